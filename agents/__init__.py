@@ -1,0 +1,1 @@
+"""What to do: planning algorithms, and each world's trackers and policies."""

@@ -1,0 +1,1 @@
+"""Search and dynamic programming that know no world."""

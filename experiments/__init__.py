@@ -1,0 +1,1 @@
+"""What happened: game loops, sweeps, statistics, pictures and the command line."""

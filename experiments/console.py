@@ -1,0 +1,82 @@
+"""What every command shares: its options, its output, and how it ends on bad input."""
+
+import json
+import math
+import sys
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from model.errors import InputError
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Seed = Annotated[int, typer.Option(help="Fixes the result, whatever the number of workers.")]
+Workers = Annotated[int | None, typer.Option(help="Cores to use.", show_default="all")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the results of a different run in the --out folder.")
+]
+Patience = Annotated[
+    float, typer.Option(metavar="SECONDS", help="Stop your own code when one call to it takes this long.")
+]
+
+
+def new_app(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+def run_app(app: typer.Typer) -> None:
+    """Run a command line. Bad input ends it with one message and status 2."""
+    warnings.showwarning = lambda message, *_, **__: note(f"note: {message}")
+    try:
+        app()
+    except InputError as error:
+        note(f"error: {error}")
+        sys.exit(2)
+
+
+def note(message: str) -> None:
+    """Say something beside the result, on standard error."""
+    print(message, file=sys.stderr)
+
+
+def print_json(document: Any) -> None:
+    """Print strict JSON, in which a number that is not finite becomes null."""
+    print(json.dumps(_plain(document)))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "", text_columns: int = 1
+) -> None:
+    """Print a table whose first columns are text and whose others are numbers. No cell is read as markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, name in enumerate(header):
+        table.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(str, row))
+    if title:
+        print(title)
+    width = None if sys.stdout.isatty() else 1000
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)

@@ -1,0 +1,51 @@
+"""The look that all our pictures share. It leaves the user's own matplotlib settings alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from experiments.storage import whole_file
+from model.text import FilePath
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
+GREY = "#777777"
+PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY)
+
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a label such as $x$ stays text
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.titlelocation": "left",
+    "legend.frameon": False,
+    "grid.color": "#E4E4E4",
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw inside this, as a `with` block or a decorator."""
+    import matplotlib
+    from cycler import cycler
+
+    with matplotlib.rc_context({**_STYLE, "axes.prop_cycle": cycler(color=PALETTE)}):
+        yield
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """A figure, in inches, that needs no screen."""
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), dpi=130, layout="constrained")
+
+
+def save_figure(figure: Figure, path: FilePath) -> None:
+    with styled(), whole_file(path) as draft:
+        figure.savefig(draft)

@@ -1,0 +1,85 @@
+"""Users' own classes, named as `file.py:Class`."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+import traceback
+import types
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from model.errors import InputError
+from model.text import read_text
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A user's class. It carries its file's text, so that it loads on a worker that lacks the file."""
+
+    name: str  # as results show it
+    file: str = ""
+    source: str = ""
+    given: type | None = None  # a class passed in Python, in place of a file
+
+    @classmethod
+    def of(cls, spec: str | type) -> Plugin:
+        """Read the file, without running it yet."""
+        if isinstance(spec, type):
+            return cls(spec.__name__, given=spec)
+        file, _, class_name = spec.rpartition(":")
+        if not file or not class_name.isidentifier():
+            raise InputError(f"{spec}: expected file.py:Class")
+        return cls(spec, file, read_text(file, max_megabytes=16))
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the class does, so that results of two versions are never mixed."""
+        import cloudpickle
+
+        content = self.source.encode() if self.given is None else cloudpickle.dumps(self.given)
+        return hashlib.sha256(content).hexdigest()[:16]
+
+    def load(self, *methods: str) -> type:
+        """The class, which must have these methods."""
+        class_name = self.name.rpartition(":")[2]
+        loaded = self.given or getattr(_run_file(self.file, self.source), class_name, None)
+        if not isinstance(loaded, type):
+            raise InputError(f"{self.file}: defines no class {class_name}")
+        for method in methods:
+            if not callable(getattr(loaded, method, None)):
+                raise InputError(f"{self.name}: expected a method {method}()")
+        return loaded
+
+
+def is_plugin(spec: object) -> bool:
+    return isinstance(spec, type) or (isinstance(spec, str) and (":" in spec or spec.endswith(".py")))
+
+
+def describe_failure(error: BaseException) -> str:
+    """One line on an exception in a user's code, with the last line of theirs that it passed through."""
+    ours = tuple(str(Path(__file__).parent.parent / package) for package in ("model", "inference", "agents"))
+    libraries = (*ours, str(Path(__file__).parent), sys.prefix, sys.base_prefix, "<")
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(libraries)
+    ]
+    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
+
+
+@cache
+def _run_file(file: str, source: str) -> types.ModuleType:
+    # A private name, since users call their files agents.py and model.py, as we do our packages.
+    module = types.ModuleType(f"_pursuit_user_{hashlib.sha256((file + source).encode()).hexdigest()[:16]}")
+    module.__file__ = file
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
+    except SyntaxError as error:
+        raise InputError.at(file, error.lineno or 1, f"not valid Python: {error.msg}") from None
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{file}: failed to load: {describe_failure(error)}") from None
+    return module

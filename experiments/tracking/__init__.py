@@ -1,0 +1,1 @@
+"""Inference on a user's own graph, log and filter."""

@@ -1,0 +1,1 @@
+"""What can be known about something that moves unseen."""

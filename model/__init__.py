@@ -1,0 +1,1 @@
+"""What is true: graphs, motion, sensors and each world's rules. No beliefs, no decisions."""

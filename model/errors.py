@@ -1,0 +1,29 @@
+"""The one error that means "the input is wrong", and the checks that every world needs."""
+
+from numbers import Integral, Real
+from os import PathLike
+
+
+class InputError(ValueError):
+    """Bad input. The command line shows it as one message and exits with status 2."""
+
+    @classmethod
+    def at(
+        cls, source: str | PathLike[str], line: int, problem: str, *, column: int | None = None
+    ) -> "InputError":
+        """An error at a place in a file; lines and columns count from 1."""
+        place = f"{source}, line {line}" + ("" if column is None else f", column {column}")
+        return cls(f"{place}: {problem}")
+
+
+def check_probability(name: str, value: float) -> float:
+    if not (isinstance(value, Real) and 0 <= value <= 1):
+        raise InputError(f"{name} must be a probability from 0 to 1, not {value!r}")
+    return float(value)
+
+
+def check_count(name: str, value: int, low: int = 1, high: int = 2**63 - 1) -> int:
+    if not (isinstance(value, Integral) and low <= value <= high):
+        bounds = f"of at least {low:,}" if high == 2**63 - 1 else f"from {low:,} to {high:,}"
+        raise InputError(f"{name} must be a whole number {bounds}, not {value!r}")
+    return int(value)

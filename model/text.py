@@ -1,0 +1,21 @@
+"""Reading a user's text file."""
+
+from os import PathLike
+from pathlib import Path
+
+from model.errors import InputError
+
+FilePath = str | PathLike[str]
+
+
+def read_text(path: FilePath, *, max_megabytes: int = 256) -> str:
+    """The file's UTF-8 text, without a byte-order mark and with every line ending as a newline."""
+    try:
+        if Path(path).stat().st_size > max_megabytes << 20:
+            raise InputError(f"{path}: larger than the limit of {max_megabytes} MiB")
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError.at(path, line, "expected UTF-8 text; save the file as UTF-8") from None
