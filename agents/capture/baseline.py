@@ -1,0 +1,111 @@
+"""The two teams that everything is measured against: `random` and the contest's `baseline`."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.capture.team import Team
+from agents.capture.trackers import Tracker
+from model.arrays import Integers
+from model.capture.maze import WALL, Board, cells_of
+from model.capture.rules import step
+from model.capture.seat import Seat
+from model.capture.state import (
+    DOT,
+    DOTS,
+    HEADING,
+    HIDDEN,
+    ITEM,
+    MOVER,
+    PACMAN,
+    POSITION,
+    REVERSE,
+    STOP,
+    State,
+    copy_state,
+    mover_of,
+    opponents,
+    team_of,
+)
+from model.compiled import kernel
+from model.graph import UNREACHABLE
+from model.random import Stream, below
+
+
+class RandomTeam(Team):
+    reads_belief = False
+
+    def choose(self, observation: State) -> int:
+        return _random_action(self.board.next_cell, observation, self.stream)
+
+
+class BaselineTeam(Team):
+    reads_belief = False
+
+    def __init__(self, seat: Seat, tracker: Tracker, options: Any) -> None:
+        super().__init__(seat, tracker, options)
+        self._trial = seat.maze.initial_state()
+
+    def choose(self, observation: State) -> int:
+        return _baseline_action(self.board, observation, self._trial, self.stream)
+
+
+@kernel
+def _random_action(next_cell: Integers, observation: State, stream: Stream) -> int:
+    action = below(stream, 5)
+    while next_cell[observation[POSITION + observation[MOVER]], action] == WALL:
+        action = below(stream, 5)
+    return action
+
+
+@kernel
+def _baseline_action(board: Board, observation: State, trial: State, stream: Stream) -> int:
+    return reflex(board, observation, observation[MOVER] < 2, trial, stream)
+
+
+@kernel
+def reflex(board: Board, observation: State, attacks: bool, trial: State, stream: Stream) -> int:
+    """Look one move ahead, and pick uniformly among the best. With two dots left, take the first way home."""
+    agent = mover_of(observation)
+    retreats = observation[DOTS + 1 - team_of(agent)] <= 2
+    best, best_value, ties = STOP, -np.inf, 0
+    for action in range(5):
+        if board.next_cell[observation[POSITION + agent], action] == WALL:
+            continue
+        copy_state(observation, trial)
+        step(board, trial, agent, action)
+        if retreats:
+            value = -board.distance[board.start[agent], trial[POSITION + agent]]
+        elif attacks:
+            value = _attack_value(board, trial, agent)
+        else:
+            value = _defence_value(board, trial, agent) - 100 * (action == STOP)
+            value -= 2 * (action == REVERSE[observation[HEADING + agent]])
+        if value > best_value:
+            best, best_value, ties = action, value, 1
+        elif value == best_value and not retreats:
+            ties += 1
+            best = action if below(stream, ties) == 0 else best
+    return best
+
+
+@kernel(inline=True)
+def _attack_value(board: Board, state: State, agent: int) -> int:
+    enemy = 1 - team_of(agent)
+    distance, nearest = board.distance[state[POSITION + agent]], UNREACHABLE
+    for cell in cells_of(board, enemy):
+        if state[ITEM + cell] == DOT:
+            nearest = min(nearest, distance[cell])
+    return -100 * state[DOTS + enemy] - (0 if nearest == UNREACHABLE else nearest)
+
+
+@kernel(inline=True)
+def _defence_value(board: Board, state: State, agent: int) -> int:
+    invaders, nearest = 0, UNREACHABLE
+    for opponent in opponents(agent):
+        if state[PACMAN + opponent] and state[POSITION + opponent] != HIDDEN:
+            invaders += 1
+            nearest = min(nearest, board.distance[state[POSITION + agent], state[POSITION + opponent]])
+    return (
+        100 * (1 - state[PACMAN + agent]) - 1000 * invaders - 10 * (0 if nearest == UNREACHABLE else nearest)
+    )

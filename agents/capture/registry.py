@@ -1,0 +1,108 @@
+"""Our teams by name, with options: `mdp+shaping=boundary+window=9`."""
+
+import math
+import re
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Literal, NamedTuple, get_args, get_type_hints
+
+from agents.capture.particle_tracker import ParticleTracker
+from agents.capture.team import Team
+from agents.capture.trackers import ExactTracker, NoTracker, Tracker
+from model.capture.seat import Seat
+from model.errors import InputError, check_count
+
+# Each is `module:Class`, with any options. A module is imported only when its team plays.
+TEAMS = {
+    "random": "agents.capture.baseline:RandomTeam",
+    "baseline": "agents.capture.baseline:BaselineTeam",
+}
+
+_SWITCH = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+class Tracking(NamedTuple):
+    """The options that every team takes."""
+
+    tracker: Literal["exact", "particle"] = "exact"
+    particles: int = 300
+
+
+@dataclass(frozen=True)
+class TeamSpec:
+    """A team that is ready to be seated, any number of times."""
+
+    name: str
+    kind: type[Team]
+    options: Any
+    tracking: Tracking
+
+    def create(self, seat: Seat, *, track: bool = False) -> Team:
+        """With `track`, even a team that reads no belief keeps one."""
+        tracker = new_tracker(seat, self.tracking) if track or self.kind.reads_belief else NoTracker()
+        return self.kind(seat, tracker, self.options)
+
+
+def new_tracker(seat: Seat, tracking: Tracking) -> Tracker:
+    return ExactTracker(seat) if tracking.tracker == "exact" else ParticleTracker(seat, tracking.particles)
+
+
+def find_team(name: str) -> TeamSpec:
+    base, given = split_options(name)
+    if base.lower() not in TEAMS:
+        raise InputError(f"no team is called {base!r}; expected one of {', '.join(TEAMS)}, or file.py:Class")
+    home, preset = split_options(TEAMS[base.lower()])
+    module, _, class_name = home.partition(":")
+    return specify(name, getattr(import_module(module), class_name), preset | given)
+
+
+def specify(name: str, kind: type[Team], given: dict[str, str]) -> TeamSpec:
+    known = (*kind.Options._fields, *Tracking._fields)
+    for key in given:
+        if key not in known:
+            raise InputError(f"{name}: no option {key!r}; expected one of {', '.join(known)}")
+    try:
+        tracking = _read_options(Tracking, given)
+        check_count("particles", tracking.particles, 1, 1_000_000)
+        return TeamSpec(name, kind, kind.prepare(_read_options(kind.Options, given)), tracking)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def split_options(name: str) -> tuple[str, dict[str, str]]:
+    """Only `+key=` starts an option, so that a file's name or a number may hold a plus."""
+    base, *rest = re.split(r"\+\s*(\w+)\s*=", name)
+    if "+" in base and ":" not in base:
+        raise InputError(f"{name}: expected options as name+key=value")
+    return base.strip(), {
+        key.lower(): value.strip() for key, value in zip(rest[::2], rest[1::2], strict=True)
+    }
+
+
+def _read_options(options: Any, given: dict[str, str]) -> Any:
+    kinds = get_type_hints(options)
+    return options(**{key: _read_value(key, text, kinds[key]) for key, text in given.items() if key in kinds})
+
+
+def _read_value(key: str, text: str, kind: Any) -> Any:
+    choices = _SWITCH if kind is bool else {choice: choice for choice in get_args(kind)}
+    if choices:
+        if text.lower() not in choices:
+            raise InputError(f"{key} must be one of {', '.join(choices)}, not {text!r}")
+        return choices[text.lower()]
+    try:
+        value = kind(text)
+        if kind is str or (math.isfinite(value) and abs(value) < 2**62):
+            return value
+    except (ValueError, OverflowError):
+        pass
+    raise InputError(f"{key} must be {'a whole number' if kind is int else 'a number'}, not {text!r}")

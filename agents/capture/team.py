@@ -1,0 +1,40 @@
+"""What every team is: something that turns its observations into actions."""
+
+from typing import Any, ClassVar, NamedTuple
+
+from agents.capture.trackers import Tracker
+from model.capture.seat import Seat
+from model.capture.state import State
+
+
+class NoOptions(NamedTuple):
+    pass
+
+
+class Team:
+    """Plays both agents of one side, for one game. A subclass writes `choose`."""
+
+    # A NamedTuple of bool, int, float, str or Literal fields with defaults: what `name+key=value` may set.
+    Options: ClassVar[Any] = NoOptions
+    # A team that never reads the belief is spared the tracker, unless the game is being recorded.
+    reads_belief: ClassVar[bool] = True
+
+    def __init__(self, seat: Seat, tracker: Tracker, options: Any) -> None:
+        self.seat, self.board, self.stream = seat, seat.board, seat.stream()
+        self.tracker, self.options = tracker, options
+
+    @classmethod
+    def prepare(cls, options: Any) -> Any:
+        """Check the options once, before any game, and return what each instance is to get."""
+        return options
+
+    def act(self, observation: State) -> int:
+        """The action of agent `observation[MOVER]`. Call it on every turn of both teammates, in order."""
+        self.tracker.observe(observation)
+        action = self.choose(observation)
+        self.tracker.acted(action)
+        return action
+
+    def choose(self, observation: State) -> int:
+        """`self.tracker.belief` already includes this observation, which the caller will reuse."""
+        raise NotImplementedError

@@ -1,0 +1,28 @@
+"""The contest's time limits, in seconds of wall-clock time."""
+
+SET_UP, MOVE, SLOW_MOVE, WHOLE_GAME = 15.0, 3.0, 1.0, 900.0
+SLOW_MOVES_ALLOWED = 2
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Clock:
+    def __init__(self) -> None:
+        self._spent, self._slow = [0.0] * 4, [0] * 4
+
+    def charge_set_up(self, side: int, seconds: float) -> None:
+        self._spent[side] += seconds
+        if seconds > SET_UP:
+            raise OutOfTime(f"took over {SET_UP:g} s to set up")
+
+    def charge_move(self, agent: int, seconds: float) -> None:
+        self._spent[agent] += seconds
+        self._slow[agent] += seconds > SLOW_MOVE
+        if seconds > MOVE:
+            raise OutOfTime(f"agent {agent} took over {MOVE:g} s on a move")
+        if self._slow[agent] > SLOW_MOVES_ALLOWED:
+            raise OutOfTime(f"agent {agent} took over {SLOW_MOVE:g} s on a third move")
+        if self._spent[agent] > WHOLE_GAME:
+            raise OutOfTime(f"agent {agent} took over {WHOLE_GAME:g} s in all")

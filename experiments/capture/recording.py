@@ -1,0 +1,124 @@
+"""A whole game, with both teams' beliefs, as labelled tensors."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from agents.capture.evidence import NO_ACTION
+from agents.capture.team import Team
+from experiments.capture.game import Match, Result, play_game
+from experiments.storage import stamp
+from model.arrays import Floats
+from model.capture import state as layout
+from model.capture.maze import Maze
+from model.capture.referee import Referee
+from model.capture.sensors import in_sight
+from model.capture.state import ACTIONS, CAPSULE, DOT, ITEM, MOVER, POSITION, SIDES, State
+from model.errors import InputError
+
+_MAX_BELIEFS = 100_000_000
+
+
+class Recorder:
+    """A spectator that keeps every state, and what each agent's opponents believe about it."""
+
+    def __init__(self, match: Match) -> None:
+        self._starts = match.maze.starts
+        self._belief = np.zeros((4, len(match.maze)))
+        self._belief[range(4), self._starts] = 1
+        self._referee = Referee(match.maze, match.conditions.rules, match.conditions.moves, match.seed)
+        self.states: list[State] = []
+        self.observations: list[State] = []
+        self.actions: list[int] = []
+        self.beliefs: list[Floats] = []
+
+    def __call__(self, referee: Referee, teams: Sequence[Team], action: int) -> None:
+        side = referee.mover & 1
+        self._referee = referee
+        self._belief[1 - side :: 2] = teams[side].tracker.belief
+        self._add_frame(action)
+
+    def close_after_forfeit(self, moves: int) -> None:
+        if len(self.states) > moves:
+            self.actions[-1] = NO_ACTION
+        else:
+            self._add_frame(NO_ACTION)
+
+    def _add_frame(self, action: int) -> None:
+        referee = self._referee
+        for agent in range(referee.mover & 1, 4, 2) if self.states else ():
+            # The side that has just moved has not looked again, but knows whom it has eaten.
+            if referee.state[POSITION + agent] != self.states[-1][POSITION + agent]:
+                self._belief[agent] = np.arange(self._belief.shape[1]) == self._starts[agent]
+        self.states.append(referee.state.copy())
+        self.observations.append(referee.observation.copy())
+        self.actions.append(action)
+        self.beliefs.append(self._belief.copy())
+
+
+def record_game(match: Match) -> tuple[Result, xr.Dataset]:
+    maze, conditions = match.maze, match.conditions
+    if 4 * conditions.moves * maze.walls.size > _MAX_BELIEFS:
+        raise InputError(
+            f"{conditions.moves:,} moves on {maze.name} are too many to record; "
+            f"expected --moves of at most {_MAX_BELIEFS // (4 * maze.walls.size):,}"
+        )
+    recorder = Recorder(match)
+    result = play_game(match, recorder)
+    if result.forfeit:
+        recorder.close_after_forfeit(result.moves)
+    coordinates = {
+        "move": np.arange(result.moves + 1),
+        "agent": np.arange(4),
+        "team": ("agent", [*SIDES, *SIDES]),
+        "axis": ["x", "y"],
+        "x": np.arange(maze.width),
+        "y": np.arange(maze.height),
+    }
+    attributes = stamp(
+        "capture-game",
+        red=match.red.name,
+        blue=match.blue.name,
+        layout=maze.name,
+        layout_text=str(maze),
+        rules=conditions.rules,
+        move_limit=conditions.moves,
+        time_limits=conditions.time_limits,
+        seed=match.seed,
+        final_score=result.score,
+        outcome="tie" if result.score == 0 else SIDES[result.score < 0],
+        forfeit=result.forfeit or None,
+        forfeit_reason=result.reason or None,
+    )
+    return result, xr.Dataset(_variables(maze, recorder), coordinates, attributes)
+
+
+def _variables(maze: Maze, recorder: Recorder) -> dict[str, Any]:
+    states, observations = np.array(recorder.states), np.array(recorder.observations)
+    board = maze.board()
+
+    def each(first: int) -> Any:
+        return states[:, first : first + 4]
+
+    visible = [
+        [in_sight(board, state, agent ^ 1, state[POSITION + agent]) for agent in range(4)] for state in states
+    ]
+    by_agent, by_square = ("move", "agent"), ("move", "y", "x")
+    return {
+        "walls": (("y", "x"), maze.walls.T),
+        "dots": (by_square, maze.as_grid(states[:, ITEM:] == DOT)),
+        "capsules": (by_square, maze.as_grid(states[:, ITEM:] == CAPSULE)),
+        "position": ((*by_agent, "axis"), maze.squares[each(POSITION)]),
+        "pacman": (by_agent, each(layout.PACMAN) > 0),
+        "scared": (by_agent, each(layout.SCARED)),
+        "carrying": (by_agent, each(layout.CARRYING)),
+        "returned": (by_agent, each(layout.RETURNED)),
+        "visible": (by_agent, np.array(visible)),
+        "reading": (by_agent, observations[:, layout.READING : layout.READING + 4]),
+        "score": ("move", states[:, layout.SCORE]),
+        "mover": ("move", states[:, MOVER]),
+        "action": ("move", ["" if action == NO_ACTION else ACTIONS[action] for action in recorder.actions]),
+        "belief": (("move", "agent", "y", "x"), maze.as_grid(np.array(recorder.beliefs))),
+    }
