@@ -1,0 +1,75 @@
+"""Beliefs over time as a picture: rounds run across, and nodes down."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from model.arrays import Floats
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.axes import Axes
+    from matplotlib.image import AxesImage
+
+_MOST_ROWS, _MOST_COLUMNS = 250, 700  # about what a figure has pixels for
+_MOST_LABELS = 60
+_TICKS = (0, 0.01, 0.05, 0.1, 0.25, 0.5, 1)
+
+
+def draw_heatmap(axes: Axes, belief: xr.DataArray, *, colours: str = "Blues", bar: bool = True) -> AxesImage:
+    """Draw a (round, node) array. To mark it, plot round numbers against `node_rows`.
+
+    The colour scale is a square root, so that a thin belief still shows. Where cells outnumber pixels,
+    each shows the greatest probability that it covers, so that no sharp peak is lost. NaN is left blank.
+    """
+    from matplotlib.colors import PowerNorm
+    from matplotlib.ticker import MaxNLocator
+
+    values = belief.transpose("node", "round").values
+    rounds, nodes = belief["round"].values, len(values)
+    pooled, width = _pool(values, _MOST_COLUMNS, axis=1)
+    pooled, height = _pool(pooled, _MOST_ROWS, axis=0)
+    left = rounds[0] - 0.5
+    # On a large graph nearly every probability is tiny: the scale then ends at the peaks of a usual round.
+    top = 1.0 if nodes <= _MOST_LABELS else float(np.nanquantile(np.fmax.reduce(pooled, axis=0), 0.75))
+    image = axes.imshow(
+        pooled,
+        cmap=colours,
+        norm=PowerNorm(0.5, 0, top),
+        aspect="auto",
+        interpolation="nearest",
+        extent=(left, left + width * pooled.shape[1], height * pooled.shape[0] - 0.5, -0.5),
+    )
+    axes.set(xlim=(left, rounds[-1] + 0.5), ylim=(nodes - 0.5, -0.5), xlabel="round", ylabel="node")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    _label_nodes(axes, belief)
+    if bar:
+        extend = "max" if np.nanmax(pooled) > top else "neither"
+        scale = axes.figure.colorbar(image, ax=axes, label="probability", pad=0.015, aspect=35, extend=extend)
+        if top == 1:
+            scale.set_ticks(_TICKS, labels=[f"{tick:g}" for tick in _TICKS])
+    return image
+
+
+def node_rows(belief: xr.DataArray, labels: Iterable[Hashable]) -> Floats:
+    """The height of each of these nodes on the heat map; NaN, which is not drawn, for any other label."""
+    row = {label: index for index, label in enumerate(belief["node"].values.tolist())}
+    return np.array([row.get(label, np.nan) for label in labels], float)
+
+
+def _pool(values: Floats, most: int, axis: int) -> tuple[Floats, int]:
+    size = -(-values.shape[axis] // most)
+    return np.fmax.reduceat(values, np.arange(0, values.shape[axis], size), axis=axis), size
+
+
+def _label_nodes(axes: Axes, belief: xr.DataArray) -> None:
+    labels = belief["node"].values
+    inches = axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi
+    room = max(2, int(inches * 12)) if len(labels) <= _MOST_LABELS else 12
+    rows = range(0, len(labels), -(-len(labels) // room))
+    names = [text if len(text := str(labels[row])) <= 24 else text[:23] + "…" for row in rows]
+    axes.set_yticks(rows, names, fontsize=6.5 if len(rows) > 25 else 8, parse_math=False)
+    axes.tick_params(axis="y", length=2)

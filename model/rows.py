@@ -1,0 +1,39 @@
+"""Rows of cells, as people type them and spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from model.errors import InputError
+from model.text import FilePath
+
+# In order of trust: a file with semicolons may also hold decimal commas.
+SEPARATORS = ("\t", ";", ",", "|", " ")
+
+Row = tuple[int, list[str]]  # the line's number, and its cells
+
+
+def split_rows(path: FilePath, lines: list[str], separator: str, first_line: int = 1) -> Iterator[Row]:
+    """Each row that holds anything, without the padding around its cells or the empty cells at its end."""
+    if separator == " ":
+        lines = [line.replace("\t", " ").replace("\xa0", " ") for line in lines]
+    # Only a quotation that is never closed runs on into the empty line added here.
+    reader = csv.reader((f"{line}\n" for line in [*lines, ""]), delimiter=separator, skipinitialspace=True)
+    line = first_line
+    try:
+        for raw in reader:
+            if raw and reader.line_num > len(lines):
+                raise csv.Error
+            cells = list(map(str.strip, raw))
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield line, cells
+            line = first_line + reader.line_num
+    except csv.Error:
+        raise InputError.at(path, line, "a cell never ends; is a quotation mark left open?") from None
+
+
+def heading(cell: str) -> str:
+    """A column's name, whatever its letter case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", cell.casefold())
