@@ -1,0 +1,37 @@
+"""Smoothing: γ(t) = P(node in round t | the whole log).
+
+β(last) = 1,   β(t − 1)(i) = Σⱼ T[i, j] L(j) β(t)(j),   γ(t) ∝ α(t) β(t)
+"""
+
+import numpy as np
+
+from inference.banks import Bank
+from inference.chains import Chain
+from inference.evidence import Evidence, absorb
+from inference.forward import predict, update
+from model.arrays import Floats
+from model.compiled import kernel
+from model.motion import Transition
+
+
+def backward(chain: Chain, beliefs: Floats) -> None:
+    """Turn the filter's beliefs into smoothed ones, in place."""
+    messages = np.ones((2, chain.nodes))
+    for bank in chain.banks(by_rows=True, backward=True):
+        _backward(bank, chain.evidence, beliefs, messages)
+
+
+@kernel
+def _backward(bank: Bank, evidence: Evidence, beliefs: Floats, messages: Floats) -> None:
+    for index in range(len(bank.which) - 1, -1, -1):
+        step = bank.first + index
+        later, earlier, belief = messages[step % 2], messages[(step - 1) % 2], beliefs[step - 1]
+        absorb(evidence, step, later)
+        # T's rows are the columns of its transpose, so the backward step is `predict` again.
+        predict(Transition(bank.start[bank.which[index]], bank.other, bank.probability), later, earlier)
+        if evidence.empty[step] >= 0:
+            earlier[evidence.empty[step]] = 0.0
+        # A node that the past rules out may fit the future so well that the others would underflow.
+        for node in range(len(belief)):
+            earlier[node] = earlier[node] if belief[node] > 0 else 0.0
+        update(belief, earlier)

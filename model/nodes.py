@@ -1,0 +1,68 @@
+"""Finding the node that a user means, however a file or a shell has spelled it."""
+
+import re
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from model.errors import InputError
+from model.graph import Graph
+
+_WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0{1,2})?")
+
+
+def whole_number(value: Any) -> int | None:
+    """7 from 7, 7.0, "07" or "7.0"; None from anything that is not a whole number."""
+    match = _WHOLE.fullmatch(str(value))
+    return int(match[1]) if match else None
+
+
+class NodeFinder:
+    """A label finds its own node. So does another spelling of it, if only one node can be meant."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._position = graph.position
+
+    def find(self, label: Any) -> int | None:
+        with suppress(KeyError, TypeError):
+            return self._position[label]
+        text = str(label).strip()
+        if text in self._by_text:
+            return self._by_text[text]
+        return self._by_spelling.get(_spelling(text))
+
+    def require(self, label: Any, role: str = "node") -> int:
+        try:
+            return self._position[label]
+        except (KeyError, TypeError):
+            position = self.find(label)
+        if position is None:
+            raise InputError(self.unknown(label, role))
+        return position
+
+    def unknown(self, label: Any, role: str) -> str:
+        examples = ", ".join(map(str, self._graph.labels[:3]))
+        return (
+            f"{role} {str(label)[:80]!r} is not in the graph; expected one of its nodes, such as {examples}"
+        )
+
+    @cached_property
+    def _by_text(self) -> dict[str, int | None]:
+        return _unambiguous(list(map(str, self._graph.labels)))
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, int | None]:
+        return _unambiguous([_spelling(str(label).strip()) for label in self._graph.labels])
+
+
+def _spelling(text: str) -> str:
+    number = whole_number(text)
+    return " ".join(text.casefold().split()) if number is None else str(number)
+
+
+def _unambiguous(names: list[str]) -> dict[str, int | None]:
+    found: dict[str, int | None] = {}
+    for position, name in enumerate(names):
+        found[name] = None if name in found else position
+    return found

@@ -1,0 +1,173 @@
+"""A user's table with named columns, from CSV or a DataFrame, that remembers where each row came from."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import get_close_matches
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from model.arrays import Integers
+from model.errors import InputError
+from model.nodes import NodeFinder
+from model.rows import SEPARATORS, heading, split_rows
+from model.text import FilePath, read_text
+
+BLANK = -1
+
+_TOP = 50  # lines in which the header may stand
+_NOTHING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a kind of table holds."""
+
+    name: str  # as messages call one that is not a file
+    columns: Mapping[str, Sequence[str]]  # each column's name, and the others that it goes by
+    required: Sequence[str]
+
+    def match(self, header: Sequence[object]) -> list[str | None]:
+        known = {other: name for name, others in self.columns.items() for other in (name, *others)}
+        return [known.get(heading(str(cell))) for cell in header]
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where a table's rows stand, for messages."""
+
+    source: str
+    unit: str  # "line" in a file, "row" in a DataFrame
+    numbers: Any  # each row's line, or its label in the index
+
+    def of(self, row: int) -> str:
+        return f"{self.unit} {self.numbers[row]}"
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.source}, {self.of(row)}: {problem}")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, NDArray[Any]]
+    places: Places
+
+    def __len__(self) -> int:
+        return len(self.places.numbers)
+
+    def convert(
+        self, name: str, meaning: Callable[[Any], Any], problem: Callable[[Any], str]
+    ) -> NDArray[Any]:
+        """The `meaning` of each cell, which is None for a bad one. Each distinct value is looked at once."""
+        codes, values = pd.factorize(self.columns[name])
+        cells = [*values.tolist(), ""]  # pandas gives a missing value the code −1
+        meanings = list(map(meaning, cells if codes.min() < 0 else cells[:-1]))
+        if None in meanings:
+            row = int(np.argmax(np.array([found is None for found in meanings])[codes]))
+            raise self.places.error(row, problem(cells[codes[row]]))
+        return np.array(meanings)[codes]
+
+    def nodes(self, name: str, finder: NodeFinder) -> Integers:
+        """A column of nodes as positions: BLANK for an empty cell, and throughout if there is no column."""
+        if name not in self.columns:
+            return np.full(len(self), BLANK)
+
+        def position(cell: Any) -> int | None:
+            found = finder.find(cell)
+            return BLANK if found is None and is_blank(cell) else found
+
+        return self.convert(name, position, lambda cell: finder.unknown(cell, f"the {name} node"))
+
+    def refuse(self, bad: NDArray[np.bool_], problem: str) -> None:
+        if bad.any():
+            raise self.places.error(int(bad.argmax()), problem)
+
+
+def is_blank(cell: Any) -> bool:
+    return str(cell).strip().lower() in _NOTHING
+
+
+def as_table(source: Any, layout: Layout) -> Table:
+    """From the path of a CSV file, a DataFrame, or anything that makes one, such as a dict of columns."""
+    table = _read(source, layout) if isinstance(source, str | PathLike) else _from_frame(source, layout)
+    if not len(table):
+        raise InputError(f"{table.places.source}: has no rows under its header")
+    return table
+
+
+def _from_frame(source: Any, layout: Layout) -> Table:
+    try:
+        frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{layout.name} must be a DataFrame or the path of a CSV file: {error}") from None
+    if any(layout.match(frame.index.names)) and set(frame.index.names).isdisjoint(frame.columns):
+        frame = frame.reset_index()
+    found = _find_columns(layout.name, list(frame.columns), layout)
+    columns = {name: frame[frame.columns[column]].to_numpy() for name, column in found.items()}
+    index = frame.index
+    if pd.isna(columns[layout.required[0]]).any():  # pandas reads a spreadsheet's empty rows as NaN
+        filled = ~np.all([pd.isna(column) for column in columns.values()], axis=0)
+        columns, index = {name: column[filled] for name, column in columns.items()}, index[filled]
+    return Table(columns, Places(layout.name, "row", index))
+
+
+def _read(path: FilePath, layout: Layout) -> Table:
+    lines = read_text(path).split("\n")
+    top, separator, header = _find_header(path, lines, layout)
+    found = _find_columns(f"{path}, line {top}", header, layout)
+    width = len(header)
+    numbers: list[int] = []
+    flat: list[str] = []
+    for line, cells in split_rows(path, lines[top:], separator, top + 1):
+        if cells == header or (cells[0][:1] == "#" and len(cells) < width):
+            continue
+        if len(cells) > width:
+            raise InputError.at(path, line, f"has {len(cells)} cells; expected at most the header's {width}")
+        numbers.append(line)
+        flat += cells
+        flat += [""] * (width - len(cells))
+    columns = {name: np.array(flat[column::width], object) for name, column in found.items()}
+    return Table(columns, Places(str(path), "line", np.array(numbers)))
+
+
+def _find_header(path: FilePath, lines: list[str], layout: Layout) -> tuple[int, str, list[str]]:
+    """The line and separator that give the most of the expected headings."""
+    best, most = (1, ",", [""]), 0
+    for number, line in enumerate(lines[:_TOP], 1):
+        for separator in SEPARATORS:
+            with suppress(InputError):  # a title need not be valid CSV
+                for _, cells in split_rows(path, [line], separator):
+                    if (count := len(set(layout.match(cells)) - {None})) > most:
+                        best, most = (number, separator, cells), count
+    return best
+
+
+def _find_columns(place: str, header: Sequence[object], layout: Layout) -> dict[str, int]:
+    names = layout.match(header)
+    found = {name: column for column, name in enumerate(names) if name}
+    absent = [name for name in layout.columns if name not in found]
+    others = [str(cell) for cell, name in zip(header, names, strict=True) if not name and str(cell)]
+    for name in found:
+        if names.count(name) > 1:
+            raise InputError(f"{place}: two columns mean {name}; expected one")
+    for other in others:
+        for name in [
+            *get_close_matches(heading(other), absent, 1, 0.7),
+            *filter(other.lower().startswith, absent),
+        ]:
+            raise InputError(f"{place}: unknown column {other!r}; if it is the {name} column, call it {name}")
+    for name in layout.required:
+        if name in absent:
+            raise InputError(f"{place}: no {name} column; expected the header {','.join(layout.columns)}")
+    if others and absent:
+        warnings.warn(
+            f"{place}: the column {others[0]!r} is ignored, and none is called {absent[0]}", stacklevel=2
+        )
+    return found
