@@ -1,5 +1,6 @@
 """The `pursuit capture` commands."""
 
+import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -8,7 +9,19 @@ from typing import Annotated
 import typer
 
 from experiments import capture
-from experiments.console import Json, Patience, Seed, new_app, note, print_json, print_table
+from experiments.console import (
+    Json,
+    Overwrite,
+    Patience,
+    Scheduler,
+    Seed,
+    Workers,
+    new_app,
+    note,
+    print_json,
+    print_table,
+)
+from model.errors import InputError
 
 app = new_app("Pacman capture the flag.")
 
@@ -77,3 +90,146 @@ def verify(
     if json:
         print_json({"agree": not verdicts[-1].difference, "traces": [vars(verdict) for verdict in verdicts]})
     raise typer.Exit(1 if verdicts[-1].difference else 0)
+
+
+@app.command()
+def tournament(
+    teams: Annotated[str, typer.Option(metavar="LIST", help="Teams with commas between them; or all.")],
+    more_layouts: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    layouts: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="N|FILE...", help="Any of: a count of random mazes, layouts, fixed.", show_default="100"
+        ),
+    ] = None,
+    games: Annotated[int, typer.Option(help="For each pair on each maze, changing colours.")] = 2,
+    rules: Rules = "fixed",
+    moves: Moves = 1200,
+    time_limits: TimeLimits = False,
+    patience: Patience = 10.0,
+    seed: Seed = 0,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save results here, and resume from here.")
+    ] = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Play a round robin, and rate the teams."""
+    from experiments.capture.standings import summarise
+    from experiments.capture.tables import print_standings
+
+    if more_layouts and not layouts:
+        raise InputError(
+            f"unexpected {more_layouts[0]!r}; put commas between teams, and layouts after --layouts"
+        )
+    words = [*(layouts or ["100"]), *(more_layouts or [])]
+    mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
+    conditions = {"rules": rules, "moves": moves, "time_limits": time_limits, "patience": patience}
+    running = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
+    with redirect_stdout(sys.stderr):
+        summary = summarise(capture.tournament(teams, mazes, games=games, seed=seed, **running, **conditions))
+    if json:
+        print_json(summary)
+    else:
+        print_standings(**summary)
+
+
+@app.command()
+def train(
+    out: Annotated[Path, typer.Option(metavar="weights.json", help="The curve is drawn beside it.")],
+    alpha: Annotated[float, typer.Option(help="The learning rate.")] = 0.05,
+    gamma: Annotated[float, typer.Option(help="The discount.")] = 0.8,
+    epsilon: Annotated[float, typer.Option(help="The share of moves made at random.")] = 0.05,
+    opponent: TeamName = "baseline",
+    init: Annotated[
+        Path | None, typer.Option(metavar="weights.json", help="Start from these, not zero.")
+    ] = None,
+    games: Annotated[int, typer.Option(help="Training games, each on a new maze.")] = 200,
+    test_mazes: Annotated[int, typer.Option(help="Unseen mazes behind each point of the curve.")] = 10,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Learn the Q-learning attacker's weights by play."""
+    from experiments.capture.training import curve_path, summarise_training
+
+    rates = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
+    with redirect_stdout(sys.stderr):
+        result = capture.train(
+            games=games, opponent=opponent, init=init, test_mazes=test_mazes, seed=seed, out=out, **rates
+        )
+    if json:
+        print_json(summarise_training(result))
+        return
+    points = zip(*(result[key].values for key in ("played", "win_rate", "mean_score")), strict=True)
+    rows = [(played, f"{won:.0%}", f"{score:+.1f}") for played, won, score in points]
+    print_table(("training games", "tests won", "mean score"), rows, text_columns=0)
+    print(f"wrote {out} and {curve_path(out)}; play them as qlearning+weights={out}")
+
+
+@app.command()
+def trackers(
+    team: TeamName = "hybrid",
+    opponent: TeamName = "random",
+    games: Annotated[int, typer.Option(help="How many games, each on a new maze.")] = 100,
+    particles: Annotated[int, typer.Option(help="For each opponent.")] = 300,
+    seed: Seed = 0,
+    out: Annotated[Path | None, typer.Option(metavar="figure.png", help="Draw the results.")] = None,
+    json: Json = False,
+) -> None:
+    """Compare the trackers' errors, and check the exact one's calibration."""
+    with redirect_stdout(sys.stderr):
+        study = capture.compare_trackers(
+            team=team, opponent=opponent, games=games, particles=particles, seed=seed, out=out
+        )
+    if json:
+        print_json({name: variable.values for name, variable in study.variables.items()})
+        return
+    bands = zip(study["unseen"].values, study["error"].values.T, study["lost"].values.T, strict=True)
+    rows = [
+        (start, *(f"{e:.2f}" for e in error), *(f"{share:.1%}" for share in lost))
+        for start, error, lost in bands
+    ]
+    print_table(("moves unseen, from", "exact error", "particle error", "exact lost", "particle lost"), rows)
+    print()
+    claims = zip(*(study[key].values for key in ("claimed", "observed", "cells")), strict=True)
+    print_table(
+        ("probability given", "share right", "cells"),
+        [(f"{p:.4f}", f"{q:.4f}", n) for p, q, n in claims if n],
+    )
+
+
+@app.command()
+def values(
+    move: Annotated[int, typer.Option(help="Look at its first turn once this many moves have been made.")],
+    out: Annotated[Path, typer.Option(metavar="figure.png", help="The picture.")],
+    red: TeamName = "hybrid",
+    blue: TeamName = "baseline",
+    layout: Layout = "random:0",
+    rules: Rules = "fixed",
+    moves: Moves = 1200,
+    seed: Seed = 0,
+) -> None:
+    """Draw a value-iteration attacker's rewards and values."""
+    snapshot = capture.values(red, blue, layout, move=move, seed=seed, out=out, rules=rules, moves=moves)
+    print("after move {move}, agent {mover} goes {action}; wrote {out}".format(out=out, **snapshot.attrs))
+
+
+@app.command()
+def export(
+    team: Annotated[str, typer.Argument(help="A team's name, with any +key=value, or file.py:Class.")],
+    out: Annotated[Path, typer.Option(metavar="myTeam.py", help="The file to write.")] = Path("myTeam.py"),
+    rules: Rules = "berkeley",
+    seed: Seed = 0,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that is not an export.")] = False,
+    json: Json = False,
+) -> None:
+    """Write a team file that plays in the UC Berkeley contest engine."""
+    with redirect_stdout(sys.stderr):  # what a user's team prints
+        path = capture.export(team, out, rules=rules, seed=seed, force=force)
+    if json:
+        print_json({"team": team, "out": str(path)})
+    else:
+        print(f"Wrote {path}. In the engine's folder: python capture.py -r {path.absolute()}")
+        note("if this is for a course, that course's rules on outside code apply")

@@ -74,7 +74,7 @@ def play_game(match: Match, spectator: Spectator | None = None) -> Result:
     game, conditions = _Game(match, spectator), match.conditions
     has_user = isinstance(match.red, UserTeam) or isinstance(match.blue, UserTeam)
     if has_user or conditions.time_limits:
-        _compile_ahead(match)
+        compile_ahead(match)
     if not has_user:
         return game.run()
     patience = max(conditions.patience, SET_UP) if conditions.time_limits else conditions.patience
@@ -132,7 +132,7 @@ class _Game:
             spectator(referee, teams, NO_ACTION)
 
 
-def _compile_ahead(match: Match) -> None:
+def compile_ahead(match: Match) -> None:
     """Play a few moves first, so that no team is charged for the time that our kernels take to compile."""
     for entrant in (match.red, match.blue):
         ours = (

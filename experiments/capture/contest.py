@@ -1,0 +1,112 @@
+"""The process behind an exported team file: the Berkeley engine's observations in, our actions out.
+
+Exported files outlive releases, so requests and their keys may be added but never changed.
+"""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from experiments.capture.entrants import Entrant, enter
+from experiments.capture.game import Conditions, Match, compile_ahead, derive_seed
+from model.capture.layouts import load_maze, parse_layout
+from model.capture.maze import Maze
+from model.capture.seat import Seat
+from model.capture.state import (
+    ACTIONS,
+    CAPSULE,
+    CARRYING,
+    DOT,
+    DOTS,
+    EMPTY,
+    HEADING,
+    HIDDEN,
+    ITEM,
+    MOVES_LEFT,
+    PACMAN,
+    POSITION,
+    READING,
+    RETURNED,
+    SCARED,
+    SCORE,
+    State,
+)
+from model.errors import InputError
+
+Squares = Sequence[Sequence[int]]  # (x, y) each
+Message = dict[str, Any]
+
+_COUNTS = {"pacman": PACMAN, "scared": SCARED, "carrying": CARRYING, "returned": RETURNED}
+
+
+class Player:
+    """Each method answers the request of its name."""
+
+    def join(self, message: Message) -> None:
+        self.entrant, self.rules = enter(message["team"]), message["rules"]
+        self.side, self.seed, self.games = message["side"], message["seed"], 0
+        warm_up(self.entrant, self.rules)  # the engine's clock is not running yet
+
+    def start(self, message: Message) -> None:
+        self.maze = read_maze(message)
+        seed = derive_seed(self.seed, self.games)
+        self.team = self.entrant.create(Seat(self.maze, self.side, self.rules, message["moves_left"], seed))
+        self.games += 1
+
+    def move(self, message: Message) -> str:
+        return ACTIONS[self.team.act(read_observation(self.maze, message))]
+
+
+def warm_up(entrant: Entrant, rules: str) -> None:
+    """Compile the team's kernels, or load them from disk."""
+    compile_ahead(Match(entrant, entrant, load_maze("random:0"), conditions=Conditions(rules)))
+
+
+def read_maze(message: Message) -> Maze:
+    symbols = np.full(message["size"], " ")
+    for symbol, key in (("%", "walls"), (".", "dots"), ("o", "capsules"), (list("1234"), "starts")):
+        symbols[_coordinates(message[key])] = symbol
+    return parse_layout("\n".join(map("".join, symbols.T[::-1])), "the engine's layout")
+
+
+def read_observation(maze: Maze, message: Message) -> State:
+    state = maze.initial_state(message["mover"])
+    dots = maze.cell_at[_coordinates(message["dots"])]
+    items = state[ITEM:]
+    items[:] = EMPTY
+    items[dots], items[maze.cell_at[_coordinates(message["capsules"])]] = DOT, CAPSULE
+    state[DOTS : DOTS + 2] = np.bincount(dots >= maze.red_cells, minlength=2)
+    state[READING : READING + 4] = message["readings"]
+    state[SCORE], state[MOVES_LEFT] = message["score"], message["moves_left"]
+    for index, agent in enumerate(message["agents"]):
+        seen = agent["position"] is not None
+        state[POSITION + index] = maze.cell_at[tuple(agent["position"])] if seen else HIDDEN
+        state[HEADING + index] = ACTIONS.index(agent["heading"]) if seen else HIDDEN
+        for key, field in _COUNTS.items():
+            state[field + index] = agent[key]
+    return state
+
+
+def _coordinates(squares: Squares) -> tuple[Any, ...]:
+    return tuple(np.array(squares, np.int64).reshape(-1, 2).T)
+
+
+def serve() -> None:
+    """Answer requests until the engine closes our input."""
+    player, answers = Player(), sys.stdout
+    sys.stdout = sys.stderr  # what a team prints is no answer
+    try:
+        for line in sys.stdin:
+            request, message = json.loads(line)
+            print(json.dumps(getattr(player, request)(message)), file=answers, flush=True)
+    except InputError as error:
+        sys.exit(f"pursuit: {error}")
+    except KeyboardInterrupt:  # the engine gets it too, and reports it
+        pass
+
+
+if __name__ == "__main__":
+    serve()
