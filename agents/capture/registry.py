@@ -16,6 +16,15 @@ from model.errors import InputError, check_count
 TEAMS = {
     "random": "agents.capture.baseline:RandomTeam",
     "baseline": "agents.capture.baseline:BaselineTeam",
+    "nearest": "agents.capture.classic.teams:NearestTeam",
+    "tour": "agents.capture.classic.teams:TourTeam",
+    "weighted": "agents.capture.classic.teams:WeightedTeam",
+    "goals": "agents.capture.classic.teams:GoalsTeam",
+    "astar": "agents.capture.classic.teams:AStarTeam",
+    "qlearning": "agents.capture.classic.teams:QLearningTeam",
+    "mdp": "agents.capture.classic.teams:MdpTeam",
+    "particle": "agents.capture.classic.teams:HybridTeam+tracker=particle",
+    "hybrid": "agents.capture.classic.teams:HybridTeam",
 }
 
 _SWITCH = {

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from model.arrays import Floats
-from model.capture import state as layout
+from model.capture import state as field
 from model.capture.maze import WALL
 from model.capture.rules import capsule_owner, step
 from model.capture.seat import Seat
@@ -88,8 +88,8 @@ class View:
         self.agent: int = head[MOVER] if agent is None else agent
         self.position: Square = world.squares[head[POSITION + self.agent]]
         self.legal: tuple[str, ...] = world._legal[head[POSITION + self.agent]]
-        self.score: int = head[layout.SCORE] * (-1 if self.agent % 2 else 1)
-        self.moves_left: int = head[layout.MOVES_LEFT]
+        self.score: int = head[field.SCORE] * (-1 if self.agent % 2 else 1)
+        self.moves_left: int = head[field.MOVES_LEFT]
 
     def _each(self, first: int) -> tuple[int, ...]:
         return tuple(self._head[first : first + 4])
@@ -100,27 +100,27 @@ class View:
 
     @property
     def headings(self) -> tuple[str | None, ...]:
-        return tuple(None if action == HIDDEN else ACTIONS[action] for action in self._each(layout.HEADING))
+        return tuple(None if action == HIDDEN else ACTIONS[action] for action in self._each(field.HEADING))
 
     @property
     def pacman(self) -> tuple[bool, ...]:
-        return tuple(map(bool, self._each(layout.PACMAN)))
+        return tuple(map(bool, self._each(field.PACMAN)))
 
     @property
     def scared(self) -> tuple[int, ...]:
-        return self._each(layout.SCARED)
+        return self._each(field.SCARED)
 
     @property
     def carrying(self) -> tuple[int, ...]:
-        return self._each(layout.CARRYING)
+        return self._each(field.CARRYING)
 
     @property
     def returned(self) -> tuple[int, ...]:
-        return self._each(layout.RETURNED)
+        return self._each(field.RETURNED)
 
     @property
     def readings(self) -> tuple[int, ...]:
-        return self._each(layout.READING)
+        return self._each(field.READING)
 
     @cached_property
     def food(self) -> list[Square]:

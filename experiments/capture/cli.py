@@ -140,7 +140,7 @@ def tournament(
 def train(
     out: Annotated[Path, typer.Option(metavar="weights.json", help="The curve is drawn beside it.")],
     alpha: Annotated[float, typer.Option(help="The learning rate.")] = 0.05,
-    gamma: Annotated[float, typer.Option(help="The discount.")] = 0.8,
+    gamma: Annotated[float, typer.Option(help="The discount.")] = 0.6,
     epsilon: Annotated[float, typer.Option(help="The share of moves made at random.")] = 0.05,
     opponent: TeamName = "baseline",
     init: Annotated[

@@ -1,7 +1,10 @@
 """A team as a command or a script names it: one of ours, or a user's class."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import numpy as np
 
 from agents.capture.custom import CustomTeam
 from agents.capture.registry import TeamSpec, Tracking, find_team, specify, split_options
@@ -53,3 +56,11 @@ def enter(team: str | type | Entrant) -> Entrant:
         if not Path(base.rpartition(":")[0]).is_file():
             raise
         return UserTeam(team, Plugin(base), unreadable=str(error))
+
+
+def fingerprint(entrant: Entrant) -> str:
+    """Changes with a user's class or a file of weights, so that two versions' results are never mixed."""
+    if isinstance(entrant, UserTeam):
+        return entrant.plugin.fingerprint
+    options = [np.asarray(value).tolist() for value in entrant.options]
+    return hashlib.sha256(repr(options).encode()).hexdigest()[:16]

@@ -11,7 +11,7 @@ from agents.capture.team import Team
 from experiments.capture.game import Match, Result, play_game
 from experiments.storage import stamp
 from model.arrays import Floats
-from model.capture import state as layout
+from model.capture import state as field
 from model.capture.maze import Maze
 from model.capture.referee import Referee
 from model.capture.sensors import in_sight
@@ -111,13 +111,13 @@ def _variables(maze: Maze, recorder: Recorder) -> dict[str, Any]:
         "dots": (by_square, maze.as_grid(states[:, ITEM:] == DOT)),
         "capsules": (by_square, maze.as_grid(states[:, ITEM:] == CAPSULE)),
         "position": ((*by_agent, "axis"), maze.squares[each(POSITION)]),
-        "pacman": (by_agent, each(layout.PACMAN) > 0),
-        "scared": (by_agent, each(layout.SCARED)),
-        "carrying": (by_agent, each(layout.CARRYING)),
-        "returned": (by_agent, each(layout.RETURNED)),
+        "pacman": (by_agent, each(field.PACMAN) > 0),
+        "scared": (by_agent, each(field.SCARED)),
+        "carrying": (by_agent, each(field.CARRYING)),
+        "returned": (by_agent, each(field.RETURNED)),
         "visible": (by_agent, np.array(visible)),
-        "reading": (by_agent, observations[:, layout.READING : layout.READING + 4]),
-        "score": ("move", states[:, layout.SCORE]),
+        "reading": (by_agent, observations[:, field.READING : field.READING + 4]),
+        "score": ("move", states[:, field.SCORE]),
         "mover": ("move", states[:, MOVER]),
         "action": ("move", ["" if action == NO_ACTION else ACTIONS[action] for action in recorder.actions]),
         "belief": (("move", "agent", "y", "x"), maze.as_grid(np.array(recorder.beliefs))),

@@ -91,7 +91,7 @@ class Maze:
         is_red = np.arange(len(self)) < self.red_cells
         return np.flatnonzero((is_red == (side == RED)) & (across != WALL) & (is_red[across] != is_red))
 
-    def as_grid(self, by_cell: NDArray[Any], fill: float = 0) -> NDArray[Any]:
+    def as_grid(self, by_cell: NDArray[Any], fill: float | str = 0) -> NDArray[Any]:
         """Spread the last axis, of cells, over two: y and x. Walls get `fill`."""
         grid = np.full((*by_cell.shape[:-1], self.height, self.width), fill, by_cell.dtype)
         grid[..., self.squares[:, 1], self.squares[:, 0]] = by_cell

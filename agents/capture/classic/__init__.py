@@ -1,0 +1,1 @@
+"""The classic teams: each is two roles and a few numbers."""

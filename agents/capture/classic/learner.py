@@ -1,0 +1,175 @@
+"""The attacker that learns: Q-learning with linear features.
+
+    Q(s, a) = w · f(s, a)        w ← w + α (r + γ max Q(s', ·) − Q(s, a)) f / (1 + |f|²)
+
+Dividing by the features' size keeps any α up to 1 from overshooting.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.capture.classic.roles import Pair, Role
+from agents.capture.classic.routes import nearest_left
+from agents.capture.classic.situation import Situation
+from model.arrays import Floats, Integers
+from model.capture.maze import WALL, Board
+from model.capture.rules import ATE_CAPSULE, ATE_DOT, BANKED, KILLED, step
+from model.capture.state import CARRYING, POSITION, STOP, State, copy_state, mover_of
+from model.compiled import kernel
+from model.random import Stream, below, uniform
+
+# "Nearer" is 1 for a step toward the thing, and −1 for a step away.
+FEATURES = (
+    "bias",
+    "load",
+    "pressure",
+    "stops",
+    "close_to_food",
+    "close_to_home_with_load",
+    "nearer_food",
+    "eats_dot",
+    "nearer_home_with_load",
+    "nearer_home_when_chased",
+    "nearer_home_at_the_end",
+    "delivers",
+    "nearer_capsule_when_chased",
+    "eats_opponent",
+    "threat",
+    "deeper_in_dead_end_when_chased",
+)
+
+# The shaped rewards. Those for dots are per dot.
+_DELIVERED, _EATEN, _DROPPED = 1.0, 0.3, -0.5
+_CAPSULE_WHEN_CHASED, _OPPONENT_EATEN, _DEATH = 1.0, 0.5, -2.0
+_PROGRESS = 0.1  # a step toward its next errand; without it, a random walk never finds the first dot
+_CLOSENESS = 0.8  # a step
+_FULL = 10  # dots in a load of 1
+
+
+class Learning(NamedTuple):
+    weights: Floats  # changed in place while it learns
+    alpha: float = 0.0
+    gamma: float = 0.0
+    epsilon: float = 0.0
+
+
+class _Surroundings(NamedTuple):
+    food: Integers
+    capsules: Integers
+    to_home: Integers
+    dead_end: Integers
+    threat: Floats
+    pressure: float
+    must_return: bool
+
+
+class QLearner(Role):
+    def __init__(self, team: Pair) -> None:
+        super().__init__(team)
+        self._features, self._rewards = np.zeros((5, len(FEATURES))), np.zeros(5)
+        self._trial = team.seat.maze.initial_state()
+        self._last: tuple[Floats, float, int, int] | None = None  # features, reward, and cell and load after
+
+    def choose(self, now: Situation) -> int:
+        terrain, learning = now.terrain, self.options
+        around = _Surroundings(
+            now.food[:4],
+            now.capsules[:4],
+            terrain.to_home,
+            terrain.dead_end,
+            now.threat,
+            now.pressure,
+            bool(now.must_return),
+        )
+        _describe(self.board, now.observation, around, self._trial, self._features, self._rewards)
+        legal = self.board.next_cell[now.cell]
+        action, best_value = _pick(legal, self._features, learning.weights, learning.epsilon, self.stream)
+        if learning.alpha:
+            self._learn(now, best_value)
+            self._last = self._features[action].copy(), self._rewards[action], legal[action], now.carrying
+        return action
+
+    def _learn(self, now: Situation, best_value: float) -> None:
+        if self._last is None:
+            return
+        weights, alpha, gamma, _ = self.options
+        features, reward, cell, carried = self._last
+        if now.cell != cell:
+            reward += _DEATH + _DROPPED * carried
+        error = reward + gamma * best_value - weights @ features
+        weights += alpha * error * features / (1 + features @ features)
+
+
+@kernel
+def _describe(
+    board: Board, observation: State, around: _Surroundings, trial: State, features: Floats, rewards: Floats
+) -> None:
+    """Fill in each legal action's features, and the reward that it earns at once."""
+    agent = mover_of(observation)
+    cell, carrying = observation[POSITION + agent], observation[CARRYING + agent]
+    load, pressure, ending = min(carrying / _FULL, 1.0), around.pressure, around.must_return
+    for action in range(STOP + 1):
+        target = board.next_cell[cell, action]
+        if target == WALL:
+            continue
+        copy_state(observation, trial)
+        events = step(board, trial, agent, action)
+        to_food = 0.0 if ending else _progress(board, around.food, cell, target)
+        to_home = float(around.to_home[cell] - around.to_home[target])
+        ate, killed = 1.0 * (events & ATE_DOT != 0), 1.0 * (events & KILLED != 0)
+        delivered = carrying if events & BANKED else 0
+        values = (
+            1.0,
+            load,
+            pressure,
+            1.0 * (action == STOP),
+            0.0 if ending else _CLOSENESS ** nearest_left(board.distance[target], around.food, 0),
+            load * _CLOSENESS ** around.to_home[target],
+            to_food,
+            ate,
+            to_home * load,
+            to_home * pressure * (carrying > 0),
+            to_home * ending,
+            delivered / _FULL,
+            pressure * _progress(board, around.capsules, cell, target),
+            killed,
+            0.0 if events & ATE_CAPSULE else around.threat[target],
+            pressure * (around.dead_end[target] - around.dead_end[cell]),
+        )
+        for index, value in enumerate(values):
+            features[action, index] = value
+        rewards[action] = (
+            _DELIVERED * delivered
+            + _EATEN * ate
+            + _CAPSULE_WHEN_CHASED * pressure * (events & ATE_CAPSULE != 0)
+            + _OPPONENT_EATEN * killed
+            + _PROGRESS * (to_home if ending else to_food)
+        )
+
+
+@kernel(inline=True)
+def _progress(board: Board, goals: Integers, cell: int, target: int) -> float:
+    return float(
+        nearest_left(board.distance[cell], goals, 0) - nearest_left(board.distance[target], goals, 0)
+    )
+
+
+@kernel
+def _pick(
+    targets: Integers, features: Floats, weights: Floats, epsilon: float, stream: Stream
+) -> tuple[int, float]:
+    """An ε-greedy action, and the greedy one's value."""
+    explores = uniform(stream) < epsilon
+    chosen, best_value, ties = STOP, -np.inf, 0
+    for action in range(STOP + 1):
+        if targets[action] == WALL:
+            continue
+        value = 0.0
+        for index in range(len(weights)):
+            value += weights[index] * features[action, index]
+        if explores or value >= best_value:
+            ties = ties + 1 if explores or value == best_value else 1
+            chosen = action if below(stream, ties) == 0 else chosen
+        best_value = max(best_value, value)
+    return chosen, best_value

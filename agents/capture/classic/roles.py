@@ -1,0 +1,54 @@
+"""A role plays one agent; a classic team is a pair of them."""
+
+from typing import Any, ClassVar
+
+from agents.capture.classic.routes import NO_PATH, Router
+from agents.capture.classic.situation import Situation
+from agents.capture.team import Team
+from agents.capture.trackers import Tracker
+from model.arrays import Floats, Integers
+from model.capture.seat import Seat
+from model.capture.state import STOP, State
+from model.errors import InputError
+
+
+class Role:
+    def __init__(self, team: "Pair") -> None:
+        self.board, self.stream, self.options, self.router = (
+            team.board,
+            team.stream,
+            team.options,
+            team.router,
+        )
+
+    def choose(self, now: Situation) -> int:
+        raise NotImplementedError
+
+    def go(self, now: Situation, goals: Integers, toll: Floats | None = None, visits: int = 1) -> int:
+        """Toward the goals. With no way there, it makes for home, or else waits."""
+        action = self.router.toward(now.cell, goals, toll, visits)
+        if action == NO_PATH and now.is_pacman:
+            action = self.router.toward(now.cell, now.home, toll)
+        return STOP if action == NO_PATH else action
+
+
+class Pair(Team):
+    """The lower agent takes the first role. The team's options are that role's."""
+
+    roles: ClassVar[tuple[type[Role], type[Role]]]
+
+    def __init__(self, seat: Seat, tracker: Tracker, options: Any) -> None:
+        super().__init__(seat, tracker, options)
+        self.situation, self.router = Situation(seat, tracker.belief), Router(seat.board)
+        self.players = [role(self) for role in self.roles]
+
+    @classmethod
+    def prepare(cls, options: Any) -> Any:
+        for key, value in options._asdict().items():
+            if isinstance(value, int | float) and value < 0:
+                raise InputError(f"{key} must not be negative, but is {value}")
+        return options
+
+    def choose(self, observation: State) -> int:
+        self.situation.update(observation)
+        return self.players[self.situation.agent // 2].choose(self.situation)

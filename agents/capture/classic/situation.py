@@ -1,0 +1,184 @@
+"""The mover's situation, in the words that the roles use."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.capture.classic.terrain import terrain_of
+from model.arrays import Floats, Integers
+from model.capture.maze import Board, cells_of, side_of
+from model.capture.rules import capsule_owner
+from model.capture.seat import Seat
+from model.capture.state import (
+    CAPSULE,
+    CARRYING,
+    DOT,
+    DOTS,
+    HIDDEN,
+    ITEM,
+    MOVER,
+    MOVES_LEFT,
+    PACMAN,
+    POSITION,
+    RETURNED,
+    SCARED,
+    State,
+    mover_of,
+    opponents,
+    team_of,
+)
+from model.compiled import kernel
+from model.graph import UNREACHABLE
+
+NEAR = 5  # steps within which a ghost counts as chasing
+REACH = 2  # steps over which a ghost's threat fades
+HARMLESS = 4  # a ghost is no danger while its timer is above this
+
+_SPARE_MOVES = 4  # for detours on the last way home
+_NEGLIGIBLE = 0.002
+
+
+class Opponent(NamedTuple):
+    cell: int
+    steps: int  # from the mover
+    scared: int
+
+
+class Situation:
+    """One for a team, brought up to date each move."""
+
+    def __init__(self, seat: Seat, belief: Floats) -> None:
+        self.board, self.terrain, self.belief = seat.board, terrain_of(seat.maze, seat.side), belief
+        self.side, self.opponents = seat.side, (1 - seat.side, 3 - seat.side)
+        self.distance = seat.board.distance
+        self._threat = np.zeros(len(seat.maze))
+        self._found = np.empty(len(seat.maze), np.int64)
+
+    def update(self, observation: State) -> None:
+        self.observation = observation
+        self.head = head = observation[:ITEM].tolist()
+        self.agent: int = head[MOVER]
+        self.cell: int = head[POSITION + self.agent]
+        self.carrying: int = head[CARRYING + self.agent]
+        self.is_pacman, self.is_scared = head[PACMAN + self.agent] > 0, head[SCARED + self.agent] > 0
+        self.__dict__.pop("_danger", None)
+
+    @cached_property
+    def _danger(self) -> float:
+        return _weigh_danger(self.board, self.observation, self.belief, self._threat)
+
+    @property
+    def pressure(self) -> float:
+        """The probability that a dangerous ghost is near."""
+        return self._danger
+
+    @property
+    def threat(self) -> Floats:
+        """For each cell: 1 within a step of what can eat the mover there, less further off, times belief."""
+        self._danger  # noqa: B018 (fills it)
+        return self._threat
+
+    @property
+    def chased(self) -> bool:
+        return self.is_pacman and self.pressure > 0.5
+
+    @property
+    def must_return(self) -> bool:
+        """What it carries wins the game, two dots are left, or time is short."""
+        head = self.head
+        banked = head[RETURNED + self.side] + head[RETURNED + self.side + 2]
+        return self.carrying > 0 and (
+            banked + self.carrying >= self.board.dots_to_win
+            or head[DOTS + 1 - self.side] <= 2
+            or head[MOVES_LEFT] // 4 <= self.terrain.to_home[self.cell] + _SPARE_MOVES
+        )
+
+    @property
+    def food(self) -> Integers:
+        """The dots that it can reach, nearest first."""
+        return self._items(DOT)
+
+    @property
+    def capsules(self) -> Integers:
+        return self._items(CAPSULE)
+
+    @property
+    def home(self) -> Integers:
+        return self.terrain.entries
+
+    def _items(self, kind: int) -> Integers:
+        return self._found[: _find_items(self.board, self.observation, kind, self._found)].copy()
+
+    @property
+    def ghosts(self) -> list[Opponent]:
+        """Those in sight, scared or not."""
+        return self._in_sight(pacman=False)
+
+    @property
+    def invaders(self) -> list[Opponent]:
+        return self._in_sight(pacman=True)
+
+    def _in_sight(self, *, pacman: bool) -> list[Opponent]:
+        head = self.head
+        seen = [
+            Opponent(cell, self.distance.item(self.cell, cell), head[SCARED + opponent])
+            for opponent in self.opponents
+            if (cell := head[POSITION + opponent]) != HIDDEN and head[PACMAN + opponent] == pacman
+        ]
+        return sorted(seen, key=lambda opponent: opponent.steps)
+
+    def steps_to(self, cells: Integers) -> int:
+        """To the nearest of them."""
+        return int(self.distance[self.cell, cells].min(initial=UNREACHABLE))
+
+
+@kernel
+def _find_items(board: Board, observation: State, kind: int, found: Integers) -> int:
+    agent = mover_of(observation)
+    distance, count = board.distance[observation[POSITION + agent]], 0
+    for cell in cells_of(board, 1 - team_of(agent)):
+        if observation[ITEM + cell] != kind or distance[cell] == UNREACHABLE:
+            continue
+        if kind == DOT or capsule_owner(board, cell) != team_of(agent):
+            place = count
+            while place and distance[found[place - 1]] > distance[cell]:
+                found[place] = found[place - 1]
+                place -= 1
+            found[place] = cell
+            count += 1
+    return count
+
+
+@kernel
+def _weigh_danger(board: Board, observation: State, belief: Floats, threat: Floats) -> float:
+    """Fill in `threat`, and return the probability that a dangerous ghost is near the mover."""
+    agent = mover_of(observation)
+    home, own = team_of(agent), observation[POSITION + agent]
+    threat[:] = 0
+    none_near = 1.0
+    for opponent in opponents(agent):
+        dangerous, near = observation[SCARED + opponent] <= HARMLESS, 0.0
+        for cell in range(len(threat)):
+            probability = belief[opponent // 2, cell]
+            if probability < _NEGLIGIBLE:
+                continue
+            for side in range(2):
+                if observation[SCARED + agent] > 0 if side == home else dangerous:
+                    _spread(board, cell, side, probability, threat)
+            if dangerous and side_of(board, cell) != home and board.distance[own, cell] <= NEAR:
+                near += probability
+        none_near *= 1 - near
+    return 1 - none_near
+
+
+@kernel(inline=True)
+def _spread(board: Board, source: int, side: int, probability: float, threat: Floats) -> None:
+    cells = cells_of(board, side)
+    distance, part = board.distance[source, cells.start : cells.stop], threat[cells.start : cells.stop]
+    for index in range(len(part)):
+        if distance[index] <= REACH:
+            part[index] += probability * _FADING[distance[index]]
+
+
+_FADING = (1.5, 1.0, 0.1)  # by steps from the opponent

@@ -1,0 +1,98 @@
+"""A tournament's games as pairs and ratings, and the files that hold them."""
+
+from collections.abc import Sequence
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from experiments.capture.pictures import ratings_chart
+from experiments.capture.ratings import rate
+from experiments.figures import save_figure
+from experiments.intervals import rate_interval
+from experiments.storage import save_csv, save_dataset
+
+_GAME = ("red", "blue", "layout", "seed", "score", "moves", "forfeit", "reason")
+_COUNTS = ("games", "wins", "losses", "ties")
+
+
+def tabulate(teams: list[str], mazes: int, rows: Sequence[tuple[Any, ...]]) -> xr.Dataset:
+    """`rows` has the fields of each game, maze by maze, with as many games on each."""
+    game = {
+        key: np.array(column, object if isinstance(column[0], str) else None)
+        for key, column in zip(_GAME, zip(*rows, strict=True), strict=True)
+    }
+    number = {name: index for index, name in enumerate(teams)}
+    red, blue = (np.array([number[name] for name in game[side]]) for side in ("red", "blue"))
+    maze, score = np.arange(len(rows)) // (len(rows) // mazes), game["score"]
+
+    def by_maze(for_red: Any, for_blue: Any) -> Any:
+        total = np.zeros((mazes, len(teams), len(teams)), np.int64)
+        np.add.at(total, (maze, red, blue), for_red)
+        np.add.at(total, (maze, blue, red), for_blue)
+        return total
+
+    games, wins, ties = by_maze(1, 1), by_maze(score > 0, score < 0), by_maze(score == 0, score == 0)
+    interval = np.full((len(teams), len(teams), 2), np.nan)
+    for team, opponent in permutations(range(len(teams)), 2):
+        interval[team, opponent] = rate_interval(wins[:, team, opponent], games[:, team, opponent])
+    rating, margin = rate(wins + ties / 2, games)
+    pair, played = ("team", "opponent"), np.where(np.eye(len(teams)), np.nan, games.sum(axis=0))
+    variables = {
+        **{key: ("game", column) for key, column in game.items()},
+        "games": (pair, games.sum(axis=0)),
+        "wins": (pair, wins.sum(axis=0)),
+        "losses": (pair, wins.sum(axis=0).T),
+        "ties": (pair, ties.sum(axis=0)),
+        "forfeits": (pair, by_maze(game["forfeit"] == "red", game["forfeit"] == "blue").sum(axis=0)),
+        "win_rate": (pair, wins.sum(axis=0) / played),
+        "interval": ((*pair, "bound"), interval),
+        "mean_score": (pair, by_maze(score, -score).sum(axis=0) / played),
+        "rating": ("team", rating),
+        "rating_interval": (("team", "bound"), np.column_stack([rating - margin, rating + margin])),
+    }
+    return xr.Dataset(variables, {"team": teams, "opponent": teams, "bound": ["low", "high"]})
+
+
+def summarise(results: xr.Dataset) -> dict[str, list[dict[str, Any]]]:
+    """Plain records: the ratings, best first; each pair from both sides, in that order; and every game."""
+    data = {str(key): variable.values for key, variable in results.variables.items()}
+    teams, order = data["team"].tolist(), np.argsort(-data["rating"], kind="stable")
+    ratings = [
+        {
+            "team": teams[team],
+            "rating": data["rating"][team].item(),
+            "interval": data["rating_interval"][team].tolist(),
+        }
+        | {key: data[key][team].sum().item() for key in (*_COUNTS, "forfeits")}
+        for team in order
+    ]
+    pairs = [
+        {"team": teams[team], "opponent": teams[opponent]}
+        | {
+            key: data[key][team, opponent].tolist()
+            for key in (*_COUNTS, "win_rate", "interval", "mean_score")
+        }
+        for team, opponent in permutations(order, 2)
+    ]
+    games = [
+        dict(zip(_GAME, row, strict=True)) for row in zip(*(data[key].tolist() for key in _GAME), strict=True)
+    ]
+    return {"ratings": ratings, "pairs": pairs, "games": games}
+
+
+def save(results: xr.Dataset, folder: Path) -> None:
+    save_dataset(results, folder / "results.nc")
+    for name, records in summarise(results).items():
+        flat = [_split_interval(record) for record in records]
+        save_csv(list(flat[0]), (list(record.values()) for record in flat), folder / f"{name}.csv")
+    save_figure(ratings_chart(results), folder / "ratings.png")
+
+
+def _split_interval(record: dict[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        flat |= {"low": value[0], "high": value[1]} if key == "interval" else {key: value}
+    return flat

@@ -1,0 +1,131 @@
+"""Learning the Q-learning attacker's weights by play."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from agents.capture.classic.learner import FEATURES, Learning
+from agents.capture.classic.teams import QLearningTeam
+from agents.capture.classic.weights import VERSION, read_weights
+from agents.capture.registry import TeamSpec, Tracking
+from experiments.capture.entrants import Entrant, enter
+from experiments.capture.game import Match, derive_seed, play_game
+from experiments.capture.pictures import learning_curve
+from experiments.figures import save_figure
+from experiments.intervals import rate_interval
+from experiments.parallel import Compute, run_tasks
+from experiments.storage import check_writable, stamp, whole_file
+from model.arrays import Floats
+from model.capture.generator import random_maze
+from model.capture.maze import Maze
+from model.capture.state import BLUE, RED, SIDES
+from model.errors import InputError, check_count, check_probability
+from model.text import FilePath
+
+_TRAINING, _TESTING = -1, -2  # keys of the mazes' seeds, which no tournament uses
+_CHECKPOINTS = 9
+
+
+def train(
+    *,
+    games: int = 200,
+    alpha: float = 0.05,
+    gamma: float = 0.6,
+    epsilon: float = 0.05,
+    opponent: str | type = "baseline",
+    init: FilePath | None = None,
+    test_mazes: int = 10,
+    seed: int = 0,
+    out: FilePath | None = None,
+) -> xr.Dataset:
+    """Learn from zero, or from `init`, on a new maze each game. `out` gets the weights, and a curve.
+
+    At some `played` counts the weights are frozen, and play both colours on mazes that they never learn from.
+    """
+    check_count("--games", games, 1, 10_000_000)
+    check_count("--test-mazes", test_mazes, 1, 10_000)
+    check_count("--seed", seed, 0)
+    for name, value in (("--alpha", alpha), ("--gamma", gamma), ("--epsilon", epsilon)):
+        check_probability(name, value)
+    if out is not None:
+        check_writable(out, ".json")
+        check_writable(curve_path(out))
+    weights = np.zeros(len(FEATURES)) if init is None else read_weights(init)
+    rival = enter(opponent)
+    learner = TeamSpec(
+        "qlearning", QLearningTeam, Learning(weights, float(alpha), float(gamma), float(epsilon)), Tracking()
+    )
+    frozen = replace(learner, options=Learning(weights))
+    mazes = [random_maze(derive_seed(seed, _TESTING, index)) for index in range(test_mazes)]
+    checkpoints = {0, *np.geomspace(1, games, _CHECKPOINTS).round().astype(int).tolist()}
+    history, scores = [], []
+
+    def lesson(played: int) -> None:
+        if played:
+            own_seed = derive_seed(seed, _TRAINING, played)
+            _score(learner, rival, random_maze(own_seed), played % 2, own_seed)
+            _check_finite(weights, played)
+        if played in checkpoints:
+            history.append(weights.copy())
+            scores.append(
+                [[_score(frozen, rival, maze, side, seed) for side in (RED, BLUE)] for maze in mazes]
+            )
+
+    for _ in run_tasks(lesson, range(games + 1), games + 1, Compute(workers=1), compiled=False):
+        pass
+    parameters = {"games": games, "alpha": alpha, "gamma": gamma, "epsilon": epsilon, "opponent": rival.name}
+    result = _as_dataset(sorted(checkpoints), np.array(history), np.array(scores))
+    result.attrs = stamp(
+        "capture-training", **parameters, init=init and str(init), test_mazes=test_mazes, seed=seed
+    )
+    if out is not None:
+        _save(result, out)
+    return result
+
+
+def curve_path(out: FilePath) -> Path:
+    return Path(out).with_name(f"{Path(out).stem}-curve.png")
+
+
+def _score(learner: TeamSpec, rival: Entrant, maze: Maze, side: int, seed: int) -> int:
+    red, blue = (learner, rival) if side == RED else (rival, learner)
+    result = play_game(Match(red, blue, maze, seed))
+    if result.forfeit:
+        loser = learner if result.forfeit == SIDES[side] else rival
+        raise InputError(f"training stopped, because {loser.name} forfeited: {result.reason}")
+    return result.score if side == RED else -result.score
+
+
+def _check_finite(weights: Floats, played: int) -> None:
+    if not np.abs(weights).max() < 1e12:
+        raise InputError(f"the weights diverged in game {played}; try a lower --alpha or --gamma")
+
+
+def _as_dataset(played: list[int], weights: Floats, scores: Floats) -> xr.Dataset:
+    wins = (scores > 0).sum(axis=2)
+    variables = {
+        "weights": (("played", "feature"), weights),
+        "win_rate": ("played", (scores > 0).mean(axis=(1, 2))),
+        "interval": (("played", "bound"), [rate_interval(row, np.full_like(row, 2)) for row in wins]),
+        "mean_score": ("played", scores.mean(axis=(1, 2))),
+    }
+    return xr.Dataset(variables, {"played": played, "feature": list(FEATURES), "bound": ["low", "high"]})
+
+
+def summarise_training(result: xr.Dataset) -> dict[str, object]:
+    """The content of the weights file."""
+    return {
+        **result.attrs,
+        "format_version": VERSION,
+        "weights": dict(zip(FEATURES, result["weights"].values[-1].tolist(), strict=True)),
+        "curve": {key: result[key].values.tolist() for key in ("played", "win_rate", "mean_score")},
+    }
+
+
+def _save(result: xr.Dataset, out: FilePath) -> None:
+    with whole_file(out) as draft:
+        draft.write_text(json.dumps(summarise_training(result), indent=2) + "\n", encoding="utf-8")
+    save_figure(learning_curve(result), curve_path(out))

@@ -1,0 +1,77 @@
+"""A look inside a value-iteration attacker, at one move of a game."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from agents.capture.classic.teams import HybridTeam
+from agents.capture.classic.window import ValueIteration
+from agents.capture.evidence import NO_ACTION
+from agents.capture.team import Team
+from experiments.capture.game import play_game
+from experiments.capture.pictures import window_chart
+from experiments.capture.series import new_match
+from experiments.figures import save_figure
+from experiments.storage import check_writable, stamp
+from model.capture.maze import Maze
+from model.capture.referee import Referee
+from model.capture.state import ACTIONS, CAPSULE, DOT, ITEM, MOVES_LEFT, POSITION
+from model.errors import InputError, check_count
+from model.text import FilePath
+
+
+def values(
+    red: str | type = "hybrid",
+    blue: str | type = "baseline",
+    layout: Maze | FilePath = "random:0",
+    *,
+    move: int,
+    seed: int = 0,
+    out: FilePath | None = None,
+    **conditions: Any,
+) -> xr.Dataset:
+    """The rewards and values of the first value-iteration attacker to play after `move` moves."""
+    match = new_match(red, blue, layout, seed, **conditions)
+    check_count("--move", move, 0)
+    if out is not None:
+        check_writable(out, ".png", ".svg", ".pdf")
+    if not any(issubclass(getattr(team, "kind", object), HybridTeam) for team in (match.red, match.blue)):
+        raise InputError("neither team has a value-iteration attacker; expected mdp, particle or hybrid")
+    found: list[xr.Dataset] = []
+
+    def look(referee: Referee, teams: Sequence[Team], action: int) -> None:
+        team, made = teams[referee.mover & 1], match.conditions.moves - int(referee.state[MOVES_LEFT])
+        if not found and made >= move and action != NO_ACTION and isinstance(team, HybridTeam):
+            role = team.players[referee.mover // 2]
+            if isinstance(role, ValueIteration):
+                found.append(_snapshot(match.maze, referee, role))
+                found[0].attrs = {"move": made, "mover": referee.mover, "action": ACTIONS[action]}
+
+    result = play_game(match, look)
+    if not found:
+        ending = f"a forfeit ({result.reason})" if result.forfeit else "its last move"
+        raise InputError(
+            f"--move {move} is too late: the game ended with {ending} after {result.moves} moves"
+        )
+    names = {"red": match.red.name, "blue": match.blue.name, "layout": match.maze.name}
+    terms = {"rules": match.conditions.rules, "move_limit": match.conditions.moves}
+    found[0].attrs = stamp("capture-values", **names, **terms, seed=seed, **found[0].attrs)
+    if out is not None:
+        save_figure(window_chart(found[0]), out)
+    return found[0]
+
+
+def _snapshot(maze: Maze, referee: Referee, role: ValueIteration) -> xr.Dataset:
+    window, state, grid = role.window, referee.state, ("y", "x")
+    variables = {
+        "reward": (grid, maze.as_grid(np.where(window.inside, window.reward, np.nan), np.nan)),
+        "value": (grid, maze.as_grid(np.where(window.inside, window.worth(), np.nan), np.nan)),
+        "walls": (grid, maze.walls.T),
+        "dots": (grid, maze.as_grid(state[ITEM:] == DOT)),
+        "capsules": (grid, maze.as_grid(state[ITEM:] == CAPSULE)),
+        "position": (("agent", "axis"), maze.squares[state[POSITION : POSITION + 4]]),
+    }
+    coordinates = {"x": range(maze.width), "y": range(maze.height), "agent": range(4), "axis": ["x", "y"]}
+    return xr.Dataset(variables, coordinates)
