@@ -1,5 +1,222 @@
 """The `pursuit evacuate` commands."""
 
-from experiments.console import new_app
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+from typer import Option
+
+from experiments import evacuation
+from experiments.console import (
+    Json,
+    Overwrite,
+    Patience,
+    Scheduler,
+    Seed,
+    Workers,
+    new_app,
+    note,
+    print_json,
+    print_table,
+)
+from experiments.storage import check_writable, whole_file
+from experiments.watchdog import PATIENCE
+from model.errors import InputError
+
+Number = TypeVar("Number")
 
 app = new_app("Bring people to shelter before the hurricane.")
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A scenario file.")]
+K = Annotated[float, Option("--k", help="A road of weight w takes w·(1 + K·people on board).")]
+Show = Annotated[bool, Option("--show", help="Show the world after every step.")]
+Out = Annotated[Path | None, Option(metavar="run.nc", help="Store every step.")]
+Map = Annotated[Path | None, Option("--map", metavar="routes.png", help="Draw the routes: PNG, SVG or PDF.")]
+MaxSteps = Annotated[int, Option(help="Stop after this many actions.")]
+Lookahead = Annotated[int, Option(metavar="L", help="Expansions in each search of realtime.")]
+SearchBudget = Annotated[
+    int | None, Option(help="Expansions in a search of astar or greedy-search.", show_default="by the size")
+]
+Vertices = Annotated[int, Option(help="Of a generated map.")]
+Sites = Annotated[int, Option(help="Vertices where people wait.")]
+Shelters = Annotated[int, Option(help="Vertices with a shelter.")]
+
+
+@app.command()
+def run(
+    file: File,
+    agent: Annotated[
+        list[str],
+        Option(
+            metavar="NAME[:START]",
+            help="human, greedy, vandal, greedy-search, astar, realtime or file.py:Class. May be repeated.",
+        ),
+    ],
+    k: K = 0,
+    vandal_wait: Annotated[int, Option(metavar="V", help="No-ops before each block.")] = 1,
+    expansions: Lookahead = 10,
+    f: Annotated[float, Option("--f", help="The weight in P = f·saved + expansions.")] = -100,
+    budget: SearchBudget = None,
+    memory: Annotated[int, Option(metavar="MIB", help="For the nodes of one search.")] = 1024,
+    max_steps: MaxSteps = 100_000,
+    seed: Annotated[int, Option(help="Of the random numbers that your own agents are given.")] = 0,
+    patience: Patience = PATIENCE,
+    show: Show = False,
+    out: Out = None,
+    route_map: Map = None,
+    as_json: Json = False,
+) -> None:
+    """Run one or more agents on a scenario."""
+    from experiments.evacuation.report import caveat, print_run, save_outputs
+
+    _check_outputs(out, route_map)
+    result = evacuation.run(
+        file,
+        agent,
+        k=k,
+        vandal_wait=vandal_wait,
+        expansions=expansions,
+        f=f,
+        budget=budget,
+        memory=memory,
+        max_steps=max_steps,
+        seed=seed,
+        patience=patience,
+        show=_viewer(show, as_json),
+    )
+    save_outputs(result, out, route_map)
+    if as_json:
+        print_json(result.summary())
+    else:
+        print_run(result)
+    for unproved in (each for each in result.agents if each.optimal is False):
+        (note if as_json else print)(caveat(unproved))
+
+
+@app.command()
+def game(
+    file: File,
+    mode: Annotated[str, Option(metavar="adversarial|semi|cooperative", help="What each vehicle maximises.")],
+    starts: Annotated[str, Option(metavar="A,B", help="The two start vertices; A moves first.")],
+    k: K = 0,
+    depth: Annotated[
+        int | None, Option(help="Cut off after this many moves.", show_default="the end")
+    ] = None,
+    human: Annotated[int | None, Option(metavar="1|2", help="Play this side yourself.")] = None,
+    budget: Annotated[int, Option(help="Expansions before the tree counts as too large.")] = 5_000_000,
+    max_steps: MaxSteps = 10_000,
+    show: Show = False,
+    out: Out = None,
+    route_map: Map = None,
+    as_json: Json = False,
+) -> None:
+    """Play a game between two vehicles."""
+    from experiments.evacuation.report import print_game, save_outputs
+
+    _check_outputs(out, route_map)
+    result = evacuation.game(
+        file,
+        mode,
+        _numbers(starts, int, "--starts: expected two vertices, such as 2,1"),
+        k=k,
+        depth=depth,
+        human=human,
+        budget=budget,
+        max_steps=max_steps,
+        show=_viewer(show, as_json),
+    )
+    save_outputs(result, out, route_map)
+    if as_json:
+        print_json(result.summary())
+    else:
+        print_game(result)
+
+
+@app.command()
+def compare(
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Scenario files.", show_default="generated")
+    ] = None,
+    agents: Annotated[
+        str, Option(metavar="LIST", help="Each runs alone.")
+    ] = "greedy,greedy-search,realtime,astar",
+    f: Annotated[str, Option("--f", metavar="LIST", help="The weights in P.")] = "-1,-100,-10000",
+    k: K = 0,
+    scenarios: Annotated[int, Option(help="How many to generate, without files.")] = 20,
+    vertices: Vertices = 60,
+    sites: Sites = 12,
+    shelters: Shelters = 2,
+    expansions: Lookahead = 10,
+    budget: SearchBudget = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="For results.nc, results.csv and a chart.")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Compare agents on people saved, expansions and P for each f."""
+    from experiments.evacuation.comparison import summarise, tabulate
+    from experiments.parallel import Compute
+
+    results = evacuation.compare(
+        files or scenarios,
+        [name.strip() for name in agents.split(",")],
+        f=_numbers(f, float, "--f: expected numbers, such as -1,-100,-10000"),
+        k=k,
+        size=(vertices, sites, shelters),
+        expansions=expansions,
+        budget=budget,
+        seed=seed,
+        compute=Compute(workers, scheduler),
+        out=out,
+        overwrite=overwrite,
+    )
+    if as_json:
+        print_json(summarise(results))
+        return
+    header, rows = tabulate(results)
+    title = f"Means over {results.sizes['scenario']} scenarios of {float(results.people.mean()):.1f} people."
+    print_table(header, [[name, *(f"{value:,.1f}" for value in row)] for name, *row in rows], title=title)
+
+
+@app.command()
+def generate(
+    vertices: Vertices = 30,
+    sites: Sites = 8,
+    shelters: Shelters = 2,
+    k: Annotated[float, Option("--k", help="The K that the deadline is set for.")] = 0,
+    slack: Annotated[float, Option(help="The deadline, as a share of the time to save everyone.")] = 0.6,
+    seed: Annotated[int, Option(help="Fixes the map.")] = 0,
+    out: Annotated[Path | None, Option(metavar="FILE", show_default="standard output")] = None,
+) -> None:
+    """Write a random scenario."""
+    scenario = evacuation.generate(vertices, sites, shelters, k=k, slack=slack, seed=seed)
+    text = f"; the deadline is set for --k {k:g}\n{evacuation.format_scenario(scenario)}"
+    if out is None:
+        print(text, end="")
+        return
+    with whole_file(out) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def _check_outputs(out: Path | None, route_map: Path | None) -> None:
+    if out:
+        check_writable(out, ".nc")
+    if route_map:
+        check_writable(route_map, ".png", ".svg", ".pdf")
+
+
+def _viewer(show: bool, as_json: bool) -> Callable[[str], None] | None:
+    return (note if as_json else print) if show else None
+
+
+def _numbers(text: str, kind: Callable[[str], Number], complaint: str) -> list[Number]:
+    try:
+        return [kind(word) for word in re.split(r"\s*,\s*|\s+", text.strip())]
+    except ValueError:
+        raise InputError(f"{complaint}, not {text!r}") from None

@@ -1,0 +1,201 @@
+"""A good plan for hard cases, by simulated annealing over the sites to visit and their order.
+
+Between two sites the vehicle unloads if that makes the cheaper `link`. A trial is first timed as if it could
+drive past people, which is quick; only one that still looks good is timed with its detours.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.evacuation.search import waiting_bits
+from agents.evacuation.stops import Stops, is_waiting
+from model.arrays import Integers
+from model.compiled import jitable, kernel
+from model.evacuation.rules import pace
+from model.random import Stream, below, new_stream, uniform
+
+_NEIGHBOURS = 12
+_HOT, _COLD = 0.3, 0.01  # as shares of the mean time between two sites
+
+
+class _Workshop(NamedTuple):
+    """A tour is an array of sites whose last entry says how many of them count."""
+
+    sites: Integers  # where people wait
+    neighbours: Integers  # (stops, few) the nearest of those
+    everyone: Integers  # bits
+    waiting: Integers  # bits, while a tour is timed
+    visits: Integers  # the last tour timed, with its shelters; a tour in form
+    stream: Stream
+
+
+def anneal(stops: Stops, first: list[int], time_left: float, trials: int) -> list[int]:
+    """The stops to visit, starting from the order of sites `first`. Its randomness is fixed."""
+    sites = np.flatnonzero(stops.people[: stops.sites])
+    neighbours = sites[np.argsort(stops.shortest[:, sites], kind="stable")[:, : _NEIGHBOURS + 1]]
+    visits = np.zeros(2 * stops.sites + 2, np.int64)
+    everyone = waiting_bits(stops)
+    workshop = _Workshop(
+        sites, np.ascontiguousarray(neighbours), everyone, everyone.copy(), visits, new_stream(0)
+    )
+    tours = np.zeros((3, stops.sites + 1), np.int64)
+    tours[:, : len(first)], tours[:, -1] = first, len(first)
+    _anneal(stops, workshop, tours, time_left, trials)
+    return visits[: visits[-1]].tolist() if _time(stops, workshop, tours[2], True)[1] < np.inf else []
+
+
+@kernel
+def _anneal(stops: Stops, workshop: _Workshop, tours: Integers, time_left: float, trials: int) -> None:
+    """Lower time + overtime − worth × people. The worth of a person keeps tours hovering at the deadline."""
+    tour, trial, best_tour = tours[0], tours[1], tours[2]
+    people, time = _time(stops, workshop, tour, stops.drag > 0)
+    best = (people, -time) if time <= time_left else (-1, 0.0)
+    rough = max(
+        _time(stops, workshop, tour, stops.drag < 0)[1], stops.empty_pace * stops.home[workshop.sites[0]]
+    )
+    usual_worth = worth = rough / max(people, 1)
+    hot = _HOT * rough / max(tour[-1], 1)
+    for step in range(trials):
+        if step % 100 == 0:
+            worth = min(worth * (1.01 if time <= time_left else 0.99), 1000 * usual_worth)
+        temperature = hot * (_COLD / _HOT) ** (step / trials)
+        allowed = _energy(time, time_left) - temperature * np.log(1 - uniform(workshop.stream))
+        _copy(tour, trial)
+        _mutate(workshop, trial)
+        for stage in range(2 if stops.drag else 1):
+            new_people, new_time = _time(stops, workshop, trial, stage == 1)
+            if new_time == np.inf or _energy(new_time, time_left) - worth * (new_people - people) > allowed:
+                break
+        else:
+            tour, trial, people, time = trial, tour, new_people, new_time
+            if time <= time_left and (people, -time) > best:
+                best = (people, -time)
+                _copy(tour, best_tour)
+
+
+@jitable
+def _energy(time: float, time_left: float) -> float:
+    return time + max(0.0, time - time_left)
+
+
+@kernel
+def _time(stops: Stops, workshop: _Workshop, tour: Integers, detours: bool) -> tuple[int, float]:
+    """The people that a tour collects, and the time of its last delivery."""
+    for word in range(len(workshop.waiting)):
+        workshop.waiting[word] = workshop.everyone[word]
+    here, load, people, time, count = len(stops.vertex) - 1, stops.people[-1], 0, 0.0, 0
+    for index in range(tour[-1] + 1):
+        site = tour[index] if index < tour[-1] else -1
+        shelter = _shelter_before(stops, here, load, site)
+        for stop in (shelter, site):
+            if stop < 0:
+                continue
+            distance = (
+                _distance(stops, here, stop, workshop.waiting) if detours else stops.shortest[here, stop]
+            )
+            time += distance * pace(stops, load)
+            load = load + stops.people[stop] if stop == site else 0
+            here, people = stop, people + stops.people[stop]
+            workshop.visits[count] = stop
+            count += 1
+        if detours and site >= 0:
+            workshop.waiting[site >> 6] ^= 1 << (site & 63)
+    workshop.visits[-1] = count
+    return people, time
+
+
+@jitable
+def _shelter_before(stops: Stops, here: int, load: int, site: int) -> int:
+    """Where to unload on the way to a site, or at the end if the site is −1; −1 for nowhere."""
+    if site < 0 or load == 0 or stops.drag == 0:
+        return stops.nearest[here] if site < 0 and load else -1
+    loaded = pace(stops, load)
+    choice, least = -1, loaded * stops.shortest[here, site] + stops.drag * load * stops.home[site]
+    for shelter in (stops.nearest[here], stops.gate[here, site]):
+        time = loaded * stops.shortest[here, shelter] + stops.empty_pace * stops.shortest[shelter, site]
+        choice, least = (shelter, time) if time <= least else (choice, least)
+    return choice
+
+
+@jitable
+def _distance(stops: Stops, here: int, stop: int, waiting: Integers) -> float:
+    """The shortest way or, if people wait on it, a detour around them. The true distance is never longer."""
+    passed = stops.previous[here, stop] if stops.drag else -1
+    leave, rejoin, blocked = here, stop, False
+    while passed >= 0:
+        if passed < stops.sites and is_waiting(waiting, passed):
+            leave, blocked = here, True
+        elif not blocked:
+            rejoin = passed
+        elif leave == here:
+            leave = passed
+        passed = stops.previous[here, passed]
+    if not blocked:
+        return stops.shortest[here, stop]
+    rest = stops.shortest[rejoin, stop]
+    early = min(stops.direct[here, stop], stops.direct[here, rejoin] + rest)
+    if leave == here:
+        return early
+    return min(
+        early,
+        stops.shortest[here, leave] + min(stops.direct[leave, stop], stops.direct[leave, rejoin] + rest),
+    )
+
+
+@kernel
+def _mutate(workshop: _Workshop, tour: Integers) -> None:
+    """Add, drop, swap or move a site, or move or reverse a stretch, mostly to bring near sites together."""
+    stream, length = workshop.stream, tour[-1]
+    site = workshop.sites[below(stream, len(workshop.sites))]
+    place = _find(tour, site)
+    near = _find(tour, workshop.neighbours[site, below(stream, workshop.neighbours.shape[1])])
+    near = below(stream, length + 1) if near < 0 or near == place else near + below(stream, 2)
+    kind, count = below(stream, 8), 1
+    if place < 0:
+        tour[length], tour[-1], place = site, length + 1, length
+    elif kind == 0:
+        near = length
+    elif kind == 1:
+        near = min(near, length - 1)
+        tour[place], tour[near], count = tour[near], site, 0
+    elif kind <= 3:
+        _reverse(tour, min(place + kind - 2, near), max(place + kind - 2, near))
+        count = 0
+    elif kind >= 5:
+        count = min(2 + below(stream, 8 if kind == 7 else 3), length - place)
+    _move(tour, place, place + count, near)
+    if place == length and kind >= 3:  # the newcomer takes another's place
+        victim = below(stream, length + 1)
+        _move(tour, victim, victim + 1, length + 1)
+    tour[-1] -= kind >= 3 if place == length else kind == 0
+
+
+@jitable
+def _find(tour: Integers, site: int) -> int:
+    found = -1
+    for index in range(tour[-1]):
+        found = max(found, index if tour[index] == site else -1)
+    return found
+
+
+@jitable
+def _copy(tour: Integers, copy: Integers) -> None:
+    for index in range(len(tour)):
+        copy[index] = tour[index]
+
+
+@kernel
+def _reverse(tour: Integers, first: int, end: int) -> None:
+    for offset in range((end - first) // 2):
+        tour[first + offset], tour[end - 1 - offset] = tour[end - 1 - offset], tour[first + offset]
+
+
+@kernel
+def _move(tour: Integers, first: int, end: int, before: int) -> None:
+    """Move the stretch from `first` up to `end` in front of the entry `before`."""
+    if first < end and not first <= before <= end:
+        low, middle, high = (before, first, end) if before < first else (first, end, before)
+        _reverse(tour, low, middle)
+        _reverse(tour, middle, high)
+        _reverse(tour, low, high)

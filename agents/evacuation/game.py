@@ -1,0 +1,224 @@
+"""The two-vehicle games, as a problem for game-tree search."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.planning.game_tree import Choice, GameTree, game_tree_search
+from model.arrays import Floats, Integers
+from model.compiled import jitable, kernel
+from model.errors import InputError
+from model.evacuation.paths import distances_to
+from model.evacuation.rules import (
+    LOAD,
+    NO_DEADLINE,
+    NO_OP,
+    SAVED,
+    VERTEX,
+    Network,
+    can_traverse,
+    drive,
+    on_board,
+    pace,
+    pick_up,
+)
+from model.evacuation.world import World
+from model.random import Stream, branch
+
+MAX_DISTANCES = 50_000_000  # vertices × sites
+_WAIT = 2**40  # the no-op, among moves that are edges
+
+
+class Line(NamedTuple):
+    """The positions of one game, by move: those played so far, and then the line being searched."""
+
+    clock: Floats
+    vehicles: Integers  # (moves, 2, 3)
+    waiting: Integers  # (moves, sites)
+    stake: Floats  # the people that might still be saved; 0 once the game is over
+    mark: Integers  # a hash of the position, clock aside
+    trail: Integers  # the sum of the earlier marks since the last pick-up or delivery
+
+
+class Game(NamedTuple):
+    network: Network
+    distance: Floats  # (vertices, sites)
+    home: Floats  # (vertices,) the distance to shelter
+    sites: Integers
+    horizon: float  # about how long the whole game takes
+    line: Line
+    hasher: Stream
+    root: int  # how many moves have been played
+
+
+def new_game(world: World, max_moves: int) -> Game:
+    """The game that starts from this world, with room for a line of `max_moves`."""
+    network, sites = world.network, world.sites
+    if len(network.site) * len(sites) > MAX_DISTANCES:
+        raise InputError(f"a game takes at most {MAX_DISTANCES:,} vertices × sites")
+    distance = np.empty((len(network.site), len(sites)))
+    for site in range(len(sites)):
+        distance[:, site] = distances_to(network, sites[site : site + 1])
+    home = distances_to(network, np.flatnonzero(network.shelter))
+    trips = home[sites] * (2 * network.empty_pace + network.drag * world.waiting)
+    horizon = max(network.unit, min(network.deadline, 2 * float(trips[trips < np.inf].sum())))
+    size = max_moves + 2
+    line = Line(
+        np.zeros(size),
+        np.zeros((size, 2, 3), np.int64),
+        np.zeros((size, len(sites)), np.int64),
+        np.zeros(size),
+        np.zeros(size, np.int64),
+        np.zeros(size, np.int64),
+    )
+    line.vehicles[0], line.waiting[0] = world.vehicles, world.waiting
+    game = Game(network, distance, home, sites, horizon, line, np.zeros(1, np.uint64), 0)
+    _appraise(game, 0)
+    return game
+
+
+def advance(game: Game, edge: int) -> Game:
+    """The game once the vehicle on turn has taken this edge or NO_OP."""
+    _play(game, 0, _WAIT if edge == NO_OP else edge)
+    return game._replace(root=game.root + 1)
+
+
+def target_of(game: Game, choice: Choice) -> int | None:
+    return None if choice.move == _WAIT else int(game.network.neighbour[choice.move])
+
+
+@jitable
+def _mover(game: Game, ply: int) -> int:
+    return (game.root + ply) & 1
+
+
+@jitable
+def _stake(game: Game, ply: int) -> float:
+    return game.line.stake[game.root + ply]
+
+
+@jitable
+def _moves(game: Game, ply: int, out: Integers) -> int:
+    if _stake(game, ply) == 0:
+        return 0
+    network, line, now = game.network, game.line, game.root + ply
+    vehicle, count = line.vehicles[now, now & 1], 0
+    load = on_board(network, vehicle, line.waiting[now])
+    for edge in range(network.start[vehicle[VERTEX]], network.start[vehicle[VERTEX] + 1]):
+        out[count] = edge
+        count += can_traverse(network, line.clock[now], load, edge)
+    out[count] = _WAIT
+    return count + 1
+
+
+@kernel
+def _play(game: Game, ply: int, move: int) -> tuple[float, float]:
+    line, now = game.line, game.root + ply
+    for site in range(len(game.sites)):
+        line.waiting[now + 1, site] = line.waiting[now, site]
+    for side in range(2):
+        for column in range(3):
+            line.vehicles[now + 1, side, column] = line.vehicles[now, side, column]
+    before, after = line.vehicles[now, now & 1], line.vehicles[now + 1, now & 1]
+    pick_up(game.network, after, line.waiting[now + 1])
+    line.clock[now + 1] = drive(game.network, line.clock[now], after, NO_OP if move == _WAIT else move)
+    gain = float(after[SAVED] - before[SAVED])
+    undoable = gain == 0 and after[LOAD] == before[LOAD]
+    line.trail[now + 1] = line.trail[now] + line.mark[now] if undoable else 0
+    _appraise(game, now + 1)
+    return (0.0, gain) if now & 1 else (gain, 0.0)
+
+
+@kernel
+def _appraise(game: Game, now: int) -> None:
+    """Work out a position's stake and mark."""
+    line, stake = game.line, 0
+    time_left = game.network.deadline - line.clock[now]
+    mark = now & 1
+    for side in range(2):
+        vertex, load = line.vehicles[now, side, VERTEX], line.vehicles[now, side, LOAD]
+        stake += load * (game.home[vertex] * pace(game.network, load) <= time_left)
+        mark = _mix(game, _mix(game, mark, vertex), load)
+    first, second = line.vehicles[now, 0, VERTEX], line.vehicles[now, 1, VERTEX]
+    bits = 0
+    for site in range(len(game.sites)):
+        people = line.waiting[now, site]
+        approach = min(game.distance[first, site], game.distance[second, site])
+        stake += people * (_errand_time(game, approach, site, people) <= time_left)
+        bits = 2 * bits + (people > 0)
+        if site % 64 == 63:
+            mark = _mix(game, mark, bits)
+    line.stake[now], line.mark[now] = stake, _mix(game, mark, bits)
+    if game.network.deadline == NO_DEADLINE:
+        earlier = now - 1
+        while earlier >= 0 and line.trail[earlier + 1]:
+            line.stake[now] *= line.mark[earlier] != line.mark[now]
+            earlier -= 1
+
+
+@jitable
+def _mix(game: Game, mark: int, value: int) -> int:
+    game.hasher[0] = mark
+    branch(game.hasher, value, game.hasher)
+    return np.int64(game.hasher[0])  # type: ignore[return-value]
+
+
+@jitable
+def _identify(game: Game, ply: int) -> int:
+    """The future depends on the clock or, without a deadline, on the positions that may not be repeated."""
+    line, now = game.line, game.root + ply
+    if game.network.deadline == NO_DEADLINE:
+        return _mix(game, line.mark[now], line.trail[now])
+    return _mix(game, line.mark[now], np.float64(line.clock[now]).view(np.int64))  # type: ignore[arg-type]
+
+
+@jitable
+def _errand_time(game: Game, approach: float, site: int, people: int) -> float:
+    return approach * pace(game.network, 0) + game.home[game.sites[site]] * pace(game.network, people)
+
+
+@kernel
+def _errand(game: Game, now: int, side: int, taken: int) -> tuple[int, float, int]:
+    """The people, time and site of a vehicle's next job: its load, or else the best site for its time."""
+    line, time_left = game.line, game.network.deadline - game.line.clock[now]
+    vertex, load = line.vehicles[now, side, VERTEX], line.vehicles[now, side, LOAD]
+    if load:
+        time = game.home[vertex] * pace(game.network, load)
+        return (load, time, -1) if time <= time_left else (0, 0.0, -1)
+    best, best_time, best_site = 0, 0.0, -1
+    for site in range(len(game.sites)):
+        people = line.waiting[now, site]
+        time = _errand_time(game, game.distance[vertex, site], site, people)
+        if people and site != taken and time <= time_left and people * best_time >= best * time:
+            best, best_time, best_site = people, time, site
+    return best, best_time, best_site
+
+
+@jitable
+def _evaluate(game: Game, ply: int) -> tuple[float, float]:
+    """Credit each vehicle with most of its errand, and a share of the rest that shrinks with time."""
+    stake, now = _stake(game, ply), game.root + ply
+    if stake == 0:
+        return 0.0, 0.0
+    mover = now & 1
+    own, own_time, site = _errand(game, now, mover, np.int64(-1))  # type: ignore[arg-type]
+    other, other_time, _ = _errand(game, now, 1 - mover, site)
+    spent = own_time + other_time + (0.0 if game.network.deadline == NO_DEADLINE else game.line.clock[now])
+    # A multiple of 2⁻²⁰, so that sums are exact and equal lines tie.
+    promise = np.floor(2**20 * game.horizon / (game.horizon + spent)) / 2**20
+    rest, credit = (stake - own - other) * promise * 0.375, 0.625 + promise / 4
+    a, b = own * credit + rest, other * credit + rest
+    return (b, a) if mover else (a, b)
+
+
+@jitable
+def _play_move(game: Game, ply: int, move: int) -> tuple[float, float]:
+    return _play(game, ply, move)
+
+
+_search = game_tree_search(_mover, _moves, _play_move, _evaluate, stake=_stake, identify=_identify)
+
+
+@kernel
+def search_game(game: Game, tree: GameTree, mode: int, depth: int, max_expansions: int) -> Choice:
+    return _search(game, tree, mode, depth, max_expansions)

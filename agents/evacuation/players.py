@@ -1,0 +1,78 @@
+"""Who moves in a two-vehicle game: to the end of the tree if it fits, else as deep as the budget allows."""
+
+import numpy as np
+
+from agents.evacuation.agent import Agent
+from agents.evacuation.game import advance, new_game, search_game, target_of
+from agents.planning.game_tree import ADVERSARIAL, COOPERATIVE, NO_MOVE, SEMI, Choice, new_game_tree
+from model.evacuation.rules import NO_OP
+from model.evacuation.world import Action, World
+
+MODES = {"adversarial": ADVERSARIAL, "semi": SEMI, "cooperative": COOPERATIVE}
+MAX_DEPTH = 5000
+DEFAULT_BUDGET = 5_000_000
+_PER_MOVE = 250  # once the tree has proved too large, a move gets one part in this many of the budget
+
+
+class Table:
+    """One game's search, which both players share, since they see the same tree."""
+
+    def __init__(self, world: World, mode: int, depth: int | None, budget: int, max_moves: int) -> None:
+        self._game = new_game(world, max_moves + MAX_DEPTH)
+        branching = int(np.diff(world.network.start).max()) + 1
+        self._tree = new_game_tree(depth or MAX_DEPTH, branching, min(22, budget.bit_length()))
+        self._mode, self._depth, self._budget = mode, depth, budget
+        self.fits = True  # every search so far reached the depth asked for
+        self.exact = True
+        self.expansions = 0
+
+    @property
+    def over(self) -> bool:
+        return bool(self._game.line.stake[self._game.root] == 0)
+
+    def record(self, world: World, action: Action) -> None:
+        edge = NO_OP if action.target is None else world.roads_from(world.vertex)[action.target]
+        self._game = advance(self._game, edge)
+
+    def best_action(self) -> Action:
+        if self.fits:
+            choice = self._search(self._depth or MAX_DEPTH, self._budget)
+            self.fits = choice.move != NO_MOVE and (choice.exact or self._depth is not None)
+        if not self.fits:
+            choice = self._deepen()
+        self.exact &= choice.exact
+        return Action(target_of(self._game, choice))
+
+    def _deepen(self) -> Choice:
+        """Stop as soon as the mover can win the whole stake: a deeper search would only put that off."""
+        stake, side = self._game.line.stake[self._game.root], self._game.root % 2
+        limit = self.expansions + self._budget // _PER_MOVE
+        choice = self._search(1, 1)
+        for depth in range(2, (self._depth or MAX_DEPTH) + 1):
+            second = {ADVERSARIAL: -choice.value, SEMI: choice.other, COOPERATIVE: choice.value}[self._mode]
+            if choice.exact or (second if side else choice.value) >= stake:
+                break
+            deeper = self._search(depth, max(0, limit - self.expansions))
+            if deeper.move == NO_MOVE:
+                break
+            choice = deeper
+        return choice
+
+    def _search(self, depth: int, budget: int) -> Choice:
+        choice = search_game(self._game, self._tree, self._mode, depth, budget)
+        self.expansions += choice.expansions
+        return choice
+
+
+class Player(Agent):
+    """One side: the search, or a stand-in such as a human."""
+
+    def __init__(self, table: Table, stand_in: Agent | None = None) -> None:
+        self._table, self._stand_in = table, stand_in
+
+    def act(self, world: World) -> Action:
+        before = self._table.expansions
+        action = self._stand_in.act(world) if self._stand_in else self._table.best_action()
+        self.expansions += self._table.expansions - before
+        self._table.record(world, action)
+        return action

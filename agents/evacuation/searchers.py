@@ -1,0 +1,133 @@
+"""The agents that search: each plans as if it were alone, and plans again when the world changes under it."""
+
+from abc import abstractmethod
+
+from agents.evacuation.agent import Agent
+from agents.evacuation.planner import Budget, Plan, best_plan, default_expansions, rehearse
+from agents.evacuation.search import Rescue, new_rescue, search, visits_to
+from agents.evacuation.stops import Stops, find_stops, roads_through, set_origin
+from agents.planning.astar import NOWHERE, first_step
+from model.evacuation.rules import SAVED, pace
+from model.evacuation.world import Action, World
+
+
+class Searcher(Agent):
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._stops: Stops | None = None
+        self._route: list[int] = []
+        self._goal = 0  # its score once the route is driven
+        self._timetable = _Timetable()
+        self._blocked, self._waiting = 0, -1  # as its last action left them
+
+    @abstractmethod
+    def _plan(self, world: World, rescue: Rescue) -> list[int]:
+        """The vertices to drive through next; none if nobody can be saved."""
+
+    def act(self, world: World) -> Action:
+        self._timetable.note_turn(world)
+        if len(world.blocked) != self._blocked:
+            self._stops = None
+        if self._must_plan(world):
+            self._route = self._new_route(world)
+            trip = rehearse(world, self._route, world.network.deadline - world.clock)
+            self._goal = world.vehicles[world.turn, SAVED] + trip.saved
+        action = Action(self._route.pop(0) if self._route else None)
+        self.idle = action.target is None
+        after = world.alone()
+        after.apply(action)
+        self._blocked, self._waiting = len(world.blocked), int(after.waiting.sum())
+        self._timetable.note_action(world.clock, after.clock)
+        return action
+
+    def _must_plan(self, world: World) -> bool:
+        if world.waiting.sum() != self._waiting or not self._route:
+            return world.waiting.sum() != self._waiting or not self.idle
+        if len(world.vehicles) == 1:
+            return False
+        if not all(
+            _is_open(world, *road) for road in zip([world.vertex, *self._route], self._route, strict=False)
+        ):
+            return True
+        trip = rehearse(world, self._route, self._timetable.own_share(world))
+        return (
+            not world.can_reach(self._route[0]) or world.vehicles[world.turn, SAVED] + trip.saved < self._goal
+        )
+
+    def _new_route(self, world: World) -> list[int]:
+        self._stops = stops = self._stops or find_stops(world)
+        set_origin(stops, world)
+        time_left = world.network.deadline - world.clock
+        share = self._timetable.own_share(world)
+        if world.load:
+            share = min(max(share, pace(stops, world.load) * stops.home[-1]), time_left)
+        route = self._plan(world, new_rescue(stops, share))
+        return route if route or share == time_left else self._plan(world, new_rescue(stops, time_left))
+
+    def _search_briefly(self, world: World, rescue: Rescue, expansions: int, *, one_step: bool) -> list[int]:
+        """Head for the best node found. As it may be cut off, it first tries only ways that end well."""
+        for careful in (True, False):
+            found, space = search(rescue._replace(careful=careful), expansions, self._budget.megabytes << 20)
+            self.expansions += found.expansions
+            node = first_step(space, found.node) if one_step else found.node
+            route = [] if node == NOWHERE else roads_through(rescue.stops, visits_to(space, node), world)
+            if route or not rescue.stops.drag:
+                break
+        return route
+
+
+class AStar(Searcher):
+    def __init__(self, budget: Budget) -> None:
+        super().__init__(budget)
+        self.plans: list[Plan] = []
+
+    def _plan(self, world: World, rescue: Rescue) -> list[int]:
+        if not (self.plans and len(world.vehicles) == 1):
+            # Each search that falls short halves the next one's budget, which bounds the whole run's work.
+            allowance = self._budget.allowance(rescue.stops)
+            expansions = max(allowance >> sum(not plan.optimal for plan in self.plans), allowance // 100, 1)
+            self.plans.append(best_plan(world, rescue, expansions, self._budget.megabytes << 20))
+            self.expansions += self.plans[-1].expansions
+            return list(self.plans[-1].trip.route)
+        return []
+
+
+class GreedySearch(Searcher):
+    def _plan(self, world: World, rescue: Rescue) -> list[int]:
+        expansions = self._budget.expansions or default_expansions(rescue.stops) // 100 + 1
+        return self._search_briefly(world, rescue._replace(heuristic_alone=True), expansions, one_step=False)
+
+
+class RealTime(Searcher):
+    """Each of its steps collects or delivers someone, so it cannot cycle."""
+
+    def __init__(self, budget: Budget, lookahead: int = 10) -> None:
+        super().__init__(budget)
+        self._lookahead = lookahead
+
+    def _plan(self, world: World, rescue: Rescue) -> list[int]:
+        return self._search_briefly(world, rescue, self._lookahead, one_step=True)
+
+
+def _is_open(world: World, vertex: int, neighbour: int) -> bool:
+    return bool(world.network.length[world.roads_from(vertex)[neighbour]] < float("inf"))
+
+
+class _Timetable:
+    """How the shared clock has been divided between this agent and the others."""
+
+    def __init__(self) -> None:
+        self._own = self._longest_wait = self._finished = 0.0
+
+    def note_turn(self, world: World) -> None:
+        self._longest_wait = max(self._longest_wait, world.clock - self._finished)
+
+    def note_action(self, began: float, finished: float) -> None:
+        self._own, self._finished = self._own + finished - began, finished
+
+    def own_share(self, world: World) -> float:
+        """The time that it can count on, if the others go on as they have so far."""
+        time_left = world.network.deadline - world.clock
+        if self._own == 0 or self._longest_wait == 0:
+            return time_left
+        return max(0.0, time_left - self._longest_wait) * self._own / world.clock

@@ -1,0 +1,105 @@
+"""A tighter bound for hard cases, by Lagrangian relaxation.
+
+Let a walk collect a site's people again on every visit, though never by turning straight back. The quickest
+walk for each number of people then follows by dynamic programming (the q-routes of vehicle routing). A toll
+on each visit discourages the repeats. A real plan pays each toll at most once, so the walk's time less all
+the tolls is a lower bound, whatever the tolls; subgradient steps look for the best.
+"""
+
+import math
+
+import numpy as np
+
+from agents.evacuation.heuristic import Knapsack, Walks, no_walks, site_links
+from agents.evacuation.stops import Stops
+from model.arrays import Floats, Integers
+from model.compiled import kernel
+
+_MAX_STEPS = 300
+
+
+def tune_walks(
+    stops: Stops, knapsack: Knapsack, time_left: float, known: tuple[int, float], effort: float
+) -> Walks:
+    """The best table that `effort` steps of arithmetic find. A plan is `known`: its people and its time."""
+    relaxation = _Relaxation(stops, knapsack, time_left)
+    steps = min(_MAX_STEPS, int(effort / (relaxation.links.size * len(relaxation.time))))
+    if steps == 0:
+        return no_walks(stops)
+    time_left -= stops.drag * stops.people[-1] * stops.home[-1]
+    known_grains = math.ceil((known[0] - stops.people[-1]) / relaxation.grain)
+    known_time = known[1] - stops.drag * stops.people[-1] * stops.home[-1]
+    toll, heading = relaxation.first_tolls, np.zeros(stops.sites)
+    best, tightest = no_walks(stops), (np.inf, 0.0)
+    for step in range(steps):
+        walks = relaxation.solve(toll)
+        bound = walks.time[-1] - toll.sum()
+        most = int(np.count_nonzero(bound[1:] <= time_left))
+        if (most, -bound[most]) < tightest:
+            best, tightest = walks, (most, -bound[most])
+        gap = (known_time if most <= known_grains else time_left * most / max(known_grains, 1)) - bound[most]
+        heading = 0.7 * heading + 0.3 * (relaxation.visits(most) - 1)
+        heading[(toll == 0) & (heading < 0)] = 0
+        if most == 0 or gap <= 0 or not heading.any():
+            break
+        rate = 0.5 * 0.05 ** (step / steps)
+        toll = np.maximum(0, toll + rate * gap * heading / max(1, heading @ heading))
+    return best
+
+
+class _Relaxation:
+    def __init__(self, stops: Stops, knapsack: Knapsack, time_left: float) -> None:
+        people = stops.people[: stops.sites]
+        self.links = site_links(stops)
+        self.drag = stops.drag * people * stops.home[: stops.sites]
+        # Crowds are counted in coarser grains, rounding up, to keep the table small.
+        levels = max(12 * stops.sites, 10**6 // self.links.size)
+        self.grain = int(np.gcd.reduce(people))
+        self.grain *= math.ceil(people.sum() / self.grain / levels)
+        self.grains = np.maximum(1, -(-people // self.grain))
+        # The knapsack's dual: a site's toll is what it gains on the last site that fits.
+        spent = np.cumsum(knapsack.cost[knapsack.order])
+        last = knapsack.order[min(int(np.searchsorted(spent, time_left / 2)), len(spent) - 1)]
+        self.first_tolls = np.maximum(0, people * knapsack.cost[last] / people[last] - knapsack.cost)
+        # [grains, stop, 0 or 1]: the best walk, and the best that goes to a different site first
+        self.time = np.empty((self.grains[knapsack.order].sum() + 1, len(self.links), 2))
+        self.next_site = np.full(self.time.shape, -1)
+        self.time[0] = stops.empty_pace * stops.home[:, None]
+
+    def solve(self, toll: Floats) -> Walks:
+        _extend_walks(self.links, self.drag + toll, self.grains, self.time, self.next_site)
+        or_more = np.minimum.accumulate(self.time[::-1, :, 0])[::-1]
+        return Walks(np.ascontiguousarray(or_more.T), toll, self.grain)
+
+    def visits(self, grains: int) -> Floats:
+        """How often each site is visited by the origin's quickest walk for this many grains or more."""
+        visits = np.zeros(len(self.grains))
+        grains += int(self.time[grains:, -1, 0].argmin())
+        before, stop = -1, -1
+        while grains > 0:
+            best, second = self.next_site[grains, stop]
+            before, stop = stop, (second if best == before else best)
+            visits[stop] += 1
+            grains -= self.grains[stop]
+        return visits
+
+
+@kernel(allocates=True)
+def _extend_walks(links: Floats, visit: Floats, grains: Integers, time: Floats, next_site: Integers) -> None:
+    onward, detour, turn = np.empty(len(visit)), np.empty(len(visit)), np.empty(len(visit), np.int64)
+    for total in range(1, len(time)):
+        for site in range(len(visit)):
+            rest = total - grains[site]
+            onward[site] = visit[site] + time[rest, site, 0] if rest >= 0 else np.inf
+            detour[site] = visit[site] + time[rest, site, 1] if rest >= 0 else np.inf
+            turn[site] = next_site[max(rest, 0), site, 0]
+        for stop in range(len(links)):
+            best, second, best_site, second_site = np.inf, np.inf, -1, -1
+            for site in range(len(visit)):
+                offer = links[stop, site] + (detour[site] if turn[site] == stop else onward[site])
+                if offer < second:
+                    second, second_site = offer, site
+                    if offer < best:
+                        best, second, best_site, second_site = offer, best, site, best_site
+            time[total, stop, 0], time[total, stop, 1] = best, second
+            next_site[total, stop, 0], next_site[total, stop, 1] = best_site, second_site

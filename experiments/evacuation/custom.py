@@ -1,0 +1,51 @@
+"""A user's own agent: a class with a method `move(state)`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from agents.evacuation.agent import Agent
+from experiments.plugins import Plugin, describe_failure
+from experiments.watchdog import Hung, Pulse, watch
+from model.errors import InputError, check_count
+from model.evacuation.scenario import Scenario
+from model.evacuation.state import observe
+from model.evacuation.world import Action, World
+
+
+class CustomAgent(Agent):
+    def __init__(self, plugin: Plugin, scenario: Scenario, rng: np.random.Generator, patience: float) -> None:
+        self._name, self._patience = plugin.name, patience
+        kind: Any = self._call(lambda: plugin.load("move"), "on loading")
+        arguments = () if kind.__init__ is object.__init__ else (scenario, rng)
+        self._agent = self._call(lambda: kind(*arguments), "in __init__(self, world, rng)")
+
+    def act(self, world: World) -> Action:
+        state = observe(world)
+        when = f"at time {state.clock:g}"
+        answer = self._call(lambda: self._agent.move(state), when)
+        self.expansions = check_count(f"{self._name}: expansions", getattr(self._agent, "expansions", 0), 0)
+        neighbours = [world.label(vertex) for vertex in world.roads_from(world.vertex)]
+        is_vertex = isinstance(answer, Integral) and not isinstance(answer, bool)
+        if answer is None or (is_vertex and answer == state.vertex):
+            return Action()
+        if not (is_vertex and answer in neighbours):
+            expected = f"None or a neighbour of vertex {state.vertex}: {neighbours[:20]}"
+            raise InputError(f"{self._name}, {when}: move() returned {answer!r:.60}; expected {expected}")
+        return Action(world.position(int(answer)))
+
+    def _call(self, work: Callable[[], Any], when: str) -> Any:
+        """What it prints goes to standard error, which leaves standard output to the result."""
+        try:
+            with redirect_stdout(sys.stderr):
+                return watch(work, Pulse(), self._patience)
+        except InputError:
+            raise
+        except Hung as error:
+            raise InputError(f"{self._name}, {when}: {error}; --patience allows longer") from None
+        except (Exception, SystemExit) as error:
+            raise InputError(f"{self._name}, {when}: {describe_failure(error)}") from error

@@ -1,0 +1,80 @@
+"""One two-vehicle game."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from agents.evacuation.human import Human
+from agents.evacuation.players import DEFAULT_BUDGET, MAX_DEPTH, MODES, Player, Table
+from experiments.evacuation.record import Record
+from experiments.evacuation.simulator import Show, as_scenario, simulate
+from experiments.storage import stamp
+from model.errors import InputError, check_count
+from model.evacuation.rules import SAVED
+from model.evacuation.scenario import Scenario
+from model.evacuation.world import World
+from model.text import FilePath
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+@dataclass(frozen=True)
+class GameResult:
+    scores: list[int]
+    exact: bool  # the game was played out, and no search behind a move was cut off
+    expansions: int
+    paths: list[list[int]]
+    record: Record = field(repr=False, compare=False)
+    parameters: dict[str, Any] = field(repr=False, compare=False)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "scores": self.scores,
+            "exact": self.exact,
+            "expansions": self.expansions,
+            "paths": self.paths,
+        }
+
+    def to_dataset(self) -> xr.Dataset:
+        outcome = {"exact": self.exact, "expansions": self.expansions, "time": self.record.last_delivery}
+        return self.record.to_dataset(stamp("evacuation-game", **self.parameters, **outcome))
+
+
+def game(
+    scenario: Scenario | FilePath,
+    mode: str,
+    starts: Sequence[int],
+    *,
+    k: float = 0,
+    depth: int | None = None,
+    human: int | None = None,
+    budget: int = DEFAULT_BUDGET,
+    max_steps: int = 10_000,
+    show: Show | None = None,
+) -> GameResult:
+    """Play a game out, the first start first. `human` is the side, 1 or 2, that the keyboard takes."""
+    scenario, mode = as_scenario(scenario), str(mode).lower()
+    if mode not in MODES:
+        raise InputError(f"unknown mode {mode!r}; expected {', '.join(MODES)}")
+    if len(starts) != 2:
+        raise InputError(f"a game needs two starts, such as 2,1; {len(starts)} were given")
+    if human is not None:
+        check_count("--human", human, 1, 2)
+    plies = None if depth is None else min(check_count("--depth", depth), MAX_DEPTH)
+    world = World(scenario, k, starts)
+    max_steps = check_count("--max-steps", max_steps, 1, 10**6)
+    table = Table(world, MODES[mode], plies, check_count("--budget", budget), max_steps)
+    players = [Player(table, Human() if side == human else None) for side in (1, 2)]
+    record = Record(world, ["human" if side == human else mode for side in (1, 2)])
+    simulate(record, players, lambda: table.over, max_steps, show)
+    if depth is not None and not table.fits:
+        warnings.warn(f"depth {depth} did not fit the budget, so some searches stopped sooner", stacklevel=2)
+    parameters = {"deadline": scenario.deadline, "mode": mode, "k": float(k), "depth": depth, "human": human}
+    parameters |= {"budget": budget, "max_steps": max_steps, "seed": 0}
+    exact = table.exact and table.over and len(record) < max_steps
+    paths = [record.path(0), record.path(1)]
+    return GameResult(world.vehicles[:, SAVED].tolist(), exact, table.expansions, paths, record, parameters)

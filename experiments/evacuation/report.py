@@ -1,0 +1,63 @@
+"""Results as people read them, and the files that a run or a game is asked for."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from experiments.console import print_table
+from experiments.evacuation.pictures import draw_routes
+from experiments.figures import save_figure
+from experiments.storage import save_dataset
+from model.evacuation.scenario import plain
+
+if TYPE_CHECKING:
+    from experiments.evacuation.games import GameResult
+    from experiments.evacuation.runs import AgentResult, Run
+
+_LONGEST_PATH = 40
+
+
+def print_run(run: Run) -> None:
+    people = sum(run.record.world.scenario.people.values())
+    when = f"; the last delivery was at time {plain(run.time)}" if run.saved else ""
+    rows = [
+        [f"{n} {agent.name}", agent.saved, agent.actions, agent.expansions, plain(agent.performance)]
+        for n, agent in enumerate(run.agents, 1)
+    ]
+    header = ["agent", "saved", "actions", "expansions", f"P at f={plain(run.parameters['f'])}"]
+    print_table(header, rows, title=f"Saved {run.saved} of {people} people{when}.")
+    _print_paths([agent.path for agent in run.agents])
+    if len(run.agents) == 1 and run.agents[0].optimal and run.saved == run.agents[0].upper_bound:
+        print("This plan is proved optimal.")
+
+
+def caveat(agent: AgentResult) -> str:
+    """For an astar agent whose budget ran out."""
+    bound = "" if agent.upper_bound is None else f", and no plan saves more than {agent.upper_bound}"
+    return (
+        f"astar's budget ran out, so its plan is not proved optimal: it saved {agent.saved}{bound}. "
+        "--budget and --memory allow a longer search."
+    )
+
+
+def print_game(game: GameResult) -> None:
+    quality = "exact" if game.exact else "not exact: the search was cut off"
+    print(f"Scores {game.scores[0]}-{game.scores[1]} ({quality}), after {game.expansions:,} expansions.")
+    _print_paths(game.paths)
+
+
+def _print_paths(paths: list[list[int]]) -> None:
+    for number, path in enumerate(paths, 1):
+        hidden = len(path) - _LONGEST_PATH
+        rest = f" and {hidden:,} more (--json lists them all)" if hidden > 0 else ""
+        print(f"path {number}: {' '.join(map(str, path[:_LONGEST_PATH]))}{rest}")
+
+
+def save_outputs(result: Run | GameResult, out: Path | None, route_map: Path | None) -> None:
+    if out or route_map:
+        dataset = result.to_dataset()
+        if out:
+            save_dataset(dataset, out)
+        if route_map:
+            save_figure(draw_routes(dataset), route_map)

@@ -1,0 +1,63 @@
+"""Random road maps."""
+
+import dataclasses
+
+import numpy as np
+
+from model.arrays import Floats, Integers
+from model.errors import InputError, check_count
+from model.evacuation.paths import distances_to
+from model.evacuation.rules import build_network, pace
+from model.evacuation.scenario import HEAVIEST, MAX_VERTICES, Scenario, check_amount
+
+_SPARE_ROADS = 0.5  # for each vertex, beyond those that keep the map connected
+_SPACING = 7  # the typical weight
+
+
+def generate(
+    vertices: int = 30, sites: int = 8, shelters: int = 2, *, k: float = 0, slack: float = 0.6, seed: int = 0
+) -> Scenario:
+    """A connected, planar map with 1 to 9 people at each site, and nobody at vertex 1.
+
+    The deadline is `slack` times an estimate of the time that one vehicle needs, at this K, to save everyone.
+    """
+    check_count("the number of vertices", vertices, 4, MAX_VERTICES)
+    check_count("the number of sites", sites)
+    check_count("the number of shelters", shelters)
+    if sites + shelters >= vertices:
+        raise InputError(f"{sites} sites and {shelters} shelters need over {sites + shelters} vertices")
+    rng = np.random.default_rng([check_count("the seed", seed, 0), vertices, sites, shelters])
+    points = rng.random((vertices, 2)) * _SPACING * np.sqrt(vertices)
+    ends, lengths = _lay_roads(points, rng)
+    roads = {(a, b): weight for (a, b), weight in zip((ends + 1).tolist(), lengths.tolist(), strict=True)}
+    places = (rng.permutation(vertices - 1) + 2).tolist()
+    people = dict(zip(places[:sites], rng.integers(1, 10, sites).tolist(), strict=True))
+    scenario = Scenario(range(1, vertices + 1), roads, people, places[sites : sites + shelters])
+    deadline = np.ceil(check_amount("the slack", slack) * _time_for_everyone(scenario, k))
+    return dataclasses.replace(scenario, deadline=min(deadline, HEAVIEST))
+
+
+def _lay_roads(points: Floats, rng: np.random.Generator) -> tuple[Integers, Floats]:
+    """The shortest spanning tree of the points, and some other sides of their triangulation."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import minimum_spanning_tree
+    from scipy.spatial import Delaunay
+
+    sides = Delaunay(points).simplices[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+    ends = np.unique(np.sort(sides), axis=0)
+    length = np.linalg.norm(points[ends[:, 0]] - points[ends[:, 1]], axis=1)
+    tree = minimum_spanning_tree(coo_array((length, ends.T), shape=(len(points),) * 2))
+    in_tree = np.asarray((tree + tree.T)[ends[:, 0], ends[:, 1]]).ravel() > 0
+    order = np.argsort(np.where(in_tree, 0, length * rng.random(len(length))))
+    kept = order[: int(len(points) * (1 + _SPARE_ROADS))]
+    return ends[kept], np.ceil(length[kept])
+
+
+def _time_for_everyone(scenario: Scenario, k: float) -> float:
+    """A tour of that many random points, plus the drag of carrying each person to the nearest shelter."""
+    network = build_network(scenario, k)
+    home = distances_to(network, np.flatnonzero(network.shelter))[network.site >= 0]
+    tour = 1.3 * _SPACING * np.sqrt(len(scenario.vertices) * len(home))
+    return float(
+        (tour * pace(network, 0) + network.drag * home @ list(scenario.people.values())) / network.unit
+    )
