@@ -13,7 +13,7 @@ from model.capture import state as field
 from model.capture.maze import WALL
 from model.capture.rules import capsule_owner, step
 from model.capture.seat import Seat
-from model.capture.state import ACTIONS, CAPSULE, DOT, HIDDEN, ITEM, MOVER, POSITION, SIDES, State
+from model.capture.state import ACTIONS, CAPSULE, DOT, HIDDEN, ITEM, MOVER, POSITION, SIDES, STOP, State
 from model.graph import UNREACHABLE
 
 if TYPE_CHECKING:
@@ -51,6 +51,10 @@ class World:
 
     def is_home(self, square: Square) -> bool:
         return (2 * square[0] < self.width) == (self.side == "red")
+
+    def neighbours(self, square: Square) -> list[Square]:
+        steps = self._board.next_cell[self._cell[square], :STOP].tolist()
+        return [self.squares[cell] for cell in steps if cell != WALL]
 
     def after(self, square: Square, action: str) -> Square:
         """Where a legal action leads."""

@@ -190,6 +190,7 @@ def trackers(
     rows = [
         (start, *(f"{e:.2f}" for e in error), *(f"{share:.1%}" for share in lost))
         for start, error, lost in bands
+        if error[0] >= 0  # NaN where no opponent stayed unseen so long
     ]
     print_table(("moves unseen, from", "exact error", "particle error", "exact lost", "particle lost"), rows)
     print()

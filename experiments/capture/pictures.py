@@ -28,7 +28,7 @@ def learning_curve(training: xr.Dataset) -> Figure:
     for axes in (wins, score):
         axes.set_xscale("symlog", linthresh=1, linscale=0.3)
         axes.set_xticks(played, map(str, played), minor=False)
-        axes.set(xlabel="training games played")
+        axes.set(xlabel="training games played", xlim=(-0.3, 1.3 * played[-1]))
         axes.minorticks_off()
         axes.grid()
     figure.suptitle(

@@ -12,7 +12,7 @@ from agents.capture.classic.teams import QLearningTeam
 from agents.capture.classic.weights import VERSION, read_weights
 from agents.capture.registry import TeamSpec, Tracking
 from experiments.capture.entrants import Entrant, enter
-from experiments.capture.game import Match, derive_seed, play_game
+from experiments.capture.game import Match, compile_ahead, derive_seed, play_game
 from experiments.capture.pictures import learning_curve
 from experiments.figures import save_figure
 from experiments.intervals import rate_interval
@@ -62,6 +62,7 @@ def train(
     mazes = [random_maze(derive_seed(seed, _TESTING, index)) for index in range(test_mazes)]
     checkpoints = {0, *np.geomspace(1, games, _CHECKPOINTS).round().astype(int).tolist()}
     history, scores = [], []
+    compile_ahead(Match(frozen, rival, mazes[0]))  # or the learner would learn from that game too
 
     def lesson(played: int) -> None:
         if played:

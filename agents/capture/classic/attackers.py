@@ -10,7 +10,6 @@ from model.arrays import Floats, Integers
 from model.capture.state import DOT, ITEM
 
 _DEADLY = 100.0  # the toll next to a ghost, in steps
-_LAST_CHANCE = HARMLESS + 4  # a scared ghost is worth eating once its timer is down to this
 
 
 class NearestFood(Role):
@@ -85,7 +84,7 @@ class GoalAndAvoid(Role):
     def _goals(self, now: Situation) -> Integers:
         if now.must_return:
             return now.home
-        if prey := [ghost.cell for ghost in now.ghosts if ghost.steps < ghost.scared <= _LAST_CHANCE]:
+        if prey := now.prey:
             return np.array(prey)
         if now.chased and now.carrying:
             return np.concatenate([now.capsules, now.home])
@@ -97,7 +96,6 @@ class GoalAndAvoid(Role):
         toll = self.options.avoid * now.threat + self.options.corner * now.pressure * (
             now.terrain.dead_end > 0
         )
-        for ghost in now.ghosts:
-            if ghost.scared > _LAST_CHANCE:  # eaten, it would come back dangerous
-                toll[ghost.cell] += self.options.corner
+        for cell in now.spared:
+            toll[cell] += self.options.corner
         return toll

@@ -16,7 +16,7 @@ _APPROACHING = 12  # expected steps from an entry
 class _Defender(Role):
     def __init__(self, team: Pair) -> None:
         super().__init__(team)
-        self._abroad = np.where(team.situation.terrain.is_home, 0, np.inf)
+        self._abroad = np.where(team.terrain.is_home, 0, np.inf)
 
     def walk(self, now: Situation, cell: int) -> int:
         """Toward a cell, without leaving its own side."""
@@ -40,7 +40,7 @@ class PatrolTree(_Defender):
 
     def __init__(self, team: Pair) -> None:
         super().__init__(team)
-        entries = team.situation.terrain.entries.tolist()
+        entries = team.terrain.entries.tolist()
         self._bottom, self._centre, self._top = entries[0], entries[len(entries) // 2], entries[-1]
         self._post = self._centre
 
@@ -60,11 +60,11 @@ class Entries(_Defender):
 
     def __init__(self, team: Pair) -> None:
         super().__init__(team)
-        self._entries = team.situation.terrain.entries
+        self._entries = team.terrain.entries
         self._to_entries = team.board.distance[self._entries].T.astype(float)
         self._next_entry = len(self._entries) // 2
         initial = team.seat.maze.initial_state()
-        self._items, self._vanished = initial[ITEM:] * team.situation.terrain.is_home, WALL
+        self._items, self._vanished = initial[ITEM:] * team.terrain.is_home, WALL
         self._trial = initial.copy()
         reflex(self.board, initial, False, self._trial, self.stream)  # compile it before any clock runs
 

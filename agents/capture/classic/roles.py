@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 from agents.capture.classic.routes import NO_PATH, Router
 from agents.capture.classic.situation import Situation
+from agents.capture.classic.terrain import terrain_of
 from agents.capture.team import Team
 from agents.capture.trackers import Tracker
 from model.arrays import Floats, Integers
@@ -39,7 +40,7 @@ class Pair(Team):
 
     def __init__(self, seat: Seat, tracker: Tracker, options: Any) -> None:
         super().__init__(seat, tracker, options)
-        self.situation, self.router = Situation(seat, tracker.belief), Router(seat.board)
+        self.terrain, self.router = terrain_of(seat.maze, seat.side), Router(seat.board)
         self.players = [role(self) for role in self.roles]
 
     @classmethod
@@ -50,5 +51,5 @@ class Pair(Team):
         return options
 
     def choose(self, observation: State) -> int:
-        self.situation.update(observation)
-        return self.players[self.situation.agent // 2].choose(self.situation)
+        now = Situation(self.board, self.terrain, observation, self.tracker.belief)
+        return self.players[now.agent // 2].choose(now)

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.capture.classic.terrain import terrain_of
+from agents.capture.classic.terrain import Terrain
 from model.arrays import Floats, Integers
 from model.capture.maze import Board, cells_of, side_of
 from model.capture.rules import capsule_owner
-from model.capture.seat import Seat
 from model.capture.state import (
     CAPSULE,
     CARRYING,
@@ -32,9 +31,10 @@ from model.compiled import kernel
 from model.graph import UNREACHABLE
 
 NEAR = 5  # steps within which a ghost counts as chasing
-REACH = 2  # steps over which a ghost's threat fades
 HARMLESS = 4  # a ghost is no danger while its timer is above this
 
+_FADING = (1.5, 1.0, 0.1)  # an opponent's threat, by steps from it
+_LAST_CHANCE = HARMLESS + 4  # a scared ghost is worth eating once its timer is down to this
 _SPARE_MOVES = 4  # for detours on the last way home
 _NEGLIGIBLE = 0.002
 
@@ -46,38 +46,31 @@ class Opponent(NamedTuple):
 
 
 class Situation:
-    """One for a team, brought up to date each move."""
-
-    def __init__(self, seat: Seat, belief: Floats) -> None:
-        self.board, self.terrain, self.belief = seat.board, terrain_of(seat.maze, seat.side), belief
-        self.side, self.opponents = seat.side, (1 - seat.side, 3 - seat.side)
-        self.distance = seat.board.distance
-        self._threat = np.zeros(len(seat.maze))
-        self._found = np.empty(len(seat.maze), np.int64)
-
-    def update(self, observation: State) -> None:
-        self.observation = observation
+    def __init__(self, board: Board, terrain: Terrain, observation: State, belief: Floats) -> None:
+        self.board, self.terrain, self.observation, self.belief = board, terrain, observation, belief
+        self.distance = board.distance
         self.head = head = observation[:ITEM].tolist()
         self.agent: int = head[MOVER]
+        self.side = self.agent & 1
+        self.opponents = 1 - self.side, 3 - self.side
         self.cell: int = head[POSITION + self.agent]
         self.carrying: int = head[CARRYING + self.agent]
         self.is_pacman, self.is_scared = head[PACMAN + self.agent] > 0, head[SCARED + self.agent] > 0
-        self.__dict__.pop("_danger", None)
 
     @cached_property
-    def _danger(self) -> float:
-        return _weigh_danger(self.board, self.observation, self.belief, self._threat)
+    def _danger(self) -> tuple[float, Floats]:
+        threat = np.zeros(len(self.distance))
+        return _weigh_danger(self.board, self.observation, self.belief, threat), threat
 
     @property
     def pressure(self) -> float:
         """The probability that a dangerous ghost is near."""
-        return self._danger
+        return self._danger[0]
 
     @property
     def threat(self) -> Floats:
-        """For each cell: 1 within a step of what can eat the mover there, less further off, times belief."""
-        self._danger  # noqa: B018 (fills it)
-        return self._threat
+        """By cell: about the probability that something within a step of it could eat the mover there."""
+        return self._danger[1]
 
     @property
     def chased(self) -> bool:
@@ -108,12 +101,23 @@ class Situation:
         return self.terrain.entries
 
     def _items(self, kind: int) -> Integers:
-        return self._found[: _find_items(self.board, self.observation, kind, self._found)].copy()
+        found = np.empty(len(self.distance), np.int64)
+        return found[: _find_items(self.board, self.observation, kind, found)]
 
-    @property
+    @cached_property
     def ghosts(self) -> list[Opponent]:
         """Those in sight, scared or not."""
         return self._in_sight(pacman=False)
+
+    @property
+    def prey(self) -> list[int]:
+        """The cells of scared ghosts that it can catch just before their timers run out."""
+        return [ghost.cell for ghost in self.ghosts if ghost.steps < ghost.scared <= _LAST_CHANCE]
+
+    @property
+    def spared(self) -> list[int]:
+        """The cells of ghosts that will be scared for long yet. Eaten, they would come back dangerous."""
+        return [ghost.cell for ghost in self.ghosts if ghost.scared > _LAST_CHANCE]
 
     @property
     def invaders(self) -> list[Opponent]:
@@ -155,7 +159,6 @@ def _weigh_danger(board: Board, observation: State, belief: Floats, threat: Floa
     """Fill in `threat`, and return the probability that a dangerous ghost is near the mover."""
     agent = mover_of(observation)
     home, own = team_of(agent), observation[POSITION + agent]
-    threat[:] = 0
     none_near = 1.0
     for opponent in opponents(agent):
         dangerous, near = observation[SCARED + opponent] <= HARMLESS, 0.0
@@ -177,8 +180,5 @@ def _spread(board: Board, source: int, side: int, probability: float, threat: Fl
     cells = cells_of(board, side)
     distance, part = board.distance[source, cells.start : cells.stop], threat[cells.start : cells.stop]
     for index in range(len(part)):
-        if distance[index] <= REACH:
+        if distance[index] < len(_FADING):
             part[index] += probability * _FADING[distance[index]]
-
-
-_FADING = (1.5, 1.0, 0.1)  # by steps from the opponent

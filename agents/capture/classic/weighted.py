@@ -103,7 +103,7 @@ def _successors(raid: _Raid, state: Integers, cost: float, children: Integers, s
 def _heuristic(raid: _Raid, state: Integers, cost: float) -> float:
     distance, weights, eaten = raid.distance[state[_CELL]], raid.weights, state[_EATEN]
     missing = max(raid.load - state[_CARRYING], 0)
-    to_food = nearest_left(distance, raid.food, eaten) % UNREACHABLE
+    to_food = nearest_left(distance, raid.food, eaten) % UNREACHABLE  # 0 when none is left
     estimate = weights.food * (to_food + _BITE * missing if missing else raid.to_home[state[_CELL]])
     estimate += weights.border * raid.to_home[state[_CELL]]
     if not eaten & _CAPSULE_BIT:

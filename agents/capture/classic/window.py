@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from agents.capture.classic.roles import Pair, Role
-from agents.capture.classic.situation import HARMLESS, Situation
+from agents.capture.classic.situation import Situation
 from agents.planning.value_iteration import value_iteration
 from model.arrays import Flags, Floats, Integers
 from model.capture.maze import WALL, Board
@@ -20,7 +20,7 @@ from model.random import Stream, below
 SHAPINGS = ("distance", "boundary", "decay")
 _DISTANCE, _BOUNDARY, _DECAY = range(3)
 
-_LAST_CHANCE = HARMLESS + 4  # a scared ghost is worth eating once its timer is down to this
+_SPARING = 0.2  # the penalty for eating a ghost too soon
 _MAX_SWEEPS = 1000
 
 
@@ -44,14 +44,14 @@ class ValueIteration(Role):
     class Options(NamedTuple):
         shaping: Literal["distance", "boundary", "decay"] = "decay"
         window: int = 7
-        discount: float = 0.8
+        discount: float = 0.95
         decay: float = 0.6  # a step
-        far: float = 0.3  # the weight of prizes outside the window
+        far: float = 0.1  # the weight of prizes outside the window
         food: float = 1.0
         home: float = 5.0
         capsule: float = 8.0
-        ghost: float = 50.0
-        dead_end: float = 3.0
+        ghost: float = 10.0
+        dead_end: float = 1.0
         teammate: float = 0.2
 
     def __init__(self, team: Pair) -> None:
@@ -66,7 +66,7 @@ class ValueIteration(Role):
             self.board.next_cell, states, inside, prize, reward, value, self.options.discount
         )
         self._shaping = SHAPINGS.index(self.options.shaping)
-        self._corners = np.minimum(team.situation.terrain.dead_end, 1.0)
+        self._corners = np.minimum(team.terrain.dead_end, 1.0)
 
     def choose(self, now: Situation) -> int:
         self._set_prizes(now, self.window.prize)
@@ -84,17 +84,15 @@ class ValueIteration(Role):
             prize[food] = options.food
         if now.pressure > 0.5 and not now.must_return:
             prize[now.capsules] = options.capsule
-        for ghost in now.ghosts:
-            if ghost.steps < ghost.scared <= _LAST_CHANCE:
-                prize[ghost.cell] += options.capsule
+        for cell in now.prey:
+            prize[cell] += options.capsule
 
     def _set_penalties(self, now: Situation, reward: Floats) -> None:
         options = self.options
         reward[:] = -options.ghost * now.threat - options.dead_end * now.pressure * self._corners
         reward[now.head[POSITION + teammate(now.agent)]] -= options.teammate
-        for ghost in now.ghosts:
-            if ghost.scared > _LAST_CHANCE:  # eaten, it would come back dangerous
-                reward[ghost.cell] -= options.teammate
+        for cell in now.spared:
+            reward[cell] -= _SPARING
 
 
 @jitable

@@ -1,0 +1,40 @@
+"""A capture team in plain Python.
+
+pursuit capture play --red examples/capture_team.py:Raiders --blue baseline --games 10
+"""
+
+
+class Raiders:
+    """One agent fetches a few dots at a time; the other meets the likeliest invader."""
+
+    def __init__(self, world, rng, load="4"):
+        self.world, self.rng, self.load = world, rng, int(load)
+
+    def move(self, view):
+        goal = self.raid(view) if view.agent == self.world.agents[0] else self.guard(view)
+
+        def cost(action):
+            square = self.world.after(view.position, action)
+            return self.world.distance(square, goal) + 20 * self.danger(view, square) + self.rng.random()
+
+        return min(view.legal, key=cost)
+
+    def raid(self, view):
+        full = view.carrying[view.agent] >= self.load
+        return self.nearest(view.position, self.world.border if full or not view.food else view.food)
+
+    def guard(self, view):
+        suspects = [(view.pacman[other], view.belief(other).likeliest()) for other in self.world.opponents]
+        invading, square = max(suspects)
+        return square if invading else self.nearest(square, self.world.border)
+
+    def danger(self, view, square):
+        """The probability of a ghost on this square or next to it."""
+        if self.world.is_home(square):
+            return 0
+        around = [square, *self.world.neighbours(square)]
+        ghosts = [view.belief(other) for other in self.world.opponents if not view.scared[other]]
+        return sum(belief[near] for belief in ghosts for near in around)
+
+    def nearest(self, square, others):
+        return min(others, key=lambda other: self.world.distance(square, other), default=square)

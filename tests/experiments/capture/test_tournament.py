@@ -1,0 +1,135 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from experiments import capture
+from experiments.capture import round_robin
+from experiments.capture.ratings import rate
+from model.capture.generator import random_maze
+from tests.experiments.capture.test_play import team_file
+
+QUICK = "capture", "tournament", "--moves", 400, "--workers", 1
+
+
+def test_every_pair_meets_on_every_maze_in_both_colours(pursuit):
+    Path("own.lay").write_text(str(random_maze(77)))
+    command = *QUICK, "--teams", "astar,baseline,random", "--layouts", 2, "own.lay", "cellar"
+    summary = json.loads(pursuit(*command, "--out", "run", "--json").out)
+    games = summary["games"]
+    assert len({(game["red"], game["blue"], game["layout"]) for game in games}) == len(games) == 24
+    assert {game["layout"] for game in games} == {"random:0", "random:1", "own.lay", "cellar"}
+    for game in games[::5]:
+        again = capture.play(game["red"], game["blue"], game["layout"], seed=game["seed"], moves=400)
+        assert (again.scores, again.moves) == ([game["score"]], game["moves"])
+    for pair in summary["pairs"]:
+        sides = pair["team"], pair["opponent"]
+        scores = [
+            g["score"] * sign for g in games for sign in (1, -1) if (g["red"], g["blue"])[::sign] == sides
+        ]
+        assert [pair[key] for key in ("losses", "ties", "wins")] == np.bincount(
+            np.sign(scores) + 1, minlength=3
+        ).tolist()
+        assert pair["mean_score"] == np.mean(scores)
+    assert summary["ratings"][0]["team"] == "astar"
+    assert [int(row["seed"]) for row in csv.DictReader(Path("run/games.csv").read_text().splitlines())] == [
+        g["seed"] for g in games
+    ]
+    assert xr.load_dataset("run/results.nc").score.values.tolist() == [game["score"] for game in games]
+    assert {file.name for file in Path("run").iterdir()} == {"run.json", *round_robin.OUTPUTS}
+
+
+def test_workers_change_nothing_and_prints_stay_off_standard_output(capfd, tmp_path):
+    team = team_file(tmp_path / "t.py", "print('hm'); return random.choice(view.legal)", "import random")
+    teams = [team, "baseline", "goals"]
+    one = capture.tournament(teams, ["cellar", 1], workers=1, moves=200)
+    capfd.readouterr()
+    xr.testing.assert_identical(one, capture.tournament(teams, ["cellar", 1], workers=2, moves=200))
+    assert capfd.readouterr().out == ""
+
+
+def test_faulty_teams_forfeit_and_the_rest_goes_on(pursuit):
+    Path("latin.py").write_bytes(b"# caf\xe9")
+    faulty = (
+        team_file("hangs.py", "return any(iter(lambda: 0, 1))"),
+        team_file("broken.py", "return ("),
+        "latin.py:Team",
+    )
+    for team, reason in zip(faulty, ("gave no answer", "not valid Python", "expected UTF-8"), strict=True):
+        outcome = pursuit(*QUICK, "--teams", f"{team},astar,random", "--layouts", 1, "--patience", 0.5)
+        assert outcome.status == 0
+        assert f"{team} forfeited:\n  4 × " in outcome.out
+        assert reason in outcome.out
+        assert ["astar", "random", "2", "0", "0"] in [line.split()[:5] for line in outcome.out.splitlines()]
+
+
+def test_an_interrupted_tournament_resumes(monkeypatch, tmp_path):
+    played, play_all = [], round_robin._play_all
+
+    def interrupted_once(matches):
+        played.append(matches[0].maze.name)
+        if len(played) == 3:
+            raise KeyboardInterrupt
+        return play_all(matches)
+
+    whole = capture.tournament("baseline,random", 4, workers=1)
+    monkeypatch.setattr(round_robin, "_play_all", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        capture.tournament("baseline,random", 4, workers=1, out=tmp_path)
+    xr.testing.assert_identical(whole, capture.tournament("baseline,random", 4, workers=1, out=tmp_path))
+    assert played == [f"random:{index}" for index in (0, 1, 2, 2, 3)]
+
+
+def test_a_changed_team_does_not_replace_earlier_results_unasked(pursuit):
+    command = (
+        *QUICK,
+        "--teams",
+        f"{team_file('t.py', 'return view.legal[0]')},random",
+        "--layouts",
+        1,
+        "--out",
+        "run",
+    )
+    assert pursuit(*command).status == 0
+    team_file("t.py", "return 'Stop'")
+    refused = pursuit(*command)
+    assert (refused.status, "--overwrite" in refused.err) == (2, True)
+    assert pursuit(*command, "--overwrite").status == 0
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "astar",
+        "astar,astar",
+        "astar baseline",
+        "astar,nobody",
+        "astar,random --layouts 0",
+        "astar,random --layouts none.lay",
+        "astar,random --games 0",
+        "astar,random --layouts 100000 --games 100",
+    ],
+)
+def test_bad_arguments_get_one_message_and_no_folder(pursuit, arguments):
+    outcome = pursuit(*QUICK, "--out", "run", "--teams", *arguments.split())
+    assert (outcome.status, outcome.err.count("\n"), Path("run").exists()) == (2, 1, False)
+
+
+def test_two_teams_rate_by_their_odds():
+    rating, margin = rate(np.array([[[0, 74.5], [24.5, 0]]]), np.array([[[0, 99], [99, 0]]]))
+    assert rating - 1500 == pytest.approx(np.array([200, -200]) * np.log10(3))
+    assert margin == pytest.approx(1.96 * 200 / np.log(10) / np.sqrt(100 * 0.75 * 0.25), rel=1e-4)
+
+
+def test_intervals_cover_the_truth_when_a_mazes_games_agree():
+    rng, truth = np.random.default_rng(0), np.array([1300, 1500, 1700])
+    chance, covered = 1 / (1 + 10 ** ((truth[None, :] - truth[:, None]) / 400)), []
+    for _ in range(200):
+        wins = np.triu(rng.random((60, 3, 3)) < chance, 1).astype(int)
+        wins += np.tril(1 - wins.transpose(0, 2, 1), -1)
+        rating, margin = rate(4 * wins, 4 * (wins + wins.transpose(0, 2, 1)))
+        covered.append(np.abs(rating - truth) < margin)
+    assert 0.91 < np.mean(covered) < 0.99
