@@ -5,6 +5,7 @@ import math
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -41,6 +42,11 @@ def run_app(app: typer.Typer) -> None:
     except InputError as error:
         note(f"error: {error}")
         sys.exit(2)
+
+
+def users_output_aside() -> AbstractContextManager[Any]:
+    """Inside this, what a user's code prints goes to standard error, and stays out of our tables and JSON."""
+    return redirect_stdout(sys.stderr)
 
 
 def note(message: str) -> None:

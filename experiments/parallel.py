@@ -99,7 +99,7 @@ class _Pool(ExitStack):
         # loky sends classes from scripts and notebooks by value, and needs no __main__ guard.
         from loky import ProcessPoolExecutor
 
-        executor = ProcessPoolExecutor(workers)
+        executor = ProcessPoolExecutor(workers, initializer=_print_to_stderr)
         self.callback(executor.shutdown, kill_workers=True)
         return executor
 
@@ -135,6 +135,11 @@ class _InPlace:
         future: Future[Any] = Future()
         future.set_result(function(task))
         return future
+
+
+def _print_to_stderr() -> None:
+    """What a user's code prints must not land in the middle of our JSON."""
+    sys.stdout = sys.stderr
 
 
 def _cores() -> int:

@@ -74,8 +74,9 @@ def observe_survey(beliefs: Beliefs, animal: int, node: int, found: bool) -> Non
     if elsewhere == 0 and node != beliefs.seen[AGENT]:
         see(beliefs, animal, node)
     elif elsewhere == 0 or beliefs.now[animal, node] > 0:
-        if not _condition(beliefs, animal, node, there, elsewhere):
-            _condition(beliefs, animal, node, there, elsewhere)  # the fresh start keeps the report
+        for _ in range(2):  # a fresh start keeps the report that caused it
+            if _condition(beliefs, animal, node, there, elsewhere):
+                break
 
 
 @kernel(inline=True)

@@ -26,7 +26,7 @@ def new_classic(arena: Arena, *, flees: bool, flee_radius: int) -> Classic:
 
 @kernel(inline=True)
 def priority_rank(prey_change: int, predator_change: int) -> int:
-    """Never step toward the predator. Then closing on the prey counts first, and gaining on the predator next."""
+    """Never step toward the predator. Closing on the prey counts first, and escaping the predator next."""
     return _NEVER if predator_change < 0 else 2 * prey_change - predator_change
 
 

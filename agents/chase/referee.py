@@ -6,6 +6,7 @@ Compiled agents, users' Python agents and the Gymnasium environment all play thr
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
+import numba
 import numpy as np
 
 from agents.chase.beliefs import (
@@ -21,11 +22,13 @@ from agents.chase.beliefs import (
 from model.arrays import Integers
 from model.chase.game import (
     AGENT,
+    LOSS,
     NOWHERE,
     ONGOING,
     PREDATOR,
     PREY,
     TIMEOUT,
+    WIN,
     Arena,
     Truth,
     deal,
@@ -108,7 +111,7 @@ def move(match: Match, node: int) -> int:
     for animal in range(2):
         if arena.hidden[animal]:
             observe_entry(beliefs, animal)
-            if outcome == ONGOING or outcome == TIMEOUT:
+            if outcome != WIN and outcome != LOSS:
                 observe_motion(arena, beliefs, animal)
         else:
             see(beliefs, animal, truth.position[animal])
@@ -116,13 +119,26 @@ def move(match: Match, node: int) -> int:
     return outcome
 
 
+class Steps(NamedTuple):
+    begin: Callable[[Match, int], None] = begin
+    survey: Callable[[Match, int], None] = survey
+    move: Callable[[Match, int], int] = move
+
+
+def direct_steps(match: Match) -> Steps:
+    """The steps for a caller in Python, without the 7 µs a call that numba takes to find a match's type."""
+    signature = (numba.typeof(match), numba.int64)
+    return Steps(*(step.compile(signature) for step in Steps()))  # type: ignore[union-attr]
+
+
 def game_loop(
     choose_survey: Callable[[Policy, Arena, Beliefs, Stream], int],
     choose_move: Callable[[Policy, Arena, Beliefs, Stream], int],
+    steps: Steps | None = None,
 ) -> Callable[[Policy, Match, int], int]:
     """Make the function that plays game number `game` with a policy, which never sees the truth."""
+    begin, survey, move = steps or Steps()
 
-    @jitable
     def play(policy: Policy, match: Match, game: int) -> int:
         arena, beliefs, dice = match.arena, match.beliefs, match.dice
         has_drone = arena.hidden[PREY] or arena.hidden[PREDATOR]
@@ -135,7 +151,7 @@ def game_loop(
             outcome = move(match, choose_move(policy, arena, beliefs, dice))
         return outcome
 
-    return play
+    return play if steps else jitable(play)
 
 
 @jitable

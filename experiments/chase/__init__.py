@@ -1,1 +1,38 @@
-"""The chase."""
+"""The chase's experiments. Each function is what the command of that name calls."""
+
+from typing import TYPE_CHECKING
+
+from model.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from experiments.chase.environment import ChaseEnv
+    from experiments.chase.pictures import draw_game, draw_results, draw_values
+    from experiments.chase.playing import play
+    from experiments.chase.running import drone, run, sweep
+    from experiments.chase.solving import exact, solve
+    from experiments.chase.tuning import tune
+
+__all__ = [
+    "ChaseEnv",
+    "draw_game",
+    "draw_results",
+    "draw_values",
+    "drone",
+    "exact",
+    "play",
+    "run",
+    "solve",
+    "sweep",
+    "tune",
+]
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "ChaseEnv": "experiments.chase.environment",
+        "play": "experiments.chase.playing",
+        "tune": "experiments.chase.tuning",
+        **dict.fromkeys(["draw_game", "draw_results", "draw_values"], "experiments.chase.pictures"),
+        **dict.fromkeys(["drone", "run", "sweep"], "experiments.chase.running"),
+        **dict.fromkeys(["exact", "solve"], "experiments.chase.solving"),
+    },
+)

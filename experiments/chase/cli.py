@@ -1,5 +1,137 @@
 """The `pursuit chase` commands."""
 
-from experiments.console import new_app
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from experiments import chase
+from experiments.chase.options import AgentList, GraphIndex, HiddenList, many_games, taking, world
+from experiments.console import Json, Workers, new_app, print_json, print_table, users_output_aside
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
+
+
+def _report(experiment: Any, as_json: bool, **options: Any) -> None:
+    from experiments.chase.reports import report_results
+
+    with users_output_aside():
+        results = experiment(**options)
+    report_results(results, options["out"], as_json)
+
+
+@app.command()
+@taking(many_games, world)
+def run(agents: AgentList = "1-8", hidden: HiddenList = None, as_json: Json = False, **options: Any) -> None:
+    """Play many games with each agent, and compare their win rates."""
+    _report(chase.run, as_json, agents=agents, hidden=hidden, **options)
+
+
+@app.command()
+@taking(world)
+def play(
+    agent: Annotated[str, Option(metavar="NAME", help="1 to 8, planner or file.py:Class.")],
+    hidden: Annotated[
+        str | None, Option(metavar="SETTING", help="none, prey, predator or both.", show_default="both")
+    ] = None,
+    graph_index: GraphIndex = 0,
+    game: Annotated[int, Option(help="Which game on that graph, from 0.")] = 0,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.nc", help="Store the game, and its heat map beside it.")
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Play one game, and show what the agent believed."""
+    from experiments.chase.reports import report_game
+    from experiments.figures import save_figure
+
+    with users_output_aside():
+        record = chase.play(agent, hidden=hidden, graph_index=graph_index, game=game, out=out, **options)
+    if out is not None:
+        save_figure(chase.draw_game(record), out.with_suffix(".png"))
+    report_game(record, as_json)
+    if out is not None and not as_json:
+        print(f"Wrote {out}, {out.with_suffix('.png')}")
+
+
+@app.command()
+@taking(many_games, world)
+def sweep(
+    vary: Annotated[
+        str, Option(metavar="PARAMETER=V1,V2,…", help="Such as distraction, false-negative or nodes.")
+    ],
+    agents: AgentList = "1-8",
+    hidden: HiddenList = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Repeat a run for each value of one parameter."""
+    _report(chase.sweep, as_json, vary=vary, agents=agents, hidden=hidden, **options)
+
+
+@app.command()
+@taking(many_games, world)
+def drone(agents: AgentList = "7,8,planner", as_json: Json = False, **options: Any) -> None:
+    """Show what a defective drone costs, ignored and allowed for. The default defect is 10% misses."""
+    _report(chase.drone, as_json, agents=agents, **options)
+
+
+@app.command()
+@taking(world)
+def solve(
+    graph_index: GraphIndex = 0,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.nc", help="Store every state's values and move.")
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Find the optimal policy with nothing hidden."""
+    values = chase.solve(graph_index=graph_index, out=out, **options).attrs
+    figures = {name: values[name] for name in ("win_probability", "expected_rounds", "worst_expected_rounds")}
+    if as_json:
+        print_json(figures)
+        return
+    print_table(
+        ["optimal play", ""], [(name.replace("_", " "), f"{value:.6f}") for name, value in figures.items()]
+    )
+    if out is not None:
+        print(f"\nWrote {out}")
+
+
+@app.command()
+@taking(world)
+def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False, **options: Any) -> None:
+    """Compute, without sampling, the results of memoryless agents that see everything."""
+    with users_output_aside():
+        table = chase.exact(agents, graph_index=graph_index, **options).to_dataframe().reset_index()
+    if as_json:
+        print_json({"results": table.to_dict("records")})
+        return
+    rows = [
+        (row.agent, f"{row.win_probability:.6f}", f"{row.expected_rounds:.4f}") for row in table.itertuples()
+    ]
+    print_table(["agent", "win probability", "expected rounds"], rows)
+
+
+@app.command()
+def tune(
+    graphs: Annotated[int, Option(help="Tuning graphs, which no run uses.")] = 20,
+    games: Annotated[int, Option(help="Games on each graph, in each case.")] = 1500,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Search for better constants for the planner."""
+    trials = chase.tune(graphs=graphs, games=games, workers=workers)
+    if as_json:
+        print_json({"best": trials.attrs, "trials": trials.to_dataframe().reset_index().to_dict("records")})
+        return
+    rows = [
+        [name, *(f"{1000 * loss:.2f} in {rounds:.1f}" for loss, rounds in zip(losses, lengths, strict=True))]
+        for name, losses, lengths in zip(
+            trials["trial"].values, trials["loss_rate"].values, trials["mean_rounds"].values, strict=True
+        )
+    ]
+    print_table(["trial", *trials["case"].values], rows, title="Losses in 1,000 games, in mean rounds")
+    print("\nBest: " + ", ".join(f"{name}={value:g}" for name, value in trials.attrs.items()))

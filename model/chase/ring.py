@@ -24,14 +24,20 @@ def ring_with_chords(nodes: int = 50, *, reach: int = 5, max_degree: int = 3, se
     while open_nodes:
         slot = int(draw() * len(open_nodes))
         node = open_nodes[slot]
-        nearby = (
-            {other % nodes for other in range(node - reach, node + reach + 1)} - neighbours[node] - {node}
+        partners = (
+            _partners(neighbours, node, reach, max_degree) if len(neighbours[node]) < max_degree else []
         )
-        partners = sorted(other for other in nearby if len(neighbours[other]) < max_degree)
-        if partners and len(neighbours[node]) < max_degree:
+        if partners:
             partner = partners[int(draw() * len(partners))]
             neighbours[node].add(partner)
             neighbours[partner].add(node)
         else:
             del open_nodes[slot]
     return Graph(range(1, nodes + 1), [(a, b) for a in range(nodes) for b in neighbours[a] if a < b])
+
+
+def _partners(neighbours: list[set[int]], node: int, reach: int, max_degree: int) -> list[int]:
+    nearby = {other % len(neighbours) for other in range(node - reach, node + reach + 1)}
+    return [
+        other for other in sorted(nearby - neighbours[node] - {node}) if len(neighbours[other]) < max_degree
+    ]

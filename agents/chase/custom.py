@@ -1,0 +1,131 @@
+"""What a user's own agent is handed, and how its answers are checked."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from agents.chase.beliefs import TIE
+from model.arrays import Floats
+from model.chase.rules import Rules
+from model.graph import Graph
+
+if TYPE_CHECKING:
+    import networkx
+    import xarray as xr
+
+
+class IllegalAction(Exception):
+    """An agent named a node that the rules do not allow."""
+
+
+class World:
+    """What never changes during a game: the graph and the rules."""
+
+    def __init__(self, graph: Graph, rules: Rules) -> None:
+        self._graph = graph
+        self.rules = rules
+        self.hidden = rules.hidden
+        self.nodes = graph.labels
+
+    @cached_property
+    def graph(self) -> networkx.Graph:
+        """Frozen, because all games on this graph share it."""
+        import networkx
+
+        return networkx.freeze(self._graph.to_networkx())
+
+    def distance(self, a: Hashable, b: Hashable) -> int:
+        position = self._graph.position
+        return self._graph.distances.item(position[a], position[b])  # type: ignore[no-any-return]
+
+
+class Belief(Mapping[Hashable, float]):
+    """A read-only probability for each node. It keeps its values when the game moves on."""
+
+    __slots__ = ("_graph", "_values")
+
+    def __init__(self, graph: Graph, values: bytes) -> None:
+        self._graph, self._values = graph, memoryview(values).cast("d")
+
+    def __getitem__(self, node: Hashable) -> float:
+        return self._values[self._graph.position[node]]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._graph.labels)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        top = sorted(self.items(), key=lambda item: -item[1])[:5]
+        return "<Belief " + ", ".join(f"{node!r}: {value:.3g}" for node, value in top if value) + ">"
+
+    @property
+    def array(self) -> Floats:
+        """The probabilities in the order of `world.nodes`."""
+        return np.asarray(self._values)
+
+    def likeliest(self) -> Hashable:
+        """The most probable node; among ties, the first."""
+        values = np.asarray(self._values)
+        best = values.argmax()
+        if (peak := self._values[best]) <= 0.5:
+            best = (values >= peak * (1 - TIE)).argmax()
+        return self._graph.labels[best]
+
+    def to_xarray(self) -> xr.DataArray:
+        from inference.tensors import belief_array
+
+        return belief_array(self._graph, self.array)
+
+
+class View(NamedTuple):
+    """All that the agent knows just now."""
+
+    round: int
+    node: Hashable
+    neighbours: tuple[Hashable, ...]
+    prey: Belief
+    predator: Belief
+
+
+class Interpreter:
+    """Translates between the referee's positions and the user's labels."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        start, neighbour, _ = graph.adjacency
+        self.neighbours = [
+            tuple(graph.labels[other] for other in others.tolist())
+            for others in np.split(neighbour, start[1:-1])
+        ]
+        self._moves = [
+            {label: graph.position[label] for label in (own, *others)}
+            for own, others in zip(graph.labels, self.neighbours, strict=True)
+        ]
+
+    def view(self, round_number: int, agent: int, prey: Floats, predator: Floats) -> View:
+        graph = self.graph
+        beliefs = Belief(graph, prey.tobytes()), Belief(graph, predator.tobytes())
+        return View(round_number, graph.labels[agent], self.neighbours[agent], *beliefs)
+
+    def surveyed(self, answer: Any) -> int:
+        try:
+            return self.graph.position[answer]
+        except (KeyError, TypeError):
+            raise IllegalAction(
+                f"survey() returned {answer!r}; expected a node of the graph, or None"
+            ) from None
+
+    def moved(self, agent: int, answer: Any) -> int:
+        try:
+            return self._moves[agent][answer]
+        except (KeyError, TypeError):
+            raise IllegalAction(
+                f"move() returned {answer!r}, an illegal move; expected its own node "
+                f"{self.graph.labels[agent]!r} or one of its neighbours {list(self.neighbours[agent])}"
+            ) from None

@@ -1,0 +1,155 @@
+"""Making plans. Risk leaves the prey out: it solves the small problem "avoid being caught"."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.chase.planner.plans import (
+    Plans,
+    Singles,
+    best_option,
+    best_survey,
+    columns,
+    single_out,
+    weigh_predator,
+)
+from agents.chase.planner.points import Points
+from agents.chase.planner.tuning import Tuning
+from agents.planning.value_iteration import value_iteration
+from inference.forward import predict
+from model.arrays import Floats
+from model.chase.game import PREDATOR, Arena
+from model.compiled import jitable, kernel
+from model.motion import Transition, pursuit_rows
+from model.sensors import Drone, survey_likelihood
+
+_ROUTE_DISCOUNT = 0.97
+
+
+class Workshop(NamedTuple):
+    arena: Arena
+    drone: Drone
+    plans: Plans
+    points: Points
+    discount: float
+    risk: Singles  # (plan, predator) one node's new plans
+    catch: Singles  # (plan, prey)
+    scratch: Floats  # (2, nodes)
+    predator_probability: Floats  # (edges,)
+
+
+def new_workshop(arena: Arena, drone: Drone, plans: Plans, points: Points, tuning: Tuning) -> Workshop:
+    nodes, edges = len(arena.distance), len(arena.adjacency.neighbour)
+    risk, catch = np.zeros((2, plans.width, nodes), np.float32)
+    return Workshop(
+        arena,
+        drone,
+        plans._replace(impatience=0.0),
+        points,
+        tuning.discount,
+        risk,
+        catch,
+        np.zeros((2, nodes)),
+        np.zeros(edges),
+    )
+
+
+@jitable
+def _backup(shop: Workshop, agent: int) -> float:
+    """Remake all the plans that start on one node, each from the plans one step on."""
+    arena = shop.arena
+    pursuit_rows(arena.adjacency, arena.distance[agent], arena.distraction, shop.predator_probability)
+    if arena.hidden[PREDATOR]:
+        for point in range(shop.points.filled[agent]):
+            _plan_for_belief(shop, agent, point)
+    else:
+        _plan_in_sight(shop, agent)
+    return _publish(shop, agent)
+
+
+@kernel(reorder=True)
+def _plan_for_belief(shop: Workshop, agent: int, point: int) -> None:
+    """The point-based backup: the best survey at this belief, then the best plan for each report."""
+    plans, values = shop.plans, shop.scratch[0]
+    first, last = columns(plans, agent)
+    values[:] = 0
+    for place, node in enumerate(shop.points.nearby[agent]):
+        values[node] = shop.points.belief[agent, point, place]
+    weigh_predator(plans, agent, values)
+    surveyed, _ = best_survey(plans, agent, values, shop.drone)
+    single_out(plans, agent, surveyed, values[surveyed])
+    there, elsewhere = survey_likelihood(shop.drone, True)
+    if_found = first + best_option(plans, last - first, there, elsewhere)
+    if_not = first + best_option(plans, last - first, 1 - there, 1 - elsewhere)
+    found_overall = elsewhere + (there - elsewhere) * values[surveyed]
+
+    for node in range(len(values)):
+        found = there if node == surveyed else elsewhere
+        values[node] = shop.discount * (
+            found * plans.risk[node, if_found] + (1 - found) * plans.risk[node, if_not]
+        )
+    _before_predator_moves(shop, agent, shop.risk[point])
+
+    for node in range(len(values)):
+        catch = found_overall * plans.catch[node, if_found] + (1 - found_overall) * plans.catch[node, if_not]
+        values[node] = _ROUTE_DISCOUNT * catch
+    _before_move(Transition(*shop.arena.prey_moves), agent, shop.scratch, shop.catch[point])
+
+
+@kernel
+def _plan_in_sight(shop: Workshop, agent: int) -> None:
+    """With the predator in sight, one plan serves: look, and take the safest step."""
+    first, last = columns(shop.plans, agent)
+    for node in range(shop.scratch.shape[1]):
+        safest = np.inf
+        for column in range(first, last):
+            safest = min(safest, shop.plans.risk[node, column])
+        shop.scratch[0, node] = shop.discount * safest
+    _before_predator_moves(shop, agent, shop.risk[0])
+
+
+@kernel(inline=True)
+def _before_predator_moves(shop: Workshop, agent: int, result: Singles) -> None:
+    adjacency = shop.arena.adjacency
+    _before_move(
+        Transition(adjacency.start, adjacency.neighbour, shop.predator_probability),
+        agent,
+        shop.scratch,
+        result,
+    )
+
+
+@kernel
+def _before_move(transposed: Transition, agent: int, scratch: Floats, result: Singles) -> None:
+    """From scratch[0], the values after an animal's move, to those before it. A meeting is worth 1."""
+    scratch[0, agent] = 1
+    predict(transposed, scratch[0], scratch[1])  # by rows in place of columns, it takes expectations
+    for node in range(len(result)):
+        result[node] = scratch[1, node]
+    result[agent] = 1
+
+
+@kernel
+def _publish(shop: Workshop, agent: int) -> float:
+    """Copy a node's new plans to every choice that leads there. Spare columns repeat the last plan."""
+    plans, choices, last = shop.plans, shop.plans.choices, shop.points.filled[agent] - 1
+    change = 0.0
+    for way_out in range(choices.start[agent], choices.start[agent + 1]):
+        way_in = int(np.int64(choices.start[choices.destination[way_out]]))
+        while choices.destination[way_in] != agent:
+            way_in += 1
+        for node in range(len(plans.risk)):
+            risk, catch = plans.risk[node, way_in * plans.width :], plans.catch[node, way_in * plans.width :]
+            change = max(change, abs(risk[0] - shop.risk[0, node]))
+            for plan in range(plans.width):
+                risk[plan], catch[plan] = shop.risk[min(plan, last), node], shop.catch[min(plan, last), node]
+    return change
+
+
+_solver = value_iteration(_backup)
+
+
+@kernel
+def improve(shop: Workshop, sweeps: int) -> None:
+    shop.plans.exposure[:] = 1
+    _solver(shop, len(shop.points.filled), 1e-9, sweeps)

@@ -1,0 +1,120 @@
+"""Preparing for a graph: rehearse imagined games, make plans for the beliefs that arise, and repeat."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.chase.beliefs import Beliefs, observe_entry, observe_motion, see
+from agents.chase.planner.backups import improve, new_workshop
+from agents.chase.planner.plans import Plans, new_plans
+from agents.chase.planner.points import Points, add_point, new_points, summarise
+from agents.chase.planner.policy import Planner, choose_move, choose_survey
+from agents.chase.planner.tuning import Tuning
+from agents.chase.referee import ROUND, Match, game_loop, new_match
+from model.chase.game import AGENT, PREDATOR, Arena
+from model.chase.rules import Rules
+from model.compiled import kernel
+from model.errors import InputError
+from model.graph import Graph
+from model.motion import draw_move
+from model.random import Stream, new_stream, uniform
+
+MAX_TABLE = 2**28  # numbers in each of the two tables: 2 GiB in all, reached at about 2,000 nodes of degree 3
+_WIDE, _NARROW = 32, 16  # plans for each node
+_SWEEPS = (6, 8, 8, 10)  # before the first rehearsal, and after each
+_SWEEPS_IN_SIGHT = 100
+_SAMPLES_PER_PLAN = 5
+_NEARBY = 64
+_SIGHTINGS = 12
+
+
+class _Rehearsal(NamedTuple):
+    planner: Planner
+    samples: Points
+
+
+def plans_per_node(graph: Graph, rules: Rules) -> int:
+    """As many as fit."""
+    size = len(graph) * (len(graph) + len(graph.adjacency.neighbour))
+    width = 1 if not rules.predator_hidden else _WIDE if _WIDE * size <= MAX_TABLE // 2 else _NARROW
+    if width * size > MAX_TABLE:
+        raise InputError(
+            f"the planner's tables will not fit for {len(graph):,} nodes and {len(graph.edges):,} edges: "
+            f"nodes × (nodes + 2 × edges) may be at most {MAX_TABLE // width:,}"
+        )
+    return width
+
+
+def prepare(graph: Graph, rules: Rules, tuning: Tuning) -> Planner:
+    """It depends on the graph and the rules alone: the imagined games share nothing with the real ones."""
+    width = plans_per_node(graph, rules)
+    match = new_match(graph, replace(rules, rounds=200 + len(graph)), new_stream(-1))
+    arena = match.arena
+    impatience = tuning.impatience if rules.prey_hidden else tuning.impatience_in_sight
+    planner = Planner(new_plans(arena.prey_moves, width, impatience), tuning)
+    nearby = np.argsort(arena.distance, axis=1, kind="stable")[:, :_NEARBY].copy()
+    points = new_points(nearby, width)
+    shop = new_workshop(arena, match.beliefs.drone, planner.plans, points, tuning)
+    if not rules.predator_hidden:
+        points.filled[:] = 1
+        improve(shop, _SWEEPS_IN_SIGHT)
+        _add_pull(planner.plans, arena, tuning.pull_decay, 1.0)
+        return planner
+    for stage, sweeps in enumerate(_SWEEPS):
+        samples = new_points(nearby, _SAMPLES_PER_PLAN * width)
+        _add_sightings(samples, match)
+        if stage:
+            _rehearse(
+                _Rehearsal(planner, samples), match, stage << 32, len(graph) * _SAMPLES_PER_PLAN * width
+            )
+        # A predator next door is rare in rehearsal, but decides many real games in their first round.
+        summarise(samples, planner.plans, np.minimum(graph.degrees, width // 4), points)
+        improve(shop, sweeps)
+        _add_pull(planner.plans, arena, tuning.pull_decay, tuning.pull_share)
+    return planner
+
+
+def _add_pull(plans: Plans, arena: Arena, decay: float, share: float) -> None:
+    """A plan's route ignores the prey. The agent will not, so mere nearness counts toward a catch too."""
+    pull = np.exp(np.float32(-decay) * arena.distance.astype(np.float32))[:, plans.choices.destination]
+    catch = plans.catch.reshape(*pull.shape, plans.width)
+    catch *= 1 - share
+    catch += share * pull[..., None]
+
+
+@kernel
+def _add_sightings(samples: Points, match: Match) -> None:
+    """The beliefs one round after the predator was found close by, nearest first."""
+    beliefs = match.beliefs
+    for agent in range(len(samples.filled)):
+        beliefs.seen[AGENT] = agent
+        for node in samples.nearby[agent, 1 : 1 + _SIGHTINGS]:
+            see(beliefs, PREDATOR, node)
+            observe_entry(beliefs, PREDATOR)
+            observe_motion(match.arena, beliefs, PREDATOR)
+            add_point(samples, beliefs)
+
+
+@kernel
+def _note_and_survey(rehearsal: _Rehearsal, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
+    add_point(rehearsal.samples, beliefs)
+    return choose_survey(rehearsal.planner, arena, beliefs, dice)
+
+
+@kernel
+def _explore(rehearsal: _Rehearsal, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
+    """Some moves are random: a move with no good plan behind it would never be tried, and never get one."""
+    if uniform(dice) < rehearsal.planner.tuning.exploration:
+        return draw_move(arena.prey_moves, beliefs.seen[AGENT], dice)
+    return choose_move(rehearsal.planner, arena, beliefs, dice)
+
+
+_play = game_loop(_note_and_survey, _explore)
+
+
+@kernel
+def _rehearse(rehearsal: _Rehearsal, match: Match, game: int, rounds: int) -> None:
+    while rounds > 0:
+        _play(rehearsal, match, game)
+        game, rounds = game + 1, rounds - match.log[ROUND]

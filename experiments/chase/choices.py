@@ -1,0 +1,118 @@
+"""What a memoryless agent does in every state, as probabilities: the input to its absorbing chain."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from agents.chase import classic, solver
+from agents.chase.custom import Belief, IllegalAction, Interpreter, View, World
+from experiments.chase.entrants import PLANNER, Entrant
+from experiments.chase.players import make_agent
+from experiments.chase.scenario import Scenario
+from experiments.plugins import describe_failure
+from model.arrays import Floats
+from model.chase.game import Arena, new_arena
+from model.compiled import kernel
+from model.errors import InputError
+from model.graph import Graph
+
+_MOST_BRANCHES = 10_000
+
+
+def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph) -> Floats:
+    """(choice, prey, predator), where the choices are the entries of the arena's lazy walk."""
+    rules = scenario.rules_for("none")
+    arena = new_arena(graph, rules)
+    choices = arena.prey_moves
+    table = np.zeros((len(choices.destination), len(graph), len(graph)))
+    if entrant.plugin:
+        try:
+            _question(entrant.plugin.load("move"), World(graph, rules), Interpreter(graph), arena, table)
+        except (IllegalAction, InputError) as error:
+            raise InputError(f"agent {entrant.name}: {error}") from None
+        except (Exception, SystemExit) as error:
+            raise InputError(f"agent {entrant.name}: raised {describe_failure(error)}") from error
+    elif entrant.name == PLANNER:
+        best = solver.best_moves(arena, solver.solve(arena))
+        table[:] = np.repeat(best, np.diff(choices.start), axis=0) == choices.destination[:, None, None]
+    else:
+        policy = classic.new_classic(arena, flees=entrant.name == "2", flee_radius=int(scenario.flee_radius))
+        _tabulate_classic(policy, arena, table)
+    return table
+
+
+@kernel
+def _tabulate_classic(policy: classic.Classic, arena: Arena, table: Floats) -> None:
+    choices, nodes = arena.prey_moves, len(arena.distance)
+    for agent, prey, predator in np.ndindex(nodes, nodes, nodes):
+        count = classic.best_moves(policy, arena, agent, prey, predator)
+        for choice in range(choices.start[agent], choices.start[agent + 1]):
+            for node in policy.options[:count]:
+                table[choice, prey, predator] += (node == choices.destination[choice]) / count
+
+
+def _question(agent_class: type, world: World, interpreter: Interpreter, arena: Arena, table: Floats) -> None:
+    """Ask about every state twice, in opposite orders and as different rounds: memory would show."""
+    graph, choices = interpreter.graph, arena.prey_moves
+    sure = [Belief(graph, row.tobytes()) for row in np.eye(len(graph))]
+    again = np.zeros_like(table)
+    for answers, order in ((table, range(len(graph))), (again, range(len(graph) - 1, -1, -1))):
+        dice = _EveryRoll()
+        player = make_agent(agent_class, world, dice)
+        for agent in order:
+            entries = range(choices.start[agent], choices.start[agent + 1])
+            choice_of = {choices.destination.item(entry): entry for entry in entries}
+            for prey, predator in product([node for node in order if node != agent], repeat=2):
+                round_number = 1 if answers is table else 2 + (prey + predator * len(graph))
+                view = View(
+                    round_number,
+                    graph.labels[agent],
+                    interpreter.neighbours[agent],
+                    sure[prey],
+                    sure[predator],
+                )
+                for answer, probability in dice.outcomes(player.move, view):
+                    answers[choice_of[interpreter.moved(agent, answer)], prey, predator] += probability
+    if not np.allclose(table, again):
+        raise InputError(
+            "it answers one state in two ways; exact needs no memory, and no randomness but its rng's"
+        )
+
+
+class _EveryRoll:
+    """Stands in for the agent's rng, and reruns a call until every sequence of draws has come up."""
+
+    def __init__(self) -> None:
+        self._path: list[list[int]] = []  # each draw's outcome, and how many it has
+        self._depth: int | None = None
+
+    def outcomes(self, call: Callable[[View], Any], view: View) -> Iterator[tuple[Any, float]]:
+        for _ in range(_MOST_BRANCHES):
+            self._depth, probability = 0, 1.0
+            answer = call(view)
+            for _, count in self._path:
+                probability /= count
+            yield answer, probability
+            while self._path and self._path[-1][0] + 1 == self._path[-1][1]:
+                self._path.pop()
+            if not self._path:
+                return
+            self._path[-1][0] += 1
+        raise InputError(f"one move has over {_MOST_BRANCHES:,} random outcomes, too many for exact")
+
+    def integers(self, low: int, high: int | None = None) -> int:
+        if self._depth is None:
+            raise InputError("it draws from its rng in __init__, and exact needs an agent with no memory")
+        values = range(low) if high is None else range(low, high)
+        if self._depth == len(self._path):
+            self._path.append([0, len(values)])
+        self._depth += 1
+        return values[self._path[self._depth - 1][0]]
+
+    def choice(self, options: Sequence[Any] | int) -> Any:
+        return self.integers(options) if isinstance(options, int) else options[self.integers(len(options))]
+
+    def __getattr__(self, name: str) -> Any:
+        raise InputError(f"exact can follow rng.choice(options) and rng.integers(n), but not rng.{name}")

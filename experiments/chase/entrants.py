@@ -1,0 +1,65 @@
+"""From the names of agents to who plays in which setting."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from experiments.plugins import Plugin, is_plugin
+from model.chase.rules import SETTINGS, Rules
+from model.errors import InputError
+
+AgentSpec = str | int | type
+Agents = AgentSpec | Iterable[AgentSpec]
+Hidden = str | Iterable[str] | None
+
+PLANNER = "planner"
+CLASSICS = {str(number): SETTINGS[(number - 1) // 2] for number in range(1, 9)}
+
+
+class Entrant(NamedTuple):
+    name: str
+    hidden: str
+    plugin: Plugin | None = None
+
+
+def parse_settings(hidden: Hidden) -> list[str]:
+    if hidden is None:
+        return list(SETTINGS)
+    names = [name.strip().lower() for name in (hidden.split(",") if isinstance(hidden, str) else hidden)]
+    return [Rules(hidden=name).hidden for name in dict.fromkeys(names)]
+
+
+def parse_entrants(agents: Agents, hidden: Hidden = None) -> list[Entrant]:
+    """A numbered agent plays its own setting; every other agent plays each one in `hidden`."""
+    settings = parse_settings(hidden)
+    entrants: list[Entrant] = []
+    for spec in dict.fromkeys(_split(agents)):
+        if is_plugin(spec):
+            plugin = Plugin.of(spec)
+            plugin.load("move")
+            if any(entrant.name == plugin.name for entrant in entrants):
+                raise InputError(f"two different agents are both called {plugin.name}; rename one")
+            entrants += [Entrant(plugin.name, setting, plugin) for setting in settings]
+        elif spec == PLANNER:
+            entrants += [Entrant(PLANNER, setting) for setting in settings]
+        elif isinstance(spec, str) and spec in CLASSICS:
+            entrants.append(Entrant(spec, CLASSICS[spec]))
+        else:
+            raise InputError(f"unknown agent {spec!r}; expected 1 to 8, {PLANNER}, or file.py:Class")
+    if not entrants:
+        raise InputError(f"no agent was named; expected 1 to 8, {PLANNER}, or file.py:Class")
+    return entrants
+
+
+def _split(agents: Agents) -> Iterator[str | type]:
+    if isinstance(agents, type):
+        yield agents
+    elif isinstance(agents, str) or not isinstance(agents, Iterable):
+        for word in filter(None, (word.strip() for word in str(agents).split(","))):
+            if (span := re.fullmatch(r"([1-8])\s*-\s*([1-8])", word)) and span[1] <= span[2]:
+                yield from map(str, range(int(span[1]), int(span[2]) + 1))
+            else:
+                yield word if is_plugin(word) else word.lower()
+    else:
+        for agent in agents:
+            yield from _split(agent)

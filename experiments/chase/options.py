@@ -1,0 +1,87 @@
+"""The groups of options that several chase commands share."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from experiments.console import Overwrite, Patience, Scheduler, Seed, Workers
+from experiments.graph_options import GraphFormat
+from experiments.watchdog import PATIENCE
+
+Command = Callable[..., None]
+AgentList = Annotated[str, Option(metavar="LIST", help="From 1 to 8 (or ranges), planner and file.py:Class.")]
+HiddenList = Annotated[
+    str | None,
+    Option(
+        metavar="LIST", help="Settings for agents with no number.", show_default="none,prey,predator,both"
+    ),
+]
+GraphIndex = Annotated[int, Option(help="Which of the seed's generated graphs, from 0.")]
+
+
+def world(
+    graph: Annotated[Path | None, Option(metavar="FILE", help="Play on this one graph.")] = None,
+    graph_format: GraphFormat = None,
+    nodes: Annotated[int | None, Option(help="Nodes of a generated ring.", show_default="50")] = None,
+    reach: Annotated[int | None, Option(help="The ring's longest chord.", show_default="5")] = None,
+    max_degree: Annotated[int | None, Option(help="The ring's greatest degree.", show_default="3")] = None,
+    rounds: Annotated[int, Option(help="A game times out after this many rounds.")] = 5000,
+    distraction: Annotated[
+        float | None,
+        Option(
+            metavar="P",
+            help="How often the predator steps at random.",
+            show_default="0.4 if it is hidden, else 0",
+        ),
+    ] = None,
+    predator_start: Annotated[
+        str, Option(metavar="known|hidden", help="Whether the agent is told where a hidden predator starts.")
+    ] = "known",
+    false_negative: Annotated[float, Option(metavar="P", help="How often the drone misses an animal.")] = 0.0,
+    false_positive: Annotated[
+        float, Option(metavar="P", help="How often it reports one that is not there.")
+    ] = 0.0,
+    assume_perfect_drone: Annotated[
+        bool, Option("--assume-perfect-drone", help="Agents ignore the drone's defect.")
+    ] = False,
+    shared_node: Annotated[
+        str, Option(metavar="loss|win", help="What stepping onto both animals at once counts as.")
+    ] = "loss",
+    flee_radius: Annotated[int, Option(help="Even agents flee a predator this near.")] = 5,
+    seed: Seed = 0,
+) -> None:
+    """Which graphs, which rules and which seed."""
+
+
+def many_games(
+    graphs: Annotated[int, Option(help="Generated graphs.")] = 100,
+    games: Annotated[int, Option(help="Games on each graph.")] = 1000,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the results here, and resume from here.")
+    ] = None,
+    overwrite: Overwrite = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    patience: Patience = PATIENCE,
+) -> None:
+    """How much to play, and where."""
+
+
+def taking(*groups: Command) -> Callable[[Command], Command]:
+    """Give a command the options of these groups, which reach it in its `**options`."""
+
+    def extend(command: Command) -> Command:
+        parameters = [
+            parameter.replace(kind=parameter.KEYWORD_ONLY)
+            for function in (command, *groups)
+            for parameter in inspect.signature(function).parameters.values()
+            if parameter.kind != parameter.VAR_KEYWORD
+        ]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return extend

@@ -1,0 +1,147 @@
+"""An entrant seated at one graph, ready to play its games."""
+
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from agents.chase import classic
+from agents.chase.beliefs import Beliefs
+from agents.chase.custom import IllegalAction, Interpreter, View, World
+from agents.chase.referee import ROUND, Steps, direct_steps, game_loop, write_result
+from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
+from experiments.chase.scenario import Scenario
+from experiments.plugins import describe_failure
+from experiments.watchdog import Hung, Pulse, watch
+from model.arrays import Integers
+from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
+from model.errors import InputError
+from model.graph import Graph
+from model.random import Stream
+
+# Up to this size, the planner solves a game with nothing hidden exactly, in a second at most.
+SOLVED_NODES = 100
+
+
+class Player:
+    def __init__(self, entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> None:
+        self.entrant, self.scenario, self.graph, self.graph_index = entrant, scenario, graph, graph_index
+        self.rules = scenario.rules_for(entrant.hidden)
+        self.match = scenario.match(graph, graph_index, entrant.hidden)
+
+    def play_games(self, first: int, count: int, patience: float) -> Integers:
+        """(game, 4): outcome, rounds, and the rounds in which prey and predator were certain."""
+        raise NotImplementedError
+
+    def play_with(self, steps: Steps, game: int) -> int:
+        """Play one game through these steps, which may take notes, and return its outcome."""
+        raise NotImplementedError
+
+
+class OurPlayer(Player):
+    def __init__(self, entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> None:
+        super().__init__(entrant, scenario, graph, graph_index)
+        self.kernels, self.policy = self._prepare()
+
+    def _prepare(self) -> tuple[ModuleType, Any]:
+        arena, name = self.match.arena, self.entrant.name
+        if name in CLASSICS:
+            radius = int(self.scenario.flee_radius)
+            return classic, classic.new_classic(arena, flees=int(name) % 2 == 0, flee_radius=radius)
+        if self.rules.hidden == "none" and len(self.graph) <= SOLVED_NODES:
+            from agents.chase import optimal, solver
+
+            return optimal, solver.solve(arena, tolerance=1e-6)
+        from agents.chase.planner import policy, preparation, tuning
+
+        return policy, preparation.prepare(self.graph, self.rules, tuning.Tuning())
+
+    def play_games(self, first: int, count: int, patience: float) -> Integers:
+        results = np.empty((count, 4), np.int64)
+        self.kernels.play_games(self.policy, self.match, first, results)
+        return results
+
+    def play_with(self, steps: Steps, game: int) -> int:
+        return game_loop(self.kernels.choose_survey, self.kernels.choose_move, steps)(
+            self.policy, self.match, game
+        )
+
+
+class UsersPlayer(Player):
+    def __init__(self, entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> None:
+        super().__init__(entrant, scenario, graph, graph_index)
+        assert entrant.plugin
+        self._class = entrant.plugin.load("move")
+        self._world, self._interpreter = World(graph, self.rules), Interpreter(graph)
+        self._prey, self._predator = self.match.beliefs.now[PREY], self.match.beliefs.now[PREDATOR]
+        self._steps, self._pulse, self._game = direct_steps(self.match), Pulse(), 0
+        self._agent: Any = None
+
+    def play_games(self, first: int, count: int, patience: float) -> Integers:
+        results = np.empty((count, 4), np.int64)
+
+        def play_all() -> None:
+            for index in range(count):
+                write_result(self.match, self.play_with(self._steps, first + index), results[index])
+
+        try:
+            watch(play_all, self._pulse, patience)
+        except Hung as hang:
+            raise Hung(self._blame(f"{hang}, and was stopped,")) from None
+        return results
+
+    def play_with(self, steps: Steps, game: int) -> int:
+        def begin(*arguments: Any) -> None:
+            steps.begin(*arguments)
+            self._pulse.beats += 1
+            self._agent = make_agent(self._class, self._world, np.random.default_rng(self.match.dice.item()))
+
+        self._game = game
+        play = game_loop(UsersPlayer._survey, UsersPlayer._move, Steps(begin, steps.survey, steps.move))
+        try:
+            return play(self, self.match, game)
+        except IllegalAction as error:
+            raise InputError(self._blame(f"{error},")) from None
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise InputError(self._blame(f"raised {describe_failure(error)}")) from error
+
+    def _view(self, agent: int) -> View:
+        self._pulse.beats += 1
+        return self._interpreter.view(self.match.log.item(ROUND), agent, self._prey, self._predator)
+
+    def _survey(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
+        if not hasattr(self._agent, "survey"):
+            return NOWHERE
+        answer = self._agent.survey(self._view(beliefs.seen.item(AGENT)))
+        return NOWHERE if answer is None else self._interpreter.surveyed(answer)
+
+    def _move(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
+        agent = beliefs.seen.item(AGENT)
+        return self._interpreter.moved(agent, self._agent.move(self._view(agent)))
+
+    def _blame(self, problem: str) -> str:
+        name, hidden, _ = self.entrant
+        return (
+            f"agent {name}: {problem} in round {self.match.log[ROUND]} of game {self._game}. Replay it with: "
+            + self.scenario.replay(name, hidden, self.graph_index, self._game)
+        )
+
+
+def make_agent(agent_class: Any, world: World, rng: Any) -> Any:
+    """A class that needs neither the world nor randomness may leave out `__init__`."""
+    return agent_class() if agent_class.__init__ is object.__init__ else agent_class(world, rng)
+
+
+def seat(entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> Player:
+    return (UsersPlayer if entrant.plugin else OurPlayer)(entrant, scenario, graph, graph_index)
+
+
+def check_fits(entrants: list[Entrant], scenario: Scenario) -> None:
+    """Refuse, before any game, a graph that is too large for the planner."""
+    for entrant in entrants:
+        if entrant.name == PLANNER and not entrant.plugin:
+            from agents.chase.planner.preparation import plans_per_node
+
+            plans_per_node(scenario.graph(0), scenario.rules_for(entrant.hidden))

@@ -1,0 +1,140 @@
+"""One game, with everything that the agent believed on the way."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from agents.chase.referee import ENTERED, FOUND, ROUND, Match, Steps, direct_steps
+from experiments.chase.entrants import CLASSICS, AgentSpec, parse_entrants, parse_settings
+from experiments.chase.players import seat
+from experiments.chase.scenario import MAX_GAMES, Scenario
+from experiments.storage import check_writable, save_dataset, stamp
+from inference.forward import normalise
+from inference.labels import node_coordinate
+from inference.tensors import node_index
+from model.arrays import Floats, Integers
+from model.chase.game import AGENT, NOWHERE, OUTCOMES, PREDATOR, PREY
+from model.errors import InputError, check_count
+from model.graph import Graph
+from model.text import FilePath
+
+MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs
+PRIOR, SURVEY, ENTRY = range(3)
+
+
+def play(
+    agent: AgentSpec,
+    *,
+    hidden: str | None = None,
+    graph_index: int = 0,
+    game: int = 0,
+    out: FilePath | None = None,
+    **world: Any,
+) -> xr.Dataset:
+    """Play game number `game` on graph number `graph_index`, exactly as `run` plays it with the same seed.
+
+    `hidden` defaults to a numbered agent's own setting, and otherwise to "both".
+    """
+    scenario = Scenario.of(**world)
+    [entrant, *others] = parse_entrants(agent, hidden or "both")
+    if others:
+        raise InputError("play takes one agent and one setting")
+    if hidden and entrant.name in CLASSICS and parse_settings(hidden) != [entrant.hidden]:
+        raise InputError(f"agent {entrant.name} plays only with --hidden {entrant.hidden}")
+    game, graph = check_count("--game", game, 0, MAX_GAMES), scenario.graph(graph_index)
+    if out is not None:
+        check_writable(out, ".nc")
+
+    player = seat(entrant, scenario, graph, graph_index)
+    recorder = _Recorder(player.match)
+    outcome = player.play_with(Steps(recorder.begin, recorder.survey, recorder.move), game)
+    record = recorder.dataset(graph)
+    parameters = scenario.parameters() | {"distraction": player.rules.predator_distraction}
+    record.attrs = stamp(
+        "chase-game",
+        outcome=OUTCOMES[outcome],
+        agent=entrant.name,
+        hidden=entrant.hidden,
+        graph_index=graph_index,
+        game=game,
+        **parameters,
+    )
+    if out is not None:
+        save_dataset(record, out)
+    return record
+
+
+class _Recorder:
+    """The referee's steps, with notes taken in between."""
+
+    def __init__(self, match: Match) -> None:
+        self._match, self._steps = match, direct_steps(match)
+        self._beliefs: list[Floats] = []  # each (phase, target, node)
+        self._positions: list[Integers] = []
+        self._surveys: list[int] = []
+        self._found: list[Integers] = []
+        self._moves: list[int] = []
+
+    def begin(self, match: Match, game: int) -> None:
+        self._steps.begin(match, game)
+        self._open_round()
+
+    def survey(self, match: Match, node: int) -> None:
+        self._steps.survey(match, node)
+        self._surveys[-1], self._found[-1] = node, match.log[FOUND:].copy()
+
+    def move(self, match: Match, node: int) -> int:
+        belief, round_number = self._beliefs[-1], match.log[ROUND]
+        belief[SURVEY] = match.beliefs.now
+        self._moves.append(node)
+        outcome = self._steps.move(match, node)
+        if match.log[ENTERED] == round_number:
+            for animal, hidden in enumerate(match.arena.hidden):
+                belief[ENTRY, animal] = match.beliefs.entered[animal] if hidden else belief[SURVEY, animal]
+                normalise(belief[ENTRY, animal])
+        if match.log[ROUND] > round_number:
+            self._open_round()
+        return outcome
+
+    def _open_round(self) -> None:
+        now = self._match.beliefs.now
+        if len(self._beliefs) * now.shape[1] >= MAX_NODE_ROUNDS:
+            raise InputError(f"this game is too long to record: pass --rounds {len(self._beliefs)} or fewer")
+        self._beliefs.append(np.full((3, *now.shape), np.nan))
+        self._beliefs[-1][PRIOR] = now
+        self._positions.append(self._match.truth.position.copy())
+        self._surveys.append(NOWHERE)
+        self._found.append(np.zeros(2, np.int64))
+
+    def dataset(self, graph: Graph) -> xr.Dataset:
+        labels, positions, surveys = (
+            node_coordinate(graph.labels),
+            np.array(self._positions).T,
+            np.array(self._surveys),
+        )
+        roles = [AGENT, PREY, PREDATOR]
+        # Labels have no "missing" value. The agent's own node stands in: surveying it would teach nothing.
+        surveyed_nodes = np.where(surveys == NOWHERE, positions[AGENT], surveys)
+        return xr.Dataset(
+            {
+                "belief": (
+                    ("target", "round", "phase", "node"),
+                    np.array(self._beliefs).transpose(2, 0, 1, 3),
+                ),
+                "position": (("role", "round"), labels[positions[roles]]),
+                "surveyed": ("round", surveys != NOWHERE),
+                "survey": ("round", labels[surveyed_nodes]),
+                "found": (("target", "round"), np.array(self._found, bool).T),
+                "move": ("round", labels[self._moves]),
+                "final_position": ("role", labels[self._match.truth.position[roles]]),
+                "edges": (("edge", "end"), labels[graph.edges]),
+            },
+            {
+                "target": ["prey", "predator"],
+                "round": np.arange(1, len(surveys) + 1),
+                "phase": ["prior", "survey", "entry"],
+                "node": node_index(graph),
+                "role": ["agent", "prey", "predator"],
+            },
+        )

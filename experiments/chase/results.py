@@ -1,0 +1,101 @@
+"""A tally as a labelled dataset, with rates and intervals, and as the rows of a table."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from experiments.chase.tally import COUNTS, Experiment, Tally
+from experiments.intervals import difference_interval, rate_interval
+from model.chase.rules import SETTINGS
+
+_CELL = ("agent", "hidden")
+_PAIR = ("agent", "rival", "hidden")
+RATES = ("win_rate", "interval", "mean_rounds", "prey_known", "predator_known")
+
+
+def as_dataset(experiment: Experiment, tally: Tally, scenario: int) -> xr.Dataset:
+    """Where an agent does not play a setting, its counts are 0 and its rates NaN."""
+    kept = {
+        index: entrant
+        for index, entrant in enumerate(experiment.entrants)
+        if entrant.name not in tally.stopped
+    }
+    agents = list(dict.fromkeys(entrant.name for entrant in kept.values()))
+    settings = [name for name in SETTINGS if any(entrant.hidden == name for entrant in kept.values())]
+    cell = {
+        index: (agents.index(entrant.name), settings.index(entrant.hidden)) for index, entrant in kept.items()
+    }
+
+    counts = np.zeros((len(COUNTS), len(agents), len(settings), experiment.graphs), np.int64)
+    interval = np.full((len(agents), len(settings), 2), np.nan)
+    per_graph = np.full(experiment.graphs, experiment.games)
+    for index, at in cell.items():
+        counts[:, *at] = tally.counts[scenario, :, index].T
+        interval[at] = rate_interval(counts[0, *at], per_graph)
+
+    gaps = np.full((len(agents), len(agents), len(settings), 2), np.nan)
+    for (a, b), only_won in zip(experiment.pairs, tally.only_won[scenario].transpose(1, 2, 0), strict=True):
+        if a in cell and b in cell:
+            (first, setting), (second, _) = cell[a], cell[b]
+            low, high = difference_interval(only_won[0], only_won[1], per_graph)
+            gaps[first, second, setting], gaps[second, first, setting] = (low, high), (-high, -low)
+
+    games = counts[:3].sum(axis=0)
+    wins, _, _, rounds, prey_known, predator_known = counts.sum(axis=-1)
+    with np.errstate(invalid="ignore"):
+        win_rate, mean_rounds = wins / games.sum(axis=-1), rounds / games.sum(axis=-1)
+        known = prey_known / rounds, predator_known / rounds
+    return xr.Dataset(
+        {
+            "win_rate": (_CELL, win_rate),
+            "interval": ((*_CELL, "bound"), interval),
+            "mean_rounds": (_CELL, mean_rounds),
+            "prey_known": (_CELL, known[0]),
+            "predator_known": (_CELL, known[1]),
+            "difference": (_PAIR, np.where(np.isnan(gaps[..., 0]), np.nan, win_rate[:, None] - win_rate)),
+            "difference_interval": ((*_PAIR, "bound"), gaps),
+            "games": ((*_CELL, "graph"), games),
+            **{name: ((*_CELL, "graph"), values) for name, values in zip(COUNTS, counts, strict=True)},
+        },
+        {
+            "agent": agents,
+            "rival": agents,
+            "hidden": settings,
+            "graph": np.arange(experiment.graphs),
+            "bound": ["low", "high"],
+        },
+    )
+
+
+def _slices(results: xr.Dataset) -> list[tuple[dict[str, Any], xr.Dataset]]:
+    """One for each value of a sweep's parameter; for a plain run, the run."""
+    if not (varied := results.attrs.get("varied")):
+        return [({}, results)]
+    return [({varied: value}, results.sel({varied: value})) for value in results[varied].values.tolist()]
+
+
+def result_rows(results: xr.Dataset) -> list[dict[str, Any]]:
+    rows = []
+    for value, part in _slices(results):
+        columns = {name: part[name].values.sum(axis=-1) for name in ("games", "wins", "losses", "timeouts")}
+        columns |= {name: part[name].values for name in RATES}
+        agents, settings = part["agent"].values.tolist(), part["hidden"].values.tolist()
+        for agent, setting in np.argwhere(columns["games"]):
+            cells = {name: column[agent, setting].tolist() for name, column in columns.items()}
+            rows.append({**value, "agent": agents[agent], "hidden": settings[setting], **cells})
+    return rows
+
+
+def comparison_rows(results: xr.Dataset) -> list[dict[str, Any]]:
+    """Each agent against every other in its setting, both ways round."""
+    rows = []
+    for value, part in _slices(results):
+        difference, interval = part["difference"].values, part["difference_interval"].values
+        agents, settings = part["agent"].values.tolist(), part["hidden"].values.tolist()
+        for at in map(tuple, np.argwhere(~np.isnan(difference))):
+            names = {"agent": agents[at[0]], "rival": agents[at[1]], "hidden": settings[at[2]]}
+            rows.append(
+                {**value, **names, "difference": difference[at].item(), "interval": interval[at].tolist()}
+            )
+    return rows
