@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from model.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from inference.evidence import ImpossibleEvidence
     from inference.fitting import fit
+    from inference.impossible import ImpossibleEvidence
     from inference.motions import as_motion
     from inference.network import to_pgmpy
     from inference.online import ParticleTracker, Tracker
@@ -32,7 +32,7 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "ImpossibleEvidence": "inference.evidence",
+        "ImpossibleEvidence": "inference.impossible",
         "ParticleTracker": "inference.online",
         "Tracker": "inference.online",
         "as_motion": "inference.motions",

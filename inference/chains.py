@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from inference.banks import Bank, new_bank
 from inference.evidence import Evidence
-from inference.models import Model, as_vector
+from inference.models import Model
 from inference.motions import Pursuit, held_at
+from inference.vectors import Likelihoods
 from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.logs import Log
 from model.motion import Moves, Transition, as_transition
-from model.nodes import whole_number
 from model.sensors import survey_likelihood
 
 MAX_HISTORY = 500_000_000  # rounds × nodes that may be held in memory
@@ -25,7 +25,7 @@ _BANK_ENTRIES = 2_000_000
 
 
 class Chain:
-    def __init__(self, model: Model, log: Log, likelihood: Any = None) -> None:
+    def __init__(self, model: Model, log: Log, likelihoods: Likelihoods | None = None) -> None:
         if isinstance(model.motion, Pursuit) and not log.has_observer:
             raise InputError(
                 f"{log.places.source}: a predator moves toward the observer; expected an agent column"
@@ -34,7 +34,8 @@ class Chain:
         self.steps, self.nodes = len(log), len(model.graph)
         self._refuse_above(MAX_WORK, "")
         self.prior = model.prior(log.agent[0])
-        self.evidence = Evidence(*_readings(model, log), *_soft(model, log, likelihood))
+        likelihoods = likelihoods or Likelihoods(np.empty(0, np.int64), np.empty((0, self.nodes)))
+        self.evidence = Evidence(*_readings(model, log), *_soft(log, likelihoods))
 
     def new_history(self, dtype: type = np.float64) -> Any:
         """A (steps, nodes) array to fill."""
@@ -91,33 +92,12 @@ def _readings(model: Model, log: Log) -> tuple[Integers, Integers, Integers, Flo
     return empty, first, node, table[:, 0][report], table[:, 1][report]
 
 
-def by_round(likelihood: Any, first_round: int) -> dict[int, Any]:
-    """The user's likelihood vectors under their rounds. Rows with no labels count from `first_round`."""
-    if hasattr(likelihood, "dims"):
-        if set(likelihood.dims) != {"round", "node"}:
-            raise InputError(f"the likelihood has the dimensions {likelihood.dims}; expected round and node")
-        labelled, likelihood = "round" in likelihood.coords, likelihood.transpose("round", "node")
-        likelihood = (
-            dict(zip(likelihood["round"].values, likelihood, strict=True)) if labelled else likelihood
+def _soft(log: Log, likelihoods: Likelihoods) -> tuple[Integers, Floats]:
+    steps = likelihoods.rounds - log.first_round
+    for round in likelihoods.rounds[(steps < 0) | (steps >= len(log))][:1]:
+        raise InputError(
+            f"the likelihood has a round {round}, but the log spans {log.first_round} to {log.rounds[-1]}"
         )
-    elif hasattr(likelihood, "iterrows"):
-        likelihood = dict(likelihood.iterrows())
-    if not isinstance(likelihood, Mapping):
-        return dict(enumerate(likelihood, first_round))
-    if None in map(whole_number, likelihood):
-        raise InputError("the likelihood must be keyed by rounds, which are whole numbers")
-    return {int(float(round)): vector for round, vector in likelihood.items()}
-
-
-def _soft(model: Model, log: Log, likelihood: Any) -> tuple[Integers, Floats]:
-    vectors = {} if likelihood is None else by_round(likelihood, log.first_round)
-    soft_row, soft = np.full(len(log), -1), np.empty((len(vectors), len(model.graph)))
-    for row, (round, vector) in enumerate(vectors.items()):
-        if not 0 <= round - log.first_round < len(log):
-            raise InputError(
-                f"the likelihood has a round {round}; the log spans {log.first_round} to {log.rounds[-1]}"
-            )
-        if vector is not None:
-            soft[row] = as_vector(model.graph, vector, f"the likelihood of round {round}")
-            soft_row[round - log.first_round] = row
-    return soft_row, soft
+    soft_row = np.full(len(log), -1)
+    soft_row[steps] = np.arange(len(steps))
+    return soft_row, likelihoods.table

@@ -7,11 +7,6 @@ import numpy as np
 from inference.forward import normalise, update, update_at
 from model.arrays import Floats, Integers
 from model.compiled import kernel
-from model.errors import InputError
-
-
-class ImpossibleEvidence(InputError):
-    """Evidence that has probability 0, given the model and the evidence before it."""
 
 
 class Evidence(NamedTuple):
@@ -40,3 +35,24 @@ def absorb(evidence: Evidence, step: int, belief: Floats) -> float:
     elif evidence.first[step] == evidence.first[step + 1]:
         log_total += np.log(normalise(belief))
     return log_total
+
+
+@kernel
+def absorb_logs(evidence: Evidence, step: int, score: Floats) -> float:
+    """Add the same evidence to log-probabilities, except for a term common to all nodes, which it returns."""
+    if evidence.empty[step] >= 0:
+        score[evidence.empty[step]] = -np.inf
+    common = 0.0
+    for reading in range(evidence.first[step], evidence.first[step + 1]):
+        on_node = score[evidence.node[reading]] + np.log(evidence.there[reading])
+        if evidence.elsewhere[reading] > 0:
+            elsewhere = np.log(evidence.elsewhere[reading])
+            on_node -= elsewhere
+            common += elsewhere
+        else:
+            score[:] = -np.inf
+        score[evidence.node[reading]] = on_node
+    if evidence.soft_row[step] >= 0:
+        for node in range(len(score)):
+            score[node] += np.log(evidence.soft[evidence.soft_row[step], node])
+    return common

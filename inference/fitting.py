@@ -11,10 +11,9 @@ import xarray as xr
 from scipy.optimize import brentq, minimize
 
 from inference.chains import Chain
-from inference.evidence import ImpossibleEvidence
-from inference.filtering import forward
 from inference.models import Model, ModelOptions
 from inference.motions import Constant, Pursuit
+from inference.posterior import infer
 from model.arrays import Floats
 from model.errors import InputError
 from model.graph_files import GraphSource
@@ -24,7 +23,6 @@ PARAMETERS = ("distraction", "false_negative", "false_positive")
 
 _DROP = 3.841458820694124 / 2  # half the 95% point of χ² with one degree of freedom
 _EDGE = 1e-9  # at 0 or 1 itself, evidence can be impossible
-_HOPELESS = 1e12  # a finite cost, for the optimiser's sake, where the likelihood is too small to compute
 
 Cost = Callable[[Floats], float]
 
@@ -49,19 +47,12 @@ def fit(
         raise InputError("expected at least one log to fit")
     fixed = {**options, "transition": model.motion} if isinstance(model.motion, Constant) else options
 
-    def log_likelihood(values: Floats) -> float:
+    def cost(values: Floats) -> float:
         trial = Model(
             model.graph, **cast(ModelOptions, {**fixed, **dict(zip(names, values.tolist(), strict=True))})
         )
-        return sum(float(forward(Chain(trial, log), history=False)[1].sum()) for log in read)
+        return -sum(float(infer(Chain(trial, log), history=False)[1].sum()) for log in read)
 
-    def cost(values: Floats) -> float:
-        try:
-            return -log_likelihood(values)
-        except ImpossibleEvidence:
-            return _HOPELESS
-
-    log_likelihood(np.full(len(names), 0.5))  # what is impossible here is impossible for all values: say why
     guess = min(map(np.array, product((0.1, 0.4, 0.8), repeat=len(names))), key=cost)
     best, lowest = _minimise(cost, guess)
     limits = [[_limit(cost, best, lowest, index, end) for index in range(len(names))] for end in (0.0, 1.0)]

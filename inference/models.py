@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from os import PathLike
 from typing import Any, TypedDict
 
 import numpy as np
 
 from inference.motions import Constant, Motion, Pursuit, as_motion
+from inference.vectors import as_belief
 from model.arrays import Floats
-from model.errors import InputError, check_probability
-from model.graph import Graph
+from model.errors import InputError, check_count, check_probability
 from model.graph_files import GraphSource, as_graph
 from model.motion import lazy_walk
 from model.nodes import NodeFinder
@@ -63,6 +62,7 @@ class Model:
         self.finder = NodeFinder(self.graph)
         self.motion: Motion
         if transition is not None:
+            check_count("the number of nodes", len(self.graph))
             self.motion = as_motion(self.graph, transition)
         else:
             self.graph.require_connected(str(graph) if isinstance(graph, str | PathLike) else "the graph")
@@ -80,44 +80,3 @@ class Model:
         if agent >= 0:
             belief[agent] = 0
         return belief / max(belief.sum(), 1)
-
-
-def as_vector(graph: Graph, values: Any, name: str) -> Floats:
-    """One number, finite and not negative, for each node.
-
-    Labelled values (a mapping, a Series, a DataArray) may come in any order, and count 0 for a node that
-    they leave out. Others follow the graph's order.
-    """
-    if hasattr(values, "dims") and values.ndim == 1 and values.dims[0] in values.coords:
-        values = values.to_series()
-    try:
-        if hasattr(values, "items"):
-            finder, vector = NodeFinder(graph), np.zeros(len(graph))
-            for label, value in values.items():
-                vector[finder.require(label, f"{name}: node")] = value
-        else:
-            vector = np.array(values, float)
-    except InputError:
-        raise
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must hold a number for each node") from None
-    if vector.shape != (len(graph),):
-        raise InputError(
-            f"{name} has the shape {vector.shape}; expected one number for each of {len(graph)} nodes"
-        )
-    if not (vector.min() >= 0 and vector.max() < np.inf):
-        raise InputError(f"{name} must hold finite numbers that are not negative")
-    return vector
-
-
-def as_belief(graph: Graph, belief: Any, name: str) -> Floats:
-    """From a node, or from weights for the nodes."""
-    if not isinstance(belief, Mapping | list) and getattr(belief, "ndim", 0) == 0:
-        node = belief.item() if hasattr(belief, "item") else belief
-        vector = np.zeros(len(graph))
-        vector[NodeFinder(graph).require(node, f"{name} node")] = 1
-        return vector
-    vector = as_vector(graph, belief, name)
-    if not vector.any():
-        raise InputError(f"{name} gives every node the probability 0")
-    return vector / vector.sum()

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from model.arrays import Indices, Integers
 from model.errors import InputError
-from model.graph import Graph
+from model.graph import UNREACHABLE, Adjacency, Graph, breadth_first
 from model.graph_files import GraphSource, as_graph
 from model.motion import Moves, Transition, as_transition, pursuit, pursuit_columns
 
@@ -19,6 +20,11 @@ class Motion(ABC):
     """`agent` is the observer's position in the round that the target moves into, or −1 if there is none."""
 
     repeats = True  # whether a matrix is worth keeping for a later round
+
+    @property
+    def mixes(self) -> bool:
+        """Whether the target in time forgets where it was. See `inference.posterior` for why it matters."""
+        return False
 
     @abstractmethod
     def moves(self, round: int, agent: int) -> Moves: ...
@@ -45,8 +51,24 @@ class Constant(Motion):
         return self._transition
 
     @cached_property
+    def mixes(self) -> bool:
+        """Every node leads to every other, by walks whose lengths have no common factor."""
+        start, destination, _ = self._moves
+        outward, inward = _depths(start, destination), _depths(*self._transition[:2])
+        if max(outward.max(), inward.max()) == UNREACHABLE:
+            return False
+        return bool(np.gcd.reduce(np.repeat(outward, np.diff(start)) + 1 - outward[destination]) == 1)
+
+    @cached_property
     def _transition(self) -> Transition:
         return as_transition(self._moves)
+
+
+def _depths(start: Indices, far_end: Indices) -> Integers:
+    """The fewest steps from node 0 along these one-way edges. The search never asks for an edge's reverse."""
+    depth = np.empty(len(start) - 1, np.int32)
+    breadth_first(Adjacency(start, far_end, far_end), 0, depth, np.empty(len(depth), np.uint32))
+    return depth
 
 
 class Pursuit(Motion):
@@ -54,6 +76,10 @@ class Pursuit(Motion):
 
     def __init__(self, graph: Graph, distraction: float) -> None:
         self._graph, self._distraction = graph, distraction
+
+    @property
+    def mixes(self) -> bool:
+        return self._distraction > 0
 
     def moves(self, round: int, agent: int) -> Moves:
         return pursuit(self._graph, _quarry(agent), self._distraction)

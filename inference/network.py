@@ -9,8 +9,8 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
 from inference.chains import Chain
-from inference.filtering import forward
 from inference.models import ModelOptions
+from inference.posterior import infer
 from inference.tracking import new_chain
 from model.arrays import Floats
 from model.errors import InputError
@@ -40,7 +40,7 @@ def to_pgmpy(
     chain = new_chain(graph, log, likelihood, options)
     if chain.steps * chain.nodes**2 > MAX_TABLE_ENTRIES:
         raise InputError(f"pgmpy's tables are dense: rounds × nodes² may be at most {MAX_TABLE_ENTRIES:,}")
-    forward(chain, history=False)  # pgmpy would answer impossible evidence with NaN
+    infer(chain, history=False)  # pgmpy would answer impossible evidence with NaN
     labels = list(chain.model.graph.labels)
     targets = [f"target_{round}" for round in chain.log.rounds]
     network, evidence = DiscreteBayesianNetwork(), {}

@@ -10,13 +10,13 @@ import numpy as np
 import xarray as xr
 
 from inference.chains import MAX_HISTORY
-from inference.evidence import ImpossibleEvidence
-from inference.filtering import survey_problem
 from inference.forward import normalise, predict, update, update_at
-from inference.models import Model, ModelOptions, as_vector
+from inference.impossible import NO_FIT, ImpossibleEvidence, entry_problem, meeting_problem, survey_problem
+from inference.models import Model, ModelOptions
 from inference.particles import histogram, move, new_particles, observe, scatter
 from inference.queries import likeliest_position
 from inference.tensors import belief_array, node_index
+from inference.vectors import as_likelihood
 from model.arrays import Floats, Indices
 from model.compiled import kernel
 from model.errors import InputError, check_count
@@ -50,7 +50,7 @@ class Tracker:
         if agent is not None and not self._accept(
             _updated_at(self._belief, self._agent, *ENTRY, self._spare)
         ):
-            self._refuse(f"the target starts on the observer's node, {agent}")
+            self._refuse(meeting_problem(agent, at_start=True))
 
     def observe_survey(self, node: Hashable, found: bool) -> None:
         try:
@@ -64,21 +64,19 @@ class Tracker:
         """The observer has walked onto `node`, and the target was not there."""
         position = self._find(node)
         if not self._weigh_node(position, *ENTRY):
-            self._refuse(f"the observer entered node {node}, where the target was certain to be")
+            self._refuse(entry_problem(node))
         self._agent = position
 
     def observe(self, likelihood: Any) -> None:
         """Evidence of any kind, as P(evidence | node) for each node."""
-        if not self._weigh(as_vector(self._model.graph, likelihood, "the likelihood")):
-            self._refuse("its likelihood is 0 wherever the target could be")
+        if not self._weigh(as_likelihood(self._model.graph, likelihood)):
+            self._refuse(NO_FIT)
 
     def predict(self, agent: Hashable | None = None) -> None:
         """The target moves, and not onto the observer, who is on `agent` or else where it last was."""
         position = self._agent if agent is None else self._find(agent)
         if not self._move(position):
-            self._refuse(
-                f"the target was certain to move to the observer's node, {self._model.graph.labels[position]}"
-            )
+            self._refuse(meeting_problem(self._model.graph.labels[position], at_start=False))
         self._agent = position
         self.round += 1
 
@@ -104,7 +102,7 @@ class Tracker:
             _advance(
                 *self._transition(self.round + ahead, self._agent), -1, beliefs[ahead - 1], beliefs[ahead]
             )
-        coordinates = {"ahead": np.arange(len(beliefs)), "node": node_index(self._model.graph)}
+        coordinates = {"ahead": np.arange(len(beliefs)), "node": node_index(self._model.graph.labels)}
         return xr.DataArray(beliefs, coordinates, ("ahead", "node"), "belief")
 
     def _weigh_node(self, position: int, there: float, elsewhere: float) -> bool:

@@ -2,20 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 import xarray as xr
 
+from inference.tensors import node_index
 from model.arrays import Floats
 from model.errors import InputError, check_probability
 
 TIE = 1e-9  # probabilities within this ratio of each other are tied
 
+Belief = xr.DataArray | Mapping[Hashable, float]
 
-def entropy(belief: xr.DataArray) -> xr.DataArray:
+
+def _as_array(belief: Belief) -> xr.DataArray:
+    if isinstance(belief, Mapping):
+        return xr.DataArray(list(belief.values()), {"node": node_index(list(belief))}, "node")
+    if "node" not in getattr(belief, "dims", ()):
+        raise InputError("expected a belief: a DataArray over node, or a mapping from node to probability")
+    return belief
+
+
+def entropy(belief: Belief) -> xr.DataArray:
     """Shannon's entropy in bits over the `node` dimension: 0 when certain, log₂ n when uniform on n nodes."""
-    bits = xr.apply_ufunc(lambda values: _surprise(values).sum(axis=-1), belief, input_core_dims=[["node"]])
+    bits = xr.apply_ufunc(
+        lambda values: _surprise(values).sum(axis=-1), _as_array(belief), input_core_dims=[["node"]]
+    )
     return bits.rename("entropy")  # type: ignore[no-any-return]
 
 
@@ -31,21 +44,21 @@ def _coin(probability: Floats) -> Floats:
 
 
 def survey_information(
-    belief: xr.DataArray, *, false_negative: float = 0.0, false_positive: float = 0.0
+    belief: Belief, *, false_negative: float = 0.0, false_positive: float = 0.0
 ) -> xr.DataArray:
     """For each node, the bits by which surveying it is expected to lower the entropy."""
     hit = 1 - check_probability("false_negative", false_negative)
     alarm = check_probability("false_positive", false_positive)
+    belief = _as_array(belief)
     there = belief.values
     noise = there * _coin(np.array(hit)) + (1 - there) * _coin(np.array(alarm))
     bits = np.maximum(_coin(there * hit + (1 - there) * alarm) - noise, 0)
     return belief.copy(data=bits).rename("information")
 
 
-def best_survey(
-    belief: xr.DataArray, *, false_negative: float = 0.0, false_positive: float = 0.0
-) -> Hashable:
+def best_survey(belief: Belief, *, false_negative: float = 0.0, false_positive: float = 0.0) -> Hashable:
     """The most informative node to survey; among ties, the likeliest, and then the first."""
+    belief = _as_array(belief)
     if belief.dims != ("node",):
         raise InputError(f"expected one belief over node, not the dimensions {belief.dims}; select a round")
     bits = survey_information(belief, false_negative=false_negative, false_positive=false_positive).values

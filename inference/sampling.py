@@ -8,14 +8,13 @@ from inference.evidence import Evidence, absorb
 from inference.particles import Particles, histogram, move, new_particles, observe, scatter
 from model.arrays import Flags, Floats
 from model.compiled import kernel
-from model.errors import check_count
 from model.motion import Moves
 from model.random import Stream, new_stream
 
 
 def forward_particles(chain: Chain, count: int, seed: int, *, history: bool) -> tuple[Floats, Floats, Flags]:
     """What `filtering.forward` returns, estimated, and the steps at which every particle died."""
-    particles, stream = new_particles(count), new_stream(check_count("the seed", seed, 0))
+    particles, stream = new_particles(count), new_stream(seed)
     beliefs = chain.new_history() if history else np.empty((1, chain.nodes))
     log_evidence, restarted = np.empty(chain.steps), np.empty(chain.steps, bool)
     scatter(particles, chain.prior, stream)

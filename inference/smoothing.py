@@ -14,24 +14,26 @@ from model.compiled import kernel
 from model.motion import Transition
 
 
-def backward(chain: Chain, beliefs: Floats) -> None:
-    """Turn the filter's beliefs into smoothed ones, in place."""
+def backward(chain: Chain, beliefs: Floats) -> float:
+    """Turn the filter's beliefs into smoothed ones, in place.
+
+    Return the least Σ α β of any step, which is tiny if past and future all but rule each other out.
+    """
     messages = np.ones((2, chain.nodes))
-    for bank in chain.banks(by_rows=True, backward=True):
-        _backward(bank, chain.evidence, beliefs, messages)
+    banks = chain.banks(by_rows=True, backward=True)
+    return min((_backward(bank, chain.evidence, beliefs, messages) for bank in banks), default=1.0)
 
 
 @kernel
-def _backward(bank: Bank, evidence: Evidence, beliefs: Floats, messages: Floats) -> None:
+def _backward(bank: Bank, evidence: Evidence, beliefs: Floats, messages: Floats) -> float:
+    least = 1.0
     for index in range(len(bank.which) - 1, -1, -1):
         step = bank.first + index
-        later, earlier, belief = messages[step % 2], messages[(step - 1) % 2], beliefs[step - 1]
+        later, earlier = messages[step % 2], messages[(step - 1) % 2]
         absorb(evidence, step, later)
         # T's rows are the columns of its transpose, so the backward step is `predict` again.
         predict(Transition(bank.start[bank.which[index]], bank.other, bank.probability), later, earlier)
         if evidence.empty[step] >= 0:
             earlier[evidence.empty[step]] = 0.0
-        # A node that the past rules out may fit the future so well that the others would underflow.
-        for node in range(len(belief)):
-            earlier[node] = earlier[node] if belief[node] > 0 else 0.0
-        update(belief, earlier)
+        least = min(least, update(beliefs[step - 1], earlier))
+    return least

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -19,13 +20,16 @@ from model.motion import as_matrix
 MAX_MATRIX_NODES = 10_000
 
 
-def node_index(graph: Graph) -> pd.Index:
-    labels = node_coordinate(graph.labels)
-    return pd.Index(labels, labels.dtype, tupleize_cols=False)
+def node_index(labels: Sequence[Hashable]) -> Any:
+    """The labels as a coordinate. xarray plots text only from a string array, and must not unpack tuples."""
+    if set(map(type, labels)) == {str}:
+        return np.array(labels)
+    values = node_coordinate(labels)
+    return pd.Index(values, values.dtype, tupleize_cols=False)
 
 
 def belief_array(graph: Graph, belief: Floats) -> xr.DataArray:
-    return xr.DataArray(belief, {"node": node_index(graph)}, "node", "belief")
+    return xr.DataArray(belief, {"node": node_index(graph.labels)}, "node", "belief")
 
 
 def transition_matrix(
@@ -37,6 +41,8 @@ def transition_matrix(
     """
     if isinstance(moves, str) and moves in TARGETS:
         model = Model(graph, target=moves, distraction=distraction)
+    elif callable(moves):
+        raise InputError("this motion changes with the round; pass the matrix that it returns for one round")
     else:
         model = Model(graph, transition=moves)
     if len(model.graph) > MAX_MATRIX_NODES:
@@ -44,9 +50,9 @@ def transition_matrix(
             f"a dense matrix may have at most {MAX_MATRIX_NODES:,} nodes, not {len(model.graph):,}"
         )
     matrix = as_matrix(
-        model.motion.moves(2, -1 if agent is None else model.finder.require(agent, "the agent node"))
+        model.motion.moves(0, -1 if agent is None else model.finder.require(agent, "the agent node"))
     )
-    nodes = node_index(model.graph)
+    nodes = node_index(model.graph.labels)
     return xr.DataArray(
         matrix, {"source": nodes, "destination": nodes}, ("source", "destination"), "probability"
     )

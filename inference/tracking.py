@@ -8,14 +8,15 @@ from typing import Any, Unpack
 import numpy as np
 import xarray as xr
 
-from inference.chains import Chain, by_round
-from inference.filtering import forward
+from inference.chains import Chain
+from inference.labels import node_coordinate
 from inference.models import Model, ModelOptions
+from inference.posterior import infer
 from inference.sampling import forward_particles
-from inference.smoothing import backward
 from inference.tensors import node_index
+from inference.vectors import as_likelihoods
 from inference.viterbi import viterbi
-from model.errors import InputError
+from model.errors import InputError, check_count
 from model.graph_files import GraphSource
 from model.logs import read_log
 
@@ -46,18 +47,16 @@ def track(
     """
     if smooth and particles is not None:
         raise InputError("the particle filter does not smooth; choose smoothing or particles")
+    check_count("the seed", seed, 0)
     chain = new_chain(graph, log, likelihood, options)
     # Particles cannot tell impossible evidence from bad luck, so the exact filter always has a look.
-    beliefs, log_evidence = forward(chain, history=history and particles is None)
+    beliefs, log_evidence = infer(chain, history=history and particles is None, smooth=smooth)
     by_step: dict[str, Any] = {}
     if particles is not None:
         beliefs, log_evidence, by_step["restarted"] = forward_particles(
             chain, particles, seed, history=history
         )
-    elif smooth and history:
-        backward(chain, beliefs)
-    nodes = node_index(chain.model.graph)
-    labels, kept = nodes.values, slice(-len(beliefs), None)
+    labels, kept = node_coordinate(chain.model.graph.labels), slice(-len(beliefs), None)
     by_step["log_evidence"] = log_evidence
     if chain.log.has_observer:
         by_step["agent"] = labels[chain.log.agent]
@@ -72,9 +71,12 @@ def track(
         "found": ("report", chain.log.found),
         "edges": (("edge", "end"), labels[chain.model.graph.edges]),
     }
-    method = {"smooth": int(smooth)} if particles is None else {"smooth": 0, "particles": particles}
-    attributes = {**_parameters(chain, graph, options), **method, "seed": seed}
-    return xr.Dataset(variables, {"round": chain.log.rounds[kept], "node": nodes}, attributes)
+    attributes = {**_parameters(chain, graph, options), "smooth": int(smooth), "seed": seed}
+    if particles is not None:
+        attributes |= {"particles": particles, "restarts": int(by_step["restarted"].sum())}
+    return xr.Dataset(
+        variables, {"round": chain.log.rounds[kept], "node": node_index(chain.model.graph.labels)}, attributes
+    )
 
 
 def best_path(
@@ -83,18 +85,20 @@ def best_path(
     """The most probable trajectory. Its attribute `log_probability` is log P(that path and the evidence)."""
     chain = new_chain(graph, log, likelihood, options)
     positions, score = viterbi(chain)
-    labels = node_index(chain.model.graph).values[positions]
+    labels = node_coordinate(chain.model.graph.labels)[positions]
     return xr.DataArray(labels, {"round": chain.log.rounds}, "round", "path", {"log_probability": score})
 
 
 def new_chain(graph: GraphSource, log: Any, likelihood: Any, options: ModelOptions) -> Chain:
     model = Model(graph, **options)
-    if log is None:
-        likelihood = {} if likelihood is None else by_round(likelihood, 1)
-        if not likelihood:
+    read = None if log is None else read_log(log, model.graph)
+    if likelihood is not None:
+        likelihood = as_likelihoods(model.graph, likelihood, read.first_round if read else 1)
+    if read is None:
+        if likelihood is None or not len(likelihood.rounds):
             raise InputError("expected a log, a likelihood, or both")
-        log = {"round": np.array([min(1, *likelihood), max(likelihood)])}
-    return Chain(model, read_log(log, model.graph), likelihood)
+        read = read_log({"round": [likelihood.rounds.min(), likelihood.rounds.max()]}, model.graph)
+    return Chain(model, read, likelihood)
 
 
 def _parameters(chain: Chain, graph: GraphSource, options: ModelOptions) -> dict[str, Any]:

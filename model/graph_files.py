@@ -7,7 +7,8 @@ import re
 import warnings
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Union
+from unicodedata import normalize
 
 import numpy as np
 
@@ -19,11 +20,11 @@ from model.text import FilePath, read_text
 if TYPE_CHECKING:
     import networkx
 
-GraphSource: TypeAlias = "Graph | networkx.Graph | FilePath"
+GraphSource = Union[Graph, "networkx.Graph", FilePath]
 
 GRAPH_FORMATS = ("edges", "adjlist", "graphml", "gml", "json")
 _SYNONYMS = {"edgelist": "edges", "neighbours": "adjlist", "neighbors": "adjlist", "lists": "adjlist"}
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.0)?")
 _DIGITS = re.compile(r"[0-9]+")
 _WEIGHTS = frozenset({"weight", "value", "length", "cost", "distance"})
 
@@ -72,12 +73,13 @@ def _choose_format(path: FilePath, graph_format: str | None) -> str | None:
 
 def _build(path: FilePath, listing: Listing) -> Graph:
     distinct = {*listing.nodes, *listing.ends}
-    labels: list[Any]
-    if all(map(_WHOLE_NUMBER.fullmatch, distinct)):
-        labels = sorted(map(int, distinct))
-    else:
-        labels = sorted(distinct, key=_natural_order)
-    position = {str(label): index for index, label in enumerate(labels)}
+    numbers = all(map(_WHOLE_NUMBER.fullmatch, distinct))
+    meaning: dict[str, Any] = {
+        name: int(name.partition(".")[0]) if numbers else normalize("NFC", name) for name in distinct
+    }
+    labels = sorted(set(meaning.values()), key=None if numbers else _natural_order)
+    place = {label: index for index, label in enumerate(labels)}
+    position = {name: place[label] for name, label in meaning.items()}
     edges = np.fromiter(map(position.__getitem__, listing.ends), np.int64, len(listing.ends)).reshape(-1, 2)
     loops = edges[edges[:, 0] == edges[:, 1], 0]
     if loops.size:
@@ -144,9 +146,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _name(value: Any) -> str:
     if isinstance(value, list):  # networkx writes a tuple as a list
         return str(tuple(value))
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if value is None or isinstance(value, dict | bool):
+    if value is None or isinstance(value, dict | bool) or value != value:
         raise TypeError
     return str(value)
 

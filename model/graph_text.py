@@ -3,9 +3,10 @@
 import re
 import warnings
 from typing import NamedTuple
+from unicodedata import normalize
 
 from model.errors import InputError
-from model.rows import SEPARATORS, Row, heading, split_rows
+from model.rows import SEPARATORS, Row, heading, is_blank, split_rows
 from model.text import FilePath, read_text
 
 DIRECTED = "the graph is directed; expected an undirected graph"
@@ -20,6 +21,9 @@ _COMMENT = re.compile(r'^[ \t]*(?:#|%|//).*|[ \t]#(?: [^"\n]*)?$', re.M)
 _LIST_LINE = re.compile(r"""\s*\{?\s*("[^"]*"|'[^']*'|[^:,;]+?)\s*:([^:]*)""")
 _ATTRIBUTES = re.compile(r"[ \t,;]\{('.*)?\}[ \t]*$", re.M)  # as networkx writes them after an edge
 _PAIR = re.compile(r"^[ \t]*[(\[]([^()\[\],\n]+,[^()\[\],\n]+)[)\]],?[ \t]*$", re.M)
+# Several numbers, a line break, or a bracket or quotation mark with no partner.
+_GARBLED = re.compile(r'[0-9]+(?:[ \t,;]+[0-9.]+)+|.*\n.*|[^[]*\]|.*\[[^]]*|\([^)]*|"[^"]*', re.S)
+_KEEP = "give --graph-format to keep"
 _ARROW = re.compile(r"->|→")
 _LINK = re.compile(r" +(?:--?|<->) +")
 
@@ -34,13 +38,20 @@ class Listing(NamedTuple):
 
 def parse_text(path: FilePath, form: str | None) -> Listing:
     """`form` is "edges", "adjlist", or None to let the text settle it."""
+    rows, listing = _parse(path, form)
+    _check_labels(path, rows, listing, settled=form is not None)
+    return listing
+
+
+def _parse(path: FilePath, form: str | None) -> tuple[list[Row], Listing]:
     text = read_text(path)
     if any(mark in text for mark in ("#", "%", "//")):
         text = _COMMENT.sub("", text)
     lines = text.split("\n")
     sample = _sample(lines)
     if form != "edges" and 2 * sum(map(_is_list_line, sample)) > len(sample):
-        return _from_lists(path, _colon_rows(path, lines))
+        rows = _colon_rows(path, lines)
+        return rows, _from_lists(path, rows)
     weighted = False
     if "{" in text:
         weighted = any(_ATTRIBUTES.findall(text))
@@ -52,7 +63,7 @@ def parse_text(path: FilePath, form: str | None) -> Listing:
         listing = _from_lists(path, rows) if form == "adjlist" else _from_edges(path, rows, form == "edges")
     else:
         listing = _under_header(path, rows[place][1], rows[place + 1 :], form)
-    return listing._replace(weighted=listing.weighted or weighted)
+    return rows, listing._replace(weighted=listing.weighted or weighted)
 
 
 def _sample(lines: list[str]) -> list[str]:
@@ -191,7 +202,7 @@ def _from_edges(path: FilePath, rows: list[Row], settled: bool) -> Listing:
         if len(cells) < 2 or not (cells[0] and cells[1]):
             raise InputError.at(path, line, f"expected the two ends of an edge, not {' '.join(cells)[:80]!r}")
         ends += cells[:2]
-    return _checked(path, rows, Listing([], ends, longer is not None))
+    return Listing([], ends, longer is not None)
 
 
 def _from_lists(path: FilePath, rows: list[Row]) -> Listing:
@@ -201,18 +212,27 @@ def _from_lists(path: FilePath, rows: list[Row]) -> Listing:
             raise InputError.at(path, line, "expected a node before its neighbours")
         for neighbour in filter(None, cells[1:]):
             ends += (cells[0], neighbour)
-    return _checked(path, rows, Listing([cells[0] for _, cells in rows], ends))
+    return Listing([cells[0] for _, cells in rows], ends)
 
 
-def _checked(path: FilePath, rows: list[Row], listing: Listing) -> Listing:
-    """Refuse a label that is really several, run together by a stray separator or quotation mark."""
-    merged = re.compile(r"[0-9]+(?:[ \t,;]+[0-9.]+)+|.*\n.*", re.S)
-    suspects = set(filter(merged.fullmatch, {*listing.nodes, *listing.ends}))
-    for line, cells in rows if suspects else ():
-        for cell in suspects.intersection(cells):
-            raise InputError.at(
-                path,
-                line,
-                f"{cell[:40]!r} looks like several nodes; check its separators and quotation marks",
+def _check_labels(path: FilePath, rows: list[Row], listing: Listing, *, settled: bool) -> None:
+    """Refuse a label that is more likely a slip than a node. If `settled`, trust its spelling."""
+    words = {label for label in {*listing.nodes, *listing.ends} if not _NUMBER.fullmatch(label)}
+    problems = dict.fromkeys(
+        filter(_GARBLED.fullmatch, words),
+        "does not look like one node; check its separators and quotation marks",
+    )
+    if not settled:
+        if all(map(is_blank, words)):
+            problems |= dict.fromkeys(
+                words, f"stands among numbered nodes; remove it, or {_KEEP} it as a node"
             )
-    return listing
+        spellings: dict[str, str] = {}
+        # Short labels such as a and A are often meant to differ.
+        for word in sorted(word for word in words if len(word) > 2):
+            other = spellings.setdefault(normalize("NFKC", word).casefold(), word)
+            if normalize("NFC", other) != normalize("NFC", word):
+                problems[other] = f"is elsewhere spelled {word!r}; use one spelling, or {_KEEP} both as nodes"
+    for line, cells in rows if problems else ():
+        for cell in filter(problems.__contains__, cells):
+            raise InputError.at(path, line, f"{cell[:40]!r} {problems[cell]}")

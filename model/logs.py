@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from pandas.api.types import infer_dtype
 
 from model.arrays import Flags, Integers
 from model.graph import Graph
 from model.nodes import NodeFinder, whole_number
-from model.tables import BLANK, Layout, Places, Table, as_table, is_blank
+from model.rows import is_blank
+from model.tables import BLANK, Layout, Places, Table, as_table
 
 MAX_ROUNDS = 20_000_000
 
@@ -86,11 +89,15 @@ def read_log(source: Any, graph: Graph) -> Log:
 
 def _rounds(table: Table) -> Integers:
     rounds = table.columns["round"]
+    if infer_dtype(rounds, skipna=False) == "string":
+        with suppress(ValueError, OverflowError):  # a long log is spared looking at each cell in Python
+            rounds = rounds.astype(np.int64)
     if rounds.dtype.kind != "i":
         rounds = table.convert(
             "round", _round, lambda cell: f"expected a whole number under round, not {cell!r}"
         )
     rounds = rounds.astype(np.int64)
+    table.refuse((rounds >= 10**18) | (rounds <= -(10**18)), "expected a round of at most 18 digits")
     for row in np.flatnonzero(rounds[1:] < rounds[:-1])[:1] + 1:
         problem = f"round {rounds[row]} comes after round {rounds[row - 1]}; expected rounds in order"
         raise table.places.error(row, problem)

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 from model.errors import InputError
 from model.graph import Graph
@@ -58,7 +59,7 @@ class NodeFinder:
 
 def _spelling(text: str) -> str:
     number = whole_number(text)
-    return " ".join(text.casefold().split()) if number is None else str(number)
+    return " ".join(normalize("NFKC", text).casefold().split()) if number is None else str(number)
 
 
 def _unambiguous(names: list[str]) -> dict[str, int | None]:

@@ -10,6 +10,8 @@ from model.text import FilePath
 # In order of trust: a file with semicolons may also hold decimal commas.
 SEPARATORS = ("\t", ";", ",", "|", " ")
 
+_NOTHING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
+
 Row = tuple[int, list[str]]  # the line's number, and its cells
 
 
@@ -32,6 +34,11 @@ def split_rows(path: FilePath, lines: list[str], separator: str, first_line: int
             line = first_line + reader.line_num
     except csv.Error:
         raise InputError.at(path, line, "a cell never ends; is a quotation mark left open?") from None
+
+
+def is_blank(cell: object) -> bool:
+    """Empty, or one of the usual ways to write that."""
+    return str(cell).strip().lower() in _NOTHING
 
 
 def heading(cell: str) -> str:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from os import PathLike
+from sys import intern
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,12 @@ from numpy.typing import NDArray
 from model.arrays import Integers
 from model.errors import InputError
 from model.nodes import NodeFinder
-from model.rows import SEPARATORS, heading, split_rows
+from model.rows import SEPARATORS, heading, is_blank, split_rows
 from model.text import FilePath, read_text
 
 BLANK = -1
 
 _TOP = 50  # lines in which the header may stand
-_NOTHING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
 
 
 @dataclass(frozen=True)
@@ -90,10 +90,6 @@ class Table:
             raise self.places.error(int(bad.argmax()), problem)
 
 
-def is_blank(cell: Any) -> bool:
-    return str(cell).strip().lower() in _NOTHING
-
-
 def as_table(source: Any, layout: Layout) -> Table:
     """From the path of a CSV file, a DataFrame, or anything that makes one, such as a dict of columns."""
     table = _read(source, layout) if isinstance(source, str | PathLike) else _from_frame(source, layout)
@@ -131,7 +127,7 @@ def _read(path: FilePath, layout: Layout) -> Table:
         if len(cells) > width:
             raise InputError.at(path, line, f"has {len(cells)} cells; expected at most the header's {width}")
         numbers.append(line)
-        flat += cells
+        flat += map(intern, cells)  # most cells repeat
         flat += [""] * (width - len(cells))
     columns = {name: np.array(flat[column::width], object) for name, column in found.items()}
     return Table(columns, Places(str(path), "line", np.array(numbers)))

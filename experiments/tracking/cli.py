@@ -1,5 +1,189 @@
-"""The `pursuit track` and `pursuit check` commands."""
+"""The `pursuit track`, `pursuit check` and `pursuit particles` commands."""
 
-from experiments.console import new_app
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from experiments.console import Json, Patience, Seed, new_app, print_json, print_table
+from experiments.graph_options import GraphFormat
+from experiments.storage import check_writable
+from experiments.watchdog import PATIENCE
+from model.errors import InputError
 
 app = new_app("Track a target from your own log, or check your own filter.")
+
+_PICTURES = (".png", ".svg", ".pdf")
+
+Target = Annotated[
+    str, typer.Option(metavar="prey|predator", help="Prey walks at random; a predator chases the observer.")
+]
+Distraction = Annotated[float, typer.Option(metavar="P", help="How often a predator steps at random.")]
+FalseNegative = Annotated[float, typer.Option(metavar="P", help="How often a survey misses the target.")]
+FalsePositive = Annotated[float, typer.Option(metavar="P", help="How often a survey reports it wrongly.")]
+Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.")]
+Out = Annotated[Path | None, typer.Option(metavar="FILE.nc", help="Save the result as netCDF.")]
+
+
+@app.command()
+def track(
+    graph: Annotated[Path, typer.Argument(metavar="GRAPH", help="A graph file.")],
+    log: Annotated[Path, typer.Argument(metavar="LOG", help="CSV of round,agent,survey,found.")],
+    target: Target = "prey",
+    transition: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own motion: CSV of from,to,probability.")
+    ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option(metavar="NODE", help="Where the target is in the first round.", show_default="unknown"),
+    ] = None,
+    distraction: Distraction = 0.4,
+    false_negative: FalseNegative = 0.0,
+    false_positive: FalsePositive = 0.0,
+    smooth: Annotated[bool, typer.Option("--smooth", help="Condition every round on the whole log.")] = False,
+    particles: Annotated[
+        int | None, typer.Option(metavar="N", help="Estimate with a particle filter.")
+    ] = None,
+    fit: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST",
+            help="First estimate any of distraction,false-negative,false-positive from the log.",
+        ),
+    ] = None,
+    out: Out = None,
+    plot: Plot = None,
+    graph_format: GraphFormat = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Work out where a hidden target is, from a log of where you looked."""
+    _check_outputs(out, plot)
+    import inference
+    from experiments.tracking import results
+    from model.graph_files import read_graph
+
+    arena = read_graph(graph, graph_format)
+    if transition is None:
+        arena.require_connected(str(graph))
+    options: Any = {"target": target, "transition": transition, "start": start, "distraction": distraction}
+    options |= {"false_negative": false_negative, "false_positive": false_positive}
+    fitted = None if fit is None else inference.fit(arena, log, fit, **options)
+    if fitted is not None:
+        options |= fitted.estimate.to_series().to_dict()
+    whole = bool(json or out or plot or smooth)
+    beliefs = inference.track(
+        arena, log, smooth=smooth, path=whole, history=whole, particles=particles, seed=seed, **options
+    ).assign_attrs(graph=str(graph))
+    if out:
+        results.save_beliefs(beliefs, out)
+    if plot:
+        from experiments.figures import save_figure
+        from experiments.tracking.pictures import beliefs_figure
+
+        save_figure(beliefs_figure(beliefs), plot)
+    if json:
+        results.print_beliefs_json(beliefs, fitted)
+        return
+    if fitted is not None:
+        results.print_fit(fitted)
+    results.print_summary(arena, beliefs, **options)
+
+
+@app.command()
+def check(
+    filter: Annotated[str, typer.Argument(metavar="file.py:Class", help="Your filter.")],
+    target: Target = "prey",
+    tolerance: Annotated[
+        float, typer.Option(help="The largest difference in a probability to let pass.")
+    ] = 1e-9,
+    distraction: Distraction = 0.4,
+    false_negative: FalseNegative = 0.0,
+    false_positive: FalsePositive = 0.0,
+    patience: Patience = PATIENCE,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Check your own filter against the exact one.
+
+    If they differ, print the smallest game that shows it, and exit with status 1.
+    """
+    from experiments.tracking import checking, verdicts
+
+    verdict = checking.check(
+        filter,
+        target=target,
+        tolerance=tolerance,
+        distraction=distraction,
+        false_negative=false_negative,
+        false_positive=false_positive,
+        seed=seed,
+        patience=patience,
+    )
+    if json:
+        print_json(verdicts.verdict_document(verdict))
+    else:
+        verdicts.print_verdict(verdict)
+    raise typer.Exit(0 if verdict.passed else 1)
+
+
+@app.command()
+def particles(
+    graph: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A graph file.", show_default="a ring of 50 nodes")
+    ] = None,
+    counts: Annotated[
+        str, typer.Option(metavar="LIST", help="Numbers of particles.")
+    ] = "10,30,100,300,1000,3000,10000",
+    target: Target = "prey",
+    games: Annotated[int, typer.Option(help="Simulated games.")] = 30,
+    rounds: Annotated[int, typer.Option(help="The most rounds in a game.")] = 50,
+    false_negative: FalseNegative = 0.0,
+    false_positive: FalsePositive = 0.0,
+    out: Out = None,
+    plot: Plot = None,
+    graph_format: GraphFormat = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Measure the particle filter's error as its particles grow."""
+    _check_outputs(out, plot)
+    try:
+        numbers = [int(count) for count in counts.split(",")]
+    except ValueError:
+        raise InputError(f"--counts must be whole numbers with commas between, not {counts!r}") from None
+    from experiments import tracking
+    from experiments.figures import save_figure
+    from experiments.storage import save_dataset
+    from model.graph_files import read_graph
+
+    errors = tracking.particle_error(
+        None if graph is None else read_graph(graph, graph_format),
+        particles=numbers,
+        target=target,
+        games=games,
+        rounds=rounds,
+        false_negative=false_negative,
+        false_positive=false_positive,
+        seed=seed,
+    ).assign_attrs(graph=str(graph or "ring"))
+    if out:
+        save_dataset(errors, out)
+    if plot:
+        save_figure(tracking.particle_error_figure(errors), plot)
+    means = errors.mean("game").to_dataframe().reset_index()
+    if json:
+        print_json({"results": means.to_dict("records")})
+    else:
+        rows = [
+            (f"{count:,}", f"{error:.4f}", f"{share:.1%}")
+            for count, error, share in means.itertuples(index=False)
+        ]
+        print_table(["particles", "total variation", "rounds with a restart"], rows, text_columns=0)
+
+
+def _check_outputs(out: Path | None, plot: Path | None) -> None:
+    if out:
+        check_writable(out, ".nc")
+    if plot:
+        check_writable(plot, *_PICTURES)

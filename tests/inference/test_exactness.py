@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose
 
 from inference import ImpossibleEvidence, Tracker, best_path, chains, to_pgmpy, track, transition_matrix
 from inference.forward import predict, update, update_at
+from inference.logarithms import infer_in_logs
+from inference.tracking import new_chain
 from model.graph import Graph
 from model.motion import as_matrix, as_moves, as_transition, lazy_walk
 from tests.inference.oracles import cases, marginal, predator_matrix, prey_matrix
@@ -128,3 +130,32 @@ def test_smoothing_survives_a_ruled_out_node_that_fits_the_future_better():
     log = pd.DataFrame({"round": range(2000), "survey": 0, "found": False})
     beliefs = track(nx.path_graph(2), log, transition=np.eye(2), start=0, false_negative=0.1, smooth=True)
     close(beliefs.belief.sel(node=0), 1)
+
+
+@settings(max_examples=100)
+@given(cases())
+def test_logarithms_equal_enumeration(case):
+    chain = new_chain(case.graph, case.log, case.arguments["likelihood"], case.options)
+    joint, steps = case.joint(), range(len(case.agents))
+    beliefs, log_evidence = infer_in_logs(chain, history=True, smooth=True)
+    close(beliefs, [marginal(joint, step) for step in steps])
+    close(log_evidence.sum(), np.log(joint.sum()))
+    close(infer_in_logs(chain, history=False, smooth=False)[0], beliefs[-1:])
+
+
+def test_evidence_of_probability_1e_minus_476_is_not_impossible():
+    log = {"round": [1, 1000], "survey": [0, 999], "found": [True, True]}
+    beliefs = track(nx.path_graph(1000), log, start=0, smooth=True)
+    close(beliefs.belief, np.eye(1000))
+    assert beliefs.log_likelihood == pytest.approx(np.log(1 / 2) + 998 * np.log(1 / 3), rel=1e-13)
+
+
+@pytest.mark.parametrize("swaps", [False, True])
+def test_a_node_that_faded_past_1e_minus_308_can_return(swaps):
+    # The motion never mixes, and each of the two possible paths is missed 400 times.
+    rounds = np.arange(800)
+    log = {"round": rounds, "survey": (rounds // 400 + rounds * swaps) % 2, "found": False}
+    matrix = np.roll(np.eye(2), swaps, axis=0)
+    beliefs = track(nx.path_graph(2), log, transition=matrix, false_negative=0.1)
+    assert beliefs.belief[-1].values == pytest.approx([0.5, 0.5], abs=1e-10)
+    assert beliefs.log_likelihood == pytest.approx(400 * np.log(0.1), rel=1e-13)

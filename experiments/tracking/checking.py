@@ -1,0 +1,157 @@
+"""A user's own filter class, run beside the exact one."""
+
+from __future__ import annotations
+
+import random
+import sys
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from experiments.plugins import Plugin, describe_failure
+from experiments.tracking.games import Call, Game, random_game, smaller_games
+from experiments.watchdog import PATIENCE, Hung, Pulse, watch
+from inference.impossible import ImpossibleEvidence
+from inference.models import ModelOptions
+from inference.online import Tracker
+from model.errors import InputError, check_count, check_probability
+
+METHODS = ("observe_survey", "observe_entry", "predict", "belief")
+
+# (nodes, rounds, games), from small to large, so that the first fault is found at the least size that has it.
+_SCHEDULE = (
+    (2, 3, 30),
+    (3, 4, 150),
+    (4, 5, 200),
+    (5, 6, 150),
+    (6, 8, 80),
+    (8, 12, 40),
+    (15, 30, 15),
+    (50, 100, 5),
+)
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    game: Game
+    calls: tuple[Call, ...]  # made after the constructor; the beliefs first differ after the last of them
+    exact: dict[Any, float]
+    yours: dict[Any, float]  # empty if the filter failed
+    failure: str = ""  # what went wrong, if it gave no belief
+
+    @property
+    def size(self) -> tuple[int, int, int]:
+        return self.game.nodes, len(self.calls), len(self.game.edges)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    target: str
+    tolerance: float
+    games: int
+    mismatch: Mismatch | None
+
+    @property
+    def passed(self) -> bool:
+        return self.mismatch is None
+
+
+def check(
+    filter: str | type,
+    *,
+    target: str = "prey",
+    tolerance: float = 1e-9,
+    distraction: float = 0.4,
+    false_negative: float = 0.0,
+    false_positive: float = 0.0,
+    seed: int = 0,
+    patience: float = PATIENCE,
+) -> Verdict:
+    """Compare a class, or "file.py:Class", with the exact filter after every call, on generated games.
+
+    If any probability is off by more than `tolerance`, the verdict holds the smallest such game found.
+    """
+    if not patience > 0:
+        raise InputError(f"--patience must be more than 0 seconds, not {patience}")
+    options = ModelOptions(
+        target=target, distraction=distraction, false_negative=false_negative, false_positive=false_positive
+    )
+    plugin, draw = Plugin.of(filter), random.Random(check_count("--seed", seed, 0))
+    trial = _Trial(plugin, options, check_probability("--tolerance", tolerance))
+    with redirect_stdout(sys.stderr):  # the user's own prints are no part of the report
+        try:
+            mismatch = watch(lambda: trial.search(draw), trial.pulse, patience)
+        except Hung as error:
+            if trial.current is None:
+                raise InputError(f"{plugin.name}: loading it {error}") from None
+            mismatch = replace(trial.current, failure=f"it {error}")
+    return Verdict(plugin.name, target, tolerance, trial.games, mismatch)
+
+
+class _Trial:
+    def __init__(self, plugin: Plugin, options: ModelOptions, tolerance: float) -> None:
+        self._plugin, self._options, self._tolerance = plugin, options, tolerance
+        self.pulse = Pulse()
+        self.games = 0
+        self.current: Mismatch | None = None  # what to report if the call in progress never returns
+
+    def search(self, draw: random.Random) -> Mismatch | None:
+        self._class = self._plugin.load(*METHODS)
+        for nodes, rounds, games in _SCHEDULE:
+            self.games += games
+            results = (self._play(random_game(nodes, rounds, self._options, draw)) for _ in range(games))
+            if found := sorted((result for result in results if result), key=lambda result: result.size):
+                return min(map(self._shrink, found[:5]), key=lambda result: result.size)
+        return None
+
+    def _shrink(self, mismatch: Mismatch) -> Mismatch:
+        while smaller := next(filter(None, map(self._play, smaller_games(mismatch.game))), None):
+            mismatch = smaller
+        return mismatch
+
+    def _play(self, game: Game) -> Mismatch | None:
+        calls = tuple(game.calls())
+        yours: Any = None
+        for done, exact in enumerate(self._exact_beliefs(game, calls)):
+            self.current = Mismatch(game, calls[:done], exact, {})
+            self.pulse.beats += 1
+            try:
+                if done:
+                    getattr(yours, calls[done - 1][0])(*calls[done - 1][1])
+                else:
+                    yours = self._class(game.graph(), self._options["target"], game.agent, game.start)
+                answer = yours.belief()
+            except (Exception, SystemExit) as error:
+                return _cut(replace(self.current, failure=f"it raised {describe_failure(error)}"))
+            try:
+                belief = {node: float(probability) for node, probability in answer.items()}
+            except (AttributeError, TypeError, ValueError):
+                failure = f"belief() returned {answer!r:.60}; expected a mapping from node to probability"
+                return _cut(replace(self.current, failure=failure))
+            if differing(exact, belief, self._tolerance):
+                return _cut(replace(self.current, yours=belief))
+        return None
+
+    def _exact_beliefs(self, game: Game, calls: tuple[Call, ...]) -> list[dict[Any, float]]:
+        """At the start and after each call, for as long as the evidence is possible."""
+        options: ModelOptions = {**self._options, "start": game.start}
+        beliefs = []
+        with suppress(ImpossibleEvidence):
+            tracker = Tracker(game.graph(), agent=game.agent, **options)
+            beliefs.append(tracker.belief())
+            for method, arguments in calls:
+                getattr(tracker, method)(*arguments)
+                beliefs.append(tracker.belief())
+        return beliefs
+
+
+def differing(exact: dict[Any, float], yours: dict[Any, float], tolerance: float) -> list[Any]:
+    """The nodes on which two beliefs disagree. A node left out counts 0, and NaN agrees with nothing."""
+    return [node for node in exact | yours if not abs(exact.get(node, 0) - yours.get(node, 0)) <= tolerance]
+
+
+def _cut(mismatch: Mismatch) -> Mismatch:
+    """Drop the events that were never reached."""
+    reached = sum(method != "predict" for method, _ in mismatch.calls)
+    return replace(mismatch, game=replace(mismatch.game, events=mismatch.game.events[:reached]))

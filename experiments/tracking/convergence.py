@@ -1,0 +1,59 @@
+"""How near the particle filter comes to the exact one, as its particles grow in number."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from experiments.storage import stamp
+from experiments.tracking.simulation import simulate
+from inference.models import ModelOptions
+from inference.particles import MAX_PARTICLES
+from inference.tracking import track
+from model.chase.ring import ring_with_chords
+from model.errors import InputError, check_count
+from model.graph_files import GraphSource, as_graph
+
+
+def particle_error(
+    graph: GraphSource | None = None,
+    *,
+    particles: Sequence[int] = (10, 30, 100, 300, 1000, 3000, 10_000),
+    target: str = "prey",
+    games: int = 30,
+    rounds: int = 50,
+    false_negative: float = 0.0,
+    false_positive: float = 0.0,
+    seed: int = 0,
+) -> xr.Dataset:
+    """`error(particles, game)`: the total variation distance from the exact belief, averaged over rounds.
+
+    `restarts(particles, game)` is the share of rounds in which every particle died. Every count meets the
+    same simulated games, by default on a ring of 50 nodes with chords.
+    """
+    counts = sorted({check_count("--particles", count, 1, MAX_PARTICLES) for count in particles})
+    if not counts:
+        raise InputError("expected at least one number of particles")
+    check_count("--games", games, 1, 100_000)
+    check_count("--seed", seed, 0, 2**32)
+    arena = ring_with_chords(seed=seed) if graph is None else as_graph(graph)
+    model: ModelOptions = {
+        "target": target,
+        "false_negative": false_negative,
+        "false_positive": false_positive,
+    }
+    error, restarts = np.empty((2, len(counts), games))
+    for game in range(games):
+        # Two seeds a game, so that the particles' draws never echo the target's.
+        first = 2 * (seed * 100_000 + game)
+        log = simulate(arena, rounds, seed=first, **model)
+        exact = track(arena, log, **model).belief.values
+        for index, count in enumerate(counts):
+            estimate = track(arena, log, particles=count, seed=first + 1, **model)
+            error[index, game] = np.abs(estimate.belief.values - exact).sum(axis=1).mean() / 2
+            restarts[index, game] = estimate.restarted.values.mean()
+    dims = ("particles", "game")
+    attributes = stamp("particle_error", nodes=len(arena), games=games, rounds=rounds, seed=seed, **model)
+    return xr.Dataset(
+        {"error": (dims, error), "restarts": (dims, restarts)}, {"particles": counts}, attributes
+    )

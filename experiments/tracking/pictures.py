@@ -1,0 +1,105 @@
+"""Pictures of tracking."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator
+
+from experiments.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
+from experiments.heatmaps import draw_heatmap, node_rows
+from inference.queries import entropy
+
+_MARKED_ROUNDS = 200  # past this, marks for every round would hide the beliefs
+
+
+@styled()
+def beliefs_figure(beliefs: xr.Dataset) -> Figure:
+    """The result of `track`: a heat map with the log's marks on it, above the entropy."""
+    figure = new_figure(9, 7.6 if beliefs.sizes["node"] > 20 else 5.2)
+    heat, spread = figure.subplots(2, sharex=True, height_ratios=(6, 1))
+    draw_heatmap(heat, beliefs.belief)
+    _mark(heat, beliefs)
+    given = "the whole log" if beliefs.attrs["smooth"] else "the log so far"
+    estimate = f", from {beliefs.attrs['particles']:,} particles" if "particles" in beliefs.attrs else ""
+    target = "target" if "transition" in beliefs.attrs else beliefs.attrs["target"]
+    heat.set(title=f"Where the {target} is, given {given}{estimate}", xlabel="")
+    short = beliefs.sizes["round"] <= _MARKED_ROUNDS
+    spread.plot(
+        beliefs["round"], entropy(beliefs.belief), ".-" if short else "-", linewidth=1 if short else 0.5
+    )
+    spread.set(
+        xlabel="round", ylabel="entropy\n(bits)", ylim=(0, 1.08 * max(np.log2(beliefs.sizes["node"]), 1))
+    )
+    if heat.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside lower center", ncols=4)
+    return figure
+
+
+def _mark(axes: Axes, beliefs: xr.Dataset) -> None:
+    def draw(label: str, rounds: Any, nodes: Any, style: str, **look: Any) -> None:
+        if len(rounds):
+            axes.plot(
+                rounds,
+                node_rows(beliefs.belief, nodes),
+                style,
+                label=label,
+                scalex=False,
+                scaley=False,
+                **look,
+            )
+
+    rounds, found = beliefs["round"].values, beliefs.found.values
+    when, where = beliefs.survey_round.values, beliefs.survey.values
+    size = float(np.clip(250 / len(rounds), 2, 5))
+    if len(rounds) <= _MARKED_ROUNDS:
+        if "path" in beliefs:
+            draw(
+                "most probable path", rounds, beliefs["path"].values, ".", color=ORANGE, markersize=size * 1.2
+            )
+        if "agent" in beliefs:
+            draw("observer", rounds, beliefs.agent.values, "s", color=GREEN, markersize=size * 0.8)
+        draw("survey: nothing", when[~found], where[~found], "x", color="black", markersize=size)
+    if found.sum() <= _MARKED_ROUNDS:
+        draw(
+            "survey: found",
+            when[found],
+            where[found],
+            "o",
+            color=RED,
+            fillstyle="none",
+            markersize=size * 1.8,
+        )
+
+
+@styled()
+def particle_error_figure(errors: xr.Dataset) -> Figure:
+    """The result of `particle_error`, beside the slope that sampling error alone would have."""
+    figure = new_figure(6.4, 4)
+    axes = figure.subplots()
+    counts, mean = errors.particles.values, errors.error.mean("game").values
+    low, high = np.quantile(errors.error.values, [0.1, 0.9], axis=1)
+    axes.plot(counts, mean, "o-", color=BLUE, label=f"mean of {errors.sizes['game']} games")
+    axes.fill_between(counts, low, high, color=BLUE, alpha=0.15, linewidth=0, label="the middle 80% of games")
+    axes.plot(
+        counts, mean[-1] * np.sqrt(counts[-1] / counts), "--", color=GREY, label="slope of 1 / √particles"
+    )
+    axes.set(
+        xscale="log",
+        yscale="log" if mean.all() else "linear",
+        xlabel="particles",
+        ylabel="total variation distance",
+    )
+    axes.set_title(
+        f"Particles against the exact filter: {errors.attrs['target']}, {errors.attrs['nodes']:,} nodes"
+    )
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+        axis.set_minor_formatter("")
+    if mean.all():
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.grid(which="major")
+    axes.legend()
+    return figure
