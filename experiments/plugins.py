@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import hashlib
+import pickle
 import sys
 import traceback
 import types
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from model.errors import InputError
 from model.text import read_text
@@ -36,10 +39,19 @@ class Plugin:
     @property
     def fingerprint(self) -> str:
         """Changes when the class does, so that results of two versions are never mixed."""
+        content = self.source if self.given is None else repr(_essence(self.given))
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send a given class whole, not by name: a worker may lack its module."""
         import cloudpickle
 
-        content = self.source.encode() if self.given is None else cloudpickle.dumps(self.given)
-        return hashlib.sha256(content).hexdigest()[:16]
+        module = sys.modules.get(getattr(self.given, "__module__", ""))
+        with ExitStack() as undo:
+            if module and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+            return _arrive, (self.name, self.file, self.source, cloudpickle.dumps(self.given))
 
     def load(self, *methods: str) -> type:
         """The class, which must have these methods."""
@@ -51,6 +63,26 @@ class Plugin:
             if not callable(getattr(loaded, method, None)):
                 raise InputError(f"{self.name}: expected a method {method}()")
         return loaded
+
+
+def _arrive(name: str, file: str, source: str, given: bytes) -> Plugin:
+    return Plugin(name, file, source, pickle.loads(given))
+
+
+def _essence(thing: object) -> object:
+    """A class's code and constants, without the addresses and file names that change from run to run."""
+    if isinstance(thing, type):
+        members = (item for base in thing.__mro__[:-1] for item in vars(base).items())
+        return [
+            (name, _essence(value)) for name, value in members if not name.startswith("__") or callable(value)
+        ]
+    if isinstance(thing, types.FunctionType):
+        return _essence(thing.__code__), _essence(thing.__defaults__)
+    if isinstance(thing, types.CodeType):
+        return thing.co_code, thing.co_names, _essence(thing.co_consts)
+    if isinstance(thing, tuple):
+        return [_essence(item) for item in thing]
+    return thing if isinstance(thing, int | float | str) else None
 
 
 def is_plugin(spec: object) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from agents.chase import classic, solver
 from agents.chase.custom import Belief, IllegalAction, Interpreter, View, World
 from experiments.chase.entrants import PLANNER, Entrant
-from experiments.chase.players import make_agent
+from experiments.chase.players import SOLVED_NODES, make_agent
 from experiments.chase.scenario import Scenario
 from experiments.plugins import describe_failure
 from model.arrays import Floats
@@ -35,6 +35,8 @@ def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph) -> Fl
         except (Exception, SystemExit) as error:
             raise InputError(f"agent {entrant.name}: raised {describe_failure(error)}") from error
     elif entrant.name == PLANNER:
+        if len(graph) > SOLVED_NODES:
+            raise InputError(f"exact takes the planner up to {SOLVED_NODES} nodes; `solve` gives the optimum")
         best = solver.best_moves(arena, solver.solve(arena))
         table[:] = np.repeat(best, np.diff(choices.start), axis=0) == choices.destination[:, None, None]
     else:

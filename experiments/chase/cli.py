@@ -51,8 +51,12 @@ def play(
     if out is not None:
         save_figure(chase.draw_game(record), out.with_suffix(".png"))
     report_game(record, as_json)
-    if out is not None and not as_json:
-        print(f"Wrote {out}, {out.with_suffix('.png')}")
+    if not as_json:
+        print(
+            f"Wrote {out}, {out.with_suffix('.png')}"
+            if out
+            else "Add --out game.nc for its beliefs and heat map."
+        )
 
 
 @app.command()

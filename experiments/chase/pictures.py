@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def describe_run(results: xr.Dataset) -> str:
 
 
 def _agent_label(name: str) -> str:
-    return f"Agent {name}" if name.isdigit() else name if len(name) <= 32 else "…" + name[-31:]
+    return f"Agent {name}" if name.isdigit() else name if len(name) <= 32 else PurePath(name).name
 
 
 def _agent_colours(results: xr.Dataset) -> dict[str, str]:
@@ -124,7 +125,8 @@ def describe_game(game: xr.Dataset) -> str:
     facts = game.attrs
     return (
         f"{_agent_label(facts['agent'])} {_ENDINGS[facts['outcome']]} in round {game.sizes['round']} "
-        f"({_TITLES[facts['hidden']].lower()}, predator's start {facts['predator_start']}, seed {facts['seed']})"
+        f"({_TITLES[facts['hidden']].lower()}, predator's start {facts['predator_start']}, "
+        f"seed {facts['seed']})"
     )
 
 
@@ -161,7 +163,9 @@ def draw_values(values: xr.Dataset) -> Figure:
     labels = [str(label) for label in values["agent"].values]
     ticks = range(0, len(labels), -(-len(labels) // 10))
     for axes, (animal, table, title, colours) in zip(figure.subplots(1, 2), maps, strict=True):
-        figure.colorbar(axes.imshow(table.values, cmap=colours, vmin=0), ax=axes)
+        figure.colorbar(
+            axes.imshow(table.values, cmap=colours, vmin=0, vmax=float(table.max()) or 1), ax=axes
+        )
         axes.set(title=f"{title} under optimal play", xlabel=f"{animal}'s node", ylabel="agent's node")
         axes.set_xticks(ticks, [labels[tick] for tick in ticks])
         axes.set_yticks(ticks, [labels[tick] for tick in ticks])

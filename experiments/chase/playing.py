@@ -134,7 +134,7 @@ class _Recorder:
                 "target": ["prey", "predator"],
                 "round": np.arange(1, len(surveys) + 1),
                 "phase": ["prior", "survey", "entry"],
-                "node": node_index(graph),
+                "node": node_index(graph.labels),
                 "role": ["agent", "prey", "predator"],
             },
         )

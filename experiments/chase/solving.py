@@ -40,7 +40,7 @@ def solve(*, graph_index: int = 0, out: FilePath | None = None, **world: Any) ->
             "move": (state, labels[solver.best_moves(arena, solution)]),
             "edges": (("edge", "end"), labels[graph.edges]),
         },
-        dict.fromkeys(state, node_index(graph)),
+        dict.fromkeys(state, node_index(graph.labels)),
         stamp(
             "chase-values",
             win_probability=float(wins[starts].mean()),

@@ -1,0 +1,153 @@
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agents.chase import beliefs as tracker
+from agents.chase import referee
+from experiments import chase
+from model.chase.game import PREY
+from model.chase.rules import Rules
+from model.graph import Graph
+from model.random import new_stream
+from tests.agents.chase import oracles
+from tests.strategies import connected_graphs
+
+EXACT = {"rtol": 0, "atol": 1e-12}
+defects = st.sampled_from([0.0, 0.1, 0.5, 1.0])
+worlds = st.fixed_dictionaries(
+    {
+        "seed": st.integers(0, 1000),
+        "distraction": st.sampled_from([0.0, 0.4, 1.0]),
+        "predator_start": st.sampled_from(["known", "hidden"]),
+        "false_negative": defects,
+        "false_positive": defects,
+    }
+)
+
+
+class Wanderer:
+    """Surveys anywhere, and takes any path, but prefers ones that keep the game going."""
+
+    def __init__(self, world, rng):
+        self.nodes, self.rng = sorted(world.nodes, key=lambda label: int(str(label).strip("n"))), rng
+
+    def survey(self, view):
+        return None if self.rng.random() < 0.2 else self.nodes[self.rng.integers(len(self.nodes))]
+
+    def move(self, view):
+        options = [node for node in self.nodes if node == view.node or node in view.neighbours]
+        return min(options, key=lambda node: view.prey[node] + view.predator[node] + self.rng.random())
+
+
+def longest_story(graph, world, rounds):
+    games = (chase.play(Wanderer, graph=graph, rounds=rounds, game=game, **world) for game in range(4))
+    return oracles.Story(graph, max(games, key=lambda game: game.sizes["round"]))
+
+
+@given(connected_graphs(2, 12), worlds)
+def test_beliefs_are_distributions_that_hold_the_truth_and_equal_the_joint_filter(graph, world):
+    story = longest_story(graph, world, 30)
+    game, joint = story.game, oracles.by_joint_filter(story)
+    belief = game.belief.values
+    np.testing.assert_allclose(belief[0][..., :, None] * belief[1][..., None, :], joint, **EXACT)
+    reached = ~np.isnan(joint[..., 0, 0])
+    assert (belief[:, reached] >= 0).all()
+    np.testing.assert_allclose(belief[:, reached].sum(axis=-1), 1, **EXACT)
+    for animal, index in np.ndindex(2, story.rounds):
+        prior, surveyed, entered = belief[animal, index]
+        assert (belief[animal, index, reached[index], game.position.values[1 + animal, index]] > 0).all()
+        assert prior[story.agent[index]] == 0
+        assert not entered[story.agent[index + 1]] > 0
+        if (
+            game.surveyed.values[index]
+            and not game.found.values[animal, index]
+            and not world["false_negative"]
+        ):
+            assert surveyed[game.survey.values[index]] == 0
+
+
+@settings(max_examples=25)
+@given(connected_graphs(3, 6), worlds, st.integers(0, 1))
+def test_the_filter_equals_enumeration_and_pgmpy(graph, world, animal):
+    story = longest_story(graph, world, 4)
+    ours = story.game.belief.values[animal, -1, 1]
+    np.testing.assert_allclose(ours, oracles.by_enumeration(story, animal), **EXACT)
+    np.testing.assert_allclose(ours, oracles.by_variable_elimination(story, animal), **EXACT)
+
+
+@pytest.mark.parametrize("mistake", [None, *oracles.MISTAKES])
+def test_the_filter_agrees_with_the_rules_and_with_no_known_mistake(mistake):
+    graph = nx.circular_ladder_graph(9)
+    story = longest_story(graph, {"false_negative": 0.1}, 15)
+    theirs = [oracles.by_mistaken_filter(story, animal, mistake) for animal in range(2)]
+    error = np.abs(story.game.belief.sel(phase="survey").values - theirs).max()
+    assert error < 1e-12 if mistake is None else error > 1e-3
+
+
+def tracked(graph, script, drone):
+    """Both beliefs after a script of (surveys, move) rounds, in which the agent starts on its first move."""
+    rules = Rules(hidden="both", false_negative=drone[0], false_positive=drone[1])
+    core = Graph.from_networkx(graph)
+    match = referee.new_match(core, rules, new_stream(0))
+    beliefs = match.beliefs
+    beliefs.seen[2] = core.position[script[0][1]]
+    for animal in range(2):
+        tracker.forget(beliefs, animal)
+    for surveys, node in script:
+        beliefs.seen[2] = core.position[node]
+        for animal in range(2):
+            tracker.observe_entry(beliefs, animal)
+            tracker.observe_motion(match.arena, beliefs, animal)
+            for surveyed, found in surveys:
+                tracker.observe_survey(beliefs, animal, core.position[surveyed], found)
+    return beliefs.now[:, [core.position[node] for node in range(len(graph))]]
+
+
+@given(connected_graphs(3, 9), st.data())
+def test_relabelling_only_permutes_beliefs_and_two_surveys_commute(graph, data):
+    nodes = st.integers(0, len(graph) - 1)
+    surveys = st.lists(st.tuples(nodes, st.booleans()), min_size=2, max_size=2)
+    script = data.draw(st.lists(st.tuples(surveys, nodes), min_size=1, max_size=5))
+    expected = tracked(graph, script, (0.2, 0.1))
+    shuffled = nx.empty_graph(data.draw(st.permutations(list(graph))))
+    shuffled.add_edges_from(graph.edges)
+    np.testing.assert_allclose(tracked(shuffled, script, (0.2, 0.1)), expected, **EXACT)
+    swapped = [(both[::-1], node) for both, node in script]
+    np.testing.assert_allclose(tracked(graph, swapped, (0.2, 0.1)), expected, **EXACT)
+
+
+def test_beliefs_are_calibrated():
+    games = [chase.play(8, graph_index=index % 5, game=index, false_negative=0.1) for index in range(250)]
+    given_to, held = [], []
+    for game in games:
+        given_to.append(game.belief.sel(phase="survey").values.ravel())
+        held.append((game.position.values[1:, :, None] == game.node.values).ravel())
+    given_to, held = np.concatenate(given_to), np.concatenate(held)
+    for low, high in [(0.01, 0.03), (0.05, 0.15), (0.25, 0.35), (0.4, 0.7), (0.7, 0.99)]:
+        chosen = (given_to > low) & (given_to <= high)
+        assert chosen.sum() > 200
+        assert held[chosen].mean() == pytest.approx(given_to[chosen].mean(), abs=2 / np.sqrt(chosen.sum()))
+
+
+def test_a_graph_too_large_to_keep_every_transition_gives_the_same_beliefs(monkeypatch):
+    expected = chase.play(8, seed=1)
+    monkeypatch.setattr(tracker, "_CACHE_ENTRIES", 500)
+    assert chase.play(8, seed=1).identical(expected)
+
+
+@given(connected_graphs(2, 8), worlds)
+def test_an_agent_wrong_about_its_drone_still_holds_a_distribution(graph, world):
+    belief = longest_story(graph, world | {"assume_perfect_drone": True}, 20).game.belief.values
+    reached = belief[~np.isnan(belief[..., 0])]
+    assert (reached >= 0).all()
+    np.testing.assert_allclose(reached.sum(axis=-1), 1, **EXACT)
+
+
+def test_impossible_evidence_restarts_from_uniform():
+    match = referee.new_match(Graph.from_networkx(nx.path_graph(5)), Rules(hidden="both"), new_stream(0))
+    match.beliefs.seen[2] = 0
+    tracker.see(match.beliefs, PREY, 3)
+    tracker.observe_survey(match.beliefs, PREY, 3, False)
+    np.testing.assert_allclose(match.beliefs.now[PREY], [0, 1 / 3, 1 / 3, 0, 1 / 3])

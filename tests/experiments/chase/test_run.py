@@ -1,0 +1,187 @@
+import csv
+import json
+import subprocess
+import sys
+
+import networkx as nx
+import numpy as np
+import pytest
+import xarray as xr
+
+from experiments import chase
+from experiments.chase import tally
+
+SMALL = ("--graphs", 3, "--games", 40)
+
+
+def test_a_run_prints_and_stores_the_same_results(pursuit, tmp_path):
+    status, out, _ = pursuit("chase", "run", *SMALL, "--out", "r", "--json")
+    rows = json.loads(out)["results"]
+    assert status == 0
+    assert [(row["agent"], row["hidden"]) for row in rows[::2]] == [
+        ("1", "none"),
+        ("3", "prey"),
+        ("5", "predator"),
+        ("7", "both"),
+    ]
+    stored = xr.load_dataset(tmp_path / "r/results.nc")
+    table = list(csv.DictReader((tmp_path / "r/results.csv").read_text().splitlines()))
+    for row, line in zip(rows, table, strict=True):
+        assert row["wins"] + row["losses"] + row["timeouts"] == row["games"] == 120
+        assert row["interval"][0] <= row["win_rate"] <= row["interval"][1]
+        assert (
+            stored.wins.sel(agent=row["agent"], hidden=row["hidden"]).sum()
+            == row["wins"]
+            == int(line["wins"])
+        )
+    assert rows[0]["prey_known"] == rows[2]["predator_known"] == 1 > rows[2]["prey_known"]
+    assert {
+        "format_version": 1,
+        "seed": 0,
+        "nodes": 50,
+        "predator_start": "known",
+    }.items() <= stored.attrs.items()
+    assert (tmp_path / "r/win_rates.png").read_bytes().startswith(b"\x89PNG")
+    assert "Wrote r/results.nc" in pursuit("chase", "run", *SMALL, "--out", "r").out
+
+
+def test_the_seed_fixes_the_result_whatever_the_workers():
+    results = chase.run(graphs=2, games=2500, workers=1)
+    assert results.identical(chase.run(graphs=2, games=2500, workers=3))
+    assert not results.equals(chase.run(graphs=2, games=2500, seed=1))
+
+
+@pytest.mark.parametrize("agent", ["2", "7", "planner"])
+def test_play_repeats_the_games_of_a_run(agent):
+    world = {"seed": 5, "nodes": 15, "false_negative": 0.2, "rounds": 12}
+    counts = chase.run(agent, hidden="both", graphs=2, games=12, **world).isel(graph=1).squeeze()
+    games = [chase.play(agent, graph_index=1, game=game, **world) for game in range(12)]
+    outcomes = [game.attrs["outcome"] for game in games]
+    assert [outcomes.count(name) for name in ("win", "loss", "timeout")] == [
+        counts.wins,
+        counts.losses,
+        counts.timeouts,
+    ]
+    assert sum(game.sizes["round"] for game in games) == counts.total_rounds
+    certain = sum(
+        (game.belief.sel(phase="survey").max("node") >= 1 - 1e-9).sum("round").values for game in games
+    )
+    assert certain.tolist() == [counts.prey_known_rounds, counts.predator_known_rounds]
+
+
+def test_all_agents_meet_the_same_starts_and_the_same_prey_path():
+    for game in range(5):
+        first, second = xr.align(*(chase.play(agent, game=game).position for agent in (2, 7)))
+        assert first.sel(round=1).equals(second.sel(round=1))
+        assert first.sel(role="prey").equals(second.sel(role="prey"))
+
+
+def test_a_game_is_stored_under_the_users_labels(pursuit, tmp_path):
+    (tmp_path / "g.txt").write_text("=1+1 <b>\n<b> $x$\n$x$ d\nd e\ne =1+1\n")
+    assert pursuit("chase", "play", "--agent", 3, "--graph", "g.txt", "--out", "game.nc").status == 0
+    game = xr.load_dataset(tmp_path / "game.nc")
+    assert game.belief.dims == ("target", "round", "phase", "node")
+    assert set(game.node.values) == set(game.edges.values.ravel()) == {"=1+1", "<b>", "$x$", "d", "e"}
+    in_sight = game.belief.sel(target="predator", phase="prior")
+    assert (in_sight.sel(node=game.position.sel(role="predator")) == 1).all()
+    assert (tmp_path / "game.png").exists()
+
+
+def test_tuple_labels_work_in_python_and_are_stored_as_text(tmp_path):
+    game = chase.play(7, graph=nx.grid_2d_graph(3, 3), out=tmp_path / "game.nc")
+    assert game.node.values[4] == (1, 1)
+    assert xr.load_dataset(tmp_path / "game.nc").node.values[4] == "(1, 1)"
+    assert chase.draw_game(game).axes
+
+
+def test_two_thousand_nodes_work():
+    assert chase.run("1,8", nodes=2000, graphs=1, games=3).games.sum() == 6
+
+
+def test_a_sweep_is_a_run_for_each_value(pursuit, tmp_path):
+    status, out, _ = pursuit(
+        "chase", "sweep", "--vary", "nodes=20,30", "--agents", "5,6", *SMALL, "--out", "s", "--json"
+    )
+    assert status == 0 and [row["nodes"] for row in json.loads(out)["results"]] == [20, 20, 30, 30]
+    swept = xr.load_dataset(tmp_path / "s/results.nc")
+    np.testing.assert_array_equal(
+        swept.wins.sel(nodes=30), chase.run("5,6", graphs=3, games=40, nodes=30).wins
+    )
+
+
+def test_an_interrupted_run_resumes_without_replaying_finished_batches(tmp_path, monkeypatch):
+    play, played = tally._play, []
+
+    def interrupted(batch):
+        played.append(batch.graph)
+        if len(played) == 4:
+            raise KeyboardInterrupt
+        return play(batch)
+
+    expected = chase.run(graphs=5, games=30)
+    monkeypatch.setattr(tally, "_play", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        chase.run(graphs=5, games=30, out=tmp_path, workers=1)
+    with (tmp_path / "journal.jsonl").open("a") as journal:
+        journal.write('\n[3, {"counts": [[1')
+    assert chase.run(graphs=5, games=30, out=tmp_path, workers=1).identical(expected)
+    assert played == [0, 1, 2, 3, 3, 4]
+
+
+def test_a_folder_with_a_different_run_is_left_alone(pursuit, tmp_path):
+    arguments = ("chase", "run", "--agents", 1, *SMALL, "--out", "r")
+    pursuit(*arguments)
+    before = (tmp_path / "r/results.nc").read_bytes()
+    status, _, error = pursuit(*arguments, "--seed", 1)
+    assert status == 2 and "seed was 0, and is now 1" in error
+    assert (tmp_path / "r/results.nc").read_bytes() == before
+    assert pursuit(*arguments, "--seed", 1, "--overwrite").status == 0
+    assert xr.load_dataset(tmp_path / "r/results.nc").attrs["seed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run --graph apart.txt", "apart.txt is not connected"),
+        ("run --graph broken.txt", "broken.txt, line 2"),
+        ("run --graph missing.txt", "missing.txt"),
+        ("run --agents 9", "unknown agent '9'"),
+        ("run --agents 3-1", "unknown agent"),
+        ("run --hidden all", "--hidden must be"),
+        ("run --distraction 1.5", "--distraction must be a probability"),
+        ("run --false-negative nan", "--false-negative must be a probability"),
+        ("run --games 0", "--games must be"),
+        ("run --seed -1", "--seed must be"),
+        ("run --nodes 1000000000", "from 3 to 10,000"),
+        ("run --out apart.txt/results", "cannot write there"),
+        ("play --agent 1 --hidden both", "only with --hidden none"),
+        ("play --agent 1-2", "one agent"),
+        ("play --agent 1 --out game.png", "ending in .nc"),
+        ("sweep --vary speed=1,2", "cannot vary 'speed'"),
+        ("sweep --vary distraction=0,2", "must be a probability"),
+        ("sweep --vary nodes=ten", "expected a number"),
+        ("exact --agents 7", "does not see everything"),
+        ("exact --agents 1 --nodes 1000", "will not fit"),
+    ],
+)
+def test_bad_input_gets_one_message_before_any_game(pursuit, tmp_path, monkeypatch, arguments, message):
+    (tmp_path / "apart.txt").write_text("1 2\n3 4\n")
+    (tmp_path / "broken.txt").write_text("1 2\n2 3 4\n3 1\n")
+    monkeypatch.setattr(tally, "_play", None)
+    status, out, error = pursuit("chase", *arguments.split())
+    assert (status, out) == (2, "")
+    assert message in error and error.count("\n") == 1
+
+
+def test_it_runs_as_a_module():
+    command = [sys.executable, "-m", "experiments.chase", "run", "--agents", "1", "--graphs", "1", "--json"]
+    assert json.loads(subprocess.check_output(command))["results"][0]["games"] == 1000
+
+
+def test_tuning_reports_each_trial_and_the_best_constants(monkeypatch):
+    from experiments.chase import tuning
+
+    monkeypatch.setattr(tuning, "CANDIDATES", {"discount": (0.01,)})
+    trials = chase.tune(graphs=1, games=200)
+    assert (trials.loss_rate.sel(trial="discount=0.01") > trials.loss_rate.sel(trial="current")).all()
+    assert trials.attrs == tuning.Tuning()._asdict()

@@ -1,0 +1,106 @@
+"""Against a real scheduler and two worker processes, on loopback."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from distributed import Client
+
+from experiments import chase
+
+DASK = Path(sys.executable).with_name("dask")
+LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+AGENT = """
+import os, pathlib, signal
+
+class Drunk:
+    def __init__(self, world, rng):
+        self.rng = rng
+
+    def move(self, view):
+        return self.rng.choice(view.neighbours)
+
+class Fatal(Drunk):
+    def move(self, view):
+        if view.round == 2 and os.path.exists({trigger!r}):
+            try:
+                os.remove({trigger!r})
+            except FileNotFoundError:
+                return super().move(view)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().move(view)
+
+class Stuck:
+    def move(self, view):
+        while True:
+            pass
+"""
+
+
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    """The workers run in a folder of their own, where no user's file lies."""
+    folder = tmp_path_factory.mktemp("cluster")
+    meeting = ["--scheduler-file", str(folder / "scheduler.json")]
+    commands = [["scheduler", "--port", "0"]] + [["worker", "--nthreads", "1", "--no-nanny"]] * 2
+    processes = [
+        subprocess.Popen([DASK, *command, *LOOPBACK, *meeting], cwd=folder, stderr=subprocess.DEVNULL)
+        for command in commands
+    ]
+    try:
+        with Client(scheduler_file=meeting[1], timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield client.scheduler.address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture
+def agents(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(AGENT.format(trigger=str(tmp_path / "trigger")))
+
+
+class Still:
+    def move(self, view):
+        return view.node
+
+
+def test_a_sweep_is_the_same_on_a_cluster(scheduler, agents):
+    options = {"agents": ["7,mine.py:Drunk", Still], "hidden": "both", "graphs": 3, "games": 20}
+    local = chase.sweep("distraction=0,0.5", workers=1, **options)
+    assert chase.sweep("distraction=0,0.5", scheduler=scheduler[0], **options).identical(local)
+
+
+def test_an_agents_fault_and_an_agents_hang_come_back_from_a_worker(scheduler, agents, pursuit):
+    run = (
+        "chase",
+        "run",
+        "--hidden",
+        "both",
+        "--graphs",
+        3,
+        "--games",
+        5,
+        "--scheduler",
+        scheduler[0],
+        "--json",
+    )
+    report = json.loads(pursuit(*run, "--agents", "7,mine.py:Stuck", "--patience", 0.5).out)
+    assert [row["agent"] for row in report["results"]] == ["7"] and "mine.py:Stuck" in report["stopped"]
+    Path("bad.py").write_text("class Bad:\n    def move(self, view): return None")
+    status, _, error = pursuit(*run, "--agents", "bad.py:Bad")
+    assert status == 2 and "illegal move" in error and "Traceback" not in error
+
+
+def test_a_killed_worker_loses_nothing(scheduler, agents):
+    address, workers = scheduler
+    options = {"agents": "mine.py:Fatal", "hidden": "both", "graphs": 6, "games": 20}
+    expected = chase.run(workers=1, **options)
+    Path("trigger").touch()
+    assert chase.run(scheduler=address, **options).identical(expected)
+    assert sorted(worker.poll() is None for worker in workers) == [False, True]
