@@ -79,7 +79,8 @@ class Pursuit(Motion):
 
     @property
     def mixes(self) -> bool:
-        return self._distraction > 0
+        """It never stays, so on a graph such as a grid it keeps the parity of its start for ever."""
+        return self._distraction > 0 and Constant(self._graph, self.moves(0, 0)).mixes
 
     def moves(self, round: int, agent: int) -> Moves:
         return pursuit(self._graph, _quarry(agent), self._distraction)

@@ -28,8 +28,7 @@ def infer(chain: Chain, *, history: bool, smooth: bool = False) -> tuple[Floats,
 def _lost_nothing(chain: Chain, log_evidence: Floats) -> bool:
     if not np.log(_FAINT) < log_evidence.min() <= log_evidence.max() < np.inf:
         return False
-    if chain.model.motion.mixes:  # a lost node is refilled from the others
-        return True
     # A step favours a node by at most its greatest likelihood over Z, and no survey's exceeds 1.
     favour = logarithm(chain.evidence.soft.max(axis=1)).sum() - log_evidence.sum()
-    return bool(favour < -np.log(_FAINT))
+    # A long log always exceeds that bound. But if the motion mixes, a lost node is refilled from the others.
+    return bool(favour < -np.log(_FAINT)) or chain.model.motion.mixes

@@ -18,7 +18,7 @@ _NEIGHBOURS = re.compile(r"(neighbou?rs?|adjacent|adjacency)(nodes|list|1)?")
 _WEIGHT = re.compile(r"weights?|w|cost|length|distance|value")
 _NUMBER = re.compile(r"-?[0-9]+")
 _COMMENT = re.compile(r'^[ \t]*(?:#|%|//).*|[ \t]#(?: [^"\n]*)?$', re.M)
-_LIST_LINE = re.compile(r"""\s*\{?\s*("[^"]*"|'[^']*'|[^:,;]+?)\s*:([^:]*)""")
+_LIST_LINE = re.compile(r"""\s*+\{?\s*+("[^"]*"|'[^']*'|[^:,;]++)\s*:([^:]*)""")
 _ATTRIBUTES = re.compile(r"[ \t,;]\{('.*)?\}[ \t]*$", re.M)  # as networkx writes them after an edge
 _PAIR = re.compile(r"^[ \t]*[(\[]([^()\[\],\n]+,[^()\[\],\n]+)[)\]],?[ \t]*$", re.M)
 # Several numbers, a line break, or a bracket or quotation mark with no partner.
@@ -86,7 +86,7 @@ def _colon_rows(path: FilePath, lines: list[str]) -> list[Row]:
     tails = [""] * len(lines)
     for index, line in enumerate(lines):
         if match := _LIST_LINE.fullmatch(line):
-            heads[index + 1] = _unquoted(match[1])
+            heads[index + 1] = _unquoted(match[1].rstrip())
             tails[index] = match[2].strip(" \t,;").lstrip("[({").rstrip("])} ").replace(";", ",")
         elif heads and line.strip(" \t,;{}"):
             raise InputError.at(path, index + 1, "expected a node, a colon and its neighbours, like 1: 2 50")

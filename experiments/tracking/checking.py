@@ -78,26 +78,30 @@ def check(
         target=target, distraction=distraction, false_negative=false_negative, false_positive=false_positive
     )
     plugin, draw = Plugin.of(filter), random.Random(check_count("--seed", seed, 0))
-    trial = _Trial(plugin, options, check_probability("--tolerance", tolerance))
     with redirect_stdout(sys.stderr):  # the user's own prints are no part of the report
+        trial = _Trial(plugin, options, check_probability("--tolerance", tolerance), patience)
         try:
-            mismatch = watch(lambda: trial.search(draw), trial.pulse, patience)
+            mismatch = trial.search(draw)
         except Hung as error:
-            if trial.current is None:
-                raise InputError(f"{plugin.name}: loading it {error}") from None
-            mismatch = replace(trial.current, failure=f"it {error}")
+            mismatch = _cut(replace(trial.current, failure=f"it {error}"))
     return Verdict(plugin.name, target, tolerance, trial.games, mismatch)
 
 
 class _Trial:
-    def __init__(self, plugin: Plugin, options: ModelOptions, tolerance: float) -> None:
-        self._plugin, self._options, self._tolerance = plugin, options, tolerance
-        self.pulse = Pulse()
+    """The watchdog times only the user's code: ours may have to compile first."""
+
+    current: Mismatch  # what to report if the call in progress never returns
+
+    def __init__(self, plugin: Plugin, options: ModelOptions, tolerance: float, patience: float) -> None:
+        self._options, self._tolerance, self._patience = options, tolerance, patience
+        self._pulse = Pulse()
         self.games = 0
-        self.current: Mismatch | None = None  # what to report if the call in progress never returns
+        try:
+            self._class = watch(lambda: plugin.load(*METHODS), self._pulse, max(patience, PATIENCE))
+        except Hung as error:
+            raise InputError(f"{plugin.name}: loading it {error}") from None
 
     def search(self, draw: random.Random) -> Mismatch | None:
-        self._class = self._plugin.load(*METHODS)
         for nodes, rounds, games in _SCHEDULE:
             self.games += games
             results = (self._play(random_game(nodes, rounds, self._options, draw)) for _ in range(games))
@@ -112,25 +116,33 @@ class _Trial:
 
     def _play(self, game: Game) -> Mismatch | None:
         calls = tuple(game.calls())
+        beliefs = self._exact_beliefs(game, calls)
+        mismatch = watch(lambda: self._compare(game, calls, beliefs), self._pulse, self._patience)
+        return mismatch and _cut(mismatch)
+
+    def _compare(
+        self, game: Game, calls: tuple[Call, ...], beliefs: list[dict[Any, float]]
+    ) -> Mismatch | None:
         yours: Any = None
-        for done, exact in enumerate(self._exact_beliefs(game, calls)):
+        for done, exact in enumerate(beliefs):
             self.current = Mismatch(game, calls[:done], exact, {})
-            self.pulse.beats += 1
+            self._pulse.beats += 1
             try:
                 if done:
-                    getattr(yours, calls[done - 1][0])(*calls[done - 1][1])
+                    method, arguments = calls[done - 1]
+                    getattr(yours, method)(*arguments)
                 else:
                     yours = self._class(game.graph(), self._options["target"], game.agent, game.start)
                 answer = yours.belief()
             except (Exception, SystemExit) as error:
-                return _cut(replace(self.current, failure=f"it raised {describe_failure(error)}"))
+                return replace(self.current, failure=f"it raised {describe_failure(error)}")
             try:
                 belief = {node: float(probability) for node, probability in answer.items()}
             except (AttributeError, TypeError, ValueError):
                 failure = f"belief() returned {answer!r:.60}; expected a mapping from node to probability"
-                return _cut(replace(self.current, failure=failure))
+                return replace(self.current, failure=failure)
             if differing(exact, belief, self._tolerance):
-                return _cut(replace(self.current, yours=belief))
+                return replace(self.current, yours=belief)
         return None
 
     def _exact_beliefs(self, game: Game, calls: tuple[Call, ...]) -> list[dict[Any, float]]:

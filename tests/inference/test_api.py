@@ -45,6 +45,7 @@ def test_every_form_of_likelihood_gives_the_same_belief(likelihood):
     move = prey_matrix(nx.path_graph(3))
     joint = (TABLE[0] / 3) @ move @ move * TABLE[2]
     beliefs = track(nx.path_graph("abc"), likelihood=likelihood)
+    assert beliefs.node.dtype.kind == "U"  # xarray cannot plot text held as objects
     assert_allclose(beliefs.belief.sel(round=3), joint / joint.sum())
     assert beliefs.log_likelihood == pytest.approx(np.log(joint.sum()))
 

@@ -109,7 +109,6 @@ def test_a_filter_that_hangs_is_stopped():
         def predict(self, agent):
             release.wait()
 
-    check(NotANumber)  # compiled by now, so that the short patience times only the filter
     mismatch = check(Hangs, patience=0.5).mismatch
     release.set()
     assert "no answer" in mismatch.failure
