@@ -1,5 +1,7 @@
 """What every command shares: its options, its output, and how it ends on bad input."""
 
+import atexit
+import gc
 import json
 import math
 import sys
@@ -37,6 +39,10 @@ def new_app(description: str) -> typer.Typer:
 def run_app(app: typer.Typer) -> None:
     """Run a command line. Bad input ends it with one message and status 2."""
     warnings.showwarning = lambda message, *_, **__: note(f"note: {message}")
+    # Importing the scientific stack makes a million lasting objects. Searching them for garbage, on the
+    # way up and again on the way out, would be a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except InputError as error:

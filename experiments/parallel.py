@@ -3,7 +3,7 @@
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -77,7 +77,11 @@ class _Pool(ExitStack):
         self._pending: dict[int, tuple[Any, Future[Any]]] = {}
         workers = min(compute.workers or _cores(), max(count, 1))
         self._start: Callable[[], Any]
+        self._cluster_faults: tuple[type[BaseException], ...] = ()
         if compute.scheduler:
+            from distributed import KilledWorker
+
+            self._cluster_faults = KilledWorker, CancelledError
             client = self.enter_context(_connect(compute.scheduler))
             workers = max(sum(client.nthreads().values()), 8)
             self._start = lambda: client.get_executor(pure=False)
@@ -120,6 +124,10 @@ class _Pool(ExitStack):
                 for lost, (task, future) in list(self._pending.items()):
                     if future.exception():
                         self.submit(lost, task)
+            except self._cluster_faults as error:
+                raise InputError(
+                    f"the cluster lost a task for good ({type(error).__name__}); a run with --out can be resumed"
+                ) from None
             else:
                 del self._pending[index]
                 return result

@@ -62,6 +62,8 @@ def stamp(kind: str, **parameters: Any) -> dict[str, Any]:
 def save_dataset(dataset: xr.Dataset, path: FilePath) -> None:
     """Write compressed netCDF. Labels that it cannot hold, such as tuples, are written as text."""
     import numpy as np
+    from xarray.backends import H5NetCDFStore
+    from xarray.backends.locks import HDF5_LOCK
 
     dataset = dataset.copy()
     for name, variable in list(dataset.variables.items()):
@@ -73,7 +75,9 @@ def save_dataset(dataset: xr.Dataset, path: FilePath) -> None:
     ]
     with whole_file(path) as draft:
         encoding = {name: {"zlib": True, "complevel": 1} for name in large}
-        dataset.to_netcdf(draft, engine="h5netcdf", encoding=encoding)
+        # `to_netcdf` would do the same, after importing all of Dask to ask which lock to use.
+        with H5NetCDFStore.open(draft, mode="w", lock=HDF5_LOCK) as store:
+            dataset.dump_to_store(store, encoding=encoding)
 
 
 def load_dataset(path: FilePath) -> xr.Dataset:

@@ -49,6 +49,15 @@ def is_certain(beliefs: Beliefs, animal: int) -> bool:
     return bool(beliefs.peak[animal] >= 1 - TIE)
 
 
+@kernel
+def likeliest(belief: Floats) -> int:
+    """The first of the most probable nodes."""
+    floor, node = _greatest(belief) * (1 - TIE), 0
+    while belief[node] < floor:
+        node += 1
+    return node
+
+
 @kernel(inline=True)
 def see(beliefs: Beliefs, animal: int, node: int) -> None:
     """The animal is on this node."""

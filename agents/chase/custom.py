@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from agents.chase.beliefs import TIE
+from agents.chase.beliefs import likeliest
 from model.arrays import Floats
 from model.chase.rules import Rules
 from model.graph import Graph
@@ -48,11 +48,11 @@ class Belief(Mapping[Hashable, float]):
 
     __slots__ = ("_graph", "_values")
 
-    def __init__(self, graph: Graph, values: bytes) -> None:
-        self._graph, self._values = graph, memoryview(values).cast("d")
+    def __init__(self, graph: Graph, values: Floats) -> None:
+        self._graph, self._values = graph, values.copy()
 
     def __getitem__(self, node: Hashable) -> float:
-        return self._values[self._graph.position[node]]
+        return self._values.item(self._graph.position[node])
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._graph.labels)
@@ -67,15 +67,11 @@ class Belief(Mapping[Hashable, float]):
     @property
     def array(self) -> Floats:
         """The probabilities in the order of `world.nodes`."""
-        return np.asarray(self._values)
+        return np.broadcast_to(self._values, self._values.shape)  # a read-only view
 
     def likeliest(self) -> Hashable:
         """The most probable node; among ties, the first."""
-        values = np.asarray(self._values)
-        best = values.argmax()
-        if (peak := self._values[best]) <= 0.5:
-            best = (values >= peak * (1 - TIE)).argmax()
-        return self._graph.labels[best]
+        return self._graph.labels[likeliest(self._values)]
 
     def to_xarray(self) -> xr.DataArray:
         from inference.tensors import belief_array
@@ -110,7 +106,7 @@ class Interpreter:
 
     def view(self, round_number: int, agent: int, prey: Floats, predator: Floats) -> View:
         graph = self.graph
-        beliefs = Belief(graph, prey.tobytes()), Belief(graph, predator.tobytes())
+        beliefs = Belief(graph, prey), Belief(graph, predator)
         return View(round_number, graph.labels[agent], self.neighbours[agent], *beliefs)
 
     def surveyed(self, answer: Any) -> int:

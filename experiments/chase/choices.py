@@ -58,7 +58,7 @@ def _tabulate_classic(policy: classic.Classic, arena: Arena, table: Floats) -> N
 def _question(agent_class: type, world: World, interpreter: Interpreter, arena: Arena, table: Floats) -> None:
     """Ask about every state twice, in opposite orders and as different rounds: memory would show."""
     graph, choices = interpreter.graph, arena.prey_moves
-    sure = [Belief(graph, row.tobytes()) for row in np.eye(len(graph))]
+    sure = [Belief(graph, row) for row in np.eye(len(graph))]
     again = np.zeros_like(table)
     for answers, order in ((table, range(len(graph))), (again, range(len(graph) - 1, -1, -1))):
         dice = _EveryRoll()

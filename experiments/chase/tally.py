@@ -80,7 +80,10 @@ def play_all(experiment: Experiment, compute: Compute, folder: RunFolder | None)
 def _batch_size(experiment: Experiment) -> int:
     """Small enough to share out a single graph and to bound memory; large enough to be worth sending."""
     share = experiment.games * experiment.graphs * len(experiment.scenarios) // 32
-    return min(max(share, 1000), 10_000) if experiment.compiled else min(max(share, 100), 2000)
+    size = min(max(share, 1000), 10_000) if experiment.compiled else min(max(share, 100), 2000)
+    # A game's cost grows with the square of the graph: longer games, and dearer rounds.
+    nodes = max(scenario.nodes for scenario in experiment.scenarios)
+    return max(1, min(size, 4 * 10**8 // nodes**2))
 
 
 def _batches(experiment: Experiment, size: int) -> Iterator[_Batch]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.chase.beliefs import likeliest
 from model.arrays import Floats, Indices
 from model.compiled import kernel
 from model.motion import Moves
@@ -153,11 +154,3 @@ def best_survey(plans: Plans, agent: int, predator: Floats, drone: Drone) -> tup
             if saving > most:
                 best, most = node, saving
     return best, most
-
-
-@kernel(inline=True)
-def likeliest(belief: Floats) -> int:
-    best, most = 0, 0.0
-    for node in range(len(belief)):
-        best, most = (node, belief[node]) if belief[node] > most else (best, most)
-    return best

@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-from agents.chase.beliefs import Beliefs, is_certain
+from agents.chase.beliefs import Beliefs, is_certain, likeliest
 from agents.chase.planner.plans import (
     Plans,
     best_option,
     best_survey,
     columns,
     first_step,
-    likeliest,
     weigh_predator,
     weigh_prey,
 )
