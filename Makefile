@@ -1,15 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test install lint
+.PHONY: run test install lint test-browser test-lowest test-install benchmark
 
 run: install
-	$(BIN)/pursuit chase run --out results/default
+	$(BIN)/pursuit chase run --agents 1-8,planner --out results/default
 
 test: .venv/test-tools
 	$(BIN)/pytest -q -n auto --dist loadfile
 
 install: .venv/installed
+
+# Needs Chromium on the PATH.
+test-browser: .venv/test-tools
+	$(BIN)/pytest -q -m browser
+
+# Installs outside the checkout, from a wheel and from a git URL.
+test-install: .venv/test-tools
+	$(BIN)/pytest -q -m install
+
+# The suite at the lowest versions that pyproject.toml allows.
+test-lowest: install
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable ".[test]"
+	.venv/lowest/bin/pytest -q -n auto --dist loadfile
+
+benchmark: install
+	$(BIN)/python -m benchmarks
 
 lint: .venv/test-tools
 	$(BIN)/ruff check .

@@ -126,7 +126,7 @@ class _Pool(ExitStack):
                         self.submit(lost, task)
             except self._cluster_faults as error:
                 raise InputError(
-                    f"the cluster lost a task for good ({type(error).__name__}); a run with --out can be resumed"
+                    f"the cluster gave up on a task ({type(error).__name__}); a run with --out can resume"
                 ) from None
             else:
                 del self._pending[index]

@@ -26,7 +26,7 @@ _ENDINGS = {"win": "wins", "loss": "loses", "timeout": "times out"}
 
 def describe_run(results: xr.Dataset) -> str:
     facts = results.attrs
-    graphs = f"{facts['graphs']:,} graph{'s' * (facts['graphs'] > 1)}"
+    graphs = f"{facts['graphs']:,} graph{'' if facts['graphs'] == 1 else 's'}"
     defects = [name for name in ("distraction", "false_negative", "false_positive") if facts.get(name)]
     extras = [f"{name.replace('_', ' ')} {facts[name]:g}" for name in defects]
     return ", ".join(

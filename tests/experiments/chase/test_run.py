@@ -41,6 +41,7 @@ def test_a_run_prints_and_stores_the_same_results(pursuit, tmp_path):
         "nodes": 50,
         "predator_start": "known",
     }.items() <= stored.attrs.items()
+    assert "3 graphs" in chase.draw_results(stored).get_suptitle()
     assert (tmp_path / "r/win_rates.png").read_bytes().startswith(b"\x89PNG")
     assert "Wrote r/results.nc" in pursuit("chase", "run", *SMALL, "--out", "r").out
 

@@ -1,0 +1,70 @@
+"""The chase on one core, in CPU time: our agents beside plain NumPy, the planner, and a user's agent.
+
+python -m benchmarks.chase
+"""
+
+from benchmarks.chase_baseline import NumpyChase
+from benchmarks.timing import cpu_seconds
+from experiments import chase
+from experiments.chase.entrants import PLANNER, Entrant
+from experiments.chase.players import seat
+from experiments.chase.scenario import Scenario
+from experiments.console import print_table
+from model.chase.rules import SETTINGS
+
+GRAPHS = 10
+
+
+class Hunter:
+    """A typical agent in plain Python."""
+
+    def __init__(self, world, rng):
+        self.distance = world.distance
+
+    def survey(self, view):
+        return view.predator.likeliest()
+
+    def move(self, view):
+        prey, predator, distance = view.prey.likeliest(), view.predator.likeliest(), self.distance
+        return min(view.neighbours, key=lambda node: distance(node, prey) - 2 * distance(node, predator))
+
+
+def classic_row(number: int) -> list[str]:
+    ours, results = cpu_seconds(lambda: chase.run(number, graphs=GRAPHS, games=10_000, workers=1))
+    tables = [NumpyChase(Scenario().graph(index), number) for index in range(GRAPHS)]
+    theirs, wins = cpu_seconds(lambda: [table.play() for table in tables for _ in range(100)])
+    ours, theirs = GRAPHS * 10_000 / ours, len(wins) / theirs
+    rates = f"{results.win_rate.item():.0%}", f"{sum(wins) / len(wins):.0%}"
+    return [str(number), f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:,.0f}×", *rates]
+
+
+def planner_row(hidden: str, graphs: int, games: int, **world) -> list[str]:
+    scenario, entrant = Scenario.of(**world), Entrant(PLANNER, hidden)
+    preparing, players = cpu_seconds(
+        lambda: [seat(entrant, scenario, scenario.graph(i), i) for i in range(graphs)]
+    )
+    playing, _ = cpu_seconds(lambda: [player.play_games(0, games, 0) for player in players])
+    name = ", ".join([hidden, *(f"{option} {value}" for option, value in world.items())])
+    return [name, f"{preparing / graphs:.3f}", f"{graphs * games / playing:,.0f}"]
+
+
+def main() -> None:
+    chase.run([1, PLANNER, Hunter], graphs=2, games=1, workers=1)  # compiles, if nothing has yet
+    chase.solve(nodes=5)
+    header = ["agent", "games/s", "NumPy games/s", "ratio", "won", "NumPy won"]
+    print_table(header, [classic_row(number) for number in range(1, 9)])
+
+    rows = [planner_row(hidden, GRAPHS, 2000) for hidden in SETTINGS]
+    rows += [planner_row("both", GRAPHS, 2000, false_negative=0.1), planner_row("both", 1, 100, nodes=500)]
+    print_table(["planner, hidden", "preparation, s", "games/s"], rows, title="\n")
+
+    seconds, _ = cpu_seconds(lambda: [chase.solve(graph_index=index) for index in range(GRAPHS)])
+    print(f"\nsolve: {seconds / GRAPHS:.3f} s a graph")
+    seconds, results = cpu_seconds(lambda: chase.run(Hunter, hidden="both", graphs=GRAPHS, workers=1))
+    print(
+        f"an agent in plain Python, both hidden: {results.total_rounds.sum().item() / seconds:,.0f} rounds/s"
+    )
+
+
+if __name__ == "__main__":
+    main()
