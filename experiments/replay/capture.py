@@ -1,0 +1,173 @@
+"""Capture's files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xarray as xr
+
+from experiments.capture import pictures
+from experiments.figures import BLUE, RED
+from experiments.replay.boards import maze_board
+from experiments.replay.kinds import Kind, Table, from_attributes, records
+from experiments.replay.looks import INK, WHITE, Look
+from experiments.replay.scene import Curve, Heat, Layer, Marks, Scene, Token
+from model.arrays import Integers
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_NAMES = ("red 0", "blue 1", "red 2", "blue 3")
+_COLOURS = (RED, BLUE, "#C2185B", "#0097A7")
+_WALLS = ("#8A7670", "#667690")
+_ITEMS = {
+    "dots": Look("dot", "disc", INK, INK, 0.2),
+    "capsules": Look("capsule", "disc", "#FFD54A", INK, 0.55),
+}
+_GHOST, _SCARED, _PACMAN = range(3)
+
+
+def game_scene(game: xr.Dataset) -> Scene:
+    walls = game["walls"].transpose("y", "x").values
+    node_at = np.cumsum(~walls).reshape(walls.shape) - 1
+
+    def on_nodes(grid: xr.DataArray) -> np.ndarray:
+        return grid.transpose("move", "y", "x").values[:, ~walls]
+
+    return Scene(
+        maze_board(walls, _WALLS),
+        "move",
+        game["move"].values,
+        _captions(game),
+        [_token(game.sel(agent=agent), agent, node_at) for agent in range(4)],
+        [Marks.wherever(look, on_nodes(game[name])) for name, look in _ITEMS.items()],
+        [Curve("red's lead", INK, game["score"].values)],
+        [
+            Heat(_NAMES[agent], _COLOURS[agent], on_nodes(game["belief"].sel(agent=agent))[:, None], agent)
+            for agent in range(4)
+        ],
+        [Layer("red", (1, 3), (1, 3)), Layer("blue", (0, 2), (0, 2)), Layer("both", range(4), range(4))],
+        "Beliefs held by",
+        pace=16,
+    )
+
+
+def _token(player: xr.Dataset, agent: int, node_at: Integers) -> Token:
+    name, colour = _NAMES[agent], _COLOURS[agent]
+    x, y = player["position"].transpose("axis", "move").values
+    looks = [
+        Look(name, "ghost", colour),
+        Look(f"{name}, scared", "ghost", WHITE, colour, 0.9),
+        *(Look(f"{name}, Pacman", f"pacman {turn}", colour) for turn in range(4)),
+    ]
+    at_home = np.where(player["scared"].values > 0, _SCARED, _GHOST)
+    look = np.where(player["pacman"].values, _PACMAN + _heading(x + 1j * y), at_home)
+    return Token(looks, node_at[y, x], look, player["carrying"].values, player["visible"].values, str(agent))
+
+
+def _heading(places: np.ndarray) -> Integers:
+    """The way of its latest step, in quarter turns from east."""
+    steps = np.diff(places, prepend=places[0])
+    latest = np.maximum.accumulate(np.where(steps != 0, np.arange(len(steps)), 0))
+    return np.round(np.angle(steps[latest]) / (np.pi / 2)).astype(int) % 4
+
+
+def _captions(game: xr.Dataset) -> Callable[[int], str]:
+    score, facts = game["score"].values, game.attrs
+    returned = game["returned"].transpose("move", "agent").values
+
+    def caption(frame: int) -> str:
+        if frame == len(score) - 1 and "forfeit" in facts:
+            return f"{facts['forfeit'].capitalize()} forfeits: {facts.get('forfeit_reason', '')}"
+        lead = f"{'Red' if score[frame] > 0 else 'Blue'} leads by {abs(score[frame])}"
+        home = f"Dots brought home: red {returned[frame, 0::2].sum()}, blue {returned[frame, 1::2].sum()}."
+        return f"{lead if score[frame] else 'Level'}. {home}"
+
+    return caption
+
+
+def _game_title(game: xr.Dataset) -> str:
+    facts = game.attrs
+    margin = "by forfeit" if "forfeit" in facts else f"by {abs(facts['final_score'])}"
+    ending = "a tie" if facts["outcome"] == "tie" else f"{facts['outcome']} wins {margin}"
+    return f"{facts['red']} (red) against {facts['blue']} (blue) on {facts['layout']}: {ending}"
+
+
+def _draw_game(game: xr.Dataset) -> Figure:
+    from experiments.replay.painter import last_frame_figure
+
+    return last_frame_figure(replace(game_scene(game), layers=[Layer("", ())]), _game_title(game))
+
+
+def _tournament_tables(results: xr.Dataset) -> list[Table]:
+    from experiments.capture.standings import summarise
+
+    summary, counts = summarise(results), {key: f"{{{key}:,}}" for key in ("wins", "ties", "losses")}
+    rating = {"Elo": "{rating:.0f}", "95% interval": "{interval[0]:.0f} to {interval[1]:.0f}"}
+    rate = {"won": "{win_rate:.1%}", "95% interval": "{interval[0]:.1%} to {interval[1]:.1%}"}
+    pair = {"team": "{team}", "opponent": "{opponent}", **counts, **rate, "mean score": "{mean_score:+.1f}"}
+    return [
+        Table.of(summary["ratings"], {"team": "{team}", **rating, **counts, "forfeits": "{forfeits:,}"}),
+        Table.of(summary["pairs"], pair, 2),
+    ]
+
+
+def _training_tables(training: xr.Dataset) -> list[Table]:
+    curve = {"training games": "{played:,}", "tests won": "{win_rate:.0%}", "mean score": "{mean_score:+.1f}"}
+    weights = {"feature": "{feature}", "final weight": "{weights:.4g}"}
+    return [
+        Table.of(records(training[["win_rate", "mean_score"]]), curve, 0),
+        Table.of(records(training[["weights"]].isel(played=-1)), weights),
+    ]
+
+
+def _tracker_tables(study: xr.Dataset) -> list[Table]:
+    columns = {
+        "tracker": "{tracker}",
+        "moves unseen, from": "{unseen}",
+        "error": "{error:.2f}",
+        "lost": "{lost:.1%}",
+    }
+    return [Table.of(records(study[["error", "lost"]].dropna("unseen")), columns)]
+
+
+def _window_tables(snapshot: xr.Dataset) -> list[Table]:
+    squares = [square for square in records(snapshot[["reward", "value"]]) if not np.isnan(square["value"])]
+    return [Table.of(squares, {"square": "({x}, {y})", "reward": "{reward:.2f}", "value": "{value:.2f}"})]
+
+
+KINDS = {
+    "capture-game": Kind(
+        "walls dots capsules position pacman scared carrying returned visible score belief",
+        _game_title,
+        _draw_game,
+        game_scene,
+    ),
+    "capture-tournament": Kind(
+        "rating rating_interval win_rate interval mean_score games wins ties losses forfeits",
+        lambda results: f"A capture tournament of {results.sizes['game']:,} games",
+        pictures.ratings_chart,
+        tables=_tournament_tables,
+    ),
+    "capture-training": Kind(
+        "weights win_rate interval mean_score",
+        from_attributes("Q-learning against {opponent}"),
+        pictures.learning_curve,
+        tables=_training_tables,
+    ),
+    "capture-trackers": Kind(
+        "error lost claimed observed",
+        from_attributes("The exact tracker against {particles:,} particles"),
+        pictures.tracker_chart,
+        tables=_tracker_tables,
+    ),
+    "capture-values": Kind(
+        "reward value walls dots capsules position",
+        from_attributes("A value-iteration attacker after move {move}"),
+        pictures.window_chart,
+        tables=_window_tables,
+    ),
+}

@@ -1,0 +1,64 @@
+"""Shapes, colours and proportions. The painter and the page's player both take them from here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from model.arrays import Floats
+
+WHITE, INK, FAINT, LINE = "#FFFFFF", "#22282F", "#68717C", "#C5CBD3"
+SMALLEST_PIECE = 9  # a radius in pixels, however small the nodes are
+SMALLEST_LABELLED = 7
+LABEL_DROP = 2.0  # radii, where a label goes below its node and its heat
+FAN = 0.75  # how far apart tokens stand on one node, in radii
+
+
+class Look(NamedTuple):
+    name: str
+    shape: str
+    fill: str | None
+    edge: str = WHITE
+    size: float = 1.0  # in node radii
+
+
+class Glow(NamedTuple):
+    """How heat is drawn: its opacity and its radius, each as a base and a gain for `strength`."""
+
+    opacity: tuple[float, float] = (0.04, 0.76)
+    radius: tuple[float, float] = (1.0, 1.1)
+    contrast: float = 2.0
+
+
+GLOW = Glow()
+
+
+def strength(probability: Floats, nodes: int) -> Floats:
+    """From 0 to 1, on a scale that is nearly logarithmic: an even belief shows faintly on any board."""
+    return np.log1p(GLOW.contrast * nodes * probability) / np.log1p(GLOW.contrast * nodes)
+
+
+def _arc(first: float, last: float, radius: float = 1, centre: complex = 0) -> list[complex]:
+    """Angles are in degrees."""
+    angles = np.linspace(first, last, 2 + int(abs(last - first) / 10))
+    return list(centre + radius * np.exp(1j * np.radians(angles)))
+
+
+def _with_ears(right_ear: list[complex], low: float, high: float) -> list[complex]:
+    half = [*_arc(-90, low), *right_ear, *_arc(high, 90)]
+    return half + [-point.conjugate() for point in reversed(half)]
+
+
+_PACMAN = [*_arc(32, 328), 0.3]
+_HEM = [complex(x, -0.95 + 0.3 * (n % 2)) for n, x in enumerate(np.linspace(-0.9, 0.9, 7))]
+_OUTLINES = {
+    "disc": _arc(0, 360),
+    "square": [1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j],
+    "diamond": [1.25, 1.25j, -1.25, -1.25j],
+    "cross": [point * 1j**turn for turn in range(4) for point in (0.3, 1 + 0.7j, 0.7 + 1j)],
+    "mouse": _with_ears(_arc(-55, 151, 0.52, 0.74 + 0.82j), 21, 75),
+    "cat": _with_ears([0.95 + 1.35j], 15, 72),
+    "ghost": [*_arc(0, 180, 0.9, 0.1j), *_HEM],
+    **{f"pacman {turn}": [point * 1j**turn for point in _PACMAN] for turn in range(4)},
+}
+# Each is (corners, 2), reaching about 1 from the origin, with y upward.
+SHAPES = {name: np.column_stack([np.real(line), np.imag(line)]) for name, line in _OUTLINES.items()}

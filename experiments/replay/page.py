@@ -1,0 +1,74 @@
+"""Self-contained pages: a player for a scene, and a figure with tables for anything else."""
+
+from __future__ import annotations
+
+import base64
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+from html import escape
+from importlib.resources import files
+from string import Template
+from typing import TYPE_CHECKING, Any
+
+from experiments.figures import styled
+from experiments.replay.kinds import Table
+from experiments.replay.packing import pack_beliefs, pack_scene
+from experiments.replay.scene import Scene
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_FRAMES, MOST_PROBABILITIES = 20_001, 12_000_000
+_SCRIPTS = ("unpack.js", "board.js", "panels.js", "player.js")
+
+
+def player_page(title: str, whole: Scene, parameters: Mapping[Any, Any]) -> str:
+    in_a_frame = sum(heat.belief[0].size for heat in whole.heats)
+    scene, note = whole.thinned(max(2, min(MOST_FRAMES, MOST_PROBABILITIES // max(in_a_frame, 1)))), ""
+    if len(scene) < len(whole):
+        warnings.warn(note := scene.thinning_note(whole, "page"), stacklevel=2)
+    script = "\n".join(map(_asset, _SCRIPTS))
+    body = _fill(
+        "player.html", note=note, scene=pack_scene(scene), beliefs=pack_beliefs(scene), script=script
+    )
+    return _page(title, body, parameters)
+
+
+def report_page(title: str, figure: Figure, tables: Sequence[Table], parameters: Mapping[Any, Any]) -> str:
+    with styled():
+        figure.savefig(picture := io.BytesIO(), format="png", dpi=200)
+    source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+    width = round(100 * figure.get_figwidth())
+    image = f'<figure class="card"><img src="{source}" width="{width}" alt="{escape(title)}"></figure>'
+    return _page(title, "\n".join([image, *map(_table, tables)]), parameters)
+
+
+def _page(title: str, body: str, parameters: Mapping[Any, Any]) -> str:
+    listed = (
+        f"<dt>{escape(str(key))}</dt><dd>{escape(str(value))}</dd>" for key, value in parameters.items()
+    )
+    return _fill(
+        "page.html", title=escape(title), style=_asset("page.css"), body=body, parameters="\n".join(listed)
+    )
+
+
+def _table(table: Table) -> str:
+    def row(tag: str, cells: Sequence[str]) -> str:
+        kinds = ["text"] * table.text_columns + ["number"] * (len(cells) - table.text_columns)
+        marked = (
+            f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for kind, cell in zip(kinds, cells, strict=True)
+        )
+        return f"<tr>{''.join(marked)}</tr>"
+
+    rows = "\n".join(row("td", cells) for cells in table.rows)
+    header = row("th", table.header)
+    return f'<div class="card"><table><thead>{header}</thead><tbody>{rows}</tbody></table></div>'
+
+
+def _fill(template: str, **parts: str) -> str:
+    return Template(_asset(template)).substitute(parts)
+
+
+def _asset(name: str) -> str:
+    return (files("experiments.replay") / "assets" / name).read_text(encoding="utf-8")

@@ -1,0 +1,201 @@
+"""Every kind of file, through the command and through Python."""
+
+import re
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+import xarray as xr
+from PIL import Image
+
+import experiments
+from experiments import capture, chase, evacuation
+from experiments.figures import save_figure
+from experiments.replay import boards, show
+from experiments.replay.showing import KINDS
+from experiments.storage import save_dataset
+from inference import track
+from model.errors import InputError
+from tests.experiments.replay.samples import MARKUP, NAMES, PLAYABLE, markup_beliefs, path, sample
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+    def count(self, wanted):
+        return sum(tag == wanted for tag, _ in self.tags)
+
+
+def test_every_kind_that_the_product_stamps_can_be_shown_and_has_a_sample():
+    sources = (file.read_text("utf-8") for file in Path(experiments.__file__).parent.rglob("*.py"))
+    stamped = {kind for source in sources for kind in re.findall(r'stamp\(\s*"([^"]+)"', source)}
+    assert stamped == set(KINDS) == {sample(name).attrs["kind"] for name in NAMES}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_file_becomes_a_page_that_refers_to_nothing_outside(name, pursuit):
+    assert pursuit("show", path(name), "--out", "page.html") == (0, "Wrote page.html\n", "")
+    text = Path("page.html").read_text("utf-8")
+    page = Page(text)
+    links = [attributes[key] for _, attributes in page.tags for key in ("src", "href") if key in attributes]
+    assert all(link.startswith("data:") for link in links)
+    assert not re.search(r"https?://|url\(|@import", text)
+    if name in PLAYABLE:
+        assert page.count("canvas") == 1
+    else:
+        assert page.count("img") == 1 and page.count("td") > 0
+
+
+@pytest.mark.parametrize("name", PLAYABLE)
+def test_each_game_becomes_a_figure(name, pursuit):
+    assert pursuit("show", path(name), "--out", "figure.png").status == 0
+    assert np.asarray(Image.open("figure.png").convert("L")).std() > 5
+
+
+def test_a_figure_is_the_one_that_its_world_draws(tmp_path):
+    show(path("evacuation-run"), tmp_path / "shown.png")
+    save_figure(evacuation.draw_routes(sample("evacuation-run")), tmp_path / "drawn.png")
+    assert (tmp_path / "shown.png").read_bytes() == (tmp_path / "drawn.png").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("out", "start"), [("a.SVG", b"<?xml"), ("new/a.pdf", b"%PDF"), ("a.Gif", b"GIF89a")]
+)
+def test_the_name_chooses_the_format(out, start, pursuit):
+    assert pursuit("show", path("evacuation-game"), "--out", out).status == 0
+    assert Path(out).read_bytes().startswith(start)
+
+
+def test_a_table_holds_the_file_s_figures():
+    results = sample("chase-results")
+    texts = Page(show(results).html()).texts
+    row = texts[texts.index("7") :]
+    assert row[:3] == ["7", "both", f"{results.wins.sel(agent='7').sum().item() / 60:.2%}"]
+
+
+@pytest.mark.parametrize(
+    "experiment",
+    [
+        lambda: chase.play(7, graph=nx.grid_2d_graph(3, 4)),
+        lambda: chase.play(1, graph=nx.path_graph(3), rounds=1),
+        lambda: capture.record("baseline", "random", moves=8),
+        lambda: evacuation.run(evacuation.generate(6, 2, 1), "greedy"),
+        lambda: track(nx.path_graph(2), likelihood={5: [1, 0.5]}),
+        lambda: track(nx.path_graph(4), {"round": [1, 3], "survey": [0, 1], "found": [0, 0]}, history=False),
+    ],
+    ids=["tuple labels", "one round", "capture", "a Run", "no log", "no history"],
+)
+def test_what_an_experiment_returns_is_shown_without_a_file(experiment, tmp_path):
+    result = experiment()
+    replay = show(result, tmp_path / "film.gif")
+    assert Image.open(tmp_path / "film.gif").n_frames >= len(replay.scene())
+    [(tag, frame)] = Page(replay._repr_html_()).tags
+    assert tag == "iframe" and frame["srcdoc"] == replay.html()
+    assert "xr-wrap" in replay.dataset._repr_html_()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_notebook_can_display_the_dataset_itself(name):
+    dataset = sample(name)
+    assert set(dataset.data_vars) <= set(Page(dataset._repr_html_()).texts)
+
+
+def test_markup_in_names_stays_text_in_a_page():
+    name = "".join(MARKUP[:3])
+    results = sample("capture-tournament")
+    teams = [name, *results.team.values[1:]]
+    page = Page(show(results.assign_coords(team=teams, opponent=teams).assign_attrs(note=name)).html())
+    assert page.texts.count(name) == 6 and not page.count("b")
+    game = Page(show(sample("capture-game").assign_attrs(red=name)).html())
+    assert game.count("script") == 3 and sum(text.startswith(name) for text in game.texts) == 3
+
+
+@pytest.mark.parametrize("out", ["film.gif", "figure.png"])
+def test_labels_are_not_read_as_formulas(out, tmp_path):
+    show(markup_beliefs(), tmp_path / out)  # one of them is a formula that cannot be parsed
+    assert Image.open(tmp_path / out).width >= 800
+
+
+def refusal(pursuit, *arguments):
+    before = set(Path().iterdir())
+    status, out, err = pursuit("show", *arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1) and set(Path().iterdir()) == before
+    return err
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("absent", "--out a.html", "no such file"),
+        ("chase-game", "--out a.mp4", "ending in .html or .gif or .png"),
+        ("chase-results", "--out a.gif", "ask for a .html or a .png"),
+        ("chase-game", "--out a.gif --layer red", "one of both, prey, predator"),
+        ("beliefs", "--out a.html --phase prior", "no phases"),
+        ("chase-game", "--out a.html --span 3", "FIRST:LAST"),
+        ("capture-game", "--out a.html --span 900:", "moves, 0 to 300"),
+    ],
+)
+def test_a_wrong_request_gets_one_error(name, options, message, pursuit):
+    assert message in refusal(pursuit, path(name), *options.split())
+
+
+def test_a_figure_says_that_it_ignores_the_view(tmp_path):
+    with pytest.warns(UserWarning, match="ignores"):
+        show(path("evacuation-game"), tmp_path / "a.png", span=(1, 2))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda game: game.drop_attrs(), "not written by pursuit"),
+        (lambda game: game.assign_attrs(kind="weather"), "holds 'weather'"),
+        (lambda game: game.assign_attrs(format_version=2), "upgrade"),
+        (lambda game: game.drop_vars(["belief", "move"]), "lacks belief, move"),
+        (lambda game: game.drop_attrs().assign_attrs(kind="chase-game", format_version=1), "lacks 'agent'"),
+        (lambda game: game.assign(edges=game.edges + 100), "is not one of its nodes"),
+        (lambda game: game.isel(phase=0), "is damaged"),
+        (lambda game: game.isel(round=slice(0)), "is damaged"),
+    ],
+)
+@pytest.mark.parametrize("out", ["a.html", "a.gif"])
+def test_a_damaged_file_gets_one_error(damage, message, out, pursuit):
+    save_dataset(damage(sample("chase-game")), "bad.nc")
+    error = refusal(pursuit, "bad.nc", "--out", out)
+    assert error.startswith("error: bad.nc: ") and message in error
+
+
+@pytest.mark.parametrize("kept", [0, 5, 9000])
+def test_a_file_cut_short_gets_one_error(kept, pursuit):
+    Path("cut.nc").write_bytes(path("chase-game").read_bytes()[:kept])
+    assert "expected a netCDF file" in refusal(pursuit, "cut.nc", "--out", "a.png")
+
+
+@pytest.mark.parametrize("source", [xr.Dataset({"rain": ("day", [1])}), xr.DataArray([1]), [1, 2]])
+def test_python_refuses_what_is_not_ours(source):
+    with pytest.raises(InputError, match="pursuit"):
+        show(source)
+
+
+def test_too_large_a_graph_is_refused(monkeypatch):
+    monkeypatch.setattr(boards, "MOST_NODES", 10)
+    with pytest.raises(InputError, match="at most 10 nodes, not 16"):
+        show(path("chase-game")).html()
+
+
+def test_a_player_s_page_does_not_wait_for_matplotlib():
+    script = "import sys; from experiments.replay import show; show(sys.argv[1]).html(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, path("chase-game")], text=True).split()
+    assert "xarray" in loaded and "matplotlib" not in loaded
