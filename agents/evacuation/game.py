@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.evacuation.rollout import Atlas, new_atlas, roll_out
 from agents.planning.game_tree import Choice, GameTree, game_tree_search
 from model.arrays import Floats, Integers
 from model.compiled import jitable, kernel
-from model.errors import InputError
-from model.evacuation.paths import distances_to
 from model.evacuation.rules import (
     LOAD,
     NO_DEADLINE,
@@ -25,7 +24,6 @@ from model.evacuation.rules import (
 from model.evacuation.world import World
 from model.random import Stream, branch
 
-MAX_DISTANCES = 50_000_000  # vertices × sites
 _WAIT = 2**40  # the no-op, among moves that are edges
 
 
@@ -42,9 +40,7 @@ class Line(NamedTuple):
 
 class Game(NamedTuple):
     network: Network
-    distance: Floats  # (vertices, sites)
-    home: Floats  # (vertices,) the distance to shelter
-    sites: Integers
+    atlas: Atlas
     horizon: float  # about how long the whole game takes
     line: Line
     hasher: Stream
@@ -53,14 +49,8 @@ class Game(NamedTuple):
 
 def new_game(world: World, max_moves: int) -> Game:
     """The game that starts from this world, with room for a line of `max_moves`."""
-    network, sites = world.network, world.sites
-    if len(network.site) * len(sites) > MAX_DISTANCES:
-        raise InputError(f"a game takes at most {MAX_DISTANCES:,} vertices × sites")
-    distance = np.empty((len(network.site), len(sites)))
-    for site in range(len(sites)):
-        distance[:, site] = distances_to(network, sites[site : site + 1])
-    home = distances_to(network, np.flatnonzero(network.shelter))
-    trips = home[sites] * (2 * network.empty_pace + network.drag * world.waiting)
+    network, sites, atlas = world.network, world.sites, new_atlas(world)
+    trips = atlas.home[sites] * (2 * network.empty_pace + network.drag * world.waiting)
     horizon = max(network.unit, min(network.deadline, 2 * float(trips[trips < np.inf].sum())))
     size = max_moves + 2
     line = Line(
@@ -72,7 +62,7 @@ def new_game(world: World, max_moves: int) -> Game:
         np.zeros(size, np.int64),
     )
     line.vehicles[0], line.waiting[0] = world.vehicles, world.waiting
-    game = Game(network, distance, home, sites, horizon, line, np.zeros(1, np.uint64), 0)
+    game = Game(network, atlas, horizon, line, np.zeros(1, np.uint64), 0)
     _appraise(game, 0)
     return game
 
@@ -114,7 +104,7 @@ def _moves(game: Game, ply: int, out: Integers) -> int:
 @kernel
 def _play(game: Game, ply: int, move: int) -> tuple[float, float]:
     line, now = game.line, game.root + ply
-    for site in range(len(game.sites)):
+    for site in range(len(game.atlas.sites)):
         line.waiting[now + 1, site] = line.waiting[now, site]
     for side in range(2):
         for column in range(3):
@@ -132,28 +122,30 @@ def _play(game: Game, ply: int, move: int) -> tuple[float, float]:
 @kernel
 def _appraise(game: Game, now: int) -> None:
     """Work out a position's stake and mark."""
-    line, stake = game.line, 0
+    line, atlas, stake = game.line, game.atlas, 0
     time_left = game.network.deadline - line.clock[now]
     mark = now & 1
     for side in range(2):
         vertex, load = line.vehicles[now, side, VERTEX], line.vehicles[now, side, LOAD]
-        stake += load * (game.home[vertex] * pace(game.network, load) <= time_left)
+        stake += load * (atlas.home[vertex] * pace(game.network, load) <= time_left)
         mark = _mix(game, _mix(game, mark, vertex), load)
     first, second = line.vehicles[now, 0, VERTEX], line.vehicles[now, 1, VERTEX]
     bits = 0
-    for site in range(len(game.sites)):
+    for site in range(len(game.atlas.sites)):
         people = line.waiting[now, site]
-        approach = min(game.distance[first, site], game.distance[second, site])
-        stake += people * (_errand_time(game, approach, site, people) <= time_left)
+        approach = min(atlas.distance[first, site], atlas.distance[second, site])
+        delivery = atlas.home[atlas.sites[site]] * pace(game.network, people)
+        stake += people * (approach * pace(game.network, 0) + delivery <= time_left)
         bits = 2 * bits + (people > 0)
         if site % 64 == 63:
             mark = _mix(game, mark, bits)
     line.stake[now], line.mark[now] = stake, _mix(game, mark, bits)
     if game.network.deadline == NO_DEADLINE:
-        earlier = now - 1
-        while earlier >= 0 and line.trail[earlier + 1]:
-            line.stake[now] *= line.mark[earlier] != line.mark[now]
-            earlier -= 1
+        earlier = now - 2
+        while earlier >= 0 and line.trail[earlier + 1] and line.trail[earlier + 2]:
+            if line.mark[earlier] == line.mark[now]:
+                line.stake[now] = 0
+            earlier -= 2
 
 
 @jitable
@@ -173,42 +165,17 @@ def _identify(game: Game, ply: int) -> int:
 
 
 @jitable
-def _errand_time(game: Game, approach: float, site: int, people: int) -> float:
-    return approach * pace(game.network, 0) + game.home[game.sites[site]] * pace(game.network, people)
-
-
-@kernel
-def _errand(game: Game, now: int, side: int, taken: int) -> tuple[int, float, int]:
-    """The people, time and site of a vehicle's next job: its load, or else the best site for its time."""
-    line, time_left = game.line, game.network.deadline - game.line.clock[now]
-    vertex, load = line.vehicles[now, side, VERTEX], line.vehicles[now, side, LOAD]
-    if load:
-        time = game.home[vertex] * pace(game.network, load)
-        return (load, time, -1) if time <= time_left else (0, 0.0, -1)
-    best, best_time, best_site = 0, 0.0, -1
-    for site in range(len(game.sites)):
-        people = line.waiting[now, site]
-        time = _errand_time(game, game.distance[vertex, site], site, people)
-        if people and site != taken and time <= time_left and people * best_time >= best * time:
-            best, best_time, best_site = people, time, site
-    return best, best_time, best_site
-
-
-@jitable
 def _evaluate(game: Game, ply: int) -> tuple[float, float]:
-    """Credit each vehicle with most of its errand, and a share of the rest that shrinks with time."""
     stake, now = _stake(game, ply), game.root + ply
     if stake == 0:
         return 0.0, 0.0
-    mover = now & 1
-    own, own_time, site = _errand(game, now, mover, np.int64(-1))  # type: ignore[arg-type]
-    other, other_time, _ = _errand(game, now, 1 - mover, site)
-    spent = own_time + other_time + (0.0 if game.network.deadline == NO_DEADLINE else game.line.clock[now])
-    # A multiple of 2⁻²⁰, so that sums are exact and equal lines tie.
-    promise = np.floor(2**20 * game.horizon / (game.horizon + spent)) / 2**20
-    rest, credit = (stake - own - other) * promise * 0.375, 0.625 + promise / 4
-    a, b = own * credit + rest, other * credit + rest
-    return (b, a) if mover else (a, b)
+    line, deadline = game.line, game.network.deadline
+    a, b, time = roll_out(game.atlas, line.vehicles[now], line.waiting[now], deadline - line.clock[now])
+    time += line.clock[now] if deadline < NO_DEADLINE else 0.0
+    # A promise is worth less than a delivery, and less the later it is kept.
+    credit = (0.9 + 0.05 / (1 + time / game.horizon)) * stake / max(stake, a + b)
+    # Multiples of 2⁻²⁰ add up exactly, so equal lines tie.
+    return np.floor(a * credit * 2**20) / 2**20, np.floor(b * credit * 2**20) / 2**20
 
 
 @jitable

@@ -4,14 +4,20 @@ import numpy as np
 
 from agents.evacuation.agent import Agent
 from agents.evacuation.game import advance, new_game, search_game, target_of
+from agents.evacuation.reflex import Greedy
 from agents.planning.game_tree import ADVERSARIAL, COOPERATIVE, NO_MOVE, SEMI, Choice, new_game_tree
 from model.evacuation.rules import NO_OP
 from model.evacuation.world import Action, World
 
 MODES = {"adversarial": ADVERSARIAL, "semi": SEMI, "cooperative": COOPERATIVE}
 MAX_DEPTH = 5000
-DEFAULT_BUDGET = 5_000_000
+_DEPTH_WITHOUT_DEADLINE = 600  # less, since each position is then compared with all that led to it
 _PER_MOVE = 250  # once the tree has proved too large, a move gets one part in this many of the budget
+
+
+def default_budget(world: World) -> int:
+    """An evaluation costs about sites² steps, so the budget shrinks as that grows."""
+    return max(1000, int(5_000_000 / max(1, len(world.sites) / 8) ** 2))
 
 
 class Table:
@@ -20,11 +26,14 @@ class Table:
     def __init__(self, world: World, mode: int, depth: int | None, budget: int, max_moves: int) -> None:
         self._game = new_game(world, max_moves + MAX_DEPTH)
         branching = int(np.diff(world.network.start).max()) + 1
-        self._tree = new_game_tree(depth or MAX_DEPTH, branching, min(22, budget.bit_length()))
+        deepest = _DEPTH_WITHOUT_DEADLINE if world.scenario.deadline is None else MAX_DEPTH
+        self._tree = new_game_tree(depth or deepest, branching, min(22, budget.bit_length()))
         self._mode, self._depth, self._budget = mode, depth, budget
         self.fits = True  # every search so far reached the depth asked for
         self.exact = True
         self.expansions = 0
+        self._seen: set[int] = set()
+        self._stalled = False  # a position has come round again since the last pick-up or delivery
 
     @property
     def over(self) -> bool:
@@ -32,15 +41,26 @@ class Table:
 
     def record(self, world: World, action: Action) -> None:
         edge = NO_OP if action.target is None else world.roads_from(world.vertex)[action.target]
+        line, before = self._game.line, self._game.root
         self._game = advance(self._game, edge)
+        self._seen.add(int(line.mark[before]))
+        self._stalled = bool(line.trail[before + 1]) and (
+            self._stalled or line.mark[before + 1] in self._seen
+        )
 
-    def best_action(self) -> Action:
+    def best_action(self, world: World) -> Action:
         if self.fits:
             choice = self._search(self._depth or MAX_DEPTH, self._budget)
             self.fits = choice.move != NO_MOVE and (choice.exact or self._depth is not None)
         if not self.fits:
             choice = self._deepen()
         self.exact &= choice.exact
+        if self._stalled and not (self.fits or choice.exact or self._mode == ADVERSARIAL):
+            # The evaluation sees no way forward, and only a rival gains by running the clock down.
+            greedy = Greedy()
+            action = greedy.act(world)
+            if not greedy.idle:
+                return action
         return Action(target_of(self._game, choice))
 
     def _deepen(self) -> Choice:
@@ -48,7 +68,7 @@ class Table:
         stake, side = self._game.line.stake[self._game.root], self._game.root % 2
         limit = self.expansions + self._budget // _PER_MOVE
         choice = self._search(1, 1)
-        for depth in range(2, (self._depth or MAX_DEPTH) + 1):
+        for depth in range(2, len(self._tree.frames)):
             second = {ADVERSARIAL: -choice.value, SEMI: choice.other, COOPERATIVE: choice.value}[self._mode]
             if choice.exact or (second if side else choice.value) >= stake:
                 break
@@ -72,7 +92,7 @@ class Player(Agent):
 
     def act(self, world: World) -> Action:
         before = self._table.expansions
-        action = self._stand_in.act(world) if self._stand_in else self._table.best_action()
+        action = self._stand_in.act(world) if self._stand_in else self._table.best_action(world)
         self.expansions += self._table.expansions - before
         self._table.record(world, action)
         return action

@@ -42,8 +42,8 @@ def tune_walks(
         heading[(toll == 0) & (heading < 0)] = 0
         if most == 0 or gap <= 0 or not heading.any():
             break
-        rate = 0.5 * 0.05 ** (step / steps)
-        toll = np.maximum(0, toll + rate * gap * heading / max(1, heading @ heading))
+        stride = 0.5 * 0.05 ** (step / steps) * min(gap, 0.1 * max(known_time, bound[most]))
+        toll = np.maximum(0, toll + stride * heading / max(1, heading @ heading))
     return best
 
 

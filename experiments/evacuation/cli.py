@@ -105,7 +105,9 @@ def game(
         int | None, Option(help="Cut off after this many moves.", show_default="the end")
     ] = None,
     human: Annotated[int | None, Option(metavar="1|2", help="Play this side yourself.")] = None,
-    budget: Annotated[int, Option(help="Expansions before the tree counts as too large.")] = 5_000_000,
+    budget: Annotated[
+        int | None, Option(help="Expansions before the tree counts as too large.", show_default="by the size")
+    ] = None,
     max_steps: MaxSteps = 10_000,
     show: Show = False,
     out: Out = None,

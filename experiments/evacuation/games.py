@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from agents.evacuation.human import Human
-from agents.evacuation.players import DEFAULT_BUDGET, MAX_DEPTH, MODES, Player, Table
+from agents.evacuation.players import MAX_DEPTH, MODES, Player, Table, default_budget
 from experiments.evacuation.record import Record
 from experiments.evacuation.simulator import Show, as_scenario, simulate
 from experiments.storage import stamp
@@ -52,7 +52,7 @@ def game(
     k: float = 0,
     depth: int | None = None,
     human: int | None = None,
-    budget: int = DEFAULT_BUDGET,
+    budget: int | None = None,
     max_steps: int = 10_000,
     show: Show | None = None,
 ) -> GameResult:
@@ -67,7 +67,8 @@ def game(
     plies = None if depth is None else min(check_count("--depth", depth), MAX_DEPTH)
     world = World(scenario, k, starts)
     max_steps = check_count("--max-steps", max_steps, 1, 10**6)
-    table = Table(world, MODES[mode], plies, check_count("--budget", budget), max_steps)
+    budget = default_budget(world) if budget is None else check_count("--budget", budget)
+    table = Table(world, MODES[mode], plies, budget, max_steps)
     players = [Player(table, Human() if side == human else None) for side in (1, 2)]
     record = Record(world, ["human" if side == human else mode for side in (1, 2)])
     simulate(record, players, lambda: table.over, max_steps, show)

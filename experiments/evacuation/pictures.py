@@ -34,7 +34,7 @@ def draw_routes(run: xr.Dataset) -> Figure:
         axes.set_title(_title(run))
         axes.margins(0.05, 0.08)
         axes.set_axis_off()
-        figure.legend(loc="outside lower center", ncols=4, fontsize=9)
+        figure.legend(loc="outside lower center", ncols=3, fontsize=9)
     return figure
 
 
@@ -87,7 +87,7 @@ def _draw_route(axes: Axes, vehicle: xr.Dataset, points: Floats, number: int) ->
             "zorder": 2,
         }
         axes.quiver(*(tails + gap).T, *(along - 2 * gap).T, width=0.003 if small else 0.002, **style)
-    name, saved = vehicle["name"].item(), int(vehicle.saved[-1])
+    name, saved = vehicle["name"].item().rpartition(":")[2][:20], int(vehicle.saved[-1])
     label = f"{number + 1}: {name}, from {vertices[0]}, saved {saved}"
     start = points[vertices[0] - int(vehicle.vertex[0])]
     size = (420 if small else 200) + 160 * number

@@ -97,7 +97,7 @@ class Record:
             "action": ("step", ["start", *(step.action for step in self.steps)]),
             "blocked": ("step", [-1, *blocked], {"long_name": "the road that this step blocked, or -1"}),
             "position": (("step", "agent"), position),
-            "load": (("step", "agent"), load),
+            "on_board": (("step", "agent"), load),
             "saved": (("step", "agent"), saved),
             "waiting": (("step", "site"), waiting),
         }

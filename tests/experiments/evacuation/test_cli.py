@@ -1,0 +1,99 @@
+import io
+import json
+from pathlib import Path
+
+import pytest
+import xarray as xr
+
+from experiments.evacuation import draw_routes, read_scenario
+
+EXAMPLES = Path(__file__).parents[3] / "examples" / "evacuation"
+VILLAGE = EXAMPLES / "village.txt"
+
+
+def test_run_prints_json_alone_and_stores_a_replay(pursuit):
+    options = ["--agent", "astar", "--agent", "vandal:5", "--f", "-10", "--show", "--out", "run.nc", "--json"]
+    outcome = pursuit("evacuate", "run", VILLAGE, *options)
+    document = json.loads(outcome.out)
+    astar = document["agents"][0]
+    assert astar["performance"] == -10 * astar["saved"] + astar["expansions"]
+    assert "vehicle 2 (vandal) blocks the road to 6" in outcome.err
+
+    stored = xr.load_dataset("run.nc")
+    assert (stored.kind, stored.format_version, stored.deadline) == ("evacuation-run", 1, 24)
+    assert stored.saved[-1].sum() == document["saved"] > 0
+    assert stored.roads[stored.blocked[4]].values.tolist() == [5, 6]
+    assert stored.position[0].values.tolist() == [1, 5]
+    labels = [text.get_text() for text in draw_routes(stored).legends[0].get_texts()]
+    assert {"blocked road", "shelter", f"1: astar, from 1, saved {astar['saved']}"} <= set(labels)
+
+
+def test_run_says_whether_the_plan_is_proved(pursuit):
+    command = ["evacuate", "run", VILLAGE, "--agent", "astar", "--k", "0.25"]
+    assert "This plan is proved optimal" in pursuit(*command, "--map", "map.png").out
+    assert Path("map.png").read_bytes().startswith(b"\x89PNG")
+    pursuit("evacuate", "generate", "--vertices", 100, "--sites", 30, "--out", "large.txt")
+    assert len(read_scenario("large.txt").people) == 30
+    assert (
+        "not proved optimal" in pursuit("evacuate", "run", "large.txt", "--agent", "astar", "--budget", 9).out
+    )
+
+
+def test_a_users_agent_runs_from_a_file_called_agents(pursuit):
+    Path("agents.py").write_text((EXAMPLES / "my_agent.py").read_text() + "print('loading')\n")
+    outcome = pursuit("evacuate", "run", VILLAGE, "--agent", "agents.py:NearestFirst:9", "--json")
+    agent = json.loads(outcome.out)["agents"][0]
+    assert (agent["saved"], agent["path"][:3]) == (12, [9, 8, 7])
+
+
+def test_a_human_is_asked_again_after_a_slip(pursuit, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("9\nthree\n3\nn\n1\n"))
+    outcome = pursuit("evacuate", "run", VILLAGE, "--agent", "human", "--json")
+    document = json.loads(outcome.out)
+    assert (document["saved"], document["time"], document["agents"][0]["path"]) == (1, 3, [1, 3, 1])
+    assert outcome.err.count("is not a legal move") == 2
+
+
+@pytest.mark.parametrize("side", [1, 2])
+def test_a_human_takes_either_side_of_a_game(pursuit, monkeypatch, side):
+    monkeypatch.setattr("sys.stdin", io.StringIO("2\n"))
+    options = ["--mode", "semi", "--starts", "1,1", "--human", side, "--out", "game.nc", "--json"]
+    document = json.loads(pursuit("evacuate", "game", VILLAGE, *options).out)
+    assert document["paths"][side - 1] == [1, 2] and document["scores"][2 - side] > 0
+    assert xr.load_dataset("game.nc").kind == "evacuation-game"
+
+
+def test_compare_stores_p_for_each_f(pursuit):
+    options = ["--scenarios", 3, "--sites", 6, "--workers", 1, "--out", "results", "--json"]
+    document = json.loads(pursuit("evacuate", "compare", *options).out)
+    results = xr.load_dataset("results/results.nc")
+    assert (results.saved <= results.saved.sel(agent="astar")).all()
+    astar = document["results"][-1]
+    assert astar["performance"]["-100"] == pytest.approx(-100 * astar["saved"] + astar["expansions"])
+    assert len(Path("results/results.csv").read_text().splitlines()) == 5
+    assert "different parameters" in pursuit("evacuate", "compare", *options, "--k", 1).err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("run --agent astra", "unknown agent 'astra'"),
+        ("run --agent astar:x", "unknown agent"),
+        ("run --agent astar:10", "no start 10; expected a vertex from 1 to 9"),
+        ("run --agent astar --k -1", "K must be"),
+        ("run --agent astar --k nan", "K must be"),
+        ("run --agent realtime --expansions 0", "--expansions"),
+        ("run --agent astar --out run.txt", "ending in .nc"),
+        ("run --agent missing.py:Agent", "missing.py: cannot be read"),
+        ("game --mode friendly --starts 1,2", "unknown mode"),
+        ("game --mode semi --starts 1", "two starts"),
+        ("game --mode semi --starts a,b", "--starts"),
+        ("game --mode semi --starts 1,2 --depth 0", "--depth"),
+        ("game --mode semi --starts 1,2 --human 3", "--human"),
+        ("compare --agents human", "no human"),
+    ],
+)
+def test_bad_options_get_one_message(pursuit, arguments, cause):
+    outcome = pursuit("evacuate", *arguments.split(), VILLAGE)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert cause in outcome.err
