@@ -11,6 +11,7 @@ from agents.capture.team import Team
 from agents.capture.trackers import ExactTracker, NoTracker, Tracker
 from model.capture.seat import Seat
 from model.errors import InputError, check_count
+from model.motion import Moves
 
 # Each is `module:Class`, with any options. A module is imported only when its team plays.
 TEAMS = {
@@ -57,12 +58,16 @@ class TeamSpec:
 
     def create(self, seat: Seat, *, track: bool = False) -> Team:
         """With `track`, even a team that reads no belief keeps one."""
-        tracker = new_tracker(seat, self.tracking) if track or self.kind.reads_belief else NoTracker()
+        tracker: Tracker = NoTracker()
+        if track or self.kind.reads_belief:
+            tracker = new_tracker(seat, self.tracking, self.kind.motion(seat, self.options))
         return self.kind(seat, tracker, self.options)
 
 
-def new_tracker(seat: Seat, tracking: Tracking) -> Tracker:
-    return ExactTracker(seat) if tracking.tracker == "exact" else ParticleTracker(seat, tracking.particles)
+def new_tracker(seat: Seat, tracking: Tracking, motion: Moves | None = None) -> Tracker:
+    if tracking.tracker == "exact":
+        return ExactTracker(seat, motion)
+    return ParticleTracker(seat, tracking.particles, motion)
 
 
 def find_team(name: str) -> TeamSpec:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 from agents.capture.trackers import Tracker
 from model.capture.seat import Seat
 from model.capture.state import State
+from model.motion import Moves
 
 
 class NoOptions(NamedTuple):
@@ -27,6 +28,11 @@ class Team:
     def prepare(cls, options: Any) -> Any:
         """Check the options once, before any game, and return what each instance is to get."""
         return options
+
+    @classmethod
+    def motion(cls, seat: Seat, options: Any) -> Moves | None:
+        """How the team's tracker expects opponents to move, if not by any legal action alike."""
+        return None
 
     def act(self, observation: State) -> int:
         """The action of agent `observation[MOVER]`. Call it on every turn of both teammates, in order."""
