@@ -30,7 +30,7 @@ from model.compiled import kernel
 
 # Prints seconds for a baseline game, and for a successor of the states of one.
 _PEER = """
-import contextlib, io, random, time, capture
+import contextlib, importlib.util, io, random, time, capture
 random.seed(0)
 with contextlib.redirect_stdout(io.StringIO()):
     options = capture.readCommand(["-q", "-n", "3"])

@@ -9,6 +9,7 @@ class Raiders:
 
     def __init__(self, world, rng, load="4"):
         self.world, self.rng, self.load = world, rng, int(load)
+        self.dot = None
 
     def move(self, view):
         goal = self.raid(view) if view.agent == self.world.agents[0] else self.guard(view)
@@ -20,8 +21,13 @@ class Raiders:
         return min(view.legal, key=cost)
 
     def raid(self, view):
-        full = view.carrying[view.agent] >= self.load
-        return self.nearest(view.position, self.world.border if full or not view.food else view.food)
+        if view.carrying[view.agent] >= self.load or not view.food:
+            return self.nearest(view.position, self.world.border)
+        if self.dot not in view.food:
+            self.dot = self.nearest(view.position, view.food)
+        elif any(self.danger(view, square) > 0.5 for square in self.world.neighbours(view.position)):
+            self.dot = view.food[self.rng.integers(len(view.food))]  # the way is barred: try another
+        return self.dot
 
     def guard(self, view):
         suspects = [(view.pacman[other], view.belief(other).likeliest()) for other in self.world.opponents]

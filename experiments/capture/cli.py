@@ -64,7 +64,7 @@ def play(
         print_json({key: getattr(series, key) for key in keys} | {"forfeits": forfeits})
     else:
         rows = [
-            (game, "red" if r.score > 0 else "blue" if r.score else "tie", f"{r.score:+}", r.moves, own_seed)
+            (game, "red" if r.score > 0 else "blue" if r.score else "tie", r.score, r.moves, own_seed)
             for (game, r), own_seed in zip(numbered, series.seeds, strict=True)
         ]
         print_table(("game", "winner", "score", "moves", "seed"), rows, text_columns=2)
@@ -95,7 +95,7 @@ def verify(
 @app.command()
 def tournament(
     teams: Annotated[str, typer.Option(metavar="LIST", help="Teams with commas between them; or all.")],
-    more_layouts: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more_layouts: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="LAYOUT")] = None,
     layouts: Annotated[
         list[str] | None,
         typer.Option(

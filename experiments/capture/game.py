@@ -1,6 +1,7 @@
 """One game between two teams."""
 
 import random
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -27,6 +28,9 @@ from model.random import below, new_stream
 # Called with each action before it is played, when the mover's tracker is up to date, and with NO_ACTION
 # at the end of a game that nobody forfeited.
 Spectator = Callable[[Referee, Sequence[Team], int], None]
+
+_compiled: set[tuple[type, str]] = set()
+_globals_in_use = threading.Lock()  # a cluster's worker may play on several threads
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ def play_game(match: Match, spectator: Spectator | None = None) -> Result:
     if not has_user:
         return game.run()
     patience = max(conditions.patience, SET_UP) if conditions.time_limits else conditions.patience
-    with _seeded_globals(match.seed):
+    with _globals_in_use, _seeded_globals(match.seed):
         try:
             return watch(game.run, game.pulse, patience)
         except Hung as error:
@@ -146,9 +150,6 @@ def compile_ahead(match: Match) -> None:
             step(game.referee.board, game.referee.state, 0, STOP)
             capsule_owner(game.referee.board, 0)
             _compiled.add(key)
-
-
-_compiled: set[tuple[type, str]] = set()
 
 
 @contextmanager

@@ -131,5 +131,6 @@ def _draw_numbers(axes: Axes, numbers: np.ndarray) -> None:
     axes.imshow(shade, origin="lower", cmap="PiYG", vmin=-1.7, vmax=1.7)
     size = min(8, 70 / max(np.ptp(np.nonzero(~np.isnan(numbers)), axis=1) + 1))
     for y, x in np.argwhere(~np.isnan(numbers)):
-        text = f"{numbers[y, x]:.{0 if abs(numbers[y, x]) >= 10 else 2}f}"
+        number = numbers[y, x]
+        text = f"{number:.0e}" if 0 < abs(number) < 0.01 else f"{number:.{3 if abs(number) >= 1 else 2}g}"
         axes.text(x, y - 0.12, text, ha="center", va="center", size=size)

@@ -48,7 +48,7 @@ def _print_forfeits(games: Records, shown: int = 5) -> None:
         for reason, lost in list(reasons.items())[:shown]:
             print(f"  {len(lost)} × {reason}")
             print(
-                "      first in: play --red {red} --blue {blue} --layout {layout} --seed {seed}".format_map(
+                "      first with --red {red} --blue {blue} --layout {layout} --seed {seed}".format_map(
                     lost[0]
                 )
             )

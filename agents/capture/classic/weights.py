@@ -28,8 +28,10 @@ def read_weights(path: FilePath) -> Floats:
         raise InputError(
             f"{path}: expected an object from feature to weight, as `pursuit capture train` writes"
         )
-    if document.get("format_version", VERSION) != VERSION:
-        raise InputError(f"{path}: this release reads format version {VERSION} only; upgrade pursuit")
+    if (version := document.get("format_version", VERSION)) != VERSION:
+        raise InputError(
+            f"{path}: expected format_version {VERSION}, not {version!r}; a later one needs an upgrade"
+        )
     for name, weight in named.items():
         if name not in FEATURES:
             raise InputError(f"{path}: no feature is called {name!r}; expected {', '.join(FEATURES)}")
