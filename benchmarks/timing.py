@@ -23,7 +23,7 @@ class Cost(NamedTuple):
 
 
 def process_cost(arguments: list[str], folder: str, variables: Mapping[str, str] | None = None) -> Cost:
-    """Run Python with these arguments. On Linux its peak counts what this process holds, so keep that small."""
+    """Run Python with these arguments. On Linux its peak counts what this process holds: keep it small."""
     began, environment = time.perf_counter(), {**os.environ, **(variables or {})}
     command = [sys.executable, *arguments]
     with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:

@@ -7,9 +7,10 @@ import numpy as np
 from agents.chase.planner.plans import (
     Plans,
     Singles,
+    at,
     best_option,
     best_survey,
-    columns,
+    first_step,
     single_out,
     weigh_predator,
 )
@@ -71,7 +72,7 @@ def _backup(shop: Workshop, agent: int) -> float:
 def _plan_for_belief(shop: Workshop, agent: int, point: int) -> None:
     """The point-based backup: the best survey at this belief, then the best plan for each report."""
     plans, values = shop.plans, shop.scratch[0]
-    first, last = columns(plans, agent)
+    risk, catch = at(plans, plans.risk, agent), at(plans, plans.catch, agent)
     values[:] = 0
     for place, node in enumerate(shop.points.nearby[agent]):
         values[node] = shop.points.belief[agent, point, place]
@@ -79,31 +80,28 @@ def _plan_for_belief(shop: Workshop, agent: int, point: int) -> None:
     surveyed, _ = best_survey(plans, agent, values, shop.drone)
     single_out(plans, agent, surveyed, values[surveyed])
     there, elsewhere = survey_likelihood(shop.drone, True)
-    if_found = first + best_option(plans, last - first, there, elsewhere)
-    if_not = first + best_option(plans, last - first, 1 - there, 1 - elsewhere)
+    if_found = best_option(plans, agent, there, elsewhere)
+    if_not = best_option(plans, agent, 1 - there, 1 - elsewhere)
     found_overall = elsewhere + (there - elsewhere) * values[surveyed]
 
     for node in range(len(values)):
         found = there if node == surveyed else elsewhere
-        values[node] = shop.discount * (
-            found * plans.risk[node, if_found] + (1 - found) * plans.risk[node, if_not]
-        )
+        values[node] = shop.discount * (found * risk[node, if_found] + (1 - found) * risk[node, if_not])
     _before_predator_moves(shop, agent, shop.risk[point])
 
     for node in range(len(values)):
-        catch = found_overall * plans.catch[node, if_found] + (1 - found_overall) * plans.catch[node, if_not]
-        values[node] = _ROUTE_DISCOUNT * catch
+        expected = found_overall * catch[node, if_found] + (1 - found_overall) * catch[node, if_not]
+        values[node] = _ROUTE_DISCOUNT * expected
     _before_move(Transition(*shop.arena.prey_moves), agent, shop.scratch, shop.catch[point])
 
 
 @kernel
 def _plan_in_sight(shop: Workshop, agent: int) -> None:
     """With the predator in sight, one plan serves: look, and take the safest step."""
-    first, last = columns(shop.plans, agent)
-    for node in range(shop.scratch.shape[1]):
+    for node, risks in enumerate(at(shop.plans, shop.plans.risk, agent)):
         safest = np.inf
-        for column in range(first, last):
-            safest = min(safest, shop.plans.risk[node, column])
+        for risk in risks:
+            safest = min(safest, risk)
         shop.scratch[0, node] = shop.discount * safest
     _before_predator_moves(shop, agent, shop.risk[0])
 
@@ -131,15 +129,16 @@ def _before_move(transposed: Transition, agent: int, scratch: Floats, result: Si
 
 @kernel
 def _publish(shop: Workshop, agent: int) -> float:
-    """Copy a node's new plans to every choice that leads there. Spare columns repeat the last plan."""
+    """Copy a node's new plans to every node that has them as options. Spare places repeat the last plan."""
     plans, choices, last = shop.plans, shop.plans.choices, shop.points.filled[agent] - 1
     change = 0.0
-    for way_out in range(choices.start[agent], choices.start[agent + 1]):
-        way_in = int(np.int64(choices.start[choices.destination[way_out]]))
-        while choices.destination[way_in] != agent:
-            way_in += 1
-        for node in range(len(plans.risk)):
-            risk, catch = plans.risk[node, way_in * plans.width :], plans.catch[node, way_in * plans.width :]
+    for choice in range(choices.start[agent], choices.start[agent + 1]):
+        origin, first = int(np.int64(choices.destination[choice])), 0
+        while first_step(plans, origin, first) != agent:
+            first += plans.width
+        risks, catches = at(plans, plans.risk, origin), at(plans, plans.catch, origin)
+        for node in range(len(risks)):
+            risk, catch = risks[node, first:], catches[node, first:]
             change = max(change, abs(risk[0] - shop.risk[0, node]))
             for plan in range(plans.width):
                 risk[plan], catch[plan] = shop.risk[min(plan, last), node], shop.catch[min(plan, last), node]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.chase.beliefs import Beliefs
-from agents.chase.planner.plans import Plans, Singles, columns
+from agents.chase.planner.plans import Plans, Singles, at
 from model.arrays import Integers
 from model.chase.game import AGENT, PREDATOR
 from model.compiled import kernel
@@ -36,8 +36,8 @@ def add_point(points: Points, beliefs: Beliefs) -> None:
 def summarise(samples: Points, plans: Plans, pinned: Integers, points: Points) -> None:
     """Cluster each node's samples, and make each mean a point. Its first `pinned` stay as they are."""
     for agent, count in enumerate(samples.filled):
-        beliefs, (first, last) = samples.belief[agent, :count], columns(plans, agent)
-        danger = plans.risk[samples.nearby[agent], first:last].mean(axis=1) + np.float32(1e-4)
+        beliefs = samples.belief[agent, :count]
+        danger = at(plans, plans.risk, agent)[samples.nearby[agent]].mean(axis=1) + np.float32(1e-4)
         # Small probabilities on dangerous nodes are what make two beliefs call for different plans.
         features = np.sqrt(beliefs * danger)
         cluster = np.zeros(count, np.int64)

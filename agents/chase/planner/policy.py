@@ -7,7 +7,6 @@ from agents.chase.planner.plans import (
     Plans,
     best_option,
     best_survey,
-    columns,
     first_step,
     weigh_predator,
     weigh_prey,
@@ -29,7 +28,7 @@ class Planner(NamedTuple):
 def choose_survey(planner: Planner, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
     """The survey that saves the most cost or, if that is next to nothing, the prey's likeliest node."""
     plans, agent, prey = planner.plans, beliefs.seen[AGENT], beliefs.now[PREY]
-    weigh_prey(plans, agent, prey)
+    weigh_prey(plans, agent, prey, arena.distance[agent])
     if not is_certain(beliefs, PREDATOR):
         weigh_predator(plans, agent, beliefs.now[PREDATOR])
         node, saving = best_survey(plans, agent, beliefs.now[PREDATOR], beliefs.drone)
@@ -43,10 +42,9 @@ def choose_move(planner: Planner, arena: Arena, beliefs: Beliefs, dice: Stream) 
     plans, agent = planner.plans, beliefs.seen[AGENT]
     # `choose_survey` has weighed a hidden prey, and a report changes a thin belief little.
     if beliefs.peak[PREY] > 0.25:
-        weigh_prey(plans, agent, beliefs.now[PREY])
+        weigh_prey(plans, agent, beliefs.now[PREY], arena.distance[agent])
     weigh_predator(plans, agent, beliefs.now[PREDATOR])
-    first, last = columns(plans, agent)
-    return first_step(plans, first + best_option(plans, last - first, 1.0, 1.0))
+    return first_step(plans, agent, best_option(plans, agent, 1.0, 1.0))
 
 
 _play = game_loop(choose_survey, choose_move)

@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.chase.beliefs import Beliefs, observe_entry, observe_motion, see
 from agents.chase.planner.backups import improve, new_workshop
-from agents.chase.planner.plans import Plans, new_plans
+from agents.chase.planner.plans import Plans, at, new_plans
 from agents.chase.planner.points import Points, add_point, new_points, summarise
 from agents.chase.planner.policy import Planner, choose_move, choose_survey
 from agents.chase.planner.tuning import Tuning
@@ -27,6 +27,7 @@ _SWEEPS_IN_SIGHT = 100
 _SAMPLES_PER_PLAN = 5
 _NEARBY = 64
 _SIGHTINGS = 12
+_FAR_PULL = 0.05
 
 
 class _Rehearsal(NamedTuple):
@@ -77,10 +78,13 @@ def prepare(graph: Graph, rules: Rules, tuning: Tuning) -> Planner:
 
 def _add_pull(plans: Plans, arena: Arena, decay: float, share: float) -> None:
     """A plan's route ignores the prey. The agent will not, so mere nearness counts toward a catch too."""
-    pull = np.exp(np.float32(-decay) * arena.distance.astype(np.float32))[:, plans.choices.destination]
-    catch = plans.catch.reshape(*pull.shape, plans.width)
-    catch *= 1 - share
-    catch += share * pull[..., None]
+    distance, choices = arena.distance.astype(np.float32), plans.choices
+    # The straight part still shows the way where the exponential has faded to nothing.
+    pull = (1 - _FAR_PULL) * np.exp(-decay * distance) + _FAR_PULL * (1 - distance / distance.max())
+    plans.catch[:] *= 1 - share
+    for agent, steps in enumerate(np.split(choices.destination, choices.start[1:-1])):
+        catch = at(plans, plans.catch, agent).reshape(len(pull), len(steps), plans.width)
+        catch += share * pull[steps].T[..., None]
 
 
 @kernel

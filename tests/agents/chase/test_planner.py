@@ -60,17 +60,17 @@ def test_a_graph_beyond_its_tables_is_refused():
 
 @pytest.mark.parametrize("drone", [Drone(), Drone(0.1, 0.05)])
 def test_lookahead_equals_trying_every_survey_report_and_plan(drone):
-    plans = prepare(ring_with_chords(20), Rules(hidden="both"), Tuning()).plans
+    graph = ring_with_chords(20)
+    plans = prepare(graph, Rules(hidden="both"), Tuning()).plans
     random = np.random.default_rng(0)
     for agent in range(20):
         prey, predator = random.dirichlet(np.full(20, 5), 2)
-        columns = np.arange(*table.columns(plans, agent))
-        exposure = 1 - prey @ plans.catch[:, columns]
-        collides = np.arange(20)[:, None] == plans.choices.destination[columns // plans.width]
-        cost = np.where(collides, 1, exposure * plans.risk[:, columns]) + exposure * plans.impatience
+        risk, exposure = table.at(plans, plans.risk, agent), 1 - prey @ table.at(plans, plans.catch, agent)
+        collides = np.arange(20)[:, None] == [table.first_step(plans, agent, k) for k in range(len(exposure))]
+        cost = np.where(collides, 1, exposure * risk) + exposure * plans.impatience
         found = np.where(np.eye(20), 1 - drone.false_negative, drone.false_positive)
         after = ((found * predator) @ cost).min(axis=1) + (((1 - found) * predator) @ cost).min(axis=1)
-        table.weigh_prey(plans, agent, prey)
+        table.weigh_prey(plans, agent, prey, graph.distances[agent])
         table.weigh_predator(plans, agent, predator)
         node, saving = table.best_survey(plans, agent, predator, drone)
         assert after[node] == pytest.approx(after.min(), abs=1e-6)
