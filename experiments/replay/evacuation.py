@@ -27,7 +27,7 @@ def run_scene(run: xr.Dataset) -> Scene:
         vehicle = run.sel(agent=number)
         look = Look(f"vehicle {number} ({vehicle['name'].item()})", "disc", colour)
         token = Token.plain(look, nodes.find(vehicle["position"].values))
-        tokens.append(token._replace(badge=vehicle["load"].values))
+        tokens.append(token._replace(badge=vehicle["on_board"].values))
     waiting, blocked = run["waiting"].transpose("step", "site").values, run["blocked"].values
     when = np.flatnonzero(blocked >= 0)
     marks = [
@@ -76,7 +76,7 @@ def _comparison_tables(results: xr.Dataset) -> list[Table]:
 
 
 _RUN = Kind(
-    "roads weight shelter name clock actor action blocked position load saved waiting",
+    "roads weight shelter name clock actor action blocked position on_board saved waiting",
     _title,
     pictures.draw_routes,
     run_scene,

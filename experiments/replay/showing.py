@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import h5py
 import numpy as np
 import xarray as xr
 
@@ -120,7 +121,7 @@ class Replay:
 
 def _as_dataset(source: Any) -> xr.Dataset:
     if isinstance(source, str | PathLike):
-        source = load_dataset(source)
+        source = _load(source)
     elif hasattr(source, "to_dataset") and not isinstance(source, xr.DataArray):
         source = source.to_dataset()
     if not isinstance(source, xr.Dataset):
@@ -128,6 +129,17 @@ def _as_dataset(source: Any) -> xr.Dataset:
     # netCDF gives Python's numbers back as numpy's.
     plain = {key: value.item() for key, value in source.attrs.items() if isinstance(value, np.generic)}
     return source.assign_attrs(plain)
+
+
+def _load(path: FilePath) -> xr.Dataset:
+    try:
+        if h5py.is_hdf5(path):
+            # h5netcdf prints a traceback of its own when the file's root is damaged.
+            with h5py.File(path) as file:
+                list(file.attrs)
+        return load_dataset(path)
+    except (OSError, KeyError, RuntimeError) as error:
+        raise InputError(f"{path}: is damaged, or cannot be read: {shorten(str(error), 200)}") from None
 
 
 def _recognise(dataset: xr.Dataset, name: str) -> Kind:

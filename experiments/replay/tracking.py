@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from experiments import tracking
-from experiments.figures import BLUE, GREEN, ORANGE, PURPLE
+from experiments.figures import BLUE, GREEN, PURPLE
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, Table, from_attributes, records
 from experiments.replay.looks import INK, Look
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _NOTHING = Look("survey: nothing", "disc", None, INK, 1.55)
-_FOUND = Look("survey: found", "diamond", None, ORANGE, 1.75)
+_FOUND = Look("survey: found", "diamond", None, INK, 1.8)
 _TOKENS = {
     "agent": Look("observer", "disc", GREEN),
     "path": Look("most probable path", "diamond", PURPLE, size=0.9),

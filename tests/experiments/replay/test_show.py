@@ -1,5 +1,6 @@
 """Every kind of file, through the command and through Python."""
 
+import gc
 import re
 import subprocess
 import sys
@@ -180,7 +181,18 @@ def test_a_damaged_file_gets_one_error(damage, message, out, pursuit):
 @pytest.mark.parametrize("kept", [0, 5, 9000])
 def test_a_file_cut_short_gets_one_error(kept, pursuit):
     Path("cut.nc").write_bytes(path("chase-game").read_bytes()[:kept])
-    assert "expected a netCDF file" in refusal(pursuit, "cut.nc", "--out", "a.png")
+    assert re.search("expected a netCDF file|is damaged", refusal(pursuit, "cut.nc", "--out", "a.png"))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("header", [0, 1, 5])
+def test_a_file_with_overwritten_bytes_gets_one_error(header, pursuit):
+    content = bytearray(path("chase-game").read_bytes())
+    at = list(re.finditer(b"OHDR", content))[header].end() + 8  # in the header of HDF5's root or a variable
+    content[at : at + 8] = b"scribble"
+    Path("bad.nc").write_bytes(content)
+    assert "bad.nc: is damaged" in refusal(pursuit, "bad.nc", "--out", "a.html")
+    gc.collect()
 
 
 @pytest.mark.parametrize("source", [xr.Dataset({"rain": ("day", [1])}), xr.DataArray([1]), [1, 2]])
