@@ -49,7 +49,7 @@ def proofs() -> None:
     """One map for each size, in steps of five sites, up to the first that is not proved in time."""
     for k in KS:
         for sites in itertools.count(20, 5):
-            result, seconds = timed(generate(10 * sites, sites, 3, k=k), k, budget=4_000_000, memory=2048)
+            result, seconds = timed(generate(10 * sites, sites, 3, k=k), k, budget=12_000_000, memory=4096)
             proved = result.agents[0].optimal and seconds <= 60
             print(
                 f"K = {k}, {sites} sites: {'proved' if proved else 'not proved'} in {seconds:.1f} s",

@@ -16,6 +16,7 @@ from model.evacuation.rules import pace
 from model.random import Stream, below, new_stream, uniform
 
 _NEIGHBOURS = 12
+_NO_DETOUR = 30  # what a leg with no way round counts as: finite, so that a tour with several can mend
 _HOT, _COLD = 0.3, 0.01  # as shares of the mean time between two sites
 
 
@@ -31,7 +32,7 @@ class _Workshop(NamedTuple):
 
 
 def anneal(stops: Stops, first: list[int], time_left: float, trials: int) -> list[int]:
-    """The stops to visit, starting from the order of sites `first`. Its randomness is fixed."""
+    """The stops to visit, starting from the order of sites `first`. Rehearse them before use."""
     sites = np.flatnonzero(stops.people[: stops.sites])
     neighbours = sites[np.argsort(stops.shortest[:, sites], kind="stable")[:, : _NEIGHBOURS + 1]]
     visits = np.zeros(2 * stops.sites + 2, np.int64)
@@ -42,7 +43,8 @@ def anneal(stops: Stops, first: list[int], time_left: float, trials: int) -> lis
     tours = np.zeros((3, stops.sites + 1), np.int64)
     tours[:, : len(first)], tours[:, -1] = first, len(first)
     _anneal(stops, workshop, tours, time_left, trials)
-    return visits[: visits[-1]].tolist() if _time(stops, workshop, tours[2], True)[1] < np.inf else []
+    _time(stops, workshop, tours[2], True)
+    return visits[: visits[-1]].tolist()
 
 
 @kernel
@@ -51,11 +53,11 @@ def _anneal(stops: Stops, workshop: _Workshop, tours: Integers, time_left: float
     tour, trial, best_tour = tours[0], tours[1], tours[2]
     people, time = _time(stops, workshop, tour, stops.drag > 0)
     best = (people, -time) if time <= time_left else (-1, 0.0)
-    rough = max(
-        _time(stops, workshop, tour, stops.drag < 0)[1], stops.empty_pace * stops.home[workshop.sites[0]]
-    )
+    rough = _time(stops, workshop, tour, False)[1]
+    rough = max(rough, stops.empty_pace * stops.home[workshop.sites[0]])
     usual_worth = worth = rough / max(people, 1)
-    hot = _HOT * rough / max(tour[-1], 1)
+    # With too few trials to rebuild a tour, it must not melt.
+    hot = _HOT * rough / max(tour[-1], 1) * min(1.0, trials / (100 * len(workshop.sites) ** 2))
     for step in range(trials):
         if step % 100 == 0:
             worth = min(worth * (1.01 if time <= time_left else 0.99), 1000 * usual_worth)
@@ -65,7 +67,7 @@ def _anneal(stops: Stops, workshop: _Workshop, tours: Integers, time_left: float
         _mutate(workshop, trial)
         for stage in range(2 if stops.drag else 1):
             new_people, new_time = _time(stops, workshop, trial, stage == 1)
-            if new_time == np.inf or _energy(new_time, time_left) - worth * (new_people - people) > allowed:
+            if _energy(new_time, time_left) - worth * (new_people - people) > allowed:
                 break
         else:
             tour, trial, people, time = trial, tour, new_people, new_time
@@ -120,7 +122,7 @@ def _shelter_before(stops: Stops, here: int, load: int, site: int) -> int:
 
 @jitable
 def _distance(stops: Stops, here: int, stop: int, waiting: Integers) -> float:
-    """The shortest way or, if people wait on it, a detour around them. The true distance is never longer."""
+    """The shortest way or, if people wait on it, a detour around them."""
     passed = stops.previous[here, stop] if stops.drag else -1
     leave, rejoin, blocked = here, stop, False
     while passed >= 0:
@@ -134,13 +136,11 @@ def _distance(stops: Stops, here: int, stop: int, waiting: Integers) -> float:
     if not blocked:
         return stops.shortest[here, stop]
     rest = stops.shortest[rejoin, stop]
-    early = min(stops.direct[here, stop], stops.direct[here, rejoin] + rest)
-    if leave == here:
-        return early
-    return min(
-        early,
-        stops.shortest[here, leave] + min(stops.direct[leave, stop], stops.direct[leave, rejoin] + rest),
-    )
+    detour = min(stops.direct[here, stop], stops.direct[here, rejoin] + rest)
+    if leave != here:
+        onward = min(stops.direct[leave, stop], stops.direct[leave, rejoin] + rest)
+        detour = min(detour, stops.shortest[here, leave] + onward)
+    return detour if detour < np.inf else _NO_DETOUR * stops.shortest[here, stop]
 
 
 @kernel

@@ -63,8 +63,8 @@ class _Relaxation:
         self.first_tolls = np.maximum(0, people * knapsack.cost[last] / people[last] - knapsack.cost)
         # [grains, stop, 0 or 1]: the best walk, and the best that goes to a different site first
         self.time = np.empty((self.grains[knapsack.order].sum() + 1, len(self.links), 2))
-        self.next_site = np.full(self.time.shape, -1)
-        self.time[0] = stops.empty_pace * stops.home[:, None]
+        self.next_site = np.empty(self.time.shape, np.int64)
+        self.time[0], self.next_site[0] = stops.empty_pace * stops.home[:, None], -1
 
     def solve(self, toll: Floats) -> Walks:
         _extend_walks(self.links, self.drag + toll, self.grains, self.time, self.next_site)

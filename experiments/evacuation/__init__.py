@@ -1,21 +1,32 @@
 """Hurricane evacuation: runs, two-vehicle games, and comparisons of the agents."""
 
+from typing import TYPE_CHECKING
+
 from model.exports import lazy_exports
 
-_HOMES = {
-    "Scenario": "model.evacuation.scenario",
-    "State": "model.evacuation.state",
-    "read_scenario": "model.evacuation.scenario_file",
-    "parse_scenario": "model.evacuation.scenario_file",
-    "format_scenario": "model.evacuation.scenario_file",
-    "generate": "model.evacuation.generator",
-    "run": "experiments.evacuation.runs",
-    "Run": "experiments.evacuation.runs",
-    "game": "experiments.evacuation.games",
-    "GameResult": "experiments.evacuation.games",
-    "compare": "experiments.evacuation.comparison",
-    "draw_comparison": "experiments.evacuation.pictures",
-    "draw_routes": "experiments.evacuation.pictures",
-}
-__all__ = sorted(_HOMES)
-__getattr__ = lazy_exports(__name__, _HOMES)
+if TYPE_CHECKING:
+    from experiments.evacuation.comparison import compare
+    from experiments.evacuation.games import GameResult, game
+    from experiments.evacuation.pictures import draw_comparison, draw_routes
+    from experiments.evacuation.runs import Run, run
+    from model.evacuation.generator import generate
+    from model.evacuation.scenario import Scenario
+    from model.evacuation.scenario_file import format_scenario, parse_scenario, read_scenario
+    from model.evacuation.state import State
+
+__all__ = [
+    "GameResult",
+    "Run",
+    "Scenario",
+    "State",
+    "compare",
+    "draw_comparison",
+    "draw_routes",
+    "format_scenario",
+    "game",
+    "generate",
+    "parse_scenario",
+    "read_scenario",
+    "run",
+]
+__getattr__ = lazy_exports(__name__)
