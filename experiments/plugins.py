@@ -13,8 +13,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from experiments.watchdog import Hung, Pulse, watch
 from model.errors import InputError
 from model.text import read_text
+
+_LOADING_PATIENCE = 60.0  # it may import large libraries
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,10 @@ def _run_file(file: str, source: str) -> types.ModuleType:
     module.__file__ = file
     sys.modules[module.__name__] = module
     try:
-        exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
+        code = compile(source, file, "exec", dont_inherit=True)
+        watch(lambda: exec(code, module.__dict__), Pulse(), _LOADING_PATIENCE)
+    except Hung as error:
+        raise InputError(f"{file}: loading it {error}") from None
     except SyntaxError as error:
         raise InputError.at(file, error.lineno or 1, f"not valid Python: {error.msg}") from None
     except (Exception, SystemExit) as error:

@@ -82,14 +82,21 @@ def save_dataset(dataset: xr.Dataset, path: FilePath) -> None:
 
 def load_dataset(path: FilePath) -> xr.Dataset:
     """Read a file that `save_dataset` wrote."""
+    import h5py
     import xarray as xr
 
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file")
     try:
+        if not h5py.is_hdf5(path):
+            raise InputError(f"{path}: expected a netCDF file written by pursuit")
+        with h5py.File(path) as file:  # h5netcdf prints a traceback of its own when the root is damaged
+            list(file.attrs)
         dataset = xr.load_dataset(path, engine="h5netcdf")
-    except (OSError, ValueError):
-        raise InputError(f"{path}: expected a netCDF file written by pursuit") from None
+    except InputError:
+        raise
+    except (OSError, KeyError, RuntimeError, ValueError) as error:
+        raise InputError(f"{path}: is damaged, or cannot be read: {error!s:.200}") from None
     if not {"kind", "format_version"} <= dataset.attrs.keys():
         raise InputError(f"{path}: not written by pursuit: it lacks the attributes kind and format_version")
     if dataset.attrs["format_version"] != FORMAT_VERSION:
@@ -98,6 +105,15 @@ def load_dataset(path: FilePath) -> xr.Dataset:
             f"version {FORMAT_VERSION}; upgrade pursuit"
         )
     return dataset
+
+
+def with_plain_attributes(dataset: xr.Dataset) -> xr.Dataset:
+    """netCDF gives Python's numbers back as NumPy's."""
+    import numpy as np
+
+    return dataset.assign_attrs(
+        {key: value.item() for key, value in dataset.attrs.items() if isinstance(value, np.generic)}
+    )
 
 
 def save_csv(header: Sequence[str], rows: Iterable[Sequence[object]], path: FilePath) -> None:

@@ -28,21 +28,4 @@ __all__ = [
     "track",
     "transition_matrix",
 ]
-
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "ImpossibleEvidence": "inference.impossible",
-        "ParticleTracker": "inference.online",
-        "Tracker": "inference.online",
-        "as_motion": "inference.motions",
-        "best_path": "inference.tracking",
-        "best_survey": "inference.queries",
-        "entropy": "inference.queries",
-        "fit": "inference.fitting",
-        "survey_information": "inference.queries",
-        "to_pgmpy": "inference.network",
-        "track": "inference.tracking",
-        "transition_matrix": "inference.tensors",
-    },
-)
+__getattr__ = lazy_exports(__name__)

@@ -14,7 +14,7 @@ from inference.forward import normalise, predict, update, update_at
 from inference.impossible import NO_FIT, ImpossibleEvidence, entry_problem, meeting_problem, survey_problem
 from inference.models import Model, ModelOptions
 from inference.particles import histogram, move, new_particles, observe, scatter
-from inference.queries import likeliest_position
+from inference.peaks import likeliest
 from inference.tensors import belief_array, node_index
 from inference.vectors import as_likelihood
 from model.arrays import Floats, Indices
@@ -84,7 +84,7 @@ class Tracker:
         return dict(zip(self._model.graph.labels, self._belief.tolist(), strict=True))
 
     def likeliest(self) -> Hashable:
-        return self._model.graph.labels[likeliest_position(self._belief)]
+        return self._model.graph.labels[likeliest(self._belief)]
 
     def to_numpy(self) -> Floats:
         """A copy of the belief, in the graph's order of nodes."""

@@ -7,11 +7,10 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 import xarray as xr
 
+from inference.peaks import TIE, likeliest
 from inference.tensors import node_index
 from model.arrays import Floats
 from model.errors import InputError, check_probability
-
-TIE = 1e-9  # probabilities within this ratio of each other are tied
 
 Belief = xr.DataArray | Mapping[Hashable, float]
 
@@ -62,10 +61,5 @@ def best_survey(belief: Belief, *, false_negative: float = 0.0, false_positive: 
     if belief.dims != ("node",):
         raise InputError(f"expected one belief over node, not the dimensions {belief.dims}; select a round")
     bits = survey_information(belief, false_negative=false_negative, false_positive=false_positive).values
-    candidates = np.where(bits >= bits.max() * (1 - TIE) - 1e-15, belief.values, -1)
-    return belief["node"].values.tolist()[likeliest_position(candidates)]  # type: ignore[no-any-return]
-
-
-def likeliest_position(belief: Floats) -> int:
-    """The first of those tied for likeliest, so that rounding never decides."""
-    return int(np.argmax(belief >= belief.max() * (1 - TIE)))
+    candidates = np.where(bits >= bits.max() * (1 - TIE) - 1e-15, belief.values, -1).astype(float)
+    return belief["node"].values.tolist()[likeliest(candidates)]  # type: ignore[no-any-return]

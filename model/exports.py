@@ -1,16 +1,30 @@
 """A package's public names, imported on first use so that `--help` stays instant."""
 
-from collections.abc import Callable, Mapping
+import ast
+import inspect
+import sys
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 
-def lazy_exports(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """A module `__getattr__` that finds each name in its home. No home may be called like a public name."""
+def lazy_exports(package: str) -> Callable[[str], Any]:
+    """A module `__getattr__` that carries out the imports in the package's `if TYPE_CHECKING:` block.
+
+    No module of the package may have the same name as one of these.
+    """
 
     def find(name: str) -> Any:
-        if name not in homes:
+        module = sys.modules[package]
+        if name not in module.__all__:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(homes[name]), name)
+        imports = (
+            node
+            for node in ast.walk(ast.parse(inspect.getsource(module)))
+            if isinstance(node, ast.ImportFrom)
+        )
+        [home] = (node.module for node in imports if any(alias.name == name for alias in node.names))
+        setattr(module, name, getattr(import_module(str(home)), name))
+        return getattr(module, name)
 
     return find

@@ -1,5 +1,6 @@
 """A user's plain-Python class, seated as a team."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,13 @@ _BY_NAME = {name.lower(): action for action, name in enumerate(ACTIONS)}
 
 
 class CustomTeam(Team):
-    """Its options are the user's class, and the keywords for its constructor."""
+    """Its one option makes the user's object from the world and a generator."""
 
-    def __init__(self, seat: Seat, tracker: Tracker, options: tuple[type, dict[str, str]]) -> None:
+    def __init__(self, seat: Seat, tracker: Tracker, options: tuple[Callable[..., Any]]) -> None:
         super().__init__(seat, tracker, options)
-        kind, keywords = options
+        [make] = options
         self._world = World(seat)
-        self._player: Any = kind(self._world, np.random.default_rng(self.stream), **keywords)
+        self._player: Any = make(self._world, np.random.default_rng(self.stream))
 
     def choose(self, observation: State) -> int:
         view = View(self._world, observation.copy(), self.tracker.belief.copy())

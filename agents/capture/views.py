@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from agents.belief import Belief
 from model.arrays import Floats
 from model.capture import state as field
 from model.capture.maze import WALL
@@ -62,25 +62,6 @@ class World:
         if action not in self._legal[cell]:
             raise ValueError(f"{action!r} is not legal at {square}")
         return self.squares[self._board.next_cell.item(cell, ACTIONS.index(action))]  # type: ignore[no-any-return]
-
-
-class Belief(Mapping[Square, float]):
-    """From each floor square to the probability that the opponent is there."""
-
-    def __init__(self, world: World, probability: Floats) -> None:
-        self._world, self._probability = world, probability
-
-    def __getitem__(self, square: Square) -> float:
-        return self._probability.item(self._world._cell[square])
-
-    def __iter__(self) -> Iterator[Square]:
-        return iter(self._world.squares)
-
-    def __len__(self) -> int:
-        return len(self._probability)
-
-    def likeliest(self) -> Square:
-        return self._world.squares[self._probability.argmax()]
 
 
 class View:
@@ -156,7 +137,7 @@ class View:
     def belief(self, opponent: int) -> Belief:
         if opponent not in self._world.opponents:
             raise ValueError(f"agent {opponent} is not an opponent; expected one of {self._world.opponents}")
-        return Belief(self._world, self._belief[opponent // 2])
+        return Belief(self._world._maze.graph, self._belief[opponent // 2])
 
     def after(self, action: str, agent: int | None = None) -> View:
         """Look ahead: the view after this agent, or any other in sight, moves. Beliefs and readings stay."""

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from inference.forward import predict, update_at
+from inference.peaks import TIE, greatest
 from model.arrays import Floats, Integers
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.compiled import kernel
 from model.motion import Transition, as_transition, pursuit_columns, pursuit_row
 from model.sensors import ENTRY, Drone, survey_likelihood
 
-TIE = 1e-9  # probabilities this close, relatively, are equal; this close to 1, certain
 _CACHE_ENTRIES = 2**22
 
 
@@ -47,15 +47,6 @@ def new_beliefs(arena: Arena, drone: Drone) -> Beliefs:
 @kernel(inline=True)
 def is_certain(beliefs: Beliefs, animal: int) -> bool:
     return bool(beliefs.peak[animal] >= 1 - TIE)
-
-
-@kernel
-def likeliest(belief: Floats) -> int:
-    """The first of the most probable nodes."""
-    floor, node = _greatest(belief) * (1 - TIE), 0
-    while belief[node] < floor:
-        node += 1
-    return node
 
 
 @kernel(inline=True)
@@ -133,17 +124,8 @@ def _condition(beliefs: Beliefs, animal: int, node: int, there: float, elsewhere
     possible = update_at(beliefs.now[animal], node, there, elsewhere) > 0
     if not possible:
         forget(beliefs, animal)
-    beliefs.peak[animal] = _greatest(beliefs.now[animal])
+    beliefs.peak[animal] = greatest(beliefs.now[animal])
     return possible
-
-
-@kernel(inline=True)
-def _greatest(belief: Floats) -> float:
-    # Floats that are not negative sort as their bits do, and only the maximum of integers vectorises.
-    bits, greatest = belief.view(np.int64), 0
-    for node in range(len(bits)):
-        greatest = max(greatest, bits[node])
-    return float(np.int64(greatest).view(np.float64))
 
 
 @kernel

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.chase.beliefs import TIE, Beliefs, is_certain
+from agents.chase.beliefs import Beliefs, is_certain
 from agents.chase.referee import Match, game_loop, write_result
+from inference.peaks import TIE
 from model.arrays import Integers
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.compiled import kernel

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from agents.chase.beliefs import likeliest
+from agents.belief import Belief
 from model.arrays import Floats
 from model.chase.rules import Rules
 from model.graph import Graph
 
 if TYPE_CHECKING:
     import networkx
-    import xarray as xr
 
 
 class IllegalAction(Exception):
@@ -41,42 +40,6 @@ class World:
     def distance(self, a: Hashable, b: Hashable) -> int:
         position = self._graph.position
         return self._graph.distances.item(position[a], position[b])  # type: ignore[no-any-return]
-
-
-class Belief(Mapping[Hashable, float]):
-    """A read-only probability for each node. It keeps its values when the game moves on."""
-
-    __slots__ = ("_graph", "_values")
-
-    def __init__(self, graph: Graph, values: Floats) -> None:
-        self._graph, self._values = graph, values.copy()
-
-    def __getitem__(self, node: Hashable) -> float:
-        return self._values.item(self._graph.position[node])
-
-    def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._graph.labels)
-
-    def __len__(self) -> int:
-        return len(self._values)
-
-    def __repr__(self) -> str:
-        top = sorted(self.items(), key=lambda item: -item[1])[:5]
-        return "<Belief " + ", ".join(f"{node!r}: {value:.3g}" for node, value in top if value) + ">"
-
-    @property
-    def array(self) -> Floats:
-        """The probabilities in the order of `world.nodes`."""
-        return np.broadcast_to(self._values, self._values.shape)  # a read-only view
-
-    def likeliest(self) -> Hashable:
-        """The most probable node; among ties, the first."""
-        return self._graph.labels[likeliest(self._values)]
-
-    def to_xarray(self) -> xr.DataArray:
-        from inference.tensors import belief_array
-
-        return belief_array(self._graph, self.array)
 
 
 class View(NamedTuple):

@@ -1,10 +1,8 @@
 """The `pursuit capture` commands."""
 
 import os
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,6 +18,7 @@ from experiments.console import (
     note,
     print_json,
     print_table,
+    users_output_aside,
 )
 from model.errors import InputError
 
@@ -55,7 +54,7 @@ def play(
 ) -> None:
     """Play two teams against each other."""
     conditions = {"rules": rules, "moves": moves, "time_limits": time_limits, "patience": patience}
-    with redirect_stdout(sys.stderr):  # what a user's team prints
+    with users_output_aside():
         series = capture.play(red, blue, layout, games=games, seed=seed, out=out, **conditions)
     numbered = list(enumerate(series.results, 1))
     forfeits = [{"game": game, "side": r.forfeit, "reason": r.reason} for game, r in numbered if r.forfeit]
@@ -126,9 +125,14 @@ def tournament(
         )
     words = [*(layouts or ["100"]), *(more_layouts or [])]
     mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
-    conditions = {"rules": rules, "moves": moves, "time_limits": time_limits, "patience": patience}
-    running = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
-    with redirect_stdout(sys.stderr):
+    conditions: dict[str, Any] = {
+        "rules": rules,
+        "moves": moves,
+        "time_limits": time_limits,
+        "patience": patience,
+    }
+    running: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
+    with users_output_aside():
         summary = summarise(capture.tournament(teams, mazes, games=games, seed=seed, **running, **conditions))
     if json:
         print_json(summary)
@@ -155,7 +159,7 @@ def train(
     from experiments.capture.training import curve_path, summarise_training
 
     rates = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
-    with redirect_stdout(sys.stderr):
+    with users_output_aside():
         result = capture.train(
             games=games, opponent=opponent, init=init, test_mazes=test_mazes, seed=seed, out=out, **rates
         )
@@ -179,7 +183,7 @@ def trackers(
     json: Json = False,
 ) -> None:
     """Compare the trackers' errors, and check the exact one's calibration."""
-    with redirect_stdout(sys.stderr):
+    with users_output_aside():
         study = capture.compare_trackers(
             team=team, opponent=opponent, games=games, particles=particles, seed=seed, out=out
         )
@@ -227,7 +231,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Write a team file that plays in the UC Berkeley contest engine."""
-    with redirect_stdout(sys.stderr):  # what a user's team prints
+    with users_output_aside():
         path = capture.export(team, out, rules=rules, seed=seed, force=force)
     if json:
         print_json({"team": team, "out": str(path)})

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from agents.capture.custom import CustomTeam
 from agents.capture.registry import TeamSpec, Tracking, find_team, specify, split_options
 from agents.capture.team import Team
+from experiments.hosting import instantiate
 from experiments.plugins import Plugin, is_plugin
 from model.capture.seat import Seat
 from model.errors import InputError
@@ -31,7 +33,8 @@ class UserTeam:
         if issubclass(kind, Team):
             spec = replace(specify(self.name, kind, self.keywords), tracking=self.tracking)
         else:
-            spec = TeamSpec(self.name, CustomTeam, (self.plugin.load("move"), self.keywords), self.tracking)
+            make = partial(instantiate, self.plugin.load("move"), **self.keywords)
+            spec = TeamSpec(self.name, CustomTeam, (make,), self.tracking)
         return spec.create(seat, track=track)
 
 

@@ -1,20 +1,16 @@
 """One game between two teams."""
 
-import random
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import NamedTuple
-
-import numpy as np
 
 from agents.capture.evidence import NO_ACTION
 from agents.capture.registry import find_team
 from agents.capture.team import Team
 from experiments.capture.clock import SET_UP, Clock, OutOfTime
 from experiments.capture.entrants import Entrant, UserTeam
+from experiments.hosting import borrowed_generators, seed_generators
 from experiments.plugins import describe_failure
 from experiments.watchdog import PATIENCE, Hung, Pulse, watch
 from model.capture.maze import MAX_MOVES, MOVES, Maze, check_rules
@@ -30,7 +26,6 @@ from model.random import below, new_stream
 Spectator = Callable[[Referee, Sequence[Team], int], None]
 
 _compiled: set[tuple[type, str]] = set()
-_globals_in_use = threading.Lock()  # a cluster's worker may play on several threads
 
 
 @dataclass(frozen=True)
@@ -66,6 +61,7 @@ class Result(NamedTuple):
     moves: int
     forfeit: str = ""  # the side that forfeited, if one did
     reason: str = ""
+    hung: bool = False
 
 
 def derive_seed(*keys: int) -> int:
@@ -82,11 +78,12 @@ def play_game(match: Match, spectator: Spectator | None = None) -> Result:
     if not has_user:
         return game.run()
     patience = max(conditions.patience, SET_UP) if conditions.time_limits else conditions.patience
-    with _globals_in_use, _seeded_globals(match.seed):
+    with borrowed_generators():
+        seed_generators(derive_seed(match.seed, -1))
         try:
             return watch(game.run, game.pulse, patience)
         except Hung as error:
-            return game.forfeit(str(error))
+            return game.forfeit(str(error))._replace(hung=True)
 
 
 class _Game:
@@ -150,17 +147,3 @@ def compile_ahead(match: Match) -> None:
             step(game.referee.board, game.referee.state, 0, STOP)
             capsule_owner(game.referee.board, 0)
             _compiled.add(key)
-
-
-@contextmanager
-def _seeded_globals(seed: int) -> Iterator[None]:
-    """Many teams draw from the global generators. Their games must repeat too."""
-    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
-    own = derive_seed(seed, -1)
-    random.seed(own)
-    np.random.seed(own % 2**32)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)  # noqa: NPY002

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-import multiprocessing
-import sys
-from collections.abc import Sequence
-from contextlib import nullcontext, redirect_stdout
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -29,6 +27,7 @@ OUTPUTS = ("results.nc", "games.csv", "pairs.csv", "ratings.csv", "ratings.png")
 
 _MAZES_A_SEED = 100_000
 _MAX_GAMES = 5_000_000
+_MOST_HANGS = 5
 
 Layouts = int | Maze | FilePath | Sequence[int | Maze | FilePath]
 
@@ -67,14 +66,12 @@ def tournament(
             for game, (red, blue) in enumerate(colours)
         ]
 
-    tasks = (
+    meetings = (
         fixtures(index, maze, pair) for index, maze in enumerate(map(load_maze, mazes)) for pair in pairs
     )
-    finished = run_tasks(_play_all, tasks, len(mazes) * len(pairs), compute, compiled=False, folder=folder)
     rows = [
-        (match.red.name, match.blue.name, match.maze.name, match.seed, *Result(*result))
-        for matches, results in finished
-        for match, result in zip(matches, results, strict=True)
+        (match.red.name, match.blue.name, match.maze.name, match.seed, *result[:4])
+        for match, result in _play_meetings(meetings, len(mazes) * len(pairs), compute, folder)
     ]
     dataset = standings.tabulate([entrant.name for entrant in entrants], len(mazes), rows)
     dataset.attrs = stamp("capture-tournament", **parameters)
@@ -84,10 +81,30 @@ def tournament(
     return dataset
 
 
-def _play_all(matches: list[Match]) -> list[Result]:
-    # A worker shares the command's standard output, where a team's prints would spoil the results.
-    with redirect_stdout(sys.stderr) if multiprocessing.parent_process() else nullcontext():
-        return [play_game(match) for match in matches]
+def _play_meetings(
+    meetings: Iterable[list[Match]], count: int, compute: Compute, folder: RunFolder | None
+) -> Iterator[tuple[Match, Result]]:
+    """A team that keeps hanging is withdrawn. That goes by the order of play, so workers cannot change it."""
+    hangs: Counter[str] = Counter()
+
+    def walkover(match: Match) -> Result | None:
+        for side, team, score in (("red", match.red, -1), ("blue", match.blue, 1)):
+            if hangs[team.name] >= _MOST_HANGS:
+                return Result(score, 0, side, f"withdrawn after it hung in {_MOST_HANGS} games")
+        return None
+
+    tasks = ((matches, walkover(matches[0]) is None) for matches in meetings)
+    for (matches, _), results in run_tasks(_play_all, tasks, count, compute, compiled=False, folder=folder):
+        for number, match in enumerate(matches):
+            result = walkover(match) or Result(*results[number])
+            if result.hung:
+                hangs[getattr(match, result.forfeit).name] += 1
+            yield match, result
+
+
+def _play_all(task: tuple[list[Match], bool]) -> list[Result]:
+    matches, wanted = task
+    return [play_game(match) for match in matches if wanted]
 
 
 def _enter_all(teams: str | Sequence[str | type]) -> list[Entrant]:

@@ -25,14 +25,4 @@ __all__ = [
     "sweep",
     "tune",
 ]
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "ChaseEnv": "experiments.chase.environment",
-        "play": "experiments.chase.playing",
-        "tune": "experiments.chase.tuning",
-        **dict.fromkeys(["draw_game", "draw_results", "draw_values"], "experiments.chase.pictures"),
-        **dict.fromkeys(["drone", "run", "sweep"], "experiments.chase.running"),
-        **dict.fromkeys(["exact", "solve"], "experiments.chase.solving"),
-    },
-)
+__getattr__ = lazy_exports(__name__)

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from agents.belief import Belief
 from agents.chase import classic, solver
-from agents.chase.custom import Belief, IllegalAction, Interpreter, View, World
+from agents.chase.custom import IllegalAction, Interpreter, View, World
 from experiments.chase.entrants import PLANNER, Entrant
-from experiments.chase.players import SOLVED_NODES, make_agent
+from experiments.chase.players import SOLVED_NODES
 from experiments.chase.scenario import Scenario
+from experiments.hosting import instantiate
 from experiments.plugins import describe_failure
 from model.arrays import Floats
 from model.chase.game import Arena, new_arena
@@ -62,7 +64,7 @@ def _question(agent_class: type, world: World, interpreter: Interpreter, arena: 
     again = np.zeros_like(table)
     for answers, order in ((table, range(len(graph))), (again, range(len(graph) - 1, -1, -1))):
         dice = _EveryRoll()
-        player = make_agent(agent_class, world, dice)
+        player = instantiate(agent_class, world, dice)
         for agent in order:
             entries = range(choices.start[agent], choices.start[agent + 1])
             choice_of = {choices.destination.item(entry): entry for entry in entries}

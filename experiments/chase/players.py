@@ -11,6 +11,7 @@ from agents.chase.custom import IllegalAction, Interpreter, View, World
 from agents.chase.referee import ROUND, Steps, direct_steps, game_loop, write_result
 from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
 from experiments.chase.scenario import Scenario
+from experiments.hosting import borrowed_generators, instantiate, seed_generators
 from experiments.plugins import describe_failure
 from experiments.watchdog import Hung, Pulse, watch
 from model.arrays import Integers
@@ -75,6 +76,7 @@ class UsersPlayer(Player):
         self._world, self._interpreter = World(graph, self.rules), Interpreter(graph)
         self._prey, self._predator = self.match.beliefs.now[PREY], self.match.beliefs.now[PREDATOR]
         self._steps, self._pulse, self._game = direct_steps(self.match), Pulse(), 0
+        self._rng = np.random.Generator(np.random.PCG64(0))
         self._agent: Any = None
 
     def play_games(self, first: int, count: int, patience: float) -> Integers:
@@ -85,7 +87,8 @@ class UsersPlayer(Player):
                 write_result(self.match, self.play_with(self._steps, first + index), results[index])
 
         try:
-            watch(play_all, self._pulse, patience)
+            with borrowed_generators():
+                watch(play_all, self._pulse, patience)
         except Hung as hang:
             raise Hung(self._blame(f"{hang}, and was stopped,")) from None
         return results
@@ -94,7 +97,7 @@ class UsersPlayer(Player):
         def begin(*arguments: Any) -> None:
             steps.begin(*arguments)
             self._pulse.beats += 1
-            self._agent = make_agent(self._class, self._world, np.random.default_rng(self.match.dice.item()))
+            self._agent = instantiate(self._class, self._world, self._seeded_rng(self.match.dice.item()))
 
         self._game = game
         play = game_loop(UsersPlayer._survey, UsersPlayer._move, Steps(begin, steps.survey, steps.move))
@@ -106,6 +109,18 @@ class UsersPlayer(Player):
             raise
         except (Exception, SystemExit) as error:
             raise InputError(self._blame(f"raised {describe_failure(error)}")) from error
+
+    def _seeded_rng(self, seed: int) -> np.random.Generator:
+        """Making a new generator would take as long as a few rounds."""
+        seed_generators(seed)
+        state = {"state": seed << 64 | seed, "inc": seed << 1 | 1}
+        self._rng.bit_generator.state = {
+            "bit_generator": "PCG64",
+            "state": state,
+            "has_uint32": 0,
+            "uinteger": 0,
+        }
+        return self._rng
 
     def _view(self, agent: int) -> View:
         self._pulse.beats += 1
@@ -127,11 +142,6 @@ class UsersPlayer(Player):
             f"agent {name}: {problem} in round {self.match.log[ROUND]} of game {self._game}. Replay it with: "
             + self.scenario.replay(name, hidden, self.graph_index, self._game)
         )
-
-
-def make_agent(agent_class: Any, world: World, rng: Any) -> Any:
-    """A class that needs neither the world nor randomness may leave out `__init__`."""
-    return agent_class() if agent_class.__init__ is object.__init__ else agent_class(world, rng)
 
 
 def seat(entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> Player:

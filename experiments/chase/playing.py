@@ -9,6 +9,7 @@ from agents.chase.referee import ENTERED, FOUND, ROUND, Match, Steps, direct_ste
 from experiments.chase.entrants import CLASSICS, AgentSpec, parse_entrants, parse_settings
 from experiments.chase.players import seat
 from experiments.chase.scenario import MAX_GAMES, Scenario
+from experiments.hosting import borrowed_generators
 from experiments.storage import check_writable, save_dataset, stamp
 from inference.forward import normalise
 from inference.labels import node_coordinate
@@ -48,7 +49,8 @@ def play(
 
     player = seat(entrant, scenario, graph, graph_index)
     recorder = _Recorder(player.match)
-    outcome = player.play_with(Steps(recorder.begin, recorder.survey, recorder.move), game)
+    with borrowed_generators():
+        outcome = player.play_with(Steps(recorder.begin, recorder.survey, recorder.move), game)
     record = recorder.dataset(graph)
     parameters = scenario.parameters() | {"distraction": player.rules.predator_distraction}
     record.attrs = stamp(

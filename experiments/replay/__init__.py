@@ -8,4 +8,4 @@ if TYPE_CHECKING:
     from experiments.replay.showing import Replay, show
 
 __all__ = ["Replay", "show"]
-__getattr__ = lazy_exports(__name__, dict.fromkeys(__all__, "experiments.replay.showing"))
+__getattr__ = lazy_exports(__name__)

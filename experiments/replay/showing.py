@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-import h5py
-import numpy as np
 import xarray as xr
 
 from experiments.figures import save_figure
@@ -19,7 +17,7 @@ from experiments.replay.boards import shorten
 from experiments.replay.kinds import Kind
 from experiments.replay.page import player_page, report_page
 from experiments.replay.scene import Scene
-from experiments.storage import check_writable, load_dataset, whole_file
+from experiments.storage import check_writable, load_dataset, whole_file, with_plain_attributes
 from model.errors import InputError
 from model.text import FilePath
 
@@ -121,25 +119,12 @@ class Replay:
 
 def _as_dataset(source: Any) -> xr.Dataset:
     if isinstance(source, str | PathLike):
-        source = _load(source)
+        source = load_dataset(source)
     elif hasattr(source, "to_dataset") and not isinstance(source, xr.DataArray):
         source = source.to_dataset()
     if not isinstance(source, xr.Dataset):
         raise InputError(f"expected a .nc file or a Dataset that pursuit made, not a {type(source).__name__}")
-    # netCDF gives Python's numbers back as numpy's.
-    plain = {key: value.item() for key, value in source.attrs.items() if isinstance(value, np.generic)}
-    return source.assign_attrs(plain)
-
-
-def _load(path: FilePath) -> xr.Dataset:
-    try:
-        if h5py.is_hdf5(path):
-            # h5netcdf prints a traceback of its own when the file's root is damaged.
-            with h5py.File(path) as file:
-                list(file.attrs)
-        return load_dataset(path)
-    except (OSError, KeyError, RuntimeError) as error:
-        raise InputError(f"{path}: is damaged, or cannot be read: {shorten(str(error), 200)}") from None
+    return with_plain_attributes(source)
 
 
 def _recognise(dataset: xr.Dataset, name: str) -> Kind:

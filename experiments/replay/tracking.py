@@ -105,12 +105,12 @@ def _error_tables(errors: xr.Dataset) -> list[Table]:
 
 KINDS = {
     "beliefs": Kind(
-        "belief survey_round survey found edges", _beliefs_title, _drawn_by("beliefs_figure"), beliefs_scene
+        "belief survey_round survey found edges", _beliefs_title, _drawn_by("draw_beliefs"), beliefs_scene
     ),
-    "particle_error": Kind(
+    "particle-error": Kind(
         "error restarts",
         from_attributes("The particle filter's error over {games:,} games"),
-        _drawn_by("particle_error_figure"),
+        _drawn_by("draw_particle_error"),
         tables=_error_tables,
     ),
 }

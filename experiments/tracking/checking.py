@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import random
-import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from experiments.console import users_output_aside
 from experiments.plugins import Plugin, describe_failure
 from experiments.tracking.games import Call, Game, random_game, smaller_games
 from experiments.watchdog import PATIENCE, Hung, Pulse, watch
@@ -78,7 +78,7 @@ def check(
         target=target, distraction=distraction, false_negative=false_negative, false_positive=false_positive
     )
     plugin, draw = Plugin.of(filter), random.Random(check_count("--seed", seed, 0))
-    with redirect_stdout(sys.stderr):  # the user's own prints are no part of the report
+    with users_output_aside():
         trial = _Trial(plugin, options, check_probability("--tolerance", tolerance), patience)
         try:
             mismatch = trial.search(draw)
@@ -96,10 +96,7 @@ class _Trial:
         self._options, self._tolerance, self._patience = options, tolerance, patience
         self._pulse = Pulse()
         self.games = 0
-        try:
-            self._class = watch(lambda: plugin.load(*METHODS), self._pulse, max(patience, PATIENCE))
-        except Hung as error:
-            raise InputError(f"{plugin.name}: loading it {error}") from None
+        self._class = plugin.load(*METHODS)
 
     def search(self, draw: random.Random) -> Mismatch | None:
         for nodes, rounds, games in _SCHEDULE:

@@ -79,9 +79,9 @@ def track(
         results.save_beliefs(beliefs, out)
     if plot:
         from experiments.figures import save_figure
-        from experiments.tracking.pictures import beliefs_figure
+        from experiments.tracking.pictures import draw_beliefs
 
-        save_figure(beliefs_figure(beliefs), plot)
+        save_figure(draw_beliefs(beliefs), plot)
     if json:
         results.print_beliefs_json(beliefs, fitted)
         return
@@ -170,7 +170,7 @@ def particles(
     if out:
         save_dataset(errors, out)
     if plot:
-        save_figure(tracking.particle_error_figure(errors), plot)
+        save_figure(tracking.draw_particle_error(errors), plot)
     means = errors.mean("game").to_dataframe().reset_index()
     if json:
         print_json({"results": means.to_dict("records")})

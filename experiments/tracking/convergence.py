@@ -53,7 +53,7 @@ def particle_error(
             error[index, game] = np.abs(estimate.belief.values - exact).sum(axis=1).mean() / 2
             restarts[index, game] = estimate.restarted.values.mean()
     dims = ("particles", "game")
-    attributes = stamp("particle_error", nodes=len(arena), games=games, rounds=rounds, seed=seed, **model)
+    attributes = stamp("particle-error", nodes=len(arena), games=games, rounds=rounds, seed=seed, **model)
     return xr.Dataset(
         {"error": (dims, error), "restarts": (dims, restarts)}, {"particles": counts}, attributes
     )

@@ -16,7 +16,7 @@ _MARKED_ROUNDS = 200  # past this, marks for every round would hide the beliefs
 
 
 @styled()
-def beliefs_figure(beliefs: xr.Dataset) -> Figure:
+def draw_beliefs(beliefs: xr.Dataset) -> Figure:
     """The result of `track`: a heat map with the log's marks on it, above the entropy."""
     figure = new_figure(9, 7.6 if beliefs.sizes["node"] > 20 else 5.2)
     heat, spread = figure.subplots(2, sharex=True, height_ratios=(6, 1))
@@ -75,7 +75,7 @@ def _mark(axes: Axes, beliefs: xr.Dataset) -> None:
 
 
 @styled()
-def particle_error_figure(errors: xr.Dataset) -> Figure:
+def draw_particle_error(errors: xr.Dataset) -> Figure:
     """The result of `particle_error`, beside the slope that sampling error alone would have."""
     figure = new_figure(6.4, 4)
     axes = figure.subplots()

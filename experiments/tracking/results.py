@@ -12,7 +12,8 @@ from experiments.storage import save_dataset, stamp
 from inference.impossible import ImpossibleEvidence
 from inference.models import ModelOptions
 from inference.online import Tracker
-from inference.queries import best_survey, entropy, likeliest_position, survey_information
+from inference.peaks import likeliest
+from inference.queries import best_survey, entropy, survey_information
 from model.graph import Graph
 from model.text import FilePath
 
@@ -74,7 +75,7 @@ def print_summary(graph: Graph, beliefs: xr.Dataset, **options: Unpack[ModelOpti
 def _print_rounds(beliefs: xr.Dataset) -> None:
     labels = beliefs["node"].values
     rows = [
-        (round, labels[likeliest_position(belief)], f"{belief.max():.4g}", node)
+        (round, labels[likeliest(belief)], f"{belief.max():.4g}", node)
         for round, belief, node in zip(
             beliefs["round"].values, beliefs.belief.values, beliefs["path"].values, strict=True
         )

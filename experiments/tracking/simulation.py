@@ -7,7 +7,7 @@ import pandas as pd
 
 from inference.models import Model, ModelOptions
 from inference.online import Tracker
-from inference.queries import likeliest_position
+from inference.peaks import likeliest
 from model.errors import check_count
 from model.graph import Graph
 from model.graph_files import GraphSource
@@ -37,7 +37,7 @@ def simulate(
     for round in range(1, rounds + 1):
         if round > 1:
             if observer:
-                agent = _step_away(model.graph, agent, likeliest_position(tracker.to_numpy()), stream)
+                agent = _step_away(model.graph, agent, likeliest(tracker.to_numpy()), stream)
             if truth != agent:
                 truth = draw_move(model.motion.moves(round, agent), truth, stream)
             if truth == agent:
@@ -46,7 +46,7 @@ def simulate(
             if observer:
                 tracker.observe_entry(labels[agent])
             tracker.predict()
-        survey = likeliest_position(tracker.to_numpy())
+        survey = likeliest(tracker.to_numpy())
         found = draw_report(model.drone, survey == truth, stream)
         tracker.observe_survey(labels[survey], found)
         rows.append((round, agent, survey, "yes" if found else "no", truth))

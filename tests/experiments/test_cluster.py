@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from distributed import Client
 
-from experiments import chase
+from experiments import capture, chase
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
@@ -31,6 +31,10 @@ class Fatal(Drunk):
                 return super().move(view)
             os.kill(os.getpid(), signal.SIGKILL)
         return super().move(view)
+
+class Team(Drunk):
+    def move(self, view):
+        return self.rng.choice(view.legal)
 
 class Stuck:
     def move(self, view):
@@ -74,6 +78,13 @@ def test_a_sweep_is_the_same_on_a_cluster(scheduler, agents):
     options = {"agents": ["7,mine.py:Drunk", Still], "hidden": "both", "graphs": 3, "games": 20}
     local = chase.sweep("distraction=0,0.5", workers=1, **options)
     assert chase.sweep("distraction=0,0.5", scheduler=scheduler[0], **options).identical(local)
+
+
+def test_a_tournament_is_the_same_on_a_cluster(scheduler, agents):
+    teams = ["baseline", "random", "mine.py:Team"]
+    local = capture.tournament(teams, 2, workers=1, moves=200)
+    assert not local.forfeits.any()
+    assert capture.tournament(teams, 2, scheduler=scheduler[0], moves=200).identical(local)
 
 
 def test_an_agents_fault_and_an_agents_hang_come_back_from_a_worker(scheduler, agents, pursuit):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.chase.beliefs import likeliest
+from inference.peaks import likeliest
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
 from model.motion import Moves

@@ -69,11 +69,12 @@ def test_faulty_teams_forfeit_and_the_rest_goes_on(pursuit):
 def test_an_interrupted_tournament_resumes(monkeypatch, tmp_path):
     played, play_all = [], round_robin._play_all
 
-    def interrupted_once(matches):
+    def interrupted_once(task):
+        matches, _ = task
         played.append(matches[0].maze.name)
         if len(played) == 3:
             raise KeyboardInterrupt
-        return play_all(matches)
+        return play_all(task)
 
     whole = capture.tournament("baseline,random", 4, workers=1)
     monkeypatch.setattr(round_robin, "_play_all", interrupted_once)
@@ -133,3 +134,10 @@ def test_intervals_cover_the_truth_when_a_mazes_games_agree():
         rating, margin = rate(4 * wins, 4 * (wins + wins.transpose(0, 2, 1)))
         covered.append(np.abs(rating - truth) < margin)
     assert 0.91 < np.mean(covered) < 0.99
+
+
+def test_a_team_that_keeps_hanging_is_withdrawn(tmp_path):
+    team = team_file(tmp_path / "hangs.py", "return any(iter(lambda: 0, 1))")
+    results = capture.tournament([team, "random"], 30, workers=1, patience=0.2)
+    assert results.forfeits.sel(team=team, opponent="random") == 60
+    assert ["withdrawn" in reason for reason in results.reason.values] == [False] * 5 + [True] * 55

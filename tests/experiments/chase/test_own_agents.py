@@ -1,5 +1,6 @@
 import gc
 import json
+import random
 import shlex
 import subprocess
 import sys
@@ -127,3 +128,15 @@ def test_files_named_like_our_packages_and_prints_do_no_harm(tmp_path):
     )
     assert json.loads(one) == json.loads(two)
     assert len(json.loads(one)["results"]) == 4
+
+
+class Gambler:
+    def move(self, view):
+        return random.choice(view.neighbours)
+
+
+def test_the_global_generator_repeats_with_the_seed_and_is_given_back():
+    before = random.getstate()
+    played = chase.run(Gambler, hidden="both", graphs=1, games=8, workers=1).total_rounds.item()
+    assert random.getstate() == before
+    assert played == sum(chase.play(Gambler, game=game).sizes["round"] for game in range(8))

@@ -96,12 +96,13 @@ def test_marks_stand_exactly_where_the_table_says(present, kept):
 @given(st.floats(1, 10), st.integers(1, 69))
 @example(1, 1)
 @example(9.996, 2)
+@example(1.004, 1)
 @example(1, 23)
 def test_a_probability_keeps_three_digits(digits, decade):
     probability = min(digits * 10.0**-decade, 0.999)
     decades, below = divmod(int(encode(np.array([probability]))[0]) - 1, 900)
-    unit = 10.0 ** -(decades + 3)
-    assert abs((1000 - below) * unit - probability) <= 0.5001 * unit
+    third_digit = 10.0 ** -(decade + 2)
+    assert abs((1000 - below) * 10.0 ** -(decades + 3) - probability) <= 0.5001 * third_digit
 
 
 def test_only_certainty_is_stored_as_1_and_only_impossibility_as_0():
