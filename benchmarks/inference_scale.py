@@ -3,11 +3,9 @@
 python -m benchmarks.inference_scale
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 
+from benchmarks.timing import process_cost
 from experiments.console import print_table
 
 # Inputs are made in a child too: on Linux a child's peak memory counts what its parent held.
@@ -32,27 +30,18 @@ CASES = {
 }
 
 
-def measure(arguments: list[str], folder: str) -> tuple[float, float]:
-    """CPU seconds and peak MiB of one Python process."""
-    with subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {arguments}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
 def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         command = ["-m", "experiments.tracking", "track", "graph.txt", "log.csv"]
-        measure(["-c", _MAKE, "50", "30"], folder)
-        measure([*command, "--target", "predator", *_WIDE], folder)  # compiles, if nothing has yet
-        baseline = measure(["-c", "import numba, xarray"], folder)
-        rows.append(["import numba, xarray", "", "", f"{baseline[0]:.1f}", f"{baseline[1]:,.0f}"])
+        process_cost(["-c", _MAKE, "50", "30"], folder)
+        process_cost([*command, "--target", "predator", *_WIDE], folder)  # compiles, if nothing has yet
+        baseline = process_cost(["-c", "import numba, xarray"], folder)
+        rows.append(["import numba, xarray", "", "", f"{baseline.cpu:.1f}", f"{baseline.mebibytes:,.0f}"])
         for (nodes, rounds), variants in CASES.items():
-            measure(["-c", _MAKE, str(nodes), str(rounds)], folder)
+            process_cost(["-c", _MAKE, str(nodes), str(rounds)], folder)
             for options in variants:
-                seconds, memory = measure([*command, *options], folder)
+                _, seconds, memory = process_cost([*command, *options], folder)
                 name = " ".join(["track", *options])
                 rows.append([name, f"{nodes:,}", f"{rounds:,}", f"{seconds:.1f}", f"{memory:,.0f}"])
     print_table(["command", "nodes", "rounds", "CPU s", "peak MiB"], rows)
