@@ -56,7 +56,7 @@ def main(words: list[str]) -> None:
         "MiB",
         "10× MiB",
     ]
-    title = f"CPU time. Start, which is numba and xarray alone: {baseline.cpu:.2f} s, {baseline.mebibytes:.0f} MiB"
+    title = f"CPU time. Start is numba and xarray alone: {baseline.cpu:.2f} s, {baseline.mebibytes:.0f} MiB"
     print_table(header, rows, title=title, text_columns=3)
 
 

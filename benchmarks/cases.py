@@ -120,7 +120,7 @@ CASES = [
         "own filter",
         1,
         "runs",
-        "from experiments.tracking import check; [check('filters.py:Right', seed=seed) for seed in range(SIZE)]",
+        "from experiments.tracking import check; [check('filters.py:Right') for _ in range(SIZE)]",
     ),
     Case("evacuate astar", "command", 30, "vertices", "evacuate run townSIZE.txt --agent astar --k 0.25"),
     Case(

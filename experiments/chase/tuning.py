@@ -25,6 +25,7 @@ CANDIDATES = {
     "discount": (0.92, 0.95, 0.97),
     "impatience": (3e-4, 1e-3, 3e-3),
     "impatience_in_sight": (1e-5, 1e-4, 1e-3),
+    "impatience_with_defect": (2e-3, 5e-3, 1.5e-2),
     "pull_decay": (0.3, 0.5, 0.8),
     "pull_share": (0.1, 0.3, 0.6),
     "curiosity": (1e-6, 1e-5, 1e-4),

@@ -39,6 +39,11 @@ class Rules:
         return self.hidden in ("predator", "both")
 
     @property
+    def doubts_drone(self) -> bool:
+        """Whether agents allow for errors in the drone's reports."""
+        return bool(self.false_negative or self.false_positive) and not self.assume_perfect_drone
+
+    @property
     def predator_distraction(self) -> float:
         if self.distraction is None:
             return HIDDEN_DISTRACTION if self.predator_hidden else 0.0

@@ -21,7 +21,7 @@ from model.motion import draw_move
 from model.random import Stream, new_stream, uniform
 
 MAX_TABLE = 2**28  # numbers in each of the two tables: 2 GiB in all, reached at about 2,000 nodes of degree 3
-_WIDE, _NARROW = 32, 16  # plans for each node
+_WIDEST, _WIDE, _NARROW = 48, 32, 16  # plans for each node; a defective drone makes beliefs more varied
 _SWEEPS = (6, 8, 8, 10)  # before the first rehearsal, and after each
 _SWEEPS_IN_SIGHT = 100
 _SAMPLES_PER_PLAN = 5
@@ -38,7 +38,8 @@ class _Rehearsal(NamedTuple):
 def plans_per_node(graph: Graph, rules: Rules) -> int:
     """As many as fit."""
     size = len(graph) * (len(graph) + len(graph.adjacency.neighbour))
-    width = 1 if not rules.predator_hidden else _WIDE if _WIDE * size <= MAX_TABLE // 2 else _NARROW
+    wanted = _WIDEST if rules.doubts_drone else _WIDE
+    width = 1 if not rules.predator_hidden else wanted if wanted * size <= MAX_TABLE // 2 else _NARROW
     if width * size > MAX_TABLE:
         raise InputError(
             f"the planner's tables will not fit for {len(graph):,} nodes and {len(graph.edges):,} edges: "
@@ -52,7 +53,8 @@ def prepare(graph: Graph, rules: Rules, tuning: Tuning) -> Planner:
     width = plans_per_node(graph, rules)
     match = new_match(graph, replace(rules, rounds=200 + len(graph)), new_stream(-1))
     arena = match.arena
-    impatience = tuning.impatience if rules.prey_hidden else tuning.impatience_in_sight
+    impatience = tuning.impatience_with_defect if rules.doubts_drone else tuning.impatience
+    impatience = impatience if rules.prey_hidden else tuning.impatience_in_sight
     planner = Planner(new_plans(arena.prey_moves, width, impatience), tuning)
     nearby = np.argsort(arena.distance, axis=1, kind="stable")[:, :_NEARBY].copy()
     points = new_points(nearby, width)
