@@ -77,7 +77,9 @@ def _draw_bars(axes: Axes, part: xr.Dataset, colours: dict[str, str]) -> None:
         100 * part["interval"].values,
     )
     rows = np.arange(len(names))
-    axes.barh(rows, rate, 0.72, xerr=np.abs(bounds.T - rate), color=[colours[name] for name in names])
+    axes.barh(
+        rows, rate, 0.72, xerr=np.abs(bounds.T - rate).tolist(), color=[colours[name] for name in names]
+    )
     for row, value in enumerate(rate):
         axes.text(110, row, f"{value:.2f}", va="center", ha="right", fontsize=9)
     axes.set_yticks(rows, [_agent_label(name) for name in names])
@@ -93,7 +95,7 @@ def _draw_lines(axes: Axes, part: xr.Dataset, colours: dict[str, str]) -> None:
     names, lines = part["agent"].values.tolist(), []
     for name in names:
         rate, bounds = (100 * part[column].sel(agent=name).values for column in ("win_rate", "interval"))
-        errors = np.abs(bounds.T - rate)
+        errors = np.abs(bounds.T - rate).tolist()
         lines.append(axes.errorbar(part[varied].values, rate, errors, marker="o", ms=4, color=colours[name]))
     axes.legend(lines, [_agent_label(name) for name in names], fontsize=8)
     axes.set_xlabel(varied.replace("_", " "))
