@@ -1,4 +1,5 @@
 import sys
+import warnings
 from typing import NamedTuple
 
 import pytest
@@ -24,6 +25,9 @@ def pursuit(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
+        warnings.simplefilter(
+            "ignore", DeprecationWarning
+        )  # as outside pytest, where libraries' own are hidden
         monkeypatch.setattr(sys, "argv", ["pursuit", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             main()

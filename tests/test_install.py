@@ -45,6 +45,6 @@ def test_a_read_only_install_runs_the_main_job(source, tmp_path):
     assert [row["games"] for row in rows] == [3000] * 8
     pursuit("chase", "play", "--agent", "7", "--out", "game.nc")
     pursuit("show", "game.nc", "--out", "game.html")
-    assert "<script>" in (home / "game.html").read_text()
+    assert "DecompressionStream" in (home / "game.html").read_text()
     assert set(target.rglob("*")) == installed
     assert list(home.rglob("*.nbc")), "compiled code should be cached for the user"
