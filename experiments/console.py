@@ -2,11 +2,12 @@
 
 import atexit
 import gc
+import inspect
 import json
 import math
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ import typer
 
 from model.errors import InputError
 
+Command = Callable[..., None]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Seed = Annotated[int, typer.Option(help="Fixes the result, whatever the number of workers.")]
 Workers = Annotated[int | None, typer.Option(help="Cores to use.", show_default="all")]
@@ -34,6 +36,23 @@ def new_app(description: str) -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+
+
+def taking(*groups: Command) -> Callable[[Command], Command]:
+    """Give a command the options of these groups, which reach it in its `**options`."""
+
+    def extend(command: Command) -> Command:
+        parameters = [
+            parameter.replace(kind=parameter.KEYWORD_ONLY)
+            for function in (command, *groups)
+            for parameter in inspect.signature(function).parameters.values()
+            if parameter.kind != parameter.VAR_KEYWORD
+        ]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return extend
 
 
 def run_app(app: typer.Typer) -> None:

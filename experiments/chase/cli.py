@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from experiments import chase
-from experiments.chase.options import AgentList, GraphIndex, HiddenList, many_games, taking, world
-from experiments.console import Json, Workers, new_app, print_json, print_table, users_output_aside
+from experiments.chase.options import AgentList, GraphIndex, HiddenList, many_games, world
+from experiments.console import Json, Workers, new_app, print_json, print_table, taking, users_output_aside
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
 

@@ -1,7 +1,5 @@
 """The groups of options that several chase commands share."""
 
-import inspect
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +9,6 @@ from experiments.console import Overwrite, Patience, Scheduler, Seed, Workers
 from experiments.graph_options import GraphFormat
 from experiments.watchdog import PATIENCE
 
-Command = Callable[..., None]
 AgentList = Annotated[str, Option(metavar="LIST", help="From 1 to 8 (or ranges), planner and file.py:Class.")]
 HiddenList = Annotated[
     str | None,
@@ -68,20 +65,3 @@ def many_games(
     patience: Patience = PATIENCE,
 ) -> None:
     """How much to play, and where."""
-
-
-def taking(*groups: Command) -> Callable[[Command], Command]:
-    """Give a command the options of these groups, which reach it in its `**options`."""
-
-    def extend(command: Command) -> Command:
-        parameters = [
-            parameter.replace(kind=parameter.KEYWORD_ONLY)
-            for function in (command, *groups)
-            for parameter in inspect.signature(function).parameters.values()
-            if parameter.kind != parameter.VAR_KEYWORD
-        ]
-        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return command
-
-    return extend
