@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from experiments.storage import FORMAT_VERSION, check_writable, whole_file
 from model.errors import InputError
@@ -21,22 +21,39 @@ class RunFolder:
         *,
         overwrite: bool = False,
     ) -> None:
-        """Claim the folder for a run that will write the files `outputs`, or refuse before any work."""
+        """Refuse, before any work, a folder that cannot take a run with the files `outputs`.
+
+        Nothing in it changes until a task has finished, so a run that fails at once costs nothing.
+        """
         self.path = Path(path)
-        self._journal = self.path / "journal.jsonl"
-        record = check_writable(self.path / "run.json")
-        wanted = json.loads(json.dumps({"format_version": FORMAT_VERSION, **parameters}))
-        ours = [record, self._journal, *(check_writable(self.path / name) for name in outputs)]
-        if overwrite:
-            for file in ours:
-                file.unlink(missing_ok=True)
-        elif any(file.exists() for file in ours) and (conflict := _conflict(record, wanted)):
-            raise InputError(f"{self.path} holds {conflict}; choose another --out, or pass --overwrite")
-        with whole_file(record) as draft:
-            draft.write_text(json.dumps(wanted, indent=2) + "\n", encoding="utf-8")
+        self._record, self._journal = check_writable(self.path / "run.json"), self.path / "journal.jsonl"
+        self._parameters = json.loads(json.dumps({"format_version": FORMAT_VERSION, **parameters}))
+        self._contents = [self._journal, *(check_writable(self.path / name) for name in outputs)]
+        self._claimed = not overwrite and self._holds_this_run()
+
+    def _holds_this_run(self) -> bool:
+        found, used = _read_record(self._record), any(file.exists() for file in self._contents)
+        if found is None and (used or self._record.exists()):
+            self._refuse("results that no run.json of ours describes")
+        if found is None or not used:
+            return False
+        for key in {**self._parameters, **found}:
+            if (was := found.get(key)) != (now := self._parameters.get(key)):
+                self._refuse(f"a run with different parameters ({key} was {was}, and is now {now})")
+        return True
+
+    def _refuse(self, conflict: str) -> NoReturn:
+        raise InputError(f"{self.path} holds {conflict}; choose another --out, or pass --overwrite")
+
+    def _claim(self) -> None:
+        for file in self._contents:
+            file.unlink(missing_ok=True)
+        with whole_file(self._record) as draft:
+            draft.write_text(json.dumps(self._parameters, indent=2) + "\n", encoding="utf-8")
+        self._claimed = True
 
     def finished_tasks(self) -> dict[int, Any]:
-        if not self._journal.exists():
+        if not (self._claimed and self._journal.exists()):
             return {}
         finished = {}
         for line in self._journal.read_bytes().splitlines():
@@ -49,6 +66,8 @@ class RunFolder:
 
     def record(self, index: int, result: Any) -> None:
         try:
+            if not self._claimed:
+                self._claim()
             with self._journal.open("a", encoding="utf-8") as journal:
                 journal.write("\n" + json.dumps([index, result]))
         except OSError as error:
@@ -59,14 +78,9 @@ class RunFolder:
         self._journal.unlink(missing_ok=True)
 
 
-def _conflict(record: Path, wanted: dict[str, Any]) -> str:
+def _read_record(record: Path) -> dict[str, Any] | None:
     try:
         found = dict(json.loads(read_text(record)))
     except (ValueError, TypeError):
-        return "results that no run.json describes"
-    for key in {**wanted, **found}:
-        if found.get(key) != wanted.get(key):
-            return (
-                f"a run with different parameters ({key} was {found.get(key)}, and is now {wanted.get(key)})"
-            )
-    return ""
+        return None
+    return found if "format_version" in found else None

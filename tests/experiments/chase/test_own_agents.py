@@ -140,3 +140,19 @@ def test_the_global_generator_repeats_with_the_seed_and_is_given_back():
     played = chase.run(Gambler, hidden="both", graphs=1, games=8, workers=1).total_rounds.item()
     assert random.getstate() == before
     assert played == sum(chase.play(Gambler, game=game).sizes["round"] for game in range(8))
+
+
+@pytest.mark.parametrize("fault", ["return 0", "while True: pass"])
+def test_a_mended_agent_may_use_the_folder_of_its_failed_run(pursuit, tmp_path, fault):
+    command = ("chase", "run", "--agents", "my.py:A", *SMALL, "--out", "r", "--patience", 0.5)
+    for body, status in ((fault, 2), ("return view.node", 0)):
+        (tmp_path / "my.py").write_text(f"class A:\n    def move(self, view):\n        {body}\n")
+        assert pursuit(*command).status == status
+
+
+def test_an_overwrite_that_fails_at_once_keeps_the_old_results(pursuit, tmp_path):
+    (tmp_path / "my.py").write_text("class A:\n    def move(self, view): return 0\n")
+    pursuit("chase", "run", "--agents", 7, *SMALL, "--out", "r")
+    before = {file: file.read_bytes() for file in (tmp_path / "r").iterdir()}
+    assert pursuit("chase", "run", "--agents", "my.py:A", *SMALL, "--out", "r", "--overwrite").status == 2
+    assert len(before) == 4 and before == {file: file.read_bytes() for file in (tmp_path / "r").iterdir()}

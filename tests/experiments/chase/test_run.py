@@ -140,6 +140,13 @@ def test_a_folder_with_a_different_run_is_left_alone(pursuit, tmp_path):
     assert xr.load_dataset(tmp_path / "r/results.nc").attrs["seed"] == 1
 
 
+@pytest.mark.parametrize("name", ["run.json", "results.csv"])
+def test_a_folder_with_a_file_of_the_users_own_is_left_alone(pursuit, tmp_path, name):
+    (tmp_path / name).write_text('{"mine": 1}')
+    assert pursuit("chase", "run", *SMALL, "--out", ".").status == 2
+    assert (tmp_path / name).read_text() == '{"mine": 1}'
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
