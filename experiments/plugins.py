@@ -119,5 +119,11 @@ def _run_file(file: str, source: str) -> types.ModuleType:
     except SyntaxError as error:
         raise InputError.at(file, error.lineno or 1, f"not valid Python: {error.msg}") from None
     except (Exception, SystemExit) as error:
-        raise InputError(f"{file}: failed to load: {describe_failure(error)}") from None
+        raise InputError(f"{file}: failed to load: {describe_failure(error)}{_hint(file, error)}") from None
     return module
+
+
+def _hint(file: str, error: BaseException) -> str:
+    if isinstance(error, ModuleNotFoundError) and (Path(file).parent / f"{error.name}.py").exists():
+        return "; to import files beside it, add their folder to PYTHONPATH"
+    return ""

@@ -7,9 +7,17 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from model.errors import InputError
+
 Result = TypeVar("Result")
 
 PATIENCE = 10.0
+
+
+def check_patience(patience: float) -> float:
+    if not patience > 0:
+        raise InputError(f"--patience must be a positive number of seconds, not {patience}")
+    return patience
 
 
 class Hung(Exception):

@@ -74,7 +74,7 @@ class Interpreter:
 
     def surveyed(self, answer: Any) -> int:
         try:
-            return self.graph.position[answer]
+            return self.graph.position[_label(answer)]
         except (KeyError, TypeError):
             raise IllegalAction(
                 f"survey() returned {answer!r}; expected a node of the graph, or None"
@@ -82,9 +82,14 @@ class Interpreter:
 
     def moved(self, agent: int, answer: Any) -> int:
         try:
-            return self._moves[agent][answer]
+            return self._moves[agent][_label(answer)]
         except (KeyError, TypeError):
             raise IllegalAction(
                 f"move() returned {answer!r}, an illegal move; expected its own node "
                 f"{self.graph.labels[agent]!r} or one of its neighbours {list(self.neighbours[agent])}"
             ) from None
+
+
+def _label(answer: Any) -> Any:
+    """`rng.choice` turns a label such as a grid's (2, 3) into an array."""
+    return tuple(answer.tolist()) if type(answer) is np.ndarray else answer

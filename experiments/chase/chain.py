@@ -43,7 +43,7 @@ def absorb(graph: Graph, rules: Rules, policy: Floats, starts: Flags) -> tuple[f
     can_end = _can_reach(chain, ends_now > 0)
     chain = sparse.diags_array(can_end.astype(float)) @ chain
     rounds = _solve(chain, live.astype(float))[live].mean() if can_end[live].all() else np.inf
-    return float(_solve(chain, wins_now)[live].mean()), float(rounds)
+    return float(np.clip(_solve(chain, wins_now)[live].mean(), 0, 1)), float(rounds)
 
 
 def _matrix(moves: Moves) -> sparse.csr_array:

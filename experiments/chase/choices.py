@@ -1,6 +1,7 @@
 """What a memoryless agent does in every state, as probabilities: the input to its absorbing chain."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -14,6 +15,7 @@ from experiments.chase.players import SOLVED_NODES
 from experiments.chase.scenario import Scenario
 from experiments.hosting import instantiate
 from experiments.plugins import describe_failure
+from experiments.watchdog import Hung, Pulse, watch
 from model.arrays import Floats
 from model.chase.game import Arena, new_arena
 from model.compiled import kernel
@@ -23,16 +25,18 @@ from model.graph import Graph
 _MOST_BRANCHES = 10_000
 
 
-def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph) -> Floats:
+def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, patience: float) -> Floats:
     """(choice, prey, predator), where the choices are the entries of the arena's lazy walk."""
     rules = scenario.rules_for("none")
     arena = new_arena(graph, rules)
     choices = arena.prey_moves
     table = np.zeros((len(choices.destination), len(graph), len(graph)))
     if entrant.plugin:
+        agent_class, pulse = entrant.plugin.load("move"), Pulse()
+        newcomer = partial(instantiate, agent_class, World(graph, rules))
         try:
-            _question(entrant.plugin.load("move"), World(graph, rules), Interpreter(graph), arena, table)
-        except (IllegalAction, InputError) as error:
+            watch(lambda: _question(newcomer, Interpreter(graph), arena, table, pulse), pulse, patience)
+        except (IllegalAction, InputError, Hung) as error:
             raise InputError(f"agent {entrant.name}: {error}") from None
         except (Exception, SystemExit) as error:
             raise InputError(f"agent {entrant.name}: raised {describe_failure(error)}") from error
@@ -42,7 +46,7 @@ def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph) -> Fl
         best = solver.best_moves(arena, solver.solve(arena))
         table[:] = np.repeat(best, np.diff(choices.start), axis=0) == choices.destination[:, None, None]
     else:
-        policy = classic.new_classic(arena, flees=entrant.name == "2", flee_radius=int(scenario.flee_radius))
+        policy = classic.new_classic(arena, flees=entrant.name == "2", flee_radius=scenario.flee_radius)
         _tabulate_classic(policy, arena, table)
     return table
 
@@ -57,14 +61,16 @@ def _tabulate_classic(policy: classic.Classic, arena: Arena, table: Floats) -> N
                 table[choice, prey, predator] += (node == choices.destination[choice]) / count
 
 
-def _question(agent_class: type, world: World, interpreter: Interpreter, arena: Arena, table: Floats) -> None:
+def _question(
+    newcomer: Callable[[Any], Any], interpreter: Interpreter, arena: Arena, table: Floats, pulse: Pulse
+) -> None:
     """Ask about every state twice, in opposite orders and as different rounds: memory would show."""
     graph, choices = interpreter.graph, arena.prey_moves
     sure = [Belief(graph, row) for row in np.eye(len(graph))]
     again = np.zeros_like(table)
     for answers, order in ((table, range(len(graph))), (again, range(len(graph) - 1, -1, -1))):
         dice = _EveryRoll()
-        player = instantiate(agent_class, world, dice)
+        player = newcomer(dice)
         for agent in order:
             entries = range(choices.start[agent], choices.start[agent + 1])
             choice_of = {choices.destination.item(entry): entry for entry in entries}
@@ -78,6 +84,7 @@ def _question(agent_class: type, world: World, interpreter: Interpreter, arena: 
                     sure[predator],
                 )
                 for answer, probability in dice.outcomes(player.move, view):
+                    pulse.beats += 1
                     answers[choice_of[interpreter.moved(agent, answer)], prey, predator] += probability
     if not np.allclose(table, again):
         raise InputError(

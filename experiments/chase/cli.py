@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from experiments import chase
-from experiments.chase.options import AgentList, GraphIndex, HiddenList, many_games, world
+from experiments.chase.options import AgentList, GraphIndex, HiddenList, many_games, own_agents, world
 from experiments.console import Json, Workers, new_app, print_json, print_table, taking, users_output_aside
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
@@ -21,14 +21,14 @@ def _report(experiment: Any, as_json: bool, **options: Any) -> None:
 
 
 @app.command()
-@taking(many_games, world)
+@taking(many_games, own_agents, world)
 def run(agents: AgentList = "1-8", hidden: HiddenList = None, as_json: Json = False, **options: Any) -> None:
     """Play many games with each agent, and compare their win rates."""
     _report(chase.run, as_json, agents=agents, hidden=hidden, **options)
 
 
 @app.command()
-@taking(world)
+@taking(own_agents, world)
 def play(
     agent: Annotated[str, Option(metavar="NAME", help="1 to 8, planner or file.py:Class.")],
     hidden: Annotated[
@@ -60,7 +60,7 @@ def play(
 
 
 @app.command()
-@taking(many_games, world)
+@taking(many_games, own_agents, world)
 def sweep(
     vary: Annotated[
         str, Option(metavar="PARAMETER=V1,V2,…", help="Such as distraction, false-negative or nodes.")
@@ -75,7 +75,7 @@ def sweep(
 
 
 @app.command()
-@taking(many_games, world)
+@taking(many_games, own_agents, world)
 def drone(agents: AgentList = "7,8,planner", as_json: Json = False, **options: Any) -> None:
     """Show what a defective drone costs, ignored and allowed for. The default defect is 10% misses."""
     _report(chase.drone, as_json, agents=agents, **options)
@@ -105,7 +105,7 @@ def solve(
 
 
 @app.command()
-@taking(world)
+@taking(own_agents, world)
 def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False, **options: Any) -> None:
     """Compute, without sampling, the results of memoryless agents that see everything."""
     with users_output_aside():

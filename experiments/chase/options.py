@@ -62,6 +62,9 @@ def many_games(
     overwrite: Overwrite = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
-    patience: Patience = PATIENCE,
 ) -> None:
     """How much to play, and where."""
+
+
+def own_agents(patience: Patience = PATIENCE) -> None:
+    """What a command needs if it can run a user's class."""

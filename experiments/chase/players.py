@@ -1,5 +1,6 @@
 """An entrant seated at one graph, ready to play its games."""
 
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -13,7 +14,7 @@ from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
 from experiments.chase.scenario import Scenario
 from experiments.hosting import borrowed_generators, instantiate, seed_generators
 from experiments.plugins import describe_failure
-from experiments.watchdog import Hung, Pulse, watch
+from experiments.watchdog import Hung, Pulse, Result, watch
 from model.arrays import Integers
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.errors import InputError
@@ -38,6 +39,10 @@ class Player:
         """Play one game through these steps, which may take notes, and return its outcome."""
         raise NotImplementedError
 
+    def supervised(self, games: Callable[[], Result], patience: float) -> Result:
+        """Play these games under the care that a user's agent needs, and ours do not."""
+        return games()
+
 
 class OurPlayer(Player):
     def __init__(self, entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> None:
@@ -47,7 +52,7 @@ class OurPlayer(Player):
     def _prepare(self) -> tuple[ModuleType, Any]:
         arena, name = self.match.arena, self.entrant.name
         if name in CLASSICS:
-            radius = int(self.scenario.flee_radius)
+            radius = self.scenario.flee_radius
             return classic, classic.new_classic(arena, flees=int(name) % 2 == 0, flee_radius=radius)
         if self.rules.hidden == "none" and len(self.graph) <= SOLVED_NODES:
             from agents.chase import optimal, solver
@@ -86,12 +91,15 @@ class UsersPlayer(Player):
             for index in range(count):
                 write_result(self.match, self.play_with(self._steps, first + index), results[index])
 
+        self.supervised(play_all, patience)
+        return results
+
+    def supervised(self, games: Callable[[], Result], patience: float) -> Result:
         try:
             with borrowed_generators():
-                watch(play_all, self._pulse, patience)
+                return watch(games, self._pulse, patience)
         except Hung as hang:
             raise Hung(self._blame(f"{hang}, and was stopped,")) from None
-        return results
 
     def play_with(self, steps: Steps, game: int) -> int:
         def begin(*arguments: Any) -> None:
@@ -137,10 +145,10 @@ class UsersPlayer(Player):
         return self._interpreter.moved(agent, self._agent.move(self._view(agent)))
 
     def _blame(self, problem: str) -> str:
-        name, hidden, _ = self.entrant
+        name = self.entrant.name
         return (
             f"agent {name}: {problem} in round {self.match.log[ROUND]} of game {self._game}. Replay it with: "
-            + self.scenario.replay(name, hidden, self.graph_index, self._game)
+            + self.scenario.replay(self.entrant, self.graph_index, self._game)
         )
 
 

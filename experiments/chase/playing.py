@@ -9,8 +9,8 @@ from agents.chase.referee import ENTERED, FOUND, ROUND, Match, Steps, direct_ste
 from experiments.chase.entrants import CLASSICS, AgentSpec, parse_entrants, parse_settings
 from experiments.chase.players import seat
 from experiments.chase.scenario import MAX_GAMES, Scenario
-from experiments.hosting import borrowed_generators
 from experiments.storage import check_writable, save_dataset, stamp
+from experiments.watchdog import PATIENCE, Hung, check_patience
 from inference.forward import normalise
 from inference.labels import node_coordinate
 from inference.tensors import node_index
@@ -31,13 +31,14 @@ def play(
     graph_index: int = 0,
     game: int = 0,
     out: FilePath | None = None,
+    patience: float = PATIENCE,
     **world: Any,
 ) -> xr.Dataset:
     """Play game number `game` on graph number `graph_index`, exactly as `run` plays it with the same seed.
 
     `hidden` defaults to a numbered agent's own setting, and otherwise to "both".
     """
-    scenario = Scenario.of(**world)
+    scenario, patience = Scenario.of(**world), check_patience(patience)
     [entrant, *others] = parse_entrants(agent, hidden or "both")
     if others:
         raise InputError("play takes one agent and one setting")
@@ -49,8 +50,11 @@ def play(
 
     player = seat(entrant, scenario, graph, graph_index)
     recorder = _Recorder(player.match)
-    with borrowed_generators():
-        outcome = player.play_with(Steps(recorder.begin, recorder.survey, recorder.move), game)
+    steps = Steps(recorder.begin, recorder.survey, recorder.move)
+    try:
+        outcome = player.supervised(lambda: player.play_with(steps, game), patience)
+    except Hung as hang:
+        raise InputError(str(hang)) from None
     record = recorder.dataset(graph)
     parameters = scenario.parameters() | {"distraction": player.rules.predator_distraction}
     record.attrs = stamp(

@@ -20,7 +20,7 @@ from experiments.figures import save_figure
 from experiments.folders import RunFolder
 from experiments.parallel import Compute
 from experiments.storage import save_csv, save_dataset, stamp
-from experiments.watchdog import PATIENCE
+from experiments.watchdog import PATIENCE, check_patience
 from inference.labels import node_coordinate
 from model.errors import InputError, check_count
 from model.text import FilePath
@@ -97,8 +97,7 @@ class _Request:
     def of(cls, agents: Agents, hidden: Hidden, graphs: int, games: int, **options: Any) -> "_Request":
         compute = Compute(options.pop("workers", None), options.pop("scheduler", None))
         out, overwrite = options.pop("out", None), options.pop("overwrite", False)
-        if not (patience := options.pop("patience", PATIENCE)) > 0:
-            raise InputError(f"--patience must be a positive number of seconds, not {patience}")
+        patience = check_patience(options.pop("patience", PATIENCE))
         graphs, games = (
             check_count("--graphs", graphs, 1, MAX_GRAPHS),
             check_count("--games", games, 1, MAX_GAMES),

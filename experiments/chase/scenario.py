@@ -8,7 +8,10 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from agents.chase.referee import Match, new_match
+from experiments.chase.entrants import Entrant
 from model.chase.ring import check_ring, ring_with_chords
 from model.chase.rules import MAX_NODES, Rules
 from model.errors import InputError, check_count
@@ -50,7 +53,7 @@ class Scenario:
     def but(self, **options: Any) -> Scenario:
         if unknown := options.keys() - {*_RULES, *_RING, "seed", "flee_radius"}:
             raise InputError(f"unknown option {min(unknown)}")
-        given = {name: value for name, value in options.items() if value is not None}
+        given = {name: _plain(value) for name, value in options.items() if value is not None}
         if self.own_graph and (clash := given.keys() & set(_RING)):
             raise InputError(f"{_flag(min(clash))} shapes generated graphs, so it cannot go with --graph")
         rules = replace(self.rules, **{name: given.pop(name) for name in _RULES if name in given})
@@ -72,14 +75,14 @@ class Scenario:
         return replace(self.rules, hidden=hidden)
 
     def match(self, graph: Graph, index: int, hidden: str) -> Match:
-        return new_match(graph, self.rules_for(hidden), new_stream(int(self.seed), int(index)))
+        return new_match(graph, self.rules_for(hidden), new_stream(self.seed, int(index)))
 
     def options(self) -> dict[str, Any]:
         """The keywords that make this scenario again."""
         rules = {name: value for name, value in asdict(self.rules).items() if name in _RULES}
-        ring = {name: int(getattr(self, name)) for name in _RING}
+        ring = {name: getattr(self, name) for name in _RING}
         graph = {"graph": self.graph_file, "graph_format": self.graph_format} if self.own_graph else ring
-        return {**graph, **rules, "flee_radius": int(self.flee_radius), "seed": int(self.seed)}
+        return {**graph, **rules, "flee_radius": self.flee_radius, "seed": self.seed}
 
     def parameters(self) -> dict[str, Any]:
         """The options, and for a user's graph a digest that changes when the graph does."""
@@ -88,21 +91,31 @@ class Scenario:
         content = repr(self.own_graph.labels).encode() + self.own_graph.edges.tobytes()
         return {**self.options(), "graph_digest": hashlib.sha256(content).hexdigest()[:16]}
 
-    def replay(self, agent: str, hidden: str, graph_index: int, game: int) -> str:
-        """The command that plays one game again."""
+    def replay(self, entrant: Entrant, graph_index: int, game: int) -> str:
+        """The command that plays one game again or, if the agent or the graph has no file, the call."""
         defaults = Scenario().options()
         options = {
-            "agent": agent,
-            "hidden": hidden,
+            "agent": entrant.name,
+            "hidden": entrant.hidden,
             "graph_index": graph_index,
             "game": game,
             "seed": self.seed,
         }
         options |= {name: value for name, value in self.options().items() if value != defaults.get(name)}
+        objects = {"agent": entrant.name} if entrant.plugin and entrant.plugin.given else {}
+        objects |= {"graph": "graph"} if self.own_graph and not self.graph_file else {}
+        if objects:
+            written = {name: repr(value) for name, value in options.items()} | objects
+            return f"chase.play({', '.join(f'{name}={value}' for name, value in written.items())})"
         words = ["pursuit", "chase", "play"]
         for name, value in options.items():
             words += [_flag(name)] if value is True else [_flag(name), str(value)]
         return shlex.join(words)
+
+
+def _plain(value: Any) -> Any:
+    """Options end up in JSON and in commands, where NumPy's numbers do not belong."""
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _flag(name: str) -> str:

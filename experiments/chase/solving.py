@@ -9,6 +9,7 @@ from agents.chase import solver
 from experiments.chase.entrants import Agents, parse_entrants
 from experiments.chase.scenario import Scenario
 from experiments.storage import check_writable, save_dataset, stamp
+from experiments.watchdog import PATIENCE, check_patience
 from inference.labels import node_coordinate
 from inference.tensors import node_index
 from model.arrays import Flags
@@ -55,12 +56,12 @@ def solve(*, graph_index: int = 0, out: FilePath | None = None, **world: Any) ->
     return values
 
 
-def exact(agents: Agents, *, graph_index: int = 0, **world: Any) -> xr.Dataset:
+def exact(agents: Agents, *, graph_index: int = 0, patience: float = PATIENCE, **world: Any) -> xr.Dataset:
     """Each memoryless agent's win probability and expected rounds, from the absorbing chain of its games."""
     from experiments.chase.chain import absorb, check_size
     from experiments.chase.choices import move_probabilities
 
-    scenario = Scenario.of(**world)
+    scenario, patience = Scenario.of(**world), check_patience(patience)
     entrants, graph = parse_entrants(agents, "none"), scenario.graph(graph_index)
     check_size(graph)
     for entrant in entrants:
@@ -70,7 +71,8 @@ def exact(agents: Agents, *, graph_index: int = 0, **world: Any) -> xr.Dataset:
             )
     rules, starts = scenario.rules_for("none"), start_states(len(graph))
     answers = [
-        absorb(graph, rules, move_probabilities(entrant, scenario, graph), starts) for entrant in entrants
+        absorb(graph, rules, move_probabilities(entrant, scenario, graph, patience), starts)
+        for entrant in entrants
     ]
     wins, rounds = np.array(answers).T
     return xr.Dataset(

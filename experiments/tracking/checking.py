@@ -10,11 +10,11 @@ from typing import Any
 from experiments.console import users_output_aside
 from experiments.plugins import Plugin, describe_failure
 from experiments.tracking.games import Call, Game, random_game, smaller_games
-from experiments.watchdog import PATIENCE, Hung, Pulse, watch
+from experiments.watchdog import PATIENCE, Hung, Pulse, check_patience, watch
 from inference.impossible import ImpossibleEvidence
 from inference.models import ModelOptions
 from inference.online import Tracker
-from model.errors import InputError, check_count, check_probability
+from model.errors import check_count, check_probability
 
 METHODS = ("observe_survey", "observe_entry", "predict", "belief")
 
@@ -72,8 +72,7 @@ def check(
 
     If any probability is off by more than `tolerance`, the verdict holds the smallest such game found.
     """
-    if not patience > 0:
-        raise InputError(f"--patience must be more than 0 seconds, not {patience}")
+    check_patience(patience)
     options = ModelOptions(
         target=target, distraction=distraction, false_negative=false_negative, false_positive=false_positive
     )

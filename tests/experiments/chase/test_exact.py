@@ -95,3 +95,8 @@ def test_the_commands_agree(pursuit):
         > solved["expected_rounds"]
         == pytest.approx(rows[1]["expected_rounds"])
     )
+
+
+def test_a_sure_win_is_never_more_than_sure():
+    wins = chase.exact("1", graph=nx.grid_2d_graph(5, 5)).win_probability.item()
+    assert 1 - 1e-9 < wins <= 1

@@ -7,10 +7,12 @@ import sys
 from pathlib import Path
 from types import FunctionType, ModuleType
 
+import networkx as nx
 import numpy as np
 import pytest
 
 from experiments import chase
+from model.errors import InputError
 
 EXAMPLE = f"{Path(__file__).parents[3]}/examples/cautious_agent.py:Cautious"
 SMALL = ("--hidden", "both", "--graphs", 2, "--games", 20, "--workers", 1)
@@ -95,6 +97,7 @@ def test_a_fault_names_the_agent_and_a_command_that_replays_it(pursuit, tmp_path
         ("class B: pass", "no class A"),
         ("class A: pass", "move()"),
         ("import nowhere", "ModuleNotFoundError"),
+        ("import my", "add their folder to PYTHONPATH"),
     ],
 )
 def test_a_file_that_does_not_load_is_bad_input(pursuit, tmp_path, source, message):
@@ -156,3 +159,40 @@ def test_an_overwrite_that_fails_at_once_keeps_the_old_results(pursuit, tmp_path
     before = {file: file.read_bytes() for file in (tmp_path / "r").iterdir()}
     assert pursuit("chase", "run", "--agents", "my.py:A", *SMALL, "--out", "r", "--overwrite").status == 2
     assert len(before) == 4 and before == {file: file.read_bytes() for file in (tmp_path / "r").iterdir()}
+
+
+@pytest.mark.parametrize("command", ["play --agent", "exact --agents"])
+def test_every_command_stops_an_agent_that_hangs(pursuit, tmp_path, command):
+    (tmp_path / "my.py").write_text("class Stuck:\n    def move(self, view):\n        while True: pass\n")
+    status, _, error = pursuit("chase", *command.split(), "my.py:Stuck", "--nodes", 5, "--patience", 0.3)
+    assert status == 2 and "my.py:Stuck: gave no answer within 0.3 s" in error
+
+
+class Drifter:
+    def __init__(self, world, rng):
+        self.rng = rng
+
+    def survey(self, view):
+        return self.rng.choice(view.neighbours)
+
+    move = survey
+
+
+def test_its_rng_can_choose_among_the_nodes_of_a_grid():
+    grid = nx.grid_2d_graph(3, 3)
+    named, numbered = (chase.play(Drifter, graph=g) for g in (grid, nx.convert_node_labels_to_integers(grid)))
+    assert named.move.values.tolist() == [list(grid)[node] for node in numbered.move.values]
+
+
+class Clumsy:
+    def move(self, view):
+        return view.node if view.round < 4 else None
+
+
+def test_a_class_or_graph_with_no_file_is_replayed_by_a_call():
+    graph = nx.cycle_graph(9)
+    with pytest.raises(InputError) as first:
+        chase.run(Clumsy, graph=graph, distraction=np.float64(0.9), workers=1)
+    with pytest.raises(InputError) as again:
+        eval(str(first.value).partition("Replay it with: ")[2])
+    assert str(again.value) == str(first.value)

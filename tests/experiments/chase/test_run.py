@@ -193,3 +193,9 @@ def test_tuning_reports_each_trial_and_the_best_constants(monkeypatch):
     trials = chase.tune(graphs=1, games=200)
     assert (trials.loss_rate.sel(trial="discount=0.01") > trials.loss_rate.sel(trial="current")).all()
     assert trials.attrs == tuning.Tuning()._asdict()
+
+
+def test_options_may_be_numpys_numbers(tmp_path):
+    options = {"rounds": np.int64(30), "distraction": np.float32(0.5), "seed": np.uint8(3)}
+    stored = chase.run(7, graphs=2, games=9, out=tmp_path, **options)
+    assert stored.identical(chase.run(7, graphs=2, games=9, rounds=30, distraction=0.5, seed=3))
