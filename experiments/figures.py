@@ -49,3 +49,8 @@ def new_figure(width: float, height: float) -> Figure:
 def save_figure(figure: Figure, path: FilePath) -> None:
     with styled(), whole_file(path) as draft:
         figure.savefig(draft)
+
+
+def shorten(text: str, longest: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= longest else text[: longest - 1] + "…"

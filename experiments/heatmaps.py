@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from experiments.figures import shorten
 from model.arrays import Floats
 
 if TYPE_CHECKING:
@@ -33,8 +34,7 @@ def draw_heatmap(axes: Axes, belief: xr.DataArray, *, colours: str = "Blues", ba
     pooled, width = _pool(values, _MOST_COLUMNS, axis=1)
     pooled, height = _pool(pooled, _MOST_ROWS, axis=0)
     left = rounds[0] - 0.5
-    # On a large graph nearly every probability is tiny: the scale then ends at the peaks of a usual round.
-    top = 1.0 if nodes <= _MOST_LABELS else float(np.nanquantile(np.fmax.reduce(pooled, axis=0), 0.75))
+    top = 1.0 if has_fixed_scale(belief) else float(np.nanquantile(np.fmax.reduce(pooled, axis=0), 0.75))
     image = axes.imshow(
         pooled,
         cmap=colours,
@@ -54,6 +54,11 @@ def draw_heatmap(axes: Axes, belief: xr.DataArray, *, colours: str = "Blues", ba
     return image
 
 
+def has_fixed_scale(belief: xr.DataArray) -> bool:
+    """On a large graph nearly every probability is tiny: the scale then ends at a usual round's peak."""
+    return belief.sizes["node"] <= _MOST_LABELS
+
+
 def node_rows(belief: xr.DataArray, labels: Iterable[Hashable]) -> Floats:
     """The height of each of these nodes on the heat map; NaN, which is not drawn, for any other label."""
     row = {label: index for index, label in enumerate(belief["node"].values.tolist())}
@@ -70,6 +75,6 @@ def _label_nodes(axes: Axes, belief: xr.DataArray) -> None:
     inches = axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi
     room = max(2, int(inches * 12)) if len(labels) <= _MOST_LABELS else 12
     rows = range(0, len(labels), -(-len(labels) // room))
-    names = [text if len(text := str(labels[row])) <= 24 else text[:23] + "…" for row in rows]
+    names = [shorten(str(labels[row]), 24) for row in rows]
     axes.set_yticks(rows, names, fontsize=6.5 if len(rows) > 25 else 8, parse_math=False)
     axes.tick_params(axis="y", length=2)

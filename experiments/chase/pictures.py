@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from pathlib import PurePath
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.figures import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, new_figure, styled
-from experiments.heatmaps import draw_heatmap, node_rows
+from experiments.figures import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, new_figure, shorten, styled
+from experiments.heatmaps import draw_heatmap, has_fixed_scale, node_rows
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -27,15 +28,23 @@ _ENDINGS = {"win": "wins", "loss": "loses", "timeout": "times out"}
 def describe_run(results: xr.Dataset) -> str:
     facts = results.attrs
     graphs = f"{facts['graphs']:,} graph{'' if facts['graphs'] == 1 else 's'}"
-    defects = [name for name in ("distraction", "false_negative", "false_positive") if facts.get(name)]
-    extras = [f"{name.replace('_', ' ')} {facts[name]:g}" for name in defects]
-    return ", ".join(
-        [
-            f"{graphs} × {facts['games_per_graph']:,} games",
-            f"predator's start {facts['predator_start']}",
-            *extras,
-        ]
-    )
+    parts = [f"{graphs} × {facts['games_per_graph']:,} games"]
+    if "predator_start" in facts:
+        parts.append(f"predator's start {facts['predator_start']}")
+    for name in ("distraction", "false_negative", "false_positive"):
+        if facts.get(name):
+            parts.append(f"{name.replace('_', ' ')} {facts[name]:g}")
+    if facts.get("assume_perfect_drone"):
+        parts.append("drone assumed perfect")
+    if facts.get("shared_node") == "win":
+        parts.append("a shared node wins")
+    return ", ".join(parts)
+
+
+def with_all_dimensions(results: xr.Dataset) -> xr.Dataset:
+    """A user may have selected one agent, one setting or one value of a sweep, which drops its dimension."""
+    order = [*filter(None, [results.attrs.get("varied")]), "agent", "hidden"]
+    return results.expand_dims([name for name in order if name not in results.dims]).transpose(*order, ...)
 
 
 def _agent_label(name: str) -> str:
@@ -52,6 +61,7 @@ def _agent_colours(results: xr.Dataset) -> dict[str, str]:
 @styled()
 def draw_results(results: xr.Dataset) -> Figure:
     """Win rates with their intervals: bars for a run, and lines for a sweep."""
+    results = with_all_dimensions(results).dropna("hidden", how="all", subset=["win_rate"])
     settings, varied = results["hidden"].values.tolist(), results.attrs.get("varied")
     if varied:
         figure = new_figure(max(6.5, 3.2 * len(settings)), 4.2)
@@ -92,11 +102,12 @@ def _draw_lines(axes: Axes, part: xr.Dataset, colours: dict[str, str]) -> None:
     varied = str(part["win_rate"].dims[0])
     numeric = part[varied].dtype.kind in "iuf"
     part = part.sortby(varied) if numeric else part
+    places = part[varied].values if numeric else [fill(value, 11) for value in part[varied].values]
     names, lines = part["agent"].values.tolist(), []
     for name in names:
         rate, bounds = (100 * part[column].sel(agent=name).values for column in ("win_rate", "interval"))
         errors = np.abs(bounds.T - rate).tolist()
-        lines.append(axes.errorbar(part[varied].values, rate, errors, marker="o", ms=4, color=colours[name]))
+        lines.append(axes.errorbar(places, rate, errors, marker="o", ms=4, color=colours[name]))
     axes.legend(lines, [_agent_label(name) for name in names], fontsize=8)
     axes.set_xlabel(varied.replace("_", " "))
     axes.margins(x=0.05 if numeric else 0.2)
@@ -110,7 +121,7 @@ def draw_game(game: xr.Dataset) -> Figure:
     panels = figure.subplots(1, 2, sharey=True)
     for axes, target in zip(panels, ("prey", "predator"), strict=True):
         belief = game["belief"].sel(target=target, phase="survey")
-        draw_heatmap(axes, belief, bar=target == "predator")
+        draw_heatmap(axes, belief, bar=target == "predator" or not has_fixed_scale(belief))
         hidden = game.attrs["hidden"] in (target, "both")
         axes.set_title(f"Belief about the {target}" if hidden else f"The {target}, in sight", fontsize=10)
         _draw_marks(axes, game, target, hidden)
@@ -162,13 +173,14 @@ def draw_values(values: xr.Dataset) -> Figure:
         ("prey", values["expected_rounds"].mean("predator"), "Expected rounds", "Blues"),
         ("predator", 1 - values["win_probability"].mean("prey"), "Probability of losing", "Reds"),
     )
-    labels = [str(label) for label in values["agent"].values]
+    labels = [shorten(str(label), 16) for label in values["agent"].values]
+    turn = 90 if max(map(len, labels)) > 3 else 0
     ticks = range(0, len(labels), -(-len(labels) // 10))
     for axes, (animal, table, title, colours) in zip(figure.subplots(1, 2), maps, strict=True):
         figure.colorbar(
             axes.imshow(table.values, cmap=colours, vmin=0, vmax=float(table.max()) or 1), ax=axes
         )
         axes.set(title=f"{title} under optimal play", xlabel=f"{animal}'s node", ylabel="agent's node")
-        axes.set_xticks(ticks, [labels[tick] for tick in ticks])
+        axes.set_xticks(ticks, [labels[tick] for tick in ticks], rotation=turn)
         axes.set_yticks(ticks, [labels[tick] for tick in ticks])
     return figure

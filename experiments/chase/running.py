@@ -35,7 +35,11 @@ VARIABLE = (
     "max_degree",
     "flee_radius",
     "rounds",
+    "predator_start",
+    "shared_node",
 )
+
+Variation = str | Mapping[str, Sequence[float | str]]
 
 
 def run(
@@ -50,7 +54,7 @@ def run(
 
 
 def sweep(
-    vary: str | Mapping[str, Sequence[float]],
+    vary: Variation,
     agents: Agents = "1-8",
     *,
     hidden: Hidden = None,
@@ -151,16 +155,16 @@ def _save(results: xr.Dataset, folder: RunFolder) -> None:
     rows = result_rows(results)
     for row in rows:
         row["interval_low"], row["interval_high"] = row.pop("interval")
-        row["predator_start"] = results.attrs["predator_start"]
+        row.setdefault("predator_start", results.attrs.get("predator_start"))
     save_csv(list(rows[0]), (list(row.values()) for row in rows), table)
     save_figure(draw_results(results), figure)
     folder.finish()
 
 
-def _parse_variation(vary: str | Mapping[str, Sequence[float]]) -> tuple[str, list[float]]:
+def _parse_variation(vary: Variation) -> tuple[str, list[Any]]:
     if isinstance(vary, str):
         name, _, listed = vary.partition("=")
-        vary = {name: [_number(word) for word in listed.split(",") if word.strip()]}
+        vary = {name: [_value(word.strip()) for word in listed.split(",") if word.strip()]}
     if len(vary) != 1:
         raise InputError("--vary takes exactly one parameter")
     [(name, values)] = vary.items()
@@ -168,13 +172,15 @@ def _parse_variation(vary: str | Mapping[str, Sequence[float]]) -> tuple[str, li
     if parameter not in VARIABLE:
         names = ", ".join(known.replace("_", "-") for known in VARIABLE)
         raise InputError(f"--vary: cannot vary {name!r}; expected one of {names}")
-    if not len(values) or not all(isinstance(value, Real) for value in values):
-        raise InputError(f"--vary: expected numbers, as in {name}=V1,V2,…")
-    return parameter, list(dict.fromkeys(np.asarray(values).tolist()))
+    plain = np.array(values, object, ndmin=1).tolist()
+    if not plain or not all(isinstance(value, Real | str) for value in plain):
+        raise InputError(f"--vary: expected values, as in {name}=V1,V2,…")
+    return parameter, list(dict.fromkeys(np.asarray(value).item() for value in plain))
 
 
-def _number(word: str) -> float:
+def _value(word: str) -> float | str:
+    """The parameter's own check refuses a word where it needs a number."""
     try:
-        return int(word) if word.strip().isdigit() else float(word)
+        return int(word) if word.isdigit() else float(word)
     except ValueError:
-        raise InputError(f"--vary: expected a number, not {word.strip()!r}") from None
+        return word

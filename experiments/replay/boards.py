@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from experiments.figures import shorten
 from experiments.graph_layout import node_positions
 from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
@@ -71,11 +72,6 @@ def maze_board(walls: Flags, colours: tuple[str, str]) -> Board:
     halves = dict(zip(colours, (blocks[left], blocks[~left]), strict=True))
     labels = [f"({x}, {y})" for x, y in squares]
     return Board(labels, squares.astype(float), 0.5, np.empty((0, 2), int), [], halves)
-
-
-def shorten(text: str, longest: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def _node_radius(points: Floats) -> float:

@@ -9,8 +9,8 @@ import numpy as np
 import xarray as xr
 
 from experiments.chase import pictures
-from experiments.figures import BLUE, GREEN, RED, new_figure, styled
-from experiments.replay.boards import Nodes, shorten
+from experiments.figures import BLUE, GREEN, RED, new_figure, shorten, styled
+from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, Table, from_attributes, records
 from experiments.replay.looks import Look
 from experiments.replay.scene import Heat, Layer, Marks, Scene, Token
@@ -97,7 +97,7 @@ def _results_tables(results: xr.Dataset) -> list[Table]:
         "prey known": "{prey_known:.0%}",
         "predator known": "{predator_known:.0%}",
     }
-    return [Table.of(result_rows(results), columns, len(keys))]
+    return [Table.of(result_rows(pictures.with_all_dimensions(results)), columns, len(keys))]
 
 
 _ANSWERS = {"win probability": "{win_probability:.6f}", "expected rounds": "{expected_rounds:.3f}"}

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from experiments.figures import save_figure
+from experiments.figures import save_figure, shorten
 from experiments.replay import capture, chase, evacuation, tracking
-from experiments.replay.boards import shorten
 from experiments.replay.kinds import Kind
 from experiments.replay.page import player_page, report_page
 from experiments.replay.scene import Scene

@@ -167,7 +167,10 @@ def test_a_folder_with_a_file_of_the_users_own_is_left_alone(pursuit, tmp_path, 
         ("play --agent 1 --out game.png", "ending in .nc"),
         ("sweep --vary speed=1,2", "cannot vary 'speed'"),
         ("sweep --vary distraction=0,2", "must be a probability"),
-        ("sweep --vary nodes=ten", "expected a number"),
+        ("sweep --vary nodes=ten", "--nodes must be a whole number from 3 to 10,000, not 'ten'"),
+        ("sweep --vary nodes=10,20.5", "not 20.5"),
+        ("sweep --vary distraction=low", "must be a probability"),
+        ("sweep --vary nodes", "expected values"),
         ("exact --agents 7", "does not see everything"),
         ("exact --agents 1 --nodes 1000", "will not fit"),
     ],
@@ -199,3 +202,16 @@ def test_options_may_be_numpys_numbers(tmp_path):
     options = {"rounds": np.int64(30), "distraction": np.float32(0.5), "seed": np.uint8(3)}
     stored = chase.run(7, graphs=2, games=9, out=tmp_path, **options)
     assert stored.identical(chase.run(7, graphs=2, games=9, rounds=30, distraction=0.5, seed=3))
+
+
+def test_a_sweep_may_vary_a_rule_that_is_a_word(pursuit, tmp_path):
+    status, _, _ = pursuit(
+        "chase", "sweep", "--vary", "predator-start=known,hidden", "--agents", 7, *SMALL, "--out", "s"
+    )
+    with (tmp_path / "s/results.csv").open() as file:
+        wins = {row["predator_start"]: int(row["wins"]) for row in csv.DictReader(file)}
+    alone = {
+        start: chase.run(7, graphs=3, games=40, predator_start=start).wins.sum()
+        for start in ("known", "hidden")
+    }
+    assert status == 0 and wins == alone

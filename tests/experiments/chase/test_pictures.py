@@ -1,0 +1,47 @@
+from itertools import pairwise
+
+import networkx as nx
+import pytest
+
+from experiments import chase
+from experiments.replay import show
+
+SMALL = {"graphs": 2, "games": 20, "workers": 1}
+
+
+def labels_overlap(figure):
+    figure.draw_without_rendering()
+    rows = ([label.get_window_extent() for label in axes.get_xticklabels()] for axes in figure.axes)
+    return any(left.x1 > right.x0 for row in rows for left, right in pairwise(row))
+
+
+def test_words_along_an_axis_do_not_run_together():
+    rooms = nx.cycle_graph([f"bedroom {number}" for number in range(10)])
+    assert not labels_overlap(chase.draw_values(chase.solve(graph=rooms)))
+    assert not labels_overlap(chase.draw_results(chase.drone("3,5,7", **SMALL)))
+
+
+@pytest.mark.parametrize("nodes", [20, 200])
+def test_every_scale_of_a_game_has_a_colour_bar(nodes):
+    images = [image for axes in chase.draw_game(chase.play(7, nodes=nodes)).axes for image in axes.images]
+    assert {image.norm.vmax for image in images} == {image.norm.vmax for image in images if image.colorbar}
+
+
+@pytest.mark.parametrize("part", [{"agent": ["7", "8"]}, {"agent": "7"}, {"hidden": "both"}])
+def test_a_selection_of_results_can_be_shown(part):
+    results = chase.run(**SMALL)
+    replay = show(results.sel(part))
+    [axes] = replay.figure().axes
+    rate = results.win_rate.sel(agent="7", hidden="both").item()
+    assert axes.patches[0].get_width() == pytest.approx(100 * rate)
+    assert f"{rate:.2%}" in replay.html()
+
+
+def test_one_value_of_a_sweep_can_be_shown():
+    one = chase.sweep("nodes=10,20", 7, **SMALL).sel(nodes=20)
+    assert f"{one.win_rate.item():.2%}" in show(one).html()
+
+
+def test_the_title_names_the_rules_that_change_a_result():
+    results = chase.run(7, false_negative=0.1, assume_perfect_drone=True, shared_node="win", **SMALL)
+    assert show(results).title.endswith("false negative 0.1, drone assumed perfect, a shared node wins")
