@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -26,6 +27,17 @@ Overwrite = Annotated[
 Patience = Annotated[
     float, typer.Option(metavar="SECONDS", help="Stop your own code when one call to it takes this long.")
 ]
+
+
+def many_tasks(
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the results here, and resume from here.")
+    ] = None,
+    overwrite: Overwrite = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Where a long run's tasks and results go: a group of options for `taking`."""
 
 
 def new_app(description: str) -> typer.Typer:

@@ -1,19 +1,39 @@
 """What a user's class can count on in every world."""
 
+import inspect
 import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from model.errors import InputError
+
 _globals_in_use = threading.RLock()  # a cluster's worker may play on several threads
 
 
+def check_patience(seconds: float) -> float:
+    if not (isinstance(seconds, Real) and seconds > 0):
+        raise InputError(f"--patience must be a positive number of seconds, not {seconds!r}")
+    return float(seconds)
+
+
 def instantiate(kind: Any, world: object, rng: object, **keywords: Any) -> Any:
-    """A class that needs neither the world nor randomness may leave out `__init__`."""
-    return kind(**keywords) if kind.__init__ is object.__init__ else kind(world, rng, **keywords)
+    """A class that needs neither the world nor randomness may leave out `__init__`, or its arguments."""
+    return kind(world, rng, **keywords) if _takes_world(kind) else kind(**keywords)
+
+
+@lru_cache(maxsize=64)
+def _takes_world(kind: Any) -> bool:
+    try:
+        inspect.signature(kind.__init__).bind_partial("self", "world")
+    except TypeError:
+        return False
+    return kind.__init__ is not object.__init__
 
 
 @contextmanager

@@ -9,17 +9,17 @@ import typer
 from experiments import capture
 from experiments.console import (
     Json,
-    Overwrite,
     Patience,
-    Scheduler,
     Seed,
-    Workers,
+    many_tasks,
     new_app,
     note,
     print_json,
     print_table,
+    taking,
     users_output_aside,
 )
+from experiments.watchdog import PATIENCE
 from model.errors import InputError
 
 app = new_app("Pacman capture the flag.")
@@ -34,31 +34,39 @@ Layout = Annotated[
 Rules = Annotated[
     str, typer.Option(metavar="fixed|berkeley", help="berkeley keeps that engine's two quirks.")
 ]
-Moves = Annotated[int, typer.Option(help="The move limit, for all four agents together.")]
-TimeLimits = Annotated[bool, typer.Option("--time-limits", help="Forfeit by the contest's clock.")]
+
+
+def _rules(
+    rules: Rules = "fixed",
+    moves: Annotated[int, typer.Option(help="The move limit, for all four agents together.")] = 1200,
+    time_limits: Annotated[
+        bool, typer.Option("--time-limits", help="Forfeit by the contest's clock.")
+    ] = False,
+) -> None:
+    """The terms of a game."""
+
+
+def _hosting(patience: Patience = PATIENCE, seed: Seed = 0) -> None:
+    """For every command that seats teams."""
 
 
 @app.command()
+@taking(_rules, _hosting)
 def play(
     red: TeamName = "baseline",
     blue: TeamName = "baseline",
     layout: Layout = "random:0",
     games: Annotated[int, typer.Option(help="How many games to play.")] = 1,
-    rules: Rules = "fixed",
-    moves: Moves = 1200,
-    time_limits: TimeLimits = False,
-    patience: Patience = 10.0,
-    seed: Seed = 0,
     out: Annotated[Path | None, typer.Option(metavar="game.nc", help="Record the first game here.")] = None,
-    json: Json = False,
+    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Play two teams against each other."""
-    conditions = {"rules": rules, "moves": moves, "time_limits": time_limits, "patience": patience}
     with users_output_aside():
-        series = capture.play(red, blue, layout, games=games, seed=seed, out=out, **conditions)
+        series = capture.play(red, blue, layout, games=games, out=out, **options)
     numbered = list(enumerate(series.results, 1))
     forfeits = [{"game": game, "side": r.forfeit, "reason": r.reason} for game, r in numbered if r.forfeit]
-    if json:
+    if as_json:
         keys = ("red_wins", "blue_wins", "ties", "scores", "moves", "seeds")
         print_json({key: getattr(series, key) for key in keys} | {"forfeits": forfeits})
     else:
@@ -76,22 +84,23 @@ def play(
 def verify(
     traces: Annotated[list[Path], typer.Argument(metavar="TRACE...", help="Games as .json or .json.gz.")],
     rules: Rules = "berkeley",
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Replay recorded games, and exit with 1 at the first state that differs."""
     verdicts = []
     for trace in traces:
         verdicts.append(verdict := capture.verify(trace, rules=rules))
-        if not json:
+        if not as_json:
             print(f"{trace}: {verdict.difference or f'all {verdict.moves} moves agree'}")
         if verdict.difference:
             break
-    if json:
+    if as_json:
         print_json({"agree": not verdicts[-1].difference, "traces": [vars(verdict) for verdict in verdicts]})
     raise typer.Exit(1 if verdicts[-1].difference else 0)
 
 
 @app.command()
+@taking(_rules, _hosting, many_tasks)
 def tournament(
     teams: Annotated[str, typer.Option(metavar="LIST", help="Teams with commas between them; or all.")],
     more_layouts: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="LAYOUT")] = None,
@@ -102,18 +111,8 @@ def tournament(
         ),
     ] = None,
     games: Annotated[int, typer.Option(help="For each pair on each maze, changing colours.")] = 2,
-    rules: Rules = "fixed",
-    moves: Moves = 1200,
-    time_limits: TimeLimits = False,
-    patience: Patience = 10.0,
-    seed: Seed = 0,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save results here, and resume from here.")
-    ] = None,
-    overwrite: Overwrite = False,
-    json: Json = False,
+    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Play a round robin, and rate the teams."""
     from experiments.capture.standings import summarise
@@ -125,22 +124,16 @@ def tournament(
         )
     words = [*(layouts or ["100"]), *(more_layouts or [])]
     mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
-    conditions: dict[str, Any] = {
-        "rules": rules,
-        "moves": moves,
-        "time_limits": time_limits,
-        "patience": patience,
-    }
-    running: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
     with users_output_aside():
-        summary = summarise(capture.tournament(teams, mazes, games=games, seed=seed, **running, **conditions))
-    if json:
+        summary = summarise(capture.tournament(teams, mazes, games=games, **options))
+    if as_json:
         print_json(summary)
     else:
         print_standings(**summary)
 
 
 @app.command()
+@taking(_hosting)
 def train(
     out: Annotated[Path, typer.Option(metavar="weights.json", help="The curve is drawn beside it.")],
     alpha: Annotated[float, typer.Option(help="The learning rate.")] = 0.05,
@@ -152,18 +145,18 @@ def train(
     ] = None,
     games: Annotated[int, typer.Option(help="Training games, each on a new maze.")] = 200,
     test_mazes: Annotated[int, typer.Option(help="Unseen mazes behind each point of the curve.")] = 10,
-    seed: Seed = 0,
-    json: Json = False,
+    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Learn the Q-learning attacker's weights by play."""
     from experiments.capture.training import curve_path, summarise_training
 
-    rates = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
+    options |= {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
     with users_output_aside():
         result = capture.train(
-            games=games, opponent=opponent, init=init, test_mazes=test_mazes, seed=seed, out=out, **rates
+            games=games, opponent=opponent, init=init, test_mazes=test_mazes, out=out, **options
         )
-    if json:
+    if as_json:
         print_json(summarise_training(result))
         return
     points = zip(*(result[key].values for key in ("played", "win_rate", "mean_score")), strict=True)
@@ -173,21 +166,22 @@ def train(
 
 
 @app.command()
+@taking(_hosting)
 def trackers(
     team: TeamName = "hybrid",
     opponent: TeamName = "random",
     games: Annotated[int, typer.Option(help="How many games, each on a new maze.")] = 100,
     particles: Annotated[int, typer.Option(help="For each opponent.")] = 300,
-    seed: Seed = 0,
     out: Annotated[Path | None, typer.Option(metavar="figure.png", help="Draw the results.")] = None,
-    json: Json = False,
+    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Compare the trackers' errors, and check the exact one's calibration."""
     with users_output_aside():
         study = capture.compare_trackers(
-            team=team, opponent=opponent, games=games, particles=particles, seed=seed, out=out
+            team=team, opponent=opponent, games=games, particles=particles, out=out, **options
         )
-    if json:
+    if as_json:
         print_json({name: variable.values for name, variable in study.variables.items()})
         return
     bands = zip(study["unseen"].values, study["error"].values.T, study["lost"].values.T, strict=True)
@@ -206,19 +200,23 @@ def trackers(
 
 
 @app.command()
+@taking(_rules, _hosting)
 def values(
     move: Annotated[int, typer.Option(help="Look at its first turn once this many moves have been made.")],
     out: Annotated[Path, typer.Option(metavar="figure.png", help="The picture.")],
     red: TeamName = "hybrid",
     blue: TeamName = "baseline",
     layout: Layout = "random:0",
-    rules: Rules = "fixed",
-    moves: Moves = 1200,
-    seed: Seed = 0,
+    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Draw a value-iteration attacker's rewards and values."""
-    snapshot = capture.values(red, blue, layout, move=move, seed=seed, out=out, rules=rules, moves=moves)
-    print("after move {move}, agent {mover} goes {action}; wrote {out}".format(out=out, **snapshot.attrs))
+    with users_output_aside():
+        snapshot = capture.values(red, blue, layout, move=move, out=out, **options)
+    if as_json:
+        print_json(snapshot.attrs | {name: snapshot[name].values for name in ("reward", "value")})
+    else:
+        print("after move {move}, agent {mover} goes {action}; wrote {out}".format(out=out, **snapshot.attrs))
 
 
 @app.command()
@@ -228,12 +226,12 @@ def export(
     rules: Rules = "berkeley",
     seed: Seed = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace a file that is not an export.")] = False,
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Write a team file that plays in the UC Berkeley contest engine."""
     with users_output_aside():
         path = capture.export(team, out, rules=rules, seed=seed, force=force)
-    if json:
+    if as_json:
         print_json({"team": team, "out": str(path)})
     else:
         print(f"Wrote {path}. In the engine's folder: python capture.py -r {path.absolute()}")

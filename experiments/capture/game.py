@@ -10,7 +10,7 @@ from agents.capture.registry import find_team
 from agents.capture.team import Team
 from experiments.capture.clock import SET_UP, Clock, OutOfTime
 from experiments.capture.entrants import Entrant, UserTeam
-from experiments.hosting import borrowed_generators, seed_generators
+from experiments.hosting import borrowed_generators, check_patience, seed_generators
 from experiments.plugins import describe_failure
 from experiments.watchdog import PATIENCE, Hung, Pulse, watch
 from model.capture.maze import MAX_MOVES, MOVES, Maze, check_rules
@@ -38,8 +38,7 @@ class Conditions:
     def __post_init__(self) -> None:
         check_rules(self.rules)
         check_count("--moves", self.moves, 1, MAX_MOVES)
-        if not self.patience > 0:
-            raise InputError(f"--patience must be a positive number of seconds, not {self.patience}")
+        check_patience(self.patience)
 
 
 @dataclass(frozen=True)

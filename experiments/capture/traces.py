@@ -106,7 +106,8 @@ def _read(path: FilePath) -> tuple[Maze, State, list[dict[str, Any]]]:
     for index, move in enumerate(moves, 1):
         _require(move, ("agent", "action", *_FIELDS), f"{path}, move {index}")
         if move["action"] not in ACTIONS:
-            raise InputError(f"{path}, move {index}: expected an action among {', '.join(ACTIONS)}")
+            expected = f"expected an action among {', '.join(ACTIONS)}"
+            raise InputError(f"{path}, move {index}: {expected}, not {move['action']!r:.60}")
     maze = parse_layout("\n".join(rows), f"{path}: layout")
     first = check_count(f"{path}: first", trace["first"], 0, 3)
     return (

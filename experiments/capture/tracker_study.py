@@ -9,10 +9,12 @@ from agents.capture.particle_tracker import ParticleTracker
 from agents.capture.team import Team
 from agents.capture.trackers import ExactTracker
 from experiments.capture.entrants import enter
-from experiments.capture.game import Match, derive_seed, play_game
+from experiments.capture.game import Conditions, Match, derive_seed, play_game
 from experiments.capture.pictures import tracker_chart
 from experiments.figures import save_figure
+from experiments.parallel import Compute, run_tasks
 from experiments.storage import check_writable, stamp
+from experiments.watchdog import PATIENCE
 from model.capture.generator import random_maze
 from model.capture.referee import Referee
 from model.capture.state import HIDDEN, POSITION, RED
@@ -22,9 +24,7 @@ from model.text import FilePath
 TRACKERS = ("exact", "particle")
 
 _UNSEEN = np.array([1, 2, 3, 5, 9, 17, 33, 65, 129])  # where each band of moves since a sighting begins
-_CLAIMS = np.array(
-    [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9]
-)  # and each band of probability
+_CLAIMS = np.array([0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9])  # and of probability
 
 
 def compare_trackers(
@@ -34,6 +34,7 @@ def compare_trackers(
     games: int = 100,
     particles: int = 300,
     seed: int = 0,
+    patience: float = PATIENCE,
     out: FilePath | None = None,
 ) -> xr.Dataset:
     """Watch `team` play red on a new maze each game, and track its hidden opponents with both trackers.
@@ -48,11 +49,16 @@ def compare_trackers(
     if out is not None:
         check_writable(out, ".png", ".svg", ".pdf")
     red, blue, tally = enter(team), enter(opponent), _Tally()
-    for game in range(games):
-        match = Match(red, blue, random_maze(derive_seed(seed, game)), derive_seed(seed, game))
+
+    def follow(game: int) -> None:
+        own_seed = derive_seed(seed, game)
+        match = Match(red, blue, random_maze(own_seed), own_seed, Conditions(patience=patience))
         result = play_game(match, _Follower(match, particles, tally))
         if result.forfeit:
             raise InputError(f"{getattr(match, result.forfeit).name} forfeited: {result.reason}")
+
+    for _ in run_tasks(follow, range(games), games, Compute(workers=1), compiled=False):
+        pass
     study = tally.as_dataset()
     study.attrs = stamp(
         "capture-trackers", team=red.name, opponent=blue.name, games=games, particles=particles, seed=seed

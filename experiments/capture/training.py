@@ -11,17 +11,17 @@ from agents.capture.classic.learner import FEATURES, Learning
 from agents.capture.classic.teams import QLearningTeam
 from agents.capture.classic.weights import VERSION, read_weights
 from agents.capture.registry import TeamSpec, Tracking
-from experiments.capture.entrants import Entrant, enter
-from experiments.capture.game import Match, compile_ahead, derive_seed, play_game
+from experiments.capture.entrants import enter
+from experiments.capture.game import Conditions, Match, compile_ahead, derive_seed, play_game
 from experiments.capture.pictures import learning_curve
 from experiments.figures import save_figure
 from experiments.intervals import rate_interval
 from experiments.parallel import Compute, run_tasks
 from experiments.storage import check_writable, stamp, whole_file
+from experiments.watchdog import PATIENCE
 from model.arrays import Floats
 from model.capture.generator import random_maze
-from model.capture.maze import Maze
-from model.capture.state import BLUE, RED, SIDES
+from model.capture.state import BLUE, RED
 from model.errors import InputError, check_count, check_probability
 from model.text import FilePath
 
@@ -39,6 +39,7 @@ def train(
     init: FilePath | None = None,
     test_mazes: int = 10,
     seed: int = 0,
+    patience: float = PATIENCE,
     out: FilePath | None = None,
 ) -> xr.Dataset:
     """Learn from zero, or from `init`, on a new maze each game. `out` gets the weights, and a curve.
@@ -54,7 +55,7 @@ def train(
         check_writable(out, ".json")
         check_writable(curve_path(out))
     weights = np.zeros(len(FEATURES)) if init is None else read_weights(init)
-    rival = enter(opponent)
+    rival, terms = enter(opponent), Conditions(patience=patience)
     learner = TeamSpec(
         "qlearning", QLearningTeam, Learning(weights, float(alpha), float(gamma), float(epsilon)), Tracking()
     )
@@ -67,13 +68,12 @@ def train(
     def lesson(played: int) -> None:
         if played:
             own_seed = derive_seed(seed, _TRAINING, played)
-            _score(learner, rival, random_maze(own_seed), played % 2, own_seed)
+            _score(Match(learner, rival, random_maze(own_seed), own_seed, terms), played % 2)
             _check_finite(weights, played)
         if played in checkpoints:
             history.append(weights.copy())
-            scores.append(
-                [[_score(frozen, rival, maze, side, seed) for side in (RED, BLUE)] for maze in mazes]
-            )
+            tests = (Match(frozen, rival, maze, seed, terms) for maze in mazes)
+            scores.append([[_score(test, side) for side in (RED, BLUE)] for test in tests])
 
     for _ in run_tasks(lesson, range(games + 1), games + 1, Compute(workers=1), compiled=False):
         pass
@@ -91,11 +91,13 @@ def curve_path(out: FilePath) -> Path:
     return Path(out).with_name(f"{Path(out).stem}-curve.png")
 
 
-def _score(learner: TeamSpec, rival: Entrant, maze: Maze, side: int, seed: int) -> int:
-    red, blue = (learner, rival) if side == RED else (rival, learner)
-    result = play_game(Match(red, blue, maze, seed))
+def _score(match: Match, side: int) -> int:
+    """The score of the learner, who is listed as red and plays this side."""
+    if side == BLUE:
+        match = replace(match, red=match.blue, blue=match.red)
+    result = play_game(match)
     if result.forfeit:
-        loser = learner if result.forfeit == SIDES[side] else rival
+        loser = getattr(match, result.forfeit)
         raise InputError(f"training stopped, because {loser.name} forfeited: {result.reason}")
     return result.score if side == RED else -result.score
 

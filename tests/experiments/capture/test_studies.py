@@ -88,3 +88,32 @@ def test_the_environment_refuses_an_illegal_action():
     assert env.last()[0]["action_mask"][[NORTH, SOUTH, EAST, WEST]].tolist() == [1, 1, 0, 0]
     with pytest.raises(IllegalMove):
         env.step(EAST)
+
+
+OWN = """
+class Loud:
+    def __init__(self):
+        print("ready")
+
+    def move(self, view):
+        return "Stop"
+
+class Spinner:
+    def move(self, view):
+        while True:
+            pass
+"""
+
+
+def test_values_prints_json_alone_whatever_the_other_team_prints(pursuit):
+    Path("own.py").write_text(OWN)
+    outcome = pursuit("capture", "values", "--blue", "own.py:Loud", "--move", 9, "--out", "v.png", "--json")
+    document = json.loads(outcome.out)
+    assert (document["mover"], len(document["value"]), outcome.err) == (0, 16, "ready\n")
+
+
+@pytest.mark.parametrize("command", ["train --out weights.json", "trackers"])
+def test_the_studies_stop_an_opponent_that_hangs(pursuit, command):
+    Path("own.py").write_text(OWN)
+    outcome = pursuit("capture", *command.split(), "--opponent", "own.py:Spinner", "--patience", 0.5)
+    assert outcome.status == 2 and "own.py:Spinner forfeited: gave no answer within 0.5 s" in outcome.err
