@@ -8,6 +8,7 @@ from model.evacuation.state import observe
 from model.evacuation.world import Action, World
 
 _NO_OP = ("n", "no-op", "noop", "wait")
+_QUIT = ("q", "quit", "exit")
 
 
 class Human(Agent):
@@ -20,19 +21,16 @@ class Human(Agent):
         answers = dict.fromkeys([*_NO_OP, str(state.vertex)], Action())
         answers |= {str(vertex): Action(world.position(vertex)) for vertex in state.moves}
         choices = [f"{vertex} (takes {plain(time)})" for vertex, time in state.moves.items()]
-        prompt = f"vehicle {state.turn + 1}, your move: {', '.join([*choices, 'n (no-op)'])}> "
+        prompt = f"vehicle {state.turn + 1}, your move: {', '.join([*choices, 'n (no-op)', 'q (quit)'])}> "
         print(state, file=sys.stderr)
         while True:
             print(prompt, end="", file=sys.stderr, flush=True)
             line = sys.stdin.readline()
-            if not line:
-                print(
-                    f"\nthe input has ended, so vehicle {state.turn + 1} only waits from now on",
-                    file=sys.stderr,
-                )
+            answer = line.strip().lower().removeprefix("traverse").strip()
+            if not line or answer in _QUIT:
+                print(f"\nvehicle {state.turn + 1} only waits from now on", file=sys.stderr)
                 self.idle = True
                 return Action()
-            answer = line.strip().lower().removeprefix("traverse").strip()
             if answer in answers:
                 return answers[answer]
             print(f"{line.strip()!r} is not a legal move", file=sys.stderr)

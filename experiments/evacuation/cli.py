@@ -1,9 +1,11 @@
 """The `pursuit evacuate` commands."""
 
 import re
+import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 from typer import Option
@@ -11,17 +13,17 @@ from typer import Option
 from experiments import evacuation
 from experiments.console import (
     Json,
-    Overwrite,
     Patience,
-    Scheduler,
     Seed,
-    Workers,
+    many_tasks,
     new_app,
     note,
     print_json,
     print_table,
+    taking,
+    users_output_aside,
 )
-from experiments.storage import check_writable, whole_file
+from experiments.storage import whole_file
 from experiments.watchdog import PATIENCE
 from model.errors import InputError
 
@@ -30,21 +32,42 @@ Number = TypeVar("Number")
 app = new_app("Bring people to shelter before the hurricane.")
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A scenario file.")]
-K = Annotated[float, Option("--k", help="A road of weight w takes w·(1 + K·people on board).")]
 Show = Annotated[bool, Option("--show", help="Show the world after every step.")]
-Out = Annotated[Path | None, Option(metavar="run.nc", help="Store every step.")]
-Map = Annotated[Path | None, Option("--map", metavar="routes.png", help="Draw the routes: PNG, SVG or PDF.")]
 MaxSteps = Annotated[int, Option(help="Stop after this many actions.")]
-Lookahead = Annotated[int, Option(metavar="L", help="Expansions in each search of realtime.")]
-SearchBudget = Annotated[
-    int | None, Option(help="Expansions in a search of astar or greedy-search.", show_default="by the size")
-]
 Vertices = Annotated[int, Option(help="Of a generated map.")]
 Sites = Annotated[int, Option(help="Vertices where people wait.")]
 Shelters = Annotated[int, Option(help="Vertices with a shelter.")]
 
 
+def _world(
+    k: Annotated[float, Option("--k", help="A road of weight w takes w·(1 + K·people on board).")] = 0,
+    seed: Seed = 0,
+) -> None:
+    """For every command that plays."""
+
+
+def _agents(
+    expansions: Annotated[int, Option(metavar="L", help="Expansions in each search of realtime.")] = 10,
+    budget: Annotated[
+        int | None,
+        Option(help="Expansions in a search of astar or greedy-search.", show_default="by the size"),
+    ] = None,
+    patience: Patience = PATIENCE,
+) -> None:
+    """How long the agents may think."""
+
+
+def _files(
+    out: Annotated[Path | None, Option(metavar="run.nc", help="Store every step.")] = None,
+    route_map: Annotated[
+        Path | None, Option("--map", metavar="routes.png", help="Draw the routes: PNG, SVG or PDF.")
+    ] = None,
+) -> None:
+    """What a run or a game leaves behind."""
+
+
 @app.command()
+@taking(_world, _agents, _files)
 def run(
     file: File,
     agent: Annotated[
@@ -54,39 +77,20 @@ def run(
             help="human, greedy, vandal, greedy-search, astar, realtime or file.py:Class. May be repeated.",
         ),
     ],
-    k: K = 0,
     vandal_wait: Annotated[int, Option(metavar="V", help="No-ops before each block.")] = 1,
-    expansions: Lookahead = 10,
     f: Annotated[float, Option("--f", help="The weight in P = f·saved + expansions.")] = -100,
-    budget: SearchBudget = None,
     memory: Annotated[int, Option(metavar="MIB", help="For the nodes of one search.")] = 1024,
     max_steps: MaxSteps = 100_000,
-    seed: Annotated[int, Option(help="Of the random numbers that your own agents are given.")] = 0,
-    patience: Patience = PATIENCE,
     show: Show = False,
-    out: Out = None,
-    route_map: Map = None,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Run one or more agents on a scenario."""
-    from experiments.evacuation.report import caveat, print_run, save_outputs
+    from experiments.evacuation.report import caveat, print_run
 
-    _check_outputs(out, route_map)
-    result = evacuation.run(
-        file,
-        agent,
-        k=k,
-        vandal_wait=vandal_wait,
-        expansions=expansions,
-        f=f,
-        budget=budget,
-        memory=memory,
-        max_steps=max_steps,
-        seed=seed,
-        patience=patience,
-        show=_viewer(show, as_json),
-    )
-    save_outputs(result, out, route_map)
+    options |= {"max_steps": max_steps, "show": _viewer(show, as_json)}
+    with users_output_aside():
+        result = evacuation.run(file, agent, vandal_wait=vandal_wait, f=f, memory=memory, **options)
     if as_json:
         print_json(result.summary())
     else:
@@ -96,11 +100,11 @@ def run(
 
 
 @app.command()
+@taking(_world, _files)
 def game(
     file: File,
     mode: Annotated[str, Option(metavar="adversarial|semi|cooperative", help="What each vehicle maximises.")],
     starts: Annotated[str, Option(metavar="A,B", help="The two start vertices; A moves first.")],
-    k: K = 0,
     depth: Annotated[
         int | None, Option(help="Cut off after this many moves.", show_default="the end")
     ] = None,
@@ -110,26 +114,15 @@ def game(
     ] = None,
     max_steps: MaxSteps = 10_000,
     show: Show = False,
-    out: Out = None,
-    route_map: Map = None,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Play a game between two vehicles."""
-    from experiments.evacuation.report import print_game, save_outputs
+    from experiments.evacuation.report import print_game
 
-    _check_outputs(out, route_map)
-    result = evacuation.game(
-        file,
-        mode,
-        _numbers(starts, int, "--starts: expected two vertices, such as 2,1"),
-        k=k,
-        depth=depth,
-        human=human,
-        budget=budget,
-        max_steps=max_steps,
-        show=_viewer(show, as_json),
-    )
-    save_outputs(result, out, route_map)
+    pair = _numbers(starts, int, "--starts: expected two vertices, such as 2,1")
+    options |= {"max_steps": max_steps, "show": _viewer(show, as_json)}
+    result = evacuation.game(file, mode, pair, depth=depth, human=human, budget=budget, **options)
     if as_json:
         print_json(result.summary())
     else:
@@ -137,6 +130,7 @@ def game(
 
 
 @app.command()
+@taking(_world, _agents, many_tasks)
 def compare(
     files: Annotated[
         list[Path] | None, typer.Argument(help="Scenario files.", show_default="generated")
@@ -145,39 +139,22 @@ def compare(
         str, Option(metavar="LIST", help="Each runs alone.")
     ] = "greedy,greedy-search,realtime,astar",
     f: Annotated[str, Option("--f", metavar="LIST", help="The weights in P.")] = "-1,-100,-10000",
-    k: K = 0,
     scenarios: Annotated[int, Option(help="How many to generate, without files.")] = 20,
     vertices: Vertices = 60,
     sites: Sites = 12,
     shelters: Shelters = 2,
-    expansions: Lookahead = 10,
-    budget: SearchBudget = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="For results.nc, results.csv and a chart.")
-    ] = None,
-    overwrite: Overwrite = False,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Compare agents on people saved, expansions and P for each f."""
     from experiments.evacuation.comparison import summarise, tabulate
-    from experiments.parallel import Compute
 
-    results = evacuation.compare(
-        files or scenarios,
-        [name.strip() for name in agents.split(",")],
-        f=_numbers(f, float, "--f: expected numbers, such as -1,-100,-10000"),
-        k=k,
-        size=(vertices, sites, shelters),
-        expansions=expansions,
-        budget=budget,
-        seed=seed,
-        compute=Compute(workers, scheduler),
-        out=out,
-        overwrite=overwrite,
-    )
+    names = [name.strip() for name in agents.split(",") if name.strip()]
+    weights = _numbers(f, float, "--f: expected numbers, such as -1,-100,-10000")
+    with users_output_aside():
+        results = evacuation.compare(
+            files or scenarios, names, f=weights, size=(vertices, sites, shelters), **options
+        )
     if as_json:
         print_json(summarise(results))
         return
@@ -206,15 +183,9 @@ def generate(
         draft.write_text(text, encoding="utf-8")
 
 
-def _check_outputs(out: Path | None, route_map: Path | None) -> None:
-    if out:
-        check_writable(out, ".nc")
-    if route_map:
-        check_writable(route_map, ".png", ".svg", ".pdf")
-
-
 def _viewer(show: bool, as_json: bool) -> Callable[[str], None] | None:
-    return (note if as_json else print) if show else None
+    """Call it before users' output is set aside, which the view is no part of."""
+    return partial(print, file=sys.stderr if as_json else sys.stdout) if show else None
 
 
 def _numbers(text: str, kind: Callable[[str], Number], complaint: str) -> list[Number]:

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+import json
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from agents.evacuation.planner import Budget
+from experiments.evacuation.custom import AgentHung
 from experiments.evacuation.pictures import draw_comparison
 from experiments.evacuation.roster import AgentSpec, Entrant
 from experiments.evacuation.runs import check_weight, read_entrants, run
 from experiments.evacuation.simulator import as_scenario
 from experiments.figures import save_figure
 from experiments.folders import RunFolder
+from experiments.hosting import check_patience
 from experiments.parallel import Compute, run_tasks
 from experiments.storage import save_csv, save_dataset, stamp
+from experiments.watchdog import PATIENCE
 from model.errors import InputError, check_count
 from model.evacuation.generator import generate
 from model.evacuation.scenario import Scenario, check_amount, plain
@@ -27,6 +34,14 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _OUTPUTS = ("results.nc", "results.csv", "comparison.png")
+_MOST_VERTICES = 10_000_000  # of all the generated maps, which are held in memory together
+
+_Figures = list[float]  # saved, expansions, time, optimal
+
+
+class _Case(NamedTuple):
+    label: str
+    scenario: Scenario
 
 
 def compare(
@@ -39,37 +54,39 @@ def compare(
     expansions: int = 10,
     budget: int | None = None,
     seed: int = 0,
-    compute: Compute | None = None,
+    patience: float = PATIENCE,
+    workers: int | None = None,
+    scheduler: str | None = None,
     out: FilePath | None = None,
     overwrite: bool = False,
 ) -> xr.Dataset:
     """`scenarios` is a list, or how many to generate, of a `size` in vertices, sites and shelters.
 
-    The generated ones have the seeds `seed`, `seed` + 1 and so on.
+    The generated ones have the seeds `seed`, `seed` + 1 and so on. An agent that hangs is left out.
     """
-    entrants = read_entrants(agents)
-    names = [entrant.name + ("" if entrant.start is None else f":{entrant.start}") for entrant in entrants]
-    if "human" in (entrant.name for entrant in entrants) or len(set(names)) < len(names):
-        raise InputError("a comparison takes each agent once, and no human")
+    entrants, compute = _enter_all(agents), Compute(workers, scheduler)
     weights = list(dict.fromkeys(map(check_weight, f)))
     options: dict[str, Any] = {
         "k": check_amount("K", k),
         "expansions": check_count("--expansions", expansions),
+        "budget": Budget(budget).expansions,
+        "seed": check_count("--seed", seed, 0),
+        "patience": check_patience(patience),
     }
-    options |= {"budget": Budget(budget).expansions, "seed": check_count("--seed", seed, 0)}
-    labels, cases = _cases(scenarios, size, k, seed)
+    cases = _cases(scenarios, size, k, seed)
+    for case, entrant in product(cases, entrants.values()):
+        with _blaming(case):
+            entrant.start_in(case.scenario)
     parameters = {**options, "size": list(size) if isinstance(scenarios, int) else None}
     folder = None
     if out is not None:
-        identity = {"agents": names, "f": weights, "scenarios": _fingerprint(cases, entrants)}
+        identity = {"agents": list(entrants), "f": weights, "scenarios": _fingerprint(cases, entrants)}
         folder = RunFolder(out, parameters | identity, _OUTPUTS, overwrite=overwrite)
-    tasks = [(case, entrant) for entrant in entrants for case in cases]
-    built_in = not any(entrant.plugin for entrant in entrants)
-    play = partial(_play, options)
-    finished = run_tasks(play, tasks, len(tasks), compute or Compute(), compiled=built_in, folder=folder)
-    figures = np.array([result for _, result in finished]).reshape(len(names), len(cases), 4)
-    results = _label(figures, {"agent": names, "scenario": labels, "f": weights}, cases)
-    results.attrs = stamp("evacuation-comparison", **parameters)
+    figures, stopped = _play_all(entrants, cases, options, compute, folder)
+    results = _label(figures, cases, weights)
+    results.attrs = stamp(
+        "evacuation-comparison", **parameters, stopped=json.dumps(stopped) if stopped else None
+    )
     if folder:
         save_dataset(results, folder.path / "results.nc")
         save_csv(*tabulate(results), folder.path / "results.csv")
@@ -92,46 +109,109 @@ def summarise(results: xr.Dataset) -> dict[str, Any]:
         dict(zip(keys, row[:3], strict=True), performance=dict(zip(weights, row[3:], strict=True)))
         for row in tabulate(results)[1]
     ]
-    return {"scenarios": results.sizes["scenario"], "people": float(results.people.mean()), "results": means}
+    return {
+        "scenarios": results.sizes["scenario"],
+        "people": float(results.people.mean()),
+        "results": means,
+        "stopped": json.loads(results.attrs.get("stopped", "{}")),
+    }
+
+
+def _enter_all(agents: Sequence[AgentSpec]) -> dict[str, Entrant]:
+    entrants = read_entrants(agents)
+    named = {each.name + ("" if each.start is None else f":{each.start}"): each for each in entrants}
+    if "human" in (entrant.name for entrant in entrants) or len(named) < len(entrants):
+        raise InputError("a comparison takes each agent once, and no human")
+    return named
 
 
 def _cases(
     scenarios: Sequence[Scenario | FilePath] | int, size: tuple[int, int, int], k: float, seed: int
-) -> tuple[list[str], list[Scenario]]:
+) -> list[_Case]:
     if isinstance(scenarios, int):
         seeds = range(seed, seed + check_count("--scenarios", scenarios, 1, 100_000))
-        return [f"seed {each}" for each in seeds], [generate(*size, k=k, seed=each) for each in seeds]
+        check_count("--scenarios × --vertices", len(seeds) * max(size[0], 1), 1, _MOST_VERTICES)
+        return [_Case(f"seed {each}", generate(*size, k=k, seed=each)) for each in seeds]
     if isinstance(scenarios, str) or not isinstance(scenarios, Sequence) or not scenarios:
         raise InputError("expected a list of scenarios, or how many to generate")
-    labels = [str(n if isinstance(given, Scenario) else given) for n, given in enumerate(scenarios, 1)]
-    return labels, [as_scenario(given) for given in scenarios]
+    return [
+        _Case(str(number if isinstance(given, Scenario) else given), as_scenario(given))
+        for number, given in enumerate(scenarios, 1)
+    ]
 
 
-def _fingerprint(cases: list[Scenario], entrants: list[Entrant]) -> str:
+def _fingerprint(cases: list[_Case], entrants: dict[str, Entrant]) -> str:
     digest = hashlib.sha256()
-    for case in cases:
+    for _, case in cases:
         digest.update(
             repr((case.vertices, case.roads, case.people, sorted(case.shelters), case.deadline)).encode()
         )
-    digest.update("".join(entrant.plugin.fingerprint for entrant in entrants if entrant.plugin).encode())
+    digest.update("".join(each.plugin.fingerprint for each in entrants.values() if each.plugin).encode())
     return digest.hexdigest()[:16]
 
 
-def _play(options: dict[str, Any], task: tuple[Scenario, Entrant]) -> list[float]:
-    outcome = run(task[0], [task[1]], **options)
+def _play_all(
+    entrants: dict[str, Entrant],
+    cases: list[_Case],
+    options: dict[str, Any],
+    compute: Compute,
+    folder: RunFolder | None,
+) -> tuple[dict[str, list[_Figures]], dict[str, str]]:
+    """Each agent's figures by scenario, and a report on each agent that hung."""
+    figures: dict[str, list[_Figures]] = {name: [] for name in entrants}
+    stopped: dict[str, str] = {}
+    tasks = (
+        (name, None if name in stopped else entrant, case)
+        for name, entrant in entrants.items()
+        for case in cases
+    )
+    count, built_in = len(entrants) * len(cases), not any(each.plugin for each in entrants.values())
+    play = partial(_play, options)
+    for (name, *_), result in run_tasks(play, tasks, count, compute, compiled=built_in, folder=folder):
+        if isinstance(result, str):
+            stopped.setdefault(name, result)
+        else:
+            figures[name].append(result)
+    if len(stopped) == len(entrants):
+        raise InputError(next(iter(stopped.values())))
+    for report in stopped.values():
+        warnings.warn(f"{report}. It is left out of the results.", stacklevel=3)
+    return {name: rows for name, rows in figures.items() if name not in stopped}, stopped
+
+
+def _play(options: dict[str, Any], task: tuple[str, Entrant | None, _Case]) -> _Figures | str:
+    """An agent that hangs gets a report in place of figures, and no further tasks."""
+    _, entrant, case = task
+    if entrant is None:
+        return ""
+    with _blaming(case):
+        try:
+            outcome = run(case.scenario, [entrant], **options)
+        except AgentHung as hang:
+            return f"scenario {case.label}: {hang}"
     result = outcome.agents[0]
     return [result.saved, result.expansions, outcome.time, bool(result.optimal)]
 
 
-def _label(figures: Any, coordinates: dict[str, Any], cases: list[Scenario]) -> xr.Dataset:
+@contextmanager
+def _blaming(case: _Case) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"scenario {case.label}: {error}") from error.__cause__
+
+
+def _label(figures: dict[str, list[_Figures]], cases: list[_Case], weights: list[float]) -> xr.Dataset:
     import xarray as xr
 
+    table = np.array(list(figures.values()))
     kinds = {"saved": np.int64, "expansions": np.int64, "time": float, "optimal": bool}
     variables = {
-        name: (("agent", "scenario"), figures[..., index].astype(kind))
+        name: (("agent", "scenario"), table[..., index].astype(kind))
         for index, (name, kind) in enumerate(kinds.items())
     }
-    results = xr.Dataset(variables, coordinates)
-    results["people"] = "scenario", [sum(case.people.values()) for case in cases]
+    labels = [case.label for case in cases]
+    results = xr.Dataset(variables, {"agent": list(figures), "scenario": labels, "f": weights})
+    results["people"] = "scenario", [sum(case.scenario.people.values()) for case in cases]
     results["performance"] = results.saved * results.f + results.expansions
     return results

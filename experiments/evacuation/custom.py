@@ -1,14 +1,13 @@
 """A user's own agent: a class with a method `move(state)`."""
 
-import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from agents.evacuation.agent import Agent
+from experiments.hosting import instantiate
 from experiments.plugins import Plugin, describe_failure
 from experiments.watchdog import Hung, Pulse, watch
 from model.errors import InputError, check_count
@@ -17,12 +16,15 @@ from model.evacuation.state import observe
 from model.evacuation.world import Action, World
 
 
+class AgentHung(InputError):
+    """It ends a run, but a comparison goes on without the agent."""
+
+
 class CustomAgent(Agent):
     def __init__(self, plugin: Plugin, scenario: Scenario, rng: np.random.Generator, patience: float) -> None:
         self._name, self._patience = plugin.name, patience
-        kind: Any = self._call(lambda: plugin.load("move"), "on loading")
-        arguments = () if kind.__init__ is object.__init__ else (scenario, rng)
-        self._agent = self._call(lambda: kind(*arguments), "in __init__(self, world, rng)")
+        kind = plugin.load("move")
+        self._agent = self._call(lambda: instantiate(kind, scenario, rng), "in __init__(self, world, rng)")
 
     def act(self, world: World) -> Action:
         state = observe(world)
@@ -39,13 +41,10 @@ class CustomAgent(Agent):
         return Action(world.position(int(answer)))
 
     def _call(self, work: Callable[[], Any], when: str) -> Any:
-        """What it prints goes to standard error, which leaves standard output to the result."""
+        """One call at a time is watched, since our agents and humans take their own time in between."""
         try:
-            with redirect_stdout(sys.stderr):
-                return watch(work, Pulse(), self._patience)
-        except InputError:
-            raise
+            return watch(work, Pulse(), self._patience)
         except Hung as error:
-            raise InputError(f"{self._name}, {when}: {error}; --patience allows longer") from None
+            raise AgentHung(f"{self._name}, {when}: {error}; --patience allows longer") from None
         except (Exception, SystemExit) as error:
             raise InputError(f"{self._name}, {when}: {describe_failure(error)}") from error

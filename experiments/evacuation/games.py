@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from agents.evacuation.human import Human
 from agents.evacuation.players import MAX_DEPTH, MODES, Player, Table, default_budget
+from experiments.evacuation.outputs import Outputs
 from experiments.evacuation.record import Record
 from experiments.evacuation.simulator import Show, as_scenario, simulate
 from experiments.storage import stamp
@@ -54,9 +55,15 @@ def game(
     human: int | None = None,
     budget: int | None = None,
     max_steps: int = 10_000,
+    seed: int = 0,
     show: Show | None = None,
+    out: FilePath | None = None,
+    route_map: FilePath | None = None,
 ) -> GameResult:
-    """Play a game out, the first start first. `human` is the side, 1 or 2, that the keyboard takes."""
+    """Play a game out, the first start first. `human` is the side, 1 or 2, that the keyboard takes.
+
+    Nothing in a game is random, so `seed` is only recorded.
+    """
     scenario, mode = as_scenario(scenario), str(mode).lower()
     if mode not in MODES:
         raise InputError(f"unknown mode {mode!r}; expected {', '.join(MODES)}")
@@ -65,6 +72,7 @@ def game(
     if human is not None:
         check_count("--human", human, 1, 2)
     plies = None if depth is None else min(check_count("--depth", depth), MAX_DEPTH)
+    seed, outputs = check_count("--seed", seed, 0), Outputs(out, route_map)
     world = World(scenario, k, starts)
     max_steps = check_count("--max-steps", max_steps, 1, 10**6)
     budget = default_budget(world) if budget is None else check_count("--budget", budget)
@@ -75,7 +83,11 @@ def game(
     if depth is not None and not table.fits:
         warnings.warn(f"depth {depth} did not fit the budget, so some searches stopped sooner", stacklevel=2)
     parameters = {"deadline": scenario.deadline, "mode": mode, "k": float(k), "depth": depth, "human": human}
-    parameters |= {"budget": budget, "max_steps": max_steps, "seed": 0}
+    parameters |= {"budget": budget, "max_steps": max_steps, "seed": seed}
     exact = table.exact and table.over and len(record) < max_steps
     paths = [record.path(0), record.path(1)]
-    return GameResult(world.vehicles[:, SAVED].tolist(), exact, table.expansions, paths, record, parameters)
+    outcome = GameResult(
+        world.vehicles[:, SAVED].tolist(), exact, table.expansions, paths, record, parameters
+    )
+    outputs.save(outcome.to_dataset)
+    return outcome

@@ -1,14 +1,10 @@
-"""Results as people read them, and the files that a run or a game is asked for."""
+"""Results as people read them."""
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.console import print_table
-from experiments.evacuation.pictures import draw_routes
-from experiments.figures import save_figure
-from experiments.storage import save_dataset
 from model.evacuation.scenario import plain
 
 if TYPE_CHECKING:
@@ -28,6 +24,8 @@ def print_run(run: Run) -> None:
     header = ["agent", "saved", "actions", "expansions", f"P at f={plain(run.parameters['f'])}"]
     print_table(header, rows, title=f"Saved {run.saved} of {people} people{when}.")
     _print_paths([agent.path for agent in run.agents])
+    if run.repeated:
+        print("There is no deadline, so the run ended when a state came round again.")
     if len(run.agents) == 1 and run.agents[0].optimal and run.saved == run.agents[0].upper_bound:
         print("This plan is proved optimal.")
 
@@ -52,12 +50,3 @@ def _print_paths(paths: list[list[int]]) -> None:
         hidden = len(path) - _LONGEST_PATH
         rest = f" and {hidden:,} more (--json lists them all)" if hidden > 0 else ""
         print(f"path {number}: {' '.join(map(str, path[:_LONGEST_PATH]))}{rest}")
-
-
-def save_outputs(result: Run | GameResult, out: Path | None, route_map: Path | None) -> None:
-    if out or route_map:
-        dataset = result.to_dataset()
-        if out:
-            save_dataset(dataset, out)
-        if route_map:
-            save_figure(draw_routes(dataset), route_map)

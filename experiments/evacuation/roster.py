@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from agents.evacuation.planner import Budget
 from agents.evacuation.reflex import Greedy, Vandal
 from agents.evacuation.searchers import AStar, GreedySearch, RealTime
 from experiments.evacuation.custom import CustomAgent
+from experiments.hosting import check_patience
 from experiments.plugins import Plugin, is_plugin
 from model.errors import InputError, check_count
 from model.evacuation.scenario import Scenario
@@ -44,6 +44,9 @@ class Entrant:
         plugin = Plugin.of(who)
         return cls(plugin.name, start, plugin)
 
+    def start_in(self, scenario: Scenario) -> int:
+        return scenario.vertices[0] if self.start is None else scenario.check_vertex(self.start, "start")
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -59,8 +62,7 @@ class Tuning:
         check_count("--vandal-wait", self.vandal_wait, 0)
         check_count("--expansions", self.expansions, 1, 10**12)
         check_count("--seed", self.seed, 0)
-        if not (isinstance(self.patience, Real) and self.patience > 0):
-            raise InputError(f"--patience must be a positive number of seconds, not {self.patience!r}")
+        check_patience(self.patience)
 
     def make(self, entrant: Entrant, number: int, scenario: Scenario) -> Agent:
         if entrant.plugin:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -11,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 from agents.evacuation.agent import Agent
 from agents.evacuation.planner import Budget
 from agents.evacuation.searchers import AStar
+from experiments.evacuation.outputs import Outputs
 from experiments.evacuation.record import Record
 from experiments.evacuation.roster import AgentSpec, Entrant, Tuning
 from experiments.evacuation.simulator import Referee, Show, as_scenario, simulate
+from experiments.hosting import borrowed_generators, seed_generators
 from experiments.storage import stamp
 from experiments.watchdog import PATIENCE
 from model.errors import InputError, check_count
@@ -43,11 +46,13 @@ class Run:
     saved: int
     time: float  # of the last delivery, or 0
     agents: list[AgentResult]
+    repeated: bool  # there was no deadline, and it ended because a state came round again
     record: Record = field(repr=False, compare=False)
     parameters: dict[str, Any] = field(repr=False, compare=False)
 
     def summary(self) -> dict[str, Any]:
-        return {"saved": self.saved, "time": self.time, "agents": [asdict(agent) for agent in self.agents]}
+        agents = [asdict(agent) for agent in self.agents]
+        return {"saved": self.saved, "time": self.time, "agents": agents, "repeated": self.repeated}
 
     def to_dataset(self) -> xr.Dataset:
         dataset = self.record.to_dataset(stamp("evacuation-run", **self.parameters, time=self.time))
@@ -71,6 +76,8 @@ def run(
     seed: int = 0,
     patience: float = PATIENCE,
     show: Show | None = None,
+    out: FilePath | None = None,
+    route_map: FilePath | None = None,
 ) -> Run:
     """Let the agents take turns, in the order given. `show=print` shows the world after every step."""
     scenario = as_scenario(scenario)
@@ -78,11 +85,16 @@ def run(
     tuning = Tuning(vandal_wait, expansions, Budget(budget, memory), seed, patience)
     check_weight(f)
     check_count("--max-steps", max_steps)
-    starts = [scenario.vertices[0] if entrant.start is None else entrant.start for entrant in entrants]
+    outputs = Outputs(out, route_map)
+    starts = [entrant.start_in(scenario) for entrant in entrants]
     world = World(scenario, k, starts, [n for n, entrant in enumerate(entrants) if entrant.name == "vandal"])
-    players = [tuning.make(entrant, number, scenario) for number, entrant in enumerate(entrants)]
-    record = Record(world, [entrant.name for entrant in entrants])
-    simulate(record, players, Referee(world).is_over, max_steps, show)
+    record, referee = Record(world, [entrant.name for entrant in entrants]), Referee(world)
+    with ExitStack() as hosting:
+        if any(entrant.plugin for entrant in entrants):
+            hosting.enter_context(borrowed_generators())
+            seed_generators(seed)
+        players = [tuning.make(entrant, number, scenario) for number, entrant in enumerate(entrants)]
+        simulate(record, players, referee.is_over, max_steps, show)
     results = [_result(record, number, player, f) for number, player in enumerate(players)]
     parameters = {
         "deadline": scenario.deadline,
@@ -95,7 +107,10 @@ def run(
         "max_steps": max_steps,
         "seed": seed,
     }
-    return Run(sum(result.saved for result in results), record.last_delivery, results, record, parameters)
+    saved = sum(result.saved for result in results)
+    outcome = Run(saved, record.last_delivery, results, referee.repeated, record, parameters)
+    outputs.save(outcome.to_dataset)
+    return outcome
 
 
 def read_entrants(agents: AgentSpec | Sequence[AgentSpec | Entrant]) -> list[Entrant]:

@@ -49,6 +49,7 @@ class Referee:
         self._world = world
         self._seen: set[tuple[int, bytes]] = set()
         self._progress: tuple[int, ...] = ()
+        self.repeated = False
 
     def is_over(self) -> bool:
         world = self._world
@@ -62,6 +63,6 @@ class Referee:
             if not world.anyone_in_reach():
                 return True
         state = (world.turn, world.vehicles.tobytes())
-        repeated = state in self._seen
+        self.repeated = state in self._seen
         self._seen.add(state)
-        return repeated
+        return self.repeated

@@ -1,5 +1,6 @@
 import io
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,86 @@ def test_bad_options_get_one_message(pursuit, arguments, cause):
     outcome = pursuit("evacuate", *arguments.split(), VILLAGE)
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert cause in outcome.err
+
+
+OWN = """
+import random
+import numpy as np
+
+class Dice:
+    def __init__(self):
+        print("made")
+
+    def move(self, state):
+        return random.choice([*state.moves, None]) if np.random.random() < 0.9 else None
+
+class Spinner:
+    def move(self, state):
+        while True:
+            pass
+
+class Faulty:
+    def move(self, state):
+        return 1 / 0
+"""
+
+
+def test_the_seed_fixes_the_global_generators_of_a_users_agent(pursuit):
+    Path("own.py").write_text(OWN)
+    before = random.getstate()
+    runs = [
+        pursuit("evacuate", "run", VILLAGE, "--agent", "own.py:Dice", "--seed", seed, "--show")
+        for seed in (1, 1, 2)
+    ]
+    assert runs[0].out == runs[1].out != runs[2].out
+    assert "step 1:" in runs[0].out and runs[0].err == "made\n"
+    assert random.getstate() == before
+
+
+def test_a_comparison_goes_on_without_an_agent_that_hangs(pursuit):
+    Path("own.py").write_text(OWN)
+    command = [
+        "evacuate",
+        "compare",
+        "--scenarios",
+        "3",
+        "--workers",
+        "1",
+        "--patience",
+        "0.5",
+        "--json",
+        "--agents",
+    ]
+    outcome = pursuit(*command, "own.py:Spinner,own.py:Dice,greedy")
+    document = json.loads(outcome.out)
+    assert "It is left out" in outcome.err
+    assert [row["agent"] for row in document["results"]] == ["own.py:Dice", "greedy"]
+    assert "seed 0: own.py:Spinner, at time 0: gave no answer" in document["stopped"]["own.py:Spinner"]
+    assert pursuit(*command, "own.py:Spinner").status == 2
+    assert "seed 0: own.py:Faulty, at time 0: ZeroDivisionError" in pursuit(*command, "own.py:Faulty").err
+
+
+def test_a_comparison_is_refused_before_it_claims_its_folder(pursuit):
+    outcome = pursuit("evacuate", "compare", VILLAGE, "--agents", "greedy,astar:99", "--out", "results")
+    assert "village.txt: there is no start 99" in outcome.err and not Path("results").exists()
+    assert "--scenarios × --vertices" in pursuit("evacuate", "compare", "--vertices", 10**6).err
+
+
+def test_a_run_that_a_repeated_state_ends_says_so(pursuit, monkeypatch):
+    Path("open.txt").write_text(VILLAGE.read_text().replace("#D 24", ""))
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n3\n"))
+    assert "a state came round again" in pursuit("evacuate", "run", "open.txt", "--agent", "human").out
+    assert "came round" not in pursuit("evacuate", "run", "open.txt", "--agent", "greedy").out
+
+
+def test_a_human_can_quit(pursuit, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("3\nq\n1\n"))
+    outcome = pursuit("evacuate", "run", VILLAGE, "--agent", "human", "--json")
+    assert json.loads(outcome.out)["agents"][0]["path"] == [1, 3]
+
+
+def test_a_game_takes_the_seed_as_every_command_does(pursuit):
+    pursuit(
+        "evacuate", "game", VILLAGE, "--mode", "cooperative", "--starts", "1,9", "--seed", 4, "--out", "g.nc"
+    )
+    assert xr.load_dataset("g.nc").seed == 4
