@@ -8,6 +8,7 @@ from typer import Option
 from experiments import chase
 from experiments.chase.options import AgentList, GraphIndex, HiddenList, many_games, own_agents, world
 from experiments.console import Json, Workers, new_app, print_json, print_table, taking, users_output_aside
+from experiments.startup import spare_dask_arrays
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
 
@@ -15,6 +16,7 @@ app = new_app("Hunt a prey on a graph while a predator hunts you.")
 def _report(experiment: Any, as_json: bool, **options: Any) -> None:
     from experiments.chase.reports import report_results
 
+    spare_dask_arrays()
     with users_output_aside():
         results = experiment(**options)
     report_results(results, options["out"], as_json)
@@ -46,6 +48,7 @@ def play(
     from experiments.chase.reports import report_game
     from experiments.figures import save_figure
 
+    spare_dask_arrays()
     with users_output_aside():
         record = chase.play(agent, hidden=hidden, graph_index=graph_index, game=game, out=out, **options)
     if out is not None:
@@ -92,6 +95,7 @@ def solve(
     **options: Any,
 ) -> None:
     """Find the optimal policy with nothing hidden."""
+    spare_dask_arrays()
     values = chase.solve(graph_index=graph_index, out=out, **options).attrs
     figures = {name: values[name] for name in ("win_probability", "expected_rounds", "worst_expected_rounds")}
     if as_json:
@@ -108,6 +112,7 @@ def solve(
 @taking(own_agents, world)
 def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False, **options: Any) -> None:
     """Compute, without sampling, the results of memoryless agents that see everything."""
+    spare_dask_arrays()
     with users_output_aside():
         table = chase.exact(agents, graph_index=graph_index, **options).to_dataframe().reset_index()
     if as_json:

@@ -8,6 +8,7 @@ import typer
 
 from experiments import replay
 from experiments.console import new_app
+from experiments.startup import spare_dask_arrays
 from model.errors import InputError
 
 app = new_app("Turn a stored file into a page, a figure or a GIF.")
@@ -34,6 +35,7 @@ def show(
     ] = None,
 ) -> None:
     """Turn a stored file into a page, a figure or a GIF."""
+    spare_dask_arrays()
     replay.show(file, out, layer=layer, phase=phase, truth=truth, span=_parse_span(span or ":"))
     print(f"Wrote {out}")
 

@@ -7,6 +7,7 @@ import typer
 
 from experiments.console import Json, Patience, Seed, new_app, print_json, print_table
 from experiments.graph_options import GraphFormat
+from experiments.startup import spare_dask_arrays
 from experiments.storage import check_writable
 from experiments.watchdog import PATIENCE
 from model.errors import InputError
@@ -59,6 +60,7 @@ def track(
 ) -> None:
     """Work out where a hidden target is, from a log of where you looked."""
     _check_outputs(out, plot)
+    spare_dask_arrays()
     import inference
     from experiments.tracking import results
     from model.graph_files import read_graph
@@ -152,6 +154,7 @@ def particles(
         numbers = [int(count) for count in counts.split(",")]
     except ValueError:
         raise InputError(f"--counts must be whole numbers with commas between, not {counts!r}") from None
+    spare_dask_arrays()
     from experiments import tracking
     from experiments.figures import save_figure
     from experiments.storage import save_dataset
