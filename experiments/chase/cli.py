@@ -128,19 +128,11 @@ def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False,
 def tune(
     graphs: Annotated[int, Option(help="Tuning graphs, which no run uses.")] = 20,
     games: Annotated[int, Option(help="Games on each graph, in each case.")] = 1500,
+    out: Annotated[Path | None, Option(metavar="FILE.nc", help="Store every trial.")] = None,
     workers: Workers = None,
     as_json: Json = False,
 ) -> None:
     """Search for better constants for the planner."""
-    trials = chase.tune(graphs=graphs, games=games, workers=workers)
-    if as_json:
-        print_json({"best": trials.attrs, "trials": trials.to_dataframe().reset_index().to_dict("records")})
-        return
-    rows = [
-        [name, *(f"{1000 * loss:.2f} in {rounds:.1f}" for loss, rounds in zip(losses, lengths, strict=True))]
-        for name, losses, lengths in zip(
-            trials["trial"].values, trials["loss_rate"].values, trials["mean_rounds"].values, strict=True
-        )
-    ]
-    print_table(["trial", *trials["case"].values], rows, title="Losses in 1,000 games, in mean rounds")
-    print("\nBest: " + ", ".join(f"{name}={value:g}" for name, value in trials.attrs.items()))
+    from experiments.chase.reports import report_tuning
+
+    report_tuning(chase.tune(graphs=graphs, games=games, workers=workers, out=out), as_json)

@@ -184,3 +184,30 @@ def draw_values(values: xr.Dataset) -> Figure:
         axes.set_xticks(ticks, [labels[tick] for tick in ticks], rotation=turn)
         axes.set_yticks(ticks, [labels[tick] for tick in ticks])
     return figure
+
+
+def draw_exact(answers: xr.Dataset) -> Figure:
+    return _bar_panels(
+        {"Win probability": answers["win_probability"], "Expected rounds": answers["expected_rounds"]}
+    )
+
+
+def draw_tuning(tuned: xr.Dataset) -> Figure:
+    losses = 1000 * tuned["loss_rate"]
+    return _bar_panels({f"Lost in 1,000: {case}": losses.sel(case=case) for case in tuned["case"].values})
+
+
+@styled()
+def _bar_panels(series: dict[str, xr.DataArray]) -> Figure:
+    """Side by side, over the one dimension that they share."""
+    [(dimension, index)] = next(iter(series.values())).indexes.items()
+    names = [shorten(str(name), 32) for name in index]
+    figure = new_figure(2 + 3 * len(series), 1.2 + 0.3 * len(names))
+    panels = figure.subplots(1, len(series), sharey=True)
+    for axes, (title, values) in zip(panels, series.items(), strict=True):
+        bars = axes.barh(range(len(names)), np.nan_to_num(values.values, posinf=0), tick_label=names)
+        axes.bar_label(bars, [f"{value:.4g}" for value in values.values], padding=3)
+        axes.set_title(title)
+        axes.margins(x=0.25)
+    panels[0].set(ylabel=dimension, ylim=(len(names) - 0.5, -0.5))
+    return figure

@@ -12,6 +12,7 @@ from agents.chase.planner.preparation import prepare
 from agents.chase.planner.tuning import Tuning
 from agents.chase.referee import ROUND, Match, game_loop, new_match
 from experiments.parallel import Compute, run_tasks
+from experiments.storage import check_writable, save_dataset, stamp
 from model.arrays import Floats
 from model.chase.game import PREDATOR, PREY, Arena
 from model.chase.ring import ring_with_chords
@@ -20,6 +21,7 @@ from model.compiled import kernel
 from model.errors import check_count
 from model.motion import Transition
 from model.random import Stream, new_stream
+from model.text import FilePath
 
 CANDIDATES = {
     "discount": (0.92, 0.95, 0.97),
@@ -40,13 +42,17 @@ MOST_ROUNDS = 34
 WORTH_CHANGING = 0.98  # smaller gains are within the noise
 
 
-def tune(*, graphs: int = 20, games: int = 1500, workers: int | None = None) -> xr.Dataset:
-    """One pass of coordinate descent from the current constants. The attributes hold the best ones found.
+def tune(
+    *, graphs: int = 20, games: int = 1500, workers: int | None = None, out: FilePath | None = None
+) -> xr.Dataset:
+    """One pass of coordinate descent from the current constants. `best(constant)` holds the best ones found.
 
     It minimises the geometric mean of the losses in three cases, with games of at most 34 rounds on average.
     """
     size = check_count("--graphs", graphs), check_count("--games", games)
     best, compute = Tuning(), Compute(workers)
+    if out is not None:
+        check_writable(out, ".nc")
     trials = {"current": _measure(best, *size, compute)}
     record = _score(trials["current"])
     for name, values in CANDIDATES.items():
@@ -56,11 +62,18 @@ def tune(*, graphs: int = 20, games: int = 1500, workers: int | None = None) -> 
             if _score(measured) < WORTH_CHANGING * record:
                 best, record = candidate, _score(measured)
     losses, rounds = np.array(list(trials.values())).transpose(2, 0, 1)
-    return xr.Dataset(
-        {"loss_rate": (("trial", "case"), losses), "mean_rounds": (("trial", "case"), rounds)},
-        {"trial": list(trials), "case": list(CASES)},
-        best._asdict(),
+    tuned = xr.Dataset(
+        {
+            "loss_rate": (("trial", "case"), losses),
+            "mean_rounds": (("trial", "case"), rounds),
+            "best": ("constant", list(best)),
+        },
+        {"trial": list(trials), "case": list(CASES), "constant": list(best._fields)},
+        stamp("chase-tuning", graphs=size[0], games_per_graph=size[1], **Tuning()._asdict()),
     )
+    if out is not None:
+        save_dataset(tuned, out)
+    return tuned
 
 
 def _score(measured: Floats) -> float:

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
 
 from experiments.chase import pictures
-from experiments.figures import BLUE, GREEN, RED, new_figure, shorten, styled
+from experiments.figures import BLUE, GREEN, RED
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, Table, from_attributes, records
 from experiments.replay.looks import Look
 from experiments.replay.scene import Heat, Layer, Marks, Scene, Token
 from experiments.replay.tracking import entropy_curve, survey_marks
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _AGENT = Look("agent", "disc", GREEN, size=1.1)
 _ANIMALS = {"prey": Look("prey", "mouse", BLUE), "predator": Look("predator", "cat", RED)}
@@ -103,19 +99,12 @@ def _results_tables(results: xr.Dataset) -> list[Table]:
 _ANSWERS = {"win probability": "{win_probability:.6f}", "expected rounds": "{expected_rounds:.3f}"}
 
 
-@styled()
-def _draw_exact(answers: xr.Dataset) -> Figure:
-    names = [shorten(str(name), 32) for name in answers["agent"].values]
-    figure = new_figure(8, 1.2 + 0.4 * len(names))
-    panels = figure.subplots(1, 2, sharey=True)
-    for axes, variable in zip(panels, ("win_probability", "expected_rounds"), strict=True):
-        values = answers[variable].values
-        bars = axes.barh(range(len(names)), np.nan_to_num(values, posinf=0), tick_label=names)
-        axes.bar_label(bars, [f"{value:.4g}" for value in values], padding=3)
-        axes.set_title(variable.replace("_", " ").capitalize())
-        axes.margins(x=0.2)
-    panels[0].set(ylabel="agent", ylim=(len(names) - 0.5, -0.5))
-    return figure
+def _tuning_tables(tuned: xr.Dataset) -> list[Table]:
+    columns = {"trial": "{trial}", "case": "{case}", "lost": "{loss_rate:.3%}", "rounds": "{mean_rounds:.1f}"}
+    return [
+        Table.of(records(tuned[["best"]]), {"constant": "{constant}", "best": "{best:g}"}),
+        Table.of(records(tuned[["loss_rate", "mean_rounds"]]), columns, 2),
+    ]
 
 
 KINDS = {
@@ -142,7 +131,13 @@ KINDS = {
     "chase-exact": Kind(
         "win_probability expected_rounds",
         from_attributes("The chase without sampling, with nothing hidden"),
-        _draw_exact,
+        pictures.draw_exact,
         tables=lambda answers: [Table.of(records(answers), {"agent": "{agent}"} | _ANSWERS)],
+    ),
+    "chase-tuning": Kind(
+        "loss_rate mean_rounds best",
+        from_attributes("Tuning the planner: {graphs:,} graphs × {games_per_graph:,} games"),
+        pictures.draw_tuning,
+        tables=_tuning_tables,
     ),
 }

@@ -189,13 +189,17 @@ def test_it_runs_as_a_module():
     assert json.loads(subprocess.check_output(command))["results"][0]["games"] == 1000
 
 
-def test_tuning_reports_each_trial_and_the_best_constants(monkeypatch):
+def test_tuning_reports_each_trial_and_the_best_constants(pursuit, monkeypatch):
     from experiments.chase import tuning
 
     monkeypatch.setattr(tuning, "CANDIDATES", {"discount": (0.01,)})
-    trials = chase.tune(graphs=1, games=200)
+    report = json.loads(
+        pursuit("chase", "tune", "--graphs", 1, "--games", 200, "--out", "t.nc", "--json").out
+    )
+    trials = xr.load_dataset("t.nc")
     assert (trials.loss_rate.sel(trial="discount=0.01") > trials.loss_rate.sel(trial="current")).all()
-    assert trials.attrs == tuning.Tuning()._asdict()
+    assert report["best"] == trials.best.to_series().to_dict() == tuning.Tuning()._asdict()
+    assert (trials.kind, trials.format_version, trials.games_per_graph) == ("chase-tuning", 1, 200)
 
 
 def test_options_may_be_numpys_numbers(tmp_path):
