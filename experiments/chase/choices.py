@@ -10,7 +10,7 @@ import numpy as np
 from agents.belief import Belief
 from agents.chase import classic, solver
 from agents.chase.custom import IllegalAction, Interpreter, View, World
-from experiments.chase.entrants import PLANNER, Entrant
+from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
 from experiments.chase.players import SOLVED_NODES
 from experiments.chase.scenario import Scenario
 from experiments.hosting import instantiate
@@ -45,9 +45,11 @@ def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, patie
             raise InputError(f"exact takes the planner up to {SOLVED_NODES} nodes; `solve` gives the optimum")
         best = solver.best_moves(arena, solver.solve(arena))
         table[:] = np.repeat(best, np.diff(choices.start), axis=0) == choices.destination[:, None, None]
-    else:
+    elif entrant.name in CLASSICS:
         policy = classic.new_classic(arena, flees=entrant.name == "2", flee_radius=scenario.flee_radius)
         _tabulate_classic(policy, arena, table)
+    else:
+        raise InputError(f"exact has no table of moves for agent {entrant.name}")
     return table
 
 

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 from experiments import chase
+from experiments.chase.choices import move_probabilities
+from experiments.chase.entrants import Entrant
+from experiments.chase.scenario import Scenario
 from model.errors import InputError
 
 
@@ -100,3 +103,9 @@ def test_the_commands_agree(pursuit):
 def test_a_sure_win_is_never_more_than_sure():
     wins = chase.exact("1", graph=nx.grid_2d_graph(5, 5)).win_probability.item()
     assert 1 - 1e-9 < wins <= 1
+
+
+def test_a_newly_built_in_agent_is_not_mistaken_for_a_classic_one():
+    scenario = Scenario.of(nodes=5)
+    with pytest.raises(InputError, match="no table of moves for agent new"):
+        move_probabilities(Entrant("new", "none"), scenario, scenario.graph(0), 1)
