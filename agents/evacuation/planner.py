@@ -1,5 +1,6 @@
 """The best plan for one vehicle: proved where the budget allows, and bounded where it does not."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -71,15 +72,20 @@ def rehearse(world: World, route: list[int], time_left: float) -> Trip:
     return Trip(route[:steps], saved, time)
 
 
-def best_plan(world: World, rescue: Rescue, expansions: int, max_bytes: int) -> Plan:
-    """A*. If that does not end soon, find a good plan and a tighter bound, and try to beat the plan."""
+def best_plan(
+    world: World, rescue: Rescue, expansions: int, max_bytes: int, former: Sequence[int] = ()
+) -> Plan:
+    """A*. If that does not end soon, find a good plan and a tighter bound, and try to beat the plan.
+
+    `former` is the rest of a route that no longer fits the world, and is a good place to start.
+    """
     stops = rescue.stops
     first_try = min(expansions, default_expansions(stops) // _FIRST_TRY + 1)
     quick = _search_past(world, rescue, Trip([], 0, 0.0), first_try, max_bytes)
     if quick.optimal:
         return quick
     effort = _EFFORT * expansions // default_expansions(stops)
-    trip = _good_trip(world, rescue, effort)
+    trip = _good_trip(world, rescue, effort, former)
     knapsack = rescue.bounds[0]
     if len(knapsack.order):
         walks = tune_walks(stops, knapsack, rescue.time_left, (trip.saved, trip.time), effort)
@@ -102,18 +108,24 @@ def _search_past(world: World, rescue: Rescue, known: Trip, expansions: int, max
     return Plan(known, found.expansions, known.saved if optimal else everyone - int(found.priority), optimal)
 
 
-def _good_trip(world: World, rescue: Rescue, effort: int) -> Trip:
-    """Anneal the greedy agent's trip; never end up with a worse one."""
+def _good_trip(world: World, rescue: Rescue, effort: int, former: Sequence[int]) -> Trip:
+    """Anneal the former route or, failing that, the greedy agent's; never end up with a worse one."""
+    trips = [_annealed(world, rescue, effort, former)] if former else []
+    if not any(trip.saved for trip in trips):
+        greedy = rehearse(world, _greedy_route(world), rescue.time_left)
+        trips = [greedy, _annealed(world, rescue, effort, greedy.route)]
+    return max(trips, key=lambda trip: trip.merit)
+
+
+def _annealed(world: World, rescue: Rescue, effort: int, route: Sequence[int]) -> Trip:
     stops = rescue.stops
-    greedy = rehearse(world, _greedy_route(world), rescue.time_left)
     sites = {int(stops.vertex[site]): int(site) for site in np.flatnonzero(stops.people[: stops.sites])}
     if not sites:
-        return greedy
-    order = [sites[vertex] for vertex in dict.fromkeys(greedy.route) if vertex in sites]
+        return Trip([], 0, 0.0)
+    order = [sites[vertex] for vertex in dict.fromkeys(route) if vertex in sites]
     trials = min(300 * len(sites) ** 2, effort // (3 * len(stops.vertex)))
     visits = anneal(stops, order, rescue.time_left, trials)
-    annealed = rehearse(world, roads_through(stops, visits, world), rescue.time_left)
-    return max(greedy, annealed, key=lambda trip: trip.merit)
+    return rehearse(world, roads_through(stops, visits, world), rescue.time_left)
 
 
 def _greedy_route(world: World) -> list[int]:

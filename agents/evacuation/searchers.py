@@ -10,6 +10,10 @@ from agents.planning.astar import NOWHERE, first_step
 from model.evacuation.rules import SAVED, pace
 from model.evacuation.world import Action, World
 
+# Among other vehicles a plan seldom lasts, so astar's searches get one part in this many of the budget:
+_IN_COMPANY = 5  # by default
+_REPAIR = 100  # once one has fallen short, after which they mend its plan
+
 
 class Searcher(Agent):
     def __init__(self, budget: Budget) -> None:
@@ -82,14 +86,16 @@ class AStar(Searcher):
         self.plans: list[Plan] = []
 
     def _plan(self, world: World, rescue: Rescue) -> list[int]:
-        if not (self.plans and len(world.vehicles) == 1):
-            # Each search that falls short halves the next one's budget, which bounds the whole run's work.
-            allowance = self._budget.allowance(rescue.stops)
-            expansions = max(allowance >> sum(not plan.optimal for plan in self.plans), allowance // 100, 1)
-            self.plans.append(best_plan(world, rescue, expansions, self._budget.megabytes << 20))
-            self.expansions += self.plans[-1].expansions
-            return list(self.plans[-1].trip.route)
-        return []
+        if self.plans and len(world.vehicles) == 1:
+            return []
+        expansions = self._budget.allowance(rescue.stops)
+        if not all(plan.optimal for plan in self.plans):
+            expansions = expansions // _REPAIR + 1
+        elif len(world.vehicles) > 1 and self._budget.expansions is None:
+            expansions = expansions // _IN_COMPANY + 1
+        self.plans.append(best_plan(world, rescue, expansions, self._budget.megabytes << 20, self._route))
+        self.expansions += self.plans[-1].expansions
+        return list(self.plans[-1].trip.route)
 
 
 class GreedySearch(Searcher):

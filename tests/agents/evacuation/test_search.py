@@ -152,3 +152,10 @@ def test_too_many_stops_are_refused():
     )
     with pytest.raises(InputError, match="at most 2,000 sites and shelters"):
         run(line)
+
+
+def test_among_others_astar_mends_its_plan_within_a_small_budget():
+    scenario = generate(400, 50, 3)
+    result = run(scenario, ["astar:1", "astar:50"], budget=5000)
+    assert all(agent.expansions < 2 * 5000 and not agent.optimal for agent in result.agents)
+    assert result.saved > 0.8 * run(scenario, budget=5000).saved
