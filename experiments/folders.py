@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from experiments.storage import FORMAT_VERSION, check_writable, whole_file
+from experiments.storage import check_writable, whole_file
 from model.errors import InputError
+from model.formats import FORMAT_VERSION
 from model.text import FilePath, read_text
 
 

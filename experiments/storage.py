@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from model.errors import InputError
+from model.formats import FORMAT_VERSION
 from model.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr
-
-FORMAT_VERSION = 1
 
 
 def check_writable(path: FilePath, *suffixes: str) -> Path:
@@ -74,7 +73,7 @@ def save_dataset(dataset: xr.Dataset, path: FilePath) -> None:
         name for name, data in dataset.data_vars.items() if data.size > 1000 and data.dtype.kind in "biuf"
     ]
     with whole_file(path) as draft:
-        encoding = {name: {"zlib": True, "complevel": 1} for name in large}
+        encoding = {name: {"zlib": True, "complevel": 1, "shuffle": True} for name in large}
         # `to_netcdf` would do the same, after importing all of Dask to ask which lock to use.
         with H5NetCDFStore.open(draft, mode="w", lock=HDF5_LOCK) as store:
             dataset.dump_to_store(store, encoding=encoding)

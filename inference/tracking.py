@@ -17,6 +17,7 @@ from inference.tensors import node_index
 from inference.vectors import as_likelihoods
 from inference.viterbi import viterbi
 from model.errors import InputError, check_count
+from model.formats import FORMAT_VERSION
 from model.graph_files import GraphSource
 from model.logs import read_log
 
@@ -71,7 +72,8 @@ def track(
         "found": ("report", chain.log.found),
         "edges": (("edge", "end"), labels[chain.model.graph.edges]),
     }
-    attributes = {**_parameters(chain, graph, options), "smooth": int(smooth), "seed": seed}
+    attributes = {"kind": "beliefs", "format_version": FORMAT_VERSION, **_parameters(chain, graph, options)}
+    attributes |= {"smooth": int(smooth), "seed": seed}
     if particles is not None:
         attributes |= {"particles": particles, "restarts": int(by_step["restarted"].sum())}
     return xr.Dataset(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import warnings
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
@@ -27,6 +28,7 @@ _SYNONYMS = {"edgelist": "edges", "neighbours": "adjlist", "neighbors": "adjlist
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.0)?")
 _DIGITS = re.compile(r"[0-9]+")
 _WEIGHTS = frozenset({"weight", "value", "length", "cost", "distance"})
+_UNWEIGHTED = "edge weights are ignored; distance is the fewest edges"
 
 
 def as_graph(source: GraphSource, graph_format: str | None = None) -> Graph:
@@ -39,7 +41,11 @@ def as_graph(source: GraphSource, graph_format: str | None = None) -> Graph:
         raise InputError(
             f"expected a networkx graph or the path of a graph file, not {type(source).__name__}"
         )
-    return Graph.from_networkx(source)
+    graph = Graph.from_networkx(source)
+    # The first edge speaks for all: looking at every one would slow down each call on a large graph.
+    if any("weight" in data for *_, data in islice(source.edges(data=True), 1)):
+        warnings.warn(_UNWEIGHTED, stacklevel=2)
+    return graph
 
 
 def read_graph(path: FilePath, graph_format: str | None = None) -> Graph:
@@ -57,7 +63,7 @@ def read_graph(path: FilePath, graph_format: str | None = None) -> Graph:
     if not listing.ends:
         raise InputError(f"{path}: holds no edges; expected a graph")
     if listing.weighted:
-        warnings.warn(f"{path}: edge weights are ignored; distance is the fewest edges", stacklevel=2)
+        warnings.warn(f"{path}: {_UNWEIGHTED}", stacklevel=2)
     return _build(path, listing)
 
 

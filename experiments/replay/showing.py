@@ -127,8 +127,7 @@ def _as_dataset(source: Any) -> xr.Dataset:
 
 
 def _recognise(dataset: xr.Dataset, name: str) -> Kind:
-    # What `inference.track` returns is stamped only when it is stored.
-    stated = str(dataset.attrs.get("kind", "beliefs" if "log_likelihood" in dataset else ""))
+    stated = str(dataset.attrs.get("kind", ""))
     if not stated:
         raise InputError(f"{name}: not made by pursuit: it lacks the attribute kind")
     if stated not in KINDS:

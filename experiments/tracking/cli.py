@@ -68,7 +68,8 @@ def track(
     arena = read_graph(graph, graph_format)
     if transition is None:
         arena.require_connected(str(graph))
-    options: Any = {"target": target, "transition": transition, "start": start, "distraction": distraction}
+    motion = None if transition is None else inference.as_motion(arena, transition)
+    options: Any = {"target": target, "transition": motion, "start": start, "distraction": distraction}
     options |= {"false_negative": false_negative, "false_positive": false_positive}
     fitted = None if fit is None else inference.fit(arena, log, fit, **options)
     if fitted is not None:
@@ -76,7 +77,9 @@ def track(
     whole = bool(json or out or plot or smooth)
     beliefs = inference.track(
         arena, log, smooth=smooth, path=whole, history=whole, particles=particles, seed=seed, **options
-    ).assign_attrs(graph=str(graph))
+    )
+    given = {"graph": graph, "graph_format": graph_format, "transition": transition, "fit": fit}
+    beliefs.attrs |= {name: str(value) for name, value in given.items() if value is not None}
     if out:
         results.save_beliefs(beliefs, out)
     if plot:

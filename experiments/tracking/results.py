@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from experiments.console import print_table
-from experiments.storage import save_dataset, stamp
+from experiments.storage import save_dataset
 from inference.impossible import ImpossibleEvidence
 from inference.models import ModelOptions
 from inference.online import Tracker
@@ -21,8 +21,8 @@ _TOP_NODES, _LAST_ROUNDS = 5, 20
 
 
 def save_beliefs(beliefs: xr.Dataset, path: FilePath) -> None:
-    """Write what `inference.track` returned as beliefs.nc."""
-    save_dataset(beliefs.assign_attrs(stamp("beliefs")), path)
+    """Write what `inference.track` returned as beliefs.nc. Unlike `to_netcdf`, it takes any labels."""
+    save_dataset(beliefs, path)
 
 
 def print_beliefs_json(beliefs: xr.Dataset, fitted: xr.Dataset | None) -> None:

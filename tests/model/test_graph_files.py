@@ -134,3 +134,8 @@ def test_plain_text_needs_no_networkx(tmp_path):
     (tmp_path / "g.txt").write_text("1 2")
     code = "import sys, model.graph_files as f; f.read_graph('g.txt'); print('networkx' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "False\n"
+
+
+def test_a_networkx_graphs_weights_are_not_ignored_in_silence():
+    with pytest.warns(UserWarning, match="weights are ignored"):
+        assert len(as_graph(nx.karate_club_graph()).edges) == 78

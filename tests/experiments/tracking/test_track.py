@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 import xarray as xr
 
+import inference
 from experiments.figures import new_figure
 from experiments.heatmaps import draw_heatmap, node_rows
+from model import matrices
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
@@ -118,3 +120,17 @@ def test_a_heat_map_of_many_cells_keeps_a_single_peak_in_its_place():
     assert cells.max() == 0.9
     assert column == (1001 - left) // ((right - left) / cells.shape[1])
     assert row == (node_rows(belief, [800])[0] - top) // ((bottom - top) / cells.shape[0])
+
+
+def test_a_transition_file_is_read_once_and_named_in_the_result(pursuit, monkeypatch):
+    read, sources = matrices.read_moves, []
+    monkeypatch.setattr(matrices, "read_moves", lambda *given: sources.append(given[0]) or read(*given))
+    house, search, cat = (EXAMPLES / f"{name}.csv" for name in ("house", "search", "cat"))
+    pursuit("track", house, search, "--transition", cat, "--fit", "false-negative", "--out", "b.nc")
+    stored = xr.load_dataset("b.nc")
+    assert sources == [cat] and (stored.transition, stored.fit) == (str(cat), "false-negative")
+
+
+def test_beliefs_that_xarray_itself_saved_can_be_shown(pursuit):
+    inference.track(EXAMPLES / "house.csv", EXAMPLES / "search.csv").to_netcdf("b.nc")
+    assert pursuit("show", "b.nc", "--out", "b.html").status == 0
