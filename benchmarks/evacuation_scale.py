@@ -4,22 +4,21 @@ python -m benchmarks.evacuation_scale large      1,000 vertices and 100 sites, a
 python -m benchmarks.evacuation_scale proofs     the most sites proved optimal in 60 s
 """
 
+import argparse
 import itertools
 import resource
-import sys
-import time
 
 import numpy as np
 
+from benchmarks.timing import cpu_seconds
 from experiments.console import print_table
 from experiments.evacuation import Run, Scenario, generate, run
 
-KS = (0, 0.25, 1)
+KS = (0, 0.05, 0.25, 1)
 
 
-def timed(scenario: Scenario, k: float, **options: int) -> tuple[Run, float]:
-    began = time.process_time()
-    return run(scenario, "astar", k=k, **options), time.process_time() - began
+def timed(scenario: Scenario, k: float, **options: int) -> tuple[float, Run]:
+    return cpu_seconds(lambda: run(scenario, "astar", k=k, **options))
 
 
 def large() -> None:
@@ -27,7 +26,7 @@ def large() -> None:
     for seed in range(20):
         k = KS[seed % len(KS)]
         scenario = generate(1000, 100, 3, k=k, seed=seed)
-        result, seconds = timed(scenario, k)
+        seconds, result = timed(scenario, k)
         greedy, bound = run(scenario, "greedy", k=k).saved, result.agents[0].upper_bound
         results.append((k, result.saved / greedy - 1, 1 - result.saved / bound, seconds))
     table = np.array(results)
@@ -47,9 +46,9 @@ def large() -> None:
 
 def proofs() -> None:
     """One map for each size, in steps of five sites, up to the first that is not proved in time."""
-    for k in KS:
+    for k in (0, 0.25, 1):
         for sites in itertools.count(20, 5):
-            result, seconds = timed(generate(10 * sites, sites, 3, k=k), k, budget=12_000_000, memory=4096)
+            seconds, result = timed(generate(10 * sites, sites, 3, k=k), k, budget=12_000_000, memory=4096)
             proved = result.agents[0].optimal and seconds <= 60
             print(
                 f"K = {k}, {sites} sites: {'proved' if proved else 'not proved'} in {seconds:.1f} s",
@@ -60,5 +59,8 @@ def proofs() -> None:
 
 
 if __name__ == "__main__":
-    run(generate(100, 30), budget=10)  # compiles every stage
-    {"large": large, "proofs": proofs}[sys.argv[1]]()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", choices=["large", "proofs"])
+    study = {"large": large, "proofs": proofs}[parser.parse_args().study]
+    run(generate(100, 30), budget=1000)  # compiles every stage
+    study()

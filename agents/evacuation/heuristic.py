@@ -14,7 +14,7 @@ from model.arrays import Floats, Integers
 from model.compiled import jitable, kernel
 from model.evacuation.rules import pace
 
-_MARGIN = 1 + 1e-11  # so that rounding never makes a bound too tight
+MARGIN = 1 + 1e-11  # so that rounding never makes a bound too tight
 
 
 class Knapsack(NamedTuple):
@@ -77,7 +77,7 @@ def estimate(
     if delivery > time_left:
         return np.inf, 0.0
     drag = stops.drag * load * stops.home[stop] if load else 0.0
-    spare = time_left * _MARGIN - drag
+    spare = time_left * MARGIN - drag
     everyone, tolls, count, enter, leave = 0, 0.0, 0, np.inf, np.inf
     for site in knapsack.order:
         if is_waiting(waiting, site):
@@ -88,7 +88,7 @@ def estimate(
                 count += 1
                 enter = min(enter, first - knapsack.enter[site])
                 leave = min(leave, stops.empty_pace * stops.home[site] - knapsack.leave[site])
-    most = _most_on_a_walk(walks, stop, spare + tolls * _MARGIN) if len(walks.time) else everyone
+    most = _most_on_a_walk(walks, stop, spare + tolls * MARGIN) if len(walks.time) else everyone
     saved, time = _fill(stops, knapsack, count, most, spare - enter - leave)
     if saved == 0:
         return float(everyone), delivery
@@ -113,7 +113,7 @@ def no_walk_collects(walks: Walks, stop: int, people: float, time: float) -> boo
     """A test in one look-up, which spares most states the whole `estimate`. `time` includes the tolls."""
     if people <= 0 or len(walks.time) == 0:
         return False
-    return walks.time[stop, min(int(np.ceil(people / walks.grain)), walks.time.shape[1] - 1)] > time * _MARGIN
+    return walks.time[stop, min(int(np.ceil(people / walks.grain)), walks.time.shape[1] - 1)] > time * MARGIN
 
 
 @jitable

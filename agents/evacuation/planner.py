@@ -10,6 +10,7 @@ from agents.evacuation.annealing import anneal
 from agents.evacuation.reflex import Greedy
 from agents.evacuation.search import Rescue, search, visits_to
 from agents.evacuation.stops import Stops, roads_through
+from agents.evacuation.trips import most_by_trips
 from agents.evacuation.walks import tune_walks
 from agents.planning.astar import NOWHERE
 from model.errors import check_count
@@ -87,11 +88,15 @@ def best_plan(
     effort = _EFFORT * expansions // default_expansions(stops)
     trip = _good_trip(world, rescue, effort, former)
     knapsack = rescue.bounds[0]
+    effort //= 2 if stops.drag else 1  # two bounds then share it
     if len(knapsack.order):
         walks = tune_walks(stops, knapsack, rescue.time_left, (trip.saved, trip.time), effort)
         rescue = rescue._replace(bounds=(knapsack, walks))
     plan = _search_past(world, rescue, trip, expansions - quick.expansions, max_bytes)
     upper_bound = min(plan.upper_bound, quick.upper_bound)
+    if stops.drag and len(knapsack.order) and upper_bound > plan.trip.saved and not former:
+        known = plan.trip.saved, plan.trip.time
+        upper_bound = min(upper_bound, most_by_trips(stops, knapsack, rescue.time_left, known, effort))
     return replace(plan, expansions=quick.expansions + plan.expansions, upper_bound=upper_bound)
 
 

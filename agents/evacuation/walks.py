@@ -16,21 +16,27 @@ from model.arrays import Floats, Integers
 from model.compiled import kernel
 
 _MAX_STEPS = 300
+_SMALL_TABLE = 10**6  # steps of arithmetic that are not worth saving
 
 
 def tune_walks(
     stops: Stops, knapsack: Knapsack, time_left: float, known: tuple[int, float], effort: float
 ) -> Walks:
     """The best table that `effort` steps of arithmetic find. A plan is `known`: its people and its time."""
-    relaxation = _Relaxation(stops, knapsack, time_left)
-    steps = min(_MAX_STEPS, int(effort / (relaxation.links.size * len(relaxation.time))))
-    if steps == 0:
-        return no_walks(stops)
-    time_left -= stops.drag * stops.people[-1] * stops.home[-1]
-    known_grains = math.ceil((known[0] - stops.people[-1]) / relaxation.grain)
-    known_time = known[1] - stops.drag * stops.people[-1] * stops.home[-1]
+    drag = stops.drag * stops.people[-1] * stops.home[-1]
+    relaxation = Relaxation(stops, knapsack, site_links(stops), time_left)
+    return tune(relaxation, time_left - drag, (known[0], known[1] - drag), effort)[0]
+
+
+def tune(
+    relaxation: "Relaxation", time_left: float, known: tuple[int, float], effort: float
+) -> tuple[Walks, int]:
+    """The table under the best tolls found, and the most people that it allows a plan to save."""
+    stops, load = relaxation.stops, int(relaxation.stops.people[-1])
+    steps = min(_MAX_STEPS, int(effort / relaxation.work))
+    known_grains, known_time = math.ceil((known[0] - load) / relaxation.grain), known[1]
     toll, heading = relaxation.first_tolls, np.zeros(stops.sites)
-    best, tightest = no_walks(stops), (np.inf, 0.0)
+    best, tightest = no_walks(stops), (len(relaxation.time), 0.0)
     for step in range(steps):
         walks = relaxation.solve(toll)
         bound = walks.time[-1] - toll.sum()
@@ -44,16 +50,18 @@ def tune_walks(
             break
         stride = 0.5 * 0.05 ** (step / steps) * min(gap, 0.1 * max(known_time, bound[most]))
         toll = np.maximum(0, toll + stride * heading / max(1, heading @ heading))
-    return best
+    return best, load + tightest[0] * relaxation.grain
 
 
-class _Relaxation:
-    def __init__(self, stops: Stops, knapsack: Knapsack, time_left: float) -> None:
+class Relaxation:
+    """`links` is [stop, site], and its last row is where the walks that count begin."""
+
+    def __init__(self, stops: Stops, knapsack: Knapsack, links: Floats, time_left: float) -> None:
         people = stops.people[: stops.sites]
-        self.links = site_links(stops)
+        self.stops, self.links = stops, links
         self.drag = stops.drag * people * stops.home[: stops.sites]
         # Crowds are counted in coarser grains, rounding up, to keep the table small.
-        levels = max(12 * stops.sites, 10**6 // self.links.size)
+        levels = max(12 * stops.sites, _SMALL_TABLE // self.links.size)
         self.grain = int(np.gcd.reduce(people))
         self.grain *= math.ceil(people.sum() / self.grain / levels)
         self.grains = np.maximum(1, -(-people // self.grain))
@@ -64,17 +72,25 @@ class _Relaxation:
         # [grains, stop, 0 or 1]: the best walk, and the best that goes to a different site first
         self.time = np.empty((self.grains[knapsack.order].sum() + 1, len(self.links), 2))
         self.next_site = np.empty(self.time.shape, np.int64)
-        self.time[0], self.next_site[0] = stops.empty_pace * stops.home[:, None], -1
+        self.time[0], self.next_site[0] = stops.empty_pace * stops.home[: len(links), None], -1
+        self.pace = np.ones(len(self.time))  # the factor on a link, by the grains beyond it
+        self.work = links.size * len(self.time)  # steps of arithmetic in `solve`
 
     def solve(self, toll: Floats) -> Walks:
-        _extend_walks(self.links, self.drag + toll, self.grains, self.time, self.next_site)
-        or_more = np.minimum.accumulate(self.time[::-1, :, 0])[::-1]
+        or_more = np.minimum.accumulate(self.quickest(self.drag + toll)[::-1])[::-1]
         return Walks(np.ascontiguousarray(or_more.T), toll, self.grain)
+
+    def quickest(self, visit: Floats) -> Floats:
+        """[grains, stop]: the quickest walk for exactly that many, when a visit to each site costs this."""
+        _extend_walks((self.links, self.pace), visit, self.grains, self.time, self.next_site)
+        return self.time[..., 0]
 
     def visits(self, grains: int) -> Floats:
         """How often each site is visited by the origin's quickest walk for this many grains or more."""
+        return self.visits_for_exactly(grains + int(self.time[grains:, -1, 0].argmin()))
+
+    def visits_for_exactly(self, grains: int) -> Floats:
         visits = np.zeros(len(self.grains))
-        grains += int(self.time[grains:, -1, 0].argmin())
         before, stop = -1, -1
         while grains > 0:
             best, second = self.next_site[grains, stop]
@@ -85,7 +101,10 @@ class _Relaxation:
 
 
 @kernel(allocates=True)
-def _extend_walks(links: Floats, visit: Floats, grains: Integers, time: Floats, next_site: Integers) -> None:
+def _extend_walks(
+    legs: tuple[Floats, Floats], visit: Floats, grains: Integers, time: Floats, next_site: Integers
+) -> None:
+    links, pace = legs
     onward, detour, turn = np.empty(len(visit)), np.empty(len(visit)), np.empty(len(visit), np.int64)
     for total in range(1, len(time)):
         for site in range(len(visit)):
@@ -96,7 +115,9 @@ def _extend_walks(links: Floats, visit: Floats, grains: Integers, time: Floats, 
         for stop in range(len(links)):
             best, second, best_site, second_site = np.inf, np.inf, -1, -1
             for site in range(len(visit)):
-                offer = links[stop, site] + (detour[site] if turn[site] == stop else onward[site])
+                offer = links[stop, site] * pace[total] + (
+                    detour[site] if turn[site] == stop else onward[site]
+                )
                 if offer < second:
                     second, second_site = offer, site
                     if offer < best:

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from agents.evacuation import planner
+from agents.evacuation import planner, walks
 from agents.evacuation.heuristic import estimate
 from agents.evacuation.search import FINISHED, LOAD, STOP, WAITING, new_rescue, search
 from agents.evacuation.stops import find_stops, is_waiting, set_origin
+from agents.evacuation.trips import most_by_trips
 from agents.evacuation.walks import tune_walks
 from experiments.evacuation import Scenario, generate, parse_scenario, run
 from model.errors import InputError
@@ -83,6 +84,25 @@ def test_the_heuristic_is_admissible_in_every_state_searched(scenario, k, with_w
         saved, needed = best_outcome(rest, k, world.label(stops.vertex[place[0]]), int(place[1]))
         lost, ahead = estimate(stops, bounds, place, waiting, rescue.time_left - time)
         assert (lost, ahead / unit) <= (sum(people.values()) + place[1] - saved, needed * (1 + 1e-9) + 1e-9)
+
+
+@settings(max_examples=150)
+@given(scenarios(max_vertices=7), st.sampled_from([0.01, 0.1, 1]), st.sampled_from([0, 37]), st.booleans())
+def test_no_plan_saves_more_than_a_bag_of_trips(scenario, k, crowd, informed):
+    people = {vertex: count + crowd * vertex for vertex, count in scenario.people.items()}
+    scenario, k = dataclasses.replace(scenario, people=people), k / 100 if crowd else k
+    world, best = World(scenario, k, [1]), best_outcome(scenario, k, 1)
+    rescue = rescue_from(world)
+    assume(len(rescue.bounds[0].order))
+    known = (best[0], best[1] * world.network.unit) if informed else (0, 0.0)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(walks, "_SMALL_TABLE", 0)  # so that crowds are counted in coarse grains
+        assert most_by_trips(rescue.stops, rescue.bounds[0], rescue.time_left, known, 10**5) >= best[0]
+
+
+def test_the_bound_is_close_for_a_small_k():
+    result = run(generate(400, 50, 3, k=0.05), k=0.05, budget=30_000)
+    assert result.saved < result.agents[0].upper_bound < 1.1 * result.saved
 
 
 @given(scenarios(), KS, st.integers(1, 10))
