@@ -10,12 +10,13 @@ import argparse
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from time import process_time
 
 import numpy as np
 
 from agents.capture.registry import TEAMS, find_team
+from benchmarks.timing import cpu_seconds
 from experiments import capture
 from experiments.capture.game import Match, play_game
 from experiments.console import print_table
@@ -69,9 +70,8 @@ def _expand(board: Board, states: Integers, successors: Integers, repeats: int) 
 def seconds_each(work: Callable[[], int]) -> float:
     """`work` returns how many things it did. Its first run, which may compile, is not timed."""
     work()
-    began = process_time()
-    count = work()
-    return (process_time() - began) / count
+    seconds, count = cpu_seconds(work)
+    return seconds / count
 
 
 def successor_seconds(maze: Maze) -> float:
@@ -89,15 +89,14 @@ def move_seconds(name: str, mazes: list[Maze]) -> float:
     """A team's set-up, tracking and choosing, against baseline."""
     spent, moves = 0.0, 0
     for index, maze in enumerate([mazes[0], *mazes]):
-        began = process_time()
-        team = find_team(name).create(Seat(maze, 0))
-        own = process_time() - began
+        own, team = cpu_seconds(partial(find_team(name).create, Seat(maze, 0)))
         rival, referee, turns = find_team("baseline").create(Seat(maze, 1)), Referee(maze), 0
         while not referee.over:
-            began = process_time()
-            action = (rival if referee.mover % 2 else team).act(referee.observation)
+            seconds, action = cpu_seconds(
+                partial((rival if referee.mover % 2 else team).act, referee.observation)
+            )
             if referee.mover % 2 == 0:
-                own, turns = own + process_time() - began, turns + 1
+                own, turns = own + seconds, turns + 1
             referee.play(action)
         if index:  # the first game compiles
             spent, moves = spent + own, moves + turns

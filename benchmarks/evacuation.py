@@ -7,7 +7,6 @@ earliest last delivery. The cases with K > 0, which CP-SAT's model does not cove
 """
 
 import json
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from ortools.sat.python import cp_model
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
+from benchmarks.timing import cpu_seconds
 from experiments.console import print_table
 from experiments.evacuation import Scenario, generate, read_scenario, run
 
@@ -53,12 +53,8 @@ def astar(scenario: Scenario, start: int, k: float) -> Outcome:
 
 
 def best_of_two(solve: Callable[..., Outcome], *arguments: object) -> tuple[Outcome, float]:
-    seconds = []
-    for _ in range(2):
-        began = time.process_time()
-        outcome = solve(*arguments)
-        seconds.append(time.process_time() - began)
-    return outcome, min(seconds)
+    seconds, outcome = min(cpu_seconds(lambda: solve(*arguments)) for _ in range(2))
+    return outcome, seconds
 
 
 def cases() -> Iterator[tuple[str, Scenario, int, float]]:
