@@ -101,7 +101,7 @@ def _moves(game: Game, ply: int, out: Integers) -> int:
     return count + 1
 
 
-@kernel
+@kernel(inline=True)
 def _play(game: Game, ply: int, move: int) -> tuple[float, float]:
     line, now = game.line, game.root + ply
     for site in range(len(game.atlas.sites)):
@@ -119,7 +119,7 @@ def _play(game: Game, ply: int, move: int) -> tuple[float, float]:
     return (0.0, gain) if now & 1 else (gain, 0.0)
 
 
-@kernel
+@kernel(inline=True)
 def _appraise(game: Game, now: int) -> None:
     """Work out a position's stake and mark."""
     line, atlas, stake = game.line, game.atlas, 0
@@ -159,6 +159,8 @@ def _mix(game: Game, mark: int, value: int) -> int:
 def _identify(game: Game, ply: int) -> int:
     """The future depends on the clock or, without a deadline, on the positions that may not be repeated."""
     line, now = game.line, game.root + ply
+    if line.stake[now] == 0:  # every finished game is the same, which saves a far reach into the table
+        return 0
     if game.network.deadline == NO_DEADLINE:
         return _mix(game, line.mark[now], line.trail[now])
     return _mix(game, line.mark[now], np.float64(line.clock[now]).view(np.int64))  # type: ignore[arg-type]
