@@ -5,6 +5,7 @@ import sys
 from typing import Any, Unpack
 
 import numpy as np
+import orjson
 import xarray as xr
 
 from experiments.console import print_table
@@ -26,7 +27,7 @@ def save_beliefs(beliefs: xr.Dataset, path: FilePath) -> None:
 
 
 def print_beliefs_json(beliefs: xr.Dataset, fitted: xr.Dataset | None) -> None:
-    """The beliefs go out a round at a time: as Python floats they would take several times their own room."""
+    """The beliefs go out a round at a time: as text they take several times their own room."""
     document: dict[str, Any] = {
         "nodes": list(map(str, beliefs["node"].values.tolist())),
         "rounds": beliefs["round"].values.tolist(),
@@ -41,7 +42,8 @@ def print_beliefs_json(beliefs: xr.Dataset, fitted: xr.Dataset | None) -> None:
         }
     sys.stdout.write(json.dumps(document)[:-1] + ', "belief": [')
     for step, belief in enumerate(beliefs.belief.values):
-        sys.stdout.write((", " if step else "") + json.dumps(belief.tolist()))
+        numbers = orjson.dumps(np.ascontiguousarray(belief), option=orjson.OPT_SERIALIZE_NUMPY)
+        sys.stdout.write((", " if step else "") + numbers.decode())
     print("]}")
 
 
