@@ -26,6 +26,7 @@ TEAMS = {
     "mdp": "agents.capture.classic.teams:MdpTeam",
     "particle": "agents.capture.classic.teams:HybridTeam+tracker=particle",
     "hybrid": "agents.capture.classic.teams:HybridTeam",
+    "champion": "agents.capture.champion.team:Champion",
 }
 
 _SWITCH = {

@@ -83,7 +83,7 @@ def read_observation(maze: Maze, message: Message) -> State:
     state[SCORE], state[MOVES_LEFT] = message["score"], message["moves_left"]
     for index, agent in enumerate(message["agents"]):
         seen = agent["position"] is not None
-        state[POSITION + index] = maze.cell_at[tuple(agent["position"])] if seen else HIDDEN
+        state[POSITION + index] = maze.cell_at[_coordinates([agent["position"]])][0] if seen else HIDDEN
         state[HEADING + index] = ACTIONS.index(agent["heading"]) if seen else HIDDEN
         for key, field in _COUNTS.items():
             state[field + index] = agent[key]

@@ -1,0 +1,125 @@
+"""The quickest way for both agents to bring home enough dots, when nobody is there to stop them.
+
+Taking the nearest dot leaves stragglers and unequal shares. This plans both tours together, by simulated
+annealing that goes on from one turn to the next.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.capture.champion.chart import Chart
+from agents.capture.champion.turn import Turn
+from model.arrays import Integers
+from model.compiled import jitable, kernel
+from model.random import Stream, below, uniform
+
+_HOME = -1
+_NEVER = 1 << 40
+_MAX_DOTS = 80  # no game is long enough for more
+_HEAT = 2.0  # in steps, as an annealing run begins
+SLACK = 0.3  # what the shorter tour's steps count for
+
+
+class Course(NamedTuple):
+    distance: Integers
+    to_home: Integers
+    starts: tuple[int, int]
+    needed: int  # dots still to be eaten
+
+
+class Tours(NamedTuple):
+    guide: Integers  # (cells,) the distance from the mover's next goal
+    steps: int  # of the longer tour
+
+
+class Race:
+    def __init__(self, away: Chart, trials: int, stream: Stream) -> None:
+        self._away, self._trials, self._stream = away, trials, stream
+        # One agent's dots, _HOME, the other's dots in reverse, and then those that are not needed.
+        self._order = np.array([_HOME])
+
+    def plan(self, turn: Turn) -> Tours | None:
+        dots, me, mate = turn.dots(self._away), turn.me, turn.mate
+        if not (self._trials and 0 < turn.needed <= len(dots) <= _MAX_DOTS):
+            return None
+        starts = (mate.cell, me.cell) if me.row else (me.cell, mate.cell)
+        course = Course(turn.board.distance, self._away.to_home, starts, turn.needed)
+        trials = self._trials * (1 + self._restock(dots))
+        order = self._order
+        steps = _anneal(course, order, order.copy(), order.copy(), trials, self._stream)
+        goal = order[turn.needed if me.row else 0]
+        return Tours(self._away.to_home if goal == _HOME else course.distance[goal], steps)
+
+    def _restock(self, dots: Integers) -> int:
+        """Drop the dots that are gone, add those that are new, and say how many those are."""
+        left = {_HOME, *dots.tolist()}
+        kept = [dot for dot in self._order.tolist() if dot in left]
+        self._order = np.array(kept + sorted(left.difference(kept)))
+        return len(left) - len(kept)
+
+
+@kernel
+def _anneal(
+    course: Course, best: Integers, current: Integers, trial: Integers, trials: int, stream: Stream
+) -> int:
+    lowest = cost = _cost(course, best)
+    for left in range(trials, 0, -1):
+        _vary(current, trial, stream)
+        offered = _cost(course, trial)
+        if offered <= cost or uniform(stream) < np.exp((cost - offered) * trials / (_HEAT * left)):
+            current, trial, cost = trial, current, offered
+            if cost < lowest:
+                lowest = cost
+                for index in range(len(best)):
+                    best[index] = current[index]
+    return max(_lengths(course, best))
+
+
+@jitable
+def _vary(order: Integers, trial: Integers, stream: Stream) -> None:
+    """Reverse a stretch and perhaps each of its two parts again, which moves one past the other."""
+    for index in range(len(order)):
+        trial[index] = order[index]
+    a, b = below(stream, len(order)), below(stream, len(order))
+    first, end = min(a, b), max(a, b) + 1
+    _reverse(trial, first, end)
+    split, parts = first + below(stream, end - first), below(stream, 5)
+    if parts == 4:  # all but the ends, which swaps them
+        _reverse(trial, first + 1, end - 1)
+    if parts & 1:
+        _reverse(trial, first, split)
+    if parts & 2:
+        _reverse(trial, split, end)
+
+
+@jitable
+def _reverse(order: Integers, first: int, end: int) -> None:
+    for offset in range((end - first) // 2):
+        a, b = first + offset, end - 1 - offset
+        order[a], order[b] = order[b], order[a]
+
+
+@jitable
+def _cost(course: Course, order: Integers) -> float:
+    lengths = _lengths(course, order)
+    return max(lengths) + SLACK * min(lengths)
+
+
+@jitable
+def _lengths(course: Course, order: Integers) -> tuple[int, int]:
+    first, home = _walk(course, order, course.starts[0], 0, 1)
+    if home > course.needed:
+        return _NEVER, _NEVER
+    return first, _walk(course, order, course.starts[1], course.needed, -1)[0]
+
+
+@jitable
+def _walk(course: Course, order: Integers, cell: int, index: int, direction: int) -> tuple[int, int]:
+    """The steps of one tour, and where in `order` it ends."""
+    steps = 0
+    while order[index] != _HOME:
+        steps += course.distance[cell, order[index]]
+        cell = order[index]
+        index += direction
+    return steps + course.to_home[cell], index
