@@ -1,5 +1,6 @@
 """A tournament's results, for people."""
 
+import shlex
 from collections import defaultdict
 from typing import Any
 
@@ -47,10 +48,9 @@ def _print_forfeits(games: Records, shown: int = 5) -> None:
         print(f"\n{team} forfeited:")
         for reason, lost in list(reasons.items())[:shown]:
             print(f"  {len(lost)} × {reason}")
-            print(
-                "      first with --red {red} --blue {blue} --layout {layout} --seed {seed}".format_map(
-                    lost[0]
-                )
+            replay = (
+                f"--{key} {shlex.quote(str(lost[0][key]))}" for key in ("red", "blue", "layout", "seed")
             )
+            print("      first with", *replay)
         if len(reasons) > shown:
             print(f"  and for {len(reasons) - shown} more reasons, which --out and --json list")

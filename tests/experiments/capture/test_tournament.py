@@ -1,5 +1,6 @@
 import csv
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -141,3 +142,12 @@ def test_a_team_that_keeps_hanging_is_withdrawn(tmp_path):
     results = capture.tournament([team, "random"], 30, workers=1, patience=0.2)
     assert results.forfeits.sel(team=team, opponent="random") == 60
     assert ["withdrawn" in reason for reason in results.reason.values] == [False] * 5 + [True] * 55
+
+
+def test_the_options_that_repeat_a_forfeit_can_be_pasted_into_a_shell(pursuit):
+    Path("my team.py").write_text("class Team:\n    def move(self, view):\n        return 'Up'\n")
+    table = pursuit(
+        "capture", "tournament", "--teams", "random,my team.py:Team", "--layouts", 1, "--workers", 1
+    )
+    options = shlex.split(table.out.partition("first with")[2].splitlines()[0])
+    assert "played 'Up'" in pursuit("capture", "play", *options).err
