@@ -147,7 +147,9 @@ def draw_comparison(results: xr.Dataset) -> Figure:
             bars = axes.barh(names, values, color=colours)
             axes.bar_label(bars, [f"{v:,.{0 if abs(v) >= 1000 else 1}f}" for v in values], padding=3, size=8)
             axes.set(title=title, xticks=[])
-            axes.margins(x=0.45)
+            low, high = min(values.min(), 0), max(values.max(), 0)
+            room = 0.45 * (high - low or 1)  # for the labels; that of a zero lies to the right
+            axes.set_xlim(low - room * (low < 0), high + room * (values.max() >= 0))
             axes.spines[["bottom", "left"]].set_visible(False)
             axes.tick_params(left=False)
         row[0].invert_yaxis()

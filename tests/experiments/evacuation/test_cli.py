@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import xarray as xr
 
-from experiments.evacuation import draw_routes, read_scenario
+from experiments.evacuation import compare, draw_comparison, draw_routes, read_scenario
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "evacuation"
 VILLAGE = EXAMPLES / "village.txt"
@@ -181,3 +181,10 @@ def test_a_game_takes_the_seed_as_every_command_does(pursuit):
         "evacuate", "game", VILLAGE, "--mode", "cooperative", "--starts", "1,9", "--seed", 4, "--out", "g.nc"
     )
     assert xr.load_dataset("g.nc").seed == 4
+
+
+def test_the_chart_keeps_each_label_inside_its_panel():
+    figure = draw_comparison(compare([VILLAGE], ["astar", "vandal"], workers=1))
+    figure.draw_without_rendering()
+    for axes in figure.axes:
+        assert all(axes.bbox.containsx(label.get_window_extent().x1) for label in axes.texts)
