@@ -22,6 +22,7 @@ class Options(NamedTuple):
     capsule: float = 0.8  # the cost of using one up
     rescue: float = 1.0  # the share of a cut-off teammate's load that a capsule saves
     boredom: float = 0.02  # the cost of a cell for each recent visit
+    restless: float = 0.2  # the same, for the next step alone, once the raider paces to and fro
     crowding: float = 0.02  # and for lying near the teammate
     chase: bool = True  # whether a plan expects ghosts to move
     decoy: int = 6  # a ghost this near the teammate is busy with it

@@ -10,6 +10,7 @@ from model.arrays import Floats, Integers
 from model.capture.state import HIDDEN
 
 _MEMORY = 0.97  # what is left of a visit after a move
+_PACING = 3  # recent visits to a cell, from which the raider is going to and fro
 _HINTERLAND = 10  # a route goes no deeper than this into its own half
 
 
@@ -100,7 +101,9 @@ class Raider:
     def _opening(self, turn: Turn, guide: Integers | None) -> Floats:
         """What the first step is worth for reasons that the route planner does not model."""
         me, distance = turn.me, turn.board.distance
-        cost = np.zeros(len(turn.items)) if guide is None else -9.0 * (guide < guide[me.cell])
+        cost = self._options.restless * np.maximum(self._visits[me.row] - _PACING, 0)
+        if guide is not None:
+            cost -= 9 * (guide < guide[me.cell])
         for opponent in turn.opponents:
             if opponent.cell == HIDDEN:
                 continue
