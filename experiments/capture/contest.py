@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from experiments.capture.entrants import Entrant, enter
-from experiments.capture.game import Conditions, Match, compile_ahead, derive_seed
-from model.capture.layouts import load_maze, parse_layout
+from experiments.capture.entrants import enter
+from experiments.capture.game import compile_ahead, derive_seed
+from model.capture.layouts import parse_layout
 from model.capture.maze import Maze
 from model.capture.seat import Seat
 from model.capture.state import (
@@ -48,7 +48,7 @@ class Player:
     def join(self, message: Message) -> None:
         self.entrant, self.rules = enter(message["team"]), message["rules"]
         self.side, self.seed, self.games = message["side"], message["seed"], 0
-        warm_up(self.entrant, self.rules)  # the engine's clock is not running yet
+        compile_ahead(self.entrant)  # the engine's clock is not running yet
 
     def start(self, message: Message) -> None:
         self.maze = read_maze(message)
@@ -58,11 +58,6 @@ class Player:
 
     def move(self, message: Message) -> str:
         return ACTIONS[self.team.act(read_observation(self.maze, message))]
-
-
-def warm_up(entrant: Entrant, rules: str) -> None:
-    """Compile the team's kernels, or load them from disk."""
-    compile_ahead(Match(entrant, entrant, load_maze("random:0"), conditions=Conditions(rules)))
 
 
 def read_maze(message: Message) -> Maze:

@@ -5,8 +5,8 @@ from pathlib import Path
 from string import Template
 
 from agents.capture.registry import split_options
-from experiments.capture.contest import warm_up
 from experiments.capture.entrants import enter
+from experiments.capture.game import compile_ahead
 from experiments.plugins import is_plugin
 from experiments.storage import check_writable, whole_file
 from model.capture.layouts import load_maze
@@ -30,8 +30,8 @@ def export(
     path = check_writable(out, ".py")
     if path.exists() and not force and _MARK not in path.read_bytes():
         raise InputError(f"{path}: exists, and is not an exported team; choose another name, or add --force")
-    entrant = enter(team)
-    warm_up(entrant, check_rules(rules))
+    entrant, rules = enter(team), check_rules(rules)
+    compile_ahead(entrant)
     entrant.create(Seat(load_maze("random:0"), RED, rules))  # a user's class that cannot load fails here
     settings = {"team": _with_absolute_paths(team), "rules": rules, "seed": seed, "python": sys.executable}
     text = Template(_TEMPLATE.read_text()).substitute({key: ascii(value) for key, value in settings.items()})

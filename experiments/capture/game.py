@@ -13,6 +13,7 @@ from experiments.capture.entrants import Entrant, UserTeam
 from experiments.hosting import borrowed_generators, check_patience, seed_generators
 from experiments.plugins import describe_failure
 from experiments.watchdog import PATIENCE, Hung, Pulse, watch
+from model.capture.layouts import load_maze
 from model.capture.maze import MAX_MOVES, MOVES, Maze, check_rules
 from model.capture.referee import IllegalMove, Referee
 from model.capture.rules import capsule_owner, step
@@ -73,7 +74,8 @@ def play_game(match: Match, spectator: Spectator | None = None) -> Result:
     game, conditions = _Game(match, spectator), match.conditions
     has_user = isinstance(match.red, UserTeam) or isinstance(match.blue, UserTeam)
     if has_user or conditions.time_limits:
-        compile_ahead(match)
+        compile_ahead(match.red)
+        compile_ahead(match.blue)
     if not has_user:
         return game.run()
     patience = max(conditions.patience, SET_UP) if conditions.time_limits else conditions.patience
@@ -132,17 +134,15 @@ class _Game:
             spectator(referee, teams, NO_ACTION)
 
 
-def compile_ahead(match: Match) -> None:
-    """Play a few moves first, so that no team is charged for the time that our kernels take to compile."""
-    for entrant in (match.red, match.blue):
-        ours = (
-            entrant
-            if not isinstance(entrant, UserTeam)
-            else replace(find_team("random"), tracking=entrant.tracking)
-        )
-        if (key := (ours.kind, ours.tracking.tracker)) not in _compiled:
-            game = _Game(Match(ours, ours, match.maze, 0, Conditions(moves=8)), lambda *_: None)
-            game.run()
-            step(game.referee.board, game.referee.state, 0, STOP)
-            capsule_owner(game.referee.board, 0)
-            _compiled.add(key)
+def compile_ahead(entrant: Entrant) -> None:
+    """Rehearse, so that no team is charged for the time that our kernels take to compile or load."""
+    ours = (
+        replace(find_team("random"), tracking=entrant.tracking) if isinstance(entrant, UserTeam) else entrant
+    )
+    if (key := (ours.kind, ours.tracking.tracker)) not in _compiled:
+        match = Match(ours, ours, load_maze("random:0"))
+        game = _Game(match, lambda *_: None)
+        game.run()
+        step(game.referee.board, game.referee.state, 0, STOP)
+        capsule_owner(game.referee.board, 0)
+        _compiled.add(key)

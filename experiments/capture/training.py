@@ -63,7 +63,7 @@ def train(
     mazes = [random_maze(derive_seed(seed, _TESTING, index)) for index in range(test_mazes)]
     checkpoints = {0, *np.geomspace(1, games, _CHECKPOINTS).round().astype(int).tolist()}
     history, scores = [], []
-    compile_ahead(Match(frozen, rival, mazes[0]))  # or the learner would learn from that game too
+    compile_ahead(frozen)  # or the learner would learn from that game too
 
     def lesson(played: int) -> None:
         if played:

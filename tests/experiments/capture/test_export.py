@@ -1,6 +1,7 @@
 """Exported files, played in a stand-in for the contest's engine that has only its documented calls."""
 
 import runpy
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -92,6 +93,29 @@ def test_an_exported_team_makes_the_moves_that_it_makes_here(pursuit, monkeypatc
                 seen = engine_state(maze, referee.observation)
                 assert agents[referee.mover // 2].chooseAction(seen) == ACTIONS[action]
             referee.play(action)
+
+
+NOTHING_LEFT_TO_COMPILE = """
+import gc
+from numba.core.dispatcher import Dispatcher
+from agents.capture.registry import TEAMS
+from experiments import capture
+
+def compiled():
+    kernels = [found for found in gc.get_objects() if issubclass(type(found), Dispatcher)]
+    return sorted(kernel.py_func.__name__ for kernel in kernels for _ in kernel.signatures)
+
+for team in reversed(TEAMS):
+    capture.export(team)
+    before = compiled()
+    for layout in ("random:1", "gates"):
+        capture.play(team, team, layout, rules="berkeley")
+    assert compiled() == before != [], team
+"""
+
+
+def test_nothing_is_left_to_compile_while_the_engines_clock_runs(tmp_path):
+    subprocess.run([sys.executable, "-c", NOTHING_LEFT_TO_COMPILE], cwd=tmp_path, check=True)
 
 
 def test_a_students_own_file_is_not_overwritten(pursuit, tmp_path):
