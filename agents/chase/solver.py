@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.chase.expectation import Scratch, expect, new_scratch
 from agents.planning.value_iteration import value_iteration
 from model.arrays import Flags, Floats, Integers
 from model.chase.game import LOSS, Arena, entry_outcome
 from model.compiled import jitable, kernel
 from model.errors import InputError
-from model.motion import Moves, pursuit_rows
 
 MAX_NODES = 300  # four tables of nodes³ numbers: 860 MB
 _EQUALLY_SURE = 1e-10
@@ -39,8 +39,8 @@ class _Problem(NamedTuple):
     counts_rounds: bool
     tolerance: float
     stale: Flags  # (agent,) whether a neighbour's values have changed since this node's backup
-    scratch: Floats  # (2, nodes, nodes)
-    predator_probability: Floats  # (edges,)
+    best: Floats  # (prey, predator)
+    scratch: Scratch
 
 
 def check_size(nodes: int) -> None:
@@ -58,9 +58,9 @@ def solve(arena: Arena, tolerance: float = 1e-8) -> Solution:
     loss, rounds = (Costs(*np.zeros((2, nodes, nodes, nodes))) for _ in range(2))
     rounds.after[:] = 1  # the round being played
     solution = Solution(loss, rounds)
-    scratch, row = np.empty((2, nodes, nodes)), np.empty(len(arena.adjacency.neighbour))
+    best, scratch = np.empty((nodes, nodes)), new_scratch(arena)
     for counts_rounds, stop in ((False, _EQUALLY_SURE / 1000), (True, tolerance)):
-        if not _iterate(_Problem(arena, solution, counts_rounds, stop, np.ones(nodes, bool), scratch, row)):
+        if not _iterate(_Problem(arena, solution, counts_rounds, stop, np.ones(nodes, bool), best, scratch)):
             raise InputError(f"the values did not settle in {_MAX_SWEEPS:,} sweeps: some games last too long")
     return solution
 
@@ -93,8 +93,8 @@ def _backup(problem: _Problem, agent: int) -> float:
         return 0.0
     problem.stale[agent] = False
     costs = problem.solution.rounds if problem.counts_rounds else problem.solution.loss
-    _choose(problem, agent, costs, problem.scratch[0])
-    change = _replace(costs.before[agent], problem.scratch[0])
+    _choose(problem, agent, costs, problem.best)
+    change = _replace(costs.before[agent], problem.best)
     _let_animals_move(problem, agent, costs.before[agent], costs.after[agent])
     if change > problem.tolerance:
         moves = problem.arena.prey_moves
@@ -135,30 +135,12 @@ def _replace(old: Floats, new: Floats) -> float:
 
 @kernel
 def _let_animals_move(problem: _Problem, agent: int, before: Floats, after: Floats) -> None:
-    arena, adjacency = problem.arena, problem.arena.adjacency
-    pursuit_rows(adjacency, arena.distance[agent], arena.distraction, problem.predator_probability)
-    predator_moves = Moves(adjacency.start, adjacency.neighbour, problem.predator_probability)
-    step = 1.0 if problem.counts_rounds else 0.0
-    _expect_and_transpose(arena.prey_moves, before, 0.0, problem.scratch[0, 0], problem.scratch[1])
-    _expect_and_transpose(predator_moves, problem.scratch[1], step, problem.scratch[0, 0], after)
+    arena = problem.arena
+    expect(arena, agent, before, 1.0 if problem.counts_rounds else 0.0, problem.scratch, after)
     for other in range(len(after)):
         for prey, predator in ((agent, other), (other, agent)):
             outcome = entry_outcome(arena.shared_node_wins, prey == agent, predator == agent)
             after[prey, predator] = 1.0 if problem.counts_rounds or outcome == LOSS else 0.0
-
-
-@kernel(reorder=True)
-def _expect_and_transpose(moves: Moves, values: Floats, extra: float, row: Floats, result: Floats) -> None:
-    """result[j, i] = extra + Σₖ T[i, k] values[k, j]: whole rows at a time, so that it vectorises."""
-    for node in range(len(row)):
-        row[:] = extra
-        for entry in range(moves.start[node], moves.start[node + 1]):
-            probability, following = moves.probability[entry], values[moves.destination[entry]]
-            if probability > 0:
-                for other in range(len(row)):
-                    row[other] += probability * following[other]
-        for other in range(len(row)):
-            result[other, node] = row[other]
 
 
 _solver = value_iteration(_backup)

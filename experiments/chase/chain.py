@@ -1,91 +1,99 @@
-"""A memoryless agent's games as an absorbing Markov chain over (agent, prey, predator)."""
+"""A memoryless agent's games as an absorbing Markov chain over (agent, prey, predator).
+
+The chain is never stored. Its equations are solved by a Krylov method around Gauss–Seidel sweeps.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import breadth_first_order
 from scipy.sparse.linalg import LinearOperator, bicgstab, lgmres
 
+from agents.chase.expectation import Scratch, expect, new_scratch
 from model.arrays import Flags, Floats
-from model.chase.rules import Rules
+from model.chase.game import WIN, Arena, entry_outcome
+from model.compiled import kernel
 from model.errors import InputError
 from model.graph import Graph
-from model.motion import Moves, lazy_walk, pursuit
 
-MAX_ENTRIES = 10**8
+MAX_CHOICES = 50_000_000
+
+
+class _Reward(NamedTuple):
+    round: float = 0.0
+    win: float = 0.0
+    loss: float = 0.0
+
+
+class _Chain(NamedTuple):
+    arena: Arena
+    policy: Floats
+    before: Floats  # (agent, prey, predator) the values as a round starts, from the latest sweep
+    scratch: Scratch
 
 
 def check_size(graph: Graph) -> None:
-    edges = len(graph.adjacency.neighbour)
-    if (entries := len(graph) * (len(graph) + edges) * edges) > MAX_ENTRIES:
+    if (choices := len(graph) ** 2 * (len(graph) + len(graph.adjacency.neighbour))) > MAX_CHOICES:
         raise InputError(
-            f"the chain for {len(graph):,} nodes has {entries:,} transitions, which will not fit; "
-            f"the limit is {MAX_ENTRIES:,}, or about 200 nodes of degree 3"
+            f"the chain for {len(graph):,} nodes has {choices:,} moves to choose from, which will not fit; "
+            f"the limit is {MAX_CHOICES:,}, or about 230 nodes of degree 3"
         )
 
 
-def absorb(graph: Graph, rules: Rules, policy: Floats, starts: Flags) -> tuple[float, float]:
+def absorb(arena: Arena, policy: Floats, starts: Flags) -> tuple[float, float]:
     """Win probability and expected rounds (infinite if a game may never end), averaged over starts.
 
-    `policy[choice, prey, predator]` is the probability of each entry of `lazy_walk(graph)`: stay, or step.
+    `policy[choice, prey, predator]` is the probability of each entry of the arena's lazy walk: stay, or step.
     """
-    nodes, live = len(graph), starts.ravel()
-    agent, prey, predator = np.ogrid[:nodes, :nodes, :nodes]
-    caught = np.broadcast_to(prey == agent, starts.shape)
-    won_on_entry = caught if rules.shared_node == "win" else caught & (predator != agent)
-    step, animals = _agent_step(lazy_walk(graph), policy), _animals_step(graph, rules)
-    only_live = sparse.diags_array(live.astype(float))
-    step = only_live @ step
-    after_round = step @ only_live @ animals
-
-    wins_now = step @ won_on_entry.ravel().astype(float) + after_round @ caught.ravel().astype(float)
-    ends_now = step @ (~live).astype(float) + after_round @ (~live).astype(float)
-    chain = after_round @ only_live
-    can_end = _can_reach(chain, ends_now > 0)
-    chain = sparse.diags_array(can_end.astype(float)) @ chain
-    rounds = _solve(chain, live.astype(float))[live].mean() if can_end[live].all() else np.inf
-    return float(np.clip(_solve(chain, wins_now)[live].mean(), 0, 1)), float(rounds)
+    chain = _Chain(arena, policy, np.empty(starts.shape), new_scratch(arena))
+    wins = _solve(chain, _Reward(win=1.0))[starts].mean()
+    rounds = _solve(chain, _Reward(round=1.0))[starts].mean() if _can_end(chain).all() else np.inf
+    return float(np.clip(wins, 0, 1)), float(rounds)
 
 
-def _matrix(moves: Moves) -> sparse.csr_array:
-    matrix = sparse.csr_array((moves.probability, moves.destination, moves.start), copy=True)
-    matrix.eliminate_zeros()
-    return matrix
+def _can_end(chain: _Chain) -> Flags:
+    after, known = np.zeros_like(chain.before), -1
+    while known < (known := int(np.count_nonzero(after))):
+        _sweep(chain, _Reward(win=1.0, loss=1.0), after)
+        np.sign(after, out=after)
+    return chain.before > 0
 
 
-def _agent_step(choices: Moves, policy: Floats) -> sparse.csr_array:
-    nodes = len(choices.start) - 1
-    owner = np.repeat(np.arange(nodes), np.diff(choices.start))
-    by_choice = policy.reshape(len(policy), -1)
-    choice, animals = np.nonzero(by_choice)
-    rows, columns = (
-        end[choice].astype(np.int64) * nodes**2 + animals for end in (owner, choices.destination)
-    )
-    return sparse.csr_array((by_choice[choice, animals], (rows, columns)), (nodes**3, nodes**3))
+def _solve(chain: _Chain, reward: _Reward) -> Floats:
+    """The expected total reward from each state. The unknowns are the values after the agent's step."""
 
+    def swept(after: Floats, reward: _Reward) -> Floats:
+        after = after.copy()
+        _sweep(chain, reward, after.reshape(chain.before.shape))
+        return after
 
-def _animals_step(graph: Graph, rules: Rules) -> sparse.csr_array:
-    prey = _matrix(lazy_walk(graph))
-    predators = (_matrix(pursuit(graph, agent, rules.predator_distraction)) for agent in range(len(graph)))
-    return sparse.block_diag([sparse.kron(prey, predator, "csr") for predator in predators], "csr")
-
-
-def _can_reach(chain: sparse.csr_array, goals: Flags) -> Flags:
-    """Search backward from one extra state that leads to every goal."""
-    size = len(goals)
-    backward = sparse.vstack([chain.T.tocsr(), sparse.csr_array(goals[None].astype(float))], "csr")
-    backward.resize(size + 1, size + 1)
-    backward.eliminate_zeros()
-    reached = np.zeros(size + 1, bool)
-    reached[breadth_first_order(backward, size, return_predecessors=False)] = True
-    return reached[:size]
-
-
-def _solve(chain: sparse.csr_array, reward: Floats) -> Floats:
-    """x = reward + chain · x. A direct solver's factors would not fit."""
-    system = LinearOperator(chain.shape, lambda x: x - chain @ x, dtype=float)
+    constant = swept(np.zeros(chain.before.size), reward)
+    system = LinearOperator((len(constant),) * 2, lambda after: after - swept(after, _Reward()), dtype=float)
     # BiCGSTAB is quick but can break down or drift; LGMRES checks its answer, and finishes it if need be.
-    guess = np.nan_to_num(bicgstab(system, reward, rtol=1e-12, maxiter=2000)[0], posinf=0, neginf=0)
-    solution, failed = lgmres(system, reward, guess, rtol=1e-10)
+    guess = np.nan_to_num(bicgstab(system, constant, rtol=1e-11, maxiter=2000)[0], posinf=0, neginf=0)
+    solution, failed = lgmres(system, constant, guess, rtol=1e-10)
     if failed:
         raise InputError("the chain's equations did not converge: some games last too long")
-    return solution  # type: ignore[no-any-return]
+    swept(solution, reward)
+    return chain.before
+
+
+@kernel
+def _sweep(chain: _Chain, reward: _Reward, after: Floats) -> None:
+    """Look one round further ahead, in place, so that each node builds on those before it."""
+    arena, nodes = chain.arena, len(after)
+    for agent in range(nodes):
+        before = chain.before[agent]
+        flat = before.reshape(-1)
+        flat[:] = reward.round
+        for choice in range(arena.prey_moves.start[agent], arena.prey_moves.start[agent + 1]):
+            chance = chain.policy[choice].reshape(-1)
+            value = after[arena.prey_moves.destination[choice]].reshape(-1)
+            for state in range(nodes * nodes):
+                flat[state] += chance[state] * value[state]
+        before[:, agent] = reward.loss
+        before[agent, :] = reward.win  # the prey moves first
+        expect(arena, agent, before, 0.0, chain.scratch, after[agent])
+        for other in range(nodes):
+            for prey, predator in ((agent, other), (other, agent)):
+                outcome = entry_outcome(arena.shared_node_wins, prey == agent, predator == agent)
+                after[agent, prey, predator] = reward.win if outcome == WIN else reward.loss

@@ -69,10 +69,9 @@ def exact(agents: Agents, *, graph_index: int = 0, patience: float = PATIENCE, *
             raise InputError(
                 f"agent {entrant.name} does not see everything; exact takes 1, 2, planner or file.py:Class"
             )
-    rules, starts = scenario.rules_for("none"), start_states(len(graph))
+    arena, starts = new_arena(graph, scenario.rules_for("none")), start_states(len(graph))
     answers = [
-        absorb(graph, rules, move_probabilities(entrant, scenario, graph, patience), starts)
-        for entrant in entrants
+        absorb(arena, move_probabilities(entrant, scenario, graph, patience), starts) for entrant in entrants
     ]
     wins, rounds = np.array(answers).T
     return xr.Dataset(
