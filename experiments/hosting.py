@@ -6,20 +6,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from model.errors import InputError
-
 _globals_in_use = threading.RLock()  # a cluster's worker may play on several threads
-
-
-def check_patience(seconds: float) -> float:
-    if not (isinstance(seconds, Real) and seconds > 0):
-        raise InputError(f"--patience must be a positive number of seconds, not {seconds!r}")
-    return float(seconds)
 
 
 def instantiate(kind: Any, world: object, rng: object, **keywords: Any) -> Any:

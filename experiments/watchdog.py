@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from numbers import Real
 from typing import TypeVar
 
 from model.errors import InputError
@@ -14,10 +15,10 @@ Result = TypeVar("Result")
 PATIENCE = 10.0
 
 
-def check_patience(patience: float) -> float:
-    if not patience > 0:
-        raise InputError(f"--patience must be a positive number of seconds, not {patience}")
-    return patience
+def check_patience(seconds: float) -> float:
+    if not (isinstance(seconds, Real) and seconds > 0):
+        raise InputError(f"--patience must be a positive number of seconds, not {seconds!r}")
+    return float(seconds)
 
 
 class Hung(Exception):

@@ -19,6 +19,7 @@ from experiments.console import (
     taking,
     users_output_aside,
 )
+from experiments.startup import spare_dask_arrays
 from experiments.watchdog import PATIENCE
 from model.errors import InputError
 
@@ -124,6 +125,7 @@ def tournament(
         )
     words = [*(layouts or ["100"]), *(more_layouts or [])]
     mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
+    spare_dask_arrays()
     with users_output_aside():
         summary = summarise(capture.tournament(teams, mazes, games=games, **options))
     if as_json:

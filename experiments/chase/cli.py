@@ -7,7 +7,16 @@ from typer import Option
 
 from experiments import chase
 from experiments.chase.options import AgentList, GraphIndex, HiddenList, many_games, own_agents, world
-from experiments.console import Json, Workers, new_app, print_json, print_table, taking, users_output_aside
+from experiments.console import (
+    Json,
+    Workers,
+    many_tasks,
+    new_app,
+    print_json,
+    print_table,
+    taking,
+    users_output_aside,
+)
 from experiments.startup import spare_dask_arrays
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
@@ -23,7 +32,7 @@ def _report(experiment: Any, as_json: bool, **options: Any) -> None:
 
 
 @app.command()
-@taking(many_games, own_agents, world)
+@taking(many_games, many_tasks, own_agents, world)
 def run(agents: AgentList = "1-8", hidden: HiddenList = None, as_json: Json = False, **options: Any) -> None:
     """Play many games with each agent, and compare their win rates."""
     _report(chase.run, as_json, agents=agents, hidden=hidden, **options)
@@ -63,7 +72,7 @@ def play(
 
 
 @app.command()
-@taking(many_games, own_agents, world)
+@taking(many_games, many_tasks, own_agents, world)
 def sweep(
     vary: Annotated[
         str, Option(metavar="PARAMETER=V1,V2,…", help="Such as distraction, false-negative or nodes.")
@@ -78,7 +87,7 @@ def sweep(
 
 
 @app.command()
-@taking(many_games, own_agents, world)
+@taking(many_games, many_tasks, own_agents, world)
 def drone(agents: AgentList = "7,8,planner", as_json: Json = False, **options: Any) -> None:
     """Show what a defective drone costs, ignored and allowed for. The default defect is 10% misses."""
     _report(chase.drone, as_json, agents=agents, **options)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from experiments.console import Overwrite, Patience, Scheduler, Seed, Workers
+from experiments.console import Patience, Seed
 from experiments.graph_options import GraphFormat
 from experiments.watchdog import PATIENCE
 
@@ -56,14 +56,8 @@ def world(
 def many_games(
     graphs: Annotated[int, Option(help="Generated graphs.")] = 100,
     games: Annotated[int, Option(help="Games on each graph.")] = 1000,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Write the results here, and resume from here.")
-    ] = None,
-    overwrite: Overwrite = False,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
 ) -> None:
-    """How much to play, and where."""
+    """How much to play."""
 
 
 def own_agents(patience: Patience = PATIENCE) -> None:

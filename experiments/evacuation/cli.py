@@ -23,6 +23,7 @@ from experiments.console import (
     taking,
     users_output_aside,
 )
+from experiments.startup import spare_dask_arrays
 from experiments.storage import whole_file
 from experiments.watchdog import PATIENCE
 from model.errors import InputError
@@ -151,6 +152,7 @@ def compare(
 
     names = [name.strip() for name in agents.split(",") if name.strip()]
     weights = _numbers(f, float, "--f: expected numbers, such as -1,-100,-10000")
+    spare_dask_arrays()
     with users_output_aside():
         results = evacuation.compare(
             files or scenarios, names, f=weights, size=(vertices, sites, shelters), **options

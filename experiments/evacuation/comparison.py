@@ -21,10 +21,9 @@ from experiments.evacuation.runs import check_weight, read_entrants, run
 from experiments.evacuation.simulator import as_scenario
 from experiments.figures import save_figure
 from experiments.folders import RunFolder
-from experiments.hosting import check_patience
 from experiments.parallel import Compute, run_tasks
 from experiments.storage import save_csv, save_dataset, stamp
-from experiments.watchdog import PATIENCE
+from experiments.watchdog import PATIENCE, check_patience
 from model.errors import InputError, check_count
 from model.evacuation.generator import generate
 from model.evacuation.scenario import Scenario, check_amount, plain
