@@ -13,13 +13,13 @@ class Options(NamedTuple):
     # The raid
     horizon: int = 36
     discount: float = 0.965
-    bite: float = 0.7  # the share of a dot's worth that is earned by eating it, before it is banked
+    bite: float = 0.8  # the share of a dot's worth that is earned by eating it, before it is banked
     deep: float = 0.02  # added to a dot's worth for each step from home
     trust: float = 0.9  # that the teammate will eat what it plans to
     life: float = 1.0  # the cost of dying, besides the dots
     cut_off: float = 0.02  # the chance of dying in a step with no sure way out
     trapped: float = 0.5  # the same, in a dead end whose mouth a ghost can take
-    capsule: float = 0.8  # the cost of using one up
+    capsule: float = 0.4  # the cost of using one up
     rescue: float = 1.0  # the share of a cut-off teammate's load that a capsule saves
     boredom: float = 0.02  # the cost of a cell for each recent visit
     restless: float = 0.2  # the same, for the next step alone, once the raider paces to and fro
@@ -35,21 +35,22 @@ class Options(NamedTuple):
     depth: int = 5  # single moves searched against an opponent whose cell is known
     softness: float = 1.5  # steps over which a race goes from won to lost
     capsule_threat: float = 10.0  # a race to a capsule, against one to a dot
-    breach: float = 8.0  # the cost of being late for any capsule
+    breach: float = 14.0  # the cost of being late for any capsule
     escape: float = 2.5  # of an open way home, for each dot carried
     pressure: float = 1.5  # of each step between guard and invader
-    territory: float = 0.2  # of each cell that the invader would reach first
+    territory: float = 0.15  # of each cell that the invader would reach first
     in_line: float = 0.2  # what is left of a lost race, with a guard standing in the way
     kill: float = 10.0
     # Roles
     adapt: bool = True  # without it, one agent always raids and the other guards
-    safe_lead: int = 14  # both guard from here on
+    safe_lead: int = 18  # both guard from here on
+    per_capsule: int = 10  # and so much later for each capsule that the opponents may yet eat
     stall: int = 80  # both raid after this long with no lead and no dot banked
     spree: int = 14  # a raider stays out while the ghosts are scared for longer
     scared: int = 10  # a guard that is scared for longer raids instead
     slack: int = 8  # the guard raids while every attacker is this much further from the border
     join: float = 0.2  # the raider helps to guard if its route is worth under this share of the dots at stake
-    rebirth: int = 8  # a scared guard lets itself be eaten to save this many moves of fright
+    rebirth: int = 6  # a scared guard lets itself be eaten to save this many moves of fright
 
 
 _USUAL = (0, 100_000)

@@ -81,7 +81,8 @@ class Roles:
             return Duty.RAID
         if self._keeper == me.row and not self._has_time_off(turn):
             return Duty.GUARD
-        return Duty.EITHER if turn.invaders else Duty.RAID
+        # One capsule would scare two guards as easily as one.
+        return Duty.EITHER if turn.invaders and not len(turn.capsules(self._home)) else Duty.RAID
 
     def _their_finish(self, turn: Turn) -> float:
         """About how many moves the invaders need to end the game."""
@@ -114,9 +115,8 @@ class Roles:
         )
 
     def _is_lead_safe(self, turn: Turn) -> bool:
-        return turn.lead - turn.at_stake >= max(
-            1, self._options.safe_lead * min(1, turn.moves_left / _CLOSING) ** 2
-        )
+        safe = self._options.safe_lead + self._options.per_capsule * len(turn.capsules(self._home))
+        return turn.lead - turn.at_stake >= max(1, safe * min(1, turn.moves_left / _CLOSING) ** 2)
 
     def _is_stalled(self, turn: Turn) -> bool:
         """Defending cannot win this game."""
