@@ -3,6 +3,12 @@
 python -m benchmarks.chase
 """
 
+from collections.abc import Hashable
+from typing import Any
+
+from numpy.random import Generator
+
+from agents.chase.custom import View, World
 from benchmarks.chase_baseline import NumpyChase
 from benchmarks.timing import cpu_seconds
 from experiments import chase
@@ -18,13 +24,13 @@ GRAPHS = 10
 class Hunter:
     """A typical agent in plain Python."""
 
-    def __init__(self, world, rng):
+    def __init__(self, world: World, rng: Generator) -> None:
         self.distance = world.distance
 
-    def survey(self, view):
+    def survey(self, view: View) -> Hashable:
         return view.predator.likeliest()
 
-    def move(self, view):
+    def move(self, view: View) -> Hashable:
         prey, predator, distance = view.prey.likeliest(), view.predator.likeliest(), self.distance
         return min(view.neighbours, key=lambda node: distance(node, prey) - 2 * distance(node, predator))
 
@@ -38,7 +44,7 @@ def classic_row(number: int) -> list[str]:
     return [str(number), f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:,.0f}×", *rates]
 
 
-def planner_row(hidden: str, graphs: int, games: int, **world) -> list[str]:
+def planner_row(hidden: str, graphs: int, games: int, **world: Any) -> list[str]:
     scenario, entrant = Scenario.of(**world), Entrant(PLANNER, hidden)
     preparing, players = cpu_seconds(
         lambda: [seat(entrant, scenario, scenario.graph(i), i) for i in range(graphs)]

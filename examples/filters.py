@@ -4,24 +4,28 @@ pursuit check examples/filters.py:Right --target predator
 pursuit check examples/filters.py:SubtlyWrong --target predator
 """
 
+from collections.abc import Callable
+
 import networkx as nx
 
 DISTRACTION = 0.4
 
+Moves = list[tuple[float, list[int]]]  # pairs of a probability, and the nodes that share it equally
+
 
 class Right:
-    def __init__(self, graph, target, agent, start):
+    def __init__(self, graph: nx.Graph, target: str, agent: int, start: int | None) -> None:
         self.graph, self.target = graph, target
         self.probability = {node: float(start in (None, node)) for node in graph}
         self.keep_if(lambda node: node != agent)
 
-    def observe_survey(self, node, found):
+    def observe_survey(self, node: int, found: bool) -> None:
         self.keep_if(lambda other: (other == node) == found)
 
-    def observe_entry(self, node):
+    def observe_entry(self, node: int) -> None:
         self.keep_if(lambda other: other != node)
 
-    def predict(self, agent):
+    def predict(self, agent: int) -> None:
         distance = nx.shortest_path_length(self.graph, agent)
         moved = dict.fromkeys(self.graph, 0.0)
         for node, probability in self.probability.items():
@@ -31,11 +35,10 @@ class Right:
         self.probability = moved
         self.keep_if(lambda node: node != agent)  # the game goes on, so the target is not there
 
-    def belief(self):
+    def belief(self) -> dict[int, float]:
         return self.probability
 
-    def moves(self, node, distance):
-        """Pairs of a probability, and the nodes that share it equally."""
+    def moves(self, node: int, distance: dict[int, int]) -> Moves:
         neighbours = list(self.graph[node])
         if self.target == "prey":
             return [(1, [node, *neighbours])]
@@ -43,7 +46,7 @@ class Right:
         nearest = [neighbour for neighbour in neighbours if distance[neighbour] == least]
         return [(1 - DISTRACTION, nearest), (DISTRACTION, neighbours)]
 
-    def keep_if(self, possible):
+    def keep_if(self, possible: Callable[[int], bool]) -> None:
         kept = {node: probability * possible(node) for node, probability in self.probability.items()}
         total = sum(kept.values())
         self.probability = {node: probability / total for node, probability in kept.items()}
@@ -55,7 +58,7 @@ class SubtlyWrong(Right):
     Where all nodes have the same degree, as on a plain ring, it is exactly right.
     """
 
-    def moves(self, node, distance):
+    def moves(self, node: int, distance: dict[int, int]) -> Moves:
         if self.target == "prey":
             return [(1 / (self.graph.degree[choice] + 1), [choice]) for choice in [node, *self.graph[node]]]
         chase, (share, neighbours) = super().moves(node, distance)
