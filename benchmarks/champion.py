@@ -15,9 +15,9 @@ from model.capture.generator import random_maze
 from model.capture.referee import Referee
 from model.capture.seat import Seat
 
-STRONGEST = ("astar", "mdp", "hybrid")
+STRONGEST = ("astar", "mdp", "hybrid", "champion")
 SWITCHED_OFF = {
-    "nothing": "",
+    "nothing": "+adapt=on",
     "the exact tracker, for 300 particles": "+tracker=particle",
     "several worlds, for one": "+worlds=1",
     "dead ends and ways home": "+cut_off=0+trapped=0",
@@ -42,14 +42,11 @@ def against_each_team(mazes: int, seed: int) -> list[list[str]]:
 
 
 def without(options: str, mazes: int, seed: int) -> list[str]:
-    name = f"champion{options}"
-    pairs = [
-        capture.tournament([name, opponent], mazes, seed=seed).sel(team=name, opponent=opponent)
-        for opponent in STRONGEST
-    ]
-    rates = [100 * pair.win_rate.item() for pair in pairs]
-    margin = np.mean([pair.mean_score.item() for pair in pairs])
-    return [*(f"{rate:.1f}" for rate in (*rates, np.mean(rates))), f"{margin:+.1f}"]
+    name, cells = f"champion{options}", []
+    for opponent in STRONGEST:
+        pair = capture.tournament([name, opponent], mazes, seed=seed).sel(team=name, opponent=opponent)
+        cells.append(f"{100 * pair.win_rate.item():.1f}")
+    return cells
 
 
 def move_seconds(seed: int) -> list[float]:
@@ -76,7 +73,7 @@ def main() -> None:
     print(f"A move takes {seconds.mean():.2f} ms on average, and {seconds.max():.1f} ms at most")
     print_table(["opponent", "won, % (95% interval)", "ties", "mean score"], against_each_team(**size))
     rows = [[idea, *without(options, **size)] for idea, options in SWITCHED_OFF.items()]
-    print_table(["switched off", *STRONGEST, "all three", "mean score"], rows, title="\nGames won, %")
+    print_table(["switched off", *STRONGEST], rows, title="\nGames won, %")
 
 
 if __name__ == "__main__":
