@@ -80,21 +80,20 @@ def save_dataset(dataset: xr.Dataset, path: FilePath) -> None:
 
 
 def load_dataset(path: FilePath) -> xr.Dataset:
-    """Read a file that `save_dataset` wrote."""
+    """Read a file that `save_dataset` wrote, or one of our datasets that a user saved with `to_netcdf`."""
     import h5py
     import xarray as xr
 
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file")
     try:
-        if not h5py.is_hdf5(path):
-            raise InputError(f"{path}: expected a netCDF file written by pursuit")
-        with h5py.File(path) as file:  # h5netcdf prints a traceback of its own when the root is damaged
-            list(file.attrs)
-        dataset = xr.load_dataset(path, engine="h5netcdf")
-    except InputError:
-        raise
-    except (OSError, KeyError, RuntimeError, ValueError) as error:
+        if is_netcdf4 := h5py.is_hdf5(path):
+            with h5py.File(path) as file:  # h5netcdf prints a traceback of its own when the root is damaged
+                list(file.attrs)
+        dataset = xr.load_dataset(path, engine="h5netcdf" if is_netcdf4 else "scipy")
+    except TypeError:  # scipy's verdict on a file that is not netCDF 3 either
+        raise InputError(f"{path}: expected a netCDF file written by pursuit") from None
+    except (OSError, LookupError, RuntimeError, ValueError) as error:
         raise InputError(f"{path}: is damaged, or cannot be read: {error!s:.200}") from None
     if not {"kind", "format_version"} <= dataset.attrs.keys():
         raise InputError(f"{path}: not written by pursuit: it lacks the attributes kind and format_version")

@@ -131,6 +131,7 @@ def test_a_transition_file_is_read_once_and_named_in_the_result(pursuit, monkeyp
     assert sources == [cat] and (stored.transition, stored.fit) == (str(cat), "false-negative")
 
 
-def test_beliefs_that_xarray_itself_saved_can_be_shown(pursuit):
-    inference.track(EXAMPLES / "house.csv", EXAMPLES / "search.csv").to_netcdf("b.nc")
+@pytest.mark.parametrize("engine", ["h5netcdf", "scipy"])
+def test_beliefs_that_xarray_itself_saved_can_be_shown(pursuit, engine):
+    inference.track(EXAMPLES / "house.csv", EXAMPLES / "search.csv").to_netcdf("b.nc", engine=engine)
     assert pursuit("show", "b.nc", "--out", "b.html").status == 0
