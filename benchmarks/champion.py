@@ -4,11 +4,12 @@ python -m benchmarks.champion [--mazes 100] [--seed 0]
 """
 
 import argparse
-from time import process_time
+from functools import partial
 
 import numpy as np
 
 from agents.capture.registry import TEAMS, find_team
+from benchmarks.timing import cpu_seconds
 from experiments import capture
 from experiments.console import print_table
 from model.capture.generator import random_maze
@@ -55,10 +56,10 @@ def move_seconds(seed: int) -> list[float]:
     teams = [find_team(name).create(Seat(maze, side)) for side, name in enumerate(("champion", "astar"))]
     referee = Referee(maze, seed=seed)
     while not referee.over:
-        side, began = referee.mover % 2, process_time()
-        action = teams[side].act(referee.observation)
+        side = referee.mover % 2
+        spent, action = cpu_seconds(partial(teams[side].act, referee.observation))
         if side == 0:
-            seconds.append(process_time() - began)
+            seconds.append(spent)
         referee.play(action)
     return seconds
 

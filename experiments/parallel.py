@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -66,6 +66,14 @@ def run_tasks(
                 yield oldest()
         while waiting:
             yield oldest()
+
+
+def with_progress(items: Sequence[Task]) -> Iterator[Task]:
+    """The progress bar of `run_tasks`, for a loop that must run here and in order."""
+    with _progress(len(items)) as advance:
+        for item in items:
+            yield item
+            advance()
 
 
 class _Pool(ExitStack):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from model.arrays import Floats
-from model.chase.game import Arena
+from model.chase.game import LOSS, Arena, entry_outcome
 from model.compiled import kernel
 from model.motion import Moves, pursuit_rows
 
@@ -29,6 +29,15 @@ def expect(arena: Arena, agent: int, values: Floats, extra: float, scratch: Scra
     predator_moves = Moves(adjacency.start, adjacency.neighbour, scratch.predator_probability)
     _expect_and_transpose(arena.prey_moves, values, 0.0, scratch.row, scratch.halfway)
     _expect_and_transpose(predator_moves, scratch.halfway, extra, scratch.row, result)
+
+
+@kernel
+def end_on_entry(arena: Arena, agent: int, win: float, loss: float, values: Floats) -> None:
+    """Give these values to each (prey, predator) in which the agent's step has ended the game."""
+    for other in range(len(values)):
+        for prey, predator in ((agent, other), (other, agent)):
+            outcome = entry_outcome(arena.shared_node_wins, prey == agent, predator == agent)
+            values[prey, predator] = loss if outcome == LOSS else win
 
 
 @kernel(reorder=True)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.chase.expectation import Scratch, expect, new_scratch
+from agents.chase.expectation import Scratch, end_on_entry, expect, new_scratch
 from agents.planning.value_iteration import value_iteration
 from model.arrays import Flags, Floats, Integers
-from model.chase.game import LOSS, Arena, entry_outcome
+from model.chase.game import Arena
 from model.compiled import jitable, kernel
 from model.errors import InputError
 
@@ -95,7 +95,9 @@ def _backup(problem: _Problem, agent: int) -> float:
     costs = problem.solution.rounds if problem.counts_rounds else problem.solution.loss
     _choose(problem, agent, costs, problem.best)
     change = _replace(costs.before[agent], problem.best)
-    _let_animals_move(problem, agent, costs.before[agent], costs.after[agent])
+    step = 1.0 if problem.counts_rounds else 0.0
+    expect(problem.arena, agent, costs.before[agent], step, problem.scratch, costs.after[agent])
+    end_on_entry(problem.arena, agent, step, 1.0, costs.after[agent])
     if change > problem.tolerance:
         moves = problem.arena.prey_moves
         for entry in range(moves.start[agent], moves.start[agent + 1]):
@@ -131,16 +133,6 @@ def _replace(old: Floats, new: Floats) -> float:
             change = max(change, abs(new[prey, predator] - old[prey, predator]))
             old[prey, predator] = new[prey, predator]
     return change
-
-
-@kernel
-def _let_animals_move(problem: _Problem, agent: int, before: Floats, after: Floats) -> None:
-    arena = problem.arena
-    expect(arena, agent, before, 1.0 if problem.counts_rounds else 0.0, problem.scratch, after)
-    for other in range(len(after)):
-        for prey, predator in ((agent, other), (other, agent)):
-            outcome = entry_outcome(arena.shared_node_wins, prey == agent, predator == agent)
-            after[prey, predator] = 1.0 if problem.counts_rounds or outcome == LOSS else 0.0
 
 
 _solver = value_iteration(_backup)

@@ -10,6 +10,7 @@ import numpy as np
 
 from agents.evacuation.search import waiting_bits
 from agents.evacuation.stops import Stops, is_waiting
+from agents.planning.tours import copy_tour, reverse
 from model.arrays import Integers
 from model.compiled import jitable, kernel
 from model.evacuation.rules import pace
@@ -63,7 +64,7 @@ def _anneal(stops: Stops, workshop: _Workshop, tours: Integers, time_left: float
             worth = min(worth * (1.01 if time <= time_left else 0.99), 1000 * usual_worth)
         temperature = hot * (_COLD / _HOT) ** (step / trials)
         allowed = _energy(time, time_left) - temperature * np.log(1 - uniform(workshop.stream))
-        _copy(tour, trial)
+        copy_tour(tour, trial)
         _mutate(workshop, trial)
         for stage in range(2 if stops.drag else 1):
             new_people, new_time = _time(stops, workshop, trial, stage == 1)
@@ -73,7 +74,7 @@ def _anneal(stops: Stops, workshop: _Workshop, tours: Integers, time_left: float
             tour, trial, people, time = trial, tour, new_people, new_time
             if time <= time_left and (people, -time) > best:
                 best = (people, -time)
-                _copy(tour, best_tour)
+                copy_tour(tour, best_tour)
 
 
 @jitable
@@ -160,7 +161,7 @@ def _mutate(workshop: _Workshop, tour: Integers) -> None:
         near = min(near, length - 1)
         tour[place], tour[near], count = tour[near], site, 0
     elif kind <= 3:
-        _reverse(tour, min(place + kind - 2, near), max(place + kind - 2, near))
+        reverse(tour, min(place + kind - 2, near), max(place + kind - 2, near))
         count = 0
     elif kind >= 5:
         count = min(2 + below(stream, 8 if kind == 7 else 3), length - place)
@@ -179,23 +180,11 @@ def _find(tour: Integers, site: int) -> int:
     return found
 
 
-@jitable
-def _copy(tour: Integers, copy: Integers) -> None:
-    for index in range(len(tour)):
-        copy[index] = tour[index]
-
-
-@kernel
-def _reverse(tour: Integers, first: int, end: int) -> None:
-    for offset in range((end - first) // 2):
-        tour[first + offset], tour[end - 1 - offset] = tour[end - 1 - offset], tour[first + offset]
-
-
 @kernel
 def _move(tour: Integers, first: int, end: int, before: int) -> None:
     """Move the stretch from `first` up to `end` in front of the entry `before`."""
     if first < end and not first <= before <= end:
         low, middle, high = (before, first, end) if before < first else (first, end, before)
-        _reverse(tour, low, middle)
-        _reverse(tour, middle, high)
-        _reverse(tour, low, high)
+        reverse(tour, low, middle)
+        reverse(tour, middle, high)
+        reverse(tour, low, high)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.capture.entrants import enter
 from experiments.capture.game import Conditions, Match, Result, derive_seed, play_game
-from experiments.parallel import Compute, run_tasks
+from experiments.parallel import with_progress
 from experiments.storage import check_writable, save_dataset
 from model.capture.layouts import load_maze
 from model.capture.maze import Maze
@@ -68,9 +68,8 @@ def play(
         result, dataset = record_game(first)
         save_dataset(dataset, out)
         results.append(result)
-    rest = (replace(first, seed=own_seed) for own_seed in seeds[len(results) :])
-    played = run_tasks(play_game, rest, games - len(results), Compute(workers=1), compiled=False)
-    results += (result for _, result in played)
+    for own_seed in with_progress(seeds[len(results) :]):
+        results.append(play_game(replace(first, seed=own_seed)))
     return Series(tuple(results), seeds)
 
 

@@ -12,7 +12,7 @@ from experiments.capture.entrants import enter
 from experiments.capture.game import Conditions, Match, derive_seed, play_game
 from experiments.capture.pictures import tracker_chart
 from experiments.figures import save_figure
-from experiments.parallel import Compute, run_tasks
+from experiments.parallel import with_progress
 from experiments.storage import check_writable, stamp
 from experiments.watchdog import PATIENCE
 from model.capture.generator import random_maze
@@ -49,16 +49,12 @@ def compare_trackers(
     if out is not None:
         check_writable(out, ".png", ".svg", ".pdf")
     red, blue, tally = enter(team), enter(opponent), _Tally()
-
-    def follow(game: int) -> None:
+    for game in with_progress(range(games)):
         own_seed = derive_seed(seed, game)
         match = Match(red, blue, random_maze(own_seed), own_seed, Conditions(patience=patience))
         result = play_game(match, _Follower(match, particles, tally))
         if result.forfeit:
             raise InputError(f"{getattr(match, result.forfeit).name} forfeited: {result.reason}")
-
-    for _ in run_tasks(follow, range(games), games, Compute(workers=1), compiled=False):
-        pass
     study = tally.as_dataset()
     study.attrs = stamp(
         "capture-trackers", team=red.name, opponent=blue.name, games=games, particles=particles, seed=seed

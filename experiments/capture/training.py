@@ -16,7 +16,7 @@ from experiments.capture.game import Conditions, Match, compile_ahead, derive_se
 from experiments.capture.pictures import learning_curve
 from experiments.figures import save_figure
 from experiments.intervals import rate_interval
-from experiments.parallel import Compute, run_tasks
+from experiments.parallel import with_progress
 from experiments.storage import check_writable, stamp, whole_file
 from experiments.watchdog import PATIENCE
 from model.arrays import Floats
@@ -64,8 +64,7 @@ def train(
     checkpoints = {0, *np.geomspace(1, games, _CHECKPOINTS).round().astype(int).tolist()}
     history, scores = [], []
     compile_ahead(frozen)  # or the learner would learn from that game too
-
-    def lesson(played: int) -> None:
+    for played in with_progress(range(games + 1)):
         if played:
             own_seed = derive_seed(seed, _TRAINING, played)
             _score(Match(learner, rival, random_maze(own_seed), own_seed, terms), played % 2)
@@ -74,9 +73,6 @@ def train(
             history.append(weights.copy())
             tests = (Match(frozen, rival, maze, seed, terms) for maze in mazes)
             scores.append([[_score(test, side) for side in (RED, BLUE)] for test in tests])
-
-    for _ in run_tasks(lesson, range(games + 1), games + 1, Compute(workers=1), compiled=False):
-        pass
     parameters = {"games": games, "alpha": alpha, "gamma": gamma, "epsilon": epsilon, "opponent": rival.name}
     result = _as_dataset(sorted(checkpoints), np.array(history), np.array(scores))
     result.attrs = stamp(

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, bicgstab, lgmres
 
-from agents.chase.expectation import Scratch, expect, new_scratch
+from agents.chase.expectation import Scratch, end_on_entry, expect, new_scratch
 from model.arrays import Flags, Floats
-from model.chase.game import WIN, Arena, entry_outcome
+from model.chase.game import Arena
 from model.compiled import kernel
 from model.errors import InputError
 from model.graph import Graph
@@ -93,7 +93,4 @@ def _sweep(chain: _Chain, reward: _Reward, after: Floats) -> None:
         before[:, agent] = reward.loss
         before[agent, :] = reward.win  # the prey moves first
         expect(arena, agent, before, 0.0, chain.scratch, after[agent])
-        for other in range(nodes):
-            for prey, predator in ((agent, other), (other, agent)):
-                outcome = entry_outcome(arena.shared_node_wins, prey == agent, predator == agent)
-                after[agent, prey, predator] = reward.win if outcome == WIN else reward.loss
+        end_on_entry(arena, agent, reward.win, reward.loss, after[agent])

@@ -10,6 +10,7 @@ import numpy as np
 
 from agents.capture.champion.chart import Chart
 from agents.capture.champion.turn import Turn
+from agents.planning.tours import copy_tour, reverse
 from model.arrays import Integers
 from model.compiled import jitable, kernel
 from model.random import Stream, below, uniform
@@ -71,33 +72,24 @@ def _anneal(
             current, trial, cost = trial, current, offered
             if cost < lowest:
                 lowest = cost
-                for index in range(len(best)):
-                    best[index] = current[index]
+                copy_tour(current, best)
     return max(_lengths(course, best))
 
 
 @jitable
 def _vary(order: Integers, trial: Integers, stream: Stream) -> None:
     """Reverse a stretch and perhaps each of its two parts again, which moves one past the other."""
-    for index in range(len(order)):
-        trial[index] = order[index]
+    copy_tour(order, trial)
     a, b = below(stream, len(order)), below(stream, len(order))
     first, end = min(a, b), max(a, b) + 1
-    _reverse(trial, first, end)
+    reverse(trial, first, end)
     split, parts = first + below(stream, end - first), below(stream, 5)
     if parts == 4:  # all but the ends, which swaps them
-        _reverse(trial, first + 1, end - 1)
+        reverse(trial, first + 1, end - 1)
     if parts & 1:
-        _reverse(trial, first, split)
+        reverse(trial, first, split)
     if parts & 2:
-        _reverse(trial, split, end)
-
-
-@jitable
-def _reverse(order: Integers, first: int, end: int) -> None:
-    for offset in range((end - first) // 2):
-        a, b = first + offset, end - 1 - offset
-        order[a], order[b] = order[b], order[a]
+        reverse(trial, split, end)
 
 
 @jitable

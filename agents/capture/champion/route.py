@@ -150,10 +150,10 @@ def _step(chart: Chart, options: Options, raid: Raid, routes: Routes, route: Rou
         if raid.bit[cell] & ~route["eaten"]:
             _eat(options, raid, route)
         _face_ghosts(chart, options, raid, routes, route)
-    if not chart.abroad[cell]:
+        if route["time"] + chart.to_home[cell] > raid.deadline:
+            _unload(route, -options.bite * route["load"])
+    else:
         _unload(route, _on_banking(options, raid, route))
-    elif route["time"] + chart.to_home[cell] > raid.deadline:
-        _unload(route, -options.bite * route["load"])
     delay = 1 + 1.5 * (1 - options.discount) * chart.to_home[cell]
     route["merit"] = route["value"] + _expected(route, _on_banking(options, raid, route) / delay)
 

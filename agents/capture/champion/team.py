@@ -53,9 +53,10 @@ class Champion(Team):
     def _raid(self, turn: Turn) -> int | None:
         """The next cell of a raid, or None if the mover had better defend."""
         roles, guide = self._roles, None
-        duty, unopposed = roles.duty(turn), roles.is_unopposed(turn)
+        duty = roles.duty(turn)
         if duty is Duty.GUARD:
             return None
+        unopposed = roles.is_unopposed(turn)
         if (unopposed or roles.is_race()) and (tours := self._race.plan(turn)):
             if roles.is_race_lost(turn, tours.steps) or not (tours.guide[turn.me.cell] or turn.me.carrying):
                 return None
