@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from inference.peaks import likeliest
+from inference.forward import likeliest
 from model.arrays import Floats
 from model.graph import Graph
 

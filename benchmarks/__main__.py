@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.cases import CASES, INPUTS, Case
 from benchmarks.timing import process_cost
-from experiments.console import note, print_table
+from experiments.cli.console import note, print_table
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 

@@ -19,7 +19,7 @@ from agents.capture.registry import TEAMS, find_team
 from benchmarks.timing import cpu_seconds
 from experiments import capture
 from experiments.capture.game import Match, play_game
-from experiments.console import print_table
+from experiments.cli.console import print_table
 from model.arrays import Integers
 from model.capture.layouts import load_maze
 from model.capture.maze import WALL, Board, Maze

@@ -9,7 +9,7 @@ import numpy as np
 from agents.capture.classic.terrain import Terrain
 from agents.capture.registry import find_team
 from experiments.capture.game import Match, play_game
-from experiments.console import print_table
+from experiments.cli.console import print_table
 from model.arrays import Integers
 from model.capture.generator import random_maze
 from model.capture.maze import Maze

@@ -14,7 +14,7 @@ class Case(NamedTuple):
         text = self.text.strip().replace("SIZE", str(size))
         if text.startswith("from"):
             return ["-c", text]
-        return ["-c", "from experiments.cli import main; main()", *text.split()]
+        return ["-c", "from experiments.cli.main import main; main()", *text.split()]
 
 
 INPUTS = """

@@ -11,7 +11,7 @@ import numpy as np
 from agents.capture.registry import TEAMS, find_team
 from benchmarks.timing import cpu_seconds
 from experiments import capture
-from experiments.console import print_table
+from experiments.cli.console import print_table
 from model.capture.generator import random_maze
 from model.capture.referee import Referee
 from model.capture.seat import Seat

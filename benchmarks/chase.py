@@ -15,7 +15,7 @@ from experiments import chase
 from experiments.chase.entrants import PLANNER, Entrant
 from experiments.chase.players import seat
 from experiments.chase.scenario import Scenario
-from experiments.console import print_table
+from experiments.cli.console import print_table
 from model.chase.rules import SETTINGS
 
 GRAPHS = 10

@@ -16,7 +16,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
 from benchmarks.timing import cpu_seconds
-from experiments.console import print_table
+from experiments.cli.console import print_table
 from experiments.evacuation import Scenario, generate, read_scenario, run
 
 SOLVED = Path(__file__).parent.parent / "tests" / "agents" / "evacuation" / "solved"

@@ -11,7 +11,7 @@ import resource
 import numpy as np
 
 from benchmarks.timing import cpu_seconds
-from experiments.console import print_table
+from experiments.cli.console import print_table
 from experiments.evacuation import Run, Scenario, generate, run
 
 KS = (0, 0.05, 0.25, 1)

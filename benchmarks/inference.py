@@ -14,7 +14,7 @@ import numpy as np
 import scipy.sparse
 
 from benchmarks.inference_peers import PEERS, is_dense
-from experiments.console import print_table
+from experiments.cli.console import print_table
 from experiments.tracking import simulate
 from inference import Tracker, best_path, track, transition_matrix
 from model.chase.ring import ring_with_chords

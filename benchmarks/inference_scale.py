@@ -6,7 +6,7 @@ python -m benchmarks.inference_scale
 import tempfile
 
 from benchmarks.timing import process_cost
-from experiments.console import print_table
+from experiments.cli.console import print_table
 
 # Inputs are made in a child too: on Linux a child's peak memory counts what its parent held.
 _MAKE = """

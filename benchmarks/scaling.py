@@ -11,7 +11,7 @@ from distributed import LocalCluster
 
 from benchmarks.chase import Hunter
 from experiments import capture, chase
-from experiments.console import print_table
+from experiments.cli.console import print_table
 
 # Each takes a size, and makes this many tasks for each unit of it.
 JOBS: dict[str, tuple[Callable[..., object], int, int]] = {

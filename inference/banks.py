@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from model.arrays import Floats, Indices, Integers
-from model.motion import Moves, Transition
+from model.motion import CSC, CSR
 
 
 class Bank(NamedTuple):
@@ -19,7 +19,7 @@ class Bank(NamedTuple):
     probability: Floats  # (entries,)
 
 
-def new_bank(first: int, which: Integers, matrices: Sequence[Moves | Transition]) -> Bank:
+def new_bank(first: int, which: Integers, matrices: Sequence[CSR | CSC]) -> Bank:
     starts, others, probabilities = zip(*matrices, strict=True)
     offsets = np.cumsum([0, *map(len, others[:-1])], dtype=np.uint32)
     start = np.stack(starts) + offsets[:, None]

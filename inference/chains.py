@@ -14,8 +14,8 @@ from inference.motions import Pursuit, held_at
 from inference.vectors import Likelihoods
 from model.arrays import Floats, Integers
 from model.errors import InputError
-from model.logs import Log
-from model.motion import Moves, Transition, as_transition
+from model.io.logs import Log
+from model.motion import CSC, CSR, by_columns
 from model.sensors import survey_likelihood
 
 MAX_HISTORY = 500_000_000  # rounds × nodes that may be held in memory
@@ -49,16 +49,16 @@ class Chain:
             problem = f"{self.steps:,} rounds × {self.nodes:,} nodes is past the limit of {limit:,}{case}"
             raise self.log.places.error(len(self.log.row_step) - 1, problem)
 
-    def moves(self, step: int) -> Moves:
+    def moves(self, step: int) -> CSR:
         """The matrix of the move into `step`, by rows."""
         agent = int(self.log.agent[step])
         moves = self.model.motion.moves(self.log.first_round + step, agent)
         return held_at(moves, agent) if self.is_capture(step) else moves
 
-    def transition(self, step: int) -> Transition:
+    def transition(self, step: int) -> CSC:
         """The same matrix, by columns."""
         if self.is_capture(step):
-            return as_transition(self.moves(step))
+            return by_columns(self.moves(step))
         return self.model.motion.transition(self.log.first_round + step, int(self.log.agent[step]))
 
     def is_capture(self, step: int) -> bool:

@@ -8,7 +8,7 @@ from inference.evidence import Evidence, absorb
 from inference.forward import predict
 from model.arrays import Floats
 from model.compiled import kernel
-from model.motion import Transition
+from model.motion import CSC
 
 
 def forward(chain: Chain, *, history: bool) -> tuple[Floats, Floats]:
@@ -37,7 +37,7 @@ def _forward(bank: Bank, evidence: Evidence, beliefs: Floats, log_evidence: Floa
         held = before[entered]
         if entered >= 0:
             before[entered] = 0.0
-        predict(Transition(bank.start[bank.which[index]], bank.other, bank.probability), before, belief)
+        predict(CSC(bank.start[bank.which[index]], bank.other, bank.probability), before, belief)
         before[entered] = held
         log_evidence[step] = absorb(evidence, step, belief)
         if log_evidence[step] == -np.inf:

@@ -16,8 +16,8 @@ from inference.motions import Constant, Pursuit
 from inference.posterior import infer
 from model.arrays import Floats
 from model.errors import InputError
-from model.graph_files import GraphSource
-from model.logs import read_log
+from model.io.graph_files import GraphSource
+from model.io.logs import read_log
 
 PARAMETERS = ("distraction", "false_negative", "false_positive")
 

@@ -6,13 +6,17 @@
 Updates work in place and return Z. Z = 0 means impossible evidence, and leaves a belief of zeros.
 """
 
+import numpy as np
+
 from model.arrays import Floats
 from model.compiled import kernel
-from model.motion import Transition
+from model.motion import CSC
+
+TIE = 1e-9  # probabilities this close, relatively, are equal; this close to 1, certain
 
 
 @kernel
-def predict(transition: Transition, belief: Floats, predicted: Floats) -> None:
+def predict(transition: CSC, belief: Floats, predicted: Floats) -> None:
     for node in range(len(predicted)):
         inflow = 0.0
         for entry in range(transition.start[node], transition.start[node + 1]):
@@ -51,3 +55,21 @@ def normalise(belief: Floats) -> float:
         for node in range(len(belief)):
             belief[node] /= total
     return total
+
+
+@kernel(inline=True)
+def greatest(belief: Floats) -> float:
+    # Floats that are not negative sort as their bits do, and only the maximum of integers vectorises.
+    bits, most = belief.view(np.int64), 0
+    for node in range(len(bits)):
+        most = max(most, bits[node])
+    return float(np.int64(most).view(np.float64))
+
+
+@kernel
+def likeliest(belief: Floats) -> int:
+    """The first of the most probable nodes."""
+    floor, node = greatest(belief) * (1 - TIE), 0
+    while belief[node] < floor:
+        node += 1
+    return node

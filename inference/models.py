@@ -11,7 +11,7 @@ from inference.motions import Constant, Motion, Pursuit, as_motion
 from inference.vectors import as_belief
 from model.arrays import Floats
 from model.errors import InputError, check_count, check_probability
-from model.graph_files import GraphSource, as_graph
+from model.io.graph_files import GraphSource, as_graph
 from model.motion import lazy_walk
 from model.nodes import NodeFinder
 from model.sensors import Drone
@@ -46,7 +46,7 @@ class Model:
     ) -> None:
         """
         target: "prey" walks at random; "predator" steps toward the observer unless distracted.
-        transition: replaces that motion. A matrix in any form that `model.matrices.read_moves` takes, or a
+        transition: replaces that motion. A matrix in any form that `model.io.matrices.read_moves` takes, or a
             function of (round, agent) that returns the matrix for the move *into* that round.
         start: the target's node in the first round, or a belief. By default, uniform off the observer's node.
         """

@@ -12,8 +12,8 @@ import numpy as np
 from model.arrays import Indices, Integers
 from model.errors import InputError
 from model.graph import UNREACHABLE, Adjacency, Graph, breadth_first
-from model.graph_files import GraphSource, as_graph
-from model.motion import Moves, Transition, as_transition, pursuit, pursuit_columns
+from model.io.graph_files import GraphSource, as_graph
+from model.motion import CSC, CSR, by_columns, pursuit, pursuit_columns
 
 
 class Motion(ABC):
@@ -27,27 +27,27 @@ class Motion(ABC):
         return False
 
     @abstractmethod
-    def moves(self, round: int, agent: int) -> Moves: ...
+    def moves(self, round: int, agent: int) -> CSR: ...
 
     @abstractmethod
     def key(self, round: Any, agent: Any) -> Any:
         """Equal for rounds that share a matrix. It takes numbers, or arrays of them."""
 
-    def transition(self, round: int, agent: int) -> Transition:
-        return as_transition(self.moves(round, agent))
+    def transition(self, round: int, agent: int) -> CSC:
+        return by_columns(self.moves(round, agent))
 
 
 class Constant(Motion):
-    def __init__(self, graph: Graph, moves: Moves) -> None:
+    def __init__(self, graph: Graph, moves: CSR) -> None:
         self.graph, self._moves = graph, moves
 
-    def moves(self, round: int, agent: int) -> Moves:
+    def moves(self, round: int, agent: int) -> CSR:
         return self._moves
 
     def key(self, round: Any, agent: Any) -> Any:
         return round * 0
 
-    def transition(self, round: int, agent: int) -> Transition:
+    def transition(self, round: int, agent: int) -> CSC:
         return self._transition
 
     @cached_property
@@ -60,8 +60,8 @@ class Constant(Motion):
         return bool(np.gcd.reduce(np.repeat(outward, np.diff(start)) + 1 - outward[destination]) == 1)
 
     @cached_property
-    def _transition(self) -> Transition:
-        return as_transition(self._moves)
+    def _transition(self) -> CSC:
+        return by_columns(self._moves)
 
 
 def _depths(start: Indices, far_end: Indices) -> Integers:
@@ -82,17 +82,17 @@ class Pursuit(Motion):
         """It never stays, so on a graph such as a grid it keeps the parity of its start for ever."""
         return self._distraction > 0 and Constant(self._graph, self.moves(0, 0)).mixes
 
-    def moves(self, round: int, agent: int) -> Moves:
+    def moves(self, round: int, agent: int) -> CSR:
         return pursuit(self._graph, _quarry(agent), self._distraction)
 
     def key(self, round: Any, agent: Any) -> Any:
         return agent
 
-    def transition(self, round: int, agent: int) -> Transition:
+    def transition(self, round: int, agent: int) -> CSC:
         adjacency = self._graph.adjacency
         probability = np.empty(len(adjacency.neighbour))
         pursuit_columns(adjacency, self._graph.distances_from(_quarry(agent)), self._distraction, probability)
-        return Transition(adjacency.start, adjacency.neighbour, probability)
+        return CSC(adjacency.start, adjacency.neighbour, probability)
 
 
 def _quarry(agent: int) -> int:
@@ -109,13 +109,13 @@ class Changing(Motion):
     def __init__(self, graph: Graph, matrix: Callable[[int, Hashable | None], Any]) -> None:
         self._graph, self._matrix = graph, matrix
 
-    def moves(self, round: int, agent: int) -> Moves:
+    def moves(self, round: int, agent: int) -> CSR:
         return self._motion(round, agent).moves(round, agent)
 
     def key(self, round: Any, agent: Any) -> Any:
         return round
 
-    def transition(self, round: int, agent: int) -> Transition:
+    def transition(self, round: int, agent: int) -> CSC:
         return self._motion(round, agent).transition(round, agent)
 
     def _motion(self, round: int, agent: int) -> Motion:
@@ -128,7 +128,7 @@ class Changing(Motion):
 
 def as_motion(graph: GraphSource, transition: Any) -> Motion:
     """Check and convert anything that `transition=` takes. Do it once for a matrix that is used often."""
-    from model.matrices import read_moves
+    from model.io.matrices import read_moves
 
     graph = as_graph(graph)
     if isinstance(transition, Constant) and transition.graph.labels != graph.labels:
@@ -137,14 +137,14 @@ def as_motion(graph: GraphSource, transition: Any) -> Motion:
         return transition
     if callable(transition):
         return Changing(graph, transition)
-    return Constant(graph, transition if isinstance(transition, Moves) else read_moves(transition, graph))
+    return Constant(graph, transition if isinstance(transition, CSR) else read_moves(transition, graph))
 
 
-def held_at(moves: Moves, node: int) -> Moves:
+def held_at(moves: CSR, node: int) -> CSR:
     """The same moves, except that a target on `node` stays there: the observer has caught it."""
     destination = moves.destination.copy()
     destination[moves.start[node] : moves.start[node + 1]] = node
     merged = moves.probability.copy()
     merged[moves.start[node] : moves.start[node + 1]] = 0
     merged[moves.start[node]] = 1
-    return Moves(moves.start, destination, merged)
+    return CSR(moves.start, destination, merged)

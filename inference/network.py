@@ -14,7 +14,7 @@ from inference.posterior import infer
 from inference.tracking import new_chain
 from model.arrays import Floats
 from model.errors import InputError
-from model.graph_files import GraphSource
+from model.io.graph_files import GraphSource
 from model.motion import as_matrix
 from model.sensors import survey_likelihood
 

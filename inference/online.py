@@ -10,18 +10,17 @@ import numpy as np
 import xarray as xr
 
 from inference.chains import MAX_HISTORY
-from inference.forward import normalise, predict, update, update_at
+from inference.forward import likeliest, normalise, predict, update, update_at
 from inference.impossible import NO_FIT, ImpossibleEvidence, entry_problem, meeting_problem, survey_problem
 from inference.models import Model, ModelOptions
 from inference.particles import histogram, move, new_particles, observe, scatter
-from inference.peaks import likeliest
 from inference.tensors import belief_array, node_index
 from inference.vectors import as_likelihood
 from model.arrays import Floats, Indices
 from model.compiled import kernel
 from model.errors import InputError, check_count
-from model.graph_files import GraphSource
-from model.motion import Transition
+from model.io.graph_files import GraphSource
+from model.motion import CSC
 from model.random import new_stream
 from model.sensors import ENTRY, survey_likelihood
 
@@ -42,7 +41,7 @@ class Tracker:
         self._find = self._model.finder.require
         self._agent = -1 if agent is None else self._find(agent, "the agent node")
         self._reports = {found: survey_likelihood(self._model.drone, found) for found in (False, True)}
-        self._matrices: dict[int, Transition] = {}
+        self._matrices: dict[int, CSC] = {}
         self._belief = self._model.prior(self._agent)
         self._spare = np.empty_like(self._belief)
         self.round = 1
@@ -123,7 +122,7 @@ class Tracker:
             self.log_likelihood += math.log(total)
         return total > 0
 
-    def _transition(self, round: int, agent: int) -> Transition:
+    def _transition(self, round: int, agent: int) -> CSC:
         motion = self._model.motion
         if not motion.repeats:
             return motion.transition(round, agent)
@@ -191,7 +190,7 @@ def _advance(
     start: Indices, source: Indices, probability: Floats, empty: int, belief: Floats, moved: Floats
 ) -> float:
     """It takes the matrix as three arrays, which cross from Python faster than a tuple of them."""
-    predict(Transition(start, source, probability), belief, moved)
+    predict(CSC(start, source, probability), belief, moved)
     if empty >= 0:
         moved[empty] = 0.0
     return normalise(moved)

@@ -15,7 +15,7 @@ from inference.forward import normalise
 from model.arrays import Floats, Indices
 from model.compiled import kernel
 from model.errors import check_count
-from model.motion import Moves, draw_move
+from model.motion import CSR, draw_move
 from model.random import Stream, uniform
 
 MAX_PARTICLES = 50_000_000
@@ -50,7 +50,7 @@ def collapse(particles: Particles, node: int) -> None:
 
 
 @kernel
-def move(particles: Particles, moves: Moves, stream: Stream) -> None:
+def move(particles: Particles, moves: CSR, stream: Stream) -> None:
     for particle in range(len(particles.node)):
         particles.node[particle] = draw_move(moves, particles.node[particle], stream)
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 import xarray as xr
 
-from inference.peaks import TIE, likeliest
+from inference.forward import TIE, likeliest
 from inference.tensors import node_index
 from model.arrays import Floats
 from model.errors import InputError, check_probability

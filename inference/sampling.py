@@ -8,7 +8,7 @@ from inference.evidence import Evidence, absorb
 from inference.particles import Particles, histogram, move, new_particles, observe, scatter
 from model.arrays import Flags, Floats
 from model.compiled import kernel
-from model.motion import Moves
+from model.motion import CSR
 from model.random import Stream, new_stream
 
 
@@ -39,7 +39,7 @@ def _forward(
         for particle in range(len(particles.node)):
             if particles.node[particle] == evidence.empty[step]:
                 particles.weight[particle] = 0.0
-        move(particles, Moves(bank.start[bank.which[index]], bank.other, bank.probability), stream)
+        move(particles, CSR(bank.start[bank.which[index]], bank.other, bank.probability), stream)
         log_evidence[step], restarted[step] = _weigh_step(
             evidence, step, particles, stream, beliefs[step % len(beliefs)]
         )

@@ -11,7 +11,7 @@ from inference.evidence import Evidence, absorb
 from inference.forward import predict, update
 from model.arrays import Floats
 from model.compiled import kernel
-from model.motion import Transition
+from model.motion import CSC
 
 
 def backward(chain: Chain, beliefs: Floats) -> float:
@@ -32,7 +32,7 @@ def _backward(bank: Bank, evidence: Evidence, beliefs: Floats, messages: Floats)
         later, earlier = messages[step % 2], messages[(step - 1) % 2]
         absorb(evidence, step, later)
         # T's rows are the columns of its transpose, so the backward step is `predict` again.
-        predict(Transition(bank.start[bank.which[index]], bank.other, bank.probability), later, earlier)
+        predict(CSC(bank.start[bank.which[index]], bank.other, bank.probability), later, earlier)
         if evidence.empty[step] >= 0:
             earlier[evidence.empty[step]] = 0.0
         least = min(least, update(beliefs[step - 1], earlier))

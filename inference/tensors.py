@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from inference.labels import node_coordinate
 from inference.models import TARGETS, Model
 from model.arrays import Floats
 from model.errors import InputError
 from model.graph import Graph
-from model.graph_files import GraphSource
+from model.io.graph_files import GraphSource
 from model.motion import as_matrix
+from model.nodes import node_coordinate
 
 MAX_MATRIX_NODES = 10_000
 

@@ -9,7 +9,6 @@ import numpy as np
 import xarray as xr
 
 from inference.chains import Chain
-from inference.labels import node_coordinate
 from inference.models import Model, ModelOptions
 from inference.posterior import infer
 from inference.sampling import forward_particles
@@ -18,8 +17,9 @@ from inference.vectors import as_likelihoods
 from inference.viterbi import viterbi
 from model.errors import InputError, check_count
 from model.formats import FORMAT_VERSION
-from model.graph_files import GraphSource
-from model.logs import read_log
+from model.io.graph_files import GraphSource
+from model.io.logs import read_log
+from model.nodes import node_coordinate
 
 
 def track(

@@ -1,6 +1,6 @@
 """Motion as explicit sparse transition matrices, T[i, j] = P(next node is j | node is i).
 
-One matrix has two layouts: `Moves` lists it by row, for drawing a step, and `Transition` by column,
+One matrix has two layouts: `CSR` lists it by row, for drawing a step, and `CSC` by column,
 for the filter, which then writes each entry of a belief only once.
 """
 
@@ -15,7 +15,7 @@ from model.graph import Adjacency, Graph
 from model.random import Stream, uniform
 
 
-class Moves(NamedTuple):
+class CSR(NamedTuple):
     """The ways out of node i are entries start[i] to start[i + 1]."""
 
     start: Indices  # (nodes + 1,)
@@ -23,7 +23,7 @@ class Moves(NamedTuple):
     probability: Floats  # (entries,)
 
 
-class Transition(NamedTuple):
+class CSC(NamedTuple):
     """The ways into node j are entries start[j] to start[j + 1]."""
 
     start: Indices  # (nodes + 1,)
@@ -44,41 +44,41 @@ def _owners(start: Indices) -> Integers:
     return np.repeat(np.arange(len(start) - 1), np.diff(start))
 
 
-def moves_from_entries(size: int, source: ArrayLike, destination: ArrayLike, probability: ArrayLike) -> Moves:
-    return Moves(*_grouped(size, source, destination, probability))
+def csr_from_entries(size: int, source: ArrayLike, destination: ArrayLike, probability: ArrayLike) -> CSR:
+    return CSR(*_grouped(size, source, destination, probability))
 
 
-def as_transition(moves: Moves) -> Transition:
+def by_columns(moves: CSR) -> CSC:
     start, destination, probability = moves
-    return Transition(*_grouped(len(start) - 1, destination, _owners(start), probability))
+    return CSC(*_grouped(len(start) - 1, destination, _owners(start), probability))
 
 
-def as_moves(transition: Transition) -> Moves:
+def as_moves(transition: CSC) -> CSR:
     start, source, probability = transition
-    return Moves(*_grouped(len(start) - 1, source, _owners(start), probability))
+    return CSR(*_grouped(len(start) - 1, source, _owners(start), probability))
 
 
-def as_matrix(moves: Moves) -> Floats:
+def as_matrix(moves: CSR) -> Floats:
     """The dense (from, to) matrix, for looking at."""
     matrix = np.zeros((len(moves.start) - 1,) * 2)
     np.add.at(matrix, (_owners(moves.start), moves.destination), moves.probability)
     return matrix
 
 
-def lazy_walk(graph: Graph) -> Moves:
+def lazy_walk(graph: Graph) -> CSR:
     """Uniform over a node's neighbours and the node itself."""
     nodes = np.arange(len(graph))
     source = np.concatenate([_owners(graph.adjacency.start), nodes])
     destination = np.concatenate([graph.adjacency.neighbour, nodes])
-    return moves_from_entries(len(graph), source, destination, 1 / (graph.degrees[source] + 1))
+    return csr_from_entries(len(graph), source, destination, 1 / (graph.degrees[source] + 1))
 
 
-def pursuit(graph: Graph, quarry: int, distraction: float) -> Moves:
+def pursuit(graph: Graph, quarry: int, distraction: float) -> CSR:
     """A step toward `quarry` or, with probability `distraction`, to any neighbour. It never stays."""
     adjacency = graph.adjacency
     probability = np.empty(len(adjacency.neighbour))
     pursuit_rows(adjacency, graph.distances_from(quarry), distraction, probability)
-    return Moves(adjacency.start, adjacency.neighbour, probability)
+    return CSR(adjacency.start, adjacency.neighbour, probability)
 
 
 @kernel(inline=True)
@@ -107,7 +107,7 @@ def pursuit_rows(adjacency: Adjacency, distance: Integers, distraction: float, p
 def pursuit_columns(
     adjacency: Adjacency, distance: Integers, distraction: float, probability: Floats
 ) -> None:
-    """The probabilities of `Transition(adjacency.start, adjacency.neighbour, probability)`."""
+    """The probabilities of `CSC(adjacency.start, adjacency.neighbour, probability)`."""
     pursuit_rows(adjacency, distance, distraction, probability)
     for edge, reverse in enumerate(adjacency.reverse):
         if edge < reverse:
@@ -115,7 +115,7 @@ def pursuit_columns(
 
 
 @kernel(inline=True)
-def draw_move(moves: Moves, node: int, stream: Stream) -> int:
+def draw_move(moves: CSR, node: int, stream: Stream) -> int:
     """One step from `node`. It uses one random number, whatever the node."""
     left = uniform(stream)
     chosen = moves.start[node]

@@ -1,10 +1,15 @@
 """Finding the node that a user means, however a file or a shell has spelled it."""
 
 import re
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 from unicodedata import normalize
+
+import numpy as np
+from numpy.typing import NDArray
 
 from model.errors import InputError
 from model.graph import Graph
@@ -67,3 +72,13 @@ def _unambiguous(names: list[str]) -> dict[str, int | None]:
     for position, name in enumerate(names):
         found[name] = None if name in found else position
     return found
+
+
+def node_coordinate(labels: Sequence[Hashable]) -> NDArray[Any]:
+    """Whole numbers stay numbers. Anything else stays as it is, one object a node, tuples included."""
+    kinds = set(map(type, labels))
+    if all(issubclass(kind, Integral) and kind is not bool for kind in kinds):
+        numbers = np.array(labels)
+        if numbers.dtype.kind == "i":
+            return numbers
+    return np.fromiter(labels, object, len(labels))

@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
 @pytest.fixture
 def pursuit(monkeypatch, capsys, tmp_path):
     """Run the command in this process, from an empty folder."""
-    from experiments.cli import main
+    from experiments.cli.main import main
 
     monkeypatch.chdir(tmp_path)
 

@@ -7,12 +7,12 @@ from model.arrays import Floats
 from model.capture.seat import PARTICLES, Seat
 from model.capture.state import HIDDEN, MOVER, State, opponents
 from model.compiled import kernel
-from model.motion import Moves
+from model.motion import CSR
 from model.random import Stream
 
 
 class ParticleTracker(Tracker):
-    def __init__(self, seat: Seat, count: int, motion: Moves | None = None) -> None:
+    def __init__(self, seat: Seat, count: int, motion: CSR | None = None) -> None:
         super().__init__(seat, motion)
         self._clouds = (new_particles(count), new_particles(count))
         self._stream = seat.stream(PARTICLES)
@@ -24,7 +24,7 @@ class ParticleTracker(Tracker):
 
 @kernel
 def _filter(
-    motion: Moves,
+    motion: CSR,
     evidence: Evidence,
     mover: int,
     observation: State,

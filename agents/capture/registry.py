@@ -11,7 +11,7 @@ from agents.capture.team import Team
 from agents.capture.trackers import ExactTracker, NoTracker, Tracker
 from model.capture.seat import Seat
 from model.errors import InputError, check_count
-from model.motion import Moves
+from model.motion import CSR
 
 # Each is `module:Class`, with any options. A module is imported only when its team plays.
 TEAMS = {
@@ -65,7 +65,7 @@ class TeamSpec:
         return self.kind(seat, tracker, self.options)
 
 
-def new_tracker(seat: Seat, tracking: Tracking, motion: Moves | None = None) -> Tracker:
+def new_tracker(seat: Seat, tracking: Tracking, motion: CSR | None = None) -> Tracker:
     if tracking.tracker == "exact":
         return ExactTracker(seat, motion)
     return ParticleTracker(seat, tracking.particles, motion)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 from agents.capture.trackers import Tracker
 from model.capture.seat import Seat
 from model.capture.state import State
-from model.motion import Moves
+from model.motion import CSR
 
 
 class NoOptions(NamedTuple):
@@ -30,7 +30,7 @@ class Team:
         return options
 
     @classmethod
-    def motion(cls, seat: Seat, options: Any) -> Moves | None:
+    def motion(cls, seat: Seat, options: Any) -> CSR | None:
         """How the team's tracker expects opponents to move, if not by any legal action alike."""
         return None
 

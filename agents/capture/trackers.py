@@ -8,7 +8,7 @@ from model.arrays import Floats
 from model.capture.seat import Seat
 from model.capture.state import HIDDEN, MOVER, State, opponents
 from model.compiled import kernel
-from model.motion import Moves, Transition, as_transition, lazy_walk
+from model.motion import CSC, CSR, by_columns, lazy_walk
 
 # An opponent that keeps defying the motion model would otherwise underflow to "impossible".
 _SMALLEST = 1e-200
@@ -20,7 +20,7 @@ class Tracker:
     Give it every observation of both teammates, in order, and after each the action taken.
     """
 
-    def __init__(self, seat: Seat, motion: Moves | None = None) -> None:
+    def __init__(self, seat: Seat, motion: CSR | None = None) -> None:
         """`motion` models an opponent's move. By default, every legal action is equally likely."""
         self.belief = np.zeros((2, len(seat.maze)))
         self.belief[(0, 1), seat.maze.starts[1 - seat.side :: 2]] = 1
@@ -47,9 +47,9 @@ class NoTracker(Tracker):
 
 
 class ExactTracker(Tracker):
-    def __init__(self, seat: Seat, motion: Moves | None = None) -> None:
+    def __init__(self, seat: Seat, motion: CSR | None = None) -> None:
         super().__init__(seat, motion)
-        self._transition = as_transition(self._motion)
+        self._transition = by_columns(self._motion)
         self._spare = np.empty(len(seat.maze))
 
     def observe(self, observation: State) -> None:
@@ -59,7 +59,7 @@ class ExactTracker(Tracker):
 
 @kernel
 def _filter(
-    transition: Transition, evidence: Evidence, mover: int, observation: State, beliefs: Floats, spare: Floats
+    transition: CSC, evidence: Evidence, mover: int, observation: State, beliefs: Floats, spare: Floats
 ) -> None:
     for opponent in opponents(observation[MOVER]):
         belief, likelihood, origin = (

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inference.forward import predict, update_at
-from inference.peaks import TIE, greatest
+from inference.forward import TIE, greatest, predict, update_at
 from model.arrays import Floats, Integers
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.compiled import kernel
-from model.motion import Transition, as_transition, pursuit_columns, pursuit_row
+from model.motion import CSC, by_columns, pursuit_columns, pursuit_row
 from model.sensors import ENTRY, Drone, survey_likelihood
 
 _CACHE_ENTRIES = 2**22
@@ -21,7 +20,7 @@ class Beliefs(NamedTuple):
     peak: Floats  # (animal,) the greatest probability in `now`
     entered: Floats  # (animal, node) in proportion to the belief just after the agent's last step
     drone: Drone  # as the agent believes it to be
-    prey_transition: Transition
+    prey_transition: CSC
     # The predator's transition depends on the agent's node. Recent ones are kept: all, on a small graph.
     predator_probability: Floats  # (slot, edge)
     slot_owner: Integers  # (slot,) the agent's node that each slot was derived for
@@ -37,7 +36,7 @@ def new_beliefs(arena: Arena, drone: Drone) -> Beliefs:
         np.ones(2),
         np.zeros((2, nodes)),
         drone,
-        as_transition(arena.prey_moves),
+        by_columns(arena.prey_moves),
         np.empty((slots, edges)),
         np.full(slots, NOWHERE),
         np.empty(edges),
@@ -108,14 +107,14 @@ def observe_motion(arena: Arena, beliefs: Beliefs, animal: int) -> None:
 
 
 @kernel(inline=True)
-def predator_transition(arena: Arena, beliefs: Beliefs, agent: int) -> Transition:
+def predator_transition(arena: Arena, beliefs: Beliefs, agent: int) -> CSC:
     """For kernels only: the result is a view of `beliefs`."""
     slot = np.uint32(agent) % np.uint32(len(beliefs.slot_owner))
     probability = beliefs.predator_probability[slot]
     if beliefs.slot_owner[slot] != agent:
         pursuit_columns(arena.adjacency, arena.distance[agent], arena.distraction, probability)
         beliefs.slot_owner[slot] = agent
-    return Transition(arena.adjacency.start, arena.adjacency.neighbour, probability)
+    return CSC(arena.adjacency.start, arena.adjacency.neighbour, probability)
 
 
 @kernel(inline=True)

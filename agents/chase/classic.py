@@ -6,7 +6,7 @@ import numpy as np
 
 from agents.chase.beliefs import Beliefs, is_certain
 from agents.chase.referee import Match, game_loop, write_result
-from inference.peaks import TIE
+from inference.forward import TIE
 from model.arrays import Integers
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.compiled import kernel

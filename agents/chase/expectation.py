@@ -7,7 +7,7 @@ import numpy as np
 from model.arrays import Floats
 from model.chase.game import LOSS, Arena, entry_outcome
 from model.compiled import kernel
-from model.motion import Moves, pursuit_rows
+from model.motion import CSR, pursuit_rows
 
 
 class Scratch(NamedTuple):
@@ -26,7 +26,7 @@ def expect(arena: Arena, agent: int, values: Floats, extra: float, scratch: Scra
     """result[prey, predator] = extra + the mean of `values` over where the two go next."""
     adjacency = arena.adjacency
     pursuit_rows(adjacency, arena.distance[agent], arena.distraction, scratch.predator_probability)
-    predator_moves = Moves(adjacency.start, adjacency.neighbour, scratch.predator_probability)
+    predator_moves = CSR(adjacency.start, adjacency.neighbour, scratch.predator_probability)
     _expect_and_transpose(arena.prey_moves, values, 0.0, scratch.row, scratch.halfway)
     _expect_and_transpose(predator_moves, scratch.halfway, extra, scratch.row, result)
 
@@ -41,7 +41,7 @@ def end_on_entry(arena: Arena, agent: int, win: float, loss: float, values: Floa
 
 
 @kernel(reorder=True)
-def _expect_and_transpose(moves: Moves, values: Floats, extra: float, row: Floats, result: Floats) -> None:
+def _expect_and_transpose(moves: CSR, values: Floats, extra: float, row: Floats, result: Floats) -> None:
     """result[j, i] = extra + Σₖ T[i, k] values[k, j]: whole rows at a time, so that it vectorises."""
     for node in range(len(row)):
         row[:] = extra

@@ -10,8 +10,8 @@ import numpy as np
 from agents.capture.custom import CustomTeam
 from agents.capture.registry import TeamSpec, Tracking, find_team, specify, split_options
 from agents.capture.team import Team
-from experiments.hosting import instantiate
-from experiments.plugins import Plugin, is_plugin
+from experiments.runner.hosting import instantiate
+from experiments.runner.plugins import Plugin, is_plugin
 from model.capture.seat import Seat
 from model.errors import InputError
 

@@ -16,7 +16,7 @@ from model.capture.referee import Referee
 from model.capture.seat import Seat
 from model.capture.state import ACTIONS, BLUE, CAPSULE, DOT, ITEM, POSITION, RED, SCORE, SIDES
 from model.errors import InputError
-from model.text import FilePath
+from model.io.text import FilePath
 
 NAMES = ("red_0", "blue_1", "red_2", "blue_3")
 PLANES = ("walls", "home", "dots", "capsules", "self", "teammate", "first_opponent", "second_opponent")

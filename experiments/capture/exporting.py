@@ -7,14 +7,14 @@ from string import Template
 from agents.capture.registry import split_options
 from experiments.capture.entrants import enter
 from experiments.capture.game import compile_ahead
-from experiments.plugins import is_plugin
-from experiments.storage import check_writable, whole_file
+from experiments.output.storage import check_writable, whole_file
+from experiments.runner.plugins import is_plugin
 from model.capture.layouts import load_maze
 from model.capture.maze import check_rules
 from model.capture.seat import Seat
 from model.capture.state import RED
 from model.errors import InputError
-from model.text import FilePath
+from model.io.text import FilePath
 
 _TEMPLATE = Path(__file__).with_name("team_file.template")
 _MARK = b"Written by `pursuit capture export`."

@@ -10,9 +10,9 @@ from agents.capture.registry import find_team
 from agents.capture.team import Team
 from experiments.capture.clock import SET_UP, Clock, OutOfTime
 from experiments.capture.entrants import Entrant, UserTeam
-from experiments.hosting import borrowed_generators, seed_generators
-from experiments.plugins import describe_failure
-from experiments.watchdog import PATIENCE, Hung, Pulse, check_patience, watch
+from experiments.runner.hosting import borrowed_generators, seed_generators
+from experiments.runner.plugins import describe_failure
+from experiments.runner.watchdog import PATIENCE, Hung, Pulse, check_patience, watch
 from model.capture.layouts import load_maze
 from model.capture.maze import MAX_MOVES, MOVES, Maze, check_rules
 from model.capture.referee import IllegalMove, Referee

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from experiments.intervals import Z
+from experiments.runner.intervals import Z
 from model.arrays import Floats
 
 _ELO = 400 / np.log(10)

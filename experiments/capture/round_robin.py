@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from agents.capture.registry import TEAMS
 from experiments.capture.entrants import Entrant, enter, fingerprint
 from experiments.capture.game import Conditions, Match, Result, derive_seed, play_game
-from experiments.folders import RunFolder
-from experiments.parallel import Compute, run_tasks
-from experiments.storage import stamp
+from experiments.output.storage import stamp
+from experiments.runner.folders import RunFolder
+from experiments.runner.parallel import Compute, run_tasks
 from model.capture.layouts import FIXED_MAZES, load_maze
 from model.capture.maze import Maze
 from model.errors import InputError, check_count
-from model.text import FilePath
+from model.io.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr

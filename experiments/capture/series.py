@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.capture.entrants import enter
 from experiments.capture.game import Conditions, Match, Result, derive_seed, play_game
-from experiments.parallel import with_progress
-from experiments.storage import check_writable, save_dataset
+from experiments.output.storage import check_writable, save_dataset
+from experiments.runner.parallel import with_progress
 from model.capture.layouts import load_maze
 from model.capture.maze import Maze
 from model.errors import check_count
-from model.text import FilePath
+from model.io.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -10,9 +10,9 @@ import xarray as xr
 
 from experiments.capture.pictures import ratings_chart
 from experiments.capture.ratings import rate
-from experiments.figures import save_figure
-from experiments.intervals import rate_interval
-from experiments.storage import save_csv, save_dataset
+from experiments.output.figures import save_figure
+from experiments.output.storage import save_csv, save_dataset
+from experiments.runner.intervals import rate_interval
 
 _GAME = ("red", "blue", "layout", "seed", "score", "moves", "forfeit", "reason")
 _COUNTS = ("games", "wins", "losses", "ties")

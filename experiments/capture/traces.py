@@ -28,7 +28,7 @@ from model.capture.state import (
     State,
 )
 from model.errors import InputError, check_count
-from model.text import FilePath
+from model.io.text import FilePath
 
 _MAX_MEGABYTES = 64
 _FIELDS = (

@@ -11,15 +11,15 @@ from agents.capture.trackers import ExactTracker
 from experiments.capture.entrants import enter
 from experiments.capture.game import Conditions, Match, derive_seed, play_game
 from experiments.capture.pictures import tracker_chart
-from experiments.figures import save_figure
-from experiments.parallel import with_progress
-from experiments.storage import check_writable, stamp
-from experiments.watchdog import PATIENCE
+from experiments.output.figures import save_figure
+from experiments.output.storage import check_writable, stamp
+from experiments.runner.parallel import with_progress
+from experiments.runner.watchdog import PATIENCE
 from model.capture.generator import random_maze
 from model.capture.referee import Referee
 from model.capture.state import HIDDEN, POSITION, RED
 from model.errors import InputError, check_count
-from model.text import FilePath
+from model.io.text import FilePath
 
 TRACKERS = ("exact", "particle")
 

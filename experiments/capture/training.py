@@ -14,16 +14,16 @@ from agents.capture.registry import TeamSpec, Tracking
 from experiments.capture.entrants import enter
 from experiments.capture.game import Conditions, Match, compile_ahead, derive_seed, play_game
 from experiments.capture.pictures import learning_curve
-from experiments.figures import save_figure
-from experiments.intervals import rate_interval
-from experiments.parallel import with_progress
-from experiments.storage import check_writable, stamp, whole_file
-from experiments.watchdog import PATIENCE
+from experiments.output.figures import save_figure
+from experiments.output.storage import check_writable, stamp, whole_file
+from experiments.runner.intervals import rate_interval
+from experiments.runner.parallel import with_progress
+from experiments.runner.watchdog import PATIENCE
 from model.arrays import Floats
 from model.capture.generator import random_maze
 from model.capture.state import BLUE, RED
 from model.errors import InputError, check_count, check_probability
-from model.text import FilePath
+from model.io.text import FilePath
 
 _TRAINING, _TESTING = -1, -2  # keys of the mazes' seeds, which no tournament uses
 _CHECKPOINTS = 9

@@ -13,13 +13,13 @@ from agents.capture.team import Team
 from experiments.capture.game import play_game
 from experiments.capture.pictures import window_chart
 from experiments.capture.series import new_match
-from experiments.figures import save_figure
-from experiments.storage import check_writable, stamp
+from experiments.output.figures import save_figure
+from experiments.output.storage import check_writable, stamp
 from model.capture.maze import Maze
 from model.capture.referee import Referee
 from model.capture.state import ACTIONS, CAPSULE, DOT, ITEM, MOVES_LEFT, POSITION
 from model.errors import InputError, check_count
-from model.text import FilePath
+from model.io.text import FilePath
 
 
 def values(

@@ -1,5 +1,5 @@
-from experiments.chase.cli import app
-from experiments.console import run_app
+from experiments.cli.chase import app
+from experiments.cli.console import run_app
 
 if __name__ == "__main__":
     run_app(app)

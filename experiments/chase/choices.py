@@ -13,9 +13,9 @@ from agents.chase.custom import IllegalAction, Interpreter, View, World
 from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
 from experiments.chase.players import SOLVED_NODES
 from experiments.chase.scenario import Scenario
-from experiments.hosting import instantiate
-from experiments.plugins import describe_failure
-from experiments.watchdog import Hung, Pulse, watch
+from experiments.runner.hosting import instantiate
+from experiments.runner.plugins import describe_failure
+from experiments.runner.watchdog import Hung, Pulse, watch
 from model.arrays import Floats
 from model.chase.game import Arena, new_arena
 from model.compiled import kernel

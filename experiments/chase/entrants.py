@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from experiments.plugins import Plugin, is_plugin
+from experiments.runner.plugins import Plugin, is_plugin
 from model.chase.rules import SETTINGS, Rules
 from model.errors import InputError
 

@@ -12,9 +12,9 @@ from agents.chase.custom import IllegalAction, Interpreter, View, World
 from agents.chase.referee import ROUND, Steps, direct_steps, game_loop, write_result
 from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
 from experiments.chase.scenario import Scenario
-from experiments.hosting import borrowed_generators, instantiate, seed_generators
-from experiments.plugins import describe_failure
-from experiments.watchdog import Hung, Pulse, Result, watch
+from experiments.runner.hosting import borrowed_generators, instantiate, seed_generators
+from experiments.runner.plugins import describe_failure
+from experiments.runner.watchdog import Hung, Pulse, Result, watch
 from model.arrays import Integers
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.errors import InputError

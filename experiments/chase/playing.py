@@ -9,16 +9,16 @@ from agents.chase.referee import ENTERED, FOUND, ROUND, Match, Steps, direct_ste
 from experiments.chase.entrants import CLASSICS, AgentSpec, parse_entrants, parse_settings
 from experiments.chase.players import seat
 from experiments.chase.scenario import MAX_GAMES, Scenario
-from experiments.storage import check_writable, save_dataset, stamp
-from experiments.watchdog import PATIENCE, Hung, check_patience
+from experiments.output.storage import check_writable, save_dataset, stamp
+from experiments.runner.watchdog import PATIENCE, Hung, check_patience
 from inference.forward import normalise
-from inference.labels import node_coordinate
 from inference.tensors import node_index
 from model.arrays import Floats, Integers
 from model.chase.game import AGENT, NOWHERE, OUTCOMES, PREDATOR, PREY
 from model.errors import InputError, check_count
 from model.graph import Graph
-from model.text import FilePath
+from model.io.text import FilePath
+from model.nodes import node_coordinate
 
 MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs
 PRIOR, SURVEY, ENTRY = range(3)

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from experiments.chase.tally import COUNTS, Experiment, Tally
-from experiments.intervals import difference_interval, rate_interval
+from experiments.runner.intervals import difference_interval, rate_interval
 from model.chase.rules import SETTINGS
 
 _CELL = ("agent", "hidden")

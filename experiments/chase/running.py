@@ -16,14 +16,14 @@ from experiments.chase.players import check_fits
 from experiments.chase.results import as_dataset, result_rows
 from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario
 from experiments.chase.tally import Experiment, play_all
-from experiments.figures import save_figure
-from experiments.folders import RunFolder
-from experiments.parallel import Compute
-from experiments.storage import save_csv, save_dataset, stamp
-from experiments.watchdog import PATIENCE, check_patience
-from inference.labels import node_coordinate
+from experiments.output.figures import save_figure
+from experiments.output.storage import save_csv, save_dataset, stamp
+from experiments.runner.folders import RunFolder
+from experiments.runner.parallel import Compute
+from experiments.runner.watchdog import PATIENCE, check_patience
 from model.errors import InputError, check_count
-from model.text import FilePath
+from model.io.text import FilePath
+from model.nodes import node_coordinate
 
 OUTPUTS = ("results.nc", "results.csv", "win_rates.png")
 VARIABLE = (

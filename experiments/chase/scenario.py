@@ -16,7 +16,7 @@ from model.chase.ring import check_ring, ring_with_chords
 from model.chase.rules import MAX_NODES, Rules
 from model.errors import InputError, check_count
 from model.graph import Graph
-from model.graph_files import as_graph
+from model.io.graph_files import as_graph
 from model.random import new_stream
 
 MAX_GRAPHS, MAX_GAMES = 100_000, 10**12

@@ -8,14 +8,14 @@ import xarray as xr
 from agents.chase import solver
 from experiments.chase.entrants import Agents, parse_entrants
 from experiments.chase.scenario import Scenario
-from experiments.storage import check_writable, save_dataset, stamp
-from experiments.watchdog import PATIENCE, check_patience
-from inference.labels import node_coordinate
+from experiments.output.storage import check_writable, save_dataset, stamp
+from experiments.runner.watchdog import PATIENCE, check_patience
 from inference.tensors import node_index
 from model.arrays import Flags
 from model.chase.game import new_arena
 from model.errors import InputError
-from model.text import FilePath
+from model.io.text import FilePath
+from model.nodes import node_coordinate
 
 
 def solve(*, graph_index: int = 0, out: FilePath | None = None, **world: Any) -> xr.Dataset:

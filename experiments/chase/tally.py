@@ -12,9 +12,9 @@ import numpy as np
 from experiments.chase.entrants import Entrant
 from experiments.chase.players import Player, seat
 from experiments.chase.scenario import Scenario
-from experiments.folders import RunFolder
-from experiments.parallel import Compute, run_tasks
-from experiments.watchdog import Hung
+from experiments.runner.folders import RunFolder
+from experiments.runner.parallel import Compute, run_tasks
+from experiments.runner.watchdog import Hung
 from model.arrays import Integers
 from model.chase.game import WIN
 

@@ -11,17 +11,17 @@ from agents.chase.planner.policy import Planner, choose_move, choose_survey
 from agents.chase.planner.preparation import prepare
 from agents.chase.planner.tuning import Tuning
 from agents.chase.referee import ROUND, Match, game_loop, new_match
-from experiments.parallel import Compute, run_tasks
-from experiments.storage import check_writable, save_dataset, stamp
+from experiments.output.storage import check_writable, save_dataset, stamp
+from experiments.runner.parallel import Compute, run_tasks
 from model.arrays import Floats
 from model.chase.game import PREDATOR, PREY, Arena
 from model.chase.ring import ring_with_chords
 from model.chase.rules import Rules
 from model.compiled import kernel
 from model.errors import check_count
-from model.motion import Transition
+from model.io.text import FilePath
+from model.motion import CSC
 from model.random import Stream, new_stream
-from model.text import FilePath
 
 CANDIDATES = {
     "discount": (0.92, 0.95, 0.97),
@@ -122,7 +122,7 @@ def _move(meter: _Meter, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
 
 
 @kernel
-def _arrival(transition: Transition, belief: Floats, node: int) -> float:
+def _arrival(transition: CSC, belief: Floats, node: int) -> float:
     arriving = 0.0
     for entry in range(transition.start[node], transition.start[node + 1]):
         if transition.source[entry] != node:

@@ -19,15 +19,15 @@ from experiments.evacuation.pictures import draw_comparison
 from experiments.evacuation.roster import AgentSpec, Entrant
 from experiments.evacuation.runs import check_weight, read_entrants, run
 from experiments.evacuation.simulator import as_scenario
-from experiments.figures import save_figure
-from experiments.folders import RunFolder
-from experiments.parallel import Compute, run_tasks
-from experiments.storage import save_csv, save_dataset, stamp
-from experiments.watchdog import PATIENCE, check_patience
+from experiments.output.figures import save_figure
+from experiments.output.storage import save_csv, save_dataset, stamp
+from experiments.runner.folders import RunFolder
+from experiments.runner.parallel import Compute, run_tasks
+from experiments.runner.watchdog import PATIENCE, check_patience
 from model.errors import InputError, check_count
 from model.evacuation.generator import generate
 from model.evacuation.scenario import Scenario, check_amount, plain
-from model.text import FilePath
+from model.io.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from agents.evacuation.agent import Agent
-from experiments.hosting import instantiate
-from experiments.plugins import Plugin, describe_failure
-from experiments.watchdog import Hung, Pulse, watch
+from experiments.runner.hosting import instantiate
+from experiments.runner.plugins import Plugin, describe_failure
+from experiments.runner.watchdog import Hung, Pulse, watch
 from model.errors import InputError, check_count
 from model.evacuation.scenario import Scenario
 from model.evacuation.state import observe

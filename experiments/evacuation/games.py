@@ -12,12 +12,12 @@ from agents.evacuation.players import MAX_DEPTH, MODES, Player, Table, default_b
 from experiments.evacuation.outputs import Outputs
 from experiments.evacuation.record import Record
 from experiments.evacuation.simulator import Show, as_scenario, simulate
-from experiments.storage import stamp
+from experiments.output.storage import stamp
 from model.errors import InputError, check_count
 from model.evacuation.rules import SAVED
 from model.evacuation.scenario import Scenario
 from model.evacuation.world import World
-from model.text import FilePath
+from model.io.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from experiments.evacuation.pictures import draw_routes
-from experiments.figures import save_figure
-from experiments.storage import check_writable, save_dataset
-from model.text import FilePath
+from experiments.output.figures import save_figure
+from experiments.output.storage import check_writable, save_dataset
+from model.io.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -11,8 +11,8 @@ from agents.evacuation.planner import Budget
 from agents.evacuation.reflex import Greedy, Vandal
 from agents.evacuation.searchers import AStar, GreedySearch, RealTime
 from experiments.evacuation.custom import CustomAgent
-from experiments.plugins import Plugin, is_plugin
-from experiments.watchdog import check_patience
+from experiments.runner.plugins import Plugin, is_plugin
+from experiments.runner.watchdog import check_patience
 from model.errors import InputError, check_count
 from model.evacuation.scenario import Scenario
 

@@ -16,14 +16,14 @@ from experiments.evacuation.outputs import Outputs
 from experiments.evacuation.record import Record
 from experiments.evacuation.roster import AgentSpec, Entrant, Tuning
 from experiments.evacuation.simulator import Referee, Show, as_scenario, simulate
-from experiments.hosting import borrowed_generators, seed_generators
-from experiments.storage import stamp
-from experiments.watchdog import PATIENCE
+from experiments.output.storage import stamp
+from experiments.runner.hosting import borrowed_generators, seed_generators
+from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError, check_count
 from model.evacuation.rules import SAVED
 from model.evacuation.scenario import Scenario
 from model.evacuation.world import World
-from model.text import FilePath
+from model.io.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -10,7 +10,7 @@ from model.evacuation.scenario import Scenario
 from model.evacuation.scenario_file import read_scenario
 from model.evacuation.state import observe
 from model.evacuation.world import World
-from model.text import FilePath
+from model.io.text import FilePath
 
 Show = Callable[[str], object]
 

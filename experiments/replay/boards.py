@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.figures import shorten
-from experiments.graph_layout import node_positions
+from experiments.output.figures import shorten
+from experiments.output.graph_layout import node_positions
 from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from experiments.capture import pictures
-from experiments.figures import BLUE, RED
+from experiments.output.figures import BLUE, RED
 from experiments.replay.boards import maze_board
 from experiments.replay.kinds import Kind, Table, from_attributes, records
 from experiments.replay.looks import INK, WHITE, Look

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from experiments.chase import pictures
-from experiments.figures import BLUE, GREEN, RED
+from experiments.output.figures import BLUE, GREEN, RED
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, Table, from_attributes, records
 from experiments.replay.looks import Look

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from experiments.evacuation import pictures
-from experiments.figures import BLUE, GREEN, ORANGE, PURPLE, RED, SKY
+from experiments.output.figures import BLUE, GREEN, ORANGE, PURPLE, RED, SKY
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, Table
 from experiments.replay.looks import INK, WHITE, Look

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from experiments.figures import styled
+from experiments.output.figures import styled
+from experiments.output.storage import whole_file
 from experiments.replay.painter import Painter
 from experiments.replay.scene import Scene
-from experiments.storage import whole_file
-from model.text import FilePath
+from model.io.text import FilePath
 
 MOST_FRAMES = 160
 _SLIDE, _SLIDE_MS = (0.3, 0.7), 60  # where tokens are drawn between two frames, and for how long

@@ -11,7 +11,7 @@ from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING, Any
 
-from experiments.figures import styled
+from experiments.output.figures import styled
 from experiments.replay.kinds import Table
 from experiments.replay.packing import pack_beliefs, pack_scene
 from experiments.replay.scene import Scene

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, IdentityTransform
 
-from experiments.figures import shorten, styled
+from experiments.output.figures import shorten, styled
 from experiments.replay.looks import (
     FAINT,
     FAN,

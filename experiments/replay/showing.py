@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from experiments.figures import save_figure, shorten
+from experiments.output.figures import save_figure, shorten
+from experiments.output.storage import check_writable, load_dataset, whole_file, with_plain_attributes
 from experiments.replay import capture, chase, evacuation, tracking
 from experiments.replay.kinds import Kind
 from experiments.replay.page import player_page, report_page
 from experiments.replay.scene import Scene
-from experiments.storage import check_writable, load_dataset, whole_file, with_plain_attributes
 from model.errors import InputError
-from model.text import FilePath
+from model.io.text import FilePath
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

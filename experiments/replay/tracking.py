@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from experiments import tracking
-from experiments.figures import BLUE, GREEN, PURPLE
+from experiments.output.figures import BLUE, GREEN, PURPLE
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, Table, from_attributes, records
 from experiments.replay.looks import INK, Look

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from experiments.console import users_output_aside
-from experiments.plugins import Plugin, describe_failure
+from experiments.cli.console import users_output_aside
+from experiments.runner.plugins import Plugin, describe_failure
+from experiments.runner.watchdog import PATIENCE, Hung, Pulse, check_patience, watch
 from experiments.tracking.games import Call, Game, random_game, smaller_games
-from experiments.watchdog import PATIENCE, Hung, Pulse, check_patience, watch
 from inference.impossible import ImpossibleEvidence
 from inference.models import ModelOptions
 from inference.online import Tracker

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from experiments.storage import stamp
+from experiments.output.storage import stamp
 from experiments.tracking.simulation import simulate
 from inference.models import ModelOptions
 from inference.particles import MAX_PARTICLES
 from inference.tracking import track
 from model.chase.ring import ring_with_chords
 from model.errors import InputError, check_count
-from model.graph_files import GraphSource, as_graph
+from model.io.graph_files import GraphSource, as_graph
 
 
 def particle_error(

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator
 
-from experiments.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
-from experiments.heatmaps import draw_heatmap, node_rows
+from experiments.output.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
+from experiments.output.heatmaps import draw_heatmap, node_rows
 from inference.queries import entropy
 
 _MARKED_ROUNDS = 200  # past this, marks for every round would hide the beliefs

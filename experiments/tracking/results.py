@@ -8,15 +8,15 @@ import numpy as np
 import orjson
 import xarray as xr
 
-from experiments.console import print_table
-from experiments.storage import save_dataset
+from experiments.cli.console import print_table
+from experiments.output.storage import save_dataset
+from inference.forward import likeliest
 from inference.impossible import ImpossibleEvidence
 from inference.models import ModelOptions
 from inference.online import Tracker
-from inference.peaks import likeliest
 from inference.queries import best_survey, entropy, survey_information
 from model.graph import Graph
-from model.text import FilePath
+from model.io.text import FilePath
 
 _TOP_NODES, _LAST_ROUNDS = 5, 20
 

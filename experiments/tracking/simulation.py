@@ -5,13 +5,13 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
+from inference.forward import likeliest
 from inference.models import Model, ModelOptions
 from inference.online import Tracker
-from inference.peaks import likeliest
 from model.errors import check_count
 from model.graph import Graph
-from model.graph_files import GraphSource
-from model.logs import MAX_ROUNDS
+from model.io.graph_files import GraphSource
+from model.io.logs import MAX_ROUNDS
 from model.motion import draw_move
 from model.random import Stream, below, new_stream
 from model.sensors import draw_report

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from experiments.console import print_table
+from experiments.cli.console import print_table
 from experiments.tracking.checking import Mismatch, Verdict, differing
 
 

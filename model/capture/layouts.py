@@ -8,7 +8,7 @@ from model.capture.generator import random_maze
 from model.capture.maze import Maze
 from model.capture.state import SIDES
 from model.errors import InputError
-from model.text import FilePath, read_text
+from model.io.text import FilePath, read_text
 
 MAX_SIDE = 128
 MAX_CELLS = 6000  # the table of distances is quadratic in this

@@ -8,7 +8,7 @@ from model.arrays import Floats, Integers
 from model.chase.rules import Rules
 from model.compiled import kernel
 from model.graph import Adjacency, Graph
-from model.motion import Moves, draw_move, lazy_walk, pursuit_row
+from model.motion import CSR, draw_move, lazy_walk, pursuit_row
 from model.random import Stream, below, branch
 from model.sensors import Drone, draw_report
 
@@ -23,7 +23,7 @@ class Arena(NamedTuple):
 
     adjacency: Adjacency
     distance: Integers  # (nodes, nodes)
-    prey_moves: Moves
+    prey_moves: CSR
     distraction: float
     drone: Drone
     hidden: tuple[bool, bool]  # by PREY, PREDATOR
@@ -100,6 +100,6 @@ def move_animals(arena: Arena, truth: Truth) -> int:
     if position[PREY] == agent:
         return WIN
     pursuit_row(adjacency, arena.distance[agent], arena.distraction, predator, truth.predator_row)
-    predator_moves = Moves(adjacency.start, adjacency.neighbour, truth.predator_row)
+    predator_moves = CSR(adjacency.start, adjacency.neighbour, truth.predator_row)
     position[PREDATOR] = draw_move(predator_moves, predator, truth.motion)
     return LOSS if position[PREDATOR] == agent else ONGOING

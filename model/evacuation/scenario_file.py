@@ -14,7 +14,7 @@ from model.evacuation.scenario import (
     check_people,
     plain,
 )
-from model.text import FilePath, read_text
+from model.io.text import FilePath, read_text
 
 _WHOLE = r"([-+]?[0-9]{1,18})"
 _NUMBER = r"([-+]?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:E[-+]?[0-9]{1,3})?)"

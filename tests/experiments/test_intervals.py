@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from experiments.intervals import difference_interval, rate_interval
+from experiments.runner.intervals import difference_interval, rate_interval
 
 
 @pytest.mark.parametrize("wins", [0, 1, 37, 100])

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from experiments.parallel import Compute, run_tasks
-from experiments.plugins import Plugin
+from experiments.runner.parallel import Compute, run_tasks
+from experiments.runner.plugins import Plugin
 from model.errors import InputError
 
 

@@ -3,7 +3,7 @@ import sys
 
 SCRIPT = """
 import sys
-from experiments.cli import app
+from experiments.cli.main import app
 
 app(["chase", "play", "--agent", "7", "--out", "game.nc"], standalone_mode=False)
 app(["show", "game.nc", "--out", "game.html"], standalone_mode=False)

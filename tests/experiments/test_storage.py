@@ -1,7 +1,7 @@
 import pytest
 import xarray as xr
 
-from experiments.storage import load_dataset, save_csv, save_dataset, stamp, whole_file
+from experiments.output.storage import load_dataset, save_csv, save_dataset, stamp, whole_file
 from model.errors import InputError
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inference import particles as pf
-from model.motion import moves_from_entries
+from model.motion import csr_from_entries
 from model.random import new_stream
 
 weights = st.lists(st.sampled_from([0, 0, 0.1, 1, 2.5, 7]), min_size=1, max_size=9).filter(any).map(np.array)
@@ -28,7 +28,7 @@ def test_each_node_gets_its_share_of_particles_to_within_one(weight, count, seed
 def test_moves_follow_the_matrix():
     cloud = pf.new_particles(100_000)
     pf.collapse(cloud, 1)
-    moves = moves_from_entries(3, [0, 1, 1, 1, 2], [0, 0, 1, 2, 2], [1, 0.25, 0, 0.75, 1])
+    moves = csr_from_entries(3, [0, 1, 1, 1, 2], [0, 0, 1, 2, 2], [1, 0.25, 0, 0.75, 1])
     pf.move(cloud, moves, new_stream(0))
     assert belief_of(cloud, 3) == pytest.approx([0.25, 0, 0.75], abs=0.005)
 

@@ -6,7 +6,7 @@ import networkx as nx
 import pytest
 
 from model.errors import InputError
-from model.graph_files import as_graph, read_graph
+from model.io.graph_files import as_graph, read_graph
 
 EDGES = [[1, 2], [1, 10], [2, 3], [2, 10], [3, 10]]
 
@@ -132,7 +132,7 @@ def test_a_networkx_graph_keeps_its_labels_and_order():
 
 def test_plain_text_needs_no_networkx(tmp_path):
     (tmp_path / "g.txt").write_text("1 2")
-    code = "import sys, model.graph_files as f; f.read_graph('g.txt'); print('networkx' in sys.modules)"
+    code = "import sys, model.io.graph_files as f; f.read_graph('g.txt'); print('networkx' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "False\n"
 
 

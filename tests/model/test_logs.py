@@ -6,7 +6,7 @@ import pytest
 
 from model.errors import InputError
 from model.graph import Graph
-from model.logs import read_log
+from model.io.logs import read_log
 
 GRAPH = Graph.from_networkx(nx.cycle_graph(range(1, 31)))
 HEADER = "round,agent,survey,found\n"

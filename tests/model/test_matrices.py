@@ -7,7 +7,7 @@ import xarray as xr
 
 from model.errors import InputError
 from model.graph import Graph
-from model.matrices import read_moves
+from model.io.matrices import read_moves
 from model.motion import as_matrix
 
 GRAPH = Graph.from_networkx(nx.path_graph("abc"))

@@ -5,17 +5,17 @@ import numpy as np
 from model.arrays import Floats, Integers
 from model.capture.maze import WALL, Maze
 from model.capture.state import BLUE, RED
-from model.motion import Moves, moves_from_entries
+from model.motion import CSR, csr_from_entries
 
 
-def drift_to_border(maze: Maze, drift: float) -> Moves:
+def drift_to_border(maze: Maze, drift: float) -> CSR:
     """Unseen opponents are mostly on their way out or on their way home, and the border lies on both."""
     border = np.concatenate([maze.entries(RED), maze.entries(BLUE)])
     to_border = maze.graph.distances[border].min(axis=0, initial=len(maze))
     source, action = np.nonzero(maze.next_cell != WALL)
     destination = maze.next_cell[source, action]
     weight = np.where(to_border[destination] < to_border[source], drift, 1.0)
-    return moves_from_entries(len(maze), source, destination, weight / np.bincount(source, weight)[source])
+    return csr_from_entries(len(maze), source, destination, weight / np.bincount(source, weight)[source])
 
 
 def draw_worlds(belief: Floats, distance: Integers, count: int, temper: float) -> Integers:

@@ -14,7 +14,7 @@ from agents.capture.team import Team
 from agents.capture.trackers import Tracker
 from model.capture.seat import Seat
 from model.capture.state import MOVER, POSITION, State
-from model.motion import Moves
+from model.motion import CSR
 
 
 class Champion(Team):
@@ -33,7 +33,7 @@ class Champion(Team):
         return check_options(options)
 
     @classmethod
-    def motion(cls, seat: Seat, options: Any) -> Moves:
+    def motion(cls, seat: Seat, options: Any) -> CSR:
         return drift_to_border(seat.maze, options.drift)
 
     def choose(self, observation: State) -> int:

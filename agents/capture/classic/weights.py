@@ -9,7 +9,7 @@ import numpy as np
 from agents.capture.classic.learner import FEATURES
 from model.arrays import Floats
 from model.errors import InputError
-from model.text import FilePath, read_text
+from model.io.text import FilePath, read_text
 
 LEARNT = Path(__file__).with_name("weights.json")
 VERSION = 1

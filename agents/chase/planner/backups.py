@@ -21,7 +21,7 @@ from inference.forward import predict
 from model.arrays import Floats
 from model.chase.game import PREDATOR, Arena
 from model.compiled import jitable, kernel
-from model.motion import Transition, pursuit_rows
+from model.motion import CSC, pursuit_rows
 from model.sensors import Drone, survey_likelihood
 
 _ROUTE_DISCOUNT = 0.97
@@ -92,7 +92,7 @@ def _plan_for_belief(shop: Workshop, agent: int, point: int) -> None:
     for node in range(len(values)):
         expected = found_overall * catch[node, if_found] + (1 - found_overall) * catch[node, if_not]
         values[node] = _ROUTE_DISCOUNT * expected
-    _before_move(Transition(*shop.arena.prey_moves), agent, shop.scratch, shop.catch[point])
+    _before_move(CSC(*shop.arena.prey_moves), agent, shop.scratch, shop.catch[point])
 
 
 @kernel
@@ -110,7 +110,7 @@ def _plan_in_sight(shop: Workshop, agent: int) -> None:
 def _before_predator_moves(shop: Workshop, agent: int, result: Singles) -> None:
     adjacency = shop.arena.adjacency
     _before_move(
-        Transition(adjacency.start, adjacency.neighbour, shop.predator_probability),
+        CSC(adjacency.start, adjacency.neighbour, shop.predator_probability),
         agent,
         shop.scratch,
         result,
@@ -118,7 +118,7 @@ def _before_predator_moves(shop: Workshop, agent: int, result: Singles) -> None:
 
 
 @kernel
-def _before_move(transposed: Transition, agent: int, scratch: Floats, result: Singles) -> None:
+def _before_move(transposed: CSC, agent: int, scratch: Floats, result: Singles) -> None:
     """From scratch[0], the values after an animal's move, to those before it. A meeting is worth 1."""
     scratch[0, agent] = 1
     predict(transposed, scratch[0], scratch[1])  # by rows in place of columns, it takes expectations

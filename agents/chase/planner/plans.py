@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.peaks import likeliest
+from inference.forward import likeliest
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
-from model.motion import Moves
+from model.motion import CSR
 from model.sensors import Drone, survey_likelihood
 
 Singles = NDArray[np.float32]  # twice as many fit a vector register, and seven digits are plenty
@@ -25,7 +25,7 @@ class Plans(NamedTuple):
     A plan is stored once for every node that has it as an option, so that one agent's lie together: see `at`.
     """
 
-    choices: Moves  # stay, or step to a neighbour
+    choices: CSR  # stay, or step to a neighbour
     width: int
     impatience: float
     risk: Singles  # by the predator's node, the discounted chance of being caught
@@ -37,7 +37,7 @@ class Plans(NamedTuple):
     support: Indices  # the nodes of a belief that count
 
 
-def new_plans(choices: Moves, width: int, impatience: float) -> Plans:
+def new_plans(choices: CSR, width: int, impatience: float) -> Plans:
     nodes, most = len(choices.start) - 1, width * int(np.diff(choices.start).max())
     risk, catch = np.zeros((2, nodes * width * len(choices.destination)), np.float32)
     exposure, cost, part = np.ones((3, most), np.float32)

@@ -13,7 +13,7 @@ from agents.chase.planner.plans import (
 )
 from agents.chase.planner.tuning import Tuning
 from agents.chase.referee import Match, game_loop, write_result
-from inference.peaks import likeliest
+from inference.forward import likeliest
 from model.arrays import Integers
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.compiled import kernel

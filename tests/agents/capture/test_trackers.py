@@ -13,7 +13,7 @@ from model.capture.referee import Referee
 from model.capture.rules import step
 from model.capture.seat import Seat
 from model.capture.state import HEADING, HIDDEN, POSITION, READING, RED, STOP, WEST
-from model.motion import Moves, lazy_walk
+from model.motion import CSR, lazy_walk
 from tests.model.capture.games import games, roam
 
 
@@ -96,7 +96,7 @@ def test_an_opponent_that_defies_the_model_does_not_underflow():
     start, destination, _ = lazy_walk(maze.graph)
     source = np.repeat(np.arange(len(maze)), np.diff(start))
     trap = maze.starts[1] - 1
-    hurried = Moves(start, destination, np.where((destination == trap) | (source < trap), 1.0, 1e-90))
+    hurried = CSR(start, destination, np.where((destination == trap) | (source < trap), 1.0, 1e-90))
     tracker, referee = ExactTracker(Seat(maze, RED), hurried), Referee(maze)
     for _ in range(100):
         if referee.mover % 2 == RED:

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from experiments.figures import BLUE, GREEN, RED
+from experiments.output.figures import BLUE, GREEN, RED
 from experiments.replay import show
 from tests.experiments.replay.samples import MARKUP, NAMES, PLAYABLE, markup_beliefs, sample
 

@@ -5,7 +5,7 @@ import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image, ImageSequence
 
-from experiments.figures import BLUE, GREEN, RED
+from experiments.output.figures import BLUE, GREEN, RED
 from experiments.replay import film, show
 from tests.experiments.replay.samples import path
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import networkx as nx
 import pytest
 
-from experiments.plugins import Plugin
+from experiments.runner.plugins import Plugin
 from experiments.tracking import check
 
 FILTERS = Path(__file__).parents[3] / "examples" / "filters.py"

@@ -6,9 +6,9 @@ import pytest
 import xarray as xr
 
 import inference
-from experiments.figures import new_figure
-from experiments.heatmaps import draw_heatmap, node_rows
-from model import matrices
+from experiments.output.figures import new_figure
+from experiments.output.heatmaps import draw_heatmap, node_rows
+from model.io import matrices
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 

@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 from typing import Any
 
-from experiments.console import print_table
+from experiments.cli.console import print_table
 
 Records = list[dict[str, Any]]
 

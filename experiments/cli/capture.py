@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from experiments import capture
-from experiments.console import (
+from experiments.cli.console import (
     Json,
     Patience,
     Seed,
@@ -19,8 +19,8 @@ from experiments.console import (
     taking,
     users_output_aside,
 )
-from experiments.startup import spare_dask_arrays
-from experiments.watchdog import PATIENCE
+from experiments.cli.startup import spare_dask_arrays
+from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
 
 app = new_app("Pacman capture the flag.")
@@ -117,7 +117,7 @@ def tournament(
 ) -> None:
     """Play a round robin, and rate the teams."""
     from experiments.capture.standings import summarise
-    from experiments.capture.tables import print_standings
+    from experiments.cli.capture_tables import print_standings
 
     if more_layouts and not layouts:
         raise InputError(

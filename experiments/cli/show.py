@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from experiments import replay
-from experiments.console import new_app
-from experiments.startup import spare_dask_arrays
+from experiments.cli.console import new_app
+from experiments.cli.startup import spare_dask_arrays
 from model.errors import InputError
 
 app = new_app("Turn a stored file into a page, a figure or a GIF.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from experiments.console import print_table
+from experiments.cli.console import print_table
 from model.evacuation.scenario import plain
 
 if TYPE_CHECKING:

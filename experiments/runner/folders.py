@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from experiments.storage import check_writable, whole_file
+from experiments.output.storage import check_writable, whole_file
 from model.errors import InputError
 from model.formats import FORMAT_VERSION
-from model.text import FilePath, read_text
+from model.io.text import FilePath, read_text
 
 
 class RunFolder:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from experiments.folders import RunFolder
+from experiments.runner.folders import RunFolder
 from model.errors import InputError, check_count
 
 Task = TypeVar("Task")

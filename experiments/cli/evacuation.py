@@ -11,7 +11,7 @@ import typer
 from typer import Option
 
 from experiments import evacuation
-from experiments.console import (
+from experiments.cli.console import (
     Json,
     Patience,
     Seed,
@@ -23,9 +23,9 @@ from experiments.console import (
     taking,
     users_output_aside,
 )
-from experiments.startup import spare_dask_arrays
-from experiments.storage import whole_file
-from experiments.watchdog import PATIENCE
+from experiments.cli.startup import spare_dask_arrays
+from experiments.output.storage import whole_file
+from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
 
 Number = TypeVar("Number")
@@ -87,7 +87,7 @@ def run(
     **options: Any,
 ) -> None:
     """Run one or more agents on a scenario."""
-    from experiments.evacuation.report import caveat, print_run
+    from experiments.cli.evacuation_tables import caveat, print_run
 
     options |= {"max_steps": max_steps, "show": _viewer(show, as_json)}
     with users_output_aside():
@@ -119,7 +119,7 @@ def game(
     **options: Any,
 ) -> None:
     """Play a game between two vehicles."""
-    from experiments.evacuation.report import print_game
+    from experiments.cli.evacuation_tables import print_game
 
     pair = _numbers(starts, int, "--starts: expected two vertices, such as 2,1")
     options |= {"max_steps": max_steps, "show": _viewer(show, as_json)}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from model.errors import InputError
-from model.text import FilePath
+from model.io.text import FilePath
 
 # In order of trust: a file with semicolons may also hold decimal commas.
 SEPARATORS = ("\t", ";", ",", "|", " ")

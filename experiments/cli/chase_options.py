@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
-from experiments.console import Patience, Seed
-from experiments.graph_options import GraphFormat
-from experiments.watchdog import PATIENCE
+from experiments.cli.console import Patience, Seed
+from experiments.cli.graph_options import GraphFormat
+from experiments.runner.watchdog import PATIENCE
 
 AgentList = Annotated[str, Option(metavar="LIST", help="From 1 to 8 (or ranges), planner and file.py:Class.")]
 HiddenList = Annotated[

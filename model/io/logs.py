@@ -11,9 +11,9 @@ from pandas.api.types import infer_dtype
 
 from model.arrays import Flags, Integers
 from model.graph import Graph
+from model.io.rows import is_blank
+from model.io.tables import BLANK, Layout, Places, Table, as_table
 from model.nodes import NodeFinder, whole_number
-from model.rows import is_blank
-from model.tables import BLANK, Layout, Places, Table, as_table
 
 MAX_ROUNDS = 20_000_000
 

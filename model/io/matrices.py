@@ -12,9 +12,9 @@ import pandas as pd
 from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.graph import Graph
-from model.motion import Moves, moves_from_entries
+from model.io.tables import BLANK, Layout, as_table
+from model.motion import CSR, csr_from_entries
 from model.nodes import NodeFinder
-from model.tables import BLANK, Layout, as_table
 
 # Thirds typed to five decimals pass. Rows are then scaled to sum to 1 exactly.
 ROW_SUM_TOLERANCE = 2e-5
@@ -30,7 +30,7 @@ Entries = tuple[Integers, Integers, Floats]  # source, destination, probability
 Blame = Callable[[int | None, str], InputError]  # an error about one entry, or about none
 
 
-def read_moves(source: Any, graph: Graph) -> Moves:
+def read_moves(source: Any, graph: Graph) -> CSR:
     """From a CSV file or DataFrame of from,to,probability; a networkx DiGraph; or a square matrix.
 
     A matrix has a row for each source. With labels (xarray, pandas) it may list the nodes in any order;
@@ -44,7 +44,7 @@ def read_moves(source: Any, graph: Graph) -> Moves:
     return _checked(graph, entries, lambda _, problem: InputError(f"{_NAME}: {problem}"))
 
 
-def _from_table(source: Any, graph: Graph) -> Moves:
+def _from_table(source: Any, graph: Graph) -> CSR:
     table, finder = as_table(source, _LAYOUT), NodeFinder(graph)
     near, far = table.nodes("from", finder), table.nodes("to", finder)
     table.refuse((near == BLANK) | (far == BLANK), "expected a node under from, and one under to")
@@ -110,7 +110,7 @@ def _from_matrix(matrix: Any, graph: Graph) -> Entries:
     return near, far, sparse.data.astype(float)
 
 
-def _checked(graph: Graph, entries: Entries, blame: Blame) -> Moves:
+def _checked(graph: Graph, entries: Entries, blame: Blame) -> CSR:
     near, far, probability = entries
     for entry in np.flatnonzero(~((probability >= 0) & (probability <= 1 + ROW_SUM_TOLERANCE)))[:1].tolist():
         move = f"from {graph.labels[near[entry]]} to {graph.labels[far[entry]]}"
@@ -127,4 +127,4 @@ def _checked(graph: Graph, entries: Entries, blame: Blame) -> Moves:
             None, f"no move leaves node {graph.labels[node]}; expected probabilities from it that sum to 1"
         )
     kept = probability > 0
-    return moves_from_entries(len(graph), near[kept], far[kept], (probability / totals[near])[kept])
+    return csr_from_entries(len(graph), near[kept], far[kept], (probability / totals[near])[kept])

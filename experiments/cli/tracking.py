@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from experiments.console import Json, Patience, Seed, new_app, print_json, print_table
-from experiments.graph_options import GraphFormat
-from experiments.startup import spare_dask_arrays
-from experiments.storage import check_writable
-from experiments.watchdog import PATIENCE
+from experiments.cli.console import Json, Patience, Seed, new_app, print_json, print_table
+from experiments.cli.graph_options import GraphFormat
+from experiments.cli.startup import spare_dask_arrays
+from experiments.output.storage import check_writable
+from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
 
 app = new_app("Track a target from your own log, or check your own filter.")
@@ -63,7 +63,7 @@ def track(
     spare_dask_arrays()
     import inference
     from experiments.tracking import results
-    from model.graph_files import read_graph
+    from model.io.graph_files import read_graph
 
     arena = read_graph(graph, graph_format)
     if transition is None:
@@ -83,7 +83,7 @@ def track(
     if out:
         results.save_beliefs(beliefs, out)
     if plot:
-        from experiments.figures import save_figure
+        from experiments.output.figures import save_figure
         from experiments.tracking.pictures import draw_beliefs
 
         save_figure(draw_beliefs(beliefs), plot)
@@ -159,9 +159,9 @@ def particles(
         raise InputError(f"--counts must be whole numbers with commas between, not {counts!r}") from None
     spare_dask_arrays()
     from experiments import tracking
-    from experiments.figures import save_figure
-    from experiments.storage import save_dataset
-    from model.graph_files import read_graph
+    from experiments.output.figures import save_figure
+    from experiments.output.storage import save_dataset
+    from model.io.graph_files import read_graph
 
     errors = tracking.particle_error(
         None if graph is None else read_graph(graph, graph_format),

@@ -13,9 +13,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from experiments.watchdog import Hung, Pulse, watch
+from experiments.runner.watchdog import Hung, Pulse, watch
 from model.errors import InputError
-from model.text import read_text
+from model.io.text import read_text
 
 _LOADING_PATIENCE = 60.0  # it may import large libraries
 
@@ -94,8 +94,8 @@ def is_plugin(spec: object) -> bool:
 
 def describe_failure(error: BaseException) -> str:
     """One line on an exception in a user's code, with the last line of theirs that it passed through."""
-    ours = tuple(str(Path(__file__).parent.parent / package) for package in ("model", "inference", "agents"))
-    libraries = (*ours, str(Path(__file__).parent), sys.prefix, sys.base_prefix, "<")
+    ours = tuple(str(Path(__file__).parents[2] / package) for package in ("model", "inference", "agents"))
+    libraries = (*ours, str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix, "<")
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

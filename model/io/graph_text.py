@@ -6,8 +6,8 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from model.errors import InputError
-from model.rows import SEPARATORS, Row, heading, is_blank, split_rows
-from model.text import FilePath, read_text
+from model.io.rows import SEPARATORS, Row, heading, is_blank, split_rows
+from model.io.text import FilePath, read_text
 
 DIRECTED = "the graph is directed; expected an undirected graph"
 

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 
 from model.arrays import Integers
 from model.errors import InputError
+from model.io.rows import SEPARATORS, heading, is_blank, split_rows
+from model.io.text import FilePath, read_text
 from model.nodes import NodeFinder
-from model.rows import SEPARATORS, heading, is_blank, split_rows
-from model.text import FilePath, read_text
 
 BLANK = -1
 

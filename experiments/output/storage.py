@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from model.errors import InputError
 from model.formats import FORMAT_VERSION
-from model.text import FilePath
+from model.io.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -10,7 +10,7 @@ from experiments.chase.entrants import CLASSICS, PLANNER
 from experiments.chase.pictures import describe_game, describe_run
 from experiments.chase.results import comparison_rows, result_rows
 from experiments.chase.running import OUTPUTS
-from experiments.console import print_json, print_table
+from experiments.cli.console import print_json, print_table
 
 _MOST_ROUNDS_SHOWN = 60
 

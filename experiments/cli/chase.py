@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from experiments import chase
-from experiments.chase.options import AgentList, GraphIndex, HiddenList, many_games, own_agents, world
-from experiments.console import (
+from experiments.cli.chase_options import AgentList, GraphIndex, HiddenList, many_games, own_agents, world
+from experiments.cli.console import (
     Json,
     Workers,
     many_tasks,
@@ -17,13 +17,13 @@ from experiments.console import (
     taking,
     users_output_aside,
 )
-from experiments.startup import spare_dask_arrays
+from experiments.cli.startup import spare_dask_arrays
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
 
 
 def _report(experiment: Any, as_json: bool, **options: Any) -> None:
-    from experiments.chase.reports import report_results
+    from experiments.cli.chase_tables import report_results
 
     spare_dask_arrays()
     with users_output_aside():
@@ -54,8 +54,8 @@ def play(
     **options: Any,
 ) -> None:
     """Play one game, and show what the agent believed."""
-    from experiments.chase.reports import report_game
-    from experiments.figures import save_figure
+    from experiments.cli.chase_tables import report_game
+    from experiments.output.figures import save_figure
 
     spare_dask_arrays()
     with users_output_aside():
@@ -142,6 +142,6 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Search for better constants for the planner."""
-    from experiments.chase.reports import report_tuning
+    from experiments.cli.chase_tables import report_tuning
 
     report_tuning(chase.tune(graphs=graphs, games=games, workers=workers, out=out), as_json)

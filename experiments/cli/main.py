@@ -1,11 +1,11 @@
 """The `pursuit` command. Command modules import their heavy libraries only when they run."""
 
-from experiments.capture.cli import app as capture
-from experiments.chase.cli import app as chase
-from experiments.console import new_app, run_app
-from experiments.evacuation.cli import app as evacuate
-from experiments.replay.cli import app as replay
-from experiments.tracking.cli import app as tracking
+from experiments.cli.capture import app as capture
+from experiments.cli.chase import app as chase
+from experiments.cli.console import new_app, run_app
+from experiments.cli.evacuation import app as evacuate
+from experiments.cli.show import app as replay
+from experiments.cli.tracking import app as tracking
 
 app = new_app("Find and outwit things that move unseen on a graph.")
 app.add_typer(chase, name="chase")

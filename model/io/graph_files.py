@@ -15,8 +15,8 @@ import numpy as np
 
 from model.errors import InputError
 from model.graph import Graph
-from model.graph_text import DIRECTED, Listing, parse_text
-from model.text import FilePath, read_text
+from model.io.graph_text import DIRECTED, Listing, parse_text
+from model.io.text import FilePath, read_text
 
 if TYPE_CHECKING:
     import networkx

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from experiments.storage import whole_file
-from model.text import FilePath
+from experiments.output.storage import whole_file
+from model.io.text import FilePath
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,0 +1,1 @@
+"""Every command, with its options and its tables."""

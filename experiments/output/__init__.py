@@ -1,0 +1,1 @@
+"""What we write: stored files, figures and layouts."""

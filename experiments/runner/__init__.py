@@ -1,0 +1,1 @@
+"""Running studies: tasks, resuming, users' code, patience and intervals."""
