@@ -1,4 +1,4 @@
-"""Undirected graphs: compact arrays for kernels, the user's labels for people."""
+"""Graphs and maps: compact arrays for kernels, the user's labels for people."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from model.arrays import Indices, Integers
+from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel
 from model.errors import InputError
 
@@ -27,14 +27,66 @@ class Adjacency(NamedTuple):
     reverse: Indices  # (edges,) the number of the same edge, walked the other way
 
 
-class Graph:
-    """A simple undirected graph. Kernels know a node by its position in `labels`."""
+class Successors(NamedTuple):
+    """From node i one may step to neighbour[start[i] : start[i + 1]], which are in order."""
 
-    def __init__(self, labels: Sequence[Hashable], edges: ArrayLike) -> None:
-        """`edges` holds pairs of positions. Repeats and loops are dropped: no node neighbours itself."""
+    start: Indices  # (nodes + 1,)
+    neighbour: Indices
+
+
+class Geometry(NamedTuple):
+    """Road r runs through points[start[r] : start[r + 1]], both ends included. With none it is straight."""
+
+    start: Integers  # (roads + 1,)
+    points: Floats  # (points, 2) x and y, in the units of the nodes' coordinates
+
+
+class Roads(NamedTuple):
+    """Every road as the map gave it, loops and parallel roads included. A two-way road is listed once."""
+
+    ends: Integers  # (roads, 2) positions
+    length: Floats | None  # (roads,) metres
+    one_way: Flags  # (roads,) whether it leads only from its first end to its second
+    geometry: Geometry | None  # a road's points may run from either end
+
+
+class Coordinates(NamedTuple):
+    """Where the nodes are, in the map's own units."""
+
+    xy: Floats  # (nodes, 2)
+    degrees: bool = False  # whether x and y are longitude and latitude
+    crs: str | None = None  # the coordinate reference system, as the map named it
+
+
+class Graph:
+    """Nodes and the roads between them. Kernels know a node by its position in `labels`.
+
+    `adjacency`, `edges` and the distances are those of the simple undirected graph: there, parallel roads
+    are one edge, no node neighbours itself, and one-way roads lead both ways.
+    """
+
+    def __init__(
+        self,
+        labels: Sequence[Hashable],
+        edges: ArrayLike,
+        *,
+        length: ArrayLike | None = None,
+        one_way: ArrayLike = False,
+        geometry: Geometry | None = None,
+        coordinates: Coordinates | None = None,
+    ) -> None:
+        """`edges` holds a pair of positions for each road. The keywords are as in `Roads`."""
         self.labels = tuple(labels)
+        self.coordinates = coordinates
+        ends = np.asarray(edges, np.int64).reshape(-1, 2)
+        self.roads = Roads(
+            ends=ends,
+            length=None if length is None else np.asarray(length, np.float64),
+            one_way=np.full(len(ends), one_way, np.bool_),
+            geometry=geometry,
+        )
         size = len(self.labels)
-        near, far = np.asarray(edges, np.int64).reshape(-1, 2).T
+        near, far = ends.T
         near, far = near[near != far], far[near != far]
         codes = np.unique(np.concatenate([near * size + far, far * size + near]))
         near, far = np.divmod(codes, max(size, 1))
@@ -78,6 +130,16 @@ class Graph:
         """(edges, 2) positions, each edge once."""
         pairs = np.column_stack([np.repeat(np.arange(len(self)), self.degrees), self.adjacency.neighbour])
         return pairs[pairs[:, 0] < pairs[:, 1]]
+
+    @cached_property
+    def successors(self) -> Successors:
+        """The steps that respect one-way roads. Without such roads, they are those of `adjacency`."""
+        if not self.roads.one_way.any():
+            return Successors(self.adjacency.start, self.adjacency.neighbour)
+        ends, size = self.roads.ends, len(self)
+        near, far = np.concatenate([ends, ends[~self.roads.one_way, ::-1]]).T
+        near, far = np.divmod(np.unique((near * size + far)[near != far]), size)
+        return Successors(np.searchsorted(near, np.arange(size + 1)).astype(np.uint32), far.astype(np.uint32))
 
     @cached_property
     def distances(self) -> Integers:
