@@ -5,7 +5,11 @@ from os import PathLike
 
 
 class InputError(ValueError):
-    """Bad input. The command line shows it as one message and exits with status 2."""
+    """Bad input. The command line shows it as one message and exits with status 2.
+
+    A message or warning names a keyword in backquotes, as `length=`, `one_way='follow'` or
+    `ignore_lengths=True`. The command line respells those as its flags.
+    """
 
     @classmethod
     def at(

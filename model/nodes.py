@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -14,13 +15,21 @@ from numpy.typing import NDArray
 from model.errors import InputError
 from model.graph import Graph
 
-_WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0{1,2})?")
+# 1.000 may be a thousand, and 2E1 a room: three zeros, and an exponent with no sign, do not count.
+_WHOLE = re.compile(
+    r"([+-]?[0-9]{1,18})(?:[.,](?:0{1,2}|0{4,}))?|[+-]?[0-9](?:[.,][0-9]+)?[eE]\+0?[01]?[0-9]"
+)
 
 
 def whole_number(value: Any) -> int | None:
-    """7 from 7, 7.0, "07" or "7.0"; None from anything that is not a whole number."""
+    """7 from 7, 7.0, "07", "7.0" or "7E+00"; None from anything but a whole number of up to 18 digits."""
     match = _WHOLE.fullmatch(str(value))
-    return int(match[1]) if match else None
+    if not match:
+        return None
+    if match[1]:
+        return int(match[1])
+    number = Decimal(match[0].replace(",", "."))
+    return int(number) if number == int(number) and abs(number) < 10**18 else None
 
 
 class NodeFinder:

@@ -4,7 +4,10 @@ import atexit
 import gc
 import inspect
 import json
+import logging
 import math
+import re
+import shlex
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -69,7 +72,11 @@ def taking(*groups: Command) -> Callable[[Command], Command]:
 
 def run_app(app: typer.Typer) -> None:
     """Run a command line. Bad input ends it with one message and status 2."""
-    warnings.showwarning = lambda message, *_, **__: note(f"note: {message}")
+    warnings.showwarning = lambda message, *_, **__: note(f"note: {with_flags(str(message))}")
+    progress = logging.getLogger("pursuit")  # says, for one, how large a graph was read
+    progress.addHandler(logging.StreamHandler())
+    progress.setLevel(logging.INFO)
+    progress.propagate = False
     # Importing the scientific stack makes a million lasting objects. Searching them for garbage, on the
     # way up and again on the way out, would be a fifth of a short command's time.
     gc.set_threshold(100_000)
@@ -77,8 +84,18 @@ def run_app(app: typer.Typer) -> None:
     try:
         app()
     except InputError as error:
-        note(f"error: {error}")
+        note(f"error: {with_flags(str(error))}")
         sys.exit(2)
+
+
+def with_flags(message: str) -> str:
+    """Respell the keywords that a message names: `one_way='follow'` becomes --one-way follow."""
+
+    def flag(keyword: re.Match[str]) -> str:
+        name, value = "--" + keyword[1].replace("_", "-"), keyword[2].strip("'")
+        return name if value in ("", "True") else f"{name} {shlex.quote(value)}"
+
+    return re.sub(r"`([a-z_]+)=([^`]*)`", flag, message)
 
 
 def users_output_aside() -> AbstractContextManager[Any]:

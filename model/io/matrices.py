@@ -12,6 +12,7 @@ import pandas as pd
 from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.graph import Graph
+from model.io.rows import as_probability
 from model.io.tables import BLANK, Layout, as_table
 from model.motion import CSR, csr_from_entries
 from model.nodes import NodeFinder
@@ -49,7 +50,9 @@ def _from_table(source: Any, graph: Graph) -> CSR:
     near, far = table.nodes("from", finder), table.nodes("to", finder)
     table.refuse((near == BLANK) | (far == BLANK), "expected a node under from, and one under to")
     table.refuse(pd.Index(near * len(graph) + far).duplicated(), "repeats the from and to of an earlier row")
-    probability = table.convert("probability", _number, lambda cell: f"expected a probability, not {cell!r}")
+    probability = table.convert(
+        "probability", as_probability, lambda cell: f"expected a probability, not {cell!r}"
+    )
 
     def blame(row: int | None, problem: str) -> InputError:
         return (
@@ -61,16 +64,6 @@ def _from_table(source: Any, graph: Graph) -> CSR:
     return _checked(graph, (near, far, probability), blame)
 
 
-def _number(cell: Any) -> float | None:
-    """0.25, 0,25, 1/4 or 25%."""
-    text = str(cell).replace(",", ".")
-    above, slash, below = text.removesuffix("%").partition("/")
-    try:
-        return float(above) / (float(below) if slash else 1) / (100 if text.endswith("%") else 1)
-    except (ValueError, ZeroDivisionError):
-        return None
-
-
 def _from_digraph(digraph: Any, graph: Graph) -> Entries:
     if not digraph.is_directed():
         raise InputError(f"{_NAME}: expected a directed graph, whose edges each have a probability")
@@ -79,7 +72,7 @@ def _from_digraph(digraph: Any, graph: Graph) -> Entries:
     for source, destination, data in digraph.edges(data=True):
         near.append(finder.require(source, f"{_NAME}: node"))
         far.append(finder.require(destination, f"{_NAME}: node"))
-        probability.append(_number(data.get("probability", data.get("weight"))))
+        probability.append(as_probability(data.get("probability", data.get("weight"))))
         if probability[-1] is None:
             raise InputError(f"{_NAME}: the edge from {source} to {destination} has no probability or weight")
     return np.array(near, np.int64), np.array(far, np.int64), np.array(probability, float)

@@ -44,3 +44,13 @@ def is_blank(cell: object) -> bool:
 def heading(cell: str) -> str:
     """A column's name, whatever its letter case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def as_probability(cell: object) -> float | None:
+    """0.25, 0,25, 1/4 or 25%, as a number; None from anything else."""
+    text = str(cell).replace(",", ".")
+    above, slash, below = text.removesuffix("%").partition("/")
+    try:
+        return float(above) / (float(below) if slash else 1) / (100 if text.endswith("%") else 1)
+    except (ValueError, ZeroDivisionError):
+        return None
