@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+from itertools import cycle
 from pathlib import PurePath
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -23,6 +25,8 @@ _TITLES = {
     "both": "Both hidden",
 }
 _ENDINGS = {"win": "wins", "loss": "loses", "timeout": "times out"}
+_PRIORITY_RULE, _FLEE_RULE = "odd agents: priority rule", "even agents: flee rule"
+_OUR_COLOURS = {_PRIORITY_RULE: GREY, _FLEE_RULE: BLUE, "planner": GREEN}
 
 
 def describe_run(results: xr.Dataset) -> str:
@@ -51,67 +55,95 @@ def _agent_label(name: str) -> str:
     return f"Agent {name}" if name.isdigit() else name if len(name) <= 32 else PurePath(name).name
 
 
-def _agent_colours(results: xr.Dataset) -> dict[str, str]:
-    """The priority rule is grey, the flee rule blue and the planner green, in every setting."""
-    spare = iter([colour for colour in PALETTE if colour not in (GREY, BLUE, GREEN)] * results.sizes["agent"])
-    ours = {"planner": GREEN} | {str(number): GREY if number % 2 else BLUE for number in range(1, 9)}
-    return {name: ours.get(name) or next(spare) for name in results["agent"].values.tolist()}
+def _family(name: str) -> str:
+    """What an agent's colour stands for. Numbered agents share two rules of movement."""
+    return (_PRIORITY_RULE if int(name) % 2 else _FLEE_RULE) if name.isdigit() else _agent_label(name)
+
+
+def _family_colours(results: xr.Dataset) -> dict[str, str]:
+    spare = cycle([colour for colour in PALETTE if colour not in _OUR_COLOURS.values()])
+    families = dict.fromkeys(map(_family, results["agent"].values.tolist()))
+    return {family: _OUR_COLOURS.get(family) or next(spare) for family in families}
 
 
 @styled()
 def draw_results(results: xr.Dataset) -> Figure:
-    """Win rates with their intervals: bars for a run, and lines for a sweep."""
+    """The share of games not won, on a logarithmic scale, with intervals: a row for each agent of a run,
+    and a line for each agent of a sweep.
+    """
+    from matplotlib.lines import Line2D
+
     results = with_all_dimensions(results).dropna("hidden", how="all", subset=["win_rate"])
     settings, varied = results["hidden"].values.tolist(), results.attrs.get("varied")
+    losses, colours = 1 - results[["win_rate", "interval"]], _family_colours(results)
+    shares = losses["win_rate"].where(losses["win_rate"] > 0, losses["interval"].max("bound"))
+    lowest = 10.0 ** np.floor(np.log10(float(shares.min()) / 2))
+    label = f"games lost{' or timed out' if results['timeouts'].any() else ''} (fewer is better)"
     if varied:
-        figure = new_figure(max(6.5, 3.2 * len(settings)), 4.2)
+        figure = new_figure(max(6.5, 3.2 * len(settings)), 4.6)
         panels = figure.subplots(1, len(settings), sharey=True, squeeze=False)[0]
-        panels[0].set_ylabel("games won, %")
+        panels[0].set(yscale="log", ylim=(lowest, 1), ylabel=label)
+        panels[0].yaxis.set_major_formatter(_odds)
     else:
-        bars = results["win_rate"].count("agent").values.tolist()
-        figure = new_figure(7.5, 1 + 0.27 * sum(bars) + 0.4 * len(settings))
-        panels = figure.subplots(len(settings), sharex=True, squeeze=False, height_ratios=bars)[:, 0]
-        panels[-1].set_xlabel("games won, %")
+        rows = results["win_rate"].count("agent").values.tolist()
+        figure = new_figure(7.5, 1.5 + 0.27 * sum(rows) + 0.4 * len(settings))
+        panels = figure.subplots(len(settings), sharex=True, squeeze=False, height_ratios=rows)[:, 0]
+        panels[-1].set(xscale="log", xlim=(lowest, 1), xlabel=label)
+        panels[-1].xaxis.set_major_formatter(partial(_odds, gap="\n"))
     for axes, setting in zip(panels, settings, strict=True):
-        part = results[["win_rate", "interval"]].sel(hidden=setting).dropna("agent")
         axes.set_title(_TITLES[setting], fontsize=10, fontweight="bold")
-        (_draw_lines if varied else _draw_bars)(axes, part, _agent_colours(results))
-    figure.suptitle(f"Win rates, with 95% intervals\n{describe_run(results)}", fontsize=10)
+        axes.tick_params(which="minor", labelleft=False, labelbottom=False)
+        part = losses.sel(hidden=setting).dropna("agent")
+        (_draw_lines if varied else _draw_rows)(axes, part, colours, lowest)
+    key = {family: Line2D([], [], marker="o", color=colour) for family, colour in colours.items()}
+    if (losses["win_rate"] == 0).any():
+        key["none lost"] = Line2D([], [], marker="o", color="black", markerfacecolor="white", linestyle="")
+    figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=min(len(key), 3), fontsize=9)
+    figure.suptitle(f"Losses, with 95% intervals\n{fill(describe_run(results), 80)}", fontsize=10)
     return figure
 
 
-def _draw_bars(axes: Axes, part: xr.Dataset, colours: dict[str, str]) -> None:
-    names, rate, bounds = (
-        part["agent"].values.tolist(),
-        100 * part["win_rate"].values,
-        100 * part["interval"].values,
-    )
-    rows = np.arange(len(names))
-    axes.barh(
-        rows, rate, 0.72, xerr=np.abs(bounds.T - rate).tolist(), color=[colours[name] for name in names]
-    )
-    for row, value in enumerate(rate):
-        axes.text(110, row, f"{value:.2f}", va="center", ha="right", fontsize=9)
-    axes.set_yticks(rows, [_agent_label(name) for name in names])
-    axes.set(xlim=(0, 110), ylim=(len(names) - 0.5, -0.5), xticks=range(0, 101, 20))
-    axes.spines["bottom"].set_bounds(0, 100)
+def _odds(share: float, _: int, gap: str = " ") -> str:
+    return "all" if share >= 1 else f"1 in{gap}{1 / share:,.0f}"
+
+
+def _draw_rows(axes: Axes, losses: xr.Dataset, colours: dict[str, str], lowest: float) -> None:
+    names = losses["agent"].values.tolist()
+    for row, name in enumerate(names):
+        colour, share = colours[_family(name)], losses["win_rate"].values[row]
+        axes.plot(np.maximum(losses["interval"].values[row], lowest), [row, row], color=colour)
+        _draw_point(axes, max(share, lowest), row, colour, hollow=share == 0)
+        place = axes.get_yaxis_transform()
+        axes.text(1.2, row, f"{1 - share:.2%} won", transform=place, va="center", ha="right", fontsize=9)
+    axes.set_yticks(range(len(names)), [_agent_label(name) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(axis="x")
 
 
-def _draw_lines(axes: Axes, part: xr.Dataset, colours: dict[str, str]) -> None:
-    varied = str(part["win_rate"].dims[0])
-    numeric = part[varied].dtype.kind in "iuf"
-    part = part.sortby(varied) if numeric else part
-    places = part[varied].values if numeric else [fill(value, 11) for value in part[varied].values]
-    names, lines = part["agent"].values.tolist(), []
-    for name in names:
-        rate, bounds = (100 * part[column].sel(agent=name).values for column in ("win_rate", "interval"))
-        errors = np.abs(bounds.T - rate).tolist()
-        lines.append(axes.errorbar(places, rate, errors, marker="o", ms=4, color=colours[name]))
-    axes.legend(lines, [_agent_label(name) for name in names], fontsize=8)
+def _draw_lines(axes: Axes, losses: xr.Dataset, colours: dict[str, str], lowest: float) -> None:
+    varied = str(losses["win_rate"].dims[0])
+    numeric = losses[varied].dtype.kind in "iuf"
+    losses = losses.sortby(varied) if numeric else losses
+    values = losses[varied].values
+    places = (
+        values
+        if numeric
+        else [fill(value.replace("+", " +"), 11, break_long_words=False) for value in values]
+    )
+    for name in losses["agent"].values.tolist():
+        colour, shares = colours[_family(name)], losses["win_rate"].sel(agent=name).values
+        axes.plot(places, np.maximum(shares, lowest), color=colour)
+        axes.vlines(places, *np.maximum(losses["interval"].sel(agent=name).values.T, lowest), color=colour)
+        for place, share in zip(places, shares, strict=True):
+            _draw_point(axes, place, max(share, lowest), colour, hollow=share == 0)
     axes.set_xlabel(varied.replace("_", " "))
     axes.margins(x=0.05 if numeric else 0.2)
     axes.grid(axis="y")
+
+
+def _draw_point(axes: Axes, x: Any, y: float, colour: str, *, hollow: bool) -> None:
+    face = "white" if hollow else colour
+    axes.plot([x], [y], "o", ms=5, color=colour, markerfacecolor=face, clip_on=False, zorder=3)
 
 
 @styled()

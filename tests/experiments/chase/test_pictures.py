@@ -15,6 +15,22 @@ def labels_overlap(figure):
     return any(left.x1 > right.x0 for row in rows for left, right in pairwise(row))
 
 
+def points(axes):
+    return [line.get_xdata()[0] for line in axes.lines if line.get_marker() == "o"]
+
+
+def test_rare_losses_are_told_apart_and_the_colours_have_a_key():
+    results = chase.run("1,2,3", **SMALL)
+    results["win_rate"] = results.win_rate * 0 + [[0.99], [0.999], [1]]
+    figure = chase.draw_results(results)
+    figure.draw_without_rendering()
+    axes = figure.axes[0]
+    one_in_100, one_in_1000 = (axes.transData.transform((x, 0))[0] for x in points(axes))
+    assert one_in_100 - one_in_1000 > axes.bbox.width / 5
+    key = [text.get_text() for text in figure.legends[0].texts]
+    assert key == ["odd agents: priority rule", "even agents: flee rule", "none lost"]
+
+
 def test_words_along_an_axis_do_not_run_together():
     rooms = nx.cycle_graph([f"bedroom {number}" for number in range(10)])
     assert not labels_overlap(chase.draw_values(chase.solve(graph=rooms)))
@@ -33,7 +49,7 @@ def test_a_selection_of_results_can_be_shown(part):
     replay = show(results.sel(part))
     [axes] = replay.figure().axes
     rate = results.win_rate.sel(agent="7", hidden="both").item()
-    assert axes.patches[0].get_width() == pytest.approx(100 * rate)
+    assert points(axes)[0] == pytest.approx(1 - rate)
     assert f"{rate:.2%}" in replay.html()
 
 
