@@ -1,0 +1,132 @@
+"""Cutting a map's roads into short cells, and giving each a node.
+
+A street runs from one junction or dead end to the next, through any vertices at which only two roads meet.
+Cells are measured along whole streets, so they are the same wherever the map's maker put such vertices.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+from model.arrays import Flags, Floats, Integers
+from model.graph import Graph
+from model.roads.ragged import members, starts
+from model.roads.shapes import Ruler, road_lines
+
+_SHORTEST = 0.01  # metres: even a road of length 0 takes a moment to cross
+_SLIVER = 1e-6  # of a cell: a boundary this near a vertex is on it
+
+
+class Cells(NamedTuple):
+    """Stretches of road that together cover the map. Each belongs to the node at its middle or its end."""
+
+    ends: Integers  # (cells, 2) the map's own nodes keep their positions; other boundaries come after them
+    length: Floats  # (cells,) metres
+    one_way: Flags  # (cells,)
+    node: Integers  # (cells,) a position in the cut graph
+
+
+class CutMap(NamedTuple):
+    graph: Graph  # the map's own nodes, at their own positions, and then the new ones
+    cells: Cells
+
+    @property
+    def metres(self) -> Floats:
+        """How much road each node stands for."""
+        return np.bincount(self.cells.node, self.cells.length)
+
+
+def finest_useful_cell(graph: Graph) -> float:
+    """10 m, or longer on a large map, or shorter where streets are: a typical street holds two or more."""
+    total = total_length(graph)
+    degree = np.bincount(graph.roads.ends.ravel())
+    streets = max(degree[degree != 2].sum() / 2, 1)
+    return max(min(max(10, total / 20_000), total / streets / 2), total / 1_000_000)
+
+
+def total_length(graph: Graph) -> float:
+    return max(float(_lengths(graph).sum()), _SHORTEST)
+
+
+def cut_roads(graph: Graph, cell: float) -> CutMap:
+    """Cut into cells of `cell` metres. The odd stretch at each end of a road belongs to the node there."""
+    ends, length, size = graph.roads.ends, _lengths(graph), len(graph)
+    first = (_phases(ends, length, cell) - _SLIVER * cell) % cell + _SLIVER * cell
+    boundaries = np.ceil((length - first) / cell - _SLIVER).astype(np.int64)
+    first = np.where(boundaries > 0, first, length / 2)
+    whole = np.maximum(boundaries, 1) - 1  # each road's whole cells, which get new nodes
+
+    road, rank = members(whole + 2)
+    is_first, is_last = rank == 0, rank == whole[road] + 1
+    boundary = size + starts(whole + 1)[road] + rank  # the one that ends the cell
+    own = np.where(is_first, ends[road, 0], ends[road, 1])
+    cells = Cells(
+        ends=np.column_stack([np.where(is_first, own, boundary - 1), np.where(is_last, own, boundary)]),
+        length=np.select([is_first, is_last], [first[road], (length - first - whole * cell)[road]], cell),
+        one_way=graph.roads.one_way[road],
+        node=np.where(is_first | is_last, own, size + starts(whole)[road] + rank - 1),
+    )
+    along = np.select([is_first, is_last], [0, length[road]], first[road] + (rank - 0.5) * cell)
+    cut = _with_new_nodes(graph, road, cells.node, along, cell)
+    # A node without roads gets a cell that leads nowhere.
+    alone = np.flatnonzero(np.bincount(ends.ravel(), minlength=size) == 0)
+    nowhere = boundary.max(initial=size) + 1 + np.arange(len(alone))
+    extra = np.column_stack([alone, nowhere]), np.full(len(alone), _SHORTEST), alone >= 0, alone
+    return CutMap(cut, Cells(*map(np.concatenate, zip(cells, extra, strict=True))))
+
+
+def _lengths(graph: Graph) -> Floats:
+    assert graph.roads.length is not None
+    return np.maximum(graph.roads.length, _SHORTEST)
+
+
+def _phases(ends: Integers, length: Floats, cell: float) -> Floats:
+    """How far from each road's first end a boundary lies, when a street's odd metres go to both its ends."""
+    degree = np.bincount(ends.ravel(), minlength=1)
+    # Give each road its own copy of a junction, and the map falls apart into streets.
+    tips = np.where(degree[ends] == 2, ends, len(degree) + np.arange(ends.size).reshape(-1, 2))
+    size = len(degree) + ends.size
+    links = coo_array((length, tuple(tips.T.astype(np.int32))), shape=(size, size)).tocsr()
+    count, street = connected_components(links, directed=False)
+    origin = np.zeros(count, np.int64)
+    np.maximum.at(origin, street, np.arange(size))  # a junction's copy, unless the street is a ring
+    near, far = dijkstra(links, directed=False, indices=origin, min_only=True)[tips].T
+    total = np.bincount(street[tips[:, 0]], length)[street[tips[:, 0]]]
+    margin = (total - cell * np.maximum(np.round(total / cell) - 1, 0)) / 2
+    return np.where(near <= far, margin - near, near - margin)
+
+
+def _with_new_nodes(graph: Graph, road: Integers, node: Integers, along: Floats, cell: float) -> Graph:
+    """The graph that joins each `node` to the next on its `road`. They lie `along` it, in metres."""
+    new, piece = node >= len(graph), np.flatnonzero(road[1:] == road[:-1])
+    coordinates, geometry = graph.coordinates, None
+    if coordinates is not None and len(road):
+        ruler, fraction = Ruler(road_lines(graph), coordinates.degrees), along / _lengths(graph)[road]
+        coordinates = coordinates._replace(
+            xy=np.concatenate([coordinates.xy, ruler.points(road[new], fraction[new])])
+        )
+        if graph.roads.geometry is not None:
+            geometry = ruler.stretches(road[piece], fraction[piece], fraction[piece + 1])
+    names, decimals = _road_names(graph), max(0, -int(np.floor(np.log10(cell / 2))))
+    places = zip(road[new].tolist(), along[new].tolist(), strict=True)
+    return Graph(
+        [*graph.labels, *(f"{names[index]}@{metres:.{decimals}f}m" for index, metres in places)],
+        np.column_stack([node[piece], node[piece + 1]]),
+        length=along[piece + 1] - along[piece],
+        one_way=graph.roads.one_way[road[piece]],
+        geometry=geometry,
+        coordinates=coordinates,
+    )
+
+
+def _road_names(graph: Graph) -> list[str]:
+    """Such as a~b, and a~b#2 for a second road from a to b."""
+    names, seen = [], Counter[str]()
+    for near, far in graph.roads.ends.tolist():
+        name = f"{graph.labels[near]}~{graph.labels[far]}"
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+    return names

@@ -1,0 +1,110 @@
+"""A map laid flat, in metres: for finding places, measuring as the crow flies, and drawing to scale."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from model.arrays import Flags, Floats, Integers
+from model.errors import InputError
+from model.graph import Graph
+from model.roads.shapes import Ruler, road_lines
+
+_OFF_ROAD = 250.0  # metres from the nearest node, past which a place is more likely a slip than a place
+
+
+class Ground:
+    """Converts between a map's own coordinates, longitude and latitude, and a plane that is true to scale."""
+
+    def __init__(self, graph: Graph) -> None:
+        if graph.coordinates is None:
+            raise InputError(
+                "the map has no coordinates; give its nodes x,y or lon,lat, in the graph or in `nodes_file=`"
+            )
+        self.graph, self.coordinates = graph, graph.coordinates
+        self.on_earth = self.coordinates.degrees or self.coordinates.crs is not None
+        self.in_metres = self.on_earth or graph.roads.length is not None  # else in the map's own units
+
+    def lon_lat(self, xy: Floats) -> Floats:
+        """(points, 2) longitude and latitude, from the map's own coordinates."""
+        return xy if self.coordinates.degrees else np.column_stack(self._to_earth.transform(*xy.T))
+
+    def from_lon_lat(self, lon_lat: Floats) -> Floats:
+        if self.coordinates.degrees:
+            return lon_lat
+        return np.column_stack(self._to_earth.transform(*lon_lat.T, direction="INVERSE"))
+
+    def flat(self, xy: Floats) -> Floats:
+        """(points, 2) on the plane, from the map's own coordinates."""
+        return np.column_stack(self._projection(*self.lon_lat(xy).T)) if self.on_earth else xy * self._unit
+
+    @cached_property
+    def nodes(self) -> Floats:
+        """(nodes, 2) on the plane."""
+        return self.flat(self.coordinates.xy)
+
+    def nearest(self, points: Floats) -> tuple[Floats, Integers]:
+        """How far each point on the plane is from a node, and from which."""
+        return self._tree.query(np.nan_to_num(points, nan=1e12, posinf=1e12, neginf=-1e12))  # type: ignore[no-any-return]
+
+    def around(self, points: Floats, radius: float) -> Integers:
+        """The nodes within `radius` of any of these points on the plane, in order."""
+        found = self._tree.query_ball_point(points, radius * (1 + 1e-9))
+        return np.unique(np.concatenate([[], *found])).astype(np.int64)
+
+    def is_off_map(self, distance: Floats) -> Flags:
+        """Whether places so far from the nearest node are too far to be on any road."""
+        return distance > self.longest_road / 2 + (_OFF_ROAD if self.in_metres else self.longest_road / 2)
+
+    def describe(self, distance: float) -> str:
+        if not self.in_metres:
+            return f"{distance:,.4g} units"
+        return f"{distance:,.0f} m" if distance < 10_000 else f"{min(distance / 1000, 20_000):,.0f} km"
+
+    @cached_property
+    def longest_road(self) -> float:
+        """From end to end, on the plane."""
+        near, far = self.nodes[self.graph.roads.ends.T]
+        return float(np.hypot(*(far - near).T).max(initial=0))
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.nodes, balanced_tree=False)
+
+    @cached_property
+    def _to_earth(self) -> Any:
+        from pyproj import Transformer
+        from pyproj.exceptions import ProjError
+
+        if self.coordinates.crs is None:
+            raise InputError(
+                "the map's x and y are planar and it names no crs, so it has no latitudes and longitudes; "
+                "give places as x,y, or the map's nodes as lon,lat"
+            )
+        try:
+            return Transformer.from_crs(self.coordinates.crs, "EPSG:4326", always_xy=True)
+        except ProjError:
+            raise InputError(
+                f"the map's crs {self.coordinates.crs!r:.80} is not one that PROJ knows"
+            ) from None
+
+    @cached_property
+    def _projection(self) -> Any:
+        """Stereographic, about the map's middle: 500 km from there, it is true to 0.2%."""
+        from pyproj import Proj
+
+        xy = self.coordinates.xy
+        lon, lat = self.lon_lat(xy[[np.abs(xy - np.median(xy, axis=0)).sum(axis=1).argmin()]])[0]
+        return Proj(proj="stere", lon_0=lon, lat_0=lat, ellps="WGS84")
+
+    @cached_property
+    def _unit(self) -> float:
+        """Metres in a unit of planar coordinates: 1, unless the roads' lengths are far from agreeing."""
+        length = self.graph.roads.length
+        drawn = 0.0 if length is None or not len(length) else Ruler(road_lines(self.graph)).lengths.sum()
+        ratio = float(np.sum(length) / drawn) if length is not None and drawn else 1.0
+        return 1.0 if 0.8 < ratio < 2 or ratio == 0 else ratio

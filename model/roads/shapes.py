@@ -1,0 +1,53 @@
+"""The lines that roads follow on the ground."""
+
+import numpy as np
+
+from model.arrays import Floats, Integers
+from model.graph import Geometry, Graph
+from model.roads.ragged import members, starts
+
+
+def road_lines(graph: Graph) -> Geometry:
+    """Every road's points from its first end to its second, straight roads included."""
+    assert graph.coordinates is not None
+    ends, given = graph.coordinates.xy[graph.roads.ends], graph.roads.geometry
+    if given is None:
+        return Geometry(2 * np.arange(len(ends) + 1), ends.reshape(-1, 2))
+    sizes = np.diff(given.start)
+    pool = np.concatenate([given.points, ends.reshape(-1, 2)])
+    first = np.where(sizes < 2, len(given.points) + 2 * np.arange(len(ends)), given.start[:-1])
+    sizes = np.maximum(sizes, 2)
+    tips = pool[np.column_stack([first, first + sizes - 1])]
+    backward = np.abs(tips[:, ::-1] - ends).sum(axis=(1, 2)) < np.abs(tips - ends).sum(axis=(1, 2))
+    road, rank = members(sizes)
+    return Geometry(starts(sizes), pool[first[road] + np.where(backward[road], sizes[road] - 1 - rank, rank)])
+
+
+class Ruler:
+    """Finds points along lines. All the lines lie end to end on one scale, on which a mark is a number."""
+
+    def __init__(self, lines: Geometry, degrees: bool = False) -> None:
+        self._points = lines.points
+        east, north = np.diff(lines.points, axis=0).T
+        if degrees:
+            east = east * np.cos(np.radians(lines.points[1:, 1]))
+        steps = np.hypot(east, north)
+        steps[lines.start[1:-1] - 1] = steps.max(initial=0)  # a gap keeps each line's marks its own
+        self._marks = np.concatenate([[0], np.cumsum(steps)])
+        self._first = self._marks[lines.start[:-1]]
+        self.lengths: Floats = self._marks[lines.start[1:] - 1] - self._first
+
+    def points(self, line: Integers, fraction: Floats) -> Floats:
+        """The point that lies each fraction of the way along its line."""
+        mark = self._first[line] + fraction * self.lengths[line]
+        return np.column_stack([np.interp(mark, self._marks, axis) for axis in self._points.T])
+
+    def stretches(self, line: Integers, begin: Floats, end: Floats) -> Geometry:
+        """The part of each line between two fractions of its length."""
+        low, high = (self._first[line] + fraction * self.lengths[line] for fraction in (begin, end))
+        first_bend = np.searchsorted(self._marks, low, "right")
+        sizes = 2 + np.maximum(np.searchsorted(self._marks, high, "left") - first_bend, 0)
+        part, rank = members(sizes)
+        points, start = self._points.take(first_bend[part] + rank - 1, axis=0, mode="clip"), starts(sizes)
+        points[start[:-1]], points[start[1:] - 1] = self.points(line, begin), self.points(line, end)
+        return Geometry(start, points)
