@@ -11,12 +11,12 @@ from inference.banks import Bank, new_bank
 from inference.evidence import Evidence
 from inference.models import Model
 from inference.motions import Pursuit, held_at
-from inference.vectors import Likelihoods
 from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.io.logs import Log
 from model.motion import CSC, CSR, by_columns
 from model.sensors import survey_likelihood
+from model.vectors import Likelihoods
 
 MAX_HISTORY = 500_000_000  # rounds × nodes that may be held in memory
 MAX_WORK = 100_000_000_000  # rounds × nodes in all

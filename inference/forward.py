@@ -1,9 +1,12 @@
-"""The forward filter: every exact belief in the project comes from these steps.
+"""The steps of the forward algorithm (Rabiner, 1989). Every exact belief in the project comes from them.
 
     predict   b'(j) = Σᵢ b(i) T[i, j]
     update    b'(j) = b(j) L(j) / Z,   where Z = Σⱼ b(j) L(j) = P(this evidence | all earlier evidence)
 
 Updates work in place and return Z. Z = 0 means impossible evidence, and leaves a belief of zeros.
+
+The same steps run in three semirings. SUM is the above. LOG_SUM is the above in logarithms: much slower, but
+no probability is too small for it. MAX, in logarithms too, has the best term for each sum (Viterbi, 1967).
 """
 
 import numpy as np
@@ -11,17 +14,67 @@ import numpy as np
 from model.arrays import Floats
 from model.compiled import kernel
 from model.motion import CSC
+from model.sensors import Likelihood
+
+SUM, LOG_SUM, MAX = range(3)
 
 TIE = 1e-9  # probabilities this close, relatively, are equal; this close to 1, certain
+FAINT = 1e-290  # below this a probability is in danger of being rounded to 0
+
+
+@kernel(inline=True)
+def times(semiring: int, left: float, right: float) -> float:
+    return left * right if semiring == SUM else left + right
+
+
+@kernel(inline=True)
+def plus(semiring: int, left: float, right: float) -> float:
+    if semiring == SUM:
+        return left + right
+    return max(left, right) if semiring == MAX else np.logaddexp(left, right)
+
+
+@kernel(inline=True)
+def predict_in(semiring: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
+    for state in range(len(predicted)):
+        inflow = 0.0 if semiring == SUM else -np.inf
+        for entry in range(transition.start[state], transition.start[state + 1]):
+            flow = times(semiring, belief[transition.source[entry]], transition.probability[entry])
+            inflow = plus(semiring, inflow, flow)
+        predicted[state] = inflow
 
 
 @kernel
 def predict(transition: CSC, belief: Floats, predicted: Floats) -> None:
-    for node in range(len(predicted)):
-        inflow = 0.0
-        for entry in range(transition.start[node], transition.start[node + 1]):
-            inflow += belief[transition.source[entry]] * transition.probability[entry]
-        predicted[node] = inflow
+    predict_in(SUM, transition, belief, predicted)
+
+
+@kernel(inline=True)
+def weigh(semiring: int, belief: Floats, likelihood: Likelihood) -> float:
+    """Multiply by the likelihood over its greatest value, and return that value.
+
+    So no factor exceeds 1, and a look that finds nothing touches only the states that it covers.
+    """
+    state, there, elsewhere = likelihood
+    peak = max(greatest(there), elsewhere, FAINT)
+    rest, done = _ratio(semiring, elsewhere, peak), 0
+    for entry in range(len(state) + 1):
+        stop = np.int64(state[entry]) if entry < len(state) else len(belief)
+        if elsewhere != peak:
+            gap = belief[done:stop]
+            for other in range(len(gap)):
+                gap[other] = times(semiring, gap[other], rest)
+        if entry < len(state):
+            belief[state[entry]] = times(semiring, belief[state[entry]], _ratio(semiring, there[entry], peak))
+        done = stop + 1
+    return peak
+
+
+@kernel(inline=True)
+def _ratio(semiring: int, value: float, peak: float) -> float:
+    if semiring == SUM:
+        return value * (1 / peak)
+    return 0.0 if value == peak else np.log(value) - np.log(peak)
 
 
 @kernel

@@ -8,13 +8,13 @@ from typing import Any, TypedDict
 import numpy as np
 
 from inference.motions import Constant, Motion, Pursuit, as_motion
-from inference.vectors import as_belief
 from model.arrays import Floats
 from model.errors import InputError, check_count, check_probability
 from model.io.graph_files import GraphSource, as_graph
 from model.motion import lazy_walk
 from model.nodes import NodeFinder
 from model.sensors import Drone
+from model.vectors import as_belief
 
 TARGETS = ("prey", "predator")
 

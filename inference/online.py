@@ -15,7 +15,6 @@ from inference.impossible import NO_FIT, ImpossibleEvidence, entry_problem, meet
 from inference.models import Model, ModelOptions
 from inference.particles import histogram, move, new_particles, observe, scatter
 from inference.tensors import belief_array, node_index
-from inference.vectors import as_likelihood
 from model.arrays import Floats, Indices
 from model.compiled import kernel
 from model.errors import InputError, check_count
@@ -23,6 +22,7 @@ from model.io.graph_files import GraphSource
 from model.motion import CSC
 from model.random import new_stream
 from model.sensors import ENTRY, survey_likelihood
+from model.vectors import as_likelihood
 
 _CACHED_ENTRIES = 4_000_000
 

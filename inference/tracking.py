@@ -13,13 +13,13 @@ from inference.models import Model, ModelOptions
 from inference.posterior import infer
 from inference.sampling import forward_particles
 from inference.tensors import node_index
-from inference.vectors import as_likelihoods
 from inference.viterbi import viterbi
 from model.errors import InputError, check_count
 from model.formats import FORMAT_VERSION
 from model.io.graph_files import GraphSource
 from model.io.logs import read_log
 from model.nodes import node_coordinate
+from model.vectors import as_likelihoods
 
 
 def track(

@@ -1,76 +1,126 @@
-"""Motion as explicit sparse transition matrices, T[i, j] = P(next node is j | node is i).
+"""Motion as explicit sparse transition matrices, T[i, j] = P(next state is j | state is i).
 
-One matrix has two layouts: `CSR` lists it by row, for drawing a step, and `CSC` by column,
-for the filter, which then writes each entry of a belief only once.
+One matrix has two layouts: by rows (CSR), for drawing a step, and by columns (CSC), for the filter,
+which then writes each entry of a belief only once.
 """
+
+from __future__ import annotations
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from model.arrays import Floats, Indices, Integers
+from model.arrays import Floats, Indices, Integers, owners
 from model.compiled import kernel
 from model.graph import Adjacency, Graph
 from model.random import Stream, uniform
 
+CACHE_ENTRIES = 2**22  # how many probabilities of a motion's matrices are kept at once
+
 
 class CSR(NamedTuple):
-    """The ways out of node i are entries start[i] to start[i + 1]."""
+    """The ways out of state i are entries start[i] to start[i + 1], in the order of their destinations."""
 
-    start: Indices  # (nodes + 1,)
+    start: Indices  # (states + 1,)
     destination: Indices  # (entries,)
     probability: Floats  # (entries,)
 
 
 class CSC(NamedTuple):
-    """The ways into node j are entries start[j] to start[j + 1]."""
+    """The ways into state j are entries start[j] to start[j + 1]."""
 
-    start: Indices  # (nodes + 1,)
+    start: Indices  # (states + 1,)
     source: Indices  # (entries,)
     probability: Floats  # (entries,)
 
 
-def _grouped(
-    size: int, key: ArrayLike, other: ArrayLike, value: ArrayLike
-) -> tuple[Indices, Indices, Floats]:
-    keys, others = np.asarray(key, np.int64), np.asarray(other, np.uint32)
-    order = np.lexsort((others, keys))
-    start = np.searchsorted(keys[order], np.arange(size + 1)).astype(np.uint32)
-    return start, others[order], np.asarray(value, np.float64)[order]
+class Motion:
+    """How a target moves on a graph. This class has one matrix; a subclass may override `rows`.
 
+    The hidden states are the nodes, unless `node` gives the node that each lies on, in order, with at least
+    one on every node. `share` then splits a node's starting probability among its states (evenly by default).
+    `agent` is the position of the observer or agent during the move, or −1 if there is none.
+    """
 
-def _owners(start: Indices) -> Integers:
-    return np.repeat(np.arange(len(start) - 1), np.diff(start))
+    reacts = False  # whether the matrix depends on `agent`
+    varies = False  # whether it depends on `round`, the round that the target moves into
+    substeps = 1  # how many times the matrix is applied in a round
+
+    def __init__(
+        self, graph: Graph, name: str, moves: CSR, node: Integers | None = None, share: Floats | None = None
+    ) -> None:
+        self.graph, self.name, self.moves = graph, name, moves
+        self.node = np.arange(len(graph)) if node is None else node
+        self.states = len(self.node)
+        self.first_state = np.searchsorted(self.node, np.arange(len(graph) + 1))  # (nodes + 1,)
+        self.share = 1 / np.diff(self.first_state)[self.node] if share is None else share
+        self._columns: dict[int, CSC] = {}
+
+    def __repr__(self) -> str:
+        return f"<Motion {self.name} on {self.graph}>"
+
+    def rows(self, agent: int = -1, round: int = 0) -> CSR:
+        return self.moves
+
+    def columns(self, agent: int = -1, round: int = 0) -> CSC:
+        key = agent if self.reacts else -1
+        if key not in self._columns:
+            matrix = self._transposed(self.rows(agent, round))
+            if len(self._columns) * len(matrix.source) > CACHE_ENTRIES:
+                self._columns.clear()
+            self._columns[key] = matrix
+        return self._columns[key]
+
+    def _transposed(self, moves: CSR) -> CSC:
+        return by_columns(moves)
+
+    def on_states(self, belief: Floats) -> Floats:
+        """A starting belief over nodes, as one over hidden states."""
+        return belief[self.node] * self.share
+
+    def on_nodes(self, beliefs: Floats) -> Floats:
+        """Beliefs over hidden states, along their last axis, as beliefs over nodes."""
+        if self.states == len(self.graph):
+            return beliefs
+        return np.add.reduceat(beliefs, self.first_state[:-1], axis=-1)
 
 
 def csr_from_entries(size: int, source: ArrayLike, destination: ArrayLike, probability: ArrayLike) -> CSR:
-    return CSR(*_grouped(size, source, destination, probability))
+    sources, destinations = np.asarray(source, np.int64), np.asarray(destination, np.int64)
+    order = np.argsort(sources * size + destinations, kind="stable")
+    values = np.asarray(probability, np.float64)[order]
+    return CSR(_starts(sources, size), destinations[order].astype(np.uint32), values)
 
 
 def by_columns(moves: CSR) -> CSC:
     start, destination, probability = moves
-    return CSC(*_grouped(len(start) - 1, destination, _owners(start), probability))
+    order = np.argsort(destination, kind="stable")
+    source = owners(start)[order].astype(np.uint32)
+    return CSC(_starts(destination, len(start) - 1), source, probability[order])
 
 
-def as_moves(transition: CSC) -> CSR:
-    start, source, probability = transition
-    return CSR(*_grouped(len(start) - 1, source, _owners(start), probability))
+def _starts(keys: Integers, size: int) -> Indices:
+    return np.concatenate([[0], np.bincount(keys, minlength=size).cumsum()]).astype(np.uint32)
 
 
 def as_matrix(moves: CSR) -> Floats:
     """The dense (from, to) matrix, for looking at."""
     matrix = np.zeros((len(moves.start) - 1,) * 2)
-    np.add.at(matrix, (_owners(moves.start), moves.destination), moves.probability)
+    np.add.at(matrix, (owners(moves.start), moves.destination), moves.probability)
     return matrix
 
 
-def lazy_walk(graph: Graph) -> CSR:
-    """Uniform over a node's neighbours and the node itself."""
-    nodes = np.arange(len(graph))
-    source = np.concatenate([_owners(graph.adjacency.start), nodes])
-    destination = np.concatenate([graph.adjacency.neighbour, nodes])
-    return csr_from_entries(len(graph), source, destination, 1 / (graph.degrees[source] + 1))
+def lazy_walk(graph: Graph, stay: float | None = None) -> CSR:
+    """Stay with the chance `stay`, or else take any edge. By default, staying is as likely as each edge."""
+    start, neighbour = graph.successors
+    degree, source = np.diff(start), owners(start)
+    rest = 1 / (degree + 1) if stay is None else np.where(degree > 0, stay, 1.0)
+    step = rest[source] if stay is None else (1 - stay) / degree[source]
+    resting = np.flatnonzero(rest)
+    return csr_from_entries(
+        len(graph), np.append(source, resting), np.append(neighbour, resting), np.append(step, rest[resting])
+    )
 
 
 def pursuit(graph: Graph, quarry: int, distraction: float) -> CSR:
@@ -115,11 +165,11 @@ def pursuit_columns(
 
 
 @kernel(inline=True)
-def draw_move(moves: CSR, node: int, stream: Stream) -> int:
-    """One step from `node`. It uses one random number, whatever the node."""
+def draw_move(moves: CSR, state: int, stream: Stream) -> int:
+    """One step from `state`. It uses one random number, whatever the state."""
     left = uniform(stream)
-    chosen = moves.start[node]
-    for entry in range(moves.start[node], moves.start[node + 1]):
+    chosen = moves.start[state]
+    for entry in range(moves.start[state], moves.start[state + 1]):
         chosen = entry if (left >= 0) & (moves.probability[entry] > 0) else chosen
         left -= moves.probability[entry]
     return np.int64(moves.destination[chosen])  # type: ignore[return-value]

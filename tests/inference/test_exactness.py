@@ -13,7 +13,7 @@ from inference.forward import predict, update, update_at
 from inference.logarithms import infer_in_logs
 from inference.tracking import new_chain
 from model.graph import Graph
-from model.motion import as_matrix, as_moves, by_columns, lazy_walk
+from model.motion import CSR, as_matrix, by_columns, lazy_walk
 from tests.inference.oracles import cases, marginal, predator_matrix, prey_matrix
 from tests.strategies import connected_graphs
 
@@ -34,7 +34,7 @@ def test_the_motion_models_follow_their_definitions(graph, distraction, data):
 def test_the_forward_steps_are_the_textbook_s(graph, seed):
     belief, likelihood = np.random.default_rng(seed).dirichlet(np.ones(len(graph)), 2)
     transition = by_columns(lazy_walk(Graph.from_networkx(graph)))
-    close(as_matrix(as_moves(transition)), prey_matrix(graph))
+    close(as_matrix(CSR(*transition)).T, prey_matrix(graph))
     found, expected = np.empty(len(graph)), belief @ prey_matrix(graph)
     predict(transition, belief, found)
     close(found, expected)

@@ -1,0 +1,189 @@
+"""A motion as kernels take it: its matrices by the agent's node, with one pattern, in a bounded cache."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from model.arrays import Floats, Indices, Integers, owners
+from model.compiled import kernel
+from model.errors import InputError
+from model.graph import Adjacency, Graph, breadth_first
+from model.motion import CACHE_ENTRIES, CSC, CSR, Motion, by_columns, csr_from_entries
+
+MAX_TABLE_ENTRIES = 2**26  # nodes × moves, for a reacting motion that only Python can compute: 1 GiB
+
+TOWARD, AWAY = -1, 1
+
+
+class Transitions(NamedTuple):
+    """The matrix for the agent's node a is kept in slot a % slots. Only a `Steered` motion can miss."""
+
+    start: Indices  # the pattern by rows
+    destination: Indices
+    column_start: Indices  # and by columns
+    source: Indices
+    row_entry: Indices  # (entries,) where each entry by columns stands by rows
+    probability: Floats  # (slots, 2, entries) by rows, and by columns
+    owner: Integers  # (slots,) the agent's node that each was filled for
+    wander: Floats  # (2, entries) as in `Steered`, and working space
+    pull: float
+    direction: int
+
+
+class Steered(Motion):
+    """With the chance `pull`, a step as far TOWARD or AWAY from the agent as can be, uniformly among ties.
+
+    `wander` holds the rest of each row. Only a target that steers away counts staying as a step.
+    """
+
+    reacts = True
+
+    def __init__(self, graph: Graph, name: str, wander: CSR, pull: float, direction: int) -> None:
+        super().__init__(graph, name, wander)
+        self.pull, self.direction = float(pull), direction
+
+    def rows(self, agent: int = -1, round: int = 0) -> CSR:
+        if agent < 0:
+            raise InputError(f"the motion {self.name} reacts to the observer, so it needs `agent=`, its node")
+        inward, probability = self._pattern, np.empty(len(self.moves.probability))
+        distance, queue = np.empty(self.states, np.int32), np.empty(self.states, np.uint32)
+        breadth_first(Adjacency(inward.start, inward.source, inward.source), agent, distance, queue)
+        _steer_rows(self.moves, self.pull, self.direction, distance, probability)
+        return self.moves._replace(probability=probability)
+
+    def _transposed(self, moves: CSR) -> CSC:
+        return self._pattern._replace(probability=moves.probability[self._pattern.probability])
+
+    @cached_property
+    def _pattern(self) -> CSC:
+        return _numbered_columns(self.moves)
+
+
+def _numbered_columns(moves: CSR) -> CSC:
+    """The pattern by columns, with each entry's place by rows for its probability."""
+    numbers: Any = np.arange(len(moves.destination), dtype=np.uint32)
+    return by_columns(moves._replace(probability=numbers))
+
+
+def new_transitions(motion: Motion) -> Transitions:
+    """Kernels write into the result, so each thread needs its own."""
+    if motion.substeps > 1:
+        raise InputError(f"the motion {motion.name} takes several steps a round; expected one")
+    moves, pull, direction = motion.moves, 0.0, AWAY
+    if isinstance(motion, Steered) and motion.pull:
+        slots = max(1, min(len(motion.graph), CACHE_ENTRIES // len(moves.destination)))
+        pull, direction, table = motion.pull, motion.direction, np.empty((0, len(moves.destination)))
+    elif motion.reacts and not isinstance(motion, Steered):
+        moves, table = _tabulate(motion)
+        slots = len(table)
+    else:
+        slots, table = 1, moves.probability[None]
+    column_start, source, row_entry = _numbered_columns(moves)
+    probability = np.empty((slots, 2, len(source)))
+    probability[: len(table), 0], probability[: len(table), 1] = table, table[:, row_entry]
+    wander = np.stack([moves.probability] * 2)
+    pattern: Any = (moves.start, moves.destination, column_start, source, row_entry)
+    return Transitions(*pattern, probability, np.full(slots, -1), wander, pull, direction)  # type: ignore[call-arg]
+
+
+def _tabulate(motion: Motion) -> tuple[CSR, Floats]:
+    """Every move that the motion ever makes, and the (agent, entry) table of their probabilities."""
+    nodes, matrices = len(motion.graph), []
+    pattern = np.empty(0, np.int64)
+    for agent in range(nodes):
+        start, destination, probability = motion.rows(agent, _AnyRound())  # type: ignore[arg-type]
+        matrices.append((owners(start) * motion.states + destination, probability))
+        if not np.array_equal(pattern, matrices[-1][0]):
+            pattern = np.union1d(pattern, matrices[-1][0])
+        if nodes * len(pattern) > MAX_TABLE_ENTRIES:
+            raise InputError(
+                f"a function's matrices are all kept, and {nodes:,} nodes × {len(pattern):,} moves "
+                f"is past the limit of {MAX_TABLE_ENTRIES:,}; named motions have no such limit"
+            )
+    table = np.zeros((nodes, len(pattern)))
+    for row, (codes, probability) in zip(table, matrices, strict=True):
+        row[np.searchsorted(pattern, codes)] = probability
+    return csr_from_entries(motion.states, *np.divmod(pattern, motion.states), table[0]), table
+
+
+class _AnyRound:
+    """Stands for the round, to prove that a function of the round and the agent uses only the agent."""
+
+    def _refuse(self, *_: Any) -> Any:
+        raise InputError("here a motion may depend on the agent's node, but not on the round")
+
+    __bool__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __hash__ = __index__ = _refuse
+    __add__ = __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = __and__ = _refuse
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rpow__ = __divmod__ = __neg__ = _refuse
+
+
+@kernel(inline=True)
+def _steer(
+    wander: CSR, pull: float, direction: int, distance: Integers, node: int, probability: Floats
+) -> None:
+    """Fill in one row of `probability`, given each node's `distance` to the agent."""
+    first, last = wander.start[node], wander.start[node + 1]
+    barred = node if direction == TOWARD and last - first > 1 else -1
+    best, ties = -(2**31), 0
+    for entry in range(first, last):
+        if wander.destination[entry] != barred:
+            score = direction * distance[wander.destination[entry]]
+            ties = 1 if score > best else ties + (score == best)
+            best = max(best, score)
+    share = pull / ties
+    for entry in range(first, last):
+        destination = wander.destination[entry]
+        chosen = (destination != barred) & (direction * distance[destination] == best)
+        probability[entry] = wander.probability[entry] + share * chosen
+
+
+@kernel
+def _steer_rows(wander: CSR, pull: float, direction: int, distance: Integers, probability: Floats) -> None:
+    for node in range(len(distance)):
+        _steer(wander, pull, direction, distance, node, probability)
+
+
+# The kernels below take each node's `distance` to the agent. They return views, so only kernels may
+# call them, and a view lasts until the next call.
+
+
+@kernel(inline=True)
+def _filled_slot(transitions: Transitions, agent: int, distance: Integers) -> np.uint32:
+    slot = np.uint32(agent) % np.uint32(len(transitions.owner))
+    probability = transitions.probability[slot]
+    if transitions.pull and transitions.owner[slot] != agent:
+        wander = CSR(transitions.start, transitions.destination, transitions.wander[0])
+        _steer_rows(wander, transitions.pull, transitions.direction, distance, probability[0])
+        for entry in range(len(transitions.row_entry)):
+            probability[1, entry] = probability[0, transitions.row_entry[entry]]
+        transitions.owner[slot] = agent
+    return slot
+
+
+@kernel(inline=True)
+def rows_at(transitions: Transitions, agent: int, distance: Integers) -> CSR:
+    slot = _filled_slot(transitions, agent, distance)
+    return CSR(transitions.start, transitions.destination, transitions.probability[slot, 0])
+
+
+@kernel(inline=True)
+def columns_at(transitions: Transitions, agent: int, distance: Integers) -> CSC:
+    slot = _filled_slot(transitions, agent, distance)
+    return CSC(transitions.column_start, transitions.source, transitions.probability[slot, 1])
+
+
+@kernel(inline=True)
+def row_at(transitions: Transitions, agent: int, distance: Integers, state: int) -> CSR:
+    """A matrix of which only the row of `state` is sure to be right. It costs no more than that row."""
+    slot = np.uint32(agent) % np.uint32(len(transitions.owner))
+    probability = transitions.probability[slot, 0]
+    if transitions.pull and transitions.owner[slot] != agent:
+        wander, probability = (
+            CSR(transitions.start, transitions.destination, transitions.wander[0]),
+            transitions.wander[1],
+        )
+        _steer(wander, transitions.pull, transitions.direction, distance, state, probability)
+    return CSR(transitions.start, transitions.destination, probability)

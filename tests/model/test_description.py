@@ -1,0 +1,146 @@
+"""Motions and sensors against their definitions, in Python and in kernels, and bad descriptions."""
+
+import networkx as nx
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from model import transitions
+from model.compiled import kernel
+from model.description import Model
+from model.errors import InputError
+from model.graph import Graph
+from model.motion import CSR, as_matrix, draw_move
+from model.motions import as_motion
+from model.random import new_stream
+from model.sensors import as_vectors, sample_report
+from model.transitions import columns_at, new_transitions, row_at, rows_at
+from tests.strategies import connected_graphs, motions, sensors
+
+PATH = nx.path_graph("abc")
+
+
+@kernel
+def read_cache(cache, agent, distance, found):
+    for state in range(found.shape[1]):
+        for layout in range(3):
+            start, other, probability = row_at(cache, agent, distance, state)
+            if layout == 1:
+                start, other, probability = rows_at(cache, agent, distance)
+            elif layout == 2:
+                start, other, probability = columns_at(cache, agent, distance)
+            for entry in range(start[state], start[state + 1]):
+                found[layout, state, other[entry]] = probability[entry]
+
+
+@settings(max_examples=100)
+@given(connected_graphs(), st.sampled_from([1, 2**22]), st.data())
+def test_every_view_of_a_motion_follows_its_definition(graph, room, data):
+    drawn = data.draw(motions(graph))
+    motion = as_motion(graph, drawn.argument)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(transitions, "CACHE_ENTRIES", room)
+        cache = new_transitions(motion)
+    assert motion.reacts == drawn.reacts
+    for agent in [*graph, 0]:
+        expected, found = drawn.matrix(agent), np.zeros((3, motion.states, motion.states))
+        read_cache(cache, agent, motion.graph.distances[agent], found)
+        columns = as_matrix(CSR(*motion.columns(agent))).T
+        for matrix in (as_matrix(motion.rows(agent)), columns, found[0], found[1], found[2].T):
+            assert_allclose(matrix, expected, atol=1e-15)
+
+
+@settings(max_examples=25)
+@given(connected_graphs(2, 5), st.data())
+def test_draws_follow_the_matrices_and_the_sensor(graph, data):
+    drawn, (keywords, table) = data.draw(motions(graph)), data.draw(sensors(graph))
+    model, stream = Model(graph, transition=drawn.argument, **keywords), new_stream(1)
+    rows, likelihoods, reports = model.motion.rows(0), model.sensor.table(), table.shape[2]
+    assert_allclose(
+        as_vectors(likelihoods, len(graph)).reshape(len(graph), reports, -1), table.swapaxes(1, 2)
+    )
+    for expected, draw in (
+        (drawn.matrix(0)[1], lambda: draw_move(rows, 1, stream)),
+        (table[0, 1], lambda: sample_report(likelihoods, reports, 0, 1, stream)),
+    ):
+        shares = np.bincount([draw() for _ in range(2000)], minlength=len(expected)) / 2000
+        assert (
+            np.abs(shares - expected) <= 4.5 * np.sqrt(np.abs(expected * (1 - expected)) / 2000) + 1e-9
+        ).all()
+
+
+def test_named_motions_keep_to_one_way_roads_and_stay_where_there_is_no_way_out():
+    graph = Graph("abcd", [(0, 1), (1, 2), (2, 0), (0, 3)], one_way=True)
+    assert_allclose(
+        as_matrix(as_motion(graph, "walk+stay=0").rows())[[0, 3]], [[0, 0.5, 0, 0.5], [0, 0, 0, 1]]
+    )
+    toward_c = as_matrix(as_motion(graph, "pursue+stay=0.5", distraction=0.4).rows(2))
+    assert_allclose(toward_c[[0, 3]], [[0.5, 0.4, 0, 0.1], [0, 0, 0, 1]])
+
+
+def test_hidden_states_may_come_in_any_order():
+    motion = as_motion(PATH, np.roll(np.eye(4), 1, axis=1), nodes="abcb")
+    belief, visited = Model(PATH, transition=motion, start="a").prior(), []
+    for _ in range(4):
+        belief = belief @ as_matrix(motion.rows())
+        visited.append("abc"[motion.on_nodes(belief).argmax()])
+    assert visited == list("bcba")
+
+
+def test_a_range_in_metres_takes_the_shorter_of_parallel_roads():
+    graph = Graph("abcd", [(0, 1), (1, 0), (1, 2), (2, 3)], length=[50, 10, 0, 5])
+    looks = Model(graph, transition="still", range=12).sensor.likelihoods(np.array([0]), np.array([1]))
+    assert as_vectors(looks, 4).tolist() == [[1, 1, 1, 0]]
+
+
+def test_a_labelled_sensor_may_list_everything_in_any_order():
+    table = np.random.default_rng(0).dirichlet([1, 1], (3, 3))
+    labels = {"surveyed": list("abc"), "node": list("abc"), "report": ["quiet", "loud"]}
+    shuffled = xr.DataArray(table, labels, list(labels)).isel(surveyed=[2, 0, 1], node=[1, 2, 0]).T
+    sensor = Model(PATH, sensor=shuffled).sensor
+    assert sensor.reports == ["quiet", "loud"]
+    assert_allclose(as_vectors(sensor.table(), 3).reshape(3, 2, 3), table.swapaxes(1, 2))
+
+
+def test_files_give_the_start_and_the_misses(tmp_path):
+    (tmp_path / "start.csv").write_text("node,probability\nc,0.75\na,0.25\n")
+    (tmp_path / "misses.csv").write_text("node,false_negative\nc,0.5\nb,0\na,10%\n")
+    model = Model(PATH, start=str(tmp_path / "start.csv"), false_negative=tmp_path / "misses.csv")
+    assert_allclose([model.prior(), model.sensor.false_negative], [[0.25, 0, 0.75], [0.1, 0, 0.5]])
+
+
+@pytest.mark.parametrize(
+    "function", [lambda round, agent: np.eye(3) * (round == 3), lambda round, _: round % 2]
+)
+def test_kernels_refuse_a_motion_that_reads_the_round(function):
+    with pytest.raises(InputError, match="not on the round"):
+        new_transitions(as_motion(PATH, function))
+    assert new_transitions(as_motion(PATH, lambda round, agent: np.eye(3))).probability.shape == (3, 2, 3)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"transition": "fly"}, "the motions are walk, still, pursue, flee"),
+        ({"transition": "flee+stay=0.5"}, "flee cannot take the option 'stay'; expected .* distraction"),
+        ({"transition": "walk+stay=0.1+stay=0.2"}, "at most one each"),
+        ({"transition": "walk+stay=2"}, "stay must be a probability"),
+        ({"transition": "walk+stay"}, "stay must be a probability"),
+        ({"transition": "absent.csv"}, "absent.csv: cannot be read"),
+        ({"transition": np.eye(3) / 2}, "from node a sum to 0.5"),
+        ({"sensor": np.ones((3, 2))}, r"shape \(3, 2\); expected \(3, 3, reports\)"),
+        ({"sensor": np.ones((3, 3, 2))}, "survey of node a with the target on node a sum to 2"),
+        ({"sensor": np.ones((3, 3, 1)), "range": 1}, "leave out the range"),
+        ({"range": 1.5}, "a whole number of edges"),
+        ({"range": -1}, "at least 0"),
+        ({"false_negative": {"a": 0.5}}, "0 numbers for node b"),
+        ({"false_negative": [0, 2, 0]}, "a probability"),
+        ({"false_negatives": 0.1}, "no keyword 'false_negatives'; did you mean false_negative"),
+    ],
+)
+def test_a_bad_description_is_named(keywords, message):
+    with pytest.raises(InputError, match=message):
+        Model(PATH, **keywords)
