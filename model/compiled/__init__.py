@@ -14,7 +14,7 @@ from numba.core.registry import CPUDispatcher
 from numba.extending import register_jitable, typeof_impl
 
 from model.compiled.cache import KernelCache
-from model.compiled.callees import CalleeCompiler
+from model.compiled.callees import Callee, CalleeCompiler
 from model.compiled.fingerprint import JITABLE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -79,7 +79,7 @@ class _Kernel(CPUDispatcher):
     def __init__(self, function: Callable[..., Any], locals: dict[str, Any], options: dict[str, Any]) -> None:
         super().__init__(function, locals, options)
         self._cache = KernelCache(self)
-        self.callee = CPUDispatcher(function, locals, options | {"no_cpython_wrapper": True}, CalleeCompiler)
+        self.callee = Callee(function, locals, options)
 
     def compile(self, signature: Any) -> Any:
         collecting = gc.isenabled()

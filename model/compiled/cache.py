@@ -5,6 +5,7 @@ fails that check, and is compiled again.
 """
 
 import hashlib
+import itertools
 import os
 import pickle
 import sys
@@ -16,6 +17,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
@@ -26,6 +28,10 @@ from model.compiled.fingerprint import Untraceable, fingerprint
 NOTICE = "Compiling for this machine. That takes some seconds, and is kept for later runs."
 _STARTED = time.time()
 _SIBLINGS_START_WITHIN = 5  # seconds
+
+# A symbol in machine code is a function's name and a serial number. If every process counted from 1, two
+# closures of one name, cached by different processes, could get the same symbol and run each other's code.
+FunctionIdentity._unique_ids = itertools.count(int.from_bytes(os.urandom(5)))
 
 
 class KernelCache(NullCache):

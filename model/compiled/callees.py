@@ -7,8 +7,25 @@ A callee is left as LLVM's intermediate code, so that the work is done once, in 
 from typing import Any
 
 from llvmlite import binding as llvm
+from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.errors import ForceLiteralArg, TypingError
+from numba.core.registry import CPUDispatcher
+
+
+class Callee(CPUDispatcher):
+    """A kernel as other kernels see it."""
+
+    def __init__(self, function: Any, locals: dict[str, Any], options: dict[str, Any]) -> None:
+        super().__init__(function, locals, options | {"no_cpython_wrapper": True}, CalleeCompiler)
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """numba would compile `f(0)` and `f(1)` apart. Only a function that needs the constant still is."""
+        try:
+            return super().get_call_template([types.unliteral(kind) for kind in arguments], keywords)
+        except (TypingError, ForceLiteralArg):
+            return super().get_call_template(arguments, keywords)
 
 
 class CalleeCompiler(Compiler):
@@ -18,6 +35,8 @@ class CalleeCompiler(Compiler):
 
 
 class _CalleeLibrary(JITCodeLibrary):
+    _final_module: Any
+
     def _optimize_functions(self, module: Any) -> None:
         pass
 

@@ -137,8 +137,14 @@ def test_callees_recurse_raise_print_and_allocate_with_no_machine_code_of_their_
     with pytest.raises(ValueError, match="negative"):
         caller(-1)
     [callee] = spoken.callee.overloads.values()
-    assert callee.library.get_pointer_to_function(callee.fndesc.mangled_name) == 0
+    assert not list(callee.library.get_defined_functions())
     assert "alloca" in str(callee.library._get_module_for_linking()), "it should not have been optimised"
+
+
+def test_a_callee_is_compiled_for_each_constant_only_if_it_must_be():
+    double, pick = kernel(lambda x: 2 * x), kernel(lambda pair, index: pair[index])
+    assert numba.njit(lambda pair: double(1) + double(2) + pick(pair, 0) + pick(pair, 1))((1, 0.5)) == 7.5
+    assert (len(double.callee.signatures), len(pick.callee.signatures)) == (1, 2)
 
 
 def test_a_kernel_can_be_specialised_and_pickled():
@@ -167,3 +173,24 @@ def test_without_the_compiler_kernels_give_the_same_numbers():
         os.environ | {"NUMBA_DISABLE_JIT": "1"},
     )
     assert float(subprocess.check_output(command, env=environment)) == uniform(new_stream(3, 4))
+
+
+def test_closures_compiled_by_different_processes_are_not_mistaken_for_each_other(tmp_path):
+    source = """
+def make(k):
+    @kernel
+    def inner(n): return k if n < 2 else inner(n - 1) * inner(n - 2)  # recursive, so it is never folded in
+    return inner
+first, second = make(1), make(2)
+@kernel
+def one(n=1): return first(n + 2)
+@kernel
+def two(n=1): return second(n + 2)
+"""
+    (tmp_path / "mine.py").write_text(HEADER + source)
+
+    def run(calls):
+        command = [sys.executable, "-c", f"from mine import *; print({calls})"]
+        return subprocess.check_output(command, cwd=tmp_path, text=True).strip()
+
+    assert [run("one()"), run("two()"), run("one(), two(), one()")] == ["1", "8", "1 8 1"]
