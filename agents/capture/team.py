@@ -44,3 +44,6 @@ class Team:
     def choose(self, observation: State) -> int:
         """`self.tracker.belief` already includes this observation, which the caller will reuse."""
         raise NotImplementedError
+
+    def finish(self, state: State) -> None:
+        """Called when a game has been played to its end, with the last state and nothing hidden."""

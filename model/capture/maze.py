@@ -32,7 +32,7 @@ WALL = -1
 RULES = ("fixed", "berkeley")
 MOVES, MAX_MOVES = 1200, 30_000
 
-_OFFSETS = ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 0))  # of each action
+OFFSETS = ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 0))  # of each action
 
 
 class Board(NamedTuple):
@@ -64,7 +64,7 @@ class Maze:
         self.starts = tuple(int(np.argmax(self._symbols == digit)) for digit in "1234")
         self.red_cells = int(np.sum(2 * self.squares[:, 0] < self.width))
         x, y = self.squares.T
-        self.next_cell = np.column_stack([self.cell_at[x + dx, y + dy] for dx, dy in _OFFSETS])
+        self.next_cell = np.column_stack([self.cell_at[x + dx, y + dy] for dx, dy in OFFSETS])
 
     def __len__(self) -> int:
         return len(self.squares)
