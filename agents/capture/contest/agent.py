@@ -54,6 +54,7 @@ class CaptureAgent(Agent):
 
     def register_initial_state(self, game_state: GameState) -> None:
         self.red = game_state.is_on_red_team(self.index)
+        self.agentsOnTeam = CaptureAgent.get_team(self, game_state)
         self.distancer = Distancer(game_state.data.layout)
         self.distancer.get_maze_distances()
 
@@ -71,7 +72,7 @@ class CaptureAgent(Agent):
 
     def getAction(self, gameState: GameState) -> str:
         self._observations.append(gameState)
-        return self.chooseAction(gameState)  # type: ignore[attr-defined, no-any-return]
+        return self.chooseAction(gameState)  # type: ignore[attr-defined]
 
     def choose_action(self, game_state: GameState) -> str:
         raise NotImplementedError(
@@ -89,7 +90,7 @@ class CaptureAgent(Agent):
         return None if len(self._observations) == 1 else self._observations[-2]
 
     def get_maze_distance(self, pos1: Point, pos2: Point) -> float:
-        return self.distancer.getDistance(pos1, pos2)  # type: ignore[no-any-return]
+        return self.distancer.getDistance(pos1, pos2)
 
     def get_food(self, game_state: GameState) -> Grid:
         return game_state.get_blue_food() if self.red else game_state.get_red_food()

@@ -34,6 +34,7 @@ from model.capture.state import (
     STOP,
     State,
 )
+from model.compiled import specialised
 
 ACTION_NUMBERS = {name: action for action, name in enumerate(ACTIONS)}
 
@@ -43,6 +44,7 @@ class Lookups:
 
     def __init__(self, maze: Maze, board: Board) -> None:
         self.maze, self.board = maze, board
+        self.step = specialised(step, board, maze.initial_state(), 0, STOP)
         self.squares: list[Square] = [(x, y) for x, y in maze.squares.tolist()]
         self.cells: dict[Any, int] = {square: cell for cell, square in enumerate(self.squares)}
         self.next_cell = maze.next_cell.tolist()
@@ -67,6 +69,11 @@ class Items:
     @cached_property
     def dots(self) -> list[Square]:
         return self._holding(DOT)
+
+    @cached_property
+    def grid(self) -> Grid:
+        """Of the dots. Teams get copies."""
+        return marking(self.lookups.maze.width, self.lookups.maze.height, self.dots)
 
     @cached_property
     def dots_by_side(self) -> tuple[list[Square], list[Square]]:
@@ -105,12 +112,12 @@ class GameStateData:
     def __init__(self, prev_state: GameStateData | None = None) -> None:
         if prev_state is not None:
             prev_state._copy_to(self)
+            self._food = prev_state._food and prev_state._food.copy()
 
     def _copy_to(self, twin: GameStateData) -> GameStateData:
         twin.agent_states = [agent.copy() for agent in self.agent_states]
         twin.capsules, twin.layout, twin._items = self.capsules[:], self.layout, self._items
         twin.score, twin.timeleft, twin.score_change, twin._win = self.score, self.timeleft, 0, False
-        twin._food = self._food and self._food.copy()
         return twin
 
     def deep_copy(self) -> GameStateData:
@@ -121,7 +128,7 @@ class GameStateData:
     @property
     def food(self) -> Grid:
         if self._food is None:
-            self._food = marking(self.layout.width, self.layout.height, self._items.dots)
+            self._food = self._items.grid.copy()
         return self._food
 
     @food.setter
@@ -131,9 +138,12 @@ class GameStateData:
     def _current_items(self) -> Items:
         """Take in any change that the team has made to the food or capsules."""
         items = self._items
-        if self.capsules != items.capsules or (self._food and self._food.as_list() != items.dots):
+        if self.capsules != items.capsules or (self._food and self._food != items.grid):
             items = self._items = items.replaced(self.food.as_list(), self.capsules)
         return items
+
+    def _has_food(self, x: int, y: int) -> bool:
+        return (self._food or self._items.grid).data[x][y]
 
     def _food_on(self, side: int) -> Grid:
         return marking(self.layout.width, self.layout.height, self._current_items().dots_by_side[side])
@@ -161,7 +171,7 @@ class GameStateData:
         if number is None or lookups.next_cell[cell][number] == WALL:
             raise ValueError(f"agent {mover} cannot play {action!r} at {lookups.squares[cell]}")
 
-        events = step(lookups.board, state, mover, number)
+        events = lookups.step(lookups.board, state, mover, number)
 
         twin = self._copy_to(GameStateData.__new__(GameStateData))
         twin.score_change, twin._win, twin._food = fields[SCORE], fields[OVER] != 0, None

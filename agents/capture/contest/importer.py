@@ -87,8 +87,8 @@ class Importer:
         if package_name in ("", _PACKAGE):
             module = self._engine_module(name, last) or self._load(name, self._folders)
             if not module and camel(last) == "baselineTeam":
-                source = _BASELINE.read_text()
-                module = self.run(name, str(_BASELINE), camel(source) if self._berkeley else source)
+                spell = camel if self._berkeley and name == "baselineTeam" else str
+                module = self.run(name, str(_BASELINE), spell(_BASELINE.read_text()))
         else:
             module = self._load(name, getattr(package, "__path__", []))
         if module and package:

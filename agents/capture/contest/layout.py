@@ -33,7 +33,7 @@ class Layout:
         return self.num_ghosts
 
     def is_wall(self, pos: Square) -> bool:
-        return self.walls.data[pos[0]][pos[1]]  # type: ignore[no-any-return]
+        return self.walls.data[pos[0]][pos[1]]
 
     def get_random_legal_position(self) -> Square:
         return random.choice(self.walls.as_list(False))

@@ -119,10 +119,10 @@ class AgentState:
         self.scared_timer = self.num_carrying = self.num_returned = 0
 
     def get_position(self) -> Point | None:
-        return None if self.configuration is None else self.configuration.pos  # type: ignore[no-any-return]
+        return None if self.configuration is None else self.configuration.pos
 
     def get_direction(self) -> str:
-        return self.configuration.direction  # type: ignore[no-any-return]
+        return self.configuration.direction
 
     def copy(self) -> AgentState:
         twin = AgentState.__new__(AgentState)

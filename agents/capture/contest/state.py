@@ -34,7 +34,7 @@ class GameState:
     agent_distances: list[int]
 
     def __init__(self, prev_state: GameState | None = None) -> None:
-        self.data = GameStateData(prev_state and prev_state.data)
+        self.data = GameStateData(prev_state.data if prev_state else None)
         self.agent_distances = prev_state.agent_distances if prev_state else []
 
     def initialize(self, layout: Layout, num_agents: int = 4) -> None:
@@ -95,7 +95,7 @@ class GameState:
         return self.data._food_on(BLUE)
 
     def has_food(self, x: int, y: int) -> bool:
-        return self.data.food.data[x][y]  # type: ignore[no-any-return]
+        return self.data._has_food(x, y)
 
     def get_capsules(self) -> list[Square]:
         return self.data.capsules
@@ -110,7 +110,7 @@ class GameState:
         return self.data.layout.walls
 
     def has_wall(self, x: int, y: int) -> bool:
-        return self.data.layout.walls.data[x][y]  # type: ignore[no-any-return]
+        return self.data.layout.walls.data[x][y]
 
     def get_num_agents(self) -> int:
         return 4

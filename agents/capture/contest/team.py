@@ -1,6 +1,5 @@
 """A contest team file, such as `myTeam.py`, seated as a team."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,8 +30,7 @@ class ContestTeam(Team):
     def __init__(self, seat: Seat, tracker: Tracker, options: TeamFile) -> None:
         super().__init__(seat, tracker, options)
         file, source, keywords = options
-        berkeley = not re.search(r"^def create_team\b", source, re.MULTILINE)
-        self._importer = Importer(Path(file).absolute().parent, berkeley)
+        self._importer = Importer(Path(file).absolute().parent, berkeley="create_team" not in source)
         start = seat.maze.initial_state(moves=seat.moves)
         self._items = Items(Lookups(seat.maze, self.board), start)
         with self._importer.in_use():
