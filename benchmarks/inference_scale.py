@@ -33,7 +33,7 @@ CASES = {
 def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        command = ["-m", "experiments.tracking", "track", "graph.txt", "log.csv"]
+        command = ["-c", "from experiments.cli.main import main; main()", "track", "graph.txt", "log.csv"]
         process_cost(["-c", _MAKE, "50", "30"], folder)
         process_cost([*command, "--target", "predator", *_WIDE], folder)  # compiles, if nothing has yet
         baseline = process_cost(["-c", "import numba, xarray"], folder)

@@ -7,17 +7,16 @@ from string import Template
 from agents.capture.registry import split_options
 from experiments.capture.entrants import enter
 from experiments.capture.game import compile_ahead
-from experiments.output.storage import check_writable, whole_file
+from experiments.output.protection import overwriting
+from experiments.output.storage import check_writable, save_text
 from experiments.runner.plugins import is_plugin
 from model.capture.layouts import load_maze
 from model.capture.maze import check_rules
 from model.capture.seat import Seat
 from model.capture.state import RED
-from model.errors import InputError
 from model.io.text import FilePath
 
 _TEMPLATE = Path(__file__).with_name("team_file.template")
-_MARK = b"Written by `pursuit capture export`."
 
 
 def export(
@@ -27,16 +26,15 @@ def export(
 
     An earlier export at `out` is replaced. Any other file, such as a student's own team, needs `force`.
     """
-    path = check_writable(out, ".py")
-    if path.exists() and not force and _MARK not in path.read_bytes():
-        raise InputError(f"{path}: exists, and is not an exported team; choose another name, or add --force")
+    with overwriting(force, [team]):
+        path = check_writable(out, ".py")
     entrant, rules = enter(team), check_rules(rules)
     compile_ahead(entrant)
     entrant.create(Seat(load_maze("random:0"), RED, rules))  # a user's class that cannot load fails here
     settings = {"team": _with_absolute_paths(team), "rules": rules, "seed": seed, "python": sys.executable}
     text = Template(_TEMPLATE.read_text()).substitute({key: ascii(value) for key, value in settings.items()})
-    with whole_file(path) as draft:
-        draft.write_text(text)
+    with overwriting(force):
+        save_text(text, path)
     return path
 
 

@@ -11,6 +11,7 @@ import xarray as xr
 from experiments.capture.pictures import ratings_chart
 from experiments.capture.ratings import rate
 from experiments.output.figures import save_figure
+from experiments.output.protection import overwriting
 from experiments.output.storage import save_csv, save_dataset
 from experiments.runner.intervals import rate_interval
 
@@ -83,6 +84,7 @@ def summarise(results: xr.Dataset) -> dict[str, list[dict[str, Any]]]:
     return {"ratings": ratings, "pairs": pairs, "games": games}
 
 
+@overwriting()
 def save(results: xr.Dataset, folder: Path) -> None:
     save_dataset(results, folder / "results.nc")
     for name, records in summarise(results).items():

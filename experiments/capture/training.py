@@ -1,6 +1,5 @@
 """Learning the Q-learning attacker's weights by play."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from experiments.capture.entrants import enter
 from experiments.capture.game import Conditions, Match, compile_ahead, derive_seed, play_game
 from experiments.capture.pictures import learning_curve
 from experiments.output.figures import save_figure
-from experiments.output.storage import check_writable, stamp, whole_file
+from experiments.output.storage import check_writable, save_json, stamp
 from experiments.runner.intervals import rate_interval
 from experiments.runner.parallel import with_progress
 from experiments.runner.watchdog import PATIENCE
@@ -125,6 +124,5 @@ def summarise_training(result: xr.Dataset) -> dict[str, object]:
 
 
 def _save(result: xr.Dataset, out: FilePath) -> None:
-    with whole_file(out) as draft:
-        draft.write_text(json.dumps(summarise_training(result), indent=2) + "\n", encoding="utf-8")
+    save_json(summarise_training(result), out, indent=2)
     save_figure(learning_curve(result), curve_path(out))

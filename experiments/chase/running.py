@@ -17,6 +17,7 @@ from experiments.chase.results import as_dataset, result_rows
 from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario
 from experiments.chase.tally import Experiment, play_all
 from experiments.output.figures import save_figure
+from experiments.output.protection import overwriting
 from experiments.output.storage import save_csv, save_dataset, stamp
 from experiments.runner.folders import RunFolder
 from experiments.runner.parallel import Compute
@@ -149,6 +150,7 @@ class _Request:
         }
 
 
+@overwriting()
 def _save(results: xr.Dataset, folder: RunFolder) -> None:
     dataset, table, figure = (folder.path / name for name in OUTPUTS)
     save_dataset(results, dataset)

@@ -19,7 +19,6 @@ from experiments.cli.console import (
     taking,
     users_output_aside,
 )
-from experiments.cli.startup import spare_dask_arrays
 from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
 
@@ -125,7 +124,6 @@ def tournament(
         )
     words = [*(layouts or ["100"]), *(more_layouts or [])]
     mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
-    spare_dask_arrays()
     with users_output_aside():
         summary = summarise(capture.tournament(teams, mazes, games=games, **options))
     if as_json:
@@ -227,12 +225,14 @@ def export(
     out: Annotated[Path, typer.Option(metavar="myTeam.py", help="The file to write.")] = Path("myTeam.py"),
     rules: Rules = "berkeley",
     seed: Seed = 0,
-    force: Annotated[bool, typer.Option("--force", help="Replace a file that is not an export.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", "--force", help="Replace a file that is not an export.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Write a team file that plays in the UC Berkeley contest engine."""
     with users_output_aside():
-        path = capture.export(team, out, rules=rules, seed=seed, force=force)
+        path = capture.export(team, out, rules=rules, seed=seed, force=overwrite)
     if as_json:
         print_json({"team": team, "out": str(path)})
     else:

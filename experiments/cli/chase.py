@@ -17,7 +17,6 @@ from experiments.cli.console import (
     taking,
     users_output_aside,
 )
-from experiments.cli.startup import spare_dask_arrays
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
 
@@ -25,7 +24,6 @@ app = new_app("Hunt a prey on a graph while a predator hunts you.")
 def _report(experiment: Any, as_json: bool, **options: Any) -> None:
     from experiments.cli.chase_tables import report_results
 
-    spare_dask_arrays()
     with users_output_aside():
         results = experiment(**options)
     report_results(results, options["out"], as_json)
@@ -56,8 +54,10 @@ def play(
     """Play one game, and show what the agent believed."""
     from experiments.cli.chase_tables import report_game
     from experiments.output.figures import save_figure
+    from experiments.output.storage import check_writable
 
-    spare_dask_arrays()
+    if out is not None:
+        check_writable(check_writable(out, ".nc").with_suffix(".png"))
     with users_output_aside():
         record = chase.play(agent, hidden=hidden, graph_index=graph_index, game=game, out=out, **options)
     if out is not None:
@@ -104,7 +104,6 @@ def solve(
     **options: Any,
 ) -> None:
     """Find the optimal policy with nothing hidden."""
-    spare_dask_arrays()
     values = chase.solve(graph_index=graph_index, out=out, **options).attrs
     figures = {name: values[name] for name in ("win_probability", "expected_rounds", "worst_expected_rounds")}
     if as_json:
@@ -121,7 +120,6 @@ def solve(
 @taking(own_agents, world)
 def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False, **options: Any) -> None:
     """Compute, without sampling, the results of memoryless agents that see everything."""
-    spare_dask_arrays()
     with users_output_aside():
         table = chase.exact(agents, graph_index=graph_index, **options).to_dataframe().reset_index()
     if as_json:

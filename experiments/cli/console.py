@@ -3,6 +3,7 @@
 import atexit
 import gc
 import inspect
+import io
 import json
 import logging
 import math
@@ -17,6 +18,7 @@ from typing import Annotated, Any
 
 import typer
 
+from experiments.output.protection import OUTPUTS, writes_files
 from model.errors import InputError
 
 Command = Callable[..., None]
@@ -25,7 +27,7 @@ Seed = Annotated[int, typer.Option(help="Fixes the result, whatever the number o
 Workers = Annotated[int | None, typer.Option(help="Cores to use.", show_default="all")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace the results of a different run in the --out folder.")
+    bool, typer.Option("--overwrite", help="Replace a file that pursuit did not write, or a different run.")
 ]
 Patience = Annotated[
     float, typer.Option(metavar="SECONDS", help="Stop your own code when one call to it takes this long.")
@@ -43,8 +45,27 @@ def many_tasks(
     """Where a long run's tasks and results go: a group of options for `taking`."""
 
 
+def _replacing(overwrite: Overwrite = False) -> None:
+    """For every command that writes."""
+
+
+class _App(typer.Typer):
+    def command(self, *arguments: Any, **settings: Any) -> Any:
+        """A command that writes files gets --overwrite, and cannot replace its own inputs."""
+        register = super().command(*arguments, **settings)
+
+        def add(command: Command) -> Command:
+            names = inspect.signature(command).parameters.keys()
+            if names & OUTPUTS:
+                command = writes_files(command)
+                command = command if "overwrite" in names else taking(_replacing)(command)
+            return register(command)
+
+        return add
+
+
 def new_app(description: str) -> typer.Typer:
-    return typer.Typer(
+    return _App(
         help=description,
         no_args_is_help=True,
         add_completion=False,
@@ -57,14 +78,14 @@ def taking(*groups: Command) -> Callable[[Command], Command]:
     """Give a command the options of these groups, which reach it in its `**options`."""
 
     def extend(command: Command) -> Command:
-        parameters = [
-            parameter.replace(kind=parameter.KEYWORD_ONLY)
+        parameters = {
+            parameter.name: parameter.replace(kind=parameter.KEYWORD_ONLY)
             for function in (command, *groups)
             for parameter in inspect.signature(function).parameters.values()
             if parameter.kind != parameter.VAR_KEYWORD
-        ]
-        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        }
+        command.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+        command.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
         return command
 
     return extend
@@ -73,6 +94,8 @@ def taking(*groups: Command) -> Callable[[Command], Command]:
 def run_app(app: typer.Typer) -> None:
     """Run a command line. Bad input ends it with one message and status 2."""
     warnings.showwarning = lambda message, *_, **__: note(f"note: {with_flags(str(message))}")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the terminal's encoding lacks is spelt out
+        sys.stdout.reconfigure(errors="backslashreplace")
     progress = logging.getLogger("pursuit")  # says, for one, how large a graph was read
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)

@@ -23,8 +23,7 @@ from experiments.cli.console import (
     taking,
     users_output_aside,
 )
-from experiments.cli.startup import spare_dask_arrays
-from experiments.output.storage import whole_file
+from experiments.output.storage import save_text
 from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
 
@@ -152,7 +151,6 @@ def compare(
 
     names = [name.strip() for name in agents.split(",") if name.strip()]
     weights = _numbers(f, float, "--f: expected numbers, such as -1,-100,-10000")
-    spare_dask_arrays()
     with users_output_aside():
         results = evacuation.compare(
             files or scenarios, names, f=weights, size=(vertices, sites, shelters), **options
@@ -180,9 +178,8 @@ def generate(
     text = f"; the deadline is set for --k {k:g}\n{evacuation.format_scenario(scenario)}"
     if out is None:
         print(text, end="")
-        return
-    with whole_file(out) as draft:
-        draft.write_text(text, encoding="utf-8")
+    else:
+        save_text(text, out)
 
 
 def _viewer(show: bool, as_json: bool) -> Callable[[str], None] | None:

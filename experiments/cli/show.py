@@ -8,7 +8,6 @@ import typer
 
 from experiments import replay
 from experiments.cli.console import new_app
-from experiments.cli.startup import spare_dask_arrays
 from model.errors import InputError
 
 app = new_app("Turn a stored file into a page, a figure or a GIF.")
@@ -35,7 +34,6 @@ def show(
     ] = None,
 ) -> None:
     """Turn a stored file into a page, a figure or a GIF."""
-    spare_dask_arrays()
     replay.show(file, out, layer=layer, phase=phase, truth=truth, span=_parse_span(span or ":"))
     print(f"Wrote {out}")
 

@@ -7,7 +7,6 @@ import typer
 
 from experiments.cli.console import Json, Patience, Seed, new_app, print_json, print_table
 from experiments.cli.graph_options import GraphFormat
-from experiments.cli.startup import spare_dask_arrays
 from experiments.output.storage import check_writable
 from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
@@ -60,7 +59,6 @@ def track(
 ) -> None:
     """Work out where a hidden target is, from a log of where you looked."""
     _check_outputs(out, plot)
-    spare_dask_arrays()
     import inference
     from experiments.tracking import results
     from model.io.graph_files import read_graph
@@ -157,7 +155,6 @@ def particles(
         numbers = [int(count) for count in counts.split(",")]
     except ValueError:
         raise InputError(f"--counts must be whole numbers with commas between, not {counts!r}") from None
-    spare_dask_arrays()
     from experiments import tracking
     from experiments.output.figures import save_figure
     from experiments.output.storage import save_dataset

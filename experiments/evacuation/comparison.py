@@ -20,6 +20,7 @@ from experiments.evacuation.roster import AgentSpec, Entrant
 from experiments.evacuation.runs import check_weight, read_entrants, run
 from experiments.evacuation.simulator import as_scenario
 from experiments.output.figures import save_figure
+from experiments.output.protection import overwriting
 from experiments.output.storage import save_csv, save_dataset, stamp
 from experiments.runner.folders import RunFolder
 from experiments.runner.parallel import Compute, run_tasks
@@ -87,9 +88,10 @@ def compare(
         "evacuation-comparison", **parameters, stopped=json.dumps(stopped) if stopped else None
     )
     if folder:
-        save_dataset(results, folder.path / "results.nc")
-        save_csv(*tabulate(results), folder.path / "results.csv")
-        save_figure(draw_comparison(results), folder.path / "comparison.png")
+        with overwriting():
+            save_dataset(results, folder.path / "results.nc")
+            save_csv(*tabulate(results), folder.path / "results.csv")
+            save_figure(draw_comparison(results), folder.path / "comparison.png")
         folder.finish()
     return results
 

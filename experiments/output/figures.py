@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from experiments.output.marks import MARK
 from experiments.output.storage import whole_file
 from model.io.text import FilePath
 
@@ -43,12 +46,20 @@ def new_figure(width: float, height: float) -> Figure:
     """A figure, in inches, that needs no screen."""
     from matplotlib.figure import Figure
 
-    return Figure(figsize=(width, height), dpi=130, layout="constrained")
+    figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
+    figure._repr_png_ = partial(as_png, figure)  # type: ignore[attr-defined]  # for a notebook without pyplot
+    return figure
+
+
+def as_png(figure: Figure, dpi: int = 100) -> bytes:
+    with styled():
+        figure.savefig(picture := io.BytesIO(), format="png", dpi=dpi)
+    return picture.getvalue()
 
 
 def save_figure(figure: Figure, path: FilePath) -> None:
     with styled(), whole_file(path) as draft:
-        figure.savefig(draft)
+        figure.savefig(draft, metadata={"Software" if draft.suffix.lower() == ".png" else "Creator": MARK})
 
 
 def shorten(text: str, longest: int) -> str:

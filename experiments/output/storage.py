@@ -1,16 +1,22 @@
-"""Files that we write: whole or not at all, versioned, and with users' text kept as text."""
+"""Files that we write: whole or not at all, marked, versioned, and with users' text kept as text."""
 
 from __future__ import annotations
 
 import csv
+import glob
+import io
+import json
 import os
 import re
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from experiments.output.marks import MARK, STAMP
+from experiments.output.protection import check_replaceable
 from model.errors import InputError
 from model.formats import FORMAT_VERSION
 from model.io.text import FilePath
@@ -18,15 +24,20 @@ from model.io.text import FilePath
 if TYPE_CHECKING:
     import xarray as xr
 
+_BEST_COMPRESSION = 1032  # zlib's
+_UNSTORED_BYTES = 2**26  # allowed beyond that, for dimensions, which take no room in a file
+
 
 def check_writable(path: FilePath, *suffixes: str) -> Path:
-    """Make sure, before any long work, that this file can be written. It creates the file's folder."""
+    """Make sure, before any long work, that this file can and may be written. It creates the folder."""
     path = Path(path)
     if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: expected a file name ending in {' or '.join(suffixes)}")
     try:
-        if path.is_dir():
-            raise InputError(f"{path}: is a folder; expected a file name")
+        if path.is_file():
+            check_replaceable(path)
+        elif path.exists():
+            raise InputError(f"{path}: is a {'folder' if path.is_dir() else 'device'}; expected a file name")
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
@@ -38,14 +49,30 @@ def check_writable(path: FilePath, *suffixes: str) -> Path:
 @contextmanager
 def whole_file(path: FilePath) -> Iterator[Path]:
     """A temporary path that becomes `path` if the block succeeds."""
-    path = check_writable(path)
+    target = check_writable(path).resolve()
+    draft = target.with_name(f".writing-{os.urandom(4).hex()}-{target.name}")
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
-            draft = Path(folder, path.name)
-            yield draft
-            os.replace(draft, path)
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
+    finally:
+        # Ours if we failed, and any that a killed process left.
+        for stray in target.parent.glob(f".writing-????????-{glob.escape(target.name)}"):
+            stray.unlink(missing_ok=True)
+
+
+def save_text(text: str, path: FilePath) -> None:
+    """The text should carry its format's mark (see `marks`)."""
+    with whole_file(path) as draft:
+        draft.write_bytes(text.encode())
+
+
+def save_json(document: Mapping[str, Any], path: FilePath, *, indent: int | None = None) -> None:
+    """For GeoJSON too, which allows members of one's own."""
+    save_text(json.dumps({**document, "generator": MARK}, indent=indent) + "\n", path)
 
 
 def stamp(kind: str, **parameters: Any) -> dict[str, Any]:
@@ -61,8 +88,6 @@ def stamp(kind: str, **parameters: Any) -> dict[str, Any]:
 def save_dataset(dataset: xr.Dataset, path: FilePath) -> None:
     """Write compressed netCDF. Labels that it cannot hold, such as tuples, are written as text."""
     import numpy as np
-    from xarray.backends import H5NetCDFStore
-    from xarray.backends.locks import HDF5_LOCK
 
     dataset = dataset.copy()
     for name, variable in list(dataset.variables.items()):
@@ -72,11 +97,11 @@ def save_dataset(dataset: xr.Dataset, path: FilePath) -> None:
     large = [
         name for name, data in dataset.data_vars.items() if data.size > 1000 and data.dtype.kind in "biuf"
     ]
+    encoding = {name: {"zlib": True, "complevel": 1, "shuffle": True} for name in large}
+    content = io.BytesIO()  # HDF5 crashes the process when a write of its own fails, as on a full disk
+    dataset.to_netcdf(content, engine="h5netcdf", encoding=encoding)  # type: ignore[call-overload]
     with whole_file(path) as draft:
-        encoding = {name: {"zlib": True, "complevel": 1, "shuffle": True} for name in large}
-        # `to_netcdf` would do the same, after importing all of Dask to ask which lock to use.
-        with H5NetCDFStore.open(draft, mode="w", lock=HDF5_LOCK) as store:
-            dataset.dump_to_store(store, encoding=encoding)
+        draft.write_bytes(content.getbuffer())
 
 
 def load_dataset(path: FilePath) -> xr.Dataset:
@@ -87,22 +112,34 @@ def load_dataset(path: FilePath) -> xr.Dataset:
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file")
     try:
-        if is_netcdf4 := h5py.is_hdf5(path):
-            with h5py.File(path) as file:  # h5netcdf prints a traceback of its own when the root is damaged
-                list(file.attrs)
-        dataset = xr.load_dataset(path, engine="h5netcdf" if is_netcdf4 else "scipy")
+        if h5py.is_hdf5(path):
+            with h5py.File(path) as file:  # xarray would load the coordinates on opening
+                declared = sum(item.nbytes for item in file.values() if isinstance(item, h5py.Dataset))
+                _check_header(path, file.attrs, declared)
+            return xr.load_dataset(path, engine="h5netcdf")
+        with xr.open_dataset(path, engine="scipy") as dataset:
+            _check_header(path, dataset.attrs, dataset.nbytes)
+            return dataset.load()
+    except InputError:
+        raise
     except TypeError:  # scipy's verdict on a file that is not netCDF 3 either
         raise InputError(f"{path}: expected a netCDF file written by pursuit") from None
     except (OSError, LookupError, RuntimeError, ValueError) as error:
         raise InputError(f"{path}: is damaged, or cannot be read: {error!s:.200}") from None
-    if not {"kind", "format_version"} <= dataset.attrs.keys():
+
+
+def _check_header(path: FilePath, attributes: Mapping[Any, Any], declared_bytes: int) -> None:
+    import numpy as np
+
+    if not attributes.keys() >= STAMP:
         raise InputError(f"{path}: not written by pursuit: it lacks the attributes kind and format_version")
-    if dataset.attrs["format_version"] != FORMAT_VERSION:
+    if (version := np.squeeze(attributes["format_version"])) != FORMAT_VERSION:
         raise InputError(
-            f"{path}: has format version {dataset.attrs['format_version']}, and this release reads "
-            f"version {FORMAT_VERSION}; upgrade pursuit"
+            f"{path}: has format version {version}, and this release reads version {FORMAT_VERSION}; "
+            "upgrade pursuit"
         )
-    return dataset
+    if declared_bytes > _BEST_COMPRESSION * os.path.getsize(path) + _UNSTORED_BYTES:
+        raise InputError(f"{path}: is damaged: it declares {declared_bytes:,} bytes, more than it can hold")
 
 
 def with_plain_attributes(dataset: xr.Dataset) -> xr.Dataset:
@@ -115,10 +152,14 @@ def with_plain_attributes(dataset: xr.Dataset) -> xr.Dataset:
 
 
 def save_csv(header: Sequence[str], rows: Iterable[Sequence[object]], path: FilePath) -> None:
-    with whole_file(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([_inert(cell) for cell in row] for row in (header, *rows))
+    table = io.StringIO()
+    csv.writer(table).writerows([_inert(cell) for cell in row] for row in (header, *rows))
+    text = table.getvalue()
+    save_text(text if text.isascii() else "\ufeff" + text, path)  # Excel needs the BOM to read UTF-8
 
 
 def _inert(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+    """A leading apostrophe keeps a spreadsheet from running text as a formula. A plain number is none."""
+    text = "" if cell is None else str(cell)
+    formula = re.match(r"\s*[=+\-@]|[\t\r]", text) and not re.fullmatch(r"-[\d.]+(e[+-]?\d+)?", text)
+    return f"'{text}" if formula else cell

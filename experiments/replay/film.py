@@ -7,6 +7,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from experiments.output.figures import styled
+from experiments.output.marks import MARK
 from experiments.output.storage import whole_file
 from experiments.replay.painter import Painter
 from experiments.replay.scene import Scene
@@ -27,7 +28,9 @@ def save_film(whole: Scene, title: str, path: FilePath) -> None:
     palette = _palette([camera.shoot(frame) for frame in np.linspace(0, len(scene) - 1, 5).astype(int)])
     images = (camera.shoot(*shot).quantize(palette=palette, dither=Image.Dither.NONE) for shot in shots)
     with whole_file(path) as draft:
-        next(images).save(draft, save_all=True, append_images=images, duration=list(shots.values()), loop=0)
+        next(images).save(
+            draft, save_all=True, append_images=images, duration=list(shots.values()), loop=0, comment=MARK
+        )
 
 
 def _shots(scene: Scene, *, skips: bool) -> dict[tuple[int, float], int]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import io
 import warnings
 from collections.abc import Mapping, Sequence
 from html import escape
@@ -11,7 +10,7 @@ from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING, Any
 
-from experiments.output.figures import styled
+from experiments.output.figures import as_png
 from experiments.replay.kinds import Table
 from experiments.replay.packing import pack_beliefs, pack_scene
 from experiments.replay.scene import Scene
@@ -36,9 +35,7 @@ def player_page(title: str, whole: Scene, parameters: Mapping[Any, Any]) -> str:
 
 
 def report_page(title: str, figure: Figure, tables: Sequence[Table], parameters: Mapping[Any, Any]) -> str:
-    with styled():
-        figure.savefig(picture := io.BytesIO(), format="png", dpi=200)
-    source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+    source = f"data:image/png;base64,{base64.b64encode(as_png(figure, dpi=200)).decode()}"
     width = round(100 * figure.get_figwidth())
     image = f'<figure class="card"><img src="{source}" width="{width}" alt="{escape(title)}"></figure>'
     return _page(title, "\n".join([image, *map(_table, tables)]), parameters)

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import xarray as xr
 
 from experiments.output.figures import save_figure, shorten
-from experiments.output.storage import check_writable, load_dataset, whole_file, with_plain_attributes
+from experiments.output.protection import writes_files
+from experiments.output.storage import check_writable, load_dataset, save_text, with_plain_attributes
 from experiments.replay import capture, chase, evacuation, tracking
 from experiments.replay.kinds import Kind
 from experiments.replay.page import player_page, report_page
@@ -28,6 +29,7 @@ _SUFFIXES = (".html", ".gif", ".png", ".svg", ".pdf")
 Span = tuple[int | None, int | None]
 
 
+@writes_files
 def show(
     source: Any,
     out: FilePath | None = None,
@@ -36,10 +38,11 @@ def show(
     phase: str | None = None,
     truth: bool = True,
     span: Span = (None, None),
+    overwrite: bool = False,
 ) -> Replay:
     """Show a stored file, or what any experiment returned. A notebook displays the result as a page.
 
-    out: a file to write: .html, .gif, .png, .svg or .pdf.
+    out: a file to write: .html, .gif, .png, .svg or .pdf. One that is not ours needs `overwrite`.
     layer, phase, truth: what a GIF shows, and what a page opens with.
     span: the first and last round, move or step to keep; None leaves an end open.
     """
@@ -71,19 +74,19 @@ class Replay:
             'sandbox="allow-scripts" style="width: 100%; height: 720px; border: 0"></iframe>'
         )
 
-    def save(self, path: FilePath) -> None:
+    @writes_files
+    def save(self, out: FilePath, *, overwrite: bool = False) -> None:
         """Write a page, a GIF or a figure, as the name's ending says."""
-        suffix = check_writable(path, *_SUFFIXES).suffix.lower()
+        suffix = check_writable(out, *_SUFFIXES).suffix.lower()
         if suffix == ".html":
-            with whole_file(path) as draft:
-                draft.write_text(self.html(), encoding="utf-8")
+            save_text(self.html(), out)
         elif suffix == ".gif":
             from experiments.replay.film import save_film
 
             with self._reading():
-                save_film(self.scene(), self.title, path)
+                save_film(self.scene(), self.title, out)
         else:
-            save_figure(self.figure(), path)
+            save_figure(self.figure(), out)
 
     def html(self) -> str:
         """One page that needs no other file and no network."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from experiments.output.protection import overwriting
 from experiments.output.storage import check_writable, whole_file
 from model.errors import InputError
 from model.formats import FORMAT_VERSION
@@ -14,6 +15,7 @@ from model.io.text import FilePath, read_text
 class RunFolder:
     """Holds one run. `run.json` has its parameters; `journal.jsonl` has its finished tasks, until it ends."""
 
+    @overwriting()  # run.json says whose the files are
     def __init__(
         self,
         path: FilePath,
@@ -46,6 +48,7 @@ class RunFolder:
     def _refuse(self, conflict: str) -> NoReturn:
         raise InputError(f"{self.path} holds {conflict}; choose another --out, or pass --overwrite")
 
+    @overwriting()
     def _claim(self) -> None:
         for file in self._contents:
             file.unlink(missing_ok=True)

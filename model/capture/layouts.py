@@ -25,7 +25,12 @@ def load_maze(layout: Maze | FilePath) -> Maze:
         return parse_layout(read_text(name, max_megabytes=1), name)
     if name.lower() in FIXED_MAZES:
         return parse_layout(read_text(_FOLDER / f"{name.lower()}.lay"), name.lower())
-    if match := re.fullmatch(r"random:?(\d{1,18})", name, re.IGNORECASE):
+    if match := re.fullmatch(r"random(\d*)", name, re.IGNORECASE):
+        raise InputError(
+            f"{name} is a maze of the contest's own generator, which we lack; save it from that engine as a "
+            f".lay file, or ask for random:{match[1] or 0}, which is a different maze"
+        )
+    if match := re.fullmatch(r"random:(\d{1,18})", name, re.IGNORECASE):
         return random_maze(int(match[1]))
     raise InputError(
         f"{name}: no such layout; expected a .lay file, random:SEED with a whole number, "

@@ -123,7 +123,7 @@ def test_a_students_own_file_is_not_overwritten(pursuit, tmp_path):
     own.write_text("# three weeks of work\n")
     outcome = pursuit("capture", "export", "baseline")
     assert (outcome.status, own.read_text()) == (2, "# three weeks of work\n")
-    assert "--force" in outcome.err
+    assert "--overwrite" in outcome.err
     assert pursuit("capture", "export", "baseline", "--force").status == 0
     assert pursuit("capture", "export", "random").status == 0
     assert "TEAM = 'random'" in own.read_text()

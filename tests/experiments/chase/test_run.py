@@ -1,7 +1,5 @@
 import csv
 import json
-import subprocess
-import sys
 
 import networkx as nx
 import numpy as np
@@ -182,11 +180,6 @@ def test_bad_input_gets_one_message_before_any_game(pursuit, tmp_path, monkeypat
     status, out, error = pursuit("chase", *arguments.split())
     assert (status, out) == (2, "")
     assert message in error and error.count("\n") == 1
-
-
-def test_it_runs_as_a_module():
-    command = [sys.executable, "-m", "experiments.chase", "run", "--agents", "1", "--graphs", "1", "--json"]
-    assert json.loads(subprocess.check_output(command))["results"][0]["games"] == 1000
 
 
 def test_tuning_reports_each_trial_and_the_best_constants(pursuit, monkeypatch):

@@ -1,5 +1,0 @@
-from experiments.cli.capture import app
-from experiments.cli.console import run_app
-
-if __name__ == "__main__":
-    run_app(app)
