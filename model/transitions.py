@@ -82,7 +82,7 @@ def new_transitions(motion: Motion) -> Transitions:
     else:
         slots, table = 1, moves.probability[None]
     column_start, source, row_entry = _numbered_columns(moves)
-    probability = np.empty((slots, 2, len(source)))
+    probability = np.zeros((slots, 2, len(source)))
     probability[: len(table), 0], probability[: len(table), 1] = table, table[:, row_entry]
     wander = np.stack([moves.probability] * 2)
     pattern: Any = (moves.start, moves.destination, column_start, source, row_entry)

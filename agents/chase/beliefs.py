@@ -1,46 +1,35 @@
-"""All that an agent knows: its own node, and an exact belief about each animal."""
+"""All that an agent knows: its own node, and an exact belief about each animal.
+
+Underflow cannot mislead this filter, as it can one that is fed any log. The evidence is drawn from the
+filter's own model, so the probability of the paths that are rounded away is a martingale: it grows from
+10⁻³⁰⁸ to 10⁻¹² with a chance of at most 10⁻²⁹⁶ (Ville's inequality).
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from inference.forward import TIE, greatest, predict, update_at
+from inference.forward import SUM, TIE, greatest, normalise, predict, weigh
 from model.arrays import Floats, Integers
-from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
+from model.chase.game import AGENT, NOWHERE, Arena, States
 from model.compiled import kernel
-from model.motion import CSC, by_columns, pursuit_columns, pursuit_row
-from model.sensors import ENTRY, Drone, survey_likelihood
-
-_CACHE_ENTRIES = 2**22
+from model.sensors import likelihood_at
+from model.transitions import columns_at, row_at
 
 
 class Beliefs(NamedTuple):
-    seen: Integers  # by PREY, PREDATOR, AGENT; NOWHERE for a hidden animal that was not just found
-    now: Floats  # (animal, node); one-hot for an animal in sight
+    seen: Integers  # nodes, by PREY, PREDATOR, AGENT; NOWHERE for a hidden animal that was not just found
+    seen_state: Integers  # (animal,) the hidden state of an animal that is seen
+    state: Floats  # (animal, hidden state); one-hot for an animal in sight
+    now: Floats  # (animal, node); the same array as `state`, unless an animal has more states than nodes
     peak: Floats  # (animal,) the greatest probability in `now`
-    entered: Floats  # (animal, node) in proportion to the belief just after the agent's last step
-    drone: Drone  # as the agent believes it to be
-    prey_transition: CSC
-    # The predator's transition depends on the agent's node. Recent ones are kept: all, on a small graph.
-    predator_probability: Floats  # (slot, edge)
-    slot_owner: Integers  # (slot,) the agent's node that each slot was derived for
-    predator_row: Floats  # (edge,) working space
+    entered: Floats  # (animal, hidden state) in proportion to the belief just after the agent's last step
 
 
-def new_beliefs(arena: Arena, drone: Drone) -> Beliefs:
-    nodes, edges = len(arena.distance), len(arena.adjacency.neighbour)
-    slots = max(1, min(nodes, _CACHE_ENTRIES // edges))
-    return Beliefs(
-        np.full(3, NOWHERE),
-        np.zeros((2, nodes)),
-        np.ones(2),
-        np.zeros((2, nodes)),
-        drone,
-        by_columns(arena.prey_moves),
-        np.empty((slots, edges)),
-        np.full(slots, NOWHERE),
-        np.empty(edges),
-    )
+def new_beliefs(arena: Arena) -> Beliefs:
+    nodes, state = len(arena.distance), np.zeros((2, max(len(states.node) for states in arena.states)))
+    now = state if state.shape[1] == nodes else np.zeros((2, nodes))
+    return Beliefs(np.full(3, NOWHERE), np.zeros(2, np.int64), state, now, np.ones(2), state.copy())
 
 
 @kernel(inline=True)
@@ -49,87 +38,87 @@ def is_certain(beliefs: Beliefs, animal: int) -> bool:
 
 
 @kernel(inline=True)
-def see(beliefs: Beliefs, animal: int, node: int) -> None:
-    """The animal is on this node."""
+def see(arena: Arena, beliefs: Beliefs, animal: int, state: int) -> None:
+    """The animal is in this hidden state."""
+    node = arena.states[animal].node[state]
     if beliefs.seen[animal] == NOWHERE:
+        beliefs.state[animal, :] = 0
         beliefs.now[animal, :] = 0
-    beliefs.now[animal, beliefs.seen[animal]] = 0
-    beliefs.now[animal, node] = beliefs.peak[animal] = 1
-    beliefs.seen[animal] = node
+    beliefs.state[animal, beliefs.seen_state[animal]] = beliefs.now[animal, beliefs.seen[animal]] = 0
+    beliefs.state[animal, state] = beliefs.now[animal, node] = beliefs.peak[animal] = 1
+    beliefs.seen[animal], beliefs.seen_state[animal] = node, state
 
 
 @kernel
-def forget(beliefs: Beliefs, animal: int) -> None:
-    """The animal may be anywhere but on the agent's node."""
-    beliefs.peak[animal] = 1 / (beliefs.now.shape[1] - 1)
-    beliefs.now[animal, :] = beliefs.peak[animal]
-    beliefs.now[animal, beliefs.seen[AGENT]] = 0
+def restart(states: States, beliefs: Beliefs, animal: int, node: int) -> None:
+    """The animal starts on this node or, if that is NOWHERE, on any but the agent's."""
+    for state, there in enumerate(states.node):
+        possible = there != beliefs.seen[AGENT] if node == NOWHERE else there == node
+        beliefs.state[animal, state] = states.share[state] * possible
     beliefs.seen[animal] = NOWHERE
+    _normalise(states, beliefs, animal)
 
 
 @kernel(inline=True)
-def observe_survey(beliefs: Beliefs, animal: int, node: int, found: bool) -> None:
-    there, elsewhere = survey_likelihood(beliefs.drone, found)
-    if elsewhere == 0 and node != beliefs.seen[AGENT]:
-        see(beliefs, animal, node)
-    elif elsewhere == 0 or beliefs.now[animal, node] > 0:
-        for _ in range(2):  # a fresh start keeps the report that caused it
-            if _condition(beliefs, animal, node, there, elsewhere):
-                break
+def observe_survey(arena: Arena, beliefs: Beliefs, animal: int, node: int, report: int) -> None:
+    """A report is impossible only to an agent that is wrong about its sensor, which then starts afresh."""
+    states, belief = arena.states[animal], beliefs.state[animal]
+    likelihood = likelihood_at(arena.likelihoods[animal], node * arena.reports + report)
+    covered, informative = likelihood.state, likelihood.elsewhere == 0
+    if informative and len(covered) == 1 and states.node[covered[0]] != beliefs.seen[AGENT]:
+        return see(arena, beliefs, animal, np.int64(covered[0]))  # type: ignore[arg-type]
+    for state in covered:
+        informative |= belief[state] > 0
+    for _ in range(2 * informative):  # a fresh start keeps the report that caused it
+        weigh(SUM, belief, likelihood)
+        if _normalise(states, beliefs, animal):
+            break
+        restart(states, beliefs, animal, NOWHERE)
 
 
 @kernel(inline=True)
-def observe_entry(beliefs: Beliefs, animal: int) -> None:
+def observe_entry(arena: Arena, beliefs: Beliefs, animal: int) -> None:
     """The agent has stepped, and has not met the animal. `observe_motion` normalises for both steps."""
-    entered, belief = beliefs.entered[animal], beliefs.now[animal]
-    if belief[beliefs.seen[AGENT]] >= 1 - TIE and _support(belief) == 1:  # impossible: see _condition
-        forget(beliefs, animal)
-    for node in range(len(belief)):
-        entered[node] = belief[node]
-    entered[beliefs.seen[AGENT]] = 0
+    states, entered, agent = arena.states[animal], beliefs.entered[animal], beliefs.seen[AGENT]
+    for _ in range(2):
+        for state in range(len(entered)):
+            entered[state] = beliefs.state[animal, state]
+        _rule_out(states, entered, agent)
+        if beliefs.now[animal, agent] < 1 - TIE or greatest(entered) > 0:
+            break
+        restart(states, beliefs, animal, NOWHERE)
 
 
 @kernel(inline=True)
 def observe_motion(arena: Arena, beliefs: Beliefs, animal: int) -> None:
     """The animal has moved, and has not met the agent."""
-    agent, belief, origin = beliefs.seen[AGENT], beliefs.now[animal], beliefs.seen[animal]
-    if animal == PREDATOR and origin != NOWHERE:  # a common case, in which the prediction is one row
-        adjacency = arena.adjacency
-        pursuit_row(adjacency, arena.distance[agent], arena.distraction, origin, beliefs.predator_row)
-        belief[origin] = 0
-        for edge in range(adjacency.start[origin], adjacency.start[origin + 1]):
-            belief[adjacency.neighbour[edge]] = beliefs.predator_row[edge]
-    else:
-        transition = beliefs.prey_transition if animal == PREY else predator_transition(arena, beliefs, agent)
-        predict(transition, beliefs.entered[animal], belief)
-    beliefs.seen[animal] = NOWHERE
-    _condition(beliefs, animal, agent, ENTRY[0], ENTRY[1])
+    states, belief, agent = arena.states[animal], beliefs.state[animal], beliefs.seen[AGENT]
+    if beliefs.seen[animal] == NOWHERE:
+        transition = columns_at(arena.motions[animal], agent, arena.distance[agent])
+        predict(transition, beliefs.entered[animal], belief[: len(states.node)])
+    else:  # a common case, in which the prediction is one row
+        origin, beliefs.seen[animal] = beliefs.seen_state[animal], NOWHERE
+        moves, belief[origin] = row_at(arena.motions[animal], agent, arena.distance[agent], origin), 0
+        for entry in range(moves.start[origin], moves.start[origin + 1]):
+            belief[moves.destination[entry]] = moves.probability[entry]
+    _rule_out(states, belief, agent)
+    if not _normalise(states, beliefs, animal):
+        restart(states, beliefs, animal, NOWHERE)
 
 
 @kernel(inline=True)
-def predator_transition(arena: Arena, beliefs: Beliefs, agent: int) -> CSC:
-    """For kernels only: the result is a view of `beliefs`."""
-    slot = np.uint32(agent) % np.uint32(len(beliefs.slot_owner))
-    probability = beliefs.predator_probability[slot]
-    if beliefs.slot_owner[slot] != agent:
-        pursuit_columns(arena.adjacency, arena.distance[agent], arena.distraction, probability)
-        beliefs.slot_owner[slot] = agent
-    return CSC(arena.adjacency.start, arena.adjacency.neighbour, probability)
+def _rule_out(states: States, belief: Floats, node: int) -> None:
+    belief[states.first[node] : states.first[node + 1]] = 0
 
 
 @kernel(inline=True)
-def _condition(beliefs: Beliefs, animal: int, node: int, there: float, elsewhere: float) -> bool:
-    """Evidence is impossible only to an agent that is wrong about its drone, which then starts afresh."""
-    possible = update_at(beliefs.now[animal], node, there, elsewhere) > 0
-    if not possible:
-        forget(beliefs, animal)
-    beliefs.peak[animal] = greatest(beliefs.now[animal])
+def _normalise(states: States, beliefs: Beliefs, animal: int) -> bool:
+    """Finish an update of the hidden states, and return whether its evidence was possible."""
+    belief, now = beliefs.state[animal], beliefs.now[animal]
+    possible = normalise(belief) > 0
+    if len(belief) > len(now):
+        now[:] = 0
+        for state, node in enumerate(states.node):
+            now[node] += belief[state]
+    beliefs.peak[animal] = greatest(now)
     return possible
-
-
-@kernel
-def _support(belief: Floats) -> int:
-    count = 0
-    for probability in belief:
-        count += probability > 0
-    return count

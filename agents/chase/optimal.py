@@ -16,7 +16,8 @@ def choose_survey(solution: Solution, arena: Arena, beliefs: Beliefs, dice: Stre
 
 @kernel
 def choose_move(solution: Solution, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
-    return best_move(arena, solution, beliefs.seen[AGENT], beliefs.seen[PREY], beliefs.seen[PREDATOR])
+    prey, predator = beliefs.seen_state[PREY], beliefs.seen_state[PREDATOR]
+    return best_move(arena, solution, beliefs.seen[AGENT], prey, predator)
 
 
 _play = game_loop(choose_survey, choose_move)

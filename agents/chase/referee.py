@@ -6,52 +6,24 @@ Compiled agents, users' Python agents and the Gymnasium environment all play thr
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-import numba
 import numpy as np
 
-from agents.chase.beliefs import (
-    Beliefs,
-    forget,
-    is_certain,
-    new_beliefs,
-    observe_entry,
-    observe_motion,
-    observe_survey,
-    see,
-)
+from agents.chase import beliefs as tracker
+from agents.chase.beliefs import Beliefs
 from model.arrays import Integers
-from model.chase.game import (
-    AGENT,
-    LOSS,
-    NOWHERE,
-    ONGOING,
-    PREDATOR,
-    PREY,
-    TIMEOUT,
-    WIN,
-    Arena,
-    Truth,
-    deal,
-    drone_report,
-    move_agent,
-    move_animals,
-    new_arena,
-    new_truth,
-)
-from model.chase.rules import Rules
-from model.compiled import jitable, kernel
-from model.graph import Graph
+from model.chase import game as world
+from model.chase.game import AGENT, LOSS, NOWHERE, ONGOING, PREDATOR, PREY, TIMEOUT, WIN, Arena, Truth
+from model.compiled import jitable, kernel, specialised
 from model.random import Stream, branch
-from model.sensors import Drone
 
 Policy = TypeVar("Policy")
 
-# The places in Match.log. KNOWN and FOUND have one for each animal.
-ROUND, ENTERED, KNOWN, FOUND = 0, 1, 2, 4
+# The places in Match.log. KNOWN and REPORT have one for each animal.
+ROUND, ENTERED, KNOWN, REPORT = 0, 1, 2, 4
 
 
 class Match(NamedTuple):
-    """A table at which games are played, one after another."""
+    """An arena and the state of the game being played in it. It is reused for one game after another."""
 
     arena: Arena
     truth: Truth
@@ -59,62 +31,61 @@ class Match(NamedTuple):
     seed: Stream
     dice: Stream  # the agent's own randomness
     # This game's round; the last round in which the agent survived its own step; the rounds in which it
-    # was certain of each animal; and the drone's last report of each.
+    # was certain of each animal; and the sensor's last report of each.
     log: Integers
 
 
-def new_match(graph: Graph, rules: Rules, seed: Stream) -> Match:
-    arena = new_arena(graph, rules)
-    beliefs = new_beliefs(arena, Drone() if rules.assume_perfect_drone else arena.drone)
-    return Match(arena, new_truth(arena), beliefs, seed, np.zeros(1, np.uint64), np.zeros(6, np.int64))
+def new_match(arena: Arena, seed: Stream) -> Match:
+    dice, log = np.zeros(1, np.uint64), np.zeros(6, np.int64)
+    return Match(arena, world.new_truth(), tracker.new_beliefs(arena), seed, dice, log)
 
 
 @kernel
 def begin(match: Match, game: int) -> None:
-    arena, beliefs, position = match.arena, match.beliefs, match.truth.position
-    deal(arena, match.truth, match.seed, game)
+    arena, beliefs, truth = match.arena, match.beliefs, match.truth
+    world.deal(arena, truth, match.seed, game)
     branch(match.seed, -1 - game, match.dice)
     match.log[:] = 0
     match.log[ROUND] = 1
-    beliefs.seen[AGENT] = position[AGENT]
+    beliefs.seen[AGENT] = truth.position[AGENT]
     for animal in range(2):
-        if arena.hidden[animal] and not (animal == PREDATOR and arena.start_known):
-            forget(beliefs, animal)
+        told = truth.position[animal] if animal == PREDATOR and arena.start_known else NOWHERE
+        if arena.hidden[animal]:
+            tracker.restart(arena.states[animal], beliefs, animal, told)
         else:
-            see(beliefs, animal, position[animal])
+            tracker.see(arena, beliefs, animal, truth.state[animal])
 
 
 @kernel(inline=True)
 def survey(match: Match, node: int) -> None:
-    """One flight of the drone reports on every hidden animal."""
+    """One survey reports on every hidden animal."""
     for animal in range(2):
         if match.arena.hidden[animal]:
-            found = drone_report(match.arena, match.truth, animal, node)
-            match.log[FOUND + animal] = found
-            observe_survey(match.beliefs, animal, node, found)
+            report = match.log[REPORT + animal] = world.draw_report(match.arena, match.truth, animal, node)
+            tracker.observe_survey(match.arena, match.beliefs, animal, node, report)
 
 
 @kernel(inline=True)
 def move(match: Match, node: int) -> int:
     """Play the rest of the round, and return the outcome or ONGOING."""
     arena, truth, beliefs, log = match.arena, match.truth, match.beliefs, match.log
-    log[KNOWN + PREY] += is_certain(beliefs, PREY)
-    log[KNOWN + PREDATOR] += is_certain(beliefs, PREDATOR)
-    outcome = move_agent(arena, truth, node)
+    log[KNOWN + PREY] += tracker.is_certain(beliefs, PREY)
+    log[KNOWN + PREDATOR] += tracker.is_certain(beliefs, PREDATOR)
+    outcome = world.move_agent(arena, truth, node)
     beliefs.seen[AGENT] = node
     if outcome != ONGOING:
         return outcome
     log[ENTERED] = log[ROUND]
-    outcome = move_animals(arena, truth)
+    outcome = world.move_animals(arena, truth)
     if outcome == ONGOING and log[ROUND] == arena.rounds:
         outcome = TIMEOUT
     for animal in range(2):
         if arena.hidden[animal]:
-            observe_entry(beliefs, animal)
+            tracker.observe_entry(arena, beliefs, animal)
             if outcome != WIN and outcome != LOSS:
-                observe_motion(arena, beliefs, animal)
+                tracker.observe_motion(arena, beliefs, animal)
         else:
-            see(beliefs, animal, truth.position[animal])
+            tracker.see(arena, beliefs, animal, truth.state[animal])
     log[ROUND] += outcome == ONGOING
     return outcome
 
@@ -126,9 +97,8 @@ class Steps(NamedTuple):
 
 
 def direct_steps(match: Match) -> Steps:
-    """The steps for a caller in Python, without the 7 µs a call that numba takes to find a match's type."""
-    signature = (numba.typeof(match), numba.int64)
-    return Steps(*(step.compile(signature) for step in Steps()))  # type: ignore[union-attr]
+    """The steps for a caller in Python, without the time that numba takes to find a match's type."""
+    return Steps(*(specialised(step, match, 0) for step in Steps()))  # type: ignore[arg-type]
 
 
 def game_loop(
@@ -141,11 +111,11 @@ def game_loop(
 
     def play(policy: Policy, match: Match, game: int) -> int:
         arena, beliefs, dice = match.arena, match.beliefs, match.dice
-        has_drone = arena.hidden[PREY] or arena.hidden[PREDATOR]
+        may_survey = arena.hidden[PREY] or arena.hidden[PREDATOR]
         begin(match, game)
         outcome = ONGOING
         while outcome == ONGOING:
-            node = choose_survey(policy, arena, beliefs, dice) if has_drone else NOWHERE
+            node = choose_survey(policy, arena, beliefs, dice) if may_survey else NOWHERE
             if node != NOWHERE:
                 survey(match, node)
             outcome = move(match, choose_move(policy, arena, beliefs, dice))

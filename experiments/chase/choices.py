@@ -17,7 +17,7 @@ from experiments.runner.hosting import instantiate
 from experiments.runner.plugins import describe_failure
 from experiments.runner.watchdog import Hung, Pulse, watch
 from model.arrays import Floats
-from model.chase.game import Arena, new_arena
+from model.chase.game import Arena
 from model.compiled import kernel
 from model.errors import InputError
 from model.graph import Graph
@@ -26,10 +26,10 @@ _MOST_BRANCHES = 10_000
 
 
 def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, patience: float) -> Floats:
-    """(choice, prey, predator), where the choices are the entries of the arena's lazy walk."""
+    """(choice, prey, predator), by the arena's choices and the animals' hidden states."""
     rules = scenario.rules_for("none")
-    arena = new_arena(graph, rules)
-    choices = arena.prey_moves
+    arena = scenario.arena(graph, "none")
+    choices = arena.choices
     table = np.zeros((len(choices.destination), len(graph), len(graph)))
     if entrant.plugin:
         agent_class, pulse = entrant.plugin.load("move"), Pulse()
@@ -44,18 +44,19 @@ def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, patie
         if len(graph) > SOLVED_NODES:
             raise InputError(f"exact takes the planner up to {SOLVED_NODES} nodes; `solve` gives the optimum")
         best = solver.best_moves(arena, solver.solve(arena))
-        table[:] = np.repeat(best, np.diff(choices.start), axis=0) == choices.destination[:, None, None]
+        return 1.0 * (np.repeat(best, np.diff(choices.start), axis=0) == choices.destination[:, None, None])
     elif entrant.name in CLASSICS:
-        policy = classic.new_classic(arena, flees=entrant.name == "2", flee_radius=scenario.flee_radius)
+        policy = classic.new_classic(arena, flees=entrant.name == "2", flee_radius=rules.flee_radius)
         _tabulate_classic(policy, arena, table)
     else:
         raise InputError(f"exact has no table of moves for agent {entrant.name}")
-    return table
+    prey, predator = arena.states
+    return table.take(prey.node, axis=1).take(predator.node, axis=2)
 
 
 @kernel
 def _tabulate_classic(policy: classic.Classic, arena: Arena, table: Floats) -> None:
-    choices, nodes = arena.prey_moves, len(arena.distance)
+    choices, nodes = arena.choices, len(arena.distance)
     for agent, prey, predator in np.ndindex(nodes, nodes, nodes):
         count = classic.best_moves(policy, arena, agent, prey, predator)
         for choice in range(choices.start[agent], choices.start[agent + 1]):
@@ -67,7 +68,7 @@ def _question(
     newcomer: Callable[[Any], Any], interpreter: Interpreter, arena: Arena, table: Floats, pulse: Pulse
 ) -> None:
     """Ask about every state twice, in opposite orders and as different rounds: memory would show."""
-    graph, choices = interpreter.graph, arena.prey_moves
+    graph, choices = interpreter.graph, arena.choices
     sure = [Belief(graph, row) for row in np.eye(len(graph))]
     again = np.zeros_like(table)
     for answers, order in ((table, range(len(graph))), (again, range(len(graph) - 1, -1, -1))):

@@ -35,14 +35,23 @@ def describe_run(results: xr.Dataset) -> str:
     parts = [f"{graphs} × {facts['games_per_graph']:,} games"]
     if "predator_start" in facts:
         parts.append(f"predator's start {facts['predator_start']}")
-    for name in ("distraction", "false_negative", "false_positive"):
-        if facts.get(name):
-            parts.append(f"{name.replace('_', ' ')} {facts[name]:g}")
+    parts += _describe_model(facts)
     if facts.get("assume_perfect_drone"):
         parts.append("drone assumed perfect")
     if facts.get("shared_node") == "win":
         parts.append("a shared node wins")
     return ", ".join(parts)
+
+
+def _describe_model(facts: dict[str, Any]) -> list[str]:
+    """The motions and the sensor, where they are not the defaults."""
+    defaults = {"prey": "walk", "predator": "pursue"}
+    names = ("prey", "predator", "distraction", "range", "false_negative", "false_positive", "sensor")
+    return [
+        f"{name.replace('_', ' ')} {shorten(value, 40) if isinstance(value, str) else format(value, 'g')}"
+        for name in names
+        if (value := facts.get(name)) and value != defaults.get(name)
+    ]
 
 
 def with_all_dimensions(results: xr.Dataset) -> xr.Dataset:
@@ -162,16 +171,17 @@ def draw_game(game: xr.Dataset) -> Figure:
         label: mark for axes in panels for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=4)
-    figure.suptitle(describe_game(game))
+    figure.suptitle(fill(describe_game(game), 120))
     return figure
 
 
 def describe_game(game: xr.Dataset) -> str:
     facts = game.attrs
+    model = "".join(f"{part}, " for part in _describe_model({**facts, "distraction": None}))
     return (
         f"{_agent_label(facts['agent'])} {_ENDINGS[facts['outcome']]} in round {game.sizes['round']} "
         f"({_TITLES[facts['hidden']].lower()}, predator's start {facts['predator_start']}, "
-        f"seed {facts['seed']})"
+        f"{model}seed {facts['seed']})"
     )
 
 
@@ -205,16 +215,17 @@ def draw_values(values: xr.Dataset) -> Figure:
         ("prey", values["expected_rounds"].mean("predator"), "Expected rounds", "Blues"),
         ("predator", 1 - values["win_probability"].mean("prey"), "Probability of losing", "Reds"),
     )
-    labels = [shorten(str(label), 16) for label in values["agent"].values]
-    turn = 90 if max(map(len, labels)) > 3 else 0
-    ticks = range(0, len(labels), -(-len(labels) // 10))
     for axes, (animal, table, title, colours) in zip(figure.subplots(1, 2), maps, strict=True):
         figure.colorbar(
             axes.imshow(table.values, cmap=colours, vmin=0, vmax=float(table.max()) or 1), ax=axes
         )
         axes.set(title=f"{title} under optimal play", xlabel=f"{animal}'s node", ylabel="agent's node")
-        axes.set_xticks(ticks, [labels[tick] for tick in ticks], rotation=turn)
-        axes.set_yticks(ticks, [labels[tick] for tick in ticks])
+        for axis, dimension in ((axes.xaxis, animal), (axes.yaxis, "agent")):
+            nodes = values.coords.get(f"{dimension}_node", values[dimension]).values
+            labels = [shorten(str(label), 16) for label in nodes]
+            ticks = range(0, len(labels), -(-len(labels) // 10))
+            turn = 90 if dimension == animal and max(map(len, labels)) > 3 else 0
+            axis.set_ticks(ticks, [labels[tick] for tick in ticks], rotation=turn)
     return figure
 
 

@@ -52,7 +52,7 @@ class OurPlayer(Player):
     def _prepare(self) -> tuple[ModuleType, Any]:
         arena, name = self.match.arena, self.entrant.name
         if name in CLASSICS:
-            radius = self.scenario.flee_radius
+            radius = self.rules.flee_radius
             return classic, classic.new_classic(arena, flees=int(name) % 2 == 0, flee_radius=radius)
         if self.rules.hidden == "none" and len(self.graph) <= SOLVED_NODES:
             from agents.chase import optimal, solver

@@ -5,20 +5,20 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from agents.chase.referee import ENTERED, FOUND, ROUND, Match, Steps, direct_steps
+from agents.chase.referee import ENTERED, REPORT, ROUND, Match, Steps, direct_steps
 from experiments.chase.entrants import CLASSICS, AgentSpec, parse_entrants, parse_settings
 from experiments.chase.players import seat
 from experiments.chase.scenario import MAX_GAMES, Scenario
 from experiments.output.storage import check_writable, save_dataset, stamp
 from experiments.runner.watchdog import PATIENCE, Hung, check_patience
-from inference.forward import normalise
 from inference.tensors import node_index
-from model.arrays import Floats, Integers
+from model.arrays import Flags, Floats, Integers
 from model.chase.game import AGENT, NOWHERE, OUTCOMES, PREDATOR, PREY
 from model.errors import InputError, check_count
 from model.graph import Graph
 from model.io.text import FilePath
 from model.nodes import node_coordinate
+from model.sensors import Detector, Sensor, as_vectors
 
 MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs
 PRIOR, SURVEY, ENTRY = range(3)
@@ -55,7 +55,7 @@ def play(
         outcome = player.supervised(lambda: player.play_with(steps, game), patience)
     except Hung as hang:
         raise InputError(str(hang)) from None
-    record = recorder.dataset(graph)
+    record = recorder.dataset(graph, scenario.rules.true_sensor(graph))
     parameters = scenario.parameters() | {"distraction": player.rules.predator_distraction}
     record.attrs = stamp(
         "chase-game",
@@ -79,7 +79,7 @@ class _Recorder:
         self._beliefs: list[Floats] = []  # each (phase, target, node)
         self._positions: list[Integers] = []
         self._surveys: list[int] = []
-        self._found: list[Integers] = []
+        self._reports: list[Integers] = []
         self._moves: list[int] = []
 
     def begin(self, match: Match, game: int) -> None:
@@ -88,7 +88,7 @@ class _Recorder:
 
     def survey(self, match: Match, node: int) -> None:
         self._steps.survey(match, node)
-        self._surveys[-1], self._found[-1] = node, match.log[FOUND:].copy()
+        self._surveys[-1], self._reports[-1] = node, match.log[REPORT:].copy()
 
     def move(self, match: Match, node: int) -> int:
         belief, round_number = self._beliefs[-1], match.log[ROUND]
@@ -97,8 +97,9 @@ class _Recorder:
         outcome = self._steps.move(match, node)
         if match.log[ENTERED] == round_number:
             for animal, hidden in enumerate(match.arena.hidden):
-                belief[ENTRY, animal] = match.beliefs.entered[animal] if hidden else belief[SURVEY, animal]
-                normalise(belief[ENTRY, animal])
+                nodes = match.arena.states[animal].node
+                entered = np.bincount(nodes, match.beliefs.entered[animal, : len(nodes)])
+                belief[ENTRY, animal] = entered / entered.sum() if hidden else belief[SURVEY, animal]
         if match.log[ROUND] > round_number:
             self._open_round()
         return outcome
@@ -111,9 +112,9 @@ class _Recorder:
         self._beliefs[-1][PRIOR] = now
         self._positions.append(self._match.truth.position.copy())
         self._surveys.append(NOWHERE)
-        self._found.append(np.zeros(2, np.int64))
+        self._reports.append(np.zeros(2, np.int64))
 
-    def dataset(self, graph: Graph) -> xr.Dataset:
+    def dataset(self, graph: Graph, sensor: Sensor) -> xr.Dataset:
         labels, positions, surveys = (
             node_coordinate(graph.labels),
             np.array(self._positions).T,
@@ -131,7 +132,7 @@ class _Recorder:
                 "position": (("role", "round"), labels[positions[roles]]),
                 "surveyed": ("round", surveys != NOWHERE),
                 "survey": ("round", labels[surveyed_nodes]),
-                "found": (("target", "round"), np.array(self._found, bool).T),
+                **self._reported(sensor, np.maximum(surveys, 0), surveys != NOWHERE),
                 "move": ("round", labels[self._moves]),
                 "final_position": ("role", labels[self._match.truth.position[roles]]),
                 "edges": (("edge", "end"), labels[graph.edges]),
@@ -144,3 +145,17 @@ class _Recorder:
                 "role": ["agent", "prey", "predator"],
             },
         )
+
+    def _reported(self, sensor: Sensor, surveys: Integers, surveyed: Flags) -> dict[str, Any]:
+        """A table's own `report` is kept too. It counts as `found` if it speaks for the surveyed node."""
+        reports, dims = np.array(self._reports).T, ("target", "round")
+        if isinstance(sensor, Detector):
+            return {"found": (dims, reports.astype(bool))}
+        nodes = np.tile(surveys, 2)
+        likelihood = as_vectors(sensor.likelihoods(nodes, reports.ravel()), len(sensor.graph))
+        there = likelihood[np.arange(len(nodes)), nodes]
+        found = (there == likelihood.max(axis=1)) & (there > likelihood.min(axis=1))
+        return {
+            "found": (dims, found.reshape(2, -1) & np.outer(self._match.arena.hidden, surveyed)),
+            "report": (dims, node_coordinate(sensor.reports)[reports]),
+        }

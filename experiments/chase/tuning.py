@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from agents.chase.beliefs import Beliefs, predator_transition
+from agents.chase.beliefs import Beliefs
 from agents.chase.planner.policy import Planner, choose_move, choose_survey
 from agents.chase.planner.preparation import prepare
 from agents.chase.planner.tuning import Tuning
@@ -14,7 +14,7 @@ from agents.chase.referee import ROUND, Match, game_loop, new_match
 from experiments.output.storage import check_writable, save_dataset, stamp
 from experiments.runner.parallel import Compute, run_tasks
 from model.arrays import Floats
-from model.chase.game import PREDATOR, PREY, Arena
+from model.chase.game import PREDATOR, PREY, Arena, new_arena
 from model.chase.ring import ring_with_chords
 from model.chase.rules import Rules
 from model.compiled import kernel
@@ -22,6 +22,7 @@ from model.errors import check_count
 from model.io.text import FilePath
 from model.motion import CSC
 from model.random import Stream, new_stream
+from model.transitions import columns_at
 
 CANDIDATES = {
     "discount": (0.92, 0.95, 0.97),
@@ -95,7 +96,7 @@ def _play_cases(tuning: Tuning, index: int, games: int) -> Iterator[Floats]:
     graph = ring_with_chords(seed=f"tuning/{index}")
     for rules in CASES.values():
         meter = _Meter(prepare(graph, rules, tuning), np.zeros(2))
-        _play_games(meter, new_match(graph, rules, new_stream(-2, index)), games)
+        _play_games(meter, new_match(new_arena(graph, rules), new_stream(-2, index)), games)
         yield meter.totals
 
 
@@ -114,9 +115,11 @@ def _move(meter: _Meter, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
     """Losses are too rare to count, so add up each round's exact chance of one, which varies far less."""
     node = choose_move(meter.planner, arena, beliefs, dice)
     prey, predator = beliefs.now[PREY], beliefs.now[PREDATOR]
-    no_catch = 1 - prey[node] - _arrival(beliefs.prey_transition, prey, node)
+    no_catch = (
+        1 - prey[node] - _arrival(columns_at(arena.motions[PREY], node, arena.distance[node]), prey, node)
+    )
     meter.totals[0] += predator[node] + no_catch * _arrival(
-        predator_transition(arena, beliefs, node), predator, node
+        columns_at(arena.motions[PREDATOR], node, arena.distance[node]), predator, node
     )
     return node
 

@@ -1,7 +1,7 @@
 """The groups of options that several chase commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -19,6 +19,13 @@ HiddenList = Annotated[
 GraphIndex = Annotated[int, Option(help="Which of the seed's generated graphs, from 0.")]
 
 
+def _probability_or_file(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 def world(
     graph: Annotated[Path | None, Option(metavar="FILE", help="Play on this one graph.")] = None,
     graph_format: GraphFormat = None,
@@ -26,18 +33,30 @@ def world(
     reach: Annotated[int | None, Option(help="The ring's longest chord.", show_default="5")] = None,
     max_degree: Annotated[int | None, Option(help="The ring's greatest degree.", show_default="3")] = None,
     rounds: Annotated[int, Option(help="A game times out after this many rounds.")] = 5000,
+    prey: Annotated[
+        str, Option(metavar="MOTION", help="walk, still, pursue or flee, each with +option=value; or a file.")
+    ] = "walk",
+    predator: Annotated[str, Option(metavar="MOTION", help="Such as pursue+stay=0.2.")] = "pursue",
     distraction: Annotated[
         float | None,
         Option(
             metavar="P",
-            help="How often the predator steps at random.",
-            show_default="0.4 if it is hidden, else 0",
+            help="How often a pursuer steps at random.",
+            show_default="0.4 if the predator is hidden, else 0",
         ),
     ] = None,
     predator_start: Annotated[
         str, Option(metavar="known|hidden", help="Whether the agent is told where a hidden predator starts.")
     ] = "known",
-    false_negative: Annotated[float, Option(metavar="P", help="How often the drone misses an animal.")] = 0.0,
+    range: Annotated[int, Option(metavar="EDGES", help="A survey covers every node this near.")] = 0,
+    false_negative: Annotated[
+        Any,
+        Option(
+            metavar="P|FILE",
+            parser=_probability_or_file,
+            help="How often the drone misses an animal. A file has the columns node,false_negative.",
+        ),
+    ] = 0.0,
     false_positive: Annotated[
         float, Option(metavar="P", help="How often it reports one that is not there.")
     ] = 0.0,

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Integers
+from model.arrays import Floats, Indices, Integers, owners
 from model.chase.rules import Rules
 from model.compiled import kernel
 from model.graph import Adjacency, Graph
-from model.motion import CSR, draw_move, lazy_walk, pursuit_row
-from model.random import Stream, below, branch
-from model.sensors import Drone, draw_report
+from model.motion import csr_from_entries, draw_move
+from model.random import Stream, below, branch, uniform
+from model.sensors import Likelihoods, on_states, sample_report
+from model.transitions import Transitions, new_transitions, row_at
 
 PREY, PREDATOR, AGENT = 0, 1, 2
 WIN, LOSS, TIMEOUT, ONGOING = 0, 1, 2, 3
@@ -18,16 +19,37 @@ OUTCOMES = ("win", "loss", "timeout")
 NOWHERE = -1
 
 
+class Choices(NamedTuple):
+    """The agent's moves from node i, to stay or to take an edge, are entries start[i] to start[i + 1]."""
+
+    start: Indices  # (nodes + 1,)
+    destination: Indices  # (choices,)
+
+
+class States(NamedTuple):
+    """An animal's hidden states, in the order of their nodes. Most motions have one on each node."""
+
+    node: Integers  # (states,)
+    first: Integers  # (nodes + 1,) those on node i are first[i] to first[i + 1]
+    share: Floats  # (states,) how a node's starting probability is split among them
+
+
 class Arena(NamedTuple):
-    """The graph and the rules, for kernels. All of it is common knowledge."""
+    """The graph and the rules, for kernels. All of it is common knowledge. Pairs are by PREY, PREDATOR.
+
+    Kernels fill the motions' caches, so each thread needs its own.
+    """
 
     adjacency: Adjacency
+    choices: Choices
     distance: Integers  # (nodes, nodes)
-    prey_moves: CSR
-    distraction: float
-    drone: Drone
-    hidden: tuple[bool, bool]  # by PREY, PREDATOR
-    start_known: bool  # whether the agent is told where a hidden predator starts
+    states: tuple[States, States]
+    motions: tuple[Transitions, Transitions]
+    reports: int  # how many the sensor has; the row of a survey's report is node × reports + report
+    sensor: Likelihoods  # over the nodes
+    likelihoods: tuple[Likelihoods, Likelihoods]  # the sensor as agents believe it to be, over the states
+    hidden: tuple[bool, bool]  # an animal in sight shows its state, and not only its node
+    start_known: bool  # whether the agent is told on which node a hidden predator starts
     shared_node_wins: bool
     rounds: int
 
@@ -35,19 +57,31 @@ class Arena(NamedTuple):
 class Truth(NamedTuple):
     """The state of one game. No policy is ever handed this."""
 
-    position: Integers  # by PREY, PREDATOR, AGENT
-    motion: Stream  # two draws a round, so every agent meets the same prey path
+    position: Integers  # nodes, by PREY, PREDATOR, AGENT
+    state: Integers  # hidden states, by PREY, PREDATOR
+    motion: Stream  # two draws a round, so every agent meets the same path of a prey that does not react
     noise: Stream
-    predator_row: Floats  # (edges,) working space
 
 
 def new_arena(graph: Graph, rules: Rules) -> Arena:
+    prey, predator = rules.motions(graph)
+    sensor = rules.true_sensor(graph)
+    table = sensor.table()
+    believed = rules.perfect_sensor(graph).table() if rules.assume_perfect_drone else table
+    nodes, (start, neighbour, _) = np.arange(len(graph)), graph.adjacency
+    origins, destinations = np.append(owners(start), nodes), np.append(neighbour, nodes)
     return Arena(
         graph.adjacency,
+        Choices(*csr_from_entries(len(graph), origins, destinations, origins)[:2]),
         graph.distances,
-        lazy_walk(graph),
-        float(rules.predator_distraction),
-        Drone(float(rules.false_negative), float(rules.false_positive)),
+        (
+            States(prey.node, prey.first_state, prey.share),
+            States(predator.node, predator.first_state, predator.share),
+        ),
+        (new_transitions(prey), new_transitions(predator)),
+        len(sensor.reports),
+        table,
+        (on_states(believed, prey), on_states(believed, predator)),
         (rules.prey_hidden, rules.predator_hidden),
         rules.predator_start == "known",
         rules.shared_node == "win",
@@ -55,9 +89,8 @@ def new_arena(graph: Graph, rules: Rules) -> Arena:
     )
 
 
-def new_truth(arena: Arena) -> Truth:
-    edges = len(arena.adjacency.neighbour)
-    return Truth(np.zeros(3, np.int64), np.zeros(1, np.uint64), np.zeros(1, np.uint64), np.zeros(edges))
+def new_truth() -> Truth:
+    return Truth(np.zeros(3, np.int64), np.zeros(2, np.int64), np.zeros(1, np.uint64), np.zeros(1, np.uint64))
 
 
 @kernel(inline=True)
@@ -70,11 +103,21 @@ def deal(arena: Arena, truth: Truth, seed: Stream, game: int) -> None:
     for animal in range(2):
         other = below(truth.motion, nodes - 1)
         truth.position[animal] = other + (other >= agent)
+        truth.state[animal] = _draw_state(arena.states[animal], truth.position[animal], truth.noise)
 
 
 @kernel(inline=True)
-def drone_report(arena: Arena, truth: Truth, animal: int, node: int) -> bool:
-    return draw_report(arena.drone, truth.position[animal] == node, truth.noise)
+def _draw_state(states: States, node: int, stream: Stream) -> int:
+    state, last = states.first[node], states.first[node + 1] - 1
+    left = uniform(stream) if state < last else 0.0
+    while state < last and left >= states.share[state]:
+        state, left = state + 1, left - states.share[state]
+    return int(state)
+
+
+@kernel(inline=True)
+def draw_report(arena: Arena, truth: Truth, animal: int, node: int) -> int:
+    return sample_report(arena.sensor, arena.reports, node, truth.position[animal], truth.noise)
 
 
 @kernel(inline=True)
@@ -94,12 +137,15 @@ def move_agent(arena: Arena, truth: Truth, node: int) -> int:
 
 @kernel(inline=True)
 def move_animals(arena: Arena, truth: Truth) -> int:
-    position, adjacency = truth.position, arena.adjacency
-    agent, predator = position[AGENT], position[PREDATOR]
-    position[PREY] = draw_move(arena.prey_moves, position[PREY], truth.motion)
-    if position[PREY] == agent:
+    if _move_meets_agent(arena, truth, PREY):
         return WIN
-    pursuit_row(adjacency, arena.distance[agent], arena.distraction, predator, truth.predator_row)
-    predator_moves = CSR(adjacency.start, adjacency.neighbour, truth.predator_row)
-    position[PREDATOR] = draw_move(predator_moves, predator, truth.motion)
-    return LOSS if position[PREDATOR] == agent else ONGOING
+    return LOSS if _move_meets_agent(arena, truth, PREDATOR) else ONGOING
+
+
+@kernel(inline=True)
+def _move_meets_agent(arena: Arena, truth: Truth, animal: int) -> bool:
+    agent, state = truth.position[AGENT], truth.state[animal]
+    moves = row_at(arena.motions[animal], agent, arena.distance[agent], state)
+    truth.state[animal] = state = draw_move(moves, state, truth.motion)
+    truth.position[animal] = arena.states[animal].node[state]
+    return bool(truth.position[animal] == agent)

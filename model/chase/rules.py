@@ -1,34 +1,50 @@
-"""The options of a chase, checked once."""
+"""The options of a chase."""
 
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 from model.errors import InputError, check_count, check_probability
+from model.graph import Graph
+from model.motion import Motion
+from model.motions import DISTRACTION, as_motion
+from model.sensors import Detector, Sensor, as_sensor
 
 SETTINGS = ("none", "prey", "predator", "both")
 MAX_NODES = 10_000  # agents are given every distance: 400 MB at this size
 MAX_ROUNDS = 10**9
-HIDDEN_DISTRACTION = 0.4
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
+    """The motions and the sensor stay as the user gave them, and are checked when they meet a graph."""
+
     hidden: str = "none"
     rounds: int = 5000
-    distraction: float | None = None  # default: 0.4 for a hidden predator, 0 for one in sight
+    prey: Any = "walk"  # anything that `as_motion` takes
+    predator: Any = "pursue"
+    distraction: float | None = None  # of `pursue`. Default: 0.4 for a hidden predator, 0 for one in sight
     predator_start: str = "known"
-    false_negative: float = 0.0
+    range: int = 0
+    false_negative: Any = 0.0  # a probability, or one for each node
     false_positive: float = 0.0
+    sensor: Any = None  # a (surveyed, node, report) table, in place of the three above
     assume_perfect_drone: bool = False
     shared_node: str = "loss"
+    flee_radius: int = 5
 
     def __post_init__(self) -> None:
         _check_choice("--hidden", self.hidden, SETTINGS)
         _check_choice("--predator-start", self.predator_start, ("known", "hidden"))
         _check_choice("--shared-node", self.shared_node, ("loss", "win"))
         check_count("--rounds", self.rounds, 1, MAX_ROUNDS)
+        check_count("--flee-radius", self.flee_radius, 0)
         check_probability("--distraction", self.predator_distraction)
-        check_probability("--false-negative", self.false_negative)
         check_probability("--false-positive", self.false_positive)
+        if isinstance(self.false_negative, Real):
+            check_probability("--false-negative", float(self.false_negative))
+        if self.assume_perfect_drone and self.sensor is not None:
+            raise InputError("`sensor=` has no perfect version; leave out `assume_perfect_drone=True`")
 
     @property
     def prey_hidden(self) -> bool:
@@ -39,15 +55,27 @@ class Rules:
         return self.hidden in ("predator", "both")
 
     @property
-    def doubts_drone(self) -> bool:
-        """Whether agents allow for errors in the drone's reports."""
-        return bool(self.false_negative or self.false_positive) and not self.assume_perfect_drone
-
-    @property
     def predator_distraction(self) -> float:
         if self.distraction is None:
-            return HIDDEN_DISTRACTION if self.predator_hidden else 0.0
+            return DISTRACTION if self.predator_hidden else 0.0
         return self.distraction
+
+    def motions(self, graph: Graph) -> tuple[Motion, Motion]:
+        """The prey's and the predator's."""
+        return self._motion(graph, "prey"), self._motion(graph, "predator")
+
+    def _motion(self, graph: Graph, animal: str) -> Motion:
+        try:
+            return as_motion(graph, getattr(self, animal), distraction=self.predator_distraction)
+        except InputError as error:
+            raise InputError(f"`{animal}=`: {error}") from None
+
+    def true_sensor(self, graph: Graph) -> Sensor:
+        errors = {"false_negative": self.false_negative, "false_positive": self.false_positive}
+        return as_sensor(graph, self.sensor, range=self.range, **errors)
+
+    def perfect_sensor(self, graph: Graph) -> Sensor:
+        return Detector(graph, range=self.range)
 
 
 def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.chase.planner.plans import (
+    Drone,
     Plans,
     Singles,
     at,
@@ -12,6 +13,7 @@ from agents.chase.planner.plans import (
     best_survey,
     first_step,
     single_out,
+    survey_likelihood,
     weigh_predator,
 )
 from agents.chase.planner.points import Points
@@ -19,10 +21,10 @@ from agents.chase.planner.tuning import Tuning
 from agents.planning.value_iteration import value_iteration
 from inference.forward import predict
 from model.arrays import Floats
-from model.chase.game import PREDATOR, Arena
+from model.chase.game import PREDATOR, PREY, Arena
 from model.compiled import jitable, kernel
-from model.motion import CSC, pursuit_rows
-from model.sensors import Drone, survey_likelihood
+from model.motion import CSC
+from model.transitions import rows_at
 
 _ROUTE_DISCOUNT = 0.97
 
@@ -36,11 +38,10 @@ class Workshop(NamedTuple):
     risk: Singles  # (plan, predator) one node's new plans
     catch: Singles  # (plan, prey)
     scratch: Floats  # (2, nodes)
-    predator_probability: Floats  # (edges,)
 
 
 def new_workshop(arena: Arena, drone: Drone, plans: Plans, points: Points, tuning: Tuning) -> Workshop:
-    nodes, edges = len(arena.distance), len(arena.adjacency.neighbour)
+    nodes = len(arena.distance)
     risk, catch = np.zeros((2, plans.width, nodes), np.float32)
     return Workshop(
         arena,
@@ -51,7 +52,6 @@ def new_workshop(arena: Arena, drone: Drone, plans: Plans, points: Points, tunin
         risk,
         catch,
         np.zeros((2, nodes)),
-        np.zeros(edges),
     )
 
 
@@ -59,7 +59,6 @@ def new_workshop(arena: Arena, drone: Drone, plans: Plans, points: Points, tunin
 def _backup(shop: Workshop, agent: int) -> float:
     """Remake all the plans that start on one node, each from the plans one step on."""
     arena = shop.arena
-    pursuit_rows(arena.adjacency, arena.distance[agent], arena.distraction, shop.predator_probability)
     if arena.hidden[PREDATOR]:
         for point in range(shop.points.filled[agent]):
             _plan_for_belief(shop, agent, point)
@@ -79,7 +78,7 @@ def _plan_for_belief(shop: Workshop, agent: int, point: int) -> None:
     weigh_predator(plans, agent, values)
     surveyed, _ = best_survey(plans, agent, values, shop.drone)
     single_out(plans, agent, surveyed, values[surveyed])
-    there, elsewhere = survey_likelihood(shop.drone, True)
+    there, elsewhere = survey_likelihood(shop.drone)
     if_found = best_option(plans, agent, there, elsewhere)
     if_not = best_option(plans, agent, 1 - there, 1 - elsewhere)
     found_overall = elsewhere + (there - elsewhere) * values[surveyed]
@@ -92,7 +91,8 @@ def _plan_for_belief(shop: Workshop, agent: int, point: int) -> None:
     for node in range(len(values)):
         expected = found_overall * catch[node, if_found] + (1 - found_overall) * catch[node, if_not]
         values[node] = _ROUTE_DISCOUNT * expected
-    _before_move(CSC(*shop.arena.prey_moves), agent, shop.scratch, shop.catch[point])
+    moves = rows_at(shop.arena.motions[PREY], agent, shop.arena.distance[agent])
+    _before_move(CSC(*moves), agent, shop.scratch, shop.catch[point])
 
 
 @kernel
@@ -108,13 +108,8 @@ def _plan_in_sight(shop: Workshop, agent: int) -> None:
 
 @kernel(inline=True)
 def _before_predator_moves(shop: Workshop, agent: int, result: Singles) -> None:
-    adjacency = shop.arena.adjacency
-    _before_move(
-        CSC(adjacency.start, adjacency.neighbour, shop.predator_probability),
-        agent,
-        shop.scratch,
-        result,
-    )
+    moves = rows_at(shop.arena.motions[PREDATOR], agent, shop.arena.distance[agent])
+    _before_move(CSC(*moves), agent, shop.scratch, result)
 
 
 @kernel

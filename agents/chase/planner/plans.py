@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from inference.forward import likeliest
 from model.arrays import Floats, Indices, Integers
+from model.chase.game import Choices
 from model.compiled import kernel
-from model.motion import CSR
-from model.sensors import Drone, survey_likelihood
 
 Singles = NDArray[np.float32]  # twice as many fit a vector register, and seven digits are plenty
 
@@ -19,13 +18,26 @@ _RIVAL = 0.02  # of the likeliest node's probability
 _WORTH_SAVING = 0.1  # of the cost
 
 
+class Drone(NamedTuple):
+    """The sensor as the plans model it: one node, yes or no."""
+
+    false_negative: float = 0.0
+    false_positive: float = 0.0
+
+
+@kernel(inline=True)
+def survey_likelihood(drone: Drone) -> tuple[float, float]:
+    """The chance of a yes if the target is (on the surveyed node, elsewhere)."""
+    return 1 - drone.false_negative, drone.false_positive
+
+
 class Plans(NamedTuple):
     """`width` plans start on each node. An agent's *options* are those on its own node and its neighbours.
 
     A plan is stored once for every node that has it as an option, so that one agent's lie together: see `at`.
     """
 
-    choices: CSR  # stay, or step to a neighbour
+    choices: Choices  # stay, or step to a neighbour
     width: int
     impatience: float
     risk: Singles  # by the predator's node, the discounted chance of being caught
@@ -37,7 +49,7 @@ class Plans(NamedTuple):
     support: Indices  # the nodes of a belief that count
 
 
-def new_plans(choices: CSR, width: int, impatience: float) -> Plans:
+def new_plans(choices: Choices, width: int, impatience: float) -> Plans:
     nodes, most = len(choices.start) - 1, width * int(np.diff(choices.start).max())
     risk, catch = np.zeros((2, nodes * width * len(choices.destination)), np.float32)
     exposure, cost, part = np.ones((3, most), np.float32)
@@ -122,7 +134,7 @@ def single_out(plans: Plans, agent: int, node: int, probability: float) -> None:
 @kernel(inline=True, reorder=True)
 def _cost_after_survey(plans: Plans, options: int, drone: Drone) -> float:
     """The expected cost of surveying the node singled out, and then taking the best option for the report."""
-    there, elsewhere = survey_likelihood(drone, True)
+    there, elsewhere = survey_likelihood(drone)
     base, extra = np.float32(elsewhere), np.float32(there - elsewhere)
     # Floats that are not negative sort as their bits do, and only the minimum of integers vectorises.
     if_found = if_not = np.float32(np.inf).view(np.int32)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from agents.chase.beliefs import Beliefs, is_certain
 from agents.chase.planner.plans import (
+    Drone,
     Plans,
     best_option,
     best_survey,
@@ -23,6 +24,7 @@ from model.random import Stream
 class Planner(NamedTuple):
     plans: Plans
     tuning: Tuning
+    drone: Drone
 
 
 @kernel
@@ -32,7 +34,7 @@ def choose_survey(planner: Planner, arena: Arena, beliefs: Beliefs, dice: Stream
     weigh_prey(plans, agent, prey, arena.distance[agent])
     if not is_certain(beliefs, PREDATOR):
         weigh_predator(plans, agent, beliefs.now[PREDATOR])
-        node, saving = best_survey(plans, agent, beliefs.now[PREDATOR], beliefs.drone)
+        node, saving = best_survey(plans, agent, beliefs.now[PREDATOR], planner.drone)
         if is_certain(beliefs, PREY) or saving > planner.tuning.curiosity * beliefs.peak[PREY]:
             return node
     return NOWHERE if is_certain(beliefs, PREY) else likeliest(prey)

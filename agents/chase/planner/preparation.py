@@ -7,18 +7,18 @@ import numpy as np
 
 from agents.chase.beliefs import Beliefs, observe_entry, observe_motion, see
 from agents.chase.planner.backups import improve, new_workshop
-from agents.chase.planner.plans import Plans, at, new_plans
+from agents.chase.planner.plans import Drone, Plans, at, new_plans
 from agents.chase.planner.points import Points, add_point, new_points, summarise
 from agents.chase.planner.policy import Planner, choose_move, choose_survey
 from agents.chase.planner.tuning import Tuning
 from agents.chase.referee import ROUND, Match, game_loop, new_match
-from model.chase.game import AGENT, PREDATOR, Arena
+from model.chase.game import AGENT, PREDATOR, Arena, new_arena
 from model.chase.rules import Rules
 from model.compiled import kernel
 from model.errors import InputError
 from model.graph import Graph
-from model.motion import draw_move
-from model.random import Stream, new_stream, uniform
+from model.random import Stream, below, new_stream, uniform
+from model.sensors import Detector
 
 MAX_TABLE = 2**28  # numbers in each of the two tables: 2 GiB in all, reached at about 2,000 nodes of degree 3
 _WIDEST, _WIDE, _NARROW = 48, 32, 16  # plans for each node; a defective drone makes beliefs more varied
@@ -35,10 +35,17 @@ class _Rehearsal(NamedTuple):
     samples: Points
 
 
+def _drone(graph: Graph, rules: Rules) -> Drone:
+    sensor = rules.true_sensor(graph)
+    if rules.assume_perfect_drone or not isinstance(sensor, Detector):
+        return Drone()
+    return Drone(float(np.median(sensor.false_negative)), sensor.false_positive)
+
+
 def plans_per_node(graph: Graph, rules: Rules) -> int:
     """As many as fit."""
     size = len(graph) * (len(graph) + len(graph.adjacency.neighbour))
-    wanted = _WIDEST if rules.doubts_drone else _WIDE
+    wanted = _WIDEST if any(_drone(graph, rules)) else _WIDE
     width = 1 if not rules.predator_hidden else wanted if wanted * size <= MAX_TABLE // 2 else _NARROW
     if width * size > MAX_TABLE:
         raise InputError(
@@ -51,14 +58,16 @@ def plans_per_node(graph: Graph, rules: Rules) -> int:
 def prepare(graph: Graph, rules: Rules, tuning: Tuning) -> Planner:
     """It depends on the graph and the rules alone: the imagined games share nothing with the real ones."""
     width = plans_per_node(graph, rules)
-    match = new_match(graph, replace(rules, rounds=200 + len(graph)), new_stream(-1))
+    match = new_match(new_arena(graph, replace(rules, rounds=200 + len(graph))), new_stream(-1))
     arena = match.arena
-    impatience = tuning.impatience_with_defect if rules.doubts_drone else tuning.impatience
+    if match.beliefs.state is not match.beliefs.now:
+        raise InputError("the planner takes motions with one hidden state on each node")
+    impatience = tuning.impatience_with_defect if any(_drone(graph, rules)) else tuning.impatience
     impatience = impatience if rules.prey_hidden else tuning.impatience_in_sight
-    planner = Planner(new_plans(arena.prey_moves, width, impatience), tuning)
+    planner = Planner(new_plans(arena.choices, width, impatience), tuning, _drone(graph, rules))
     nearby = np.argsort(arena.distance, axis=1, kind="stable")[:, :_NEARBY].copy()
     points = new_points(nearby, width)
-    shop = new_workshop(arena, match.beliefs.drone, planner.plans, points, tuning)
+    shop = new_workshop(arena, planner.drone, planner.plans, points, tuning)
     if not rules.predator_hidden:
         points.filled[:] = 1
         improve(shop, _SWEEPS_IN_SIGHT)
@@ -96,8 +105,8 @@ def _add_sightings(samples: Points, match: Match) -> None:
     for agent in range(len(samples.filled)):
         beliefs.seen[AGENT] = agent
         for node in samples.nearby[agent, 1 : 1 + _SIGHTINGS]:
-            see(beliefs, PREDATOR, node)
-            observe_entry(beliefs, PREDATOR)
+            see(match.arena, beliefs, PREDATOR, node)
+            observe_entry(match.arena, beliefs, PREDATOR)
             observe_motion(match.arena, beliefs, PREDATOR)
             add_point(samples, beliefs)
 
@@ -112,7 +121,8 @@ def _note_and_survey(rehearsal: _Rehearsal, arena: Arena, beliefs: Beliefs, dice
 def _explore(rehearsal: _Rehearsal, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
     """Some moves are random: a move with no good plan behind it would never be tried, and never get one."""
     if uniform(dice) < rehearsal.planner.tuning.exploration:
-        return draw_move(arena.prey_moves, beliefs.seen[AGENT], dice)
+        first, last = arena.choices.start[beliefs.seen[AGENT]], arena.choices.start[beliefs.seen[AGENT] + 1]
+        return int(np.int64(arena.choices.destination[first + below(dice, last - first)]))
     return choose_move(rehearsal.planner, arena, beliefs, dice)
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from agents.chase import beliefs as tracker
 from agents.chase import referee
 from experiments import chase
-from model.chase.game import PREY
+from model.chase.game import PREY, new_arena
 from model.chase.rules import Rules
 from model.graph import Graph
 from model.random import new_stream
@@ -90,18 +90,18 @@ def tracked(graph, script, drone):
     """Both beliefs after a script of (surveys, move) rounds, in which the agent starts on its first move."""
     rules = Rules(hidden="both", false_negative=drone[0], false_positive=drone[1])
     core = Graph.from_networkx(graph)
-    match = referee.new_match(core, rules, new_stream(0))
+    match = referee.new_match(new_arena(core, rules), new_stream(0))
     beliefs = match.beliefs
     beliefs.seen[2] = core.position[script[0][1]]
     for animal in range(2):
-        tracker.forget(beliefs, animal)
+        tracker.restart(match.arena.states[animal], beliefs, animal, -1)
     for surveys, node in script:
         beliefs.seen[2] = core.position[node]
         for animal in range(2):
-            tracker.observe_entry(beliefs, animal)
+            tracker.observe_entry(match.arena, beliefs, animal)
             tracker.observe_motion(match.arena, beliefs, animal)
             for surveyed, found in surveys:
-                tracker.observe_survey(beliefs, animal, core.position[surveyed], found)
+                tracker.observe_survey(match.arena, beliefs, animal, core.position[surveyed], int(found))
     return beliefs.now[:, [core.position[node] for node in range(len(graph))]]
 
 
@@ -133,7 +133,7 @@ def test_beliefs_are_calibrated():
 
 def test_a_graph_too_large_to_keep_every_transition_gives_the_same_beliefs(monkeypatch):
     expected = chase.play(8, seed=1)
-    monkeypatch.setattr(tracker, "_CACHE_ENTRIES", 500)
+    monkeypatch.setattr("model.transitions.CACHE_ENTRIES", 500)
     assert chase.play(8, seed=1).identical(expected)
 
 
@@ -146,8 +146,10 @@ def test_an_agent_wrong_about_its_drone_still_holds_a_distribution(graph, world)
 
 
 def test_impossible_evidence_restarts_from_uniform():
-    match = referee.new_match(Graph.from_networkx(nx.path_graph(5)), Rules(hidden="both"), new_stream(0))
+    match = referee.new_match(
+        new_arena(Graph.from_networkx(nx.path_graph(5)), Rules(hidden="both")), new_stream(0)
+    )
     match.beliefs.seen[2] = 0
-    tracker.see(match.beliefs, PREY, 3)
-    tracker.observe_survey(match.beliefs, PREY, 3, False)
+    tracker.see(match.arena, match.beliefs, PREY, 3)
+    tracker.observe_survey(match.arena, match.beliefs, PREY, 3, 0)
     np.testing.assert_allclose(match.beliefs.now[PREY], [0, 1 / 3, 1 / 3, 0, 1 / 3])

@@ -11,7 +11,6 @@ from experiments import chase
 from model.chase.ring import ring_with_chords
 from model.chase.rules import Rules
 from model.errors import InputError
-from model.sensors import Drone
 from tests.strategies import connected_graphs
 
 
@@ -58,7 +57,7 @@ def test_a_graph_beyond_its_tables_is_refused():
         chase.run("planner", nodes=5000)
 
 
-@pytest.mark.parametrize("drone", [Drone(), Drone(0.1, 0.05)])
+@pytest.mark.parametrize("drone", [table.Drone(), table.Drone(0.1, 0.05)])
 def test_lookahead_equals_trying_every_survey_report_and_plan(drone):
     graph = ring_with_chords(20)
     plans = prepare(graph, Rules(hidden="both"), Tuning()).plans

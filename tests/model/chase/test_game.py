@@ -1,33 +1,18 @@
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from model.chase import game
 from model.chase.rules import Rules
 from model.graph import Graph
-from model.motion import as_matrix, lazy_walk, pursuit
 from model.random import new_stream
 from tests.agents.chase.oracles import predator_matrix, prey_matrix
-from tests.strategies import connected_graphs
-
-
-@given(connected_graphs(), st.floats(0, 1), st.data())
-def test_transition_rows_sum_to_one_follow_edges_and_match_the_rules(graph, distraction, data):
-    agent, core = data.draw(st.sampled_from(list(graph))), Graph.from_networkx(graph)
-    prey, predator = as_matrix(lazy_walk(core)), as_matrix(pursuit(core, agent, distraction))
-    edges = nx.to_numpy_array(graph) > 0
-    np.testing.assert_allclose([prey.sum(axis=1), predator.sum(axis=1)], 1)
-    assert not predator[~edges].any() and not prey[~edges & ~np.eye(len(graph), dtype=bool)].any()
-    np.testing.assert_allclose(prey, prey_matrix(graph), atol=1e-15)
-    np.testing.assert_allclose(predator, predator_matrix(graph, agent, distraction), atol=1e-15)
 
 
 def table(graph, **rules):
     arena = game.new_arena(Graph.from_networkx(graph), Rules(**rules))
-    return arena, game.new_truth(arena)
+    return arena, game.new_truth()
 
 
 @pytest.mark.parametrize("distraction", [0.0, 0.4])
@@ -37,7 +22,7 @@ def test_the_animals_move_independently_as_their_matrices_say(distraction):
     arena, truth = table(graph, distraction=distraction)
     counts = np.zeros((9, 9))
     for _ in range(20_000):
-        truth.position[:] = 5, 4, 0
+        truth.position[:], truth.state[:] = (5, 4, 0), (5, 4)
         game.move_animals(arena, truth)
         counts[*truth.position[:2]] += 1
     expected = 20_000 * np.outer(prey_matrix(graph)[5], predator_matrix(graph, 0, distraction)[4])
@@ -76,6 +61,6 @@ def test_what_the_agents_step_decides(prey, predator, shared_node, outcome):
 def test_the_drone_errs_at_its_stated_rates():
     arena, truth = table(nx.path_graph(3), false_negative=0.1, false_positive=0.3)
     rates = [
-        np.mean([game.drone_report(arena, truth, game.PREY, node) for _ in range(10_000)]) for node in (0, 1)
+        np.mean([game.draw_report(arena, truth, game.PREY, node) for _ in range(10_000)]) for node in (0, 1)
     ]
     np.testing.assert_allclose(rates, [0.9, 0.3], atol=0.015)

@@ -1,0 +1,142 @@
+"""The Bellman backup of the chase with nothing hidden, for the best moves or for a given policy's.
+
+A state is (the agent's node, the prey's hidden state, the predator's), and tables have those axes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.planning.value_iteration import value_iteration
+from model.arrays import Flags, Floats
+from model.chase.game import LOSS, PREDATOR, PREY, Arena, entry_outcome
+from model.compiled import jitable, kernel
+from model.motion import CSR
+from model.transitions import rows_at
+
+EQUALLY_SURE = 1e-10
+
+
+class Prices(NamedTuple):
+    """What a game costs: so much for each round, and so much for how it ends."""
+
+    round: float = 0.0
+    win: float = 0.0
+    loss: float = 0.0
+
+
+class Costs(NamedTuple):
+    """The expected cost of the rest of the game, by state."""
+
+    before: Floats  # as a round starts, that round included
+    after: Floats  # once the agent has stepped to that node
+
+
+class Problem(NamedTuple):
+    arena: Arena
+    prices: Prices
+    costs: Costs  # improved in place
+    policy: Floats  # (choice, prey, predator) probabilities; if empty, the cheapest move is taken
+    risk: Costs  # the cheapest is sought among the moves that raise this by no more than `slack`
+    slack: float
+
+
+def new_costs(arena: Arena) -> Costs:
+    return Costs(*np.zeros((2, len(arena.distance), *(len(states.node) for states in arena.states))))
+
+
+class _Workspace(NamedTuple):
+    problem: Problem
+    tolerance: float
+    stale: Flags  # (agent,) whether a neighbour's costs have changed since this node's backup
+    chosen: Floats  # (prey, predator)
+    halfway: Floats  # (predator, prey)
+    row: Floats
+
+
+def sweep(problem: Problem, tolerance: float = 0.0, sweeps: int = 1) -> bool:
+    """Back up every state in turn until no cost changes by more than `tolerance`; say if that came about."""
+    nodes, *shape = problem.costs.before.shape
+    scratch = np.empty(shape), np.empty(shape[::-1]), np.empty(max(shape))
+    return _sweep(_Workspace(problem, tolerance, np.ones(nodes, bool), *scratch), sweeps)
+
+
+@jitable
+def _backup(work: _Workspace, agent: int) -> float:
+    """Improve all the states in which the agent is on one node."""
+    if not work.stale[agent]:
+        return 0.0
+    arena, prices, (before, after) = work.problem.arena, work.problem.prices, work.problem.costs
+    _choose(work.problem, agent, work.chosen)
+    _end_game(arena, agent, prices, prices.win, work.chosen)  # the prey moves first
+    change = _replace(before[agent], work.chosen)
+    distance = arena.distance[agent]
+    _expect(rows_at(arena.motions[PREY], agent, distance), work.chosen, work.row, work.halfway)
+    _expect(rows_at(arena.motions[PREDATOR], agent, distance), work.halfway, work.row, after[agent])
+    shared = prices.loss if entry_outcome(arena.shared_node_wins, True, True) == LOSS else prices.win
+    _end_game(arena, agent, prices, shared, after[agent])
+    work.stale[agent] = False
+    for choice in range(arena.choices.start[agent], arena.choices.start[agent + 1]):
+        work.stale[arena.choices.destination[choice]] |= change > work.tolerance
+    return change
+
+
+@kernel
+def _choose(problem: Problem, agent: int, chosen: Floats) -> None:
+    """The cost of the agent's move from each (prey, predator), and of the round itself."""
+    choices, flat, limit = problem.arena.choices, chosen.reshape(-1), problem.risk.before[agent].reshape(-1)
+    price, slack = problem.prices.round, problem.slack
+    flat[:] = price if len(problem.policy) else np.inf
+    for choice in range(choices.start[agent], choices.start[agent + 1]):
+        cost = problem.costs.after[choices.destination[choice]].reshape(-1)
+        if len(problem.policy):
+            chance = problem.policy[choice].reshape(-1)
+            for state in range(len(flat)):
+                flat[state] += chance[state] * cost[state]
+        else:
+            risk = problem.risk.after[choices.destination[choice]].reshape(-1)
+            for state in range(len(flat)):
+                offer = price + cost[state]
+                flat[state] = min(flat[state], offer if risk[state] <= limit[state] + slack else np.inf)
+
+
+@kernel
+def _end_game(arena: Arena, agent: int, prices: Prices, shared: float, costs: Floats) -> None:
+    """Price each (prey, predator) with an animal on the agent's node; with both on it, at `shared`."""
+    prey, predator = arena.states[PREY].first, arena.states[PREDATOR].first
+    for state in range(len(costs)):
+        caught = prey[agent] <= state < prey[agent + 1]
+        if caught:
+            costs[state, :] = prices.win
+        for meeting in range(predator[agent], predator[agent + 1]):
+            costs[state, meeting] = shared if caught else prices.loss
+
+
+@kernel
+def _replace(old: Floats, new: Floats) -> float:
+    change, old, new = 0.0, old.reshape(-1), new.reshape(-1)
+    for state in range(len(old)):
+        change, old[state] = max(change, abs(new[state] - old[state])), new[state]
+    return change
+
+
+@kernel(reorder=True)
+def _expect(moves: CSR, costs: Floats, row: Floats, result: Floats) -> None:
+    """result[j, i] = Σₖ T[i, k] costs[k, j]: whole rows at a time, so that it vectorises."""
+    for state in range(len(costs)):
+        row[:] = 0
+        for entry in range(moves.start[state], moves.start[state + 1]):
+            probability, following = moves.probability[entry], costs[moves.destination[entry]]
+            if probability > 0:
+                for other in range(len(result)):
+                    row[other] += probability * following[other]
+        for other in range(len(result)):
+            result[other, state] = row[other]
+
+
+_iterate = value_iteration(_backup)
+
+
+@kernel
+def _sweep(work: _Workspace, sweeps: int) -> bool:
+    return _iterate(work, len(work.stale), work.tolerance, sweeps)
