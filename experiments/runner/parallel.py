@@ -4,11 +4,12 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from experiments.runner.folders import RunFolder
+from experiments.runner.progress import progress
 from model.errors import InputError, check_count
 
 Task = TypeVar("Task")
@@ -45,7 +46,7 @@ def run_tasks(
     """
     finished = folder.finished_tasks() if folder else {}
     waiting: deque[tuple[int, Task]] = deque()
-    with _Pool(function, compute, count - len(finished), compiled) as pool, _progress(count) as advance:
+    with _Pool(function, compute, count - len(finished), compiled) as pool, progress(count) as advance:
 
         def oldest() -> tuple[Task, Result]:
             index, task = waiting.popleft()
@@ -70,7 +71,7 @@ def run_tasks(
 
 def with_progress(items: Sequence[Task]) -> Iterator[Task]:
     """The progress bar of `run_tasks`, for a loop that must run here and in order."""
-    with _progress(len(items)) as advance:
+    with progress(len(items)) as advance:
         for item in items:
             yield item
             advance()
@@ -171,16 +172,3 @@ def _connect(address: str) -> Any:
         return Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"no Dask scheduler answers at {address}") from None
-
-
-@contextmanager
-def _progress(count: int) -> Iterator[Callable[[], None]]:
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        bar = progress.add_task("Playing", total=count)
-        yield lambda: progress.advance(bar)
