@@ -10,83 +10,80 @@ import numpy as np
 
 from agents.evacuation.search import waiting_bits
 from agents.evacuation.stops import Stops, is_waiting
-from agents.planning.tours import copy_tour, reverse
-from model.arrays import Integers
+from agents.planning.annealing import annealing, reverse
+from model.arrays import Floats, Integers
 from model.compiled import jitable, kernel
 from model.evacuation.rules import pace
-from model.random import Stream, below, new_stream, uniform
+from model.random import Stream, below, new_stream
 
 _NEIGHBOURS = 12
 _NO_DETOUR = 30  # what a leg with no way round counts as: finite, so that a tour with several can mend
 _HOT, _COLD = 0.3, 0.01  # as shares of the mean time between two sites
 
 
-class _Workshop(NamedTuple):
+class _Workspace(NamedTuple):
     """A tour is an array of sites whose last entry says how many of them count."""
 
+    stops: Stops
+    time_left: float
     sites: Integers  # where people wait
     neighbours: Integers  # (stops, few) the nearest of those
     everyone: Integers  # bits
     waiting: Integers  # bits, while a tour is timed
     visits: Integers  # the last tour timed, with its shelters; a tour in form
-    stream: Stream
+    worth: Floats  # (1,) of a person, in time
+    most_worth: float = 0.0
+    hot: float = 0.0  # the first temperature
+
+
+_Score = tuple[int, float]  # the people that a tour collects, and the time of its last delivery
 
 
 def anneal(stops: Stops, first: list[int], time_left: float, trials: int) -> list[int]:
-    """The stops to visit, starting from the order of sites `first`. Rehearse them before use."""
+    """The stops to visit, starting from the order of sites `first`. Simulate the trip before use."""
     sites = np.flatnonzero(stops.people[: stops.sites])
-    neighbours = sites[np.argsort(stops.shortest[:, sites], kind="stable")[:, : _NEIGHBOURS + 1]]
-    visits = np.zeros(2 * stops.sites + 2, np.int64)
-    everyone = waiting_bits(stops)
-    workshop = _Workshop(
-        sites, np.ascontiguousarray(neighbours), everyone, everyone.copy(), visits, new_stream(0)
-    )
+    neighbours = sites[np.argsort(stops.shortest[:, sites], kind="stable")[:, : _NEIGHBOURS + 1]].copy("C")
+    visits, everyone = np.zeros(2 * stops.sites + 2, np.int64), waiting_bits(stops)
+    space = _Workspace(stops, time_left, sites, neighbours, everyone, everyone.copy(), visits, np.zeros(1))
     tours = np.zeros((3, stops.sites + 1), np.int64)
     tours[:, : len(first)], tours[:, -1] = first, len(first)
-    _anneal(stops, workshop, tours, time_left, trials)
-    _time(stops, workshop, tours[2], True)
+    people, rough = _time(space, tours[0], 0)
+    rough = max(rough, stops.empty_pace * stops.home[sites[0]])
+    space.worth[0] = worth = rough / max(people, 1)
+    # With too few trials to rebuild a tour, it must not melt.
+    hot = _HOT * rough / max(len(first), 1) * min(1.0, trials / (100 * len(sites) ** 2))
+    _improve(space._replace(most_worth=1000 * worth, hot=hot), tours, trials, new_stream(0))
+    _time(space, tours[0], 1)
     return visits[: visits[-1]].tolist()
 
 
-@kernel
-def _anneal(stops: Stops, workshop: _Workshop, tours: Integers, time_left: float, trials: int) -> None:
-    """Lower time + overtime − worth × people. The worth of a person keeps tours hovering at the deadline."""
-    tour, trial, best_tour = tours[0], tours[1], tours[2]
-    people, time = _time(stops, workshop, tour, stops.drag > 0)
-    best = (people, -time) if time <= time_left else (-1, 0.0)
-    rough = _time(stops, workshop, tour, False)[1]
-    rough = max(rough, stops.empty_pace * stops.home[workshop.sites[0]])
-    usual_worth = worth = rough / max(people, 1)
-    # With too few trials to rebuild a tour, it must not melt.
-    hot = _HOT * rough / max(tour[-1], 1) * min(1.0, trials / (100 * len(workshop.sites) ** 2))
-    for step in range(trials):
-        if step % 100 == 0:
-            worth = min(worth * (1.01 if time <= time_left else 0.99), 1000 * usual_worth)
-        temperature = hot * (_COLD / _HOT) ** (step / trials)
-        allowed = _energy(time, time_left) - temperature * np.log(1 - uniform(workshop.stream))
-        copy_tour(tour, trial)
-        _mutate(workshop, trial)
-        for stage in range(2 if stops.drag else 1):
-            new_people, new_time = _time(stops, workshop, trial, stage == 1)
-            if _energy(new_time, time_left) - worth * (new_people - people) > allowed:
-                break
-        else:
-            tour, trial, people, time = trial, tour, new_people, new_time
-            if time <= time_left and (people, -time) > best:
-                best = (people, -time)
-                copy_tour(tour, best_tour)
+@jitable
+def _energy(space: _Workspace, score: _Score) -> float:
+    people, time = score
+    return time + max(0.0, time - space.time_left) - space.worth[0] * people
 
 
 @jitable
-def _energy(time: float, time_left: float) -> float:
-    return time + max(0.0, time - time_left)
+def _rank(space: _Workspace, score: _Score) -> _Score:
+    people, time = score
+    return (-people, time) if time <= space.time_left else (1, 0.0)
 
 
-@kernel
-def _time(stops: Stops, workshop: _Workshop, tour: Integers, detours: bool) -> tuple[int, float]:
-    """The people that a tour collects, and the time of its last delivery."""
-    for word in range(len(workshop.waiting)):
-        workshop.waiting[word] = workshop.everyone[word]
+@jitable
+def _temperature(space: _Workspace, score: _Score, step: int, trials: int) -> float:
+    """It also adjusts the worth of a person, to keep tours hovering at the deadline."""
+    if step % 100 == 0:
+        space.worth[0] = min(
+            space.worth[0] * (1.01 if score[1] <= space.time_left else 0.99), space.most_worth
+        )
+    return space.hot * (_COLD / _HOT) ** (step / trials)
+
+
+@kernel(inline=True)
+def _time(space: _Workspace, tour: Integers, stage: int) -> _Score:
+    stops, detours = space.stops, stage > 0
+    for word in range(len(space.waiting)):
+        space.waiting[word] = space.everyone[word]
     here, load, people, time, count = len(stops.vertex) - 1, stops.people[-1], 0, 0.0, 0
     for index in range(tour[-1] + 1):
         site = tour[index] if index < tour[-1] else -1
@@ -94,17 +91,15 @@ def _time(stops: Stops, workshop: _Workshop, tour: Integers, detours: bool) -> t
         for stop in (shelter, site):
             if stop < 0:
                 continue
-            distance = (
-                _distance(stops, here, stop, workshop.waiting) if detours else stops.shortest[here, stop]
-            )
+            distance = _distance(stops, here, stop, space.waiting) if detours else stops.shortest[here, stop]
             time += distance * pace(stops, load)
             load = load + stops.people[stop] if stop == site else 0
             here, people = stop, people + stops.people[stop]
-            workshop.visits[count] = stop
+            space.visits[count] = stop
             count += 1
         if detours and site >= 0:
-            workshop.waiting[site >> 6] ^= 1 << (site & 63)
-    workshop.visits[-1] = count
+            space.waiting[site >> 6] ^= 1 << (site & 63)
+    space.visits[-1] = count
     return people, time
 
 
@@ -144,13 +139,13 @@ def _distance(stops: Stops, here: int, stop: int, waiting: Integers) -> float:
     return detour if detour < np.inf else _NO_DETOUR * stops.shortest[here, stop]
 
 
-@kernel
-def _mutate(workshop: _Workshop, tour: Integers) -> None:
+@kernel(inline=True)
+def _mutate(space: _Workspace, tour: Integers, stream: Stream) -> None:
     """Add, drop, swap or move a site, or move or reverse a stretch, mostly to bring near sites together."""
-    stream, length = workshop.stream, tour[-1]
-    site = workshop.sites[below(stream, len(workshop.sites))]
+    length = tour[-1]
+    site = space.sites[below(stream, len(space.sites))]
     place = _find(tour, site)
-    near = _find(tour, workshop.neighbours[site, below(stream, workshop.neighbours.shape[1])])
+    near = _find(tour, space.neighbours[site, below(stream, space.neighbours.shape[1])])
     near = below(stream, length + 1) if near < 0 or near == place else near + below(stream, 2)
     kind, count = below(stream, 8), 1
     if place < 0:
@@ -188,3 +183,11 @@ def _move(tour: Integers, first: int, end: int, before: int) -> None:
         reverse(tour, low, middle)
         reverse(tour, middle, high)
         reverse(tour, low, high)
+
+
+_anneal = annealing(_mutate, _time, _energy, _rank, _temperature)
+
+
+@kernel
+def _improve(space: _Workspace, tours: Integers, trials: int, stream: Stream) -> None:
+    _anneal(space, tours, 2 if space.stops.drag else 1, trials, stream)

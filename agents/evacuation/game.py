@@ -34,11 +34,11 @@ class Line(NamedTuple):
     vehicles: Integers  # (moves, 2, 3)
     waiting: Integers  # (moves, sites)
     stake: Floats  # the people that might still be saved; 0 once the game is over
-    mark: Integers  # a hash of the position, clock aside
-    trail: Integers  # the sum of the earlier marks since the last pick-up or delivery
+    position_hash: Integers  # which leaves out the clock
+    trail: Integers  # the sum of the earlier hashes since the last pick-up or delivery
 
 
-class Game(NamedTuple):
+class GameState(NamedTuple):
     network: Network
     atlas: Atlas
     horizon: float  # about how long the whole game takes
@@ -47,7 +47,7 @@ class Game(NamedTuple):
     root: int  # how many moves have been played
 
 
-def new_game(world: World, max_moves: int) -> Game:
+def new_game(world: World, max_moves: int) -> GameState:
     """The game that starts from this world, with room for a line of `max_moves`."""
     network, sites, atlas = world.network, world.sites, new_atlas(world)
     trips = atlas.home[sites] * (2 * network.empty_pace + network.drag * world.waiting)
@@ -62,33 +62,33 @@ def new_game(world: World, max_moves: int) -> Game:
         np.zeros(size, np.int64),
     )
     line.vehicles[0], line.waiting[0] = world.vehicles, world.waiting
-    game = Game(network, atlas, horizon, line, np.zeros(1, np.uint64), 0)
+    game = GameState(network, atlas, horizon, line, np.zeros(1, np.uint64), 0)
     _appraise(game, 0)
     return game
 
 
-def advance(game: Game, edge: int) -> Game:
+def advance(game: GameState, edge: int) -> GameState:
     """The game once the vehicle on turn has taken this edge or NO_OP."""
     _play(game, 0, _WAIT if edge == NO_OP else edge)
     return game._replace(root=game.root + 1)
 
 
-def target_of(game: Game, choice: Choice) -> int | None:
+def target_of(game: GameState, choice: Choice) -> int | None:
     return None if choice.move == _WAIT else int(game.network.neighbour[choice.move])
 
 
 @jitable
-def _mover(game: Game, ply: int) -> int:
+def _mover(game: GameState, ply: int) -> int:
     return (game.root + ply) & 1
 
 
 @jitable
-def _stake(game: Game, ply: int) -> float:
+def _stake(game: GameState, ply: int) -> float:
     return game.line.stake[game.root + ply]
 
 
 @jitable
-def _moves(game: Game, ply: int, out: Integers) -> int:
+def _moves(game: GameState, ply: int, out: Integers) -> int:
     if _stake(game, ply) == 0:
         return 0
     network, line, now = game.network, game.line, game.root + ply
@@ -102,7 +102,7 @@ def _moves(game: Game, ply: int, out: Integers) -> int:
 
 
 @kernel(inline=True)
-def _play(game: Game, ply: int, move: int) -> tuple[float, float]:
+def _play(game: GameState, ply: int, move: int) -> tuple[float, float]:
     line, now = game.line, game.root + ply
     for site in range(len(game.atlas.sites)):
         line.waiting[now + 1, site] = line.waiting[now, site]
@@ -114,21 +114,21 @@ def _play(game: Game, ply: int, move: int) -> tuple[float, float]:
     line.clock[now + 1] = drive(game.network, line.clock[now], after, NO_OP if move == _WAIT else move)
     gain = float(after[SAVED] - before[SAVED])
     undoable = gain == 0 and after[LOAD] == before[LOAD]
-    line.trail[now + 1] = line.trail[now] + line.mark[now] if undoable else 0
+    line.trail[now + 1] = line.trail[now] + line.position_hash[now] if undoable else 0
     _appraise(game, now + 1)
     return (0.0, gain) if now & 1 else (gain, 0.0)
 
 
 @kernel(inline=True)
-def _appraise(game: Game, now: int) -> None:
-    """Work out a position's stake and mark."""
+def _appraise(game: GameState, now: int) -> None:
+    """Work out a position's stake and hash."""
     line, atlas, stake = game.line, game.atlas, 0
     time_left = game.network.deadline - line.clock[now]
-    mark = now & 1
+    position_hash = now & 1
     for side in range(2):
         vertex, load = line.vehicles[now, side, VERTEX], line.vehicles[now, side, LOAD]
         stake += load * (atlas.home[vertex] * pace(game.network, load) <= time_left)
-        mark = _mix(game, _mix(game, mark, vertex), load)
+        position_hash = _mix(game, _mix(game, position_hash, vertex), load)
     first, second = line.vehicles[now, 0, VERTEX], line.vehicles[now, 1, VERTEX]
     bits = 0
     for site in range(len(game.atlas.sites)):
@@ -138,36 +138,36 @@ def _appraise(game: Game, now: int) -> None:
         stake += people * (approach * pace(game.network, 0) + delivery <= time_left)
         bits = 2 * bits + (people > 0)
         if site % 64 == 63:
-            mark = _mix(game, mark, bits)
-    line.stake[now], line.mark[now] = stake, _mix(game, mark, bits)
+            position_hash = _mix(game, position_hash, bits)
+    line.stake[now], line.position_hash[now] = stake, _mix(game, position_hash, bits)
     if game.network.deadline == NO_DEADLINE:
         earlier = now - 2
         while earlier >= 0 and line.trail[earlier + 1] and line.trail[earlier + 2]:
-            if line.mark[earlier] == line.mark[now]:
+            if line.position_hash[earlier] == line.position_hash[now]:
                 line.stake[now] = 0
             earlier -= 2
 
 
 @jitable
-def _mix(game: Game, mark: int, value: int) -> int:
-    game.hasher[0] = mark
+def _mix(game: GameState, position_hash: int, value: int) -> int:
+    game.hasher[0] = position_hash
     branch(game.hasher, value, game.hasher)
     return np.int64(game.hasher[0])  # type: ignore[return-value]
 
 
 @jitable
-def _identify(game: Game, ply: int) -> int:
+def _identify(game: GameState, ply: int) -> int:
     """The future depends on the clock or, without a deadline, on the positions that may not be repeated."""
     line, now = game.line, game.root + ply
     if line.stake[now] == 0:  # every finished game is the same, which saves a far reach into the table
         return 0
     if game.network.deadline == NO_DEADLINE:
-        return _mix(game, line.mark[now], line.trail[now])
-    return _mix(game, line.mark[now], np.float64(line.clock[now]).view(np.int64))  # type: ignore[arg-type]
+        return _mix(game, line.position_hash[now], line.trail[now])
+    return _mix(game, line.position_hash[now], np.float64(line.clock[now]).view(np.int64))  # type: ignore[arg-type]
 
 
 @jitable
-def _evaluate(game: Game, ply: int) -> tuple[float, float]:
+def _evaluate(game: GameState, ply: int) -> tuple[float, float]:
     stake, now = _stake(game, ply), game.root + ply
     if stake == 0:
         return 0.0, 0.0
@@ -181,7 +181,7 @@ def _evaluate(game: Game, ply: int) -> tuple[float, float]:
 
 
 @jitable
-def _play_move(game: Game, ply: int, move: int) -> tuple[float, float]:
+def _play_move(game: GameState, ply: int, move: int) -> tuple[float, float]:
     return _play(game, ply, move)
 
 
@@ -189,5 +189,5 @@ _search = game_tree_search(_mover, _moves, _play_move, _evaluate, stake=_stake, 
 
 
 @kernel
-def search_game(game: Game, tree: GameTree, mode: int, depth: int, max_expansions: int) -> Choice:
+def search_game(game: GameState, tree: GameTree, mode: int, depth: int, max_expansions: int) -> Choice:
     return _search(game, tree, mode, depth, max_expansions)

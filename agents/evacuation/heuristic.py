@@ -2,7 +2,7 @@
 
 It lets a vehicle drive past people. Any plan then costs a `link` between each two sites, the drag of carrying
 each person straight to shelter, and the last drive home. Two relaxations bound that sum: a knapsack of
-sites and, for hard cases, the table of walks in `walks.py`.
+sites (Dantzig, 1957) and, for hard cases, the table of walks in `walks.py`.
 """
 
 from typing import NamedTuple
@@ -28,8 +28,8 @@ class Knapsack(NamedTuple):
 
 
 class Walks(NamedTuple):
-    time: Floats  # [stop, q]: the least time, with tolls, in which a walk collects q grains of people or more
-    toll: Floats  # (sites,) paid on each visit
+    time: Floats  # [stop, q]: the least time plus multipliers for a walk to collect q grains or more
+    multipliers: Floats  # (sites,) Lagrange multipliers, paid on each visit
     grain: int
 
 
@@ -78,39 +78,42 @@ def estimate(
         return np.inf, 0.0
     drag = stops.drag * load * stops.home[stop] if load else 0.0
     spare = time_left * MARGIN - drag
-    everyone, tolls, count, enter, leave = 0, 0.0, 0, np.inf, np.inf
+    everyone, multiplier_sum, count, enter, leave = 0, 0.0, 0, np.inf, np.inf
     for site in knapsack.order:
         if is_waiting(waiting, site):
-            everyone, tolls = everyone + stops.people[site], tolls + walks.toll[site]
+            everyone, multiplier_sum = everyone + stops.people[site], multiplier_sum + walks.multipliers[site]
             first = link(stops, stop, load, site)
             if first + pace(stops, stops.people[site]) * stops.home[site] <= spare:
                 knapsack.fits[count] = site
                 count += 1
                 enter = min(enter, first - knapsack.enter[site])
                 leave = min(leave, stops.empty_pace * stops.home[site] - knapsack.leave[site])
-    most = _most_on_a_walk(walks, stop, spare + tolls * MARGIN) if len(walks.time) else everyone
+    most = _most_on_a_walk(walks, stop, spare + multiplier_sum * MARGIN) if len(walks.time) else everyone
     saved, time = _fill(stops, knapsack, count, most, spare - enter - leave)
     if saved == 0:
         return float(everyone), delivery
     time += enter + leave
     if len(walks.time):
-        time = max(time, walks.time[stop, -(-saved // walks.grain)] - tolls)
+        time = max(time, walks.time[stop, -(-saved // walks.grain)] - multiplier_sum)
     return float(everyone - saved), max(delivery, drag + time)
 
 
 @jitable
 def totals(stops: Stops, walks: Walks, waiting: Integers) -> tuple[int, float]:
-    """The people and the tolls at the sites where anyone waits."""
-    people, tolls = 0, 0.0
+    """The sums of the people and of the multipliers at the sites where anyone waits."""
+    people, multiplier_sum = 0, 0.0
     for site in range(stops.sites):
         there = is_waiting(waiting, site)
-        people, tolls = people + stops.people[site] * there, tolls + walks.toll[site] * there
-    return people, tolls
+        people, multiplier_sum = (
+            people + stops.people[site] * there,
+            multiplier_sum + walks.multipliers[site] * there,
+        )
+    return people, multiplier_sum
 
 
 @jitable
 def no_walk_collects(walks: Walks, stop: int, people: float, time: float) -> bool:
-    """A test in one look-up, which spares most states the whole `estimate`. `time` includes the tolls."""
+    """One look-up, which spares most states the whole `estimate`. `time` includes the multipliers."""
     if people <= 0 or len(walks.time) == 0:
         return False
     return walks.time[stop, min(int(np.ceil(people / walks.grain)), walks.time.shape[1] - 1)] > time * MARGIN

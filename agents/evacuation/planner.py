@@ -61,7 +61,7 @@ class Plan:
     optimal: bool
 
 
-def rehearse(world: World, route: list[int], time_left: float) -> Trip:
+def simulate_trip(world: World, route: list[int], time_left: float) -> Trip:
     """What a vehicle that is left alone achieves by this route."""
     trial, steps, saved, time = world.alone(), 0, 0, 0.0
     for step, vertex in enumerate(route, 1):
@@ -108,7 +108,7 @@ def _search_past(world: World, rescue: Rescue, known: Trip, expansions: int, max
     found, space = search(rescue, expansions, max_bytes)
     if found.is_goal:
         route = roads_through(rescue.stops, visits_to(space, found.node), world)
-        known = rehearse(world, route, rescue.time_left)
+        known = simulate_trip(world, route, rescue.time_left)
     optimal = found.is_goal or found.node == NOWHERE
     return Plan(known, found.expansions, known.saved if optimal else everyone - int(found.priority), optimal)
 
@@ -117,7 +117,7 @@ def _good_trip(world: World, rescue: Rescue, effort: int, former: Sequence[int])
     """Anneal the former route or, failing that, the greedy agent's; never end up with a worse one."""
     trips = [_annealed(world, rescue, effort, former)] if former else []
     if not any(trip.saved for trip in trips):
-        greedy = rehearse(world, _greedy_route(world), rescue.time_left)
+        greedy = simulate_trip(world, _greedy_route(world), rescue.time_left)
         trips = [greedy, _annealed(world, rescue, effort, greedy.route)]
     return max(trips, key=lambda trip: trip.merit)
 
@@ -130,7 +130,7 @@ def _annealed(world: World, rescue: Rescue, effort: int, route: Sequence[int]) -
     order = [sites[vertex] for vertex in dict.fromkeys(route) if vertex in sites]
     trials = min(300 * len(sites) ** 2, effort // (3 * len(stops.vertex)))
     visits = anneal(stops, order, rescue.time_left, trials)
-    return rehearse(world, roads_through(stops, visits, world), rescue.time_left)
+    return simulate_trip(world, roads_through(stops, visits, world), rescue.time_left)
 
 
 def _greedy_route(world: World) -> list[int]:

@@ -20,7 +20,7 @@ def default_budget(world: World) -> int:
     return max(1000, int(5_000_000 / max(1, len(world.sites) / 8) ** 2))
 
 
-class Table:
+class SharedSearch:
     """One game's search, which both players share, since they see the same tree."""
 
     def __init__(self, world: World, mode: int, depth: int | None, budget: int, max_moves: int) -> None:
@@ -43,9 +43,9 @@ class Table:
         edge = NO_OP if action.target is None else world.roads_from(world.vertex)[action.target]
         line, before = self._game.line, self._game.root
         self._game = advance(self._game, edge)
-        self._seen.add(int(line.mark[before]))
+        self._seen.add(int(line.position_hash[before]))
         self._stalled = bool(line.trail[before + 1]) and (
-            self._stalled or line.mark[before + 1] in self._seen
+            self._stalled or line.position_hash[before + 1] in self._seen
         )
 
     def best_action(self, world: World) -> Action:
@@ -84,15 +84,15 @@ class Table:
         return choice
 
 
-class Player(Agent):
+class Contestant(Agent):
     """One side: the search, or a stand-in such as a human."""
 
-    def __init__(self, table: Table, stand_in: Agent | None = None) -> None:
-        self._table, self._stand_in = table, stand_in
+    def __init__(self, search: SharedSearch, stand_in: Agent | None = None) -> None:
+        self._search, self._stand_in = search, stand_in
 
     def act(self, world: World) -> Action:
-        before = self._table.expansions
-        action = self._stand_in.act(world) if self._stand_in else self._table.best_action(world)
-        self.expansions += self._table.expansions - before
-        self._table.record(world, action)
+        before = self._search.expansions
+        action = self._stand_in.act(world) if self._stand_in else self._search.best_action(world)
+        self.expansions += self._search.expansions - before
+        self._search.record(world, action)
         return action

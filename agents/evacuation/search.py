@@ -68,7 +68,7 @@ def _successors(rescue: Rescue, state: Integers, time: float, children: Integers
     stops, here, load, waiting = rescue.stops, state[STOP], state[LOAD], state[WAITING:]
     reach(stops, here, waiting)
     walks, count = rescue.bounds[1], 0
-    everyone, tolls = totals(stops, walks, waiting)
+    everyone, multiplier_sum = totals(stops, walks, waiting)
     if load == 0:
         _put(children[0], state, here, FINISHED)
         times[0], count = 0.0, 1
@@ -83,7 +83,9 @@ def _successors(rescue: Rescue, state: Integers, time: float, children: Integers
             count += 1
         elif is_waiting(waiting, stop):
             loaded = load + stops.people[stop]
-            spare = time_left - stops.drag * loaded * stops.home[stop] + tolls - walks.toll[stop]
+            spare = (
+                time_left - stops.drag * loaded * stops.home[stop] + multiplier_sum - walks.multipliers[stop]
+            )
             if not no_walk_collects(walks, stop, everyone - stops.people[stop] - rescue.to_beat[0], spare):
                 _put(children[count], state, stop, loaded if stops.drag else 1)
                 children[count, WAITING + (stop >> 6)] ^= 1 << (stop & 63)

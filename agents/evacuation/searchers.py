@@ -3,7 +3,7 @@
 from abc import abstractmethod
 
 from agents.evacuation.agent import Agent
-from agents.evacuation.planner import Budget, Plan, best_plan, default_expansions, rehearse
+from agents.evacuation.planner import Budget, Plan, best_plan, default_expansions, simulate_trip
 from agents.evacuation.search import Rescue, new_rescue, search, visits_to
 from agents.evacuation.stops import Stops, find_stops, roads_through, set_origin
 from agents.planning.astar import NOWHERE, first_step
@@ -34,7 +34,7 @@ class Searcher(Agent):
             self._stops = None
         if self._must_plan(world):
             self._route = self._new_route(world)
-            trip = rehearse(world, self._route, world.network.deadline - world.clock)
+            trip = simulate_trip(world, self._route, world.network.deadline - world.clock)
             self._goal = world.vehicles[world.turn, SAVED] + trip.saved
         action = Action(self._route.pop(0) if self._route else None)
         self.idle = action.target is None
@@ -53,7 +53,7 @@ class Searcher(Agent):
             _is_open(world, *road) for road in zip([world.vertex, *self._route], self._route, strict=False)
         ):
             return True
-        trip = rehearse(world, self._route, self._timetable.own_share(world))
+        trip = simulate_trip(world, self._route, self._timetable.own_share(world))
         return (
             not world.can_reach(self._route[0]) or world.vehicles[world.turn, SAVED] + trip.saved < self._goal
         )

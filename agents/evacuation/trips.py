@@ -35,13 +35,13 @@ class _Trips(Relaxation):
         self._least = np.zeros(len(self.time))  # the time of the quickest bag, by its grains
         self._last_trip = np.zeros(len(self.time), np.int64)  # and the grains of one trip in it
 
-    def solve(self, toll: Floats) -> Walks:
-        trip = self.quickest(toll)[:, -1]
+    def solve(self, multipliers: Floats) -> Walks:
+        trip = self.quickest(multipliers)[:, -1]
         for total in range(1, len(trip)):
             offers = trip[1 : total + 1] + self._least[total - 1 :: -1]
             self._last_trip[total] = offers.argmin() + 1
             self._least[total] = offers[self._last_trip[total] - 1]
-        return Walks(np.minimum.accumulate(self._least[::-1])[None, ::-1], toll, self.grain)
+        return Walks(np.minimum.accumulate(self._least[::-1])[None, ::-1], multipliers, self.grain)
 
     def visits(self, grains: int) -> Floats:
         visits = np.zeros(len(self.grains))

@@ -1,9 +1,10 @@
 """A tighter bound for hard cases, by Lagrangian relaxation.
 
 Let a walk collect a site's people again on every visit, though never by turning straight back. The quickest
-walk for each number of people then follows by dynamic programming (the q-routes of vehicle routing). A toll
-on each visit discourages the repeats. A real plan pays each toll at most once, so the walk's time less all
-the tolls is a lower bound, whatever the tolls; subgradient steps look for the best.
+walk for each number of people then follows by dynamic programming: the q-routes of Christofides, Mingozzi and
+Toth (1981). Each visit costs its site's Lagrange multiplier, which discourages the repeats. A real plan pays
+each multiplier at most once, so the walk's time less their sum is a lower bound, whatever they are.
+Subgradient steps look for the best (Held, Wolfe and Crowder, 1974).
 """
 
 import math
@@ -31,25 +32,25 @@ def tune_walks(
 def tune(
     relaxation: "Relaxation", time_left: float, known: tuple[int, float], effort: float
 ) -> tuple[Walks, int]:
-    """The table under the best tolls found, and the most people that it allows a plan to save."""
+    """The table under the best multipliers found, and the most people that it allows a plan to save."""
     stops, load = relaxation.stops, int(relaxation.stops.people[-1])
     steps = min(_MAX_STEPS, int(effort / relaxation.work))
     known_grains, known_time = math.ceil((known[0] - load) / relaxation.grain), known[1]
-    toll, heading = relaxation.first_tolls, np.zeros(stops.sites)
+    multipliers, heading = relaxation.first_multipliers, np.zeros(stops.sites)
     best, tightest = no_walks(stops), (len(relaxation.time), 0.0)
     for step in range(steps):
-        walks = relaxation.solve(toll)
-        bound = walks.time[-1] - toll.sum()
+        walks = relaxation.solve(multipliers)
+        bound = walks.time[-1] - multipliers.sum()
         most = int(np.count_nonzero(bound[1:] <= time_left))
         if (most, -bound[most]) < tightest:
             best, tightest = walks, (most, -bound[most])
         gap = (known_time if most <= known_grains else time_left * most / max(known_grains, 1)) - bound[most]
         heading = 0.7 * heading + 0.3 * (relaxation.visits(most) - 1)
-        heading[(toll == 0) & (heading < 0)] = 0
+        heading[(multipliers == 0) & (heading < 0)] = 0
         if most == 0 or gap <= 0 or not heading.any():
             break
         stride = 0.5 * 0.05 ** (step / steps) * min(gap, 0.1 * max(known_time, bound[most]))
-        toll = np.maximum(0, toll + stride * heading / max(1, heading @ heading))
+        multipliers = np.maximum(0, multipliers + stride * heading / max(1, heading @ heading))
     return best, load + tightest[0] * relaxation.grain
 
 
@@ -65,10 +66,10 @@ class Relaxation:
         self.grain = int(np.gcd.reduce(people))
         self.grain *= math.ceil(people.sum() / self.grain / levels)
         self.grains = np.maximum(1, -(-people // self.grain))
-        # The knapsack's dual: a site's toll is what it gains on the last site that fits.
+        # The knapsack's dual: a site's multiplier is what it gains on the last site that fits.
         spent = np.cumsum(knapsack.cost[knapsack.order])
         last = knapsack.order[min(int(np.searchsorted(spent, time_left / 2)), len(spent) - 1)]
-        self.first_tolls = np.maximum(0, people * knapsack.cost[last] / people[last] - knapsack.cost)
+        self.first_multipliers = np.maximum(0, people * knapsack.cost[last] / people[last] - knapsack.cost)
         # [grains, stop, 0 or 1]: the best walk, and the best that goes to a different site first
         self.time = np.empty((self.grains[knapsack.order].sum() + 1, len(self.links), 2))
         self.next_site = np.empty(self.time.shape, np.int64)
@@ -76,9 +77,9 @@ class Relaxation:
         self.pace = np.ones(len(self.time))  # the factor on a link, by the grains beyond it
         self.work = links.size * len(self.time)  # steps of arithmetic in `solve`
 
-    def solve(self, toll: Floats) -> Walks:
-        or_more = np.minimum.accumulate(self.quickest(self.drag + toll)[::-1])[::-1]
-        return Walks(np.ascontiguousarray(or_more.T), toll, self.grain)
+    def solve(self, multipliers: Floats) -> Walks:
+        or_more = np.minimum.accumulate(self.quickest(self.drag + multipliers)[::-1])[::-1]
+        return Walks(np.ascontiguousarray(or_more.T), multipliers, self.grain)
 
     def quickest(self, visit: Floats) -> Floats:
         """[grains, stop]: the quickest walk for exactly that many, when a visit to each site costs this."""

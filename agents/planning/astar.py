@@ -1,5 +1,7 @@
 """Best-first search, A* and real-time A*, for any problem that can list a state's successors.
 
+A* is Hart, Nilsson and Raphael's (1968). The real-time search is after Korf (1990), without its learning.
+
 A state is a row of integers. A problem supplies `@jitable` functions:
 
     successors(problem, state, cost, children, step_costs) -> count
@@ -138,19 +140,6 @@ def first_step(space: SearchSpace, node: int) -> int:
     while node > 0 and space.parent[node] > 0:
         node = int(space.parent[node])
     return node
-
-
-@jitable
-def trace_path(space: SearchSpace, node: int, path: Integers) -> int:
-    """Write the nodes from the start to `node` into `path`, as many as fit. Returns how many there are."""
-    length, ancestor = 0, node
-    while ancestor != NOWHERE:
-        length, ancestor = length + 1, int(space.parent[ancestor])
-    for place in range(length - 1, -1, -1):
-        if place < len(path):
-            path[place] = node
-        node = int(space.parent[node])
-    return length
 
 
 @jitable

@@ -1,5 +1,8 @@
 """Game-tree search for two sides that may be rivals, partners or something between.
 
+Rivals get minimax with alpha–beta pruning (Knuth and Moore, 1975), and the others max^n (Luckhardt and
+Irani, 1986).
+
 The game keeps its own positions, one for each ply, with the root at ply 0. It supplies `@jitable` functions:
 
     mover(game, ply) -> the side to move, 0 or 1

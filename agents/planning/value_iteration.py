@@ -1,4 +1,4 @@
-"""Value iteration, for any problem that can back up its own states."""
+"""Value iteration (Bellman, 1957), for any problem that can back up its own states."""
 
 from collections.abc import Callable
 from typing import TypeVar

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from agents.evacuation.human import Human
-from agents.evacuation.players import MAX_DEPTH, MODES, Player, Table, default_budget
+from agents.evacuation.players import MAX_DEPTH, MODES, Contestant, SharedSearch, default_budget
 from experiments.evacuation.outputs import Outputs
 from experiments.evacuation.record import Record
 from experiments.evacuation.simulator import Show, as_scenario, simulate
@@ -76,18 +76,18 @@ def game(
     world = World(scenario, k, starts)
     max_steps = check_count("--max-steps", max_steps, 1, 10**6)
     budget = default_budget(world) if budget is None else check_count("--budget", budget)
-    table = Table(world, MODES[mode], plies, budget, max_steps)
-    players = [Player(table, Human() if side == human else None) for side in (1, 2)]
+    search = SharedSearch(world, MODES[mode], plies, budget, max_steps)
+    players = [Contestant(search, Human() if side == human else None) for side in (1, 2)]
     record = Record(world, ["human" if side == human else mode for side in (1, 2)])
-    simulate(record, players, lambda: table.over, max_steps, show)
-    if depth is not None and not table.fits:
+    simulate(record, players, lambda: search.over, max_steps, show)
+    if depth is not None and not search.fits:
         warnings.warn(f"depth {depth} did not fit the budget, so some searches stopped sooner", stacklevel=2)
     parameters = {"deadline": scenario.deadline, "mode": mode, "k": float(k), "depth": depth, "human": human}
     parameters |= {"budget": budget, "max_steps": max_steps, "seed": seed}
-    exact = table.exact and table.over and len(record) < max_steps
+    exact = search.exact and search.over and len(record) < max_steps
     paths = [record.path(0), record.path(1)]
     outcome = GameResult(
-        world.vehicles[:, SAVED].tolist(), exact, table.expansions, paths, record, parameters
+        world.vehicles[:, SAVED].tolist(), exact, search.expansions, paths, record, parameters
     )
     outputs.save(outcome.to_dataset)
     return outcome

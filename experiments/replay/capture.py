@@ -13,8 +13,8 @@ from experiments.capture import pictures
 from experiments.output.figures import BLUE, RED
 from experiments.replay.boards import maze_board
 from experiments.replay.kinds import Kind, Table, from_attributes, records
-from experiments.replay.looks import INK, WHITE, Look
 from experiments.replay.scene import Curve, Heat, Layer, Marks, Scene, Token
+from experiments.replay.style import INK, WHITE, Style
 from model.arrays import Integers
 
 if TYPE_CHECKING:
@@ -24,8 +24,8 @@ _NAMES = ("red 0", "blue 1", "red 2", "blue 3")
 _COLOURS = (RED, BLUE, "#C2185B", "#0097A7")
 _WALLS = ("#8A7670", "#667690")
 _ITEMS = {
-    "dots": Look("dot", "disc", INK, INK, 0.2),
-    "capsules": Look("capsule", "disc", "#FFD54A", INK, 0.55),
+    "dots": Style("dot", "disc", INK, INK, 0.2),
+    "capsules": Style("capsule", "disc", "#FFD54A", INK, 0.55),
 }
 _GHOST, _SCARED, _PACMAN = range(3)
 
@@ -43,7 +43,7 @@ def game_scene(game: xr.Dataset) -> Scene:
         game["move"].values,
         _captions(game),
         [_token(game.sel(agent=agent), agent, node_at) for agent in range(4)],
-        [Marks.wherever(look, on_nodes(game[name])) for name, look in _ITEMS.items()],
+        [Marks.wherever(style, on_nodes(game[name])) for name, style in _ITEMS.items()],
         [Curve("red's lead", INK, game["score"].values)],
         [
             Heat(_NAMES[agent], _COLOURS[agent], on_nodes(game["belief"].sel(agent=agent))[:, None], agent)
@@ -58,14 +58,16 @@ def game_scene(game: xr.Dataset) -> Scene:
 def _token(player: xr.Dataset, agent: int, node_at: Integers) -> Token:
     name, colour = _NAMES[agent], _COLOURS[agent]
     x, y = player["position"].transpose("axis", "move").values
-    looks = [
-        Look(name, "ghost", colour),
-        Look(f"{name}, scared", "ghost", WHITE, colour, 0.9),
-        *(Look(f"{name}, Pacman", f"pacman {turn}", colour) for turn in range(4)),
+    styles = [
+        Style(name, "ghost", colour),
+        Style(f"{name}, scared", "ghost", WHITE, colour, 0.9),
+        *(Style(f"{name}, Pacman", f"pacman {turn}", colour) for turn in range(4)),
     ]
     at_home = np.where(player["scared"].values > 0, _SCARED, _GHOST)
-    look = np.where(player["pacman"].values, _PACMAN + _heading(x + 1j * y), at_home)
-    return Token(looks, node_at[y, x], look, player["carrying"].values, player["visible"].values, str(agent))
+    style = np.where(player["pacman"].values, _PACMAN + _heading(x + 1j * y), at_home)
+    return Token(
+        styles, node_at[y, x], style, player["carrying"].values, player["visible"].values, str(agent)
+    )
 
 
 def _heading(places: np.ndarray) -> Integers:

@@ -11,13 +11,13 @@ from experiments.chase import pictures
 from experiments.output.figures import BLUE, GREEN, RED
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, Table, from_attributes, records
-from experiments.replay.looks import Look
 from experiments.replay.scene import Heat, Layer, Marks, Scene, Token
+from experiments.replay.style import Style
 from experiments.replay.tracking import entropy_curve, survey_marks
 
-_AGENT = Look("agent", "disc", GREEN, size=1.1)
-_ANIMALS = {"prey": Look("prey", "mouse", BLUE), "predator": Look("predator", "cat", RED)}
-_NEXT = Look("agent's next node", "disc", None, GREEN, 1.05)
+_AGENT = Style("agent", "disc", GREEN, size=1.1)
+_ANIMALS = {"prey": Style("prey", "mouse", BLUE), "predator": Style("predator", "cat", RED)}
+_NEXT = Style("agent's next node", "disc", None, GREEN, 1.05)
 
 
 def game_scene(game: xr.Dataset) -> Scene:
@@ -30,11 +30,11 @@ def game_scene(game: xr.Dataset) -> Scene:
 
     hidden = [name for name in _ANIMALS if game.attrs["hidden"] in (name, "both")]
     tokens, heats = [Token.plain(_AGENT, path("agent"))], []
-    for name, look in _ANIMALS.items():
+    for name, style in _ANIMALS.items():
         belief = game["belief"].sel(target=name).transpose("round", "phase", "node").values
         belief = np.concatenate([belief, np.full_like(belief[:1], np.nan)])
-        heats.append(Heat(name, str(look.fill), belief, len(tokens)))
-        tokens.append(Token.plain(look, path(name), seen=name not in hidden))
+        heats.append(Heat(name, str(style.fill), belief, len(tokens)))
+        tokens.append(Token.plain(style, path(name), seen=name not in hidden))
         tokens[-1].seen[-1] = True
     surveyed, found = game["surveyed"].values, game["found"].any("target").values
     surveys = survey_marks(rounds[surveyed], nodes.find(game["survey"].values)[surveyed], found[surveyed])

@@ -10,13 +10,13 @@ from experiments.evacuation import pictures
 from experiments.output.figures import BLUE, GREEN, ORANGE, PURPLE, RED, SKY
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, Table
-from experiments.replay.looks import INK, WHITE, Look
 from experiments.replay.scene import Curve, Marks, Scene, Token
+from experiments.replay.style import INK, WHITE, Style
 
 _VEHICLES = (BLUE, PURPLE, SKY, INK, "#8C6D31")
-_SHELTER = Look("shelter", "square", "#9FE0CC", GREEN, 1.15)
-_PEOPLE = Look("people waiting", "disc", "#FBDC9A", ORANGE, 1.1)
-_BLOCKED = Look("blocked road", "cross", RED, WHITE, 0.7)
+_SHELTER = Style("shelter", "square", "#9FE0CC", GREEN, 1.15)
+_PEOPLE = Style("people waiting", "disc", "#FBDC9A", ORANGE, 1.1)
+_BLOCKED = Style("blocked road", "cross", RED, WHITE, 0.7)
 
 
 def run_scene(run: xr.Dataset) -> Scene:
@@ -25,8 +25,8 @@ def run_scene(run: xr.Dataset) -> Scene:
     tokens = []
     for number, colour in zip(run["agent"].values, cycle(_VEHICLES)):
         vehicle = run.sel(agent=number)
-        look = Look(f"vehicle {number} ({vehicle['name'].item()})", "disc", colour)
-        token = Token.plain(look, nodes.find(vehicle["position"].values))
+        style = Style(f"vehicle {number} ({vehicle['name'].item()})", "disc", colour)
+        token = Token.plain(style, nodes.find(vehicle["position"].values))
         tokens.append(token._replace(badge=vehicle["on_board"].values))
     waiting, blocked = run["waiting"].transpose("step", "site").values, run["blocked"].values
     when = np.flatnonzero(blocked >= 0)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.replay import looks
+from experiments.replay import style
 from experiments.replay.scene import Scene
 from model.arrays import Floats
 
@@ -42,14 +42,14 @@ def pack_scene(scene: Scene) -> str:
             name: getattr(scene, name)
             for name in ("layers", "layers_title", "phases", "pace", "layer", "phase", "truth")
         },
-        "style": {
-            "shapes": {name: outline.round(3) for name, outline in looks.SHAPES.items()},
-            "glow": looks.GLOW,
-            "colours": {"white": looks.WHITE, "ink": looks.INK, "faint": looks.FAINT, "line": looks.LINE},
-            "smallest_piece": looks.SMALLEST_PIECE,
-            "smallest_labelled": looks.SMALLEST_LABELLED,
-            "label_drop": looks.LABEL_DROP,
-            "fan": looks.FAN,
+        "theme": {
+            "shapes": {name: outline.round(3) for name, outline in style.SHAPES.items()},
+            "glow": style.GLOW,
+            "colours": {"white": style.WHITE, "ink": style.INK, "faint": style.FAINT, "line": style.LINE},
+            "smallest_piece": style.SMALLEST_PIECE,
+            "smallest_labelled": style.SMALLEST_LABELLED,
+            "label_drop": style.LABEL_DROP,
+            "fan": style.FAN,
         },
     }
     return _compress(json.dumps(_plain(document), separators=(",", ":"), allow_nan=False).encode())

@@ -15,7 +15,8 @@ from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, IdentityTransform
 
 from experiments.output.figures import shorten, styled
-from experiments.replay.looks import (
+from experiments.replay.scene import Heat, Marks, Scene
+from experiments.replay.style import (
     FAINT,
     FAN,
     GLOW,
@@ -26,10 +27,9 @@ from experiments.replay.looks import (
     SMALLEST_LABELLED,
     SMALLEST_PIECE,
     WHITE,
-    Look,
+    Style,
     strength,
 )
-from experiments.replay.scene import Heat, Marks, Scene
 from model.arrays import Floats, Integers
 
 WIDTH, _MARGIN, _TALLEST, _HEADER, _ROW = 800, 16, 470, 58, 22
@@ -60,10 +60,10 @@ class Painter:
         ]
         self.add([self._text(shorten(title, 92), _MARGIN, self.height - 24, 14, weight="bold")])
         self.add(walls or self._graph())
-        for look, x, row in legend:
-            y, icon = floor - _ROW * (row + 1), look._replace(size=min(look.size, 1))
+        for style, x, row in legend:
+            y, icon = floor - _ROW * (row + 1), style._replace(size=min(style.size, 1))
             self.add([self._shapes(icon, np.array([[x + 7, y + 8]]), 7)])
-            self.add([self._text(look.name, x + 20, y + 4, 11, color=FAINT)])
+            self.add([self._text(style.name, x + 20, y + 4, 11, color=FAINT)])
 
     def add(self, artists: Sequence[Artist]) -> None:
         for artist in artists:
@@ -85,7 +85,7 @@ class Painter:
     def _marks(self, marks: Marks, frame: int) -> Iterator[Artist]:
         if (here := (marks.first <= frame) & (frame < marks.stop)).any():
             places = self._points[marks.ends[here]].mean(axis=1)
-            yield self._shapes(marks.look, places, self._piece)
+            yield self._shapes(marks.style, places, self._piece)
             yield from self._badges(marks.badge[here], places + self._piece, INK)
 
     def _node_labels(self) -> Iterator[Artist]:
@@ -97,28 +97,28 @@ class Painter:
     def _tokens(self, frame: int, onward: float) -> Iterator[Artist]:
         for index, place in self._token_places(frame, onward).items():
             token = self._scene.tokens[index]
-            look, text = token.looks[token.look[frame]], token.text
+            style, text = token.styles[token.style[frame]], token.text
             moving = onward and token.node[frame + 1] != token.node[frame]
             if not text and self._labels and self._labels_fit and not moving:
                 text = self._labels[token.node[frame]]
-            yield self._shapes(look, place[None], self._piece)
+            yield self._shapes(style, place[None], self._piece)
             if text:
-                ink = look.edge if look.fill == WHITE else WHITE
+                ink = style.edge if style.fill == WHITE else WHITE
                 yield self._writing([text], place[None], self._fitting(text), ink)
             corner = place + np.array([[-self._piece, self._piece]])
-            yield from self._badges(token.badge[frame, None], corner, token.looks[0].fill)
+            yield from self._badges(token.badge[frame, None], corner, token.styles[0].fill)
 
-    def _lay_out_legend(self) -> list[tuple[Look, float, int]]:
+    def _lay_out_legend(self) -> list[tuple[Style, float, int]]:
         """Each entry, with its left edge and its row."""
         scene, entries, x, row = self._scene, [], float(_MARGIN), 0
         heats = [scene.heats[heat] for heat in scene.layers[scene.layer].heats]
-        beliefs = [Look(f"belief: {heat.name}", "disc", f"{heat.colour}66") for heat in heats]
-        for look in [*scene.legend()[:30], *beliefs]:
-            look = look._replace(name=shorten(look.name, 40))
-            width = 34 + 11 * np.ptp(_glyphs(look.name).vertices, axis=0)[0]
+        beliefs = [Style(f"belief: {heat.name}", "disc", f"{heat.colour}66") for heat in heats]
+        for style in [*scene.legend()[:30], *beliefs]:
+            style = style._replace(name=shorten(style.name, 40))
+            width = 34 + 11 * np.ptp(_glyphs(style.name).vertices, axis=0)[0]
             if x + width > WIDTH:
                 x, row = _MARGIN, row + 1
-            entries.append((look, x, row))
+            entries.append((style, x, row))
             x += width
         return entries
 
@@ -161,16 +161,16 @@ class Painter:
     def _badges(self, numbers: Integers, places: Floats, colour: str | None) -> Iterator[Artist]:
         if texts := [str(number) for number in numbers if number]:
             radius = 4 + 2.4 * max(map(len, texts))
-            yield self._shapes(Look("", "disc", colour), places[numbers != 0], radius)
+            yield self._shapes(Style("", "disc", colour), places[numbers != 0], radius)
             yield self._writing(texts, places[numbers != 0], 8.5, WHITE)
 
     def _fitting(self, text: str) -> float:
         return self._piece * min(1, 2.5 / max(len(text), 1))
 
-    def _shapes(self, look: Look, places: Floats, radius: float) -> Artist:
-        width = 2 if look.fill is None else 1.2
+    def _shapes(self, style: Style, places: Floats, radius: float) -> Artist:
+        width = 2 if style.fill is None else 1.2
         return self._stamp(
-            [_PATHS[look.shape]], places, radius * look.size, look.fill or "none", look.edge, width
+            [_PATHS[style.shape]], places, radius * style.size, style.fill or "none", style.edge, width
         )
 
     def _writing(self, texts: Sequence[str], places: Floats, size: float, colour: str) -> Artist:

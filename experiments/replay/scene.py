@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from experiments.replay.boards import Board
-from experiments.replay.looks import Look
+from experiments.replay.style import Style
 from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 
@@ -20,49 +20,54 @@ from model.errors import InputError
 class Token(NamedTuple):
     """Something that moves. Each array has an entry for each frame."""
 
-    looks: Sequence[Look]  # the first one names it
+    styles: Sequence[Style]  # the first one names it
     node: Integers
-    look: Integers
+    style: Integers
     badge: Integers  # a number beside it, unless 0
     seen: Flags  # by those from whom it hides
     text: str  # written on it; if empty, its node's label is
 
     @classmethod
-    def plain(cls, look: Look, node: Integers, *, seen: bool = True, text: str = "") -> Token:
+    def plain(cls, style: Style, node: Integers, *, seen: bool = True, text: str = "") -> Token:
         zeros = np.zeros(len(node), int)
-        return cls([look], node, zeros, zeros, np.full(len(node), seen), text)
+        return cls([style], node, zeros, zeros, np.full(len(node), seen), text)
 
     def take(self, frames: Integers) -> Token:
         return Token(
-            self.looks, self.node[frames], self.look[frames], self.badge[frames], self.seen[frames], self.text
+            self.styles,
+            self.node[frames],
+            self.style[frames],
+            self.badge[frames],
+            self.seen[frames],
+            self.text,
         )
 
 
 class Marks(NamedTuple):
-    """Things of one look that stand still. Each array has an entry for each thing."""
+    """Things of one style that stand still. Each array has an entry for each thing."""
 
-    look: Look
+    style: Style
     first: Integers  # the first frame that has it
     stop: Integers  # the first later frame that does not
     ends: Integers  # (things, 2): it lies halfway between these nodes, which are usually the same
     badge: Integers
 
     @classmethod
-    def on_nodes(cls, look: Look, nodes: Integers, first: Any, stop: Any, badge: Any = 0) -> Marks:
+    def on_nodes(cls, style: Style, nodes: Integers, first: Any, stop: Any, badge: Any = 0) -> Marks:
         nodes, first, stop, badge = np.broadcast_arrays(nodes, first, stop, badge)
-        return cls(look, first, stop, np.column_stack([nodes, nodes]), badge)
+        return cls(style, first, stop, np.column_stack([nodes, nodes]), badge)
 
     @classmethod
-    def wherever(cls, look: Look, present: Flags) -> Marks:
+    def wherever(cls, style: Style, present: Flags) -> Marks:
         """From a (frames, nodes) table."""
         change = np.diff(present.T.astype(np.int8), prepend=np.int8(0), append=np.int8(0))
         nodes, first = np.nonzero(change > 0)
-        return cls.on_nodes(look, nodes, first, np.nonzero(change < 0)[1])
+        return cls.on_nodes(style, nodes, first, np.nonzero(change < 0)[1])
 
     def take(self, frames: Integers) -> Marks:
         first, stop = frames.searchsorted(self.first), frames.searchsorted(self.stop)
         kept = first < stop
-        return Marks(self.look, first[kept], stop[kept], self.ends[kept], self.badge[kept])
+        return Marks(self.style, first[kept], stop[kept], self.ends[kept], self.badge[kept])
 
 
 class Heat(NamedTuple):
@@ -116,9 +121,9 @@ class Scene:
     def clock(self, frame: int) -> str:
         return "the end" if self.times[frame] == self.end else f"{self.unit} {self.times[frame]}"
 
-    def legend(self) -> list[Look]:
-        looks = [token.looks[0] for token in self.tokens]
-        return looks + [marks.look for marks in self.marks if len(marks.first)]
+    def legend(self) -> list[Style]:
+        styles = [token.styles[0] for token in self.tokens]
+        return styles + [marks.style for marks in self.marks if len(marks.first)]
 
     def viewed(self, layer: str | None, phase: str | None, truth: bool) -> Scene:
         return replace(

@@ -81,10 +81,10 @@ class Replay:
         if suffix == ".html":
             save_text(self.html(), out)
         elif suffix == ".gif":
-            from experiments.replay.film import save_film
+            from experiments.replay.gif import save_gif
 
             with self._reading():
-                save_film(self.scene(), self.title, out)
+                save_gif(self.scene(), self.title, out)
         else:
             save_figure(self.figure(), out)
 

@@ -12,26 +12,26 @@ from experiments import tracking
 from experiments.output.figures import BLUE, GREEN, PURPLE
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, Table, from_attributes, records
-from experiments.replay.looks import INK, Look
 from experiments.replay.scene import Curve, Heat, Layer, Marks, Scene, Token
+from experiments.replay.style import INK, Style
 from model.arrays import Flags, Integers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_NOTHING = Look("survey: nothing", "disc", None, INK, 1.55)
-_FOUND = Look("survey: found", "diamond", None, INK, 1.8)
+_NOTHING = Style("survey: nothing", "disc", None, INK, 1.55)
+_FOUND = Style("survey: found", "diamond", None, INK, 1.8)
 _TOKENS = {
-    "agent": Look("observer", "disc", GREEN),
-    "path": Look("most probable path", "diamond", PURPLE, size=0.9),
+    "agent": Style("observer", "disc", GREEN),
+    "path": Style("most probable path", "diamond", PURPLE, size=0.9),
 }
 _MOST_REPORTS = 4
 
 
 def survey_marks(frames: Integers, nodes: Integers, found: Flags) -> list[Marks]:
     return [
-        Marks.on_nodes(look, nodes[which], frames[which], frames[which] + 1)
-        for look, which in ((_NOTHING, ~found), (_FOUND, found))
+        Marks.on_nodes(style, nodes[which], frames[which], frames[which] + 1)
+        for style, which in ((_NOTHING, ~found), (_FOUND, found))
     ]
 
 
@@ -56,8 +56,8 @@ def beliefs_scene(beliefs: xr.Dataset) -> Scene:
         rounds,
         _captions(reports, frames),
         [
-            Token.plain(look, nodes.find(beliefs[name].values))
-            for name, look in _TOKENS.items()
+            Token.plain(style, nodes.find(beliefs[name].values))
+            for name, style in _TOKENS.items()
             if name in beliefs
         ],
         survey_marks(frames, nodes.find(reports["survey"].values), reports["found"].values),

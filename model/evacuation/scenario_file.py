@@ -19,7 +19,7 @@ from model.io.text import FilePath, read_text
 _WHOLE = r"([-+]?[0-9]{1,18})"
 _NUMBER = r"([-+]?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:E[-+]?[0-9]{1,3})?)"
 _COUNT = re.compile(rf"[VT] {_WHOLE}")
-_ROAD = re.compile(rf"E {_WHOLE} {_WHOLE} (?:W ?)?{_NUMBER}")
+_ROAD = re.compile(rf"E[0-9]* {_WHOLE} {_WHOLE} (?:W ?)?{_NUMBER}")  # a road's number means nothing
 _PLACE = re.compile(rf"V {_WHOLE}( S)?(?: P ?{_WHOLE})?( S)?")
 _DEADLINE = re.compile(rf"D {_NUMBER}")
 _EXPECTED = {
@@ -86,7 +86,9 @@ class _Draft:
             _check_unchanged("the deadline", self.deadline, float(match[1]))
             self.deadline = check_amount("the deadline", float(match[1]))
         else:
-            expected = _EXPECTED.get(words.partition(" ")[0], "#V, #E, #D, or a comment after ';'")
+            expected = _EXPECTED.get(
+                words.partition(" ")[0].rstrip("0123456789"), "#V, #E, #D, or a comment after ';'"
+            )
             raise InputError(f"unsupported statement {statement[:60]!r}; expected {expected}")
 
     def _mention(self, vertex: str, line: int) -> int:

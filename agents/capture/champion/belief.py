@@ -18,9 +18,10 @@ def drift_to_border(maze: Maze, drift: float) -> CSR:
     return csr_from_entries(len(maze), source, destination, weight / np.bincount(source, weight)[source])
 
 
-def draw_worlds(belief: Floats, distance: Integers, count: int, temper: float) -> Integers:
-    """(2, worlds) cells that stand for the belief: even quantiles of each opponent's `distance` from us.
+def determinize(belief: Floats, distance: Integers, count: int, temper: float) -> Integers:
+    """(2, count) cells that stand for the belief: even quantiles of each opponent's `distance` from us.
 
+    Each column is a determinization, which is planned against as if it were true (Ginsberg, 2001).
     Quantiles change little from turn to turn, where independent draws would make a plan flicker.
     """
     order = distance.argsort(kind="stable")

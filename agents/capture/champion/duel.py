@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.capture.champion.chart import Chart
 from agents.capture.champion.options import Options
+from agents.capture.champion.reachability import Reachability
 from agents.planning.game_tree import ADVERSARIAL, GameTree, game_tree_search
 from model.arrays import Floats, Integers
 from model.capture.maze import WALL, Board
@@ -30,7 +30,7 @@ def new_curves(options: Options) -> Curves:
 
 class Duel(NamedTuple):
     board: Board
-    chart: Chart  # of the guard's own half
+    tables: Reachability  # of the guard's own half
     options: Options
     dots: Integers
     capsules: Integers
@@ -53,7 +53,7 @@ def _moves(duel: Duel, ply: int, out: Integers) -> int:
     count, mover = 0, _mover(duel, ply)
     for action in range(STOP + 1):
         cell = duel.board.next_cell[duel.line[ply, mover], action]
-        if cell != WALL and (mover == _RAIDER or duel.chart.abroad[cell]):
+        if cell != WALL and (mover == _RAIDER or duel.tables.abroad[cell]):
             out[count] = cell
             count += 1
     return count
@@ -90,19 +90,19 @@ def _bounty(duel: Duel) -> float:
 
 @kernel
 def _threat(duel: Duel, guard: int, raider: int) -> float:
-    chart, options, distance = duel.chart, duel.options, duel.board.distance[raider]
+    tables, options, distance = duel.tables, duel.options, duel.board.distance[raider]
     threat, breach = 0.0, False
     for dot in duel.dots:  # the raider must get out of the dot's dead end, too
-        threat += _race(duel, guard, raider, chart.mouth[dot], distance[dot] + chart.depth[dot])
+        threat += _race(duel, guard, raider, tables.mouth[dot], distance[dot] + tables.depth[dot])
     for capsule in duel.capsules:  # a dead heat is lost, since the capsule is eaten first
         threat += options.capsule_threat * _race(duel, guard, raider, capsule, max(distance[capsule] - 1, 0))
         breach |= distance[capsule] <= _arrival(duel, guard, capsule)
     threat += options.breach * breach
-    apart = chart.patrol[raider, guard]
-    if not chart.abroad[raider]:
+    apart = tables.patrol[raider, guard]
+    if not tables.abroad[raider]:
         return threat + 0.02 * apart
     threat += options.territory * _territory(duel, guard, raider)
-    if not breach and _arrival(duel, guard, chart.mouth[raider]) <= chart.depth[raider]:
+    if not breach and _arrival(duel, guard, tables.mouth[raider]) <= tables.depth[raider]:
         threat -= _bounty(duel) * (1 - 0.05 * min(apart, 15))
     return threat + options.pressure * apart + options.escape * duel.carried * _escape(duel, guard, raider)
 
@@ -110,9 +110,9 @@ def _threat(duel: Duel, guard: int, raider: int) -> float:
 @jitable
 def _territory(duel: Duel, guard: int, raider: int) -> int:
     """The cells that the raider can reach before either guard. To shrink them is to close a pincer."""
-    distance, patrol, count = duel.board.distance[raider], duel.chart.patrol[guard], 0
+    distance, patrol, count = duel.board.distance[raider], duel.tables.patrol[guard], 0
     for cell in range(len(distance)):
-        count += duel.chart.abroad[cell] & (distance[cell] < min(patrol[cell], duel.cover[cell]))
+        count += duel.tables.abroad[cell] & (distance[cell] < min(patrol[cell], duel.cover[cell]))
     return count
 
 
@@ -120,24 +120,24 @@ def _territory(duel: Duel, guard: int, raider: int) -> int:
 def _escape(duel: Duel, guard: int, raider: int) -> float:
     """How freely the raider can leave: by its best door if it is clever, by its nearest if it is not."""
     distance, best, nearest = duel.board.distance[raider], 0.0, 0.0
-    for door in duel.chart.doors:
+    for door in duel.tables.doors:
         lateness = _lateness(duel, guard, raider, door, distance[door])
         best = max(best, lateness)
-        if distance[door] < duel.chart.to_home[raider]:
+        if distance[door] < duel.tables.to_home[raider]:
             nearest = max(nearest, lateness)
     return best / (1 + best / 2) + nearest / 2
 
 
 @jitable
 def _arrival(duel: Duel, guard: int, cell: int) -> int:
-    return min(max(duel.chart.patrol[guard, cell], duel.scared), duel.cover[cell])
+    return min(max(duel.tables.patrol[guard, cell], duel.scared), duel.cover[cell])
 
 
 @jitable
 def _lateness(duel: Duel, guard: int, raider: int, cell: int, steps: int) -> float:
     arrival = _arrival(duel, guard, cell)
     lateness = duel.curves.lateness[_SPAN + max(-_SPAN, min(arrival - steps, _SPAN - 1))]
-    patrol, cover = duel.chart.patrol[guard], duel.cover
+    patrol, cover = duel.tables.patrol[guard], duel.cover
     by_a_guard = min(patrol[raider] + patrol[cell], cover[raider] + cover[cell])
     in_the_way = by_a_guard <= duel.board.distance[raider, cell]
     return lateness * duel.options.in_line if in_the_way and not duel.scared else lateness
@@ -159,7 +159,7 @@ def weigh_steps(
     depth, count = (duel.options.depth, 1) if raiders[0] == raiders[-1] else (1, len(raiders))
     for action in range(STOP + 1):
         cell = duel.board.next_cell[start, action]
-        if cell == WALL or not duel.chart.abroad[cell]:
+        if cell == WALL or not duel.tables.abroad[cell]:
             values[action] = -np.inf
             continue
         for raider in raiders[:count]:

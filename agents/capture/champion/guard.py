@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from agents.capture.champion.chart import FAR, Chart
 from agents.capture.champion.duel import Duel, new_curves, weigh_steps
 from agents.capture.champion.options import Options
+from agents.capture.champion.reachability import FAR, Reachability
 from agents.capture.champion.turn import Turn
 from agents.planning.game_tree import new_game_tree
 from model.capture.state import ACTIONS
@@ -14,7 +14,7 @@ _MARKED = 0.3  # and of one that the teammate is marking
 
 
 class Guard:
-    def __init__(self, home: Chart, options: Options) -> None:
+    def __init__(self, home: Reachability, options: Options) -> None:
         self._home, self._options = home, options
         self._tree = new_game_tree(options.depth, len(ACTIONS))
         self._line = np.zeros((options.depth + 1, 2), np.int64)
@@ -34,7 +34,7 @@ class Guard:
         for opponent, weight, cover in zip(turn.opponents, weights, covers, strict=True):
             stakes = (dots, capsules, opponent.carrying, me.scared, cover)
             duel = Duel(turn.board, home, self._options, *stakes, self._curves, self._line)
-            weigh_steps(duel, self._tree, me.cell, turn.worlds[opponent.row], weight, values)
+            weigh_steps(duel, self._tree, me.cell, turn.determinizations[opponent.row], weight, values)
         return int(values.argmax())
 
 

@@ -7,7 +7,7 @@ from model.errors import InputError
 
 class Options(NamedTuple):
     # Belief
-    worlds: int = 4  # placings of the opponents that a plan is tried against
+    worlds: int = 4  # determinizations: placings of the opponents that a plan is tried against
     temper: float = 0.7  # the belief is raised to this power, since opponents defy any model
     drift: float = 2.0  # how much likelier a step towards the border is than another
     # The raid

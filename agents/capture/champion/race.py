@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.capture.champion.chart import Chart
+from agents.capture.champion.reachability import Reachability
 from agents.capture.champion.turn import Turn
-from agents.planning.tours import copy_tour, reverse
+from agents.planning.annealing import annealing, reverse
 from model.arrays import Integers
 from model.compiled import jitable, kernel
-from model.random import Stream, below, uniform
+from model.random import Stream, below
 
 _HOME = -1
 _NEVER = 1 << 40
@@ -35,7 +35,7 @@ class Tours(NamedTuple):
 
 
 class Race:
-    def __init__(self, away: Chart, trials: int, stream: Stream) -> None:
+    def __init__(self, away: Reachability, trials: int, stream: Stream) -> None:
         self._away, self._trials, self._stream = away, trials, stream
         # One agent's dots, _HOME, the other's dots in reverse, and then those that are not needed.
         self._order = np.array([_HOME])
@@ -47,8 +47,9 @@ class Race:
         starts = (mate.cell, me.cell) if me.row else (me.cell, mate.cell)
         course = Course(turn.board.distance, self._away.to_home, starts, turn.needed)
         trials = self._trials * (1 + self._restock(dots))
-        order = self._order
-        steps = _anneal(course, order, order.copy(), order.copy(), trials, self._stream)
+        orders = np.tile(self._order, (3, 1))
+        steps = _improve(course, orders, trials, self._stream)
+        order = self._order = orders[0]
         goal = order[turn.needed if me.row else 0]
         return Tours(self._away.to_home if goal == _HOME else course.distance[goal], steps)
 
@@ -60,27 +61,10 @@ class Race:
         return len(left) - len(kept)
 
 
-@kernel
-def _anneal(
-    course: Course, best: Integers, current: Integers, trial: Integers, trials: int, stream: Stream
-) -> int:
-    lowest = cost = _cost(course, best)
-    for left in range(trials, 0, -1):
-        _vary(current, trial, stream)
-        offered = _cost(course, trial)
-        if offered <= cost or uniform(stream) < np.exp((cost - offered) * trials / (_HEAT * left)):
-            current, trial, cost = trial, current, offered
-            if cost < lowest:
-                lowest = cost
-                copy_tour(current, best)
-    return max(_lengths(course, best))
-
-
 @jitable
-def _vary(order: Integers, trial: Integers, stream: Stream) -> None:
+def _vary(course: Course, trial: Integers, stream: Stream) -> None:
     """Reverse a stretch and perhaps each of its two parts again, which moves one past the other."""
-    copy_tour(order, trial)
-    a, b = below(stream, len(order)), below(stream, len(order))
+    a, b = below(stream, len(trial)), below(stream, len(trial))
     first, end = min(a, b), max(a, b) + 1
     reverse(trial, first, end)
     split, parts = first + below(stream, end - first), below(stream, 5)
@@ -93,7 +77,7 @@ def _vary(order: Integers, trial: Integers, stream: Stream) -> None:
 
 
 @jitable
-def _cost(course: Course, order: Integers) -> float:
+def _cost(course: Course, order: Integers, stage: int) -> float:
     lengths = _lengths(course, order)
     return max(lengths) + SLACK * min(lengths)
 
@@ -115,3 +99,22 @@ def _walk(course: Course, order: Integers, cell: int, index: int, direction: int
         cell = order[index]
         index += direction
     return steps + course.to_home[cell], index
+
+
+@jitable
+def _energy(course: Course, cost: float) -> float:
+    return cost
+
+
+@jitable
+def _temperature(course: Course, cost: float, step: int, trials: int) -> float:
+    return _HEAT * (trials - step) / trials
+
+
+_anneal = annealing(_vary, _cost, _energy, _energy, _temperature)
+
+
+@kernel
+def _improve(course: Course, orders: Integers, trials: int, stream: Stream) -> int:
+    _anneal(course, orders, 1, trials, stream)
+    return max(_lengths(course, orders[0]))

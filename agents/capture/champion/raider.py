@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from agents.capture.champion.chart import FAR, MAX_CAPSULES, Chart
 from agents.capture.champion.options import Options
+from agents.capture.champion.reachability import FAR, MAX_CAPSULES, Reachability
 from agents.capture.champion.route import MAX_DOTS, Raid, new_routes, plan_route
 from agents.capture.champion.turn import Turn
 from model.arrays import Floats, Integers
@@ -15,7 +15,7 @@ _HINTERLAND = 10  # a route goes no deeper than this into its own half
 
 
 class Raider:
-    def __init__(self, away: Chart, home: Chart, options: Options) -> None:
+    def __init__(self, away: Reachability, home: Reachability, options: Options) -> None:
         cells = len(away.abroad)
         self._away, self._home, self._options = away, home, options
         self._routes, self._path = new_routes(cells, options), np.zeros(options.horizon + 1, np.int64)
@@ -43,7 +43,7 @@ class Raider:
             bit=bit,
             prize=self._prize,
             claim=self._claims[turn.mate.row],
-            toll=self._toll(turn),
+            penalty=self._penalty(turn),
             opening=self._opening(turn, guide),
         )
         steps, worth = plan_route(turn.board, self._away, options, raid, self._routes, self._path)
@@ -66,7 +66,7 @@ class Raider:
 
     def _ghosts(self, turn: Turn) -> Integers:
         """An invader counts only if it could step home and meet us there."""
-        ghosts, absent = turn.worlds.copy(), len(turn.items)
+        ghosts, absent = turn.determinizations.copy(), len(turn.items)
         for opponent in turn.opponents:
             cells = ghosts[opponent.row]
             if opponent.pacman:
@@ -88,15 +88,15 @@ class Raider:
                 blocked |= int(self._away.blocked[mate.cell, ghost.cell])
         return 0.0 if exits & ~blocked else self._options.rescue * mate.carrying
 
-    def _toll(self, turn: Turn) -> Floats:
+    def _penalty(self, turn: Turn) -> Floats:
         """Cells grow dearer with each visit, which ends a dance with a ghost at the border."""
         visits, inland = self._visits[turn.me.row], self._home.to_home
         visits *= _MEMORY
         visits[turn.me.cell] += 1
-        toll = self._options.boredom * np.maximum(visits - 1, 0)
-        toll += self._options.crowding * (turn.board.distance[turn.mate.cell] <= 3) * turn.me.row
-        toll[inland > max(inland[turn.me.cell] + 2, _HINTERLAND)] = np.inf
-        return toll
+        penalty = self._options.boredom * np.maximum(visits - 1, 0)
+        penalty += self._options.crowding * (turn.board.distance[turn.mate.cell] <= 3) * turn.me.row
+        penalty[inland > max(inland[turn.me.cell] + 2, _HINTERLAND)] = np.inf
+        return penalty
 
     def _opening(self, turn: Turn, guide: Integers | None) -> Floats:
         """What the first step is worth for reasons that the route planner does not model."""

@@ -2,8 +2,8 @@
 
 from enum import Enum, auto
 
-from agents.capture.champion.chart import TRAPPED, Chart
 from agents.capture.champion.options import Options
+from agents.capture.champion.reachability import TRAPPED, Reachability
 from agents.capture.champion.turn import Agent, Turn
 from model.capture.state import HIDDEN
 
@@ -23,7 +23,7 @@ class Duty(Enum):
 class Roles:
     """The keeper is the agent that defends when just one does."""
 
-    def __init__(self, away: Chart, home: Chart, options: Options, start: int) -> None:
+    def __init__(self, away: Reachability, home: Reachability, options: Options, start: int) -> None:
         self._away, self._home, self._options = away, home, options
         self._now = -float(home.to_home[start])  # in moves since we could first have reached the border
         self._invaded = [-float("inf")] * 2  # when each opponent was last on our half
@@ -127,7 +127,7 @@ class Roles:
     def _has_time_off(self, turn: Turn) -> bool:
         """Every attacker is far from the border, as it is after we have eaten it."""
         attackers = [opponent for opponent in turn.opponents if self.attackers[opponent.row]]
-        soonest = min(self._away.to_home[turn.worlds[attacker.row]].min() for attacker in attackers)
+        soonest = min(self._away.to_home[turn.determinizations[attacker.row]].min() for attacker in attackers)
         return self._now < -8 or (
             self._now > 0 and soonest > self._options.slack + self._away.to_home[turn.me.cell]
         )

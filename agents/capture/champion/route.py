@@ -1,4 +1,4 @@
-"""The best route through the food, with the ghosts giving chase in every world.
+"""The best route through the food, with the ghosts giving chase in every determinization.
 
 It is dynamic programming over time and place. Of the routes that reach a cell at a time only the best is
 kept, so a plan costs at most cells × horizon nodes, and still tries every way round a ghost.
@@ -9,8 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.capture.champion.chart import CAPSULE_BITS, CAUGHT, EXIT_BITS, FAR, MAX_CAPSULES, TRAPPED, Chart
 from agents.capture.champion.options import Options
+from agents.capture.champion.reachability import (
+    CAPSULE_BITS,
+    CAUGHT,
+    EXIT_BITS,
+    FAR,
+    MAX_CAPSULES,
+    TRAPPED,
+    Reachability,
+)
 from model.arrays import Floats, Integers
 from model.capture.maze import WALL, Board
 from model.capture.rules import SCARED_MOVES
@@ -49,14 +57,14 @@ class Raid(NamedTuple):
     deadline: int  # moves left to do it in
     exits: int  # the bits of those that remain
     scared: tuple[int, int]  # each ghost's timer
-    ghosts: Integers  # (2, worlds) cells
+    ghosts: Integers  # (2, determinizations) cells
     notice: tuple[int, int]  # how near we must be for each to give chase
     rescue: float  # what a capsule would do for the teammate
     dots: Integers
     bit: Integers  # (cells,) the item's bit, or 0
     prize: Floats  # (cells,) the worth of a dot there
     claim: Floats  # (cells,) the discount on the teammate's visit, or 0
-    toll: Floats  # (cells,) the cost of each visit; infinite where the raider must not go
+    penalty: Floats  # (cells,) the cost of each visit; infinite where the raider must not go
     opening: Floats  # (cells,) a further cost if it is the first step
 
 
@@ -66,8 +74,8 @@ class Routes(NamedTuple):
     best: NDArray[Any]  # (horizon + 1, cells)
     trial: NDArray[Any]  # (1,)
     reached: Integers  # (2, cells) a list of the cells that have a route
-    ghosts: Integers  # (2, cells, worlds, 2) where that route draws them
-    alive: Floats  # (2, cells, worlds) the chance of that world, and of surviving in it
+    ghosts: Integers  # (2, cells, determinizations, 2) where that route draws them
+    alive: Floats  # (2, cells, determinizations) the chance of that determinization, and of surviving in it
 
 
 def new_routes(cells: int, options: Options) -> Routes:
@@ -82,18 +90,18 @@ def new_routes(cells: int, options: Options) -> Routes:
 
 @kernel
 def plan_route(
-    board: Board, chart: Chart, options: Options, raid: Raid, routes: Routes, path: Integers
+    board: Board, tables: Reachability, options: Options, raid: Raid, routes: Routes, path: Integers
 ) -> tuple[int, float]:
     """Write the best route's cells into `path`, from the start. Return its number of steps and its worth."""
     _begin(options, raid, routes)
     time, count = 0, 1
     while time < min(options.horizon, raid.deadline):
-        found = _extend(board, chart, options, raid, routes, time, count)
+        found = _extend(board, tables, options, raid, routes, time, count)
         if found == 0:
             break
         time, count = time + 1, found
         for cell in routes.reached[time & 1, :count]:
-            _move_ghosts(board, chart, options, raid, routes, routes.best[time, cell])
+            _move_ghosts(board, tables, options, raid, routes, routes.best[time, cell])
     best = -np.inf
     for cell in routes.reached[time & 1, :count]:
         worth = _final_worth(board, options, raid, routes.best[time, cell])
@@ -106,19 +114,19 @@ def plan_route(
 
 @jitable
 def _begin(options: Options, raid: Raid, routes: Routes) -> None:
-    root, worlds = routes.best[0, raid.start], raid.ghosts.shape[1]
+    root, determinizations = routes.best[0, raid.start], raid.ghosts.shape[1]
     root["cell"] = routes.reached[0, 0] = raid.start
     root["carried"] = root["load"] = raid.carried
     root["alive"], root["weight"] = 1, 1 / options.discount
-    for world in range(worlds):
-        routes.alive[0, raid.start, world] = 1 / worlds
+    for sample in range(determinizations):
+        routes.alive[0, raid.start, sample] = 1 / determinizations
         for row in range(2):
-            routes.ghosts[0, raid.start, world, row] = raid.ghosts[row, world]
+            routes.ghosts[0, raid.start, sample, row] = raid.ghosts[row, sample]
 
 
 @jitable
 def _extend(
-    board: Board, chart: Chart, options: Options, raid: Raid, routes: Routes, time: int, count: int
+    board: Board, tables: Reachability, options: Options, raid: Raid, routes: Routes, time: int, count: int
 ) -> int:
     """Lengthen the `count` routes of this time by a step. Return how many cells they reach."""
     layer, found = routes.best[time + 1], 0
@@ -127,10 +135,10 @@ def _extend(
     for parent in routes.reached[time & 1, :count]:
         for action in range(STOP):
             cell = board.next_cell[parent, action]
-            if cell == WALL or raid.toll[cell] == np.inf:
+            if cell == WALL or raid.penalty[cell] == np.inf:
                 continue
             routes.trial[0] = routes.best[time, parent]
-            _step(chart, options, raid, routes, routes.trial[0], cell)
+            _step(tables, options, raid, routes, routes.trial[0], cell)
             is_first = layer[cell]["time"] == 0
             if is_first:
                 routes.reached[(time + 1) & 1, found] = cell
@@ -141,20 +149,22 @@ def _extend(
 
 
 @jitable
-def _step(chart: Chart, options: Options, raid: Raid, routes: Routes, route: Route, cell: int) -> None:
+def _step(
+    tables: Reachability, options: Options, raid: Raid, routes: Routes, route: Route, cell: int
+) -> None:
     route["parent"], route["cell"] = route["cell"], cell
     route["time"] += 1
     route["weight"] *= options.discount
-    route["value"] -= route["weight"] * (raid.toll[cell] + (route["time"] == 1) * raid.opening[cell])
-    if chart.abroad[cell]:
+    route["value"] -= route["weight"] * (raid.penalty[cell] + (route["time"] == 1) * raid.opening[cell])
+    if tables.abroad[cell]:
         if raid.bit[cell] & ~route["eaten"]:
             _eat(options, raid, route)
-        _face_ghosts(chart, options, raid, routes, route)
-        if route["time"] + chart.to_home[cell] > raid.deadline:
+        _face_ghosts(tables, options, raid, routes, route)
+        if route["time"] + tables.to_home[cell] > raid.deadline:
             _unload(route, -options.bite * route["load"])
     else:
         _unload(route, _on_banking(options, raid, route))
-    delay = 1 + 1.5 * (1 - options.discount) * chart.to_home[cell]
+    delay = 1 + 1.5 * (1 - options.discount) * tables.to_home[cell]
     route["merit"] = route["value"] + _expected(route, _on_banking(options, raid, route) / delay)
 
 
@@ -192,49 +202,56 @@ def _eat(options: Options, raid: Raid, route: Route) -> None:
 
 
 @jitable
-def _face_ghosts(chart: Chart, options: Options, raid: Raid, routes: Routes, route: Route) -> None:
-    layer, harms, lost = (route["time"] - 1) & 1, _harms(chart, raid, route), 0.0
-    for world in range(raid.ghosts.shape[1]):
-        risk = _risk(options, raid, route, _blocked(chart, routes, route, world, harms))
-        lost += routes.alive[layer, route["parent"], world] * risk
+def _face_ghosts(tables: Reachability, options: Options, raid: Raid, routes: Routes, route: Route) -> None:
+    layer, harms, lost = (route["time"] - 1) & 1, _harms(tables, raid, route), 0.0
+    for sample in range(raid.ghosts.shape[1]):
+        risk = _risk(options, raid, route, _blocked(tables, routes, route, sample, harms))
+        lost += routes.alive[layer, route["parent"], sample] * risk
     route["value"] -= route["weight"] * lost * (options.life + options.bite * route["load"])
     route["alive"] -= lost
 
 
 @jitable
 def _move_ghosts(
-    board: Board, chart: Chart, options: Options, raid: Raid, routes: Routes, route: Route
+    board: Board, tables: Reachability, options: Options, raid: Raid, routes: Routes, route: Route
 ) -> None:
-    """Bring each world up to date. Only the routes that are kept are worth the trouble."""
-    layer, cell, parent, harms = route["time"] & 1, route["cell"], route["parent"], _harms(chart, raid, route)
-    for world in range(raid.ghosts.shape[1]):
-        risk = _risk(options, raid, route, _blocked(chart, routes, route, world, harms))
-        routes.alive[layer, cell, world] = routes.alive[1 - layer, parent, world] * (1 - risk)
+    """Bring each determinization up to date. Only the routes that are kept are worth the trouble."""
+    layer, cell, parent, harms = (
+        route["time"] & 1,
+        route["cell"],
+        route["parent"],
+        _harms(tables, raid, route),
+    )
+    for sample in range(raid.ghosts.shape[1]):
+        risk = _risk(options, raid, route, _blocked(tables, routes, route, sample, harms))
+        routes.alive[layer, cell, sample] = routes.alive[1 - layer, parent, sample] * (1 - risk)
         for row in range(2):
-            ghost = routes.ghosts[1 - layer, parent, world, row]
-            hunts = options.chase and harms[row] & CAUGHT and ghost < len(raid.toll)
+            ghost = routes.ghosts[1 - layer, parent, sample, row]
+            hunts = options.chase and harms[row] & CAUGHT and ghost < len(raid.penalty)
             moves = hunts and board.distance[cell, ghost] <= raid.notice[row]
-            routes.ghosts[layer, cell, world, row] = chart.chase[cell, ghost] if moves else ghost
+            routes.ghosts[layer, cell, sample, row] = tables.chase[cell, ghost] if moves else ghost
 
 
 @jitable
-def _harms(chart: Chart, raid: Raid, route: Route) -> tuple[int, int]:
-    return _harm(chart, route, raid.scared[0]), _harm(chart, route, raid.scared[1])
+def _harms(tables: Reachability, raid: Raid, route: Route) -> tuple[int, int]:
+    return _harm(tables, route, raid.scared[0]), _harm(tables, route, raid.scared[1])
 
 
 @jitable
-def _harm(chart: Chart, route: Route, timer: int) -> int:
+def _harm(tables: Reachability, route: Route, timer: int) -> int:
     """The bits of `blocked` that count for a ghost: those races that will outlast its fright."""
     left, cell = max(timer, route["scared_until"]) - route["time"], route["cell"]
     return (
-        CAUGHT * (left < 0) | TRAPPED * (left <= chart.depth[cell]) | EXIT_BITS * (left < chart.to_home[cell])
+        CAUGHT * (left < 0)
+        | TRAPPED * (left <= tables.depth[cell])
+        | EXIT_BITS * (left < tables.to_home[cell])
     )
 
 
 @jitable
-def _blocked(chart: Chart, routes: Routes, route: Route, world: int, harms: tuple[int, int]) -> int:
-    ghosts, cell = routes.ghosts[(route["time"] - 1) & 1, route["parent"], world], route["cell"]
-    return chart.blocked[cell, ghosts[0]] & harms[0] | chart.blocked[cell, ghosts[1]] & harms[1]
+def _blocked(tables: Reachability, routes: Routes, route: Route, sample: int, harms: tuple[int, int]) -> int:
+    ghosts, cell = routes.ghosts[(route["time"] - 1) & 1, route["parent"], sample], route["cell"]
+    return tables.blocked[cell, ghosts[0]] & harms[0] | tables.blocked[cell, ghosts[1]] & harms[1]
 
 
 @jitable

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from agents.capture.champion.belief import draw_worlds, drift_to_border
-from agents.capture.champion.chart import draw_chart
+from agents.capture.champion.belief import determinize, drift_to_border
 from agents.capture.champion.guard import Guard
 from agents.capture.champion.options import Options, check_options
 from agents.capture.champion.race import Race
 from agents.capture.champion.raider import Raider
+from agents.capture.champion.reachability import reachability_tables
 from agents.capture.champion.roles import Duty, Roles
 from agents.capture.champion.turn import Turn
 from agents.capture.team import Team
@@ -22,7 +22,7 @@ class Champion(Team):
 
     def __init__(self, seat: Seat, tracker: Tracker, options: Any) -> None:
         super().__init__(seat, tracker, options)
-        away, home = (draw_chart(seat.maze, self.board, side) for side in (seat.side, 1 - seat.side))
+        away, home = (reachability_tables(seat.maze, self.board, side) for side in (seat.side, 1 - seat.side))
         self._roles = Roles(away, home, options, self.board.start[seat.side])
         self._raider, self._guard = Raider(away, home, options), Guard(home, options)
         self._race = Race(away, options.trials, self.stream)
@@ -47,8 +47,10 @@ class Champion(Team):
 
     def _read(self, observation: State) -> Turn:
         distance = self.board.distance[observation[POSITION + observation[MOVER]]]
-        worlds = draw_worlds(self.tracker.belief, distance, self.options.worlds, self.options.temper)
-        return Turn(self.board, observation, worlds)
+        determinizations = determinize(
+            self.tracker.belief, distance, self.options.worlds, self.options.temper
+        )
+        return Turn(self.board, observation, determinizations)
 
     def _raid(self, turn: Turn) -> int | None:
         """The next cell of a raid, or None if the mover had better defend."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.capture.champion.chart import Chart
+from agents.capture.champion.reachability import Reachability
 from model.arrays import Integers
 from model.capture.maze import WALL, Board
 from model.capture.state import (
@@ -35,14 +35,14 @@ class Agent(NamedTuple):
 
 
 class Turn:
-    def __init__(self, board: Board, observation: State, worlds: Integers) -> None:
+    def __init__(self, board: Board, observation: State, determinizations: Integers) -> None:
         fields = observation[:ITEM].tolist()
         columns = (fields[field : field + 4] for field in (POSITION, PACMAN, SCARED, CARRYING, RETURNED))
         agents = list(map(Agent, (0, 0, 1, 1), board.start, *columns))
         mover, side = fields[MOVER], fields[MOVER] & 1
         self.board, self.items = board, observation[ITEM:]
         self.me, self.mate, self.opponents = agents[mover], agents[mover ^ 2], agents[1 - side :: 2]
-        self.worlds = worlds  # (2, worlds) each opponent's cell
+        self.determinizations = determinizations  # (2, determinizations) each opponent's cell
         self.lead = fields[SCORE] if side == RED else -fields[SCORE]
         self.moves_left = (fields[MOVES_LEFT] + 3) // 4  # the mover's own
         self.invaders = [opponent for opponent in self.opponents if opponent.pacman]
@@ -54,21 +54,21 @@ class Turn:
         return self.board.dots_to_win - sum(agent.returned + agent.carrying for agent in team)
 
     def mean(self, by_cell: Integers, opponent: Agent) -> float:
-        values = by_cell[self.worlds[opponent.row]].tolist()
+        values = by_cell[self.determinizations[opponent.row]].tolist()
         return sum(values) / len(values)
 
     def gap(self, ours: Agent, opponent: Agent) -> float:
         return self.mean(self.board.distance[ours.cell], opponent)
 
     def least_gap(self, ours: Agent, opponent: Agent) -> int:
-        return int(self.board.distance[ours.cell, self.worlds[opponent.row]].min())
+        return int(self.board.distance[ours.cell, self.determinizations[opponent.row]].min())
 
-    def dots(self, chart: Chart) -> Integers:
-        return np.flatnonzero((self.items == DOT) & chart.abroad)
+    def dots(self, tables: Reachability) -> Integers:
+        return np.flatnonzero((self.items == DOT) & tables.abroad)
 
-    def capsules(self, chart: Chart) -> Integers:
-        """Which of the chart's capsules are left, by their place in it."""
-        return np.flatnonzero(self.items[chart.capsules] == CAPSULE)
+    def capsules(self, tables: Reachability) -> Integers:
+        """Which of that half's capsules are left, by their place in its table."""
+        return np.flatnonzero(self.items[tables.capsules] == CAPSULE)
 
     def action_towards(self, cell: int) -> int:
         steps = self.board.next_cell[self.me.cell]

@@ -9,7 +9,7 @@ from agents.capture.classic.situation import HARMLESS, Situation
 from model.arrays import Floats, Integers
 from model.capture.state import DOT, ITEM
 
-_DEADLY = 100.0  # the toll next to a ghost, in steps
+_DEADLY = 100.0  # the penalty next to a ghost, in steps
 
 
 class NearestFood(Role):
@@ -71,11 +71,11 @@ class Goals(Role):
 
 
 class GoalAndAvoid(Role):
-    """Makes for goal cells, at a heavy toll near the cells to avoid."""
+    """Makes for goal cells, at a heavy penalty near the cells to avoid."""
 
     class Options(NamedTuple):
-        avoid: float = _DEADLY  # the toll next to a ghost
-        corner: float = 10.0  # the toll in a dead end, with a ghost near
+        avoid: float = _DEADLY  # the penalty next to a ghost
+        corner: float = 10.0  # the penalty in a dead end, with a ghost near
         load: int = 8
 
     def choose(self, now: Situation) -> int:
@@ -93,9 +93,9 @@ class GoalAndAvoid(Role):
         return np.concatenate([now.capsules, now.food]) if now.pressure > 0.5 else now.food
 
     def _toll(self, now: Situation) -> Floats:
-        toll = self.options.avoid * now.threat + self.options.corner * now.pressure * (
+        penalty = self.options.avoid * now.threat + self.options.corner * now.pressure * (
             now.terrain.dead_end > 0
         )
         for cell in now.spared:
-            toll[cell] += self.options.corner
-        return toll
+            penalty[cell] += self.options.corner
+        return penalty

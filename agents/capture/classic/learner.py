@@ -1,4 +1,4 @@
-"""The attacker that learns: Q-learning with linear features.
+"""The attacker that learns: Q-learning (Watkins and Dayan, 1992) with linear features.
 
     Q(s, a) = w · f(s, a)        w ← w + α (r + γ max Q(s', ·) − Q(s, a)) f / (1 + |f|²)
 

@@ -25,11 +25,11 @@ class Role:
     def choose(self, now: Situation) -> int:
         raise NotImplementedError
 
-    def go(self, now: Situation, goals: Integers, toll: Floats | None = None, visits: int = 1) -> int:
+    def go(self, now: Situation, goals: Integers, penalty: Floats | None = None, visits: int = 1) -> int:
         """Toward the goals. With no way there, it makes for home, or else waits."""
-        action = self.router.toward(now.cell, goals, toll, visits)
+        action = self.router.toward(now.cell, goals, penalty, visits)
         if action == NO_PATH and now.is_pacman:
-            action = self.router.toward(now.cell, now.home, toll)
+            action = self.router.toward(now.cell, now.home, penalty)
         return STOP if action == NO_PATH else action
 
 

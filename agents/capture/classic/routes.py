@@ -21,20 +21,20 @@ class Router:
         self._space = new_search_space(max(2000, 4 * len(board.square)), branching=4, width=3)
         self._free = np.zeros(len(board.square))
 
-    def toward(self, cell: int, goals: Integers, toll: Floats | None = None, visits: int = 1) -> int:
+    def toward(self, cell: int, goals: Integers, penalty: Floats | None = None, visits: int = 1) -> int:
         """The first action of the cheapest way through `visits` of the goals, or NO_PATH.
 
-        Entering a cell costs 1 plus its toll, which may be infinite. It stops on a goal.
+        Entering a cell costs 1 plus its penalty, which may be infinite. It stops on a goal.
         """
-        toll = self._free if toll is None else toll
-        return _route(self._next_cell, self._distance, self._space, cell, goals[:MAX_GOALS], toll, visits)
+        penalty = self._free if penalty is None else penalty
+        return _route(self._next_cell, self._distance, self._space, cell, goals[:MAX_GOALS], penalty, visits)
 
 
 class _Errand(NamedTuple):
     next_cell: Integers
     distance: Integers
     goals: Integers
-    toll: Floats
+    penalty: Floats
     visits: int
 
 
@@ -47,11 +47,11 @@ def _successors(errand: _Errand, state: Integers, cost: float, children: Integer
     count = 0
     for action in range(STOP):
         cell = errand.next_cell[state[_CELL], action]
-        if cell != WALL and errand.toll[cell] < np.inf:
+        if cell != WALL and errand.penalty[cell] < np.inf:
             visited = state[_VISITED] | bit_of(errand.goals, cell)
             children[count, _CELL], children[count, _VISITED] = cell, visited
             children[count, _COUNT] = state[_COUNT] + (visited != state[_VISITED])
-            step_costs[count] = 1 + errand.toll[cell]
+            step_costs[count] = 1 + errand.penalty[cell]
             count += 1
     return count
 
@@ -79,10 +79,10 @@ def _route(
     space: SearchSpace,
     cell: int,
     goals: Integers,
-    toll: Floats,
+    penalty: Floats,
     visits: int,
 ) -> int:
-    errand = _Errand(next_cell, distance, goals, toll, max(1, min(visits, len(goals))))
+    errand = _Errand(next_cell, distance, goals, penalty, max(1, min(visits, len(goals))))
     here = bit_of(goals, cell)
     found = _search(errand, space, (cell, here, int(here != 0)), len(space.cost))
     return first_action(next_cell, space, found.node)

@@ -1,24 +1,24 @@
 // Draws a frame on the canvas, as painter.py does for a GIF. Lengths are in CSS pixels.
 
-const { white, ink, faint, line } = style.colours;
+const { white, ink, faint, line } = theme.colours;
 const isMaze = Object.keys(board.walls).length > 0;
 const LARGEST_NODE = 20;
 
 function strength(probability) {
-  const spread = style.glow.contrast * nodeCount;
+  const spread = theme.glow.contrast * nodeCount;
   return Math.log1p(spread * probability) / Math.log1p(spread);
 }
 
-function drawLook(pen, look, [x, y], radius) {
-  const size = radius * look.size;
+function drawShape(pen, style, [x, y], radius) {
+  const size = radius * style.size;
   pen.beginPath();
-  for (const [across, up] of style.shapes[look.shape]) pen.lineTo(x + size * across, y - size * up);
+  for (const [across, up] of theme.shapes[style.shape]) pen.lineTo(x + size * across, y - size * up);
   pen.closePath();
-  if (look.fill) {
-    pen.fillStyle = look.fill;
+  if (style.fill) {
+    pen.fillStyle = style.fill;
     pen.fill();
   }
-  Object.assign(pen, { strokeStyle: look.edge, lineWidth: look.fill ? 1.4 : 2.2, lineJoin: "round" });
+  Object.assign(pen, { strokeStyle: style.edge, lineWidth: style.fill ? 1.4 : 2.2, lineJoin: "round" });
   pen.stroke();
 }
 
@@ -46,8 +46,8 @@ class BoardView {
     });
     this.points = board.points.map((point) => this.place(point));
     this.radius = Math.min(board.radius * this.scale, isMaze ? Infinity : LARGEST_NODE);
-    this.piece = isMaze ? this.radius : Math.max(this.radius, style.smallest_piece);
-    this.labelled = !isMaze && this.radius >= style.smallest_labelled;
+    this.piece = isMaze ? this.radius : Math.max(this.radius, theme.smallest_piece);
+    this.labelled = !isMaze && this.radius >= theme.smallest_labelled;
   }
 
   place([x, y]) {
@@ -84,9 +84,9 @@ class BoardView {
     if (isMaze) this.drawWalls();
     else this.drawGraph();
     for (const heat of scene.layers[view.layer].heats) this.drawHeat(scene.heats[heat].colour, belief(heat, view));
-    for (const { look, ends, badge } of shownMarks(view)) {
+    for (const { style, ends, badge } of shownMarks(view)) {
       const at = between(this.points[ends[0]], this.points[ends[1]], 0.5);
-      drawLook(this.pen, look, at, this.piece);
+      drawShape(this.pen, style, at, this.piece);
       this.drawBadge(badge, at, 1, ink);
     }
     if (this.labelled) this.drawLabels();
@@ -118,7 +118,7 @@ class BoardView {
   }
 
   drawHeat(colour, probabilities) {
-    const { opacity, radius } = style.glow;
+    const { opacity, radius } = theme.glow;
     this.pen.fillStyle = colour;
     probabilities.forEach((probability, node) => {
       if (!(probability > 0)) return;
@@ -132,7 +132,7 @@ class BoardView {
 
   drawLabels() {
     const size = board.labels_fit ? this.fitting(this.longestLabel) : 13;
-    const drop = board.labels_fit ? 0 : style.label_drop * this.radius + 7;
+    const drop = board.labels_fit ? 0 : theme.label_drop * this.radius + 7;
     this.points.forEach(([x, y], node) => this.write(board.written[node], [x, y + drop], size, ink));
   }
 
@@ -142,11 +142,11 @@ class BoardView {
       const [from, to] = [view.from, view.frame].map((frame) => this.standing(token, shown, frame));
       const jumps = isMaze && Math.hypot(to[0] - from[0], to[1] - from[1]) > 4 * this.radius;
       const at = jumps ? to : between(from, to, view.slide);
-      const look = token.looks[token.look[view.frame]];
+      const style = token.styles[token.style[view.frame]];
       const text = token.text || (this.labelled && board.labels_fit ? board.written[token.node[view.frame]] : "");
-      drawLook(this.pen, look, at, this.piece);
-      this.write(text, at, this.fitting(text.length), look.fill === white ? look.edge : white, 600);
-      this.drawBadge(token.badge[view.frame], at, -1, token.looks[0].fill);
+      drawShape(this.pen, style, at, this.piece);
+      this.write(text, at, this.fitting(text.length), style.fill === white ? style.edge : white, 600);
+      this.drawBadge(token.badge[view.frame], at, -1, token.styles[0].fill);
     }
   }
 
@@ -155,7 +155,7 @@ class BoardView {
     const [x, y] = this.points[token.node[frame]];
     const crowd = shown.filter((other) => other.node[frame] === token.node[frame]);
     const angle = (2 * Math.PI * crowd.indexOf(token)) / crowd.length;
-    const reach = crowd.length > 1 ? style.fan * this.piece : 0;
+    const reach = crowd.length > 1 ? theme.fan * this.piece : 0;
     return [x - reach * Math.cos(angle), y + reach * Math.sin(angle)];
   }
 

@@ -31,12 +31,12 @@ function buildChoice(id, names, choose) {
 }
 
 function buildLegend() {
-  for (const look of scene.legend) {
+  for (const style of scene.legend) {
     const icon = element("canvas", { width: 44, height: 44 });
     const pen = icon.getContext("2d");
     pen.scale(2, 2);
-    drawLook(pen, { ...look, size: Math.min(look.size, 1) }, [11, 12], 7.5);
-    byId("legend").append(element("li", {}, icon, look.name));
+    drawShape(pen, { ...style, size: Math.min(style.size, 1) }, [11, 12], 7.5);
+    byId("legend").append(element("li", {}, icon, style.name));
   }
 }
 
@@ -104,12 +104,12 @@ function showTip(view, node, [x, y]) {
   );
   const tokens = shownTokens(view)
     .filter((token) => token.node[view.frame] === node)
-    .map((token) => [token.looks[token.look[view.frame]], token.badge[view.frame]]);
+    .map((token) => [token.styles[token.style[view.frame]], token.badge[view.frame]]);
   const marks = shownMarks(view)
     .filter(({ ends }) => ends.every((end) => end === node))
-    .map(({ look, badge }) => [look, badge]);
-  const things = tokens.map(([look, load]) => row(`here: ${look.name}`, load ? `carrying ${load}` : ""));
-  things.push(...marks.map(([look, count]) => row(look.name, count || "")));
+    .map(({ style, badge }) => [style, badge]);
+  const things = tokens.map(([style, load]) => row(`here: ${style.name}`, load ? `carrying ${load}` : ""));
+  things.push(...marks.map(([style, count]) => row(style.name, count || "")));
   tip.replaceChildren(element("b", {}, board.labels[node]), ...beliefs, ...things);
   const { clientWidth, clientHeight } = byId("stage");
   tip.style.left = `${Math.max(0, x + 16 + tip.offsetWidth > clientWidth ? x - 16 - tip.offsetWidth : x + 16)}px`;

@@ -10,7 +10,7 @@ function inflate(id) {
 }
 
 const scene = await inflate("scene").json();
-const { board, style } = scene;
+const { board, theme } = scene;
 const lastFrame = scene.clocks.length - 1;
 const nodeCount = board.points.length;
 
@@ -46,9 +46,9 @@ function shownTokens({ frame, layer, truth }) {
 
 function shownMarks({ frame }) {
   const shown = [];
-  for (const { look, first, stop, ends, badge } of scene.marks) {
+  for (const { style, first, stop, ends, badge } of scene.marks) {
     for (let at = 0; at < first.length; at++) {
-      if (first[at] <= frame && frame < stop[at]) shown.push({ look, ends: ends[at], badge: badge[at] });
+      if (first[at] <= frame && frame < stop[at]) shown.push({ style, ends: ends[at], badge: badge[at] });
     }
   }
   return shown;

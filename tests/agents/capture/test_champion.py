@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.capture.champion.belief import draw_worlds
-from agents.capture.champion.chart import MAX_CAPSULES, draw_chart
+from agents.capture.champion.belief import determinize
 from agents.capture.champion.race import SLACK, Race
+from agents.capture.champion.reachability import MAX_CAPSULES, reachability_tables
 from agents.capture.champion.turn import Turn
 from agents.capture.registry import find_team
 from model.capture.generator import random_maze
@@ -69,19 +69,19 @@ def test_a_door_is_open_when_no_ghost_can_touch_the_way_to_it(game):
     maze = game[0]
     graph = nx.empty_graph(len(maze))
     graph.add_edges_from(maze.graph.edges.tolist())
-    steps, chart = dict(nx.shortest_path_length(graph)), draw_chart(maze, maze.board(), RED)
-    for number, door in enumerate(chart.doors.tolist()):
+    steps, tables = dict(nx.shortest_path_length(graph)), reachability_tables(maze, maze.board(), RED)
+    for number, door in enumerate(tables.doors.tolist()):
         for raider, way in nx.shortest_path(graph, target=door).items():
-            for ghost in steps[door] if chart.abroad[raider] else ():
+            for ghost in steps[door] if tables.abroad[raider] else ():
                 meets = any(steps[ghost][cell] <= time + 1 for time, cell in enumerate(way))
-                assert bool(chart.blocked[raider, ghost] >> (MAX_CAPSULES + number) & 1) == meets
+                assert bool(tables.blocked[raider, ghost] >> (MAX_CAPSULES + number) & 1) == meets
 
 
 @given(st.lists(st.integers(0, 9), min_size=2, max_size=12).filter(any), st.integers(1, 40))
 def test_worlds_are_drawn_in_proportion_to_the_belief(weights, count):
     belief = np.array([weights, weights[::-1]]) / sum(weights)
-    worlds = draw_worlds(belief, np.arange(len(weights)) % 3, count, temper=1)
-    for cells, chances in zip(worlds, belief, strict=True):
+    determinizations = determinize(belief, np.arange(len(weights)) % 3, count, temper=1)
+    for cells, chances in zip(determinizations, belief, strict=True):
         share = np.bincount(cells, minlength=len(weights)) / len(cells)
         assert np.all(abs(share - chances) <= 1 / count + 1e-9)
         assert np.all(chances[cells] > 0)
@@ -100,21 +100,21 @@ FIELD = """
 
 def test_the_race_is_planned_as_well_as_by_trying_every_order():
     maze = parse_layout(FIELD)
-    chart, distance = draw_chart(maze, maze.board(), RED), maze.graph.distances
+    tables, distance = reachability_tables(maze, maze.board(), RED), maze.graph.distances
     turn = Turn(maze.board(), maze.initial_state(), np.zeros((2, 1), np.int64))
 
     def steps(start, dots):
         stops = [start, *dots]
-        return sum(distance[stops[:-1], stops[1:]].tolist()) + chart.to_home[stops[-1]]
+        return sum(distance[stops[:-1], stops[1:]].tolist()) + tables.to_home[stops[-1]]
 
     tours = (
         sorted([steps(turn.me.cell, order[:split]), steps(turn.mate.cell, order[split:])])
-        for order in permutations(turn.dots(chart).tolist(), turn.needed)
+        for order in permutations(turn.dots(tables).tolist(), turn.needed)
         for split in range(turn.needed + 1)
     )
     _, longer = min(tours, key=lambda lengths: SLACK * lengths[0] + lengths[1])
     assert turn.needed == 4
-    assert Race(chart, 5000, new_stream(0)).plan(turn).steps == longer
+    assert Race(tables, 5000, new_stream(0)).plan(turn).steps == longer
 
 
 POCKETS = """

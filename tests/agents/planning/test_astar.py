@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.planning.astar import NOWHERE, astar, first_step, new_search_space, trace_path
+from agents.planning.astar import NOWHERE, astar, first_step, new_search_space
 from model.compiled import jitable, kernel
 from tests.strategies import connected_graphs
 
@@ -62,8 +62,10 @@ def test_any_admissible_heuristic_gives_a_shortest_path(graph, random):
 
     found = compiled_search(network, SPACE, 0, 10_000)
 
-    nodes = np.empty(12, np.int64)
-    path = SPACE.state[nodes[: trace_path(SPACE, found.node, nodes)], 0].tolist()
+    nodes = [found.node]
+    while SPACE.parent[nodes[0]] != NOWHERE:
+        nodes.insert(0, SPACE.parent[nodes[0]])
+    path = SPACE.state[nodes, 0].tolist()
     assert found.is_goal and (path[0], path[-1]) == (0, goal)
     assert nx.path_weight(graph, path, "weight") == found.priority == distance[0]
     assert search(network, SPACE, (0,), 10_000) == found

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from experiments.replay import page, show
-from experiments.replay.looks import Look
 from experiments.replay.packing import encode
 from experiments.replay.scene import Marks
+from experiments.replay.style import Style
 from tests.experiments.replay.samples import sample
 
 
 def marked(scene, name, frame):
     """From the label of each node that has this mark to its badge."""
-    [marks] = [marks for marks in scene.marks if marks.look.name == name]
+    [marks] = [marks for marks in scene.marks if marks.style.name == name]
     here = (marks.first <= frame) & (frame < marks.stop)
     return {
         scene.board.labels[a]: badge
@@ -35,7 +35,7 @@ def test_a_chase():
         assert path_of(scene, token) == list(map(str, truth))
     for heat in scene.heats:
         np.testing.assert_array_equal(heat.belief[:-1], game.belief.sel(target=heat.name))
-        assert scene.tokens[heat.token].looks[0].name == heat.name
+        assert scene.tokens[heat.token].styles[0].name == heat.name
     for frame, (node, found) in enumerate(zip(game.survey.values, game.found.values.T, strict=True)):
         assert list(marked(scene, "survey: found" if found.any() else "survey: nothing", frame)) == [
             str(node)
@@ -54,7 +54,7 @@ def test_a_capture_game():
         for agent, (x, y) in enumerate(state.position.values):
             token = scene.tokens[agent]
             assert path_of(scene, agent)[frame] == f"({x}, {y})"
-            assert ("Pacman" in token.looks[token.look[frame]].name) == state.pacman[agent]
+            assert ("Pacman" in token.styles[token.style[frame]].name) == state.pacman[agent]
             assert token.badge[frame] == state.carrying[agent]
             assert scene.heats[agent].belief[frame, 0, token.node[frame]] == state.belief[agent, y, x]
 
@@ -86,7 +86,7 @@ def test_tracked_beliefs_keep_each_survey_in_its_round():
 @given(arrays(bool, (12, 4)), st.sets(st.integers(0, 11), min_size=1))
 def test_marks_stand_exactly_where_the_table_says(present, kept):
     frames = np.array(sorted(kept))
-    marks = Marks.wherever(Look("dot", "disc", None), present).take(frames)
+    marks = Marks.wherever(Style("dot", "disc", None), present).take(frames)
     table = np.zeros((len(frames), 4), bool)
     for first, stop, (node, _) in zip(marks.first, marks.stop, marks.ends, strict=True):
         table[first:stop, node] = True

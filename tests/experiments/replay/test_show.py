@@ -102,8 +102,8 @@ def test_a_table_holds_the_file_s_figures():
 )
 def test_what_an_experiment_returns_is_shown_without_a_file(experiment, tmp_path):
     result = experiment()
-    replay = show(result, tmp_path / "film.gif")
-    assert Image.open(tmp_path / "film.gif").n_frames >= len(replay.scene())
+    replay = show(result, tmp_path / "replay.gif")
+    assert Image.open(tmp_path / "replay.gif").n_frames >= len(replay.scene())
     [(tag, frame)] = Page(replay._repr_html_()).tags
     assert tag == "iframe" and frame["srcdoc"] == replay.html()
     assert "xr-wrap" in replay.dataset._repr_html_()
@@ -125,7 +125,7 @@ def test_markup_in_names_stays_text_in_a_page():
     assert game.count("script") == 3 and sum(text.startswith(name) for text in game.texts) == 3
 
 
-@pytest.mark.parametrize("out", ["film.gif", "figure.png"])
+@pytest.mark.parametrize("out", ["replay.gif", "figure.png"])
 def test_labels_are_not_read_as_formulas(out, tmp_path):
     show(markup_beliefs(), tmp_path / out)  # one of them is a formula that cannot be parsed
     assert Image.open(tmp_path / out).width >= 800

@@ -13,7 +13,7 @@ LABEL_DROP = 2.0  # radii, where a label goes below its node and its heat
 FAN = 0.75  # how far apart tokens stand on one node, in radii
 
 
-class Look(NamedTuple):
+class Style(NamedTuple):
     name: str
     shape: str
     fill: str | None

@@ -1,4 +1,4 @@
-"""Who wins each race on one half of the maze, worked out once a game."""
+"""Reachability tables: who wins each race on one half of the maze, worked out once a game."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from model.capture.sensors import SIGHT
 from model.capture.state import CAPSULE, ITEM, STOP
 from model.graph import Graph
 
-# The bits of `Chart.blocked`: one for each capsule, one for each door, and two more.
+# The bits of `Reachability.blocked`: one for each capsule, one for each door, and two more.
 MAX_CAPSULES, MAX_DOORS = 8, 22
 CAPSULE_BITS = (1 << MAX_CAPSULES) - 1
 TRAPPED, CAUGHT = 1 << 30, 1 << 31
@@ -22,8 +22,8 @@ FAR = 1000  # stands for any longer distance
 _DETOUR = 20  # added where ghosts can only get from one cell to another by leaving their half
 
 
-class Chart(NamedTuple):
-    """The half that one side raids. An exit from it is a capsule or a door."""
+class Reachability(NamedTuple):
+    """Tables for the half that one side raids. An exit from it is a capsule or a door."""
 
     abroad: Flags  # (cells,) on this half
     to_home: Integers  # (cells,) steps to leave it
@@ -37,7 +37,7 @@ class Chart(NamedTuple):
     chase: Integers  # its next cell
 
 
-def draw_chart(maze: Maze, board: Board, raider: int) -> Chart:
+def reachability_tables(maze: Maze, board: Board, raider: int) -> Reachability:
     terrain = terrain_of(maze, raider)
     abroad, distance = ~terrain.is_home, np.minimum(board.distance, FAR).astype(np.int16)
     doors = maze.entries(1 - raider)
@@ -50,7 +50,7 @@ def draw_chart(maze: Maze, board: Board, raider: int) -> Chart:
     open_cells = np.flatnonzero(terrain.dead_end == 0)
     mouth = open_cells[distance[open_cells].argmin(axis=0)]
     exits = dict(enumerate(capsules.tolist())) | dict(enumerate(doors.tolist(), MAX_CAPSULES))
-    return Chart(
+    return Reachability(
         abroad,
         np.minimum(terrain.to_home, FAR).astype(np.int64),
         doors,

@@ -6,15 +6,15 @@ from matplotlib.colors import to_rgb
 from PIL import Image, ImageSequence
 
 from experiments.output.figures import BLUE, GREEN, RED
-from experiments.replay import film, show
+from experiments.replay import gif, show
 from tests.experiments.replay.samples import path
 
 LEGEND = 70  # pixels at the foot of the picture
 
 
 def frames(tmp_path, name, **view):
-    show(path(name), tmp_path / "film.gif", **view)
-    with Image.open(tmp_path / "film.gif") as gif:
+    show(path(name), tmp_path / "replay.gif", **view)
+    with Image.open(tmp_path / "replay.gif") as gif:
         return [
             np.asarray(frame.convert("RGB"))[:-LEGEND].astype(int) for frame in ImageSequence.Iterator(gif)
         ]
@@ -51,6 +51,6 @@ def test_each_layer_has_its_own_heat(tmp_path):
 
 
 def test_a_long_game_is_thinned(tmp_path, monkeypatch):
-    monkeypatch.setattr(film, "MOST_FRAMES", 11)
+    monkeypatch.setattr(gif, "MOST_FRAMES", 11)
     with pytest.warns(UserWarning, match="11 of the 301 frames"):
         assert len(frames(tmp_path, "capture-game")) == 11

@@ -20,7 +20,7 @@ _COLOURS = 128
 
 
 @styled()
-def save_film(whole: Scene, title: str, path: FilePath) -> None:
+def save_gif(whole: Scene, title: str, path: FilePath) -> None:
     scene = whole.thinned(MOST_FRAMES)
     if len(scene) < len(whole):
         warnings.warn(scene.thinning_note(whole, "GIF"), stacklevel=2)
@@ -60,7 +60,7 @@ class _Camera:
 
 
 def _palette(samples: list[Image.Image]) -> Image.Image:
-    """One palette for the whole film: nothing flickers, and a frame stores only what changed."""
+    """One palette for the whole GIF: nothing flickers, and a frame stores only what changed."""
     sheet = Image.fromarray(np.vstack([np.asarray(sample) for sample in samples])).quantize(
         _COLOURS, Image.Quantize.FASTOCTREE
     )
