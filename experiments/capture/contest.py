@@ -1,4 +1,4 @@
-"""The process behind an exported team file: the Berkeley engine's observations in, our actions out.
+"""The process behind an exported team file: a contest engine's observations in, our actions out.
 
 Exported files outlive releases, so requests and their keys may be added but never changed.
 """
@@ -6,17 +6,24 @@ Exported files outlive releases, so requests and their keys may be added but nev
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from math import inf
+from time import monotonic
 from typing import Any
 
 import numpy as np
 
-from experiments.capture.entrants import enter
+from agents.capture.registry import TeamSpec, find_team
+from experiments.capture.entrants import Entrant, enter
 from experiments.capture.game import compile_ahead, derive_seed
-from model.capture.layouts import parse_layout
+from experiments.runner.hosting import seed_generators
+from model.capture.layouts import load_maze, parse_layout
 from model.capture.maze import Maze
+from model.capture.referee import Referee
 from model.capture.seat import Seat
 from model.capture.state import (
     ACTIONS,
+    BLUE,
     CAPSULE,
     CARRYING,
     DOT,
@@ -29,6 +36,7 @@ from model.capture.state import (
     PACMAN,
     POSITION,
     READING,
+    RED,
     RETURNED,
     SCARED,
     SCORE,
@@ -39,6 +47,7 @@ from model.errors import InputError
 Squares = Sequence[Sequence[int]]  # (x, y) each
 Message = dict[str, Any]
 
+_REHEARSAL_SECONDS = 5
 _COUNTS = {"pacman": PACMAN, "scared": SCARED, "carrying": CARRYING, "returned": RETURNED}
 
 
@@ -48,16 +57,35 @@ class Player:
     def join(self, message: Message) -> None:
         self.entrant, self.rules = enter(message["team"]), message["rules"]
         self.side, self.seed, self.games = message["side"], message["seed"], 0
-        compile_ahead(self.entrant)  # the engine's clock is not running yet
+        rehearse(self.entrant, self.rules)  # the engine's clock is not running yet
 
     def start(self, message: Message) -> None:
         self.maze = read_maze(message)
         seed = derive_seed(self.seed, self.games)
+        seed_generators(derive_seed(seed, -1))
         self.team = self.entrant.create(Seat(self.maze, self.side, self.rules, message["moves_left"], seed))
         self.games += 1
 
     def move(self, message: Message) -> str:
         return ACTIONS[self.team.act(read_observation(self.maze, message))]
+
+    def finish(self, message: Message) -> None:
+        self.team.finish(read_observation(self.maze, message))
+
+
+def rehearse(entrant: Entrant, rules: str) -> None:
+    """Compile what a team will call. Only playing shows which kernels those are, for a user's team."""
+    compile_ahead(entrant)
+    if isinstance(entrant, TeamSpec):
+        return
+    maze = load_maze("random:0")
+    referee, rival = Referee(maze, rules), find_team("baseline").create(Seat(maze, BLUE, rules))
+    teams, turns, deadline = (entrant.create(Seat(maze, RED, rules)), rival), 0, inf
+    with suppress(Exception):  # it may have been written for another maze
+        while not referee.over and monotonic() < deadline:
+            referee.play(teams[referee.mover & 1].act(referee.observation))
+            if (turns := turns + 1) == 4:  # each agent's first move is likely to compile the most
+                deadline = monotonic() + _REHEARSAL_SECONDS
 
 
 def read_maze(message: Message) -> Maze:

@@ -1,41 +1,79 @@
-"""A team file for the UC Berkeley contest engine. `contest` is the process that it talks to."""
+"""A team file for a contest's engine. `contest` is the process that it talks to."""
 
+import os
+import re
 import sys
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
+from agents.capture.contest.spelling import camel
 from agents.capture.registry import split_options
+from experiments.capture.contest import rehearse
 from experiments.capture.entrants import enter
-from experiments.capture.game import compile_ahead
 from experiments.output.protection import overwriting
 from experiments.output.storage import check_writable, save_text
 from experiments.runner.plugins import is_plugin
-from model.capture.layouts import load_maze
 from model.capture.maze import check_rules
-from model.capture.seat import Seat
-from model.capture.state import RED
+from model.errors import InputError
 from model.io.text import FilePath
 
 _TEMPLATE = Path(__file__).with_name("team_file.template")
 
 
+class _Engine(NamedTuple):
+    title: str
+    file: str  # what it calls a team's file
+    rules: str
+
+
+_ENGINES = {
+    "berkeley": _Engine("the UC Berkeley capture engine (http://ai.berkeley.edu)", "myTeam.py", "berkeley"),
+    "upf": _Engine("the UPF capture engine (github.com/aig-upf/pacman-contest)", "my_team.py", "fixed"),
+}
+
+
 def export(
-    team: str, out: FilePath = "myTeam.py", *, rules: str = "berkeley", seed: int = 0, force: bool = False
+    team: str,
+    out: FilePath | None = None,
+    *,
+    engine: str = "berkeley",
+    rules: str | None = None,
+    seed: int = 0,
+    force: bool = False,
 ) -> Path:
     """Write the file, and compile the team now so that the engine need not wait for it.
 
+    `engine` is berkeley or upf, and `out` and `rules` default to that engine's.
     An earlier export at `out` is replaced. Any other file, such as a student's own team, needs `force`.
     """
+    if engine not in _ENGINES:
+        raise InputError(f"`engine=` must be {' or '.join(_ENGINES)}, not {engine!r}")
+    target = _ENGINES[engine]
     with overwriting(force, [team]):
-        path = check_writable(out, ".py")
-    entrant, rules = enter(team), check_rules(rules)
-    compile_ahead(entrant)
-    entrant.create(Seat(load_maze("random:0"), RED, rules))  # a user's class that cannot load fails here
-    settings = {"team": _with_absolute_paths(team), "rules": rules, "seed": seed, "python": sys.executable}
-    text = Template(_TEMPLATE.read_text()).substitute({key: ascii(value) for key, value in settings.items()})
+        path = check_writable(out or target.file, ".py")
+    entrant, rules = enter(team), check_rules(rules or target.rules)
+    rehearse(entrant, rules)
+    folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    settings = {
+        "team": _with_absolute_paths(team),
+        "rules": rules,
+        "seed": seed,
+        "python": sys.executable,
+        "path": list(map(os.path.abspath, folders)),
+    }
+    values = {key: ascii(value) for key, value in settings.items()}
     with overwriting(force):
-        save_text(text, path)
+        save_text(_template(engine).substitute(values, contest=target.title), path)
     return path
+
+
+def _template(engine: str) -> Template:
+    """It is written in UPF's spelling. Quoted text, such as the keys of requests, is the same in both."""
+    text = _TEMPLATE.read_text()
+    if engine == "berkeley":
+        text = re.sub(r'"[^"]*"|(\w+)', lambda match: camel(match[1]) if match[1] else match[0], text)
+    return Template(text)
 
 
 def _with_absolute_paths(team: str) -> str:

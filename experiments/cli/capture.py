@@ -222,17 +222,25 @@ def values(
 @app.command()
 def export(
     team: Annotated[str, typer.Argument(help="A team's name, with any +key=value, or file.py:Class.")],
-    out: Annotated[Path, typer.Option(metavar="myTeam.py", help="The file to write.")] = Path("myTeam.py"),
-    rules: Rules = "berkeley",
+    engine: Annotated[
+        str, typer.Option(metavar="berkeley|upf", help="Whose contest it is for.")
+    ] = "berkeley",
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.py", help="The file to write.", show_default="myTeam.py, or my_team.py"),
+    ] = None,
+    rules: Annotated[
+        str | None, typer.Option(metavar="fixed|berkeley", help="The rules.", show_default="the engine's")
+    ] = None,
     seed: Seed = 0,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", "--force", help="Replace a file that is not an export.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Write a team file that plays in the UC Berkeley contest engine."""
+    """Write a team file that plays in the contest engine of UC Berkeley or UPF."""
     with users_output_aside():
-        path = capture.export(team, out, rules=rules, seed=seed, force=overwrite)
+        path = capture.export(team, out, engine=engine, rules=rules, seed=seed, force=overwrite)
     if as_json:
         print_json({"team": team, "out": str(path)})
     else:

@@ -108,6 +108,8 @@ class GameStateData:
     _items: Items
     _food: Grid | None  # made when a team asks for it
     _win: bool
+    _agent_moved: int | None = None  # private in the engine, but teams read it
+    _agentMoved = property(lambda self: self._agent_moved)
 
     def __init__(self, prev_state: GameStateData | None = None) -> None:
         if prev_state is not None:
@@ -122,7 +124,7 @@ class GameStateData:
 
     def deep_copy(self) -> GameStateData:
         twin = GameStateData(self)
-        twin.layout = self.layout.deep_copy()
+        twin.layout, twin._agent_moved = self.layout.deep_copy(), self._agent_moved
         return twin
 
     @property
@@ -176,7 +178,7 @@ class GameStateData:
         twin = self._copy_to(GameStateData.__new__(GameStateData))
         twin.score_change, twin._win, twin._food = fields[SCORE], fields[OVER] != 0, None
         twin.score += twin.score_change
-        twin.timeleft -= 1
+        twin.timeleft, twin._agent_moved = self.timeleft - 1, mover
         if events & (ATE_DOT | ATE_CAPSULE | DUMPED):
             twin._items = Items(lookups, state)
             twin.capsules = twin._items.capsules[:]

@@ -73,4 +73,7 @@ class ContestTeam(Team):
     def _show(self, state: State, readings: list[int]) -> GameState:
         if state[ITEM:].tobytes() != self._items.state[ITEM:].tobytes():
             self._items = Items(self._items.lookups, state)
-        return holding(read_data(state, self._items), readings)
+        data = read_data(state, self._items)
+        if data.timeleft < self.seat.moves:
+            data._agent_moved = (state.item(MOVER) - 1) % 4
+        return holding(data, readings)

@@ -1,8 +1,10 @@
 """Exported files, played in a stand-in for the contest's engine that has only its documented calls."""
 
+import re
 import runpy
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -35,6 +37,9 @@ MOVES = 400
 class CaptureAgent:
     def __init__(self, index):
         self.index = index
+
+    def getAction(self, observation):
+        return self.chooseAction(observation)
 
 
 def engine_state(maze, state):
@@ -75,24 +80,88 @@ def engine_state(maze, state):
     )
 
 
-@pytest.mark.parametrize(("name", "side"), [("champion", 0), ("baseline", 1)])
-def test_an_exported_team_makes_the_moves_that_it_makes_here(pursuit, monkeypatch, name, side):
-    assert pursuit("capture", "export", name, "--out", "myTeam.py", "--seed", 5).status == 0
-    monkeypatch.setitem(sys.modules, "captureAgents", SimpleNamespace(CaptureAgent=CaptureAgent))
-    agents = runpy.run_path("myTeam.py")["createTeam"](side, side + 2, side == 0)
+def snake(name):
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name)
+
+
+def respelt(thing, spell):
+    """The stand-in, with only this dialect's names."""
+    if isinstance(thing, SimpleNamespace):
+        return SimpleNamespace(**{spell(name): respelt(part, spell) for name, part in vars(thing).items()})
+    return (lambda *arguments: respelt(thing(*arguments), spell)) if callable(thing) else thing
+
+
+@pytest.mark.parametrize(
+    ("name", "side", "engine", "file", "rules"),
+    [
+        ("champion", 0, "berkeley", "myTeam.py", "berkeley"),
+        ("baseline", 1, "upf", "my_team.py", "fixed"),
+        ("baseline", 1, None, Path(__file__).parent / "exported" / "released.txt", "berkeley"),
+    ],
+)
+def test_an_exported_team_makes_the_moves_that_it_makes_here(
+    pursuit, monkeypatch, name, side, engine, file, rules
+):
+    if engine:
+        assert pursuit("capture", "export", name, "--engine", engine, "--seed", 5).status == 0
+    else:  # as the first release wrote it
+        monkeypatch.setitem(sys.modules, "captureAgents", SimpleNamespace(CaptureAgent=CaptureAgent))
+    spell, names = snake if engine == "upf" else str, runpy.run_path(str(file))
+    assert names["RULES"] == rules
+    agents = names[spell("createTeam")](side, side + 2, side == 0)
+
+    def call(agent, method, state):
+        return getattr(agent, spell(method))(respelt(engine_state(maze, state), spell))
+
     for game in range(2):  # the engine uses its agents again
         maze = random_maze(game)
-        referee = Referee(maze, "berkeley", MOVES)
-        ours = find_team(name).create(Seat(maze, side, "berkeley", MOVES, derive_seed(5, game)))
-        theirs = find_team("weighted").create(Seat(maze, 1 - side, "berkeley", MOVES))
+        referee = Referee(maze, rules, MOVES)
+        ours = find_team(name).create(Seat(maze, side, rules, MOVES, derive_seed(5, game)))
+        theirs = find_team("weighted").create(Seat(maze, 1 - side, rules, MOVES))
         for agent in agents:
-            agent.registerInitialState(engine_state(maze, referee.state))
+            call(agent, "registerInitialState", referee.state)
         while not referee.over:
             action = (ours if referee.mover % 2 == side else theirs).act(referee.observation)
             if referee.mover % 2 == side:
-                seen = engine_state(maze, referee.observation)
-                assert agents[referee.mover // 2].chooseAction(seen) == ACTIONS[action]
+                assert call(agents[referee.mover // 2], "getAction", referee.observation) == ACTIONS[action]
             referee.play(action)
+        for agent in agents if engine else ():
+            call(agent, "final", referee.state)
+
+
+LATE_KERNEL = """
+import numba
+from helper import STAY
+
+@numba.njit
+def double(number):
+    return 2 * number
+
+class Late:
+    def __init__(self, world, rng):
+        self.compiled = bool(double.signatures)
+
+    def move(self, view):
+        if view.moves_left < 1000:
+            double(1)
+        return STAY if self.compiled else next(action for action in view.legal)
+"""
+
+
+def test_a_users_team_keeps_its_pythonpath_and_its_kernels_are_compiled_ahead(pursuit, monkeypatch, tmp_path):
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library" / "helper.py").write_text("STAY = 'Stop'")
+    (tmp_path / "late.py").write_text(LATE_KERNEL)
+    with monkeypatch.context() as exporting:
+        exporting.setenv("PYTHONPATH", "library")
+        exporting.syspath_prepend(tmp_path / "library")
+        assert pursuit("capture", "export", "late.py:Late").status == 0
+        sys.modules.pop("helper", None)
+    monkeypatch.chdir(tmp_path.parent)
+    agent = runpy.run_path(str(tmp_path / "myTeam.py"))["createTeam"](0, 2, True)[0]
+    maze = random_maze(1)
+    agent.registerInitialState(engine_state(maze, maze.initial_state()))
+    assert agent.getAction(engine_state(maze, maze.initial_state())) == "Stop"
 
 
 NOTHING_LEFT_TO_COMPILE = """
