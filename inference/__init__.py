@@ -6,13 +6,13 @@ from model.exports import lazy_exports
 
 if TYPE_CHECKING:
     from inference.fitting import fit
-    from inference.impossible import ImpossibleEvidence
-    from inference.motions import as_motion
     from inference.network import to_pgmpy
     from inference.online import ParticleTracker, Tracker
     from inference.queries import best_survey, entropy, survey_information
     from inference.tensors import transition_matrix
-    from inference.tracking import best_path, track
+    from inference.tracking import best_path, sample_paths, track, visit_probability
+    from inference.unrolling import ImpossibleEvidence
+    from model.motions import as_motion
 
 __all__ = [
     "ImpossibleEvidence",
@@ -23,9 +23,11 @@ __all__ = [
     "best_survey",
     "entropy",
     "fit",
+    "sample_paths",
     "survey_information",
     "to_pgmpy",
     "track",
     "transition_matrix",
+    "visit_probability",
 ]
 __getattr__ = lazy_exports(__name__)

@@ -1,23 +1,29 @@
-"""Maximum-likelihood estimates of a model's probabilities, with profile-likelihood intervals."""
+"""Maximum-likelihood estimates: a model's probabilities, with intervals, or its whole transition matrix."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from itertools import product
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from scipy.optimize import brentq, minimize
 
-from inference.chains import Chain
-from inference.models import Model, ModelOptions
-from inference.motions import Constant, Pursuit
-from inference.posterior import infer
-from model.arrays import Floats
-from model.errors import InputError
+from inference.smoothing import forward_backward
+from inference.tensors import matrix_array
+from inference.tracking import posterior
+from inference.unrolling import Unrolled
+from model.arrays import Floats, owners
+from model.description import Model, ModelOptions
+from model.errors import InputError, check_count
 from model.io.graph_files import GraphSource
-from model.io.logs import read_log
+from model.io.logs import Log, read_log
+from model.motion import Motion
+from model.motions import as_motion
+from model.sensors import Detector
 
 PARAMETERS = ("distraction", "false_negative", "false_positive")
 
@@ -31,47 +37,118 @@ def fit(
     graph: GraphSource,
     logs: Any,
     parameters: str | Sequence[str] | None = None,
+    *,
+    iterations: int = 500,
     **options: Unpack[ModelOptions],
 ) -> xr.Dataset:
     """The `estimate(parameter)` that makes the logs likeliest, its 95% interval `low` to `high`, and that
-    `log_likelihood`. A parameter about which the logs say nothing gets the interval 0 to 1.
+    `log_likelihood`. A parameter about which the logs say nothing keeps its value, with the interval 0 to 1.
 
     logs: a DataFrame or a path, as `track` takes, or a list of independent ones.
     parameters: any of distraction, false_negative and false_positive. By default false_negative, and for
-        a predator distraction too. The others keep the values given in the options.
+        `pursue` distraction too. The others keep the values given in the options.
+        Or "transition", for the whole matrix, in at most `iterations` steps of Baum–Welch.
     """
     model = Model(graph, **options)
-    names = _chosen(model, parameters)
     read = [read_log(log, model.graph) for log in (logs if isinstance(logs, list | tuple) else [logs])]
     if not read:
         raise InputError("expected at least one log to fit")
-    fixed = {**options, "transition": model.motion} if isinstance(model.motion, Constant) else options
+    given = _probabilities(model)
+    names = _chosen(given, parameters)
+    if names == ["transition"]:
+        return _baum_welch(model, read, check_count("iterations", iterations))
+    table, log_likelihood = _estimates(model, read, names)
+    silent = (table.low == 0) & (table.high == 1)
+    if silent.any():  # the optimiser's guess at these means nothing
+        table.loc[silent, "estimate"] = [given[name] for name in table.index[silent]]
+        table.loc[~silent], log_likelihood = _estimates(model, read, table.index[~silent].tolist())
+    return table.to_xarray().assign(log_likelihood=log_likelihood)
 
+
+def _probabilities(model: Model) -> dict[str, float]:
+    """The keywords that set one probability in this model, and their values."""
+    name, *settings = model.motion.name.split("+")
+    pursues = name == "pursue" and not any(setting.startswith("distraction") for setting in settings)
+    values = {key: model.attributes.get(key) for key in PARAMETERS[0 if pursues else 1 :]}
+    return {key: value for key, value in values.items() if isinstance(value, float)}
+
+
+def _chosen(given: dict[str, float], parameters: str | Sequence[str] | None) -> list[str]:
+    if parameters is None:
+        parameters = ["distraction", "false_negative"] if "distraction" in given else ["false_negative"]
+    listed = parameters.split(",") if isinstance(parameters, str) else parameters
+    names = list(dict.fromkeys(str(name).strip().lower().replace("-", "_") for name in listed))
+    if names != ["transition"] and not (names and set(names) <= set(given)):
+        known = f"some of {', '.join(given)}, or " if given else ""
+        raise InputError(f"cannot fit {', '.join(names)} in this model; expected {known}transition alone")
+    return names
+
+
+def _estimates(model: Model, logs: list[Log], names: list[str]) -> tuple[pd.DataFrame, float]:
     def cost(values: Floats) -> float:
-        trial = Model(
-            model.graph, **cast(ModelOptions, {**fixed, **dict(zip(names, values.tolist(), strict=True))})
-        )
-        return -sum(float(infer(Chain(trial, log), history=False)[1].sum()) for log in read)
+        trial, tried = copy(model), model.attributes | dict(zip(names, values.tolist(), strict=True))
+        if "distraction" in names:
+            trial.motion = as_motion(model.graph, model.motion.name, distraction=tried["distraction"])
+        if isinstance(model.sensor, Detector):
+            misses = tried["false_negative"] if "false_negative" in names else model.sensor.false_negative
+            trial.sensor = Detector(
+                model.graph,
+                range=model.sensor.range,
+                false_negative=misses,
+                false_positive=tried["false_positive"],
+            )
+        return -sum(float(posterior(Unrolled(trial, log), history=False)[1].sum()) for log in logs)
 
     guess = min(map(np.array, product((0.1, 0.4, 0.8), repeat=len(names))), key=cost)
     best, lowest = _minimise(cost, guess)
-    limits = [[_limit(cost, best, lowest, index, end) for index in range(len(names))] for end in (0.0, 1.0)]
-    columns = {"estimate": best.round(8), "low": limits[0], "high": limits[1]}
-    variables = {name: ("parameter", values) for name, values in columns.items()}
-    return xr.Dataset({**variables, "log_likelihood": ((), -lowest)}, {"parameter": names})
+    low, high = (
+        [_limit(cost, best, lowest, index, end) for index in range(len(names))] for end in (0.0, 1.0)
+    )
+    columns = {"estimate": best.round(8), "low": low, "high": high}
+    return pd.DataFrame(columns, pd.Index(names, object, name="parameter"), dtype=float), -lowest
 
 
-def _chosen(model: Model, parameters: str | Sequence[str] | None) -> list[str]:
-    pursues = isinstance(model.motion, Pursuit)
-    if parameters is None:
-        return ["distraction", "false_negative"] if pursues else ["false_negative"]
-    given = parameters.split(",") if isinstance(parameters, str) else parameters
-    names = list(dict.fromkeys(str(name).strip().lower().replace("-", "_") for name in given))
-    if not names or not set(names) <= set(PARAMETERS):
-        raise InputError(f"cannot fit {parameters!r}; expected some of {', '.join(PARAMETERS)}")
-    if "distraction" in names and not pursues:
-        raise InputError("only the built-in predator has a distraction to fit")
-    return names
+def _baum_welch(model: Model, logs: list[Log], iterations: int) -> xr.Dataset:
+    """Baum and others (1970): each row becomes the shares of the moves expected from it, given the logs.
+
+    It starts from the model's motion, so a move of probability 0 stays so. A row never left stays as it is.
+    """
+    first = model.motion
+    if first.reacts or first.substeps > 1:
+        raise InputError(
+            f"fitting a transition starts from one matrix for a round, which {first.name} is not"
+        )
+    model, moves, source = copy(model), first.moves, owners(first.moves.start)
+    trace: list[float] = []
+    while True:
+        model.motion = Motion(model.graph, first.name, moves, first.node, first.share)
+        counts, total = np.zeros(len(source)), 0.0
+        for log in logs:
+            hmm = Unrolled(model, log)
+            smoothed = hmm.new_history(first.states)
+            log_evidence, expected = forward_backward(hmm, smoothed, len(source))
+            hmm.check(log_evidence)
+            if log.caught and hmm.steps > 1:  # a target that was walked onto made no move
+                expected[moves.start[:-1]] -= smoothed[-2] * (first.node == log.agent[-1])
+            counts, total = counts + np.maximum(expected, 0), total + log_evidence.sum()
+        trace.append(total)
+        converged = len(trace) > 1 and total - trace[-2] <= 1e-8 * (1 + abs(total))
+        if converged or len(trace) > iterations:
+            break
+        departures = np.bincount(source, counts, first.states)
+        left = departures[source] > 1e-12
+        moves = moves._replace(
+            probability=np.divide(counts, departures[source], moves.probability.copy(), where=left)
+        )
+    variables = {
+        "departures": ("source", departures),
+        "log_likelihood": total,
+        "progress": ("iteration", trace),
+    }
+    return xr.Dataset(
+        {"transition": matrix_array(model.graph, moves, first.node), **variables},
+        attrs={"converged": int(converged)},
+    )
 
 
 def _minimise(cost: Cost, guess: Floats) -> tuple[Floats, float]:

@@ -21,6 +21,8 @@ SUM, LOG_SUM, MAX = range(3)
 TIE = 1e-9  # probabilities this close, relatively, are equal; this close to 1, certain
 FAINT = 1e-290  # below this a probability is in danger of being rounded to 0
 
+_ONE = int(np.float64(1).view(np.int64))
+
 
 @kernel(inline=True)
 def times(semiring: int, left: float, right: float) -> float:
@@ -35,7 +37,7 @@ def plus(semiring: int, left: float, right: float) -> float:
 
 
 @kernel(inline=True)
-def predict_in(semiring: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
+def _predict(semiring: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
     for state in range(len(predicted)):
         inflow = 0.0 if semiring == SUM else -np.inf
         for entry in range(transition.start[state], transition.start[state + 1]):
@@ -46,7 +48,7 @@ def predict_in(semiring: int, transition: CSC, belief: Floats, predicted: Floats
 
 @kernel
 def predict(transition: CSC, belief: Floats, predicted: Floats) -> None:
-    predict_in(SUM, transition, belief, predicted)
+    _predict(SUM, transition, belief, predicted)
 
 
 @kernel(inline=True)
@@ -57,7 +59,7 @@ def weigh(semiring: int, belief: Floats, likelihood: Likelihood) -> float:
     """
     state, there, elsewhere = likelihood
     peak = max(greatest(there), elsewhere, FAINT)
-    rest, done = _ratio(semiring, elsewhere, peak), 0
+    rest, done = ratio(semiring, elsewhere, peak), 0
     for entry in range(len(state) + 1):
         stop = np.int64(state[entry]) if entry < len(state) else len(belief)
         if elsewhere != peak:
@@ -65,13 +67,14 @@ def weigh(semiring: int, belief: Floats, likelihood: Likelihood) -> float:
             for other in range(len(gap)):
                 gap[other] = times(semiring, gap[other], rest)
         if entry < len(state):
-            belief[state[entry]] = times(semiring, belief[state[entry]], _ratio(semiring, there[entry], peak))
+            belief[state[entry]] = times(semiring, belief[state[entry]], ratio(semiring, there[entry], peak))
         done = stop + 1
     return peak
 
 
 @kernel(inline=True)
-def _ratio(semiring: int, value: float, peak: float) -> float:
+def ratio(semiring: int, value: float, peak: float) -> float:
+    """value / peak, as an element of the semiring."""
     if semiring == SUM:
         return value * (1 / peak)
     return 0.0 if value == peak else np.log(value) - np.log(peak)
@@ -108,6 +111,44 @@ def normalise(belief: Floats) -> float:
         for node in range(len(belief)):
             belief[node] /= total
     return total
+
+
+@kernel
+def advance(semiring: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
+    """`predict` in any semiring. Each gets a loop of its own, with no test inside."""
+    if semiring == SUM:
+        predict(transition, belief, predicted)
+    elif semiring == MAX:
+        _predict(MAX, transition, belief, predicted)
+    else:
+        _predict(LOG_SUM, transition, belief, predicted)
+
+
+@kernel
+def rescale(semiring: int, belief: Floats) -> float:
+    """`normalise` in any semiring. Return log Z."""
+    if semiring == SUM:
+        return np.log(normalise(belief))
+    best, total = -np.inf, 0.0
+    for state in range(len(belief)):
+        best = max(best, belief[state])
+    if best == -np.inf:
+        return best
+    for state in range(len(belief) if semiring == LOG_SUM else 0):
+        total += np.exp(belief[state] - best)
+    best += np.log(max(total, 1.0))
+    for state in range(len(belief)):
+        belief[state] -= best
+    return best
+
+
+@kernel(inline=True)
+def least(values: Floats) -> float:
+    """The least that is above 0, or 1."""
+    bits, lowest = values.view(np.int64), _ONE
+    for index in range(len(bits)):
+        lowest = min(lowest, bits[index] if bits[index] > 0 else _ONE)
+    return float(np.int64(lowest).view(np.float64))
 
 
 @kernel(inline=True)

@@ -4,27 +4,43 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import xarray as xr
 
-from inference.chains import MAX_HISTORY
-from inference.forward import likeliest, normalise, predict, update, update_at
-from inference.impossible import NO_FIT, ImpossibleEvidence, entry_problem, meeting_problem, survey_problem
-from inference.models import Model, ModelOptions
+from inference.forward import FAINT, LOG_SUM, SUM, advance, least, likeliest, predict, rescale, weigh
+from inference.hmm import lift
 from inference.particles import histogram, move, new_particles, observe, scatter
 from inference.tensors import belief_array, node_index
+from inference.unrolling import (
+    MAX_HISTORY,
+    NO_FIT,
+    ImpossibleEvidence,
+    entry_problem,
+    meeting_problem,
+    survey_problem,
+)
 from model.arrays import Floats, Indices
 from model.compiled import kernel
+from model.description import Model, ModelOptions
 from model.errors import InputError, check_count
 from model.io.graph_files import GraphSource
 from model.motion import CSC
 from model.random import new_stream
-from model.sensors import ENTRY, survey_likelihood
+from model.sensors import Likelihood, Likelihoods, detections, on_states
 from model.vectors import as_likelihood
 
-_CACHED_ENTRIES = 4_000_000
+_KEPT_READINGS = 4096
+
+
+class _Reading(NamedTuple):
+    """A likelihood over the hidden states, and the least factor above 0 by which it can lower one."""
+
+    state: Indices
+    there: Floats
+    elsewhere: float
+    factor: float
 
 
 class Tracker:
@@ -36,39 +52,43 @@ class Tracker:
     def __init__(
         self, graph: GraphSource, *, agent: Hashable | None = None, **options: Unpack[ModelOptions]
     ) -> None:
-        """`agent` is the observer's first node, if there is an observer. For the options, see `Model`."""
+        """`agent` is the observer's first node, if there is an observer. The options describe the model."""
         self._model = Model(graph, **options)
-        self._find = self._model.finder.require
+        self._motion, self._find = self._model.motion, self._model.finder.require
         self._agent = -1 if agent is None else self._find(agent, "the agent node")
-        self._reports = {found: survey_likelihood(self._model.drone, found) for found in (False, True)}
-        self._matrices: dict[int, CSC] = {}
-        self._belief = self._model.prior(self._agent)
-        self._spare = np.empty_like(self._belief)
+        self._reports = {report: index for index, report in enumerate(self._model.sensor.reports)}
+        self._readings: dict[tuple[int, int | None], _Reading] = {}
+        self._least_moves: dict[int, float] = {}
+        # Row `_now` is the belief, in `_semiring`. None of its probabilities lies between 0 and `_floor`.
+        self._beliefs = np.stack([self._model.prior(self._agent)] * 3)
+        self._now, self._semiring, self._floor = 0, SUM, 0.0
         self.round = 1
         self.log_likelihood = 0.0
-        if agent is not None and not self._accept(
-            _updated_at(self._belief, self._agent, *ENTRY, self._spare)
-        ):
+        if agent is not None and not Tracker._weigh(self, self._reading(self._agent, None)):
             self._refuse(meeting_problem(agent, at_start=True))
 
-    def observe_survey(self, node: Hashable, found: bool) -> None:
+    def observe_survey(self, node: Hashable, found: Hashable) -> None:
+        """`found` is True or False, or one of the reports in the sensor's table."""
         try:
-            there, elsewhere = self._reports[found]
+            report = self._reports[found]
         except (KeyError, TypeError):
-            raise InputError(f"found must be True or False, not {found!r}") from None
-        if not self._weigh_node(self._find(node), there, elsewhere):
-            self._refuse(survey_problem(node, found))
+            raise InputError(
+                f"found must be {' or '.join(map(repr, self._reports))}, not {found!r}"
+            ) from None
+        if not self._weigh(self._reading(self._find(node), report)):
+            self._refuse(survey_problem(node, self._model.sensor.reports[report]))
 
     def observe_entry(self, node: Hashable) -> None:
         """The observer has walked onto `node`, and the target was not there."""
         position = self._find(node)
-        if not self._weigh_node(position, *ENTRY):
+        if not self._weigh(self._reading(position, None)):
             self._refuse(entry_problem(node))
         self._agent = position
 
     def observe(self, likelihood: Any) -> None:
         """Evidence of any kind, as P(evidence | node) for each node."""
-        if not self._weigh(as_likelihood(self._model.graph, likelihood)):
+        vector = as_likelihood(self._model.graph, likelihood)[self._motion.node]
+        if not self._weigh(_new_reading(np.arange(len(vector), dtype=np.uint32), vector, 0.0)):
             self._refuse(NO_FIT)
 
     def predict(self, agent: Hashable | None = None) -> None:
@@ -80,59 +100,92 @@ class Tracker:
         self.round += 1
 
     def belief(self) -> dict[Hashable, float]:
-        return dict(zip(self._model.graph.labels, self._belief.tolist(), strict=True))
+        return dict(zip(self._model.graph.labels, self.to_numpy().tolist(), strict=True))
 
     def likeliest(self) -> Hashable:
-        return self._model.graph.labels[likeliest(self._belief)]
+        return self._model.graph.labels[likeliest(self.to_numpy())]
 
     def to_numpy(self) -> Floats:
         """A copy of the belief, in the graph's order of nodes."""
-        return self._belief.copy()
+        return self._motion.on_nodes(self._probabilities())
 
     def to_xarray(self) -> xr.DataArray:
         return belief_array(self._model.graph, self.to_numpy())
 
     def forecast(self, rounds: int) -> xr.DataArray:
         """The belief 0 to `rounds` moves `ahead`, with no evidence at all, while the observer stays."""
-        nodes = len(self._belief)
+        belief, nodes = self._probabilities(), len(self._model.graph)
         beliefs = np.empty((check_count("rounds", rounds, 0, MAX_HISTORY // nodes) + 1, nodes))
-        beliefs[0] = self._belief
-        for ahead in range(1, len(beliefs)):
-            _advance(
-                *self._transition(self.round + ahead, self._agent), -1, beliefs[ahead - 1], beliefs[ahead]
-            )
+        for ahead in range(len(beliefs)):
+            for _ in range(self._motion.substeps if ahead else 0):
+                predict(self._motion.columns(self._agent, self.round + ahead), belief.copy(), belief)
+            beliefs[ahead] = self._motion.on_nodes(belief)
         coordinates = {"ahead": np.arange(len(beliefs)), "node": node_index(self._model.graph.labels)}
         return xr.DataArray(beliefs, coordinates, ("ahead", "node"), "belief")
 
-    def _weigh_node(self, position: int, there: float, elsewhere: float) -> bool:
-        return self._accept(_updated_at(self._belief, position, there, elsewhere, self._spare))
+    def _probabilities(self) -> Floats:
+        return self._beliefs[self._now].copy() if self._semiring == SUM else np.exp(self._beliefs[self._now])
 
-    def _weigh(self, likelihood: Floats) -> bool:
-        self._spare[:] = self._belief
-        return self._accept(update(self._spare, likelihood))
+    def _reading(self, node: int, report: int | None) -> _Reading:
+        """Of a survey's report or, with none, of the observer standing on the node (or nowhere, on −1)."""
+        if (reading := self._readings.get((node, report))) is None:
+            nodes = np.array([node])
+            row: Likelihoods = (
+                detections(np.array([0, node >= 0]), nodes[nodes >= 0], np.zeros(1, bool))
+                if report is None
+                else self._model.sensor.likelihoods(nodes, np.array([report]))
+            )
+            _, state, there, elsewhere = on_states(row, self._motion)
+            if len(self._readings) > _KEPT_READINGS:
+                self._readings.clear()
+            reading = self._readings[node, report] = _new_reading(state, there, elsewhere.item())
+        return reading
+
+    def _weigh(self, reading: _Reading) -> bool:
+        state, there, elsewhere, factor = reading
+        self._make_room(factor)
+        return self._accept(_updated(self._semiring, self._beliefs, self._now, state, there, elsewhere))
 
     def _move(self, agent: int) -> bool:
-        start, source, probability = self._transition(self.round + 1, agent)
-        return self._accept(_advance(start, source, probability, agent, self._belief, self._spare))
+        start, source, probability = self._motion.columns(agent, self.round + 1)
+        if self._motion.varies or agent not in self._least_moves:
+            self._least_moves[agent] = least(probability) ** self._motion.substeps
+        self._make_room(self._least_moves[agent])
+        if self._semiring != SUM:
+            probability = lift(LOG_SUM, probability)
+        state, there, _, _ = self._reading(agent, None)
+        return self._accept(
+            _moved(
+                self._semiring,
+                self._beliefs,
+                self._now,
+                start,
+                source,
+                probability,
+                self._motion.substeps,
+                state,
+                there,
+            )
+        )
 
-    def _accept(self, total: float) -> bool:
-        """Make the spare vector the belief, if the evidence behind it was possible."""
-        if total > 0:
-            self._belief, self._spare = self._spare, self._belief
-            self.log_likelihood += math.log(total)
-        return total > 0
+    def _make_room(self, factor: float) -> None:
+        """Work in logarithms for as long as multiplying by `factor` could round a probability to 0."""
+        self._floor *= factor
+        if self._floor < FAINT:
+            belief = self._beliefs[self._now]
+            logs = self._semiring != SUM
+            self._floor = factor * (math.exp(belief[belief > -np.inf].min()) if logs else least(belief))
+            if logs != (self._floor < FAINT):
+                belief[:] = np.exp(belief) if logs else lift(LOG_SUM, belief)
+                self._semiring = SUM if logs else LOG_SUM
 
-    def _transition(self, round: int, agent: int) -> CSC:
-        motion = self._model.motion
-        if not motion.repeats:
-            return motion.transition(round, agent)
-        key = motion.key(round, agent)
-        if key not in self._matrices:
-            matrix = motion.transition(round, agent)
-            if len(self._matrices) * len(matrix.probability) > _CACHED_ENTRIES:
-                self._matrices.clear()
-            self._matrices[key] = matrix
-        return self._matrices[key]
+    def _accept(self, log_evidence: float) -> bool:
+        """Make the next row the belief, if the evidence behind it was possible."""
+        if log_evidence == -math.inf:
+            return False
+        self._now = (self._now + 1) % 3
+        self.log_likelihood += log_evidence
+        return True
 
     def _refuse(self, reason: str) -> None:
         raise ImpossibleEvidence(f"impossible evidence in round {self.round}: {reason}")
@@ -154,15 +207,15 @@ class ParticleTracker(Tracker):
         self._particles = new_particles(particles)
         self._stream = new_stream(check_count("the seed", seed, 0))
         self.restarts = 0
-        scatter(self._particles, self._belief, self._stream)
-        histogram(self._particles, self._belief)
+        scatter(self._particles, super()._probabilities(), self._stream)
 
-    def _weigh_node(self, position: int, there: float, elsewhere: float) -> bool:
-        self._spare.fill(elsewhere)
-        self._spare[position] = there
-        return self._weigh(self._spare)
+    def _probabilities(self) -> Floats:
+        histogram(self._particles, belief := np.empty(self._motion.states))
+        return belief
 
-    def _weigh(self, likelihood: Floats) -> bool:
+    def _weigh(self, reading: _Reading) -> bool:
+        likelihood = np.full(self._motion.states, reading.elsewhere)
+        likelihood[reading.state] = reading.there
         total = observe(self._particles, likelihood, self._stream)
         if not total:
             if not likelihood.any():
@@ -170,27 +223,47 @@ class ParticleTracker(Tracker):
             total = float(likelihood.mean())
             self.restarts += 1
         self.log_likelihood += math.log(total)
-        histogram(self._particles, self._belief)
         return True
 
     def _move(self, agent: int) -> bool:
-        move(self._particles, self._model.motion.moves(self.round + 1, agent), self._stream)
-        return self._weigh_node(agent, 1.0 if agent < 0 else 0.0, 1.0)
+        for _ in range(self._motion.substeps):
+            move(self._particles, self._motion.rows(agent, self.round + 1), self._stream)
+        return self._weigh(self._reading(agent, None))
+
+
+def _new_reading(state: Indices, there: Floats, elsewhere: float) -> _Reading:
+    return _Reading(state, there, elsewhere, min(least(there), elsewhere or 1) / there.max(initial=1))
+
+
+# These leave beliefs[now] as it is, and write the next row. Arrays cross from Python faster than tuples.
 
 
 @kernel
-def _updated_at(belief: Floats, node: int, there: float, elsewhere: float, updated: Floats) -> float:
+def _updated(
+    semiring: int, beliefs: Floats, now: int, state: Indices, there: Floats, elsewhere: float
+) -> float:
+    belief, updated = beliefs[now], beliefs[(now + 1) % 3]
     for other in range(len(belief)):
         updated[other] = belief[other]
-    return update_at(updated, node, there, elsewhere)
+    return np.log(weigh(semiring, updated, Likelihood(state, there, elsewhere))) + rescale(semiring, updated)
 
 
 @kernel
-def _advance(
-    start: Indices, source: Indices, probability: Floats, empty: int, belief: Floats, moved: Floats
+def _moved(
+    semiring: int,
+    beliefs: Floats,
+    now: int,
+    start: Indices,
+    source: Indices,
+    probability: Floats,
+    substeps: int,
+    state: Indices,
+    there: Floats,
 ) -> float:
-    """It takes the matrix as three arrays, which cross from Python faster than a tuple of them."""
-    predict(CSC(start, source, probability), belief, moved)
-    if empty >= 0:
-        moved[empty] = 0.0
-    return normalise(moved)
+    belief = beliefs[now]
+    for left in range(substeps - 1, -1, -1):
+        moved = beliefs[(now + 1 + left % 2) % 3]
+        advance(semiring, CSC(start, source, probability), belief, moved)
+        belief = moved
+    weigh(semiring, belief, Likelihood(state, there, 1.0))
+    return rescale(semiring, belief)

@@ -1,4 +1,4 @@
-"""The particle filter's steps: a belief as weighted guesses of where the target is.
+"""The particle filter (Gordon, Salmond and Smith, 1993): a belief as weighted guesses of where the target is.
 
     move       each particle draws its next node from its row of T
     weigh      w'(p) = w(p) L(node of p) / Z,   where Z estimates P(this evidence | all earlier evidence)
@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inference.forward import normalise
-from model.arrays import Floats, Indices
+from inference.forward import SUM, normalise
+from inference.hmm import AFTER, BEFORE, HMM, Block, condition, matrix_at
+from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel
 from model.errors import check_count
 from model.motion import CSR, draw_move
@@ -114,7 +115,7 @@ def histogram(particles: Particles, belief: Floats) -> None:
 
 @kernel
 def _draw_systematically(weight: Floats, chosen: Indices, stream: Stream) -> float:
-    """Evenly spaced draws with one random offset: each index is drawn within 1 of its expected count."""
+    """Evenly spaced draws with one random offset (Kitagawa, 1996): each count is within 1 of its mean."""
     total, last = 0.0, 0
     for index in range(len(weight)):
         total += weight[index]
@@ -130,3 +131,49 @@ def _draw_systematically(weight: Floats, chosen: Indices, stream: Stream) -> flo
                 reached += weight[index]
             chosen[draw] = index
     return total
+
+
+def forward_particles(hmm: HMM, count: int, stream: Stream, history: Floats) -> tuple[Floats, Flags]:
+    """Estimate the beliefs over nodes, in a `history` with a row for each step or only for the last.
+
+    Return each step's log Z, and whether every particle died in it.
+    """
+    particles = new_particles(count)
+    log_evidence, restarted = np.empty(hmm.steps), np.empty(hmm.steps, bool)
+    scatter(particles, hmm.prior, stream)
+    likelihood = np.empty(len(hmm.prior))
+    for block in hmm.blocks(SUM, by_rows=True):
+        _forward(block, particles, stream, likelihood, hmm.motion.node, history, log_evidence, restarted)
+    return log_evidence, restarted
+
+
+@kernel
+def _forward(
+    block: Block,
+    particles: Particles,
+    stream: Stream,
+    likelihood: Floats,
+    node: Integers,
+    history: Floats,
+    log_evidence: Floats,
+    restarted: Flags,
+) -> None:
+    for index in range(len(block.matrix)):
+        step = block.first + index
+        likelihood[:] = 1.0
+        log_peak = condition(SUM, block, index, BEFORE, likelihood)[0]
+        for particle in range(len(particles.node)):
+            particles.weight[particle] *= likelihood[particles.node[particle]]
+        for _ in range(block.substeps if step else 0):
+            move(particles, CSR(*matrix_at(block, index)), stream)
+        # All the step's evidence counts at once, so that particles that must start again honour all of it.
+        likelihood[:] = 1.0
+        log_peak += condition(SUM, block, index, AFTER, likelihood)[0] + np.log(normalise(likelihood))
+        total = observe(particles, likelihood, stream)
+        # Starting again means a uniform belief, under which the scaled likelihood has the mean 1 / states.
+        log_evidence[step], restarted[step] = log_peak + np.log(total or 1 / len(likelihood)), total == 0
+        belief = history[step % len(history)]
+        belief[:] = 0.0
+        for particle in range(len(particles.node)):
+            belief[node[particles.node[particle]]] += particles.weight[particle]
+        normalise(belief)

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
 
 from inference.forward import TIE, likeliest
 from inference.tensors import node_index
-from model.arrays import Floats
-from model.errors import InputError, check_probability
+from model.arrays import Floats, owners
+from model.errors import InputError
+from model.graph import Graph
+from model.io.graph_files import GraphSource, as_graph
+from model.nodes import NodeFinder
+from model.sensors import SensorOptions, as_sensor
 
 Belief = xr.DataArray | Mapping[Hashable, float]
 
@@ -38,28 +43,43 @@ def _surprise(probability: Floats) -> Floats:
     return np.abs(terms, out=terms)
 
 
-def _coin(probability: Floats) -> Floats:
-    return _surprise(probability) + _surprise(1 - probability)
-
-
 def survey_information(
-    belief: Belief, *, false_negative: float = 0.0, false_positive: float = 0.0
+    belief: Belief, *, graph: GraphSource | None = None, **sensor: Unpack[SensorOptions]
 ) -> xr.DataArray:
-    """For each node, the bits by which surveying it is expected to lower the entropy."""
-    hit = 1 - check_probability("false_negative", false_negative)
-    alarm = check_probability("false_positive", false_positive)
+    """The bits by which surveying each node is expected to lower the entropy. A range needs `graph`."""
     belief = _as_array(belief)
-    there = belief.values
-    noise = there * _coin(np.array(hit)) + (1 - there) * _coin(np.array(alarm))
-    bits = np.maximum(_coin(there * hit + (1 - there) * alarm) - noise, 0)
+    labels = belief["node"].values.tolist()
+    if graph is None and sensor.get("range"):
+        raise InputError("a survey with a range needs the graph, as graph=")
+    nodes = Graph(labels, []) if graph is None else as_graph(graph)
+    if len(labels) != len(nodes):
+        raise InputError(f"the belief has {len(labels):,} nodes; expected the graph's {len(nodes):,}")
+    find = NodeFinder(nodes).require
+    position = np.arange(len(nodes)) if tuple(labels) == nodes.labels else np.array(list(map(find, labels)))
+    start, node, there, elsewhere = as_sensor(nodes, **sensor).table()
+    row, entry = owners(start), np.argsort(position)[node]
+
+    def mutual_information(probability: Floats) -> Floats:
+        """H(report) − H(report | node), a term for each report."""
+        covered = probability[entry]
+        rest = np.maximum(1 - np.bincount(row, covered, len(elsewhere)), 0)
+        chance = np.bincount(row, covered * there, len(elsewhere)) + rest * elsewhere
+        noise = np.bincount(row, covered * _surprise(there), len(elsewhere)) + rest * _surprise(elsewhere)
+        return np.maximum((_surprise(np.minimum(chance, 1)) - noise).reshape(len(nodes), -1).sum(axis=1), 0)[
+            position
+        ]
+
+    bits = np.apply_along_axis(mutual_information, belief.get_axis_num("node"), belief.values)
     return belief.copy(data=bits).rename("information")
 
 
-def best_survey(belief: Belief, *, false_negative: float = 0.0, false_positive: float = 0.0) -> Hashable:
+def best_survey(
+    belief: Belief, *, graph: GraphSource | None = None, **sensor: Unpack[SensorOptions]
+) -> Hashable:
     """The most informative node to survey; among ties, the likeliest, and then the first."""
     belief = _as_array(belief)
     if belief.dims != ("node",):
         raise InputError(f"expected one belief over node, not the dimensions {belief.dims}; select a round")
-    bits = survey_information(belief, false_negative=false_negative, false_positive=false_positive).values
+    bits = survey_information(belief, graph=graph, **sensor).values
     candidates = np.where(bits >= bits.max() * (1 - TIE) - 1e-15, belief.values, -1).astype(float)
     return belief["node"].values.tolist()[likeliest(candidates)]  # type: ignore[no-any-return]

@@ -1,39 +1,99 @@
-"""Smoothing: γ(t) = P(node in round t | the whole log).
+"""The forward-backward algorithm (Rabiner, 1989): γ(t) = P(state at step t | all the evidence).
 
 β(last) = 1,   β(t − 1)(i) = Σⱼ T[i, j] L(j) β(t)(j),   γ(t) ∝ α(t) β(t)
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from inference.banks import Bank
-from inference.chains import Chain
-from inference.evidence import Evidence, absorb
-from inference.forward import predict, update
+from inference.forward import FAINT, LOG_SUM, SUM, advance, plus, rescale, times
+from inference.hmm import AFTER, BEFORE, HMM, NO_ROWS, Block, Filtered, condition, forward, lift, matrix_at
 from model.arrays import Floats
 from model.compiled import kernel
 from model.motion import CSC
 
+_SAFE = -np.log(FAINT * 1e40)  # a lost probability, raised by less than this log factor, is still invisible
 
-def backward(chain: Chain, beliefs: Floats) -> float:
-    """Turn the filter's beliefs into smoothed ones, in place.
 
-    Return the least Σ α β of any step, which is tiny if past and future all but rule each other out.
+class Smoothed(NamedTuple):
+    log_evidence: Floats
+    moves: Floats  # the expected number of times that each entry of the matrix, by rows, was taken
+
+
+def exact_forward(hmm: HMM, history: Floats | None) -> tuple[int, Filtered]:
+    """The forward algorithm in plain probabilities or, if underflow could show, in logarithms; and which.
+
+    Rounding a state to 0 can only lower the result, and a leak larger than any such loss can only raise it.
+    So where the two agree, both are right.
     """
-    messages = np.ones((2, chain.nodes))
-    banks = chain.banks(by_rows=True, backward=True)
-    return min((_backward(bank, chain.evidence, beliefs, messages) for bank in banks), default=1.0)
+    low = forward(hmm, SUM, history)
+    if not low.faint or low.favour < _SAFE:
+        return SUM, low
+    if low.log_evidence[-1] > -np.inf:
+        high = forward(hmm, SUM, None if history is None else NO_ROWS, leak=FAINT)
+        agree = np.allclose(low.log_evidence, high.log_evidence, 1e-15, 1e-15)
+        if agree and np.allclose(low.last, high.last, 0, 1e-15):
+            return SUM, low
+    return LOG_SUM, forward(hmm, LOG_SUM, history)
+
+
+def forward_backward(hmm: HMM, history: Floats, entries: int = 0) -> Smoothed:
+    """Fill the (steps, states) `history` with γ. Count the moves too, if given the matrix's `entries`."""
+    semiring, filtered = exact_forward(hmm, history)
+    moves = np.zeros(entries)
+    if filtered.log_evidence[-1] > -np.inf and not backward(hmm, semiring, history, moves):
+        semiring, filtered, moves[:] = LOG_SUM, forward(hmm, LOG_SUM, history), 0
+        backward(hmm, semiring, history, moves)
+    if semiring == LOG_SUM and filtered.log_evidence[-1] > -np.inf:
+        np.exp(history, out=history)
+    return Smoothed(filtered.log_evidence, moves)
+
+
+def backward(hmm: HMM, semiring: int, history: Floats, moves: Floats) -> bool:
+    """Turn α into γ. Return False if past and future so nearly rule each other out that it underflows."""
+    messages = lift(semiring, np.ones((2, len(hmm.prior))))
+    blocks = hmm.blocks(semiring, by_rows=True, backward=True)
+    overlap = min(_backward(semiring, block, history, messages, moves) for block in blocks)
+    return semiring != SUM or overlap > -_SAFE
 
 
 @kernel
-def _backward(bank: Bank, evidence: Evidence, beliefs: Floats, messages: Floats) -> float:
-    least = 1.0
-    for index in range(len(bank.which) - 1, -1, -1):
-        step = bank.first + index
-        later, earlier = messages[step % 2], messages[(step - 1) % 2]
-        absorb(evidence, step, later)
-        # T's rows are the columns of its transpose, so the backward step is `predict` again.
-        predict(CSC(bank.start[bank.which[index]], bank.other, bank.probability), later, earlier)
-        if evidence.empty[step] >= 0:
-            earlier[evidence.empty[step]] = 0.0
-        least = min(least, update(beliefs[step - 1], earlier))
-    return least
+def _backward(semiring: int, block: Block, history: Floats, messages: Floats, moves: Floats) -> float:
+    """Take β, in messages[0], back through the block. Return the least log Σ α β."""
+    message, spare, overlap = messages[0], messages[1], 0.0
+    for index in range(len(block.matrix) - 1, -1 if block.first else 0, -1):
+        condition(semiring, block, index, AFTER, message)
+        for _ in range(block.substeps):
+            advance(semiring, matrix_at(block, index), message, spare)
+            message, spare = spare, message
+        condition(semiring, block, index, BEFORE, message)
+        log_total, belief = rescale(semiring, message), history[block.first + index - 1]
+        for state in range(len(belief)):
+            belief[state] = times(semiring, belief[state], message[state])
+        overlap = min(overlap, log_total + rescale(semiring, belief))
+        if len(moves):
+            _count_moves(semiring, matrix_at(block, index), belief, spare, moves)
+    for state in range(len(message)):
+        messages[0, state] = message[state]
+    return overlap
+
+
+@kernel
+def _count_moves(semiring: int, rows: CSC, smoothed: Floats, later: Floats, moves: Floats) -> None:
+    """Add ξ(i, j), which shares γ(i) among the ways out of i in proportion to T[i, j] L(j) β(j)."""
+    start, destination, probability = rows
+    zero = 0.0 if semiring == SUM else -np.inf
+    for state in range(len(smoothed)):
+        if smoothed[state] > zero:
+            total = zero
+            for entry in range(start[state], start[state + 1]):
+                total = plus(semiring, total, times(semiring, probability[entry], later[destination[entry]]))
+            for entry in range(start[state], start[state + 1]):
+                flow = times(semiring, probability[entry], later[destination[entry]])
+                share = (
+                    smoothed[state] * (flow / total)
+                    if semiring == SUM
+                    else np.exp(smoothed[state] + flow - total)
+                )
+                moves[entry - start[0]] += share

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from inference.models import TARGETS, Model
-from model.arrays import Floats
+from model.arrays import Floats, Integers
+from model.description import TARGETS, Model
 from model.errors import InputError
 from model.graph import Graph
 from model.io.graph_files import GraphSource
-from model.motion import as_matrix
+from model.motion import CSR, as_matrix
 from model.nodes import node_coordinate
 
 MAX_MATRIX_NODES = 10_000
@@ -32,27 +32,28 @@ def belief_array(graph: Graph, belief: Floats) -> xr.DataArray:
     return xr.DataArray(belief, {"node": node_index(graph.labels)}, "node", "belief")
 
 
+def matrix_array(graph: Graph, moves: CSR, node: Integers) -> xr.DataArray:
+    """A dense (source, destination) array, with each hidden state under the label of its `node`."""
+    if len(node) > MAX_MATRIX_NODES:
+        raise InputError(f"a dense matrix may have at most {MAX_MATRIX_NODES:,} nodes, not {len(node):,}")
+    nodes = node_index(graph.labels)[node]
+    axes = {"source": nodes, "destination": nodes}
+    return xr.DataArray(as_matrix(moves), axes, tuple(axes), "probability")
+
+
 def transition_matrix(
     graph: GraphSource, moves: Any = "prey", *, agent: Hashable | None = None, distraction: float = 0.4
 ) -> xr.DataArray:
     """P(destination | source) as a dense (source, destination) array, for looking at.
 
-    `moves` is "prey", "predator" (which needs the observer's node, `agent`), or a matrix of one's own.
+    `moves` is "prey", "predator", or any motion. One that reacts needs the observer's node, `agent`.
     """
-    if isinstance(moves, str) and moves in TARGETS:
-        model = Model(graph, target=moves, distraction=distraction)
-    elif callable(moves):
+    model = Model(
+        graph,
+        transition=TARGETS.get(moves, moves) if isinstance(moves, str) else moves,
+        distraction=distraction,
+    )
+    if model.motion.varies:
         raise InputError("this motion changes with the round; pass the matrix that it returns for one round")
-    else:
-        model = Model(graph, transition=moves)
-    if len(model.graph) > MAX_MATRIX_NODES:
-        raise InputError(
-            f"a dense matrix may have at most {MAX_MATRIX_NODES:,} nodes, not {len(model.graph):,}"
-        )
-    matrix = as_matrix(
-        model.motion.moves(0, -1 if agent is None else model.finder.require(agent, "the agent node"))
-    )
-    nodes = node_index(model.graph.labels)
-    return xr.DataArray(
-        matrix, {"source": nodes, "destination": nodes}, ("source", "destination"), "probability"
-    )
+    position = -1 if agent is None else model.finder.require(agent, "the agent node")
+    return matrix_array(model.graph, model.motion.rows(position), model.motion.node)

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from os import PathLike
+from collections.abc import Hashable, Iterable
+from copy import copy
 from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 
-from inference.chains import Chain
-from inference.models import Model, ModelOptions
-from inference.posterior import infer
-from inference.sampling import forward_particles
+from inference.forward import MAX, SUM
+from inference.hmm import forward
+from inference.particles import forward_particles
+from inference.smoothing import exact_forward, forward_backward
 from inference.tensors import node_index
-from inference.viterbi import viterbi
+from inference.unrolling import MAX_HISTORY, Unrolled, unroll
+from inference.viterbi import trace_back
+from model.arrays import Floats, Integers
+from model.description import ModelOptions
 from model.errors import InputError, check_count
 from model.formats import FORMAT_VERSION
 from model.io.graph_files import GraphSource
-from model.io.logs import read_log
+from model.motions import WithVisits
 from model.nodes import node_coordinate
-from model.vectors import as_likelihoods
+from model.random import new_stream
 
 
 def track(
@@ -30,6 +34,7 @@ def track(
     smooth: bool = False,
     path: bool = False,
     history: bool = True,
+    after_entry: bool = False,
     particles: int | None = None,
     seed: int = 0,
     **options: Unpack[ModelOptions],
@@ -43,41 +48,44 @@ def track(
     smooth: condition each belief on the whole log, not only on the log so far.
     path: add `path(round)`, the most probable trajectory.
     history: if false, keep only the last round's belief, and need no memory for the others.
+    after_entry: add `after_entry(round, node)`, each belief once the observer has walked to its next node
+        and not met the target. The next move starts from it.
     particles: estimate the beliefs with this many particles, drawn from `seed`.
-    options: the model; see `inference.models.Model`.
+    options: the model; see `ModelOptions`.
     """
     if smooth and particles is not None:
         raise InputError("the particle filter does not smooth; choose smoothing or particles")
     check_count("the seed", seed, 0)
-    chain = new_chain(graph, log, likelihood, options)
+    hmm = unroll(graph, log, likelihood, options)
+    model, read = hmm.model, hmm.log
+    labels, kept = node_coordinate(model.graph.labels), np.arange(0 if history else hmm.steps - 1, hmm.steps)
+    by_round: dict[str, Any] = {"path": labels[_viterbi(hmm)[0]]} if path else {}
     # Particles cannot tell impossible evidence from bad luck, so the exact filter always has a look.
-    beliefs, log_evidence = infer(chain, history=history and particles is None, smooth=smooth)
-    by_step: dict[str, Any] = {}
+    beliefs, log_evidence = posterior(hmm, history=history and particles is None, smooth=smooth)
+    attributes = {"kind": "beliefs", "format_version": FORMAT_VERSION, **model.attributes}
+    attributes |= {"caught": int(read.caught), "log": read.places.source, "smooth": int(smooth), "seed": seed}
     if particles is not None:
-        beliefs, log_evidence, by_step["restarted"] = forward_particles(
-            chain, particles, seed, history=history
-        )
-    labels, kept = node_coordinate(chain.model.graph.labels), slice(-len(beliefs), None)
-    by_step["log_evidence"] = log_evidence
-    if chain.log.has_observer:
-        by_step["agent"] = labels[chain.log.agent]
-    if path:
-        by_step["path"] = labels[viterbi(chain)[0]]
+        beliefs = hmm.new_history(len(labels)) if history else beliefs
+        log_evidence, by_round["restarted"] = forward_particles(hmm, particles, new_stream(seed), beliefs)
+        attributes |= {"particles": particles, "restarts": int(by_round["restarted"].sum())}
+    if read.has_observer:
+        by_round["agent"] = labels[read.agent[kept]]
     variables = {
         "belief": (("round", "node"), beliefs),
         "log_likelihood": ((), log_evidence.sum()),
-        **{name: ("round", values[kept]) for name, values in by_step.items()},
-        "survey_round": ("report", chain.log.survey_step + chain.log.first_round),
-        "survey": ("report", labels[chain.log.survey_node]),
-        "found": ("report", chain.log.found),
-        "edges": (("edge", "end"), labels[chain.model.graph.edges]),
+        **{
+            name: ("round", values[-len(kept) :])
+            for name, values in {"log_evidence": log_evidence, **by_round}.items()
+        },
+        "survey_round": ("report", read.survey_step + read.first_round),
+        "survey": ("report", labels[read.survey_node]),
+        "found": ("report", np.array(model.sensor.reports)[read.found.astype(np.intp)]),
+        "edges": (("edge", "end"), labels[model.graph.edges]),
     }
-    attributes = {"kind": "beliefs", "format_version": FORMAT_VERSION, **_parameters(chain, graph, options)}
-    attributes |= {"smooth": int(smooth), "seed": seed}
-    if particles is not None:
-        attributes |= {"particles": particles, "restarts": int(by_step["restarted"].sum())}
+    if after_entry:
+        variables["after_entry"] = (("round", "node"), _after_entry(hmm, beliefs, kept))
     return xr.Dataset(
-        variables, {"round": chain.log.rounds[kept], "node": node_index(chain.model.graph.labels)}, attributes
+        variables, {"round": read.first_round + kept, "node": node_index(model.graph.labels)}, attributes
     )
 
 
@@ -85,38 +93,87 @@ def best_path(
     graph: GraphSource, log: Any = None, *, likelihood: Any = None, **options: Unpack[ModelOptions]
 ) -> xr.DataArray:
     """The most probable trajectory. Its attribute `log_probability` is log P(that path and the evidence)."""
-    chain = new_chain(graph, log, likelihood, options)
-    positions, score = viterbi(chain)
-    labels = node_coordinate(chain.model.graph.labels)[positions]
-    return xr.DataArray(labels, {"round": chain.log.rounds}, "round", "path", {"log_probability": score})
+    hmm = unroll(graph, log, likelihood, options)
+    positions, score = _viterbi(hmm)
+    labels = node_coordinate(hmm.model.graph.labels)[positions]
+    return xr.DataArray(labels, {"round": hmm.log.rounds}, "round", "path", {"log_probability": score})
 
 
-def new_chain(graph: GraphSource, log: Any, likelihood: Any, options: ModelOptions) -> Chain:
-    model = Model(graph, **options)
-    read = None if log is None else read_log(log, model.graph)
-    if likelihood is not None:
-        likelihood = as_likelihoods(model.graph, likelihood, read.first_round if read else 1)
-    if read is None:
-        if likelihood is None or not len(likelihood.rounds):
-            raise InputError("expected a log, a likelihood, or both")
-        read = read_log({"round": [likelihood.rounds.min(), likelihood.rounds.max()]}, model.graph)
-    return Chain(model, read, likelihood)
+def sample_paths(
+    graph: GraphSource,
+    log: Any = None,
+    samples: int = 1000,
+    *,
+    likelihood: Any = None,
+    seed: int = 0,
+    **options: Unpack[ModelOptions],
+) -> xr.DataArray:
+    """Trajectories drawn independently from the posterior, as a (sample, round) array of nodes."""
+    hmm, stream = unroll(graph, log, likelihood, options), new_stream(check_count("the seed", seed, 0))
+    check_count("the number of samples", samples, 1, max(1, MAX_HISTORY // 2 // hmm.steps))
+    history = hmm.new_history(hmm.motion.states)
+    semiring, (last, log_evidence, *_) = exact_forward(hmm, history)
+    hmm.check(log_evidence)
+    ends = np.random.default_rng(seed).choice(len(last), samples, p=last if semiring == SUM else np.exp(last))
+    labels = node_coordinate(hmm.model.graph.labels)[hmm.motion.node]
+    paths = labels[trace_back(hmm, semiring, history, ends, stream).T]
+    return xr.DataArray(
+        paths, {"sample": np.arange(samples), "round": hmm.log.rounds}, ("sample", "round"), "path"
+    )
 
 
-def _parameters(chain: Chain, graph: GraphSource, options: ModelOptions) -> dict[str, Any]:
-    """In forms that netCDF can hold. What came as an object, not a path or a node, is marked as given."""
-    model = chain.model
-    found = {"target": model.target, "distraction": model.distraction, **model.drone._asdict()}
-    found |= {"caught": int(chain.log.caught), "log": chain.log.places.source}
-    for name, value in (
-        ("graph", graph),
-        ("transition", options.get("transition")),
-        ("start", options.get("start")),
-    ):
-        if value is not None:
-            found[name] = (
-                str(value)
-                if isinstance(value, str | PathLike | int | np.integer | tuple)
-                else "given in Python"
-            )
-    return found
+def visit_probability(
+    graph: GraphSource,
+    log: Any,
+    nodes: Iterable[Hashable] | Hashable,
+    *,
+    likelihood: Any = None,
+    **options: Unpack[ModelOptions],
+) -> xr.DataArray:
+    """For each round, the chance, given the whole log, that the target had been on one of `nodes` by then."""
+    plain = unroll(graph, log, likelihood, options)
+    finder = plain.model.finder
+    one = (
+        isinstance(nodes, str)
+        or not isinstance(nodes, Iterable)
+        or (isinstance(nodes, tuple) and finder.find(nodes) is not None)
+    )
+    places = [finder.require(label) for label in ([nodes] if one else nodes)]  # type: ignore[union-attr]
+    hmm = copy(plain)
+    hmm.motion = motion = WithVisits(plain.motion, places)
+    hmm.prior = motion.with_flags(plain.prior)
+    history = hmm.new_history(motion.states)
+    hmm.check(forward_backward(hmm, history).log_evidence)
+    chance = np.minimum(history[:, 1::2].sum(axis=1), 1)
+    return xr.DataArray(chance, {"round": hmm.log.rounds}, "round", "visit_probability")
+
+
+def posterior(hmm: Unrolled, *, history: bool, smooth: bool = False) -> tuple[Floats, Floats]:
+    """The (steps, nodes) beliefs, or only the last (1, nodes), and terms that sum to the log-likelihood."""
+    if smooth and history:
+        beliefs = hmm.new_history(hmm.motion.states)
+        hmm.check(log_evidence := forward_backward(hmm, beliefs).log_evidence)
+        return hmm.motion.on_nodes(beliefs), log_evidence
+    rows = hmm.new_history(len(hmm.model.graph)) if history else None
+    semiring, (last, log_evidence, *_) = exact_forward(hmm, rows)
+    hmm.check(log_evidence)
+    if rows is not None and rows.shape[1] < len(last):  # summed by node, so already probabilities
+        return rows, log_evidence
+    beliefs = last[None] if rows is None else rows
+    return hmm.motion.on_nodes(beliefs if semiring == SUM else np.exp(beliefs, out=beliefs)), log_evidence
+
+
+def _viterbi(hmm: Unrolled) -> tuple[Integers, float]:
+    """The best path's nodes, and the log of the probability of that path and all the evidence."""
+    history = hmm.new_history(hmm.motion.states)
+    last, shifts, *_ = forward(hmm, MAX, history)
+    hmm.check(score := float(shifts.sum() + last.max()))
+    return hmm.motion.node[trace_back(hmm, MAX, history, last.argmax()[None], new_stream())[:, 0]], score
+
+
+def _after_entry(hmm: Unrolled, beliefs: Floats, steps: Integers) -> Floats:
+    """The last round has no entry after it, and nor has the one before a capture."""
+    entered, rows = beliefs.copy(), np.flatnonzero(steps < hmm.steps - 1 - hmm.log.caught)
+    if hmm.log.has_observer:
+        entered[rows, hmm.log.agent[steps[rows] + 1]] = 0
+    return entered / entered.sum(axis=1, keepdims=True)

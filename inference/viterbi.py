@@ -1,55 +1,56 @@
-"""The most probable path, in logarithms: δ(t)(j) = log L(j) + maxᵢ (δ(t − 1)(i) + log T[i, j])."""
+"""Whole paths, found by walking back through the forward algorithm's history.
+
+From state j, each way in weighs α(i) T[i, j]. Taking the heaviest, with α in the semiring MAX, gives the most
+probable path (Viterbi, 1967). Drawing in proportion gives a path from the posterior (Carter and Kohn, 1994).
+"""
 
 import numpy as np
 
-from inference.banks import Bank
-from inference.chains import Chain
-from inference.evidence import Evidence, absorb_logs
-from inference.logarithms import infer_in_logs, log_banks, logarithm, shift_to_zero
-from model.arrays import Floats, Indices, Integers
+from inference.forward import MAX, SUM, advance, plus, times
+from inference.hmm import BEFORE, HMM, Block, condition, matrix_at
+from model.arrays import Floats, Integers
 from model.compiled import kernel
+from model.motion import CSC
+from model.random import Stream, uniform
 
-_SHIFT_EVERY = 16  # steps; scores left to grow would lose their last digits
 
-
-def viterbi(chain: Chain) -> tuple[Integers, float]:
-    """The path's positions, and the log of the probability of that path and all the evidence."""
-    came_from = chain.new_history(np.uint32)
-    scores, shifts = np.empty((2, chain.nodes)), np.empty(chain.steps)
-    scores[0] = logarithm(chain.prior)
-    shifts[0] = absorb_logs(chain.evidence, 0, scores[0])
-    for bank in log_banks(chain):
-        _extend(bank, chain.evidence, scores, shifts, came_from)
-    last = scores[(chain.steps - 1) % 2]
-    if last.max() == -np.inf:
-        infer_in_logs(chain, history=False, smooth=False)  # raises the error that says why
-    path = np.empty(chain.steps, np.int64)
-    path[-1] = last.argmax()
-    _trace_back(came_from, path)
-    return path, float(shifts.sum() + last.max())
+def trace_back(hmm: HMM, semiring: int, history: Floats, ends: Integers, stream: Stream) -> Integers:
+    """The (steps, paths) states of paths that end in `ends`. It uses up `history`."""
+    paths = np.tile(ends, (hmm.steps, 1))
+    for block in hmm.blocks(semiring, backward=True):
+        _trace_back(semiring, block, history, np.empty((block.substeps - 1, len(hmm.prior))), stream, paths)
+    return paths
 
 
 @kernel
-def _extend(bank: Bank, evidence: Evidence, scores: Floats, shifts: Floats, came_from: Indices) -> None:
-    for index in range(len(bank.which)):
-        step = bank.first + index
-        before, score, start = scores[(step - 1) % 2], scores[step % 2], bank.start[bank.which[index]]
-        if evidence.empty[step] >= 0:
-            before[evidence.empty[step]] = -np.inf
-        for node in range(len(score)):
-            best, source = -np.inf, np.uint32(0)
-            for entry in range(start[node], start[node + 1]):
-                other = bank.other[entry]
-                candidate = before[other] + bank.probability[entry]
-                source = other if candidate > best else source
-                best = candidate if candidate > best else best
-            score[node], came_from[step, node] = best, source
-        shifts[step] = absorb_logs(evidence, step, score)
-        if step % _SHIFT_EVERY == 0:
-            shifts[step] += shift_to_zero(score)
+def _trace_back(
+    semiring: int, block: Block, history: Floats, between: Floats, stream: Stream, paths: Integers
+) -> None:
+    for index in range(len(block.matrix) - 1, -1 if block.first else 0, -1):
+        step, transition = block.first + index, matrix_at(block, index)
+        belief = history[step - 1]
+        condition(semiring, block, index, BEFORE, belief)
+        for substep in range(len(between)):
+            advance(semiring, transition, between[substep - 1] if substep else belief, between[substep])
+        for path in range(paths.shape[1]):
+            state = paths[step, path]
+            for substep in range(len(between), -1, -1):
+                state = _source(
+                    semiring, transition, between[substep - 1] if substep else belief, state, stream
+                )
+            paths[step - 1, path] = state
 
 
-@kernel
-def _trace_back(came_from: Indices, path: Integers) -> None:
-    for step in range(len(path) - 1, 0, -1):
-        path[step - 1] = came_from[step, path[step]]
+@kernel(inline=True)
+def _source(semiring: int, transition: CSC, belief: Floats, state: int, stream: Stream) -> int:
+    """Each way in replaces the choice so far with its share of the weight so far."""
+    total, chosen = 0.0 if semiring == SUM else -np.inf, state
+    for entry in range(transition.start[state], transition.start[state + 1]):
+        flow = times(semiring, belief[transition.source[entry]], transition.probability[entry])
+        earlier, total = total, plus(semiring, total, flow)
+        if semiring == MAX:
+            taken = flow > earlier
+        else:
+            taken = uniform(stream) < (flow / total if semiring == SUM else np.exp(flow - total))
+        chosen = np.int64(transition.source[entry]) if taken else chosen  # type: ignore[assignment]
+    return chosen

@@ -65,7 +65,7 @@ class Motion:
 
     def columns(self, agent: int = -1, round: int = 0) -> CSC:
         key = agent if self.reacts else -1
-        if key not in self._columns:
+        if self.varies or key not in self._columns:
             matrix = self._transposed(self.rows(agent, round))
             if len(self._columns) * len(matrix.source) > CACHE_ENTRIES:
                 self._columns.clear()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -35,6 +35,15 @@ class Likelihoods(NamedTuple):
     state: Indices  # (entries,)
     there: Floats  # (entries,)
     elsewhere: Floats  # (rows,)
+
+
+class SensorOptions(TypedDict, total=False):
+    """The keywords that describe a sensor."""
+
+    range: float
+    false_negative: Any  # a probability, or one for each node
+    false_positive: float
+    sensor: Any  # a (surveyed, node, report) table, in place of the three above
 
 
 class Sensor(ABC):

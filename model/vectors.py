@@ -22,7 +22,7 @@ from model.nodes import NodeFinder, whole_number
 SUM_TOLERANCE = 2e-5  # thirds typed to five decimals pass, and are then scaled to sum to 1
 
 
-class Likelihoods(NamedTuple):
+class RoundVectors(NamedTuple):
     """P(evidence | node), for some rounds."""
 
     rounds: Integers  # (rows,)
@@ -107,7 +107,7 @@ def as_likelihood(graph: Graph, likelihood: Any, name: str = "the likelihood") -
     return vector
 
 
-def as_likelihoods(graph: Graph, likelihood: Any, first_round: int) -> Likelihoods:
+def as_likelihoods(graph: Graph, likelihood: Any, first_round: int) -> RoundVectors:
     """From a mapping of rounds to vectors, or a (round, node) table, whose rows count from `first_round`
     unless they have labels. None, a row of NaN or a masked row stands for no evidence.
     """
@@ -118,7 +118,7 @@ def as_likelihoods(graph: Graph, likelihood: Any, first_round: int) -> Likelihoo
         for row, (round, vector) in zip(table, likelihood.items(), strict=True):
             if vector is not None and not (np.ma.isMaskedArray(vector) and np.ma.count(vector) == 0):
                 row[:] = as_likelihood(graph, vector, f"the likelihood of round {round}")
-        return Likelihoods(_rounds(list(likelihood)), table)
+        return RoundVectors(_rounds(list(likelihood)), table)
     rounds, nodes = None, None
     if hasattr(likelihood, "dims"):
         if set(likelihood.dims) != {"round", "node"}:
@@ -133,7 +133,7 @@ def as_likelihoods(graph: Graph, likelihood: Any, first_round: int) -> Likelihoo
     if np.isnan(table[:, 0]).any():
         table = np.where(np.isnan(table).all(axis=1, keepdims=True), 1.0, table)
     labels = np.arange(len(table)) + first_round if rounds is None else _rounds(rounds)
-    return Likelihoods(labels, _checked(table, "the likelihood"))
+    return RoundVectors(labels, _checked(table, "the likelihood"))
 
 
 def _rounds(labels: Any) -> Integers:

@@ -11,9 +11,9 @@ from experiments.cli.console import users_output_aside
 from experiments.runner.plugins import Plugin, describe_failure
 from experiments.runner.watchdog import PATIENCE, Hung, Pulse, check_patience, watch
 from experiments.tracking.games import Call, Game, random_game, smaller_games
-from inference.impossible import ImpossibleEvidence
-from inference.models import ModelOptions
 from inference.online import Tracker
+from inference.unrolling import ImpossibleEvidence
+from model.description import ModelOptions
 from model.errors import check_count, check_probability
 
 METHODS = ("observe_survey", "observe_entry", "predict", "belief")

@@ -7,10 +7,10 @@ import xarray as xr
 
 from experiments.output.storage import stamp
 from experiments.tracking.simulation import simulate
-from inference.models import ModelOptions
 from inference.particles import MAX_PARTICLES
 from inference.tracking import track
 from model.chase.ring import ring_with_chords
+from model.description import ModelOptions
 from model.errors import InputError, check_count
 from model.io.graph_files import GraphSource, as_graph
 

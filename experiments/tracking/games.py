@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
-from inference.models import Model, ModelOptions
+from model.description import Model, ModelOptions
 from model.motion import draw_move
 from model.random import new_stream
-from model.sensors import draw_report
+from model.sensors import sample_report
 
 Call = tuple[str, tuple[Any, ...]]  # a method's name, and its arguments
 
@@ -75,13 +75,14 @@ def random_game(nodes: int, rounds: int, options: ModelOptions, draw: random.Ran
     game = Game(edges, agent, draw.choice((None, truth)), ())
     graph, stream, events = game.graph(), new_stream(draw.getrandbits(62)), []
     model = Model(graph, **options)
+    reports = model.sensor.table()
     for round in range(rounds):
         for _ in range(draw.choice((0, 1, 1, 2))):
             node = truth if draw.random() < 0.15 else draw.choice(order)
-            events.append(Event(node, bool(draw_report(model.drone, node == truth, stream))))
+            events.append(Event(node, bool(sample_report(reports, 2, node - 1, truth - 1, stream))))
         for _ in range(5):  # a few tries at a round that the game survives
             move = draw.choice([agent, *graph[agent]])
-            moved = draw_move(model.motion.moves(round, move - 1), truth - 1, stream) + 1
+            moved = draw_move(model.motion.rows(move - 1, round), truth - 1, stream) + 1
             if move not in (truth, moved):
                 break
         else:

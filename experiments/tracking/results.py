@@ -11,10 +11,10 @@ import xarray as xr
 from experiments.cli.console import print_table
 from experiments.output.storage import save_dataset
 from inference.forward import likeliest
-from inference.impossible import ImpossibleEvidence
-from inference.models import ModelOptions
 from inference.online import Tracker
 from inference.queries import best_survey, entropy, survey_information
+from inference.unrolling import ImpossibleEvidence
+from model.description import ModelOptions
 from model.graph import Graph
 from model.io.text import FilePath
 

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.special import rel_entr
 
 from experiments.tracking import simulate
 from inference import (
@@ -24,7 +26,8 @@ from inference import (
 )
 from model.errors import InputError
 from model.graph import Graph
-from tests.inference.oracles import cases, predator_matrix, prey_matrix
+from tests.inference.oracles import cases
+from tests.strategies import connected_graphs, pursue_matrix, sensors, walk_matrix
 
 LOLLIPOP = nx.lollipop_graph(4, 4)
 TABLE = np.array([[0.1, 0.2, 0.7], [1, 1, 1], [3, 0, 1]])
@@ -38,11 +41,13 @@ LABELLED = xr.DataArray(TABLE, {"round": [1, 2, 3], "node": list("abc")})
         [TABLE[0], None, TABLE[2]],
         {3: {"c": 1, "b": 0, "a": 3}, 1: LABELLED[0, ::-1]},
         LABELLED.where(LABELLED["round"] != 2).T[::-1],
+        np.ma.masked_array(TABLE * [[1], [0], [1]], [[False] * 3, [True] * 3, [False] * 3]),
+        {1: TABLE[0], 2: np.ma.masked_all(3), 3: TABLE[2]},
         LABELLED.to_pandas()[["b", "c", "a"]],
     ],
 )
 def test_every_form_of_likelihood_gives_the_same_belief(likelihood):
-    move = prey_matrix(nx.path_graph(3))
+    move = walk_matrix(nx.path_graph(3))
     joint = (TABLE[0] / 3) @ move @ move * TABLE[2]
     beliefs = track(nx.path_graph("abc"), likelihood=likelihood)
     assert beliefs.node.dtype.kind == "U"  # xarray cannot plot text held as objects
@@ -56,6 +61,8 @@ def test_every_form_of_likelihood_gives_the_same_belief(likelihood):
         ({"likelihood": {1: {"a": 0.9}}}, "0 numbers for node b"),
         ({"likelihood": {1: [1, -1, 1]}}, "not negative"),
         ({"likelihood": {1: [1, np.nan, 1]}}, "finite"),
+        ({"likelihood": np.ma.masked_equal(TABLE[:2], 0.2)}, "none missing"),
+        ({"smoth": True}, "no keyword 'smoth'"),
         ({"likelihood": TABLE}, "has a round 3"),
         ({"likelihood": TABLE[0]}, "a row for each round"),
         ({"start": "z"}, "the start node 'z' is not in the graph"),
@@ -123,7 +130,7 @@ def test_impossible_evidence_leaves_a_tracker_as_it_was():
 
 def test_a_forecast_is_a_power_of_the_matrix():
     tracker = Tracker(LOLLIPOP, target="predator", agent=0, start=7)
-    matrix = predator_matrix(LOLLIPOP, 0, 0.4)
+    matrix = pursue_matrix(LOLLIPOP, 0, 0.4)
     assert_allclose(tracker.forecast(6), [np.linalg.matrix_power(matrix, k)[7] for k in range(7)])
     assert tracker.to_xarray().sel(node=7) == 1
 
@@ -205,6 +212,32 @@ def test_a_fit_finds_the_values_behind_simulated_games():
     assert (fitted.high - fitted.low < 0.25).all()
 
 
-def test_a_log_that_says_nothing_gives_the_whole_interval():
-    fitted = fit(LOLLIPOP, {"round": [1, 5]})
-    assert (fitted.low.item(), fitted.high.item()) == (0, 1)
+def test_a_parameter_that_the_log_says_nothing_about_keeps_its_value():
+    fitted = fit(LOLLIPOP, {"round": [1, 5]}, false_negative=0.25)
+    assert (fitted.estimate.item(), fitted.low.item(), fitted.high.item()) == (0.25, 0, 1)
+
+
+def test_baum_welch_finds_the_matrix_behind_a_log_and_track_takes_it():
+    graph = nx.cycle_graph("abcd")
+    truth = 0.3 * np.eye(4) + 0.6 * np.roll(np.eye(4), 1, axis=1) + 0.1 * np.roll(np.eye(4), -1, axis=1)
+    sensor = np.stack([0.95 - 0.9 * np.eye(4), 0.05 + 0.9 * np.eye(4)], axis=-1)
+    log = simulate(graph, 4000, observer=False, transition=truth, sensor=sensor)
+    fitted = fit(graph, log, ["transition"], sensor=sensor)
+    assert fitted.converged
+    assert_allclose(fitted.transition, truth, atol=0.06)
+    for transition in (fitted, fitted.transition):
+        beliefs = track(graph, log, transition=transition, sensor=sensor)
+        assert beliefs.log_likelihood == pytest.approx(fitted.log_likelihood.item())
+
+
+@given(connected_graphs(), st.data())
+def test_any_sensor_s_survey_is_worth_its_mutual_information(graph, data):
+    keywords, table = data.draw(sensors(graph))
+    belief = np.random.default_rng(len(graph)).dirichlet(np.ones(len(graph)))
+    joint = table * belief[:, None]
+    expected = rel_entr(joint, joint.sum(axis=1, keepdims=True) * belief[:, None]).sum(axis=(1, 2)) / np.log(
+        2
+    )
+    order = np.roll(np.arange(len(graph)), 1)
+    bits = survey_information(dict(zip(order.tolist(), belief[order], strict=True)), graph=graph, **keywords)
+    assert_allclose(bits, expected[order], atol=1e-12)

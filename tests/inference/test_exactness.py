@@ -1,5 +1,7 @@
 """Every exact answer against enumeration of all paths, and against pgmpy."""
 
+from contextlib import contextmanager
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -7,15 +9,46 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.special import logsumexp
 
-from inference import ImpossibleEvidence, Tracker, best_path, chains, to_pgmpy, track, transition_matrix
-from inference.forward import predict, update, update_at
-from inference.logarithms import infer_in_logs
-from inference.tracking import new_chain
+from inference import (
+    ImpossibleEvidence,
+    Tracker,
+    as_motion,
+    best_path,
+    fit,
+    sample_paths,
+    smoothing,
+    to_pgmpy,
+    track,
+    tracking,
+    transition_matrix,
+    unrolling,
+    visit_probability,
+)
+from inference.forward import LOG_SUM, predict, update
+from inference.hmm import forward
 from model.graph import Graph
 from model.motion import CSR, as_matrix, by_columns, lazy_walk
-from tests.inference.oracles import cases, marginal, predator_matrix, prey_matrix
-from tests.strategies import connected_graphs
+from tests.inference.oracles import cases, marginal
+from tests.strategies import connected_graphs, pursue_matrix, walk_matrix
+
+ANY_CASE = st.one_of(cases(), cases(), cases(), cases(substeps=True))
+
+
+@contextmanager
+def arithmetic(logarithms):
+    """Logarithms are otherwise used only on logs too long to enumerate."""
+    with pytest.MonkeyPatch.context() as patch:
+        if logarithms:
+            for module in (smoothing, tracking):
+                patch.setattr(
+                    module, "exact_forward", lambda hmm, history: (LOG_SUM, forward(hmm, LOG_SUM, history))
+                )
+            patch.setattr(
+                Tracker, "_make_room", lambda self, factor, make=Tracker._make_room: make(self, 0.0)
+            )
+        yield
 
 
 def close(found, expected):
@@ -25,42 +58,106 @@ def close(found, expected):
 @given(connected_graphs(), st.sampled_from([0, 0.4, 1]), st.data())
 def test_the_motion_models_follow_their_definitions(graph, distraction, data):
     agent = data.draw(st.sampled_from(list(graph)))
-    close(transition_matrix(graph, "prey"), prey_matrix(graph))
+    close(transition_matrix(graph, "prey"), walk_matrix(graph))
     found = transition_matrix(graph, "predator", agent=agent, distraction=distraction)
-    close(found, predator_matrix(graph, agent, distraction))
+    close(found, pursue_matrix(graph, agent, distraction))
 
 
 @given(connected_graphs(), st.integers(0, 99))
 def test_the_forward_steps_are_the_textbook_s(graph, seed):
     belief, likelihood = np.random.default_rng(seed).dirichlet(np.ones(len(graph)), 2)
     transition = by_columns(lazy_walk(Graph.from_networkx(graph)))
-    close(as_matrix(CSR(*transition)).T, prey_matrix(graph))
-    found, expected = np.empty(len(graph)), belief @ prey_matrix(graph)
+    close(as_matrix(CSR(*transition)).T, walk_matrix(graph))
+    found, expected = np.empty(len(graph)), belief @ walk_matrix(graph)
     predict(transition, belief, found)
     close(found, expected)
     close(update(found, likelihood), expected @ likelihood)
-    update_at(found, 1, 0.9, 0.2)
-    expected *= likelihood * np.where(np.arange(len(graph)) == 1, 0.9, 0.2)
-    close(found, expected / expected.sum())
+    close(found, expected * likelihood / (expected @ likelihood))
 
 
-@settings(max_examples=200)
-@given(cases())
-def test_filter_smoother_and_path_equal_enumeration(case):
+@settings(max_examples=300)
+@given(ANY_CASE, st.booleans())
+def test_filter_smoother_and_visits_equal_enumeration(case, logarithms):
     joint, steps = case.joint(), range(len(case.agents))
-    filtered = track(case.graph, case.log, **case.arguments)
+    with arithmetic(logarithms):
+        filtered = track(case.graph, case.log, **case.arguments)
+        last = track(case.graph, case.log, history=False, **case.arguments)
+        smoothed = track(case.graph, case.log, smooth=True, **case.arguments)
+        visits = visit_probability(case.graph, case.log, [1], **case.arguments)
     assert filtered["round"].values.tolist() == [step + 3 for step in steps]
     close(filtered.belief, [marginal(case.joint(step + 1), step) for step in steps])
-    close(filtered.log_likelihood, np.log(joint.sum()))
-    close(track(case.graph, case.log, history=False, **case.arguments).belief, filtered.belief[-1:])
-    smoothed = track(case.graph, case.log, smooth=True, **case.arguments)
+    close(filtered.log_evidence.cumsum(), [np.log(case.joint(step + 1).sum()) for step in steps])
+    close([last.log_likelihood, last.log_evidence[0]], [np.log(joint.sum()), filtered.log_evidence[-1]])
+    close(last.belief, filtered.belief[-1:])
     close(smoothed.belief, [marginal(joint, step) for step in steps])
-    path = best_path(case.graph, case.log, **case.arguments)
-    close([path.log_probability, np.log(joint[tuple(path.values)])], np.log(joint.max()))
+    close([filtered.belief.sum("node"), smoothed.belief.sum("node")], 1)
+    at_rounds = [
+        joint[(np.indices(joint.shape)[: step + 1] == 1).any(axis=0)].sum() / joint.sum() for step in steps
+    ]
+    if getattr(case.options["transition"], "substeps", 1) == 1:
+        close(visits, at_rounds)
+    else:  # it may also pass through between two rounds
+        assert (visits >= np.array(at_rounds) - 1e-12).all()
 
 
+@settings(max_examples=100)
 @given(cases())
-def test_filter_smoother_and_path_equal_pgmpy(case):
+def test_the_best_path_equals_enumeration(case):
+    joint, path = case.state_joint(), best_path(case.graph, case.log, **case.arguments)
+    along = joint[np.ix_(*(case.node == node for node in path.values))]
+    close([path.log_probability, np.log(along.max())], np.log(joint.max()))
+
+
+def test_the_best_path_and_visits_go_through_the_steps_within_a_round():
+    motion = as_motion(nx.cycle_graph(7), 0.9 * np.roll(np.eye(7), 1, axis=1) + 0.1 * np.eye(7))
+    motion.substeps, model = 3, {"transition": motion, "start": 0}
+    path = best_path(nx.cycle_graph(7), {"round": [1, 4]}, **model)
+    assert path.values.tolist() == [0, 3, 6, 2]
+    close(path.log_probability, 9 * np.log(0.9))
+    close(visit_probability(nx.cycle_graph(7), {"round": [1, 2]}, 1, **model), [0, 1 - 0.1**3])
+
+
+@settings(max_examples=60)
+@given(ANY_CASE, st.booleans())
+def test_sampled_paths_follow_the_posterior(case, logarithms):
+    posterior = case.joint() / case.joint().sum()
+    with arithmetic(logarithms):
+        paths = sample_paths(case.graph, case.log, 20_000, **case.arguments)
+    counts = np.zeros(posterior.shape)
+    np.add.at(counts, tuple(paths.transpose("round", "sample").values), 1)
+    assert not counts[posterior == 0].any()
+    assert (np.abs(counts - 20_000 * posterior) <= 5 * np.sqrt(20_000 * posterior) + 3).all()
+
+
+@given(cases().filter(lambda case: len(case.node) == len(case.graph) and not case.caught))
+def test_the_belief_after_the_entry_is_the_one_that_the_next_move_starts_from(case):
+    beliefs = track(case.graph, case.log, after_entry=True, **case.arguments)
+    for step, agent in enumerate(case.agents[1:]):
+        expected = marginal(case.joint(step + 1), step) * (np.arange(len(case.graph)) != agent)
+        close(beliefs.after_entry[step], expected / expected.sum())
+
+
+@given(cases(), st.booleans())
+def test_a_step_of_baum_welch_equals_enumeration_and_none_lowers_the_likelihood(case, logarithms):
+    size = len(case.node)
+    first = 0.5 * np.mean(case.matrices, axis=0) + 0.5 / size
+    case.soft, case.matrices = {}, [first] * len(case.agents)
+    options = case.options | {"transition": as_motion(case.graph, first, nodes=case.node.tolist())}
+    joint, counts = case.state_joint(), np.zeros((size, size))
+    for step in range(1, joint.ndim):
+        pairs = np.moveaxis(joint, (step - 1, step), (0, 1)).reshape(size, size, -1).sum(axis=2) / joint.sum()
+        counts += pairs * (case.node != case.agents[step])[:, None]
+    with arithmetic(logarithms):
+        once = fit(case.graph, [case.log], ["transition"], iterations=1, **options)
+        often = fit(case.graph, [case.log], ["transition"], iterations=15, **options)
+    close(once.transition * once.departures, counts)
+    close(often.transition.sum("destination"), 1)
+    close(often.progress[0], np.log(joint.sum()))
+    assert (often.progress.diff("iteration") >= -1e-12).all()
+
+
+@given(ANY_CASE)
+def test_filter_and_smoother_equal_pgmpy(case):
     from pgmpy.inference import VariableElimination
 
     network, evidence = to_pgmpy(case.graph, case.log, **case.arguments)
@@ -73,8 +170,7 @@ def test_filter_smoother_and_path_equal_pgmpy(case):
         close(filtered.belief[step], engine.query([target], so_far, show_progress=False).values)
         close(smoothed.belief[step], engine.query([target], evidence, show_progress=False).values)
     posterior = engine.query(targets, evidence, show_progress=False).values
-    score = best_path(case.graph, case.log, **case.arguments).log_probability
-    close(score - filtered.log_likelihood, np.log(posterior.max()))
+    close(posterior, case.joint() / case.joint().sum())
 
 
 @settings(max_examples=150)
@@ -89,8 +185,14 @@ def test_evidence_is_refused_exactly_when_and_where_it_is_impossible(case):
             function(case.graph, case.log, **case.arguments)
 
 
-@given(cases().filter(lambda case: not case.caught))
-def test_one_observation_at_a_time_equals_enumeration(case):
+@settings(max_examples=100)
+@given(ANY_CASE.filter(lambda case: not case.caught), st.booleans())
+def test_one_observation_at_a_time_equals_enumeration(case, logarithms):
+    with arithmetic(logarithms):
+        follow_online(case)
+
+
+def follow_online(case):
     tracker = Tracker(case.graph, agent=case.agents[0], **case.options)
     tracker.round = 3
     for step, agent in enumerate(case.agents):
@@ -106,11 +208,11 @@ def test_one_observation_at_a_time_equals_enumeration(case):
     close(tracker.log_likelihood, np.log(case.joint().sum()))
 
 
-@given(cases())
-def test_results_do_not_depend_on_how_many_matrices_fit_in_memory(case):
+@given(ANY_CASE, st.sampled_from([1, 2]))
+def test_results_do_not_depend_on_how_many_steps_run_at_once(case, steps):
     whole = track(case.graph, case.log, smooth=True, path=True, **case.arguments)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(chains, "_BANK_ENTRIES", 1)
+        patch.setattr(unrolling, "_BLOCK_STEPS", steps)
         assert track(case.graph, case.log, smooth=True, path=True, **case.arguments).identical(whole)
 
 
@@ -132,17 +234,6 @@ def test_smoothing_survives_a_ruled_out_node_that_fits_the_future_better():
     close(beliefs.belief.sel(node=0), 1)
 
 
-@settings(max_examples=100)
-@given(cases())
-def test_logarithms_equal_enumeration(case):
-    chain = new_chain(case.graph, case.log, case.arguments["likelihood"], case.options)
-    joint, steps = case.joint(), range(len(case.agents))
-    beliefs, log_evidence = infer_in_logs(chain, history=True, smooth=True)
-    close(beliefs, [marginal(joint, step) for step in steps])
-    close(log_evidence.sum(), np.log(joint.sum()))
-    close(infer_in_logs(chain, history=False, smooth=False)[0], beliefs[-1:])
-
-
 def test_evidence_of_probability_1e_minus_476_is_not_impossible():
     log = {"round": [1, 1000], "survey": [0, 999], "found": [True, True]}
     beliefs = track(nx.path_graph(1000), log, start=0, smooth=True)
@@ -159,3 +250,41 @@ def test_a_node_that_faded_past_1e_minus_308_can_return(swaps):
     beliefs = track(nx.path_graph(2), log, transition=matrix, false_negative=0.1)
     assert beliefs.belief[-1].values == pytest.approx([0.5, 0.5], abs=1e-10)
     assert beliefs.log_likelihood == pytest.approx(400 * np.log(0.1), rel=1e-13)
+
+
+def test_a_faded_node_can_return_under_a_motion_that_mixes():
+    log = {"round": [1, *range(1000, 1400)], "survey": [0] + [999] * 400, "found": True}
+    beliefs = track(nx.path_graph(1000), log, start=0, false_positive=0.01)
+    assert beliefs.belief.sel(round=1350, node=999) == pytest.approx(0.990, abs=1e-3)
+    assert beliefs.log_likelihood == pytest.approx(-1364.33, abs=0.01)
+    last = track(nx.path_graph(1000), log, start=0, false_positive=0.01, history=False)
+    assert last.log_likelihood == pytest.approx(beliefs.log_likelihood.item(), rel=1e-13)
+
+
+def test_a_tracker_recovers_a_node_that_faded():
+    tracker = Tracker(nx.path_graph(2), transition="still", false_negative=0.1, false_positive=0.1)
+    for found in [True] * 400 + [False] * 405:
+        tracker.observe_survey(0, found)
+        tracker.predict()
+    assert tracker.belief()[0] == pytest.approx(1 / (1 + 9**5), rel=1e-9)
+
+
+@given(
+    st.lists(st.lists(st.integers(-300, 300), min_size=3, max_size=3), min_size=1, max_size=8), st.booleans()
+)
+def test_likelihoods_of_any_size_never_underflow(exponents, drifts):
+    matrix = np.eye(3) + drifts * 1e-200 * np.eye(3, k=1)
+    with np.errstate(divide="ignore"):
+        joint = np.log(10) * np.array(exponents[0]) - np.log(3)
+        for row in exponents[1:]:
+            joint = joint[..., None] + np.log(matrix) + np.log(10) * np.array(row)
+    table, posterior = 10.0 ** np.array(exponents), np.exp(joint - logsumexp(joint))
+    smoothed = track(nx.path_graph(3), likelihood=table, transition=matrix, smooth=True)
+    assert_allclose(smoothed.belief, [marginal(posterior, step) for step in range(len(table))], atol=1e-11)
+    tracker = Tracker(nx.path_graph(3), transition=matrix)
+    for step, row in enumerate(table):
+        if step:
+            tracker.predict()
+        tracker.observe(row)
+    assert_allclose(tracker.to_numpy(), smoothed.belief[-1], atol=1e-11)
+    assert_allclose([tracker.log_likelihood, smoothed.log_likelihood], logsumexp(joint), atol=1e-10)

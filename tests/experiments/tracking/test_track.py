@@ -76,7 +76,7 @@ def test_the_file_holds_all_that_a_replay_needs(track, rows):
         ("1,<b>,,", ["--start", "<b>"], "line 2: impossible evidence in round 1: the target starts on"),
         ("1,<b>,,", ["--transition", "none.csv"], "none.csv: cannot be read"),
         ("1,<b>,,", ["--plot", "b.doc"], "ending in .png"),
-        ("1,<b>,,", ["--fit", "distraction"], "only the built-in predator"),
+        ("1,<b>,,", ["--fit", "distraction"], "cannot fit distraction"),
     ],
 )
 def test_bad_input_is_one_message_and_no_file(track, rows, options, message):

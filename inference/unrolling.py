@@ -1,0 +1,202 @@
+"""A model and a log, unrolled into an HMM with a step for each round.
+
+Only this module knows about the observer. That the target is not on its node, as it walks in and again
+after the move, is evidence like any other: a look that cannot miss, and finds nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from inference.forward import LOG_SUM, advance, weigh
+from inference.hmm import AFTER, BEFORE, NO_ROWS, Block, forward, lift, new_batch
+from model.arrays import Floats, owners
+from model.description import Model, ModelOptions
+from model.errors import InputError
+from model.io.graph_files import GraphSource
+from model.io.logs import Log, read_log
+from model.motion import CACHE_ENTRIES, CSC, CSR, by_columns
+from model.sensors import Likelihood, Likelihoods, concatenate, detections, on_states
+from model.vectors import RoundVectors, as_likelihoods
+
+MAX_HISTORY = 500_000_000  # rounds × states that may be held in memory
+MAX_WORK = 100_000_000_000  # rounds × states in all
+
+NO_FIT = "its likelihood is 0 wherever the target could be"
+
+_BLOCK_STEPS = 2**16
+
+
+class ImpossibleEvidence(InputError):
+    """Evidence that has probability 0, given the model and the evidence before it."""
+
+
+class Unrolled:
+    def __init__(self, model: Model, log: Log, vectors: RoundVectors | None = None) -> None:
+        self.model, self.motion, self.log, self.steps = model, model.motion, log, len(log)
+        if self.motion.reacts and not self.motion.varies and not log.has_observer:
+            raise InputError(
+                f"{log.places.source}: this target reacts to the observer; expected an agent column"
+            )
+        self._refuse_above(MAX_WORK, self.motion.states * self.motion.substeps, "")
+        self.prior = model.prior(log.agent[0])
+        rounds, self.vectors = vectors or (np.empty(0, np.int64), np.empty((0, len(model.graph))))
+        self.vector_step = rounds - log.first_round
+        for round in rounds[(self.vector_step < 0) | (self.vector_step >= self.steps)][:1]:
+            span = f"{log.first_round} to {log.first_round + self.steps - 1}"
+            raise InputError(f"the likelihood has a round {round}, but the log spans {span}")
+
+    def new_history(self, width: int) -> Floats:
+        self._refuse_above(
+            MAX_HISTORY, width, " when every round's belief is kept; the last belief alone needs no such room"
+        )
+        return np.empty((self.steps, width))
+
+    def _refuse_above(self, limit: int, width: int, case: str) -> None:
+        if self.steps * width > limit:
+            problem = f"{self.steps:,} rounds × {width:,} states is past the limit of {limit:,}{case}"
+            raise self.log.places.error(len(self.log.row_step) - 1, problem)
+
+    def blocks(self, semiring: int, *, by_rows: bool = False, backward: bool = False) -> Iterator[Block]:
+        size = min(_BLOCK_STEPS, 1 + 4 * CACHE_ENTRIES // self.motion.states)
+        if self.motion.reacts and self.steps > 1:
+            room = max(1, CACHE_ENTRIES // 2 // len(self.matrix(1, by_rows=True).probability))
+            if self.motion.varies or (len(self.model.graph) > room and len(np.unique(self.log.agent)) > room):
+                size = min(size, room, 4096)
+        for first in range(0, self.steps, size)[:: -1 if backward else 1]:
+            yield self._block(first, min(first + size, self.steps), semiring, by_rows)
+
+    def matrix(self, step: int, *, by_rows: bool) -> CSR | CSC:
+        """That of the move into `step`. A target that the observer catches by walking in does not move."""
+        agent, round = int(self.log.agent[step]), self.log.first_round + step
+        if not (self.log.caught and step == self.steps - 1):
+            return self.motion.rows(agent, round) if by_rows else self.motion.columns(agent, round)
+        start, destination, probability = self.motion.rows(agent, round)
+        source = owners(start)
+        held = self.motion.node[source] == agent
+        destination = np.where(held, source, destination).astype(np.uint32)
+        moves = CSR(start, destination, np.where(held, np.arange(len(source)) == start[source], probability))
+        return moves if by_rows else by_columns(moves)
+
+    def surveys(self, first: int, stop: int) -> tuple[slice, Likelihoods]:
+        """Which of the log's surveys fall in these steps, and their likelihoods over the nodes."""
+        chosen = slice(*np.searchsorted(self.log.survey_step, [first, stop]))
+        return chosen, self.model.sensor.likelihoods(self.log.survey_node[chosen], self.log.found[chosen])
+
+    def _block(self, first: int, stop: int, semiring: int, by_rows: bool) -> Block:
+        log, motion, steps = self.log, self.motion, np.arange(first, stop)
+        capture = (steps == self.steps - 1) & log.caught
+        moving = steps[steps > 0]
+        keys = moving if motion.varies else log.agent[moving] * motion.reacts
+        _, users, matrix = np.unique(
+            np.where(capture[steps > 0], -2, keys), return_index=True, return_inverse=True
+        )
+        matrices = [self.matrix(step, by_rows=by_rows) for step in moving[users].tolist()]
+        batch = new_batch(matrices or [motion.moves], semiring)
+        matrix = np.concatenate([np.zeros(len(steps) - len(moving), np.int64), matrix])
+
+        # The likelihoods are the observer's own looks, one a step, and then the surveys.
+        looks = np.arange(len(steps) * log.has_observer)
+        agent = log.agent[first + looks]
+        entries = looks[(agent != log.agent[np.maximum(first + looks - 1, 0)]) & ~capture[looks]]
+        chosen, surveys = self.surveys(first, stop)
+        likelihoods = concatenate([detections(np.arange(len(looks) + 1), agent, capture[looks]), surveys])
+        when = np.concatenate(
+            [2 * entries + BEFORE, 2 * looks + AFTER, 2 * (log.survey_step[chosen] - first) + AFTER]
+        )
+        reading = np.append(entries, np.arange(len(likelihoods.elsewhere)))[np.argsort(when, kind="stable")]
+        reading_start = np.append(0, np.bincount(when, minlength=2 * len(steps)).cumsum())
+
+        rows = np.flatnonzero((first <= self.vector_step) & (self.vector_step < stop))
+        vector, vectors = np.full(len(steps), -1), self.vectors
+        if motion.states > len(motion.graph):
+            vector[self.vector_step[rows] - first], vectors = (
+                np.arange(len(rows)),
+                vectors[rows].take(motion.node, 1),
+            )
+        else:
+            vector[self.vector_step[rows] - first] = rows
+        return Block(
+            first,
+            matrix,
+            batch,
+            motion.substeps,
+            reading_start,
+            reading,
+            on_states(likelihoods, motion),
+            vector,
+            vectors,
+        )
+
+    def check(self, log_evidence: Any) -> None:
+        """If the evidence had probability 0, raise the error that says which piece cannot be, and why."""
+        if np.min(log_evidence) > -np.inf:
+            return
+        step = int(forward(self, LOG_SUM, NO_ROWS).log_evidence.argmin())
+        row, reason = self._culprit(step)
+        problem = f"impossible evidence in round {self.log.first_round + step}: {reason}"
+        raise ImpossibleEvidence(*self.log.places.error(row, problem).args)
+
+    def _culprit(self, step: int) -> tuple[int, str]:
+        log, labels, agent = self.log, self.model.graph.labels, self.log.agent[step]
+        # A round with no row of its own follows from the last row before it.
+        row = min(int(np.searchsorted(log.row_step, step)), len(log.row_step) - 1)
+        row = max(row - int(log.row_step[row] > step), 0)
+        capture, on_observer = log.caught and step == self.steps - 1, self.motion.node == agent
+        score = lift(LOG_SUM, self.prior)
+        if step:
+            earlier = copy(self)
+            earlier.steps, earlier.log = step, replace(log, caught=False)
+            score = forward(earlier, LOG_SUM).last
+            score[on_observer & (not capture)] = -np.inf
+            if score.max() == -np.inf:
+                return row, entry_problem(labels[agent])
+            start, source, probability = self.matrix(step, by_rows=False)
+            for _ in range(self.motion.substeps):
+                advance(LOG_SUM, CSC(start, source, lift(LOG_SUM, probability)), score.copy(), score)
+        score[on_observer != capture] = -np.inf
+        if score.max() == -np.inf:
+            if capture:
+                return len(log.row_step) - 1, f"the target cannot have been caught on node {labels[agent]}"
+            return row, meeting_problem(labels[agent], at_start=not step)
+        chosen, surveys = self.surveys(step, step + 1)
+        start, state, there, elsewhere = on_states(surveys, self.motion)
+        for index, survey in enumerate(range(chosen.start, chosen.stop)):
+            entries = slice(start[index], start[index + 1])
+            weigh(LOG_SUM, score, Likelihood(state[entries], there[entries], elsewhere[index]))
+            if score.max() == -np.inf:
+                report = self.model.sensor.reports[int(log.found[survey])]
+                return log.survey_row[survey], survey_problem(labels[log.survey_node[survey]], report)
+        return row, NO_FIT
+
+
+def unroll(graph: GraphSource, log: Any, likelihood: Any, options: ModelOptions) -> Unrolled:
+    """From the arguments that every function on a whole log takes."""
+    model = Model(graph, **options)
+    read = None if log is None else read_log(log, model.graph)
+    if likelihood is not None:
+        likelihood = as_likelihoods(model.graph, likelihood, read.first_round if read else 1)
+    if read is None:
+        if likelihood is None or not len(likelihood.rounds):
+            raise InputError("expected a log, a likelihood, or both")
+        read = read_log({"round": [likelihood.rounds.min(), likelihood.rounds.max()]}, model.graph)
+    return Unrolled(model, read, likelihood)
+
+
+def survey_problem(label: object, report: object) -> str:
+    outcome = {True: "cannot find the target", False: "must find the target"}
+    said = outcome[report] if isinstance(report, bool) else f"cannot report {report}"
+    return f"given all before it, a survey of node {label} {said}"
+
+
+def entry_problem(label: object) -> str:
+    return f"the observer entered node {label}, where the target was certain to be"
+
+
+def meeting_problem(label: object, *, at_start: bool) -> str:
+    return f"the target {'starts on' if at_start else 'was certain to move to'} the observer's node, {label}"
