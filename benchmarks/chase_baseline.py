@@ -3,7 +3,8 @@
 import numpy as np
 
 from model.graph import Graph
-from model.motion import as_matrix, lazy_walk, pursuit
+from model.motion import as_matrix, lazy_walk
+from model.motions import as_motion
 
 
 class NumpyChase:
@@ -12,7 +13,8 @@ class NumpyChase:
         self.flees, self.distance = number % 2 == 0, graph.distances
         prey = as_matrix(lazy_walk(graph))
         distraction = 0.4 * self.hidden[1]
-        self.motion = [(prey, as_matrix(pursuit(graph, agent, distraction))) for agent in range(len(graph))]
+        predator = as_motion(graph, "pursue", distraction=distraction)
+        self.motion = [(prey, as_matrix(predator.rows(agent))) for agent in range(len(graph))]
         self.rng = np.random.default_rng(0)
 
     def pick(self, mask: np.ndarray) -> int:

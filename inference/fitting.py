@@ -86,7 +86,8 @@ def _chosen(given: dict[str, float], parameters: str | Sequence[str] | None) -> 
 
 def _estimates(model: Model, logs: list[Log], names: list[str]) -> tuple[pd.DataFrame, float]:
     def cost(values: Floats) -> float:
-        trial, tried = copy(model), model.attributes | dict(zip(names, values.tolist(), strict=True))
+        trial = copy(model)
+        tried: dict[str, Any] = model.attributes | dict(zip(names, values.tolist(), strict=True))
         if "distraction" in names:
             trial.motion = as_motion(model.graph, model.motion.name, distraction=tried["distraction"])
         if isinstance(model.sensor, Detector):

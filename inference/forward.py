@@ -9,6 +9,8 @@ The same steps run in three semirings. SUM is the above. LOG_SUM is the above in
 no probability is too small for it. MAX, in logarithms too, has the best term for each sum (Viterbi, 1967).
 """
 
+from typing import Any
+
 import numpy as np
 
 from model.arrays import Floats
@@ -61,7 +63,7 @@ def weigh(semiring: int, belief: Floats, likelihood: Likelihood) -> float:
     peak = max(greatest(there), elsewhere, FAINT)
     rest, done = ratio(semiring, elsewhere, peak), 0
     for entry in range(len(state) + 1):
-        stop = np.int64(state[entry]) if entry < len(state) else len(belief)
+        stop: Any = np.int64(state[entry]) if entry < len(state) else len(belief)
         if elsewhere != peak:
             gap = belief[done:stop]
             for other in range(len(gap)):
@@ -84,17 +86,6 @@ def ratio(semiring: int, value: float, peak: float) -> float:
 def update(belief: Floats, likelihood: Floats) -> float:
     for node in range(len(belief)):
         belief[node] *= likelihood[node]
-    return normalise(belief)
-
-
-@kernel(inline=True)
-def update_at(belief: Floats, node: int, there: float, elsewhere: float) -> float:
-    """`update` for evidence about one node: L is `there` on it, and `elsewhere` on all the others."""
-    on_node = belief[node] * there
-    if elsewhere != 1:
-        for other in range(len(belief)):
-            belief[other] *= elsewhere
-    belief[node] = on_node
     return normalise(belief)
 
 

@@ -45,7 +45,7 @@ class Unrolled:
             )
         self._refuse_above(MAX_WORK, self.motion.states * self.motion.substeps, "")
         self.prior = model.prior(log.agent[0])
-        rounds, self.vectors = vectors or (np.empty(0, np.int64), np.empty((0, len(model.graph))))
+        rounds, self.vectors = vectors or RoundVectors(np.empty(0, np.int64), np.empty((0, len(model.graph))))
         self.vector_step = rounds - log.first_round
         for round in rounds[(self.vector_step < 0) | (self.vector_step >= self.steps)][:1]:
             span = f"{log.first_round} to {log.first_round + self.steps - 1}"

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from model.arrays import Floats, Indices, Integers, owners
 from model.compiled import kernel
-from model.graph import Adjacency, Graph
+from model.graph import Graph
 from model.random import Stream, uniform
 
 CACHE_ENTRIES = 2**22  # how many probabilities of a motion's matrices are kept at once
@@ -121,47 +121,6 @@ def lazy_walk(graph: Graph, stay: float | None = None) -> CSR:
     return csr_from_entries(
         len(graph), np.append(source, resting), np.append(neighbour, resting), np.append(step, rest[resting])
     )
-
-
-def pursuit(graph: Graph, quarry: int, distraction: float) -> CSR:
-    """A step toward `quarry` or, with probability `distraction`, to any neighbour. It never stays."""
-    adjacency = graph.adjacency
-    probability = np.empty(len(adjacency.neighbour))
-    pursuit_rows(adjacency, graph.distances_from(quarry), distraction, probability)
-    return CSR(adjacency.start, adjacency.neighbour, probability)
-
-
-@kernel(inline=True)
-def pursuit_row(
-    adjacency: Adjacency, distance: Integers, distraction: float, node: int, probability: Floats
-) -> None:
-    """Fill in `probability` for the edges out of `node`, given each node's `distance` to the quarry."""
-    first, last = adjacency.start[node], adjacency.start[node + 1]
-    # From the quarry's own node, every neighbour is equally near.
-    nearest = abs(distance[node] - 1)
-    ties = 0
-    for edge in range(first, last):
-        ties += distance[adjacency.neighbour[edge]] == nearest
-    wander, chase = distraction / (last - first), (1 - distraction) / ties
-    for edge in range(first, last):
-        probability[edge] = wander + chase * (distance[adjacency.neighbour[edge]] == nearest)
-
-
-@kernel
-def pursuit_rows(adjacency: Adjacency, distance: Integers, distraction: float, probability: Floats) -> None:
-    for node in range(len(distance)):
-        pursuit_row(adjacency, distance, distraction, node, probability)
-
-
-@kernel
-def pursuit_columns(
-    adjacency: Adjacency, distance: Integers, distraction: float, probability: Floats
-) -> None:
-    """The probabilities of `CSC(adjacency.start, adjacency.neighbour, probability)`."""
-    pursuit_rows(adjacency, distance, distraction, probability)
-    for edge, reverse in enumerate(adjacency.reverse):
-        if edge < reverse:
-            probability[edge], probability[reverse] = probability[reverse], probability[edge]
 
 
 @kernel(inline=True)

@@ -66,6 +66,9 @@ class Detector(Sensor):
     """Says whether the target is in range. It may miss what is there, and report what is not."""
 
     reports = (False, True)
+    range: float
+    false_negative: Floats  # (nodes,)
+    false_positive: float
 
     def __init__(
         self, graph: Graph, *, range: float = 0, false_negative: Any = 0.0, false_positive: float = 0.0
@@ -76,7 +79,7 @@ class Detector(Sensor):
             unit = "a whole number of edges" if in_edges else "a number of metres"
             raise InputError(f"`range=` must be {unit}, at least 0, not {range!r}")
         self.graph, self.range = graph, float(range)
-        self.false_negative = as_node_probabilities(graph, false_negative, "false_negative")  # (nodes,)
+        self.false_negative = as_node_probabilities(graph, false_negative, "false_negative")
         self.false_positive = check_probability("false_positive", false_positive)
         misses = float(false_negative) if isinstance(false_negative, Real) else source_name(false_negative)
         self.attributes = {"range": range, "false_negative": misses, "false_positive": self.false_positive}
@@ -204,28 +207,3 @@ def sample_report(table: Likelihoods, reports: int, surveyed: int, state: int, s
         chosen = report if (left >= 0) & (chance > 0) else chosen
         left -= chance
     return chosen
-
-
-class Drone(NamedTuple):
-    """Surveys one node. It may miss what is there, and report what is not."""
-
-    false_negative: float = 0.0
-    false_positive: float = 0.0
-
-
-# Standing on a node and meeting nothing: the likelihood if the target is (there, elsewhere).
-ENTRY = (0.0, 1.0)
-
-
-@kernel(inline=True)
-def survey_likelihood(drone: Drone, found: bool) -> tuple[float, float]:
-    """The report's probability if the target is (on the surveyed node, elsewhere)."""
-    if found:
-        return 1 - drone.false_negative, drone.false_positive
-    return drone.false_negative, 1 - drone.false_positive
-
-
-@kernel(inline=True)
-def draw_report(drone: Drone, present: bool, stream: Stream) -> bool:
-    there, elsewhere = survey_likelihood(drone, True)
-    return uniform(stream) < (there if present else elsewhere)

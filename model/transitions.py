@@ -58,11 +58,11 @@ class Steered(Motion):
         return self._pattern._replace(probability=moves.probability[self._pattern.probability])
 
     @cached_property
-    def _pattern(self) -> CSC:
+    def _pattern(self) -> Any:
         return _numbered_columns(self.moves)
 
 
-def _numbered_columns(moves: CSR) -> CSC:
+def _numbered_columns(moves: CSR) -> Any:
     """The pattern by columns, with each entry's place by rows for its probability."""
     numbers: Any = np.arange(len(moves.destination), dtype=np.uint32)
     return by_columns(moves._replace(probability=numbers))
