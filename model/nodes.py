@@ -73,7 +73,9 @@ class NodeFinder:
 
 def _spelling(text: str) -> str:
     number = whole_number(text)
-    return " ".join(normalize("NFKC", text).casefold().split()) if number is None else str(number)
+    if number is not None:
+        return str(number)
+    return " ".join(normalize("NFKC", text).casefold().split()).replace(", ", ",")
 
 
 def _unambiguous(names: list[str]) -> dict[str, int | None]:

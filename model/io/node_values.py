@@ -7,14 +7,14 @@ import pandas as pd
 
 from model.arrays import Floats, Integers
 from model.graph import Graph
-from model.io.rows import as_probability, heading
+from model.io.rows import as_probability
 from model.io.tables import BLANK, Layout, as_table
 from model.nodes import NodeFinder
 
 
 def read_node_values(source: Any, graph: Graph, column: str) -> tuple[Integers, Floats]:
     """The positions of the nodes that a file or DataFrame lists, each once, and their probabilities."""
-    layout = Layout(f"the {column} table", {"node": [], column: [heading(column)]}, ["node", column])
+    layout = Layout(f"the {column} table", {"node": [], column: []}, ["node", column])
     table = as_table(source, layout)
     positions = table.nodes("node", NodeFinder(graph))
     table.refuse(positions == BLANK, "expected a node under node")

@@ -2,8 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from model.arrays import Floats
 from model.errors import InputError
 from model.io.text import FilePath
 
@@ -12,7 +17,37 @@ SEPARATORS = ("\t", ";", ",", "|", " ")
 
 _NOTHING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
 
+_TOP = 50  # lines in which the header may stand
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
 Row = tuple[int, list[str]]  # the line's number, and its cells
+Score = Callable[[list[str]], int]  # how many of the expected headings these cells hold
+
+
+class Header(NamedTuple):
+    line: int
+    separator: str
+    cells: list[str]
+    score: int
+
+
+def find_header(lines: list[str], score: Score, separators: Sequence[str] = SEPARATORS) -> Header:
+    """The first line and separator with the best score, which is 0 if there is no header."""
+    best = Header(1, ",", [""], 0)
+    for number, line in enumerate(lines[:_TOP], 1):
+        for separator in separators:
+            cells = split_line(line, separator)
+            if cells and (count := score(cells)) > best.score:
+                best = Header(number, separator, cells, count)
+    return best
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The cells of a line that may be a title or a comment, and so need not be valid CSV."""
+    with suppress(InputError):
+        for _, cells in split_rows("", [line], separator):
+            return cells
+    return []
 
 
 def split_rows(path: FilePath, lines: list[str], separator: str, first_line: int = 1) -> Iterator[Row]:
@@ -54,3 +89,20 @@ def as_probability(cell: object) -> float | None:
         return float(above) / (float(below) if slash else 1) / (100 if text.endswith("%") else 1)
     except (ValueError, ZeroDivisionError):
         return None
+
+
+def as_numbers(cells: Sequence[Any]) -> Floats:
+    """A column of numbers, with decimal points or commas. A cell that holds none, or two, gives NaN.
+
+    1,250 counts only if another cell shows that the comma is decimal, and 1.250 only if none does.
+    """
+    with suppress(ValueError, TypeError):
+        return np.fromiter(cells, float, len(cells))
+    texts = list(map(str, cells))
+    doubtful = "." if any("," in text and not _THOUSANDS.fullmatch(text) for text in texts) else ","
+    numbers = np.full(len(texts), np.nan)
+    for index, text in enumerate(texts):
+        if not (doubtful in text and _THOUSANDS.fullmatch(text)):
+            with suppress(ValueError):
+                numbers[index] = float(text.replace(",", "."))
+    return numbers

@@ -1,10 +1,10 @@
-"""A user's table with named columns, from CSV or a DataFrame, that remembers where each row came from."""
+"""A user's table with named columns, from a file or a DataFrame, that remembers where each row came from."""
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from os import PathLike
@@ -17,13 +17,12 @@ from numpy.typing import NDArray
 
 from model.arrays import Integers
 from model.errors import InputError
-from model.io.rows import SEPARATORS, heading, is_blank, split_rows
-from model.io.text import FilePath, read_text
+from model.io.rows import find_header, heading, is_blank, split_rows
+from model.io.sheets import read_sheet
+from model.io.text import FilePath
 from model.nodes import NodeFinder
 
 BLANK = -1
-
-_TOP = 50  # lines in which the header may stand
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,14 @@ class Layout:
     name: str  # as messages call one that is not a file
     columns: Mapping[str, Sequence[str]]  # each column's name, and the others that it goes by
     required: Sequence[str]
+    optional: Sequence[str] = ()  # columns so often absent that only a close spelling suggests a slip
 
     def match(self, header: Sequence[object]) -> list[str | None]:
-        known = {other: name for name, others in self.columns.items() for other in (name, *others)}
+        known = {heading(other): name for name, others in self.columns.items() for other in (name, *others)}
         return [known.get(heading(str(cell))) for cell in header]
+
+    def score(self, header: Sequence[object]) -> int:
+        return len(set(self.match(header)) - {None})
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ class Table:
 
 
 def as_table(source: Any, layout: Layout) -> Table:
-    """From the path of a CSV file, a DataFrame, or anything that makes one, such as a dict of columns."""
+    """From the path of a CSV file or a workbook, a DataFrame, or what makes one, like a dict of columns."""
     table = _read(source, layout) if isinstance(source, str | PathLike) else _from_frame(source, layout)
     if not len(table):
         raise InputError(f"{table.places.source}: has no rows under its header")
@@ -108,21 +111,21 @@ def _from_frame(source: Any, layout: Layout) -> Table:
     found = _find_columns(layout.name, list(frame.columns), layout)
     columns = {name: frame[frame.columns[column]].to_numpy() for name, column in found.items()}
     index = frame.index
-    if pd.isna(columns[layout.required[0]]).any():  # pandas reads a spreadsheet's empty rows as NaN
+    if columns and pd.isna(next(iter(columns.values()))).any():  # pandas reads empty rows as NaN
         filled = ~np.all([pd.isna(column) for column in columns.values()], axis=0)
         columns, index = {name: column[filled] for name, column in columns.items()}, index[filled]
     return Table(columns, Places(layout.name, "row", index))
 
 
 def _read(path: FilePath, layout: Layout) -> Table:
-    lines = read_text(path).split("\n")
-    top, separator, header = _find_header(path, lines, layout)
+    lines = read_sheet(path, layout.score).split("\n")
+    top, separator, header, _ = find_header(lines, layout.score)
     found = _find_columns(f"{path}, line {top}", header, layout)
     width = len(header)
     numbers: list[int] = []
     flat: list[str] = []
     for line, cells in split_rows(path, lines[top:], separator, top + 1):
-        if cells == header or (cells[0][:1] == "#" and len(cells) < width):
+        if cells == header or (cells[0][:1] == "#" and len(cells) < width and _is_comment(cells)):
             continue
         if len(cells) > width:
             raise InputError.at(path, line, f"has {len(cells)} cells; expected at most the header's {width}")
@@ -133,16 +136,9 @@ def _read(path: FilePath, layout: Layout) -> Table:
     return Table(columns, Places(str(path), "line", np.array(numbers)))
 
 
-def _find_header(path: FilePath, lines: list[str], layout: Layout) -> tuple[int, str, list[str]]:
-    """The line and separator that give the most of the expected headings."""
-    best, most = (1, ",", [""]), 0
-    for number, line in enumerate(lines[:_TOP], 1):
-        for separator in SEPARATORS:
-            with suppress(InputError):  # a title need not be valid CSV
-                for _, cells in split_rows(path, [line], separator):
-                    if (count := len(set(layout.match(cells)) - {None})) > most:
-                        best, most = (number, separator, cells), count
-    return best
+def _is_comment(cells: list[str]) -> bool:
+    """#3 with other cells beside it is a name."""
+    return len(cells) == 1 or not cells[0][1:2].isalnum()
 
 
 def _find_columns(place: str, header: Sequence[object], layout: Layout) -> dict[str, int]:
@@ -153,17 +149,28 @@ def _find_columns(place: str, header: Sequence[object], layout: Layout) -> dict[
     for name in found:
         if names.count(name) > 1:
             raise InputError(f"{place}: two columns mean {name}; expected one")
+    usual = [name for name in absent if name not in layout.optional]
+    rare = [name for name in absent if name in layout.optional]
     for other in others:
         for name in [
-            *get_close_matches(heading(other), absent, 1, 0.7),
-            *filter(other.lower().startswith, absent),
+            *get_close_matches(heading(other), usual, 1, 0.7),
+            *filter(other.lower().startswith, usual),
+            *(name for name in rare if _misspells(other, name)),
         ]:
             raise InputError(f"{place}: unknown column {other!r}; if it is the {name} column, call it {name}")
     for name in layout.required:
         if name in absent:
-            raise InputError(f"{place}: no {name} column; expected the header {','.join(layout.columns)}")
-    if others and absent:
+            expected = ",".join(name for name in layout.columns if name not in layout.optional)
+            raise InputError(f"{place}: no {name} column; expected the header {expected}")
+    if others and usual:
         warnings.warn(
-            f"{place}: the column {others[0]!r} is ignored, and none is called {absent[0]}", stacklevel=2
+            f"{place}: the column {others[0]!r} is ignored, and none is called {usual[0]}", stacklevel=2
         )
     return found
+
+
+def _misspells(cell: str, name: str) -> bool:
+    """rnage, ranges and range (km) do. Ranger is another word."""
+    if re.fullmatch(rf"{name}(?!s$)[a-z]+", cell.lower()):
+        return False
+    return bool(get_close_matches(heading(re.split(r"[(\[]", cell)[0]), [heading(name)], 1, 0.8))

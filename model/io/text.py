@@ -7,8 +7,10 @@ from model.errors import InputError
 
 FilePath = str | PathLike[str]
 
+MAX_MEGABYTES = 256
 
-def read_text(path: FilePath, *, max_megabytes: int = 256) -> str:
+
+def read_text(path: FilePath, *, max_megabytes: int = MAX_MEGABYTES) -> str:
     """The file's UTF-8 text, without a byte-order mark and with every line ending as a newline."""
     try:
         if Path(path).stat().st_size > max_megabytes << 20:

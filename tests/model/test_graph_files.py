@@ -96,8 +96,8 @@ def test_other_labels_stay_text(read, text, labels):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("g.txt", "1 2\n\n1 2 50\n", "line 3: .*--graph-format"),
-        ("g.csv", "source,target\n1,2,50\n", "line 2: .*--graph-format"),
+        ("g.txt", "1 2\n\n1 2 50\n", "line 3: .*more cells"),
+        ("g.csv", "source,target\n1,2,50\n", "line 2: .*graph_format"),
         ("g.txt", "1 2\n3\n", "line 2: expected the two ends"),
         ("g.csv", "1,2\n2,3\n3 4,5\n", "line 3: .*does not look like one node"),
         ("g.csv", 'a,b\nb,"c\nc,d\n', "line 2: .*quotation"),

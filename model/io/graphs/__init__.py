@@ -1,0 +1,1 @@
+"""The parts of the graph reader: a parser for each family of formats, and the making of roads."""

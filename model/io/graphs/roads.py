@@ -1,0 +1,196 @@
+"""From listed edges to roads: their lengths, directions and shapes."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from model.arrays import Flags, Floats, Integers
+from model.errors import InputError
+from model.graph import Coordinates, Geometry, Graph
+from model.io.graphs.listing import Columns, Listing
+from model.io.rows import as_numbers, heading, is_blank
+from model.nodes import whole_number
+
+_SAME_LENGTH = 0.02  # metres by which rounding may part a road's two directions
+_DIRECTIONS = {
+    **dict.fromkeys(["no", "n", "false", "f", "0", "undirected", "mutual"], 0),
+    **dict.fromkeys(["yes", "y", "true", "t", "1", "directed"], 1),
+    "-1": -1,  # OpenStreetMap's one-way against the order of the ends
+}
+
+
+def build_graph(
+    listing: Listing,
+    coordinates: Coordinates | None,
+    *,
+    length: str | None,
+    ignore_lengths: bool,
+    one_way: str | None,
+) -> Graph:
+    columns = dict(listing.columns)  # each step takes out those that it uses
+    metres = _lengths(listing, columns, length, ignore_lengths)
+    ends, arrows = _arrows(listing, columns, one_way)
+    kept, unpaired = _pair_directions(ends, arrows, metres, listing.directed)
+    if unpaired.any() and one_way != "ignore":
+        _require_choice(listing, kept[unpaired], one_way, measured=metres is not None)
+    shapes = _take(listing, columns, "geometry", "wkt") if coordinates else None
+    graph = Graph(
+        listing.labels,
+        ends[kept],
+        length=None if metres is None else metres[kept],
+        one_way=unpaired & (one_way == "follow"),
+        geometry=_geometry(listing, shapes, kept, coordinates.xy) if coordinates and shapes else None,
+        coordinates=coordinates,
+    )
+    _name_dropped(listing, columns, may_be_lengths=metres is None and not ignore_lengths)
+    loops = ends[ends[:, 0] == ends[:, 1], 0]
+    if metres is None and loops.size:
+        _notice(listing, f"edges from a node to itself are ignored (node {listing.labels[loops[0]]})")
+    return graph
+
+
+def _notice(listing: Listing, message: str) -> None:
+    warnings.warn(f"{listing.source}: {message}", stacklevel=2)
+
+
+def _take(listing: Listing, columns: Columns, *headings: str) -> Sequence[Any] | None:
+    names = [name for name in columns if heading(name) in headings]
+    if len(names) > 1:
+        raise InputError(
+            f"{listing.source}: {names[0]!r} and {names[1]!r} mean the same; expected one of them"
+        )
+    return columns.pop(names[0]) if names else None
+
+
+def _lengths(listing: Listing, columns: Columns, name: str | None, ignore: bool) -> Floats | None:
+    cells = columns.pop(name) if name in columns else _take(listing, columns, heading(name or "length"))
+    if cells is None and name is not None:
+        known = f"expected one of {', '.join(columns)}" if columns else "they have no other columns"
+        raise InputError(f"{listing.source}: the edges have no {name!r}, which `length=` names; {known}")
+    if cells is None or ignore:
+        return None
+    metres = as_numbers(cells)
+    for edge in np.flatnonzero(~((metres >= 0) & (metres < np.inf)))[:1].tolist():
+        given = "no length" if is_blank(cells[edge]) else f"the length {str(cells[edge])[:40]!r}"
+        expected = "expected metres, 0 or more, written like 1250 or 12.5 (or give `ignore_lengths=True`)"
+        raise listing.edge_error(edge, f"has {given}; {expected}")
+    return metres
+
+
+def _arrows(listing: Listing, columns: Columns, one_way: str | None) -> tuple[Integers, Flags]:
+    """The edges' ends, and which edges are said to lead only from the first to the second."""
+    cells = _take(listing, columns, "oneway", "directed")
+    kinds = next((name for name in columns if heading(name) == "type"), None)
+    if cells is None and kinds and any(str(cell).lower().endswith("directed") for cell in columns[kinds]):
+        cells = columns.pop(kinds)  # as Gephi writes it
+    if cells is None and one_way == "follow" and not listing.directed:
+        _notice(listing, "is not directed and has no oneway column, so every edge leads both ways")
+    if cells is None or one_way == "ignore":
+        return listing.ends, np.full(len(listing.ends), listing.directed)
+    texts = list(map(str, cells))
+    meaning = {text: _direction(text) for text in dict.fromkeys(texts)}
+    if listing.directed:  # its edges show their own directions, except round a loop
+        loops = listing.ends[:, 0] == listing.ends[:, 1]
+        return listing.ends, ~loops | np.array([meaning[text] == 1 for text in texts], bool)
+    for text in (text for text, direction in meaning.items() if direction is None):
+        raise listing.edge_error(texts.index(text), f"has the oneway {text[:40]!r}; expected yes or no")
+    direction = np.array([meaning[text] for text in texts], int)
+    return np.where(direction[:, None] < 0, listing.ends[:, ::-1], listing.ends), direction != 0
+
+
+def _direction(text: str) -> int | None:
+    number = whole_number(text)
+    return 0 if is_blank(text) else _DIRECTIONS.get(text.lower() if number is None else str(number))
+
+
+def _pair_directions(
+    ends: Integers, arrows: Flags, metres: Floats | None, directed: bool
+) -> tuple[Integers, Flags]:
+    """The edges to keep, one for each road, and which of those are one-way.
+
+    An edge and one of the same length that leads back are one two-way road.
+    """
+    near, far = ends.T
+    pair = np.minimum(near, far) * (ends.max(initial=0) + 1) + np.maximum(near, far)
+    order = np.argsort(pair, kind="stable") if metres is None else np.lexsort((metres, pair))
+    opens = np.diff(pair[order], prepend=-1) != 0
+    if metres is not None:
+        opens |= np.diff(metres[order], prepend=0) > _SAME_LENGTH
+    group, first = np.cumsum(opens) - 1, np.flatnonzero(opens)
+    place, loop = np.arange(len(order)) - first[group], (near == far)[order]
+    back = np.where(loop & directed, place % 2 == 1, (near > far)[order])  # a two-way loop is listed twice
+    backs_before = np.cumsum(back) - back
+    backs_before -= backs_before[first][group]
+    rank = np.where(back, backs_before, place - backs_before)  # among its group's edges that lead its way
+    opposite = np.bincount(2 * group + back, minlength=2 * len(first))[2 * group + ~back]
+    paired = rank < opposite
+    two_way = paired if metres is not None else opposite > 0
+    kept = ~(paired & back)
+    return order[kept], (arrows[order] & ~two_way & ~(loop & (metres is None)))[kept]
+
+
+def _require_choice(listing: Listing, edges: Integers, one_way: str | None, *, measured: bool) -> None:
+    edges = edges[listing.ends[edges, 0] != listing.ends[edges, 1]]  # a loop is its own reverse
+    if not edges.size:
+        return
+    ignore = "`one_way='ignore'` to let every edge lead both ways"
+    if not (listing.directed or listing.oriented):
+        problem = f"is one-way, but an undirected graph does not keep which way; give {ignore}"
+        raise listing.edge_error(edges.min(), problem)
+    if one_way is None:
+        reverse = "no edge of its length" if measured else "no edge"
+        raise listing.edge_error(
+            edges.min(),
+            f"is directed, and {reverse} leads back ({len(edges):,} such); "
+            f"give `one_way='follow'` to keep to the directions, or {ignore}",
+        )
+
+
+def _geometry(listing: Listing, cells: Sequence[Any], kept: Integers, xy: Floats) -> Geometry | None:
+    """From shapely's lines, or their well-known text."""
+    import shapely
+
+    shapes = np.fromiter(cells, object, len(cells))[kept]
+    written = np.flatnonzero(~shapely.is_valid_input(shapes))
+    written_blank = np.array([is_blank(text) for text in shapes[written]], bool)
+    shapes[written] = shapely.from_wkt(list(map(str, shapes[written])), on_invalid="ignore")
+    in_parts = shapely.get_type_id(shapes) == shapely.GeometryType.MULTILINESTRING
+    shapes[in_parts] = shapely.line_merge(shapes[in_parts])
+    wrong = shapely.is_geometry(shapes) & (shapely.get_type_id(shapes) != shapely.GeometryType.LINESTRING)
+    wrong[written] |= shapely.is_missing(shapes[written]) & ~written_blank
+    for edge in kept[wrong][:1].tolist():
+        raise listing.edge_error(edge, f"has the geometry {str(cells[edge])[:40]!r}; expected a LINESTRING")
+    points, road = shapely.get_coordinates(shapes, return_index=True)
+    start = np.searchsorted(road, np.arange(len(kept) + 1))
+    shaped = np.flatnonzero(np.diff(start))
+    gaps = np.abs(xy[listing.ends[kept[shaped]]] - points[start[shaped], None]).max(axis=2).min(axis=1)
+    if (gaps > np.ptp(xy, axis=0).max() / 2).any():
+        _notice(listing, "the edges' geometry lies far from their nodes, and is ignored")
+        return None
+    return Geometry(start, points)
+
+
+def _name_dropped(listing: Listing, columns: Columns, *, may_be_lengths: bool) -> None:
+    dropped = [name for name, cells in columns.items() if not _says_nothing(name, cells)]
+    if not dropped:
+        return
+    what = f"column {dropped[0]} is" if len(dropped) == 1 else f"columns {', '.join(dropped)} are"
+    message = "edge weights are ignored" if dropped == ["weight"] else f"the edges' {what} ignored"
+    if may_be_lengths:
+        message += "; distance is the fewest edges"
+        measures = [name for name in dropped if (as_numbers(columns[name][:100]) >= 0).all()]
+        if measures:
+            which, value = ("it", repr(measures[0])) if len(dropped) == 1 else ("one", "")
+            message += f" (if {which} holds metres, give `length={value}`)"
+    _notice(listing, message)
+
+
+def _says_nothing(name: str, cells: Sequence[Any]) -> bool:
+    """Programs number their edges, and give each the weight 1, unasked."""
+    if heading(name) == "weight":
+        return bool((as_numbers(cells) == 1).all())
+    return heading(name) in ("id", "key") or all(map(is_blank, cells))
