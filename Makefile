@@ -1,5 +1,11 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+SCRIPTS := Scripts
+else
 PYTHON ?= python3
-BIN := .venv/bin
+SCRIPTS := bin
+endif
+BIN := .venv/$(SCRIPTS)
 
 .PHONY: run test install lint test-browser test-lowest test-install benchmark
 
@@ -15,16 +21,15 @@ install: .venv/installed
 test-browser: .venv/test-tools
 	$(BIN)/pytest -q -m browser
 
-# Installs outside the checkout, from a wheel and from a git URL.
+# Installs outside the checkout, from a wheel and from a git URL, and resolves the dependencies for each system.
 test-install: .venv/test-tools
 	$(BIN)/pytest -q -m install
 
 # The suite at the lowest versions that pyproject.toml allows.
-test-lowest: install
-	$(BIN)/pip install --quiet uv
+test-lowest: .venv/test-tools
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable ".[test]"
-	.venv/lowest/bin/pytest -q -n auto --dist loadfile
+	.venv/lowest/$(SCRIPTS)/pytest -q -n auto --dist loadfile
 
 benchmark: install
 	$(BIN)/python -m benchmarks

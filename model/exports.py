@@ -11,11 +11,13 @@ from typing import Any
 def lazy_exports(package: str) -> Callable[[str], Any]:
     """A module `__getattr__` that carries out the imports in the package's `if TYPE_CHECKING:` block.
 
-    No module of the package may have the same name as one of these.
+    Type checkers read the same block. (lazy_loader parses a stub in this way, but cannot reach into another
+    package.) No module of the package may have the same name as one of these.
     """
+    module = sys.modules[package]
+    vars(module)["__dir__"] = lambda: {*vars(module), *module.__all__}  # for tab completion
 
     def find(name: str) -> Any:
-        module = sys.modules[package]
         if name not in module.__all__:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         imports = (

@@ -1,19 +1,16 @@
 """Showing how far a long run has come."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from model.terminal import is_watched
+
 
 @contextmanager
-def progress(count: int) -> Iterator[Callable[[], None]]:
-    """A bar for `count` steps, and the function that advances it by one."""
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
+def progress(count: int) -> Iterator[Callable[..., object]]:
+    """A bar for `count` steps, and the function that advances it by one, or by a given number."""
+    from tqdm import tqdm
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        bar = progress.add_task("Playing", total=count)
-        yield lambda: progress.advance(bar)
+    shape = "Playing {percentage:3.0f}%|{bar:30}| {elapsed} gone, {remaining} left"
+    with tqdm(total=count, bar_format=shape, delay=0.5, leave=False, disable=not is_watched()) as bar:
+        yield bar.update

@@ -24,6 +24,7 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from model.compiled.fingerprint import Untraceable, fingerprint
+from model.terminal import is_watched
 
 NOTICE = "Compiling for this machine. That takes some seconds, and is kept for later runs."
 _STARTED = time.time()
@@ -100,7 +101,7 @@ def _folder(function: Any) -> str | None:
 
 def _announce() -> None:
     """Tell a person who is waiting why. A command's processes share a file, so that only the first speaks."""
-    if not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
+    if not is_watched():
         return
     with suppress(OSError):
         if folder := _folder(_announce):

@@ -1,0 +1,21 @@
+import nbformat
+from nbclient import NotebookClient
+
+CELLS = [
+    "from model.compiled import kernel\nK = 1\n@kernel\ndef f(x): return x + K\nf(1)",
+    "K = 2\n@kernel\ndef f(x): return x + K\nf(1)",
+    "from experiments import chase\nchase.draw_game(chase.play(agent=7))",
+    "import time\nfrom experiments.runner.progress import progress\n"
+    "with progress(2) as advance:\n    time.sleep(0.6)\n    advance()",
+    "'play' in dir(chase) and 'sweep' in dir(chase)",
+]
+
+
+def test_a_fresh_kernel_compiles_draws_and_shows_progress(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)))
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    first, second, figure, run, names = (cell.outputs for cell in notebook.cells)
+    assert [outputs[-1].data["text/plain"] for outputs in (first, second, names)] == ["2", "3", "True"]
+    assert "image/png" in figure[-1].data
+    assert "Playing  50%" in "".join(output.text for output in run)
