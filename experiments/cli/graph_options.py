@@ -8,8 +8,9 @@ GraphFormat = Annotated[
     str | None,
     typer.Option(
         "--graph-format",
-        metavar="edges|adjlist|graphml|gml|json",
-        help="How to read the graph file: adjlist means a node and then its neighbours on each row.",
+        metavar="FORMAT",
+        help="How to read the graph file: edges, adjlist (on each row, a node and its neighbours), counted, "
+        "matrix, graphml, gml, gexf, json, pajek, mtx, movingai, dimacs or konect.",
         show_default="from the file",
     ),
 ]
