@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.planning.value_iteration import value_iteration
+from inference.forward import greatest
 from model.arrays import Flags, Floats
 from model.chase.game import LOSS, PREDATOR, PREY, Arena, entry_outcome
 from model.compiled import jitable, kernel
@@ -23,6 +24,7 @@ class Prices(NamedTuple):
     round: float = 0.0
     win: float = 0.0
     loss: float = 0.0
+    endless: float = 0.0
 
 
 class Costs(NamedTuple):
@@ -37,12 +39,31 @@ class Problem(NamedTuple):
     prices: Prices
     costs: Costs  # improved in place
     policy: Floats  # (choice, prey, predator) probabilities; if empty, the cheapest move is taken
-    risk: Costs  # the cheapest is sought among the moves that raise this by no more than `slack`
+    risks: tuple[Costs, Costs]  # the cheapest is sought among the moves that raise neither by over `slack`
     slack: float
+    endless: Flags  # the states from which the game goes on for ever, which count as a third ending
 
 
 def new_costs(arena: Arena) -> Costs:
     return Costs(*np.zeros((2, len(arena.distance), *(len(states.node) for states in arena.states))))
+
+
+def new_problem(arena: Arena, prices: Prices, costs: Costs) -> Problem:
+    """That of the cheapest among all moves."""
+    endless = np.zeros(costs.before.shape, bool)
+    return Problem(arena, prices, costs, np.empty((0, 0, 0)), (costs, costs), np.inf, endless)
+
+
+def can_reach(problem: Problem, *, win: bool = True, loss: bool = True, endless: bool = False) -> Flags:
+    """The states from which the problem's moves can lead to one of these endings. It overwrites the costs."""
+    problem = problem._replace(prices=Prices(0.0, -1.0 * win, -1.0 * loss, -1.0 * endless))
+    (before, after), known = problem.costs, -1
+    after[:] = 0
+    while known < (known := int(np.count_nonzero(after))):
+        sweep(problem)
+        np.sign(after, out=after)  # so that no chance is too small to count
+    after[:] = 0
+    return before < 0
 
 
 class _Workspace(NamedTuple):
@@ -71,7 +92,7 @@ def _backup(work: _Workspace, agent: int) -> float:
     _end_game(arena, agent, prices, prices.win, work.chosen)  # the prey moves first
     change = _replace(before[agent], work.chosen)
     distance = arena.distance[agent]
-    _expect(rows_at(arena.motions[PREY], agent, distance), work.chosen, work.row, work.halfway)
+    _expect(rows_at(arena.motions[PREY], agent, distance), before[agent], work.row, work.halfway)
     _expect(rows_at(arena.motions[PREDATOR], agent, distance), work.halfway, work.row, after[agent])
     shared = prices.loss if entry_outcome(arena.shared_node_wins, True, True) == LOSS else prices.win
     _end_game(arena, agent, prices, shared, after[agent])
@@ -84,20 +105,26 @@ def _backup(work: _Workspace, agent: int) -> float:
 @kernel
 def _choose(problem: Problem, agent: int, chosen: Floats) -> None:
     """The cost of the agent's move from each (prey, predator), and of the round itself."""
-    choices, flat, limit = problem.arena.choices, chosen.reshape(-1), problem.risk.before[agent].reshape(-1)
-    price, slack = problem.prices.round, problem.slack
-    flat[:] = price if len(problem.policy) else np.inf
+    choices, flat, (first, second) = problem.arena.choices, chosen.reshape(-1), problem.risks
+    first_limit, second_limit = first.before[agent].reshape(-1), second.before[agent].reshape(-1)
+    flat[:] = 0 if len(problem.policy) else np.inf
     for choice in range(choices.start[agent], choices.start[agent + 1]):
-        cost = problem.costs.after[choices.destination[choice]].reshape(-1)
+        node = choices.destination[choice]
+        cost = problem.costs.after[node].reshape(-1)
         if len(problem.policy):
             chance = problem.policy[choice].reshape(-1)
             for state in range(len(flat)):
                 flat[state] += chance[state] * cost[state]
         else:
-            risk = problem.risk.after[choices.destination[choice]].reshape(-1)
+            first_risk, second_risk = first.after[node].reshape(-1), second.after[node].reshape(-1)
             for state in range(len(flat)):
-                offer = price + cost[state]
-                flat[state] = min(flat[state], offer if risk[state] <= limit[state] + slack else np.inf)
+                allowed = first_risk[state] - first_limit[state] <= problem.slack
+                allowed &= second_risk[state] - second_limit[state] <= problem.slack
+                offer = cost[state]
+                flat[state] = min(flat[state], offer if allowed else np.inf)
+    endless = problem.endless[agent].reshape(-1)
+    for state in range(len(flat)):
+        flat[state] = problem.prices.endless if endless[state] else flat[state] + problem.prices.round
 
 
 @kernel
@@ -114,10 +141,11 @@ def _end_game(arena: Arena, agent: int, prices: Prices, shared: float, costs: Fl
 
 @kernel
 def _replace(old: Floats, new: Floats) -> float:
-    change, old, new = 0.0, old.reshape(-1), new.reshape(-1)
-    for state in range(len(old)):
-        change, old[state] = max(change, abs(new[state] - old[state])), new[state]
-    return change
+    """Return the greatest change."""
+    olds, news = old.reshape(-1), new.reshape(-1)
+    for state in range(len(olds)):
+        olds[state], news[state] = news[state], abs(news[state] - olds[state])
+    return greatest(news)
 
 
 @kernel(reorder=True)

@@ -1,13 +1,16 @@
 """Answers without sampling, for games with nothing hidden."""
 
-from typing import Any
+import warnings
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 
 from agents.chase import solver
+from agents.chase.bellman import EQUALLY_SURE
 from experiments.chase.entrants import Agents, parse_entrants
-from experiments.chase.scenario import Scenario
+from experiments.chase.scenario import Scenario, ScenarioOptions
+from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, save_dataset, stamp
 from experiments.runner.watchdog import PATIENCE, check_patience
 from inference.tensors import node_index
@@ -19,11 +22,18 @@ from model.io.text import FilePath
 from model.nodes import node_coordinate
 
 
-def solve(*, graph_index: int = 0, out: FilePath | None = None, **world: Any) -> xr.Dataset:
-    """The values of optimal play from each (agent, prey, predator); NaN where the game is already over.
+@writes_files
+def solve(
+    *,
+    graph_index: int = 0,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+    **world: Unpack[ScenarioOptions],
+) -> xr.Dataset:
+    """The values of optimal play from each (agent, prey, predator), and those of each move.
 
-    The attributes `win_probability` and `expected_rounds` average over starts, and `worst_expected_rounds`
-    is the worst start's.
+    They are NaN where the game is already over. The attributes `win_probability`, `endless_probability` and
+    `expected_rounds` average over starts, and `worst_expected_rounds` is the worst start's.
     """
     scenario = Scenario.of(**world)
     solver.check_size(scenario.nodes, scenario.nodes, scenario.nodes)
@@ -31,34 +41,64 @@ def solve(*, graph_index: int = 0, out: FilePath | None = None, **world: Any) ->
     if out is not None:
         check_writable(out, ".nc")
     arena = scenario.arena(graph, "none")
-    solution, starts, going = solver.solve(arena), start_distribution(arena), in_play(arena)
-    wins, rounds = 1 - solution.loss.before, solution.rounds.before
-    state, labels = ("agent", "prey", "predator"), node_coordinate(graph.labels)
+    solution, starts, labels = solver.solve(arena), start_distribution(arena), node_coordinate(graph.labels)
+    moves = labels[solver.best_moves(arena, solution)]
+    wins, endless, rounds = _outlook(solution, "before")
+    summary = {
+        "win_probability": float(np.vdot(wins, starts).clip(0, 1)),
+        "endless_probability": float(np.vdot(endless, starts).clip(0, 1)),
+        "expected_rounds": float(np.dot(rounds[starts > 0], starts[starts > 0])),
+        "worst_expected_rounds": float(rounds[starts > 0].max()),
+    }
+    _remark("under optimal play", summary["endless_probability"], summary["expected_rounds"])
+    wins[~in_play(arena)] = rounds[~in_play(arena)] = np.nan
+    move_wins, _, later_rounds = _outlook(solution, "after")
+    later_rounds += 1
+    state, step = ("agent", "prey", "predator"), ("to", "prey", "predator")
+    parameters = scenario.parameters() | {"distraction": rules.predator_distraction, "rounds": None}
     values = xr.Dataset(
         {
-            "win_probability": (state, np.where(going, wins, np.nan)),
-            "expected_rounds": (state, np.where(going, rounds, np.nan)),
-            "move": (state, labels[solver.best_moves(arena, solution)]),
+            "win_probability": (state, wins),
+            "expected_rounds": (state, rounds),
+            "move": (state, moves),
+            "move_win_probability": (step, move_wins),
+            "move_expected_rounds": (step, later_rounds),
             "edges": (("edge", "end"), labels[graph.edges]),
         },
         _state_coordinates(arena, graph),
-        stamp(
-            "chase-values",
-            win_probability=float(np.average(wins, weights=starts).clip(0, 1)),
-            expected_rounds=float(np.average(rounds, weights=starts)),
-            worst_expected_rounds=float(rounds[starts > 0].max()),
-            graph_index=graph_index,
-            **scenario.parameters() | {"distraction": rules.predator_distraction, "rounds": None},
-        ),
+        stamp("chase-values", **summary, graph_index=graph_index, **parameters),
     )
     if out is not None:
         save_dataset(values, out)
     return values
 
 
-def exact(agents: Agents, *, graph_index: int = 0, patience: float = PATIENCE, **world: Any) -> xr.Dataset:
+def _outlook(solution: solver.Solution, moment: str) -> tuple[Floats, Floats, Floats]:
+    """The chance of a win, that of no end, and the expected rounds: in the solution's own memory."""
+    failure, loss, rounds = (getattr(costs, moment) for costs in solution[:3])
+    endless = failure - loss
+    endless[endless <= 2 * EQUALLY_SURE] = 0
+    if not solution.timed:
+        rounds[:] = np.nan
+    rounds[endless > 0] = np.inf
+    return np.subtract(1, failure, out=failure).clip(0, 1, out=failure), endless, rounds
+
+
+def _remark(play: str, endless_probability: float, expected_rounds: float) -> None:
+    if expected_rounds == np.inf:
+        share = f"{100 * endless_probability:.4g}%"
+        warnings.warn(
+            f"{play}, {share} of games last for ever, so the expected rounds are infinite", stacklevel=3
+        )
+    elif np.isnan(expected_rounds):
+        warnings.warn(f"{play}, some games last so long that their rounds cannot be computed", stacklevel=3)
+
+
+def exact(
+    agents: Agents, *, graph_index: int = 0, patience: float = PATIENCE, **world: Unpack[ScenarioOptions]
+) -> xr.Dataset:
     """Each memoryless agent's win probability and expected rounds, from the absorbing chain of its games."""
-    from experiments.chase.chain import absorb, check_size
+    from experiments.chase.chain import Absorption, absorb, check_size
     from experiments.chase.choices import move_probabilities
 
     scenario, patience = Scenario.of(**world), check_patience(patience)
@@ -74,9 +114,13 @@ def exact(agents: Agents, *, graph_index: int = 0, patience: float = PATIENCE, *
     answers = [
         absorb(arena, move_probabilities(entrant, scenario, graph, patience), starts) for entrant in entrants
     ]
-    wins, rounds = np.array(answers).T
+    for entrant, answer in zip(entrants, answers, strict=True):
+        _remark(f"for agent {entrant.name}", *answer[1:])
     return xr.Dataset(
-        {"win_probability": ("agent", wins), "expected_rounds": ("agent", rounds)},
+        {
+            name: ("agent", column)
+            for name, column in zip(Absorption._fields, np.array(answers).T, strict=True)
+        },
         {"agent": [entrant.name for entrant in entrants]},
         stamp("chase-exact", graph_index=graph_index, **scenario.parameters() | {"rounds": None}),
     )
@@ -95,7 +139,7 @@ def start_distribution(arena: Arena) -> Floats:
 
 def _state_coordinates(arena: Arena, graph: Graph) -> dict[str, Any]:
     """An animal with more hidden states than nodes has them numbered, with their nodes beside them."""
-    coordinates: dict[str, Any] = {"agent": node_index(graph.labels)}
+    coordinates: dict[str, Any] = dict.fromkeys(("agent", "to"), node_index(graph.labels))
     for animal, states in zip(("prey", "predator"), arena.states, strict=True):
         if len(states.node) == len(graph):
             coordinates[animal] = node_index(graph.labels)
