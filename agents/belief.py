@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 class Belief(Mapping[Hashable, float]):
     """A read-only probability for each node. It keeps its values when the game moves on."""
 
-    __slots__ = ("_graph", "_values")
+    __slots__ = ("_graph", "_values", "states")
 
-    def __init__(self, graph: Graph, values: Floats) -> None:
+    def __init__(self, graph: Graph, values: Floats, states: Floats | None = None) -> None:
         self._graph, self._values = graph, values.copy()
+        self.states = None if states is None else states.copy()  # by hidden state, if those are not the nodes
 
     def __getitem__(self, node: Hashable) -> float:
         return self._values.item(self._graph.position[node])

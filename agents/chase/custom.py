@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from agents.belief import Belief
-from model.arrays import Floats
+from agents.chase.beliefs import Beliefs
+from model.chase.game import PREDATOR, PREY
 from model.chase.rules import Rules
 from model.graph import Graph
+from model.nodes import NodeFinder
+from model.vectors import as_belief
 
 if TYPE_CHECKING:
     import networkx
@@ -25,21 +28,30 @@ class World:
     """What never changes during a game: the graph and the rules."""
 
     def __init__(self, graph: Graph, rules: Rules) -> None:
-        self._graph = graph
+        self.compact_graph = graph
         self.rules = rules
         self.hidden = rules.hidden
         self.nodes = graph.labels
+        self.prepared: dict[str, Any] = {}  # the built-in agents that have been asked about this world
 
     @cached_property
     def graph(self) -> networkx.Graph:
         """Frozen, because all games on this graph share it."""
         import networkx
 
-        return networkx.freeze(self._graph.to_networkx())
+        return networkx.freeze(self.compact_graph.to_networkx())
 
     def distance(self, a: Hashable, b: Hashable) -> int:
-        position = self._graph.position
-        return self._graph.distances.item(position[a], position[b])  # type: ignore[no-any-return]
+        position = self.compact_graph.position
+        return self.compact_graph.distances.item(position[a], position[b])  # type: ignore[no-any-return]
+
+    def view(self, node: Hashable, prey: Any, predator: Any, round: int = 1) -> View:
+        """The view of an agent on `node`. For each animal give its node, or weights for the nodes."""
+        graph = self.compact_graph
+        node = graph.labels[NodeFinder(graph).require(node)]
+        beliefs = as_belief(graph, prey, "the prey's"), as_belief(graph, predator, "the predator's")
+        neighbours = Interpreter(graph).neighbours[graph.position[node]]
+        return View(round, node, neighbours, *(Belief(graph, belief) for belief in beliefs))
 
 
 class View(NamedTuple):
@@ -67,10 +79,17 @@ class Interpreter:
             for own, others in zip(graph.labels, self.neighbours, strict=True)
         ]
 
-    def view(self, round_number: int, agent: int, prey: Floats, predator: Floats) -> View:
-        graph = self.graph
-        beliefs = Belief(graph, prey), Belief(graph, predator)
-        return View(round_number, graph.labels[agent], self.neighbours[agent], *beliefs)
+    def view(self, round_number: int, agent: int, beliefs: Beliefs) -> View:
+        graph, now, states = (
+            self.graph,
+            beliefs.now,
+            (None, None) if beliefs.now is beliefs.state else beliefs.state,
+        )
+        prey, predator = (
+            Belief(graph, now[PREY], states[PREY]),
+            Belief(graph, now[PREDATOR], states[PREDATOR]),
+        )
+        return View(round_number, graph.labels[agent], self.neighbours[agent], prey, predator)
 
     def surveyed(self, answer: Any) -> int:
         try:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from model.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from experiments.chase.environment import ChaseEnv
+    from experiments.chase.adapters import built_in, from_policy, world
+    from experiments.chase.environment import ChaseEnv, ChaseVectorEnv
     from experiments.chase.pictures import draw_game, draw_results, draw_values
     from experiments.chase.playing import play
     from experiments.chase.running import drone, run, sweep
@@ -14,15 +15,19 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ChaseEnv",
+    "ChaseVectorEnv",
+    "built_in",
     "draw_game",
     "draw_results",
     "draw_values",
     "drone",
     "exact",
+    "from_policy",
     "play",
     "run",
     "solve",
     "sweep",
     "tune",
+    "world",
 ]
 __getattr__ = lazy_exports(__name__)

@@ -10,8 +10,8 @@ import numpy as np
 from agents.belief import Belief
 from agents.chase import classic, solver
 from agents.chase.custom import IllegalAction, Interpreter, View, World
+from experiments.chase.builtin import SOLVED_NODES, is_solved
 from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
-from experiments.chase.players import SOLVED_NODES
 from experiments.chase.scenario import Scenario
 from experiments.runner.hosting import instantiate
 from experiments.runner.plugins import describe_failure
@@ -41,7 +41,7 @@ def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, patie
         except (Exception, SystemExit) as error:
             raise InputError(f"agent {entrant.name}: raised {describe_failure(error)}") from error
     elif entrant.name == PLANNER:
-        if len(graph) > SOLVED_NODES:
+        if not is_solved(arena):
             raise InputError(f"exact takes the planner up to {SOLVED_NODES} nodes; `solve` gives the optimum")
         best = solver.best_moves(arena, solver.solve(arena))
         return 1.0 * (np.repeat(best, np.diff(choices.start), axis=0) == choices.destination[:, None, None])

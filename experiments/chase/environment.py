@@ -1,103 +1,217 @@
-"""The chase as a Gymnasium environment."""
+"""The chase as a Gymnasium environment, and as a vector of them."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Unpack
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import InvalidAction, ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
 
-from agents.chase.referee import direct_steps
-from experiments.chase.scenario import MAX_GAMES, Scenario
-from model.chase.game import AGENT, LOSS, ONGOING, OUTCOMES, PREDATOR, PREY, TIMEOUT, WIN
-from model.errors import check_count
+from experiments.chase.episodes import (
+    ILLEGAL,
+    NEXT_GAME,
+    NODE,
+    OUTCOME,
+    PHASE,
+    TERMINATED,
+    TRUNCATED,
+    Episodes,
+    all_below,
+)
+from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario, ScenarioOptions
+from model.arrays import Integers
+from model.chase.game import ONGOING, OUTCOMES, PREDATOR, PREY, TIMEOUT
+from model.errors import InputError, check_count
 
-SURVEYING, MOVING = 0, 1
 Observation = dict[str, Any]
+MAX_BELIEF_NUMBERS = 10**7  # environments × nodes
+_OUTCOMES = np.array([*OUTCOMES, None])
 
 
-class ChaseEnv(gymnasium.Env[Observation, Any]):
-    """Games on one graph. An action is a node's index in `nodes`; the keywords are the world's options.
+class _Chase:
+    """What the two environments share: their episodes, and how each one's graph and game are chosen."""
 
-    If anything is hidden a round takes two steps, a survey and then a move, and `phase` says which is due.
-    A win pays 1 and a loss −1. A move outside `action_mask` stays put, and sets `info["illegal"]`.
-    """
-
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
+    np_random: np.random.Generator
 
     def __init__(
-        self, hidden: str = "both", graph_index: int = 0, render_mode: None = None, **world: Any
+        self, count: int, hidden: str, graph_index: int, graphs: int | None, scenario: Scenario
     ) -> None:
-        scenario = Scenario.of(**world)
-        graph = scenario.graph(graph_index)
-        self.nodes, self.edges = graph.labels, graph.edges
-        self._match = scenario.match(graph, graph_index, hidden)
-        self._steps = direct_steps(self._match)
-        self._first_phase = self._phase = MOVING if hidden == "none" else SURVEYING
-        self._over = True
-        size = len(graph)
-        self._can_survey, self._can_move = np.ones(size, np.int8), (graph.distances <= 1).astype(np.int8)
-        self.action_space = spaces.Discrete(size)
-        self.observation_space = spaces.Dict(
+        if graphs is not None and (graph_index or scenario.own_graph):
+            raise InputError(
+                "graphs= draws among generated graphs, so it cannot go with graph or graph_index"
+            )
+        check_count("num_envs", count, 1, MAX_BELIEF_NUMBERS // scenario.nodes)
+        self._graphs = graphs if graphs is None else check_count("graphs", graphs, 1, MAX_GRAPHS)
+        self._episodes, self._first_graph = Episodes(scenario, hidden, count, graph_index), graph_index
+        self.nodes = self._episodes.setting(graph_index)[0].labels
+
+    def _spaces(self) -> tuple[spaces.Dict, spaces.Discrete[Any]]:
+        size = len(self.nodes)
+        observations = spaces.Dict(
             phase=spaces.Discrete(2),
             node=spaces.Discrete(size),
             prey=spaces.Box(0, 1, (size,), np.float32),
             predator=spaces.Box(0, 1, (size,), np.float32),
             action_mask=spaces.MultiBinary(size),
         )
+        return observations, spaces.Discrete(size)
+
+    def _restart(self, options: dict[str, Any] | None) -> None:
+        episodes, given = self._episodes, {k: v for k, v in (options or {}).items() if v is not None}
+        if unknown := given.keys() - {"game", "graph_index"}:
+            raise InputError(f"reset has no option {unknown.pop()!r}; expected game or graph_index")
+        count, last_graph = len(episodes.graph_index), 0 if episodes.scenario.own_graph else MAX_GRAPHS - 1
+        index = check_count("graph_index", given.get("graph_index", self._first_graph), 0, last_graph)
+        game = given["game"] if "game" in given else self.np_random.integers(MAX_GAMES)
+        episodes.batch.status[NEXT_GAME] = check_count("game", game, 0, MAX_GAMES) + np.arange(count)
+        episodes.batch.status[OUTCOME], episodes.graph_index[:] = TIMEOUT, index
+        if "graph_index" not in given:
+            self._draw_graphs()
+        episodes.step(np.zeros(count, np.int64))
+
+    def _draw_graphs(self) -> None:
+        """For the episodes that are about to begin."""
+        if self._graphs:
+            over = np.flatnonzero(self._episodes.batch.status[OUTCOME] != ONGOING)
+            self._episodes.graph_index[over] = self.np_random.integers(self._graphs, size=len(over))
+
+
+class ChaseEnv(_Chase, gymnasium.Env[Observation, Any]):
+    """One game at a time. An action is a node's index in `nodes`; the other keywords are the world's options.
+
+    If anything is hidden a round takes two steps, a survey and then a move, and `phase` says which is due.
+    A win pays 1 and a loss −1. A move outside `action_mask` stays put, and sets `info["illegal"]`.
+    With `graphs=N`, each episode is on a random one of the first N graphs.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
+
+    def __init__(
+        self,
+        hidden: str = "both",
+        graph_index: int = 0,
+        render_mode: None = None,
+        *,
+        graphs: int | None = None,
+        **world: Unpack[ScenarioOptions],
+    ) -> None:
+        super().__init__(1, hidden, graph_index, graphs, Scenario.of(**world))
+        self.observation_space, self.action_space = self._spaces()
+        self._action = np.zeros(1, np.int64)
+
+    @property
+    def graph_index(self) -> int:
+        return self._episodes.graph_index.item()
+
+    @property
+    def edges(self) -> Integers:
+        """(edge, 2) indices in `nodes`, on this episode's graph."""
+        return self._episodes.setting(self.graph_index)[0].edges
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Start a random game or, with options={"game": J}, game J of `pursuit chase run`."""
+        """Start a random game or, with options={"graph_index": I, "game": J}, that one of `chase run`."""
         super().reset(seed=seed)
-        game = (options or {}).get("game")
-        game = (
-            int(self.np_random.integers(MAX_GAMES))
-            if game is None
-            else check_count("game", game, 0, MAX_GAMES)
-        )
-        self._steps.begin(self._match, game)
-        self._phase, self._over = self._first_phase, False
+        self._restart(options)
         observation = self._observe()
         return observation, {"action_mask": observation["action_mask"]}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if self._over:
-            raise gymnasium.error.ResetNeeded("the game is over; call reset()")
-        node, agent = int(action), self._match.beliefs.seen.item(AGENT)
-        if not 0 <= node < len(self.nodes):
-            raise gymnasium.error.InvalidAction(
-                f"expected an index from 0 to {len(self.nodes) - 1}, not {action}"
-            )
-        outcome, illegal = ONGOING, False
-        if self._phase == SURVEYING:
-            self._steps.survey(self._match, node)
-            self._phase = MOVING
-        else:
-            illegal = not self._can_move.item(agent, node)
-            outcome = self._steps.move(self._match, agent if illegal else node)
-            self._phase, self._over = self._first_phase, outcome != ONGOING
-        observation = self._observe()
+        batch = self._episodes.batch
+        if batch.status.item(OUTCOME) != ONGOING:
+            raise ResetNeeded("the game is over; call reset()")
+        if not 0 <= int(action) < len(self.nodes):
+            raise InvalidAction(f"expected an index from 0 to {len(self.nodes) - 1}, not {action}")
+        self._action[0] = action
+        self._episodes.step(self._action)
+        observation, [[terminated], [truncated], [illegal]] = self._observe(), batch.flags.tolist()
         info = {"action_mask": observation["action_mask"], "illegal": illegal}
-        if self._over:
-            info["outcome"] = OUTCOMES[outcome]
-        reward = float((outcome == WIN) - (outcome == LOSS))
-        return observation, reward, outcome in (WIN, LOSS), outcome == TIMEOUT, info
+        if terminated or truncated:
+            info["outcome"] = OUTCOMES[batch.status.item(OUTCOME)]
+        return observation, batch.reward.item(), terminated, truncated, info
 
     def action_masks(self) -> Any:
         """The legal actions, under the name that maskable learners look for."""
-        agent = self._match.beliefs.seen.item(AGENT)
-        return (self._can_move[agent] if self._phase == MOVING else self._can_survey).copy()
+        return self._episodes.batch.mask[0].copy()
 
     def _observe(self) -> Observation:
-        beliefs = self._match.beliefs
+        batch = self._episodes.batch
         return {
-            "phase": np.int64(self._phase),
-            "node": beliefs.seen[AGENT],
-            "prey": beliefs.now[PREY].astype(np.float32),
-            "predator": beliefs.now[PREDATOR].astype(np.float32),
-            "action_mask": self.action_masks(),
+            "phase": batch.status[PHASE, 0],
+            "node": batch.status[NODE, 0],
+            "prey": batch.belief[PREY, 0].copy(),
+            "predator": batch.belief[PREDATOR, 0].copy(),
+            "action_mask": batch.mask[0].copy(),
         }
 
 
-gymnasium.register("pursuit/Chase-v0", f"{__name__}:ChaseEnv")
+class ChaseVectorEnv(_Chase, VectorEnv[Observation, Any, Any]):
+    """`num_envs` games of `ChaseEnv`, stepped in one call. One that ends restarts at the next step."""
+
+    metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # type: ignore[misc]
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        hidden: str = "both",
+        graph_index: int = 0,
+        render_mode: None = None,
+        *,
+        graphs: int | None = None,
+        **world: Unpack[ScenarioOptions],
+    ) -> None:
+        super().__init__(num_envs, hidden, graph_index, graphs, Scenario.of(**world))
+        self.num_envs, self._started = num_envs, False
+        self.single_observation_space, self.single_action_space = self._spaces()
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._everywhere = np.ones(num_envs, bool)
+
+    @property
+    def graph_index(self) -> Integers:
+        return self._episodes.graph_index.copy()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """With options={"game": J}, environment i plays game J + i, then J + i + num_envs, and so on."""
+        super().reset(seed=seed)
+        self._restart(options)
+        self._started = True
+        return self._observe(self._episodes.batch.status.copy())
+
+    def step(self, actions: Any) -> tuple[Observation, Any, Any, Any, dict[str, Any]]:
+        if not self._started:
+            raise ResetNeeded("call reset() first")
+        nodes, batch = np.array(actions, np.int64), self._episodes.batch
+        if nodes.shape != (self.num_envs,) or not all_below(nodes, len(self.nodes)):
+            raise InvalidAction(f"expected {self.num_envs} indices from 0 to {len(self.nodes) - 1}")
+        self._draw_graphs()
+        self._episodes.step(nodes)
+        status, flags = batch.status.copy(), batch.flags.copy()
+        observation, info = self._observe(status)
+        info["illegal"], info["_illegal"] = flags[ILLEGAL], self._everywhere.copy()
+        info["outcome"], info["_outcome"] = _OUTCOMES[status[OUTCOME]], flags[TERMINATED] | flags[TRUNCATED]
+        return observation, batch.reward.copy(), flags[TERMINATED], flags[TRUNCATED], info
+
+    def action_masks(self) -> Any:
+        return self._episodes.batch.mask.copy()
+
+    def _observe(self, status: Integers) -> tuple[Observation, dict[str, Any]]:
+        belief, mask = self._episodes.batch.belief.copy(), self.action_masks()
+        observation = {
+            "phase": status[PHASE],
+            "node": status[NODE],
+            "prey": belief[PREY],
+            "predator": belief[PREDATOR],
+            "action_mask": mask,
+        }
+        return observation, {"action_mask": mask, "_action_mask": self._everywhere.copy()}
+
+
+gymnasium.register(
+    "pursuit/Chase-v0", f"{__name__}:ChaseEnv", vector_entry_point=f"{__name__}:ChaseVectorEnv"
+)

@@ -1,28 +1,24 @@
 """An entrant seated at one graph, ready to play its games."""
 
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from agents.chase import classic
 from agents.chase.beliefs import Beliefs
 from agents.chase.custom import IllegalAction, Interpreter, View, World
 from agents.chase.referee import ROUND, Steps, direct_steps, game_loop, write_result
-from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
+from experiments.chase.builtin import prepare
+from experiments.chase.entrants import PLANNER, Entrant
 from experiments.chase.scenario import Scenario
 from experiments.runner.hosting import borrowed_generators, instantiate, seed_generators
 from experiments.runner.plugins import describe_failure
 from experiments.runner.watchdog import Hung, Pulse, Result, watch
 from model.arrays import Integers
-from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
+from model.chase.game import AGENT, NOWHERE, Arena
 from model.errors import InputError
 from model.graph import Graph
 from model.random import Stream
-
-# Up to this size, the planner solves a game with nothing hidden exactly, in a second at most.
-SOLVED_NODES = 100
 
 
 class Player:
@@ -47,20 +43,7 @@ class Player:
 class OurPlayer(Player):
     def __init__(self, entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> None:
         super().__init__(entrant, scenario, graph, graph_index)
-        self.kernels, self.policy = self._prepare()
-
-    def _prepare(self) -> tuple[ModuleType, Any]:
-        arena, name = self.match.arena, self.entrant.name
-        if name in CLASSICS:
-            radius = self.rules.flee_radius
-            return classic, classic.new_classic(arena, flees=int(name) % 2 == 0, flee_radius=radius)
-        if self.rules.hidden == "none" and len(self.graph) <= SOLVED_NODES:
-            from agents.chase import optimal, solver
-
-            return optimal, solver.solve(arena, tolerance=1e-6)
-        from agents.chase.planner import policy, preparation, tuning
-
-        return policy, preparation.prepare(self.graph, self.rules, tuning.Tuning())
+        self.kernels, self.policy = prepare(entrant.name, graph, self.rules, self.match.arena)
 
     def play_games(self, first: int, count: int, patience: float) -> Integers:
         results = np.empty((count, 4), np.int64)
@@ -79,7 +62,6 @@ class UsersPlayer(Player):
         assert entrant.plugin
         self._class = entrant.plugin.load("move")
         self._world, self._interpreter = World(graph, self.rules), Interpreter(graph)
-        self._prey, self._predator = self.match.beliefs.now[PREY], self.match.beliefs.now[PREDATOR]
         self._steps, self._pulse, self._game = direct_steps(self.match), Pulse(), 0
         self._rng = np.random.Generator(np.random.PCG64(0))
         self._agent: Any = None
@@ -132,7 +114,7 @@ class UsersPlayer(Player):
 
     def _view(self, agent: int) -> View:
         self._pulse.beats += 1
-        return self._interpreter.view(self.match.log.item(ROUND), agent, self._prey, self._predator)
+        return self._interpreter.view(self.match.log.item(ROUND), agent, self.match.beliefs)
 
     def _survey(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
         if not hasattr(self._agent, "survey"):

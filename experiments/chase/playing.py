@@ -1,6 +1,7 @@
 """One game, with everything that the agent believed on the way."""
 
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
@@ -8,7 +9,8 @@ import xarray as xr
 from agents.chase.referee import ENTERED, REPORT, ROUND, Match, Steps, direct_steps
 from experiments.chase.entrants import CLASSICS, AgentSpec, parse_entrants, parse_settings
 from experiments.chase.players import seat
-from experiments.chase.scenario import MAX_GAMES, Scenario
+from experiments.chase.scenario import MAX_GAMES, Scenario, ScenarioOptions
+from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, save_dataset, stamp
 from experiments.runner.watchdog import PATIENCE, Hung, check_patience
 from inference.tensors import node_index
@@ -24,21 +26,26 @@ MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs
 PRIOR, SURVEY, ENTRY = range(3)
 
 
+@writes_files
 def play(
     agent: AgentSpec,
     *,
     hidden: str | None = None,
     graph_index: int = 0,
     game: int = 0,
+    positions: str | Sequence[Hashable] | None = None,
     out: FilePath | None = None,
+    overwrite: bool = False,
     patience: float = PATIENCE,
-    **world: Any,
+    **world: Unpack[ScenarioOptions],
 ) -> xr.Dataset:
     """Play game number `game` on graph number `graph_index`, exactly as `run` plays it with the same seed.
 
-    `hidden` defaults to a numbered agent's own setting, and otherwise to "both".
+    `hidden` defaults to a numbered agent's own setting, and otherwise to "both". `positions` are the nodes
+    on which the agent, the prey and the predator start, in place of random ones.
     """
     scenario, patience = Scenario.of(**world), check_patience(patience)
+    scenario = scenario if positions is None else scenario.starting_on(positions)
     [entrant, *others] = parse_entrants(agent, hidden or "both")
     if others:
         raise InputError("play takes one agent and one setting")

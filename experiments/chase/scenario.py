@@ -5,23 +5,27 @@ from __future__ import annotations
 import hashlib
 import shlex
 import threading
+from collections.abc import Hashable, Sequence, Sized
 from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
 from functools import cached_property
+from itertools import combinations
 from numbers import Real
 from os import PathLike
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from agents.chase.referee import Match, new_match
 from experiments.chase.entrants import Entrant
-from model.chase.game import Arena, new_arena
+from model.chase.game import AGENT, PREDATOR, PREY, Arena, new_arena
 from model.chase.ring import check_ring, ring_with_chords
 from model.chase.rules import MAX_NODES, Rules
 from model.errors import InputError, check_count
 from model.graph import Graph
 from model.io.graph_files import as_graph
 from model.motions import parse_motion
+from model.nodes import NodeFinder
 from model.random import new_stream
 from model.transitions import new_transitions
 from model.vectors import source_name
@@ -29,7 +33,33 @@ from model.vectors import source_name
 MAX_GRAPHS, MAX_GAMES = 100_000, 10**12
 _RULES = [rule.name for rule in fields(Rules) if rule.name != "hidden"]
 _RING = ["nodes", "reach", "max_degree"]
+_READING = ["graph_format", "ignore_lengths", "one_way"]
 _PLAIN = str | Real | None
+
+
+class ScenarioOptions(TypedDict, total=False):
+    """The keywords that describe the world, wherever one is needed. See `Rules`."""
+
+    graph: Any
+    graph_format: str | None
+    ignore_lengths: bool
+    one_way: str | None
+    nodes: int | None
+    reach: int | None
+    max_degree: int | None
+    rounds: int
+    prey: Any
+    predator: Any
+    distraction: float | None
+    predator_start: str
+    range: int
+    false_negative: Any
+    false_positive: float
+    sensor: Any
+    assume_perfect_drone: bool
+    shared_node: str
+    flee_radius: int
+    seed: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,25 +71,37 @@ class Scenario:
     max_degree: int = 3
     own_graph: Graph | None = None
     graph_file: str | None = None
-    graph_format: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)  # the options that the graph was read with
+    positions: tuple[int, ...] | None = None  # the agent's, the prey's and the predator's, in every game
 
     @classmethod
-    def of(cls, *, graph: Any = None, graph_format: str | None = None, **options: Any) -> Scenario:
+    def of(cls, *, graph: Any = None, **options: Any) -> Scenario:
         """From keywords named as the command's options are. None means the default."""
+        reading = {name: value for name in _READING if (value := options.pop(name, None))}
+        if reading.get("one_way", "ignore") != "ignore":
+            raise InputError("in the chase every edge goes both ways; expected `one_way='ignore'`")
         if graph is None:
             return cls().but(**options)
         file = str(graph) if isinstance(graph, str | PathLike) else None
-        own = as_graph(graph, graph_format)
+        own = as_graph(graph, **reading)
+        if own.roads.length is not None or own.roads.one_way.any():
+            ignored = "`ignore_lengths=True`" if own.roads.length is not None else "`one_way='ignore'`"
+            raise InputError(
+                f"{file or 'the graph'}: in the chase every edge is one step, either way; pass {ignored}"
+            )
         if len(own) > MAX_NODES:
             raise InputError(
                 f"{file or 'the graph'} has {len(own):,} nodes; the chase's limit is {MAX_NODES:,}"
             )
         own.require_connected(file or "the graph")
-        return cls(own_graph=own, graph_file=file, graph_format=graph_format, nodes=len(own)).but(**options)
+        return cls(own_graph=own, graph_file=file, reading=reading, nodes=len(own)).but(**options)
 
     def but(self, **options: Any) -> Scenario:
         if unknown := options.keys() - {*_RULES, *_RING, "seed"}:
-            raise InputError(f"unknown option {min(unknown)}")
+            meant = get_close_matches(min(unknown), ScenarioOptions.__annotations__, 1)
+            raise InputError(
+                f"unknown option {min(unknown)}" + (f"; did you mean {meant[0]}?" if meant else "")
+            )
         given = {name: _plain(value) for name, value in options.items() if value is not None}
         if self.own_graph and (clash := given.keys() & set(_RING)):
             raise InputError(f"{_flag(min(clash))} shapes generated graphs, so it cannot go with --graph")
@@ -76,6 +118,17 @@ class Scenario:
         graph = self.graph(0)
         self.rules.motions(graph)
         self.rules.true_sensor(graph)
+
+    def starting_on(self, positions: str | Sequence[Hashable]) -> Scenario:
+        """With the agent, the prey and the predator on these nodes."""
+        finder = NodeFinder(self.graph(0))
+        labels = _three_labels(positions, finder) if isinstance(positions, str) else positions
+        if not isinstance(labels, Sized) or len(labels) != 3:
+            raise InputError(f"`positions=` must be three nodes, AGENT,PREY,PREDATOR, not {positions!r}")
+        agent, *animals = (finder.require(label, "`positions=`: node") for label in labels)
+        if agent in animals:
+            raise InputError("`positions=`: an animal cannot start on the agent's node")
+        return replace(self, positions=(agent, *animals))
 
     def graph(self, index: int) -> Graph:
         check_count("--graph-index", index, 0, 0 if self.own_graph else MAX_GRAPHS - 1)
@@ -105,14 +158,20 @@ class Scenario:
         return {name: value for name, value in vars(self).items() if name != "_latest"}
 
     def match(self, graph: Graph, index: int, hidden: str) -> Match:
-        return new_match(self.arena(graph, hidden), new_stream(self.seed, int(index)))
+        match = new_match(self.arena(graph, hidden), new_stream(self.seed, int(index)))
+        if self.positions:
+            match.truth.chosen[[AGENT, PREY, PREDATOR]] = self.positions
+        return match
 
     def options(self) -> dict[str, Any]:
         """The keywords that make this scenario again, but for those in `_objects`, which are only named."""
         rules = {name: getattr(self.rules, name) for name in _RULES}
         rules |= {name: source_name(value) for name, value in rules.items() if not isinstance(value, _PLAIN)}
         ring = {name: getattr(self, name) for name in _RING}
-        graph = {"graph": self.graph_file, "graph_format": self.graph_format} if self.own_graph else ring
+        graph = {"graph": self.graph_file, **self.reading} if self.own_graph else ring
+        if self.positions:
+            labels = self.graph(0).labels
+            rules["positions"] = ",".join(str(labels[node]) for node in self.positions)
         return {**graph, **rules, "seed": self.seed}
 
     def _objects(self) -> list[str]:
@@ -156,6 +215,17 @@ class Scenario:
         for name, value in options.items():
             words += [_flag(name)] if value is True else [_flag(name), str(value)]
         return shlex.join(words)
+
+
+def _three_labels(text: str, finder: NodeFinder) -> list[str]:
+    """A label may hold commas too, as a grid's does."""
+    words = text.split(",")
+    cuts = combinations(range(1, len(words)), 2) if len(words) <= 100 else ()
+    splits = ([",".join(part) for part in (words[:a], words[a:b], words[b:])] for a, b in cuts)
+    readings = [labels for labels in splits if None not in map(finder.find, labels)]
+    if len(readings) > 1:
+        raise InputError(f"`positions=` can be read as {readings[0]} or as {readings[1]}")
+    return readings[0] if readings else words
 
 
 def _plain(value: Any) -> Any:

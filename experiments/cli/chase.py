@@ -45,6 +45,9 @@ def play(
     ] = None,
     graph_index: GraphIndex = 0,
     game: Annotated[int, Option(help="Which game on that graph, from 0.")] = 0,
+    positions: Annotated[
+        str | None, Option(metavar="AGENT,PREY,PREDATOR", help="Start on these nodes.", show_default="random")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE.nc", help="Store the game, and its heat map beside it.")
     ] = None,
@@ -59,7 +62,9 @@ def play(
     if out is not None:
         check_writable(check_writable(out, ".nc").with_suffix(".png"))
     with users_output_aside():
-        record = chase.play(agent, hidden=hidden, graph_index=graph_index, game=game, out=out, **options)
+        record = chase.play(
+            agent, hidden=hidden, graph_index=graph_index, game=game, positions=positions, out=out, **options
+        )
     if out is not None:
         save_figure(chase.draw_game(record), out.with_suffix(".png"))
     report_game(record, as_json)
@@ -98,17 +103,20 @@ def drone(agents: AgentList = "7,8,planner", as_json: Json = False, **options: A
 def solve(
     graph_index: GraphIndex = 0,
     out: Annotated[
-        Path | None, Option(metavar="FILE.nc", help="Store every state's values and move.")
+        Path | None, Option(metavar="FILE.nc", help="Store the values of every state and move.")
     ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Find the optimal policy with nothing hidden."""
     values = chase.solve(graph_index=graph_index, out=out, **options).attrs
-    figures = {name: values[name] for name in ("win_probability", "expected_rounds", "worst_expected_rounds")}
+    names = "win_probability", "endless_probability", "expected_rounds", "worst_expected_rounds"
+    figures = {name: values[name] for name in names}
     if as_json:
         print_json(figures)
         return
+    if not figures["endless_probability"]:
+        del figures["endless_probability"]
     print_table(
         ["optimal play", ""], [(name.replace("_", " "), f"{value:.6f}") for name, value in figures.items()]
     )

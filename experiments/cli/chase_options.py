@@ -29,6 +29,12 @@ def _probability_or_file(text: str) -> float | str:
 def world(
     graph: Annotated[Path | None, Option(metavar="FILE", help="Play on this one graph.")] = None,
     graph_format: GraphFormat = None,
+    ignore_lengths: Annotated[
+        bool, Option("--ignore-lengths", help="Play on a map with lengths, at one edge a round.")
+    ] = False,
+    one_way: Annotated[
+        str | None, Option(metavar="ignore", help="Play on a map with one-way roads, in both directions.")
+    ] = None,
     nodes: Annotated[int | None, Option(help="Nodes of a generated ring.", show_default="50")] = None,
     reach: Annotated[int | None, Option(help="The ring's longest chord.", show_default="5")] = None,
     max_degree: Annotated[int | None, Option(help="The ring's greatest degree.", show_default="3")] = None,

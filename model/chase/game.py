@@ -59,6 +59,7 @@ class Truth(NamedTuple):
 
     position: Integers  # nodes, by PREY, PREDATOR, AGENT
     state: Integers  # hidden states, by PREY, PREDATOR
+    chosen: Integers  # the nodes on which every game starts, or NOWHERE for random ones
     motion: Stream  # two draws a round, so every agent meets the same path of a prey that does not react
     noise: Stream
 
@@ -90,19 +91,21 @@ def new_arena(graph: Graph, rules: Rules) -> Arena:
 
 
 def new_truth() -> Truth:
-    return Truth(np.zeros(3, np.int64), np.zeros(2, np.int64), np.zeros(1, np.uint64), np.zeros(1, np.uint64))
+    position, state, chosen = np.zeros(3, np.int64), np.zeros(2, np.int64), np.full(3, NOWHERE)
+    return Truth(position, state, chosen, np.zeros(1, np.uint64), np.zeros(1, np.uint64))
 
 
 @kernel(inline=True)
 def deal(arena: Arena, truth: Truth, seed: Stream, game: int) -> None:
-    """Put the agent anywhere, and each animal anywhere else."""
+    """Put the agent anywhere, and each animal anywhere else, unless their nodes are chosen."""
     branch(seed, game, truth.motion)
     branch(truth.motion, 0, truth.noise)
     nodes = len(arena.distance)
-    agent = truth.position[AGENT] = below(truth.motion, nodes)
+    agent, is_chosen = below(truth.motion, nodes), truth.chosen[AGENT] != NOWHERE
+    truth.position[AGENT] = truth.chosen[AGENT] if is_chosen else agent
     for animal in range(2):
         other = below(truth.motion, nodes - 1)
-        truth.position[animal] = other + (other >= agent)
+        truth.position[animal] = truth.chosen[animal] if is_chosen else other + (other >= agent)
         truth.state[animal] = _draw_state(arena.states[animal], truth.position[animal], truth.noise)
 
 

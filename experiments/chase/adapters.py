@@ -1,0 +1,137 @@
+"""Built-in agents and trained policies, as classes like a user's own."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, ClassVar, Unpack
+
+import numpy as np
+
+from agents.chase.beliefs import Beliefs, new_beliefs
+from agents.chase.custom import View, World
+from experiments.chase.builtin import prepare
+from experiments.chase.entrants import parse_entrants
+from experiments.chase.episodes import MOVING, SURVEYING
+from experiments.chase.scenario import Scenario, ScenarioOptions
+from model.chase.game import AGENT, NOWHERE, Arena, new_arena
+from model.compiled import specialised
+from model.errors import InputError
+from model.random import new_stream
+
+
+def world(*, hidden: str = "both", graph_index: int = 0, **options: Unpack[ScenarioOptions]) -> World:
+    """What an agent is handed in a game with these options, for asking it questions outside a game."""
+    scenario = Scenario.of(**options)
+    return World(scenario.graph(graph_index), scenario.rules_for(hidden))
+
+
+def built_in(name: str | int) -> type["BuiltInAgent"]:
+    """The class of Agent 1 to 8, or of the planner. It can be asked about any view, or subclassed."""
+    [entrant, *others] = parse_entrants(name, "both")
+    if others or entrant.plugin:
+        raise InputError(f"expected one built-in agent, from 1 to 8 or planner, not {name!r}")
+    return type(f"BuiltIn{entrant.name.title()}", (BuiltInAgent,), {"built_in_name": entrant.name})
+
+
+class BuiltInAgent:
+    """A compiled agent that answers about views. `rng` breaks its ties."""
+
+    built_in_name: ClassVar[str]
+
+    def __init__(self, world: World, rng: np.random.Generator | None = None) -> None:
+        if self.built_in_name not in world.prepared:
+            world.prepared[self.built_in_name] = _Prepared(self.built_in_name, world)
+        self.__prepared: _Prepared = world.prepared[self.built_in_name]
+        self.__dice = new_stream(0 if rng is None else int(rng.integers(2**62)))
+
+    def survey(self, view: View) -> Hashable | None:
+        prepared = self.__prepared
+        return prepared.ask(prepared.choose_survey, view, self.__dice) if any(prepared.arena.hidden) else None
+
+    def move(self, view: View) -> Hashable:
+        return self.__prepared.ask(self.__prepared.choose_move, view, self.__dice)
+
+
+class _Prepared:
+    """One built-in agent's tables for one world, which all its games there share."""
+
+    def __init__(self, name: str, world: World) -> None:
+        self._graph, self.arena = world.compact_graph, new_arena(world.compact_graph, world.rules)
+        kernels, self._policy = prepare(name, self._graph, world.rules, self.arena)
+        self._beliefs = new_beliefs(self.arena)
+        examples = self._policy, self.arena, self._beliefs, new_stream()
+        self.choose_survey = specialised(kernels.choose_survey, *examples)
+        self.choose_move = specialised(kernels.choose_move, *examples)
+
+    def ask(self, choose: Callable[..., int], view: View, dice: Any) -> Hashable | None:
+        self._beliefs.seen[AGENT] = self._graph.position[view.node]
+        _believe(self.arena, self._beliefs, view)
+        node = choose(self._policy, self.arena, self._beliefs, dice)
+        return None if node == NOWHERE else self._graph.labels[node]
+
+
+def _believe(arena: Arena, beliefs: Beliefs, view: View) -> None:
+    for animal, (belief, states) in enumerate(zip((view.prey, view.predator), arena.states, strict=True)):
+        nodes, count = belief.array, len(states.node)
+        if len(nodes) != len(arena.distance):
+            raise InputError("this view is of another world")
+        hidden = nodes[states.node] * states.share if belief.states is None else belief.states[:count]
+        beliefs.state[animal, :count], beliefs.now[animal], beliefs.peak[animal] = hidden, nodes, nodes.max()
+        beliefs.seen_state[animal] = state = hidden.argmax()
+        if not (arena.hidden[animal] or np.count_nonzero(nodes) == 1):
+            raise InputError(f"in this world the {view._fields[3 + animal]} is in sight; expected its node")
+        seen = not arena.hidden[animal] or np.count_nonzero(hidden) == 1
+        beliefs.seen[animal] = states.node[state] if seen else NOWHERE
+
+
+def from_policy(policy: Any, name: str = "Policy") -> type["PolicyAgent"]:
+    """The class of an agent that acts as `policy` does in the Gymnasium environment.
+
+    `policy` is a function from an observation to an action, or has Stable-Baselines3's method `predict`.
+    """
+    if not (callable(policy) or hasattr(policy, "predict")):
+        raise InputError(
+            f"expected a function of an observation, or an object with predict(), not {policy!r}"
+        )
+    act = _predictor(policy) if hasattr(policy, "predict") else policy
+    return type(name, (PolicyAgent,), {"act": staticmethod(act)})
+
+
+def _predictor(model: Any) -> Callable[[dict[str, Any]], Any]:
+    from inspect import signature
+
+    masked = "action_masks" in signature(model.predict).parameters
+
+    def act(observation: dict[str, Any]) -> Any:
+        masks = {"action_masks": observation["action_mask"]} if masked else {}
+        return model.predict(observation, deterministic=True, **masks)[0]
+
+    return act
+
+
+class PolicyAgent:
+    """Shows each view to a policy as the environment's observation. As there, a masked move stays put."""
+
+    act: Callable[[dict[str, Any]], Any]
+
+    def __init__(self, world: World, rng: np.random.Generator | None = None) -> None:
+        self._nodes, self._position = world.nodes, world.compact_graph.position
+
+    def survey(self, view: View) -> Hashable:
+        return self._ask(view, SURVEYING, np.ones(len(self._nodes), np.int8))
+
+    def move(self, view: View) -> Hashable:
+        legal, mask = (view.node, *view.neighbours), np.zeros(len(self._nodes), np.int8)
+        mask[[self._position[node] for node in legal]] = 1
+        node = self._ask(view, MOVING, mask)
+        return node if node in legal else view.node
+
+    def _ask(self, view: View, phase: int, mask: Any) -> Hashable:
+        observation = {
+            "phase": np.int64(phase),
+            "node": np.int64(self._position[view.node]),
+            "prey": view.prey.array.astype(np.float32),
+            "predator": view.predator.array.astype(np.float32),
+            "action_mask": mask,
+        }
+        if not 0 <= (action := int(self.act(observation))) < len(self._nodes):
+            raise ValueError(f"the policy chose {action}; expected an index from 0 to {len(self._nodes) - 1}")
+        return self._nodes[action]

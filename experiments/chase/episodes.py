@@ -1,0 +1,135 @@
+"""Games that advance one action at a time, side by side: the engine of the Gymnasium environments."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.chase.beliefs import Beliefs
+from agents.chase.referee import Match, begin, move, survey
+from experiments.chase.scenario import Scenario
+from model.arrays import Flags, Floats, Integers
+from model.chase.game import AGENT, LOSS, ONGOING, TIMEOUT, WIN, Arena, Truth
+from model.compiled import kernel, specialised
+from model.graph import Graph
+from model.random import Stream
+
+SURVEYING, MOVING = 0, 1
+PHASE, NODE, OUTCOME, NEXT_GAME = range(4)
+TERMINATED, TRUNCATED, ILLEGAL = range(3)
+
+
+class Batch(NamedTuple):
+    """The changing parts of many matches, stacked along a first axis, and what each shows its agent."""
+
+    truth: Truth
+    beliefs: Beliefs
+    dice: Stream
+    log: Integers
+    status: Integers  # (PHASE … NEXT_GAME, episode)
+    flags: Flags  # (TERMINATED … ILLEGAL, episode)
+    reward: Floats  # (episode,)
+    belief: NDArray[np.float32]  # (animal, episode, node)
+    mask: NDArray[np.int8]  # (episode, node)
+
+
+class Episodes:
+    """Each is on its own graph of one scenario. One that is over begins its NEXT_GAME at the next step."""
+
+    def __init__(self, scenario: Scenario, hidden: str, count: int, graph_index: int) -> None:
+        self.scenario, self.hidden, self.graph_index = scenario, hidden, np.full(count, graph_index)
+        graph, match = self.setting(graph_index)
+        truth, beliefs = (
+            type(part)(*(np.stack([array] * count) for array in part))
+            for part in (match.truth, match.beliefs)
+        )
+        self.batch = Batch(
+            truth,
+            beliefs._replace(now=beliefs.state) if match.beliefs.now is match.beliefs.state else beliefs,
+            np.stack([match.dice] * count),
+            np.stack([match.log] * count),
+            np.full((4, count), TIMEOUT),
+            np.zeros((3, count), bool),
+            np.zeros(count),
+            np.zeros((2, count, len(graph)), np.float32),
+            np.zeros((count, len(graph)), np.int8),
+        )
+        self._all = np.arange(count)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("setting", "_advance")}
+
+    @cached_property
+    def setting(self) -> Callable[[int], tuple[Graph, Match]]:
+        """From a graph's index to the graph and a match on it. Recent ones are kept."""
+        scenario, hidden = self.scenario, self.hidden
+
+        @lru_cache(len(self.graph_index) + 2**20 // scenario.nodes**2)
+        def setting(index: int) -> tuple[Graph, Match]:
+            graph = scenario.graph(index)
+            return graph, scenario.match(graph, index, hidden)
+
+        return setting
+
+    @cached_property
+    def _advance(self) -> Callable[..., None]:
+        _, match = self.setting(self.graph_index.item(0))
+        return specialised(_advance, match.arena, match.seed, self.batch, self._all, self._all)
+
+    def step(self, actions: Integers) -> None:
+        """`actions` is a contiguous array of int64, with a node for each episode."""
+        indices = self.graph_index.tolist()
+        distinct = set(indices)
+        for index in distinct:
+            episodes = self._all if len(distinct) == 1 else np.flatnonzero(self.graph_index == index)
+            _, match = self.setting(index)
+            self._advance(match.arena, match.seed, self.batch, episodes, actions)
+
+
+@kernel
+def _advance(arena: Arena, seed: Stream, batch: Batch, episodes: Integers, actions: Integers) -> None:
+    first_phase, status = SURVEYING if arena.hidden[0] or arena.hidden[1] else MOVING, batch.status
+    for episode in episodes:
+        match, node = _match(arena, seed, batch, episode), actions[episode]
+        agent, phase, outcome, illegal = match.beliefs.seen[AGENT], first_phase, ONGOING, False
+        if status[OUTCOME, episode] != ONGOING:
+            begin(match, status[NEXT_GAME, episode])
+            status[NEXT_GAME, episode] += len(actions)
+        elif status[PHASE, episode] == SURVEYING:
+            survey(match, node)
+            phase = MOVING
+        else:
+            illegal = arena.distance[agent, node] > 1
+            outcome = move(match, agent if illegal else node)
+        agent = match.beliefs.seen[AGENT]
+        status[PHASE, episode], status[NODE, episode], status[OUTCOME, episode] = phase, agent, outcome
+        batch.flags[TERMINATED, episode] = outcome in (WIN, LOSS)
+        batch.flags[TRUNCATED, episode], batch.flags[ILLEGAL, episode] = outcome == TIMEOUT, illegal
+        batch.reward[episode] = int(outcome == WIN) - int(outcome == LOSS)
+        for animal in range(2):
+            shown, belief = batch.belief[animal, episode], match.beliefs.now[animal]
+            for other in range(len(shown)):
+                shown[other] = belief[other]
+        batch.mask[episode, :] = phase == SURVEYING
+        for choice in range(arena.choices.start[agent], arena.choices.start[agent + 1]):
+            batch.mask[episode, arena.choices.destination[choice]] = 1
+
+
+@kernel(inline=True)
+def _match(arena: Arena, seed: Stream, batch: Batch, at: int) -> Match:
+    position, state, chosen, motion, noise = batch.truth
+    seen, seen_state, states, now, peak, entered = batch.beliefs
+    truth = Truth(position[at], state[at], chosen[at], motion[at], noise[at])
+    beliefs = Beliefs(seen[at], seen_state[at], states[at], now[at], peak[at], entered[at])
+    return Match(arena, truth, beliefs, seed, batch.dice[at], batch.log[at])
+
+
+@kernel
+def all_below(actions: Integers, nodes: int) -> bool:
+    """Whether each action is a node's index. NumPy would take as long to say as the step takes."""
+    fits = True
+    for action in actions:
+        fits &= 0 <= action < nodes
+    return fits
