@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.capture.entrants import enter
 from experiments.capture.game import Conditions, Match, Result, derive_seed, play_game
+from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, save_dataset
 from experiments.runner.parallel import with_progress
 from model.capture.layouts import load_maze
@@ -46,6 +47,7 @@ class Series:
         return sum(result.moves for result in self.results)
 
 
+@writes_files
 def play(
     red: str | type,
     blue: str | type,
@@ -54,6 +56,7 @@ def play(
     games: int = 1,
     seed: int = 0,
     out: FilePath | None = None,
+    overwrite: bool = False,
     **conditions: Any,
 ) -> Series:
     """Play some games, and record the first in `out`. `conditions`: rules, moves, time_limits, patience."""

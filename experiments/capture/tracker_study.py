@@ -12,6 +12,7 @@ from experiments.capture.entrants import enter
 from experiments.capture.game import Conditions, Match, derive_seed, play_game
 from experiments.capture.pictures import tracker_chart
 from experiments.output.figures import save_figure
+from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, stamp
 from experiments.runner.parallel import with_progress
 from experiments.runner.watchdog import PATIENCE
@@ -27,6 +28,7 @@ _UNSEEN = np.array([1, 2, 3, 5, 9, 17, 33, 65, 129])  # where each band of moves
 _CLAIMS = np.array([0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9])  # and of probability
 
 
+@writes_files
 def compare_trackers(
     *,
     team: str | type = "hybrid",
@@ -36,6 +38,7 @@ def compare_trackers(
     seed: int = 0,
     patience: float = PATIENCE,
     out: FilePath | None = None,
+    overwrite: bool = False,
 ) -> xr.Dataset:
     """Watch `team` play red on a new maze each game, and track its hidden opponents with both trackers.
 

@@ -14,6 +14,7 @@ from experiments.capture.entrants import enter
 from experiments.capture.game import Conditions, Match, compile_ahead, derive_seed, play_game
 from experiments.capture.pictures import learning_curve
 from experiments.output.figures import save_figure
+from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, save_json, stamp
 from experiments.runner.intervals import rate_interval
 from experiments.runner.parallel import with_progress
@@ -28,6 +29,7 @@ _TRAINING, _TESTING = -1, -2  # keys of the mazes' seeds, which no tournament us
 _CHECKPOINTS = 9
 
 
+@writes_files
 def train(
     *,
     games: int = 200,
@@ -40,6 +42,7 @@ def train(
     seed: int = 0,
     patience: float = PATIENCE,
     out: FilePath | None = None,
+    overwrite: bool = False,
 ) -> xr.Dataset:
     """Learn from zero, or from `init`, on a new maze each game. `out` gets the weights, and a curve.
 

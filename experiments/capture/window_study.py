@@ -14,6 +14,7 @@ from experiments.capture.game import play_game
 from experiments.capture.pictures import window_chart
 from experiments.capture.series import new_match
 from experiments.output.figures import save_figure
+from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, stamp
 from model.capture.maze import Maze
 from model.capture.referee import Referee
@@ -22,6 +23,7 @@ from model.errors import InputError, check_count
 from model.io.text import FilePath
 
 
+@writes_files
 def values(
     red: str | type = "hybrid",
     blue: str | type = "baseline",
@@ -30,6 +32,7 @@ def values(
     move: int,
     seed: int = 0,
     out: FilePath | None = None,
+    overwrite: bool = False,
     **conditions: Any,
 ) -> xr.Dataset:
     """The rewards and values of the first value-iteration attacker to play after `move` moves."""

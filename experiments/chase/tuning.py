@@ -11,6 +11,7 @@ from agents.chase.planner.policy import Planner, choose_move, choose_survey
 from agents.chase.planner.preparation import prepare
 from agents.chase.planner.tuning import Tuning
 from agents.chase.referee import ROUND, Match, game_loop, new_match
+from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, save_dataset, stamp
 from experiments.runner.parallel import Compute, run_tasks
 from model.arrays import Floats
@@ -43,8 +44,14 @@ MOST_ROUNDS = 34
 WORTH_CHANGING = 0.98  # smaller gains are within the noise
 
 
+@writes_files
 def tune(
-    *, graphs: int = 20, games: int = 1500, workers: int | None = None, out: FilePath | None = None
+    *,
+    graphs: int = 20,
+    games: int = 1500,
+    workers: int | None = None,
+    out: FilePath | None = None,
+    overwrite: bool = False,
 ) -> xr.Dataset:
     """One pass of coordinate descent from the current constants. `best(constant)` holds the best ones found.
 

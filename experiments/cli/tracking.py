@@ -111,7 +111,8 @@ def check(
 
     If they differ, print the smallest game that shows it, and exit with status 1.
     """
-    from experiments.tracking import checking, verdicts
+    from experiments.cli.check_tables import print_verdict, verdict_document
+    from experiments.tracking import checking
 
     verdict = checking.check(
         filter,
@@ -124,9 +125,9 @@ def check(
         patience=patience,
     )
     if json:
-        print_json(verdicts.verdict_document(verdict))
+        print_json(verdict_document(verdict))
     else:
-        verdicts.print_verdict(verdict)
+        print_verdict(verdict)
     raise typer.Exit(0 if verdict.passed else 1)
 
 

@@ -12,6 +12,7 @@ from agents.evacuation.players import MAX_DEPTH, MODES, Contestant, SharedSearch
 from experiments.evacuation.outputs import Outputs
 from experiments.evacuation.record import Record
 from experiments.evacuation.simulator import Show, as_scenario, simulate
+from experiments.output.protection import writes_files
 from experiments.output.storage import stamp
 from model.errors import InputError, check_count
 from model.evacuation.rules import SAVED
@@ -45,6 +46,7 @@ class GameResult:
         return self.record.to_dataset(stamp("evacuation-game", **self.parameters, **outcome))
 
 
+@writes_files
 def game(
     scenario: Scenario | FilePath,
     mode: str,
@@ -59,6 +61,7 @@ def game(
     show: Show | None = None,
     out: FilePath | None = None,
     route_map: FilePath | None = None,
+    overwrite: bool = False,
 ) -> GameResult:
     """Play a game out, the first start first. `human` is the side, 1 or 2, that the keyboard takes.
 

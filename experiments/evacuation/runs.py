@@ -16,6 +16,7 @@ from experiments.evacuation.outputs import Outputs
 from experiments.evacuation.record import Record
 from experiments.evacuation.roster import AgentSpec, Entrant, Tuning
 from experiments.evacuation.simulator import Referee, Show, as_scenario, simulate
+from experiments.output.protection import writes_files
 from experiments.output.storage import stamp
 from experiments.runner.hosting import borrowed_generators, seed_generators
 from experiments.runner.watchdog import PATIENCE
@@ -62,6 +63,7 @@ class Run:
         return dataset
 
 
+@writes_files
 def run(
     scenario: Scenario | FilePath,
     agents: AgentSpec | Sequence[AgentSpec | Entrant] = "astar",
@@ -78,6 +80,7 @@ def run(
     show: Show | None = None,
     out: FilePath | None = None,
     route_map: FilePath | None = None,
+    overwrite: bool = False,
 ) -> Run:
     """Let the agents take turns, in the order given. `show=print` shows the world after every step."""
     scenario = as_scenario(scenario)

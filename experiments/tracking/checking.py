@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import random
-from contextlib import suppress
+import sys
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from experiments.cli.console import users_output_aside
 from experiments.runner.plugins import Plugin, describe_failure
 from experiments.runner.watchdog import PATIENCE, Hung, Pulse, check_patience, watch
 from experiments.tracking.games import Call, Game, random_game, smaller_games
@@ -77,7 +77,7 @@ def check(
         target=target, distraction=distraction, false_negative=false_negative, false_positive=false_positive
     )
     plugin, draw = Plugin.of(filter), random.Random(check_count("--seed", seed, 0))
-    with users_output_aside():
+    with redirect_stdout(sys.stderr):
         trial = _Trial(plugin, options, check_probability("--tolerance", tolerance), patience)
         try:
             mismatch = trial.search(draw)

@@ -1,3 +1,5 @@
+import importlib
+import inspect
 import io
 import sys
 
@@ -107,6 +109,22 @@ def test_every_command_that_writes_takes_overwrite():
     flags = [{flag for option in each.params for flag in option.opts} for each in commands(get_command(app))]
     writing = [each for each in flags if each & {"--out", "--plot", "--map"}]
     assert len(writing) > 10 and all("--overwrite" in each for each in writing)
+
+
+@pytest.mark.parametrize("world", ["chase", "capture", "evacuation", "replay"])
+def test_so_does_every_function(world):
+    package = importlib.import_module(f"experiments.{world}")
+    for name in package.__all__:
+        parameters = inspect.signature(getattr(package, name)).parameters
+        assert "out" not in parameters or {"overwrite", "force"} & parameters.keys(), name
+
+
+def test_a_function_heeds_its_overwrite(tmp_path):
+    (page := tmp_path / "mine.html").write_text("mine")
+    with pytest.raises(InputError, match="overwrite=True"):
+        show(stored("chase-game"), page)
+    show(stored("chase-game"), page, overwrite=True)
+    assert is_ours(page)
 
 
 def test_a_game_spares_the_users_picture_beside_it(pursuit, tmp_path):
