@@ -122,6 +122,9 @@ class GameStateData:
         twin.score, twin.timeleft, twin.score_change, twin._win = self.score, self.timeleft, 0, False
         return twin
 
+    def copy_agent_states(self, agent_states: list[AgentState]) -> list[AgentState]:
+        return [agent.copy() for agent in agent_states]
+
     def deep_copy(self) -> GameStateData:
         twin = GameStateData(self)
         twin.layout, twin._agent_moved = self.layout.deep_copy(), self._agent_moved

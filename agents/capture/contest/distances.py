@@ -75,6 +75,16 @@ class Distancer:
         return compute_distances(self._layout)
 
 
+class DistanceCalculator:
+    def __init__(self, layout: Layout, distancer: Distancer, default: int = 10_000) -> None:
+        self.layout, self.distancer, self.default = layout, distancer, default
+
+    def run(self) -> None:
+        """Give the distancer this layout's distances."""
+        self.distancer._layout = self.layout
+        self.distancer.get_maze_distances()
+
+
 def compute_distances(layout: Layout) -> dict[tuple[Point, Point], int]:
     rows = _rows_of(tuple(layout.walls.as_list(False)))
     return {(b, a): steps for a in rows.floor for b, steps in rows[a].items()}

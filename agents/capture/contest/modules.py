@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from agents.capture.contest import agent, containers, data, distances, grids, layout, movement, state, util
+from agents.capture.contest.rules import AgentRules
 from agents.capture.contest.spelling import camel, respelt
 
 Names = dict[str, Any]
@@ -62,10 +63,12 @@ _GAME = (
 _CAPTURE = (
     _GAME
     | {name: value for name, value in vars(state).items() if name.isupper()}
-    | _from(state, "GameState AgentRules noisy_distance")
+    | _from(state, "GameState noisy_distance")
+    | {"AgentRules": AgentRules}
     | _from(grids, "half_grid half_list")
     | {"make_half_grid": grids.half_grid, "compute_noisy_distance": state.noisy_distance}
-    | _engine_only("CaptureRules read_command load_agents run_games replay_game random_layout")
+    | _engine_only("CaptureRules read_command parse_agent_args default load_agents random_layout")
+    | _engine_only("run_games replay_game save_score")
 )
 
 # Keyed by Berkeley's spelling.
@@ -74,9 +77,9 @@ MODULES: dict[str, Names] = {
     "game": _GAME,
     "capture": _CAPTURE,
     "pacman": _CAPTURE,  # teams take GameState from it, for their annotations
-    "captureAgents": _defined_in(agent) | _from(util, "nearest_point random"),
-    "distanceCalculator": _defined_in(distances) | _from(util, "manhattan_distance"),
-    "layout": _defined_in(layout) | {"Grid": grids.Grid},
+    "captureAgents": _defined_in(agent) | _from(util, "nearest_point random") | _engine_only("TimeoutAgent"),
+    "distanceCalculator": _defined_in(distances) | _from(util, "manhattan_distance random sys"),
+    "layout": _defined_in(layout) | {"Grid": grids.Grid} | _from(util, "manhattan_distance"),
 }
 # The modules that each imports, and so passes on.
 IMPORTED = {"capture": ["util"], "captureAgents": ["util", "distanceCalculator", "distance_calculator"]}

@@ -148,12 +148,3 @@ def holding(data: GameStateData, readings: list[int]) -> GameState:
     state = GameState.__new__(GameState)
     state.data, state.agent_distances = data, readings
     return state
-
-
-@in_both_spellings
-class AgentRules:
-    """Only the legal actions: our rules cannot be applied a part at a time."""
-
-    @staticmethod
-    def get_legal_actions(state: GameState, agent_index: int) -> list[str]:
-        return state.get_legal_actions(agent_index)

@@ -16,6 +16,7 @@ from agents.capture.contest.distances import Distancer
 from agents.capture.contest.grids import Grid, reconstitute_grid
 from agents.capture.contest.layout import Layout
 from agents.capture.contest.movement import Actions, AgentState, Configuration, Directions
+from agents.capture.contest.rules import AgentRules
 from agents.capture.contest.state import GameState, holding
 from agents.capture.views import View, World
 from model.capture.seat import Seat
@@ -54,7 +55,7 @@ def facts(state):
 
 @settings(max_examples=25)
 @given(games())
-def test_a_chain_of_successors_follows_the_game(game):
+def test_successors_and_moves_played_in_parts_follow_the_game(game):
     maze, rules, seed = game
     world, state = World(Seat(maze, RED, rules)), None
     for referee, action in roam(maze, rules, seed, moves=200):
@@ -71,6 +72,12 @@ def test_a_chain_of_successors_follows_the_game(game):
         assert not state.isOver()
         before, state = state, state.generateSuccessor(referee.mover, ACTIONS[action])
         assert facts(before) == expected
+        AgentRules.applyAction(before, ACTIONS[action], referee.mover)
+        AgentRules.checkDeath(before, referee.mover)
+        AgentRules.decrementTimer(before.getAgentState(referee.mover))
+        before.data.score += state.data.scoreChange
+        before.data.timeleft -= 1
+        assert facts(before) == facts(state)
     assert state.isOver() or referee.state[MOVES_LEFT] == 0
 
 
