@@ -32,7 +32,7 @@ def _scramble(bits: np.uint64) -> np.uint64:
 @kernel(inline=True)
 def branch(parent: Stream, key: int, child: Stream) -> None:
     """Restart `child` as the independent stream that `key` names under `parent`, which does not advance."""
-    child[0] = _scramble(_scramble(parent[0] + _GOLDEN) + np.uint64(key))
+    child[0] = _scramble(_scramble(parent[0] + _GOLDEN) + np.uint64(np.int64(key)))
 
 
 @kernel(inline=True)

@@ -12,7 +12,7 @@ import xarray as xr
 from experiments.capture import pictures
 from experiments.output.figures import BLUE, RED
 from experiments.replay.boards import maze_board
-from experiments.replay.kinds import Kind, Table, from_attributes, records
+from experiments.replay.kinds import Kind, ReportTable, from_attributes, records
 from experiments.replay.scene import Curve, Heat, Layer, Marks, Scene, Token
 from experiments.replay.style import INK, WHITE, Style
 from model.arrays import Integers
@@ -104,7 +104,7 @@ def _draw_game(game: xr.Dataset) -> Figure:
     return last_frame_figure(replace(game_scene(game), layers=[Layer("", ())]), _game_title(game))
 
 
-def _tournament_tables(results: xr.Dataset) -> list[Table]:
+def _tournament_tables(results: xr.Dataset) -> list[ReportTable]:
     from experiments.capture.standings import summarise
 
     summary, counts = summarise(results), {key: f"{{{key}:,}}" for key in ("wins", "ties", "losses")}
@@ -112,33 +112,37 @@ def _tournament_tables(results: xr.Dataset) -> list[Table]:
     rate = {"won": "{win_rate:.1%}", "95% interval": "{interval[0]:.1%} to {interval[1]:.1%}"}
     pair = {"team": "{team}", "opponent": "{opponent}", **counts, **rate, "mean score": "{mean_score:+.1f}"}
     return [
-        Table.of(summary["ratings"], {"team": "{team}", **rating, **counts, "forfeits": "{forfeits:,}"}),
-        Table.of(summary["pairs"], pair, 2),
+        ReportTable.of(
+            summary["ratings"], {"team": "{team}", **rating, **counts, "forfeits": "{forfeits:,}"}
+        ),
+        ReportTable.of(summary["pairs"], pair, 2),
     ]
 
 
-def _training_tables(training: xr.Dataset) -> list[Table]:
+def _training_tables(training: xr.Dataset) -> list[ReportTable]:
     curve = {"training games": "{played:,}", "tests won": "{win_rate:.0%}", "mean score": "{mean_score:+.1f}"}
     weights = {"feature": "{feature}", "final weight": "{weights:.4g}"}
     return [
-        Table.of(records(training[["win_rate", "mean_score"]]), curve, 0),
-        Table.of(records(training[["weights"]].isel(played=-1)), weights),
+        ReportTable.of(records(training[["win_rate", "mean_score"]]), curve, 0),
+        ReportTable.of(records(training[["weights"]].isel(played=-1)), weights),
     ]
 
 
-def _tracker_tables(study: xr.Dataset) -> list[Table]:
+def _tracker_tables(study: xr.Dataset) -> list[ReportTable]:
     columns = {
         "tracker": "{tracker}",
         "moves unseen, from": "{unseen}",
         "error": "{error:.2f}",
         "lost": "{lost:.1%}",
     }
-    return [Table.of(records(study[["error", "lost"]].dropna("unseen")), columns)]
+    return [ReportTable.of(records(study[["error", "lost"]].dropna("unseen")), columns)]
 
 
-def _window_tables(snapshot: xr.Dataset) -> list[Table]:
+def _window_tables(snapshot: xr.Dataset) -> list[ReportTable]:
     squares = [square for square in records(snapshot[["reward", "value"]]) if not np.isnan(square["value"])]
-    return [Table.of(squares, {"square": "({x}, {y})", "reward": "{reward:.2f}", "value": "{value:.2f}"})]
+    return [
+        ReportTable.of(squares, {"square": "({x}, {y})", "reward": "{reward:.2f}", "value": "{value:.2f}"})
+    ]
 
 
 KINDS = {

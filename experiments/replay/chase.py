@@ -10,7 +10,7 @@ import xarray as xr
 from experiments.chase import pictures
 from experiments.output.figures import BLUE, GREEN, RED
 from experiments.replay.boards import Nodes
-from experiments.replay.kinds import Kind, Table, from_attributes, records
+from experiments.replay.kinds import Kind, ReportTable, from_attributes, records
 from experiments.replay.scene import Heat, Layer, Marks, Scene, Token
 from experiments.replay.style import Style
 from experiments.replay.tracking import entropy_curve, survey_marks
@@ -80,7 +80,7 @@ def _captions(game: xr.Dataset) -> Callable[[int], str]:
     return caption
 
 
-def _results_tables(results: xr.Dataset) -> list[Table]:
+def _results_tables(results: xr.Dataset) -> list[ReportTable]:
     from experiments.chase.results import result_rows
 
     keys = [*filter(None, [results.attrs.get("varied")]), "agent", "hidden"]
@@ -93,17 +93,17 @@ def _results_tables(results: xr.Dataset) -> list[Table]:
         "prey known": "{prey_known:.0%}",
         "predator known": "{predator_known:.0%}",
     }
-    return [Table.of(result_rows(pictures.with_all_dimensions(results)), columns, len(keys))]
+    return [ReportTable.of(result_rows(pictures.with_all_dimensions(results)), columns, len(keys))]
 
 
 _ANSWERS = {"win probability": "{win_probability:.6f}", "expected rounds": "{expected_rounds:.3f}"}
 
 
-def _tuning_tables(tuned: xr.Dataset) -> list[Table]:
+def _tuning_tables(tuned: xr.Dataset) -> list[ReportTable]:
     columns = {"trial": "{trial}", "case": "{case}", "lost": "{loss_rate:.3%}", "rounds": "{mean_rounds:.1f}"}
     return [
-        Table.of(records(tuned[["best"]]), {"constant": "{constant}", "best": "{best:g}"}),
-        Table.of(records(tuned[["loss_rate", "mean_rounds"]]), columns, 2),
+        ReportTable.of(records(tuned[["best"]]), {"constant": "{constant}", "best": "{best:g}"}),
+        ReportTable.of(records(tuned[["loss_rate", "mean_rounds"]]), columns, 2),
     ]
 
 
@@ -125,14 +125,16 @@ KINDS = {
         from_attributes("The chase under optimal play, with nothing hidden"),
         pictures.draw_values,
         tables=lambda values: [
-            Table.of([values.attrs], _ANSWERS | {"from the worst start": "{worst_expected_rounds:.3f}"}, 0)
+            ReportTable.of(
+                [values.attrs], _ANSWERS | {"from the worst start": "{worst_expected_rounds:.3f}"}, 0
+            )
         ],
     ),
     "chase-exact": Kind(
         "win_probability expected_rounds",
         from_attributes("The chase without sampling, with nothing hidden"),
         pictures.draw_exact,
-        tables=lambda answers: [Table.of(records(answers), {"agent": "{agent}"} | _ANSWERS)],
+        tables=lambda answers: [ReportTable.of(records(answers), {"agent": "{agent}"} | _ANSWERS)],
     ),
     "chase-tuning": Kind(
         "loss_rate mean_rounds best",

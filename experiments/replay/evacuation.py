@@ -9,7 +9,7 @@ import xarray as xr
 from experiments.evacuation import pictures
 from experiments.output.figures import BLUE, GREEN, ORANGE, PURPLE, RED, SKY
 from experiments.replay.boards import Nodes
-from experiments.replay.kinds import Kind, Table
+from experiments.replay.kinds import Kind, ReportTable
 from experiments.replay.scene import Curve, Marks, Scene, Token
 from experiments.replay.style import INK, WHITE, Style
 
@@ -68,11 +68,11 @@ def _title(run: xr.Dataset) -> str:
     return f"Evacuation{game}: {saved.sum()} of {people} people saved"
 
 
-def _comparison_tables(results: xr.Dataset) -> list[Table]:
+def _comparison_tables(results: xr.Dataset) -> list[ReportTable]:
     from experiments.evacuation.comparison import tabulate
 
     header, rows = tabulate(results)
-    return [Table(header, [[name, *(f"{mean:,.1f}" for mean in means)] for name, *means in rows], 1)]
+    return [ReportTable(header, [[name, *(f"{mean:,.1f}" for mean in means)] for name, *means in rows], 1)]
 
 
 _RUN = Kind(

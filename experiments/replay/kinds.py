@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: int  # the others hold numbers
@@ -21,7 +21,7 @@ class Table(NamedTuple):
     @classmethod
     def of(
         cls, records: Iterable[Mapping[Any, Any]], columns: Mapping[str, str], text_columns: int = 1
-    ) -> Table:
+    ) -> ReportTable:
         """`columns` maps each heading to a format string over a record's keys."""
         rows = [[cell.format_map(record) for cell in columns.values()] for record in records]
         return cls(list(columns), rows, text_columns)
@@ -34,7 +34,7 @@ class Kind(NamedTuple):
     title: Callable[[xr.Dataset], str]
     figure: Callable[[xr.Dataset], Figure]
     scene: Callable[[xr.Dataset], Scene] | None = None
-    tables: Callable[[xr.Dataset], Sequence[Table]] = lambda _: ()
+    tables: Callable[[xr.Dataset], Sequence[ReportTable]] = lambda _: ()
 
 
 def records(dataset: xr.Dataset) -> list[dict[Any, Any]]:

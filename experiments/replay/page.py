@@ -11,7 +11,7 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from experiments.output.figures import as_png
-from experiments.replay.kinds import Table
+from experiments.replay.kinds import ReportTable
 from experiments.replay.packing import pack_beliefs, pack_scene
 from experiments.replay.scene import Scene
 
@@ -34,7 +34,9 @@ def player_page(title: str, whole: Scene, parameters: Mapping[Any, Any]) -> str:
     return _page(title, body, parameters)
 
 
-def report_page(title: str, figure: Figure, tables: Sequence[Table], parameters: Mapping[Any, Any]) -> str:
+def report_page(
+    title: str, figure: Figure, tables: Sequence[ReportTable], parameters: Mapping[Any, Any]
+) -> str:
     source = f"data:image/png;base64,{base64.b64encode(as_png(figure, dpi=200)).decode()}"
     width = round(100 * figure.get_figwidth())
     image = f'<figure class="card"><img src="{source}" width="{width}" alt="{escape(title)}"></figure>'
@@ -50,7 +52,7 @@ def _page(title: str, body: str, parameters: Mapping[Any, Any]) -> str:
     )
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
         kinds = ["text"] * table.text_columns + ["number"] * (len(cells) - table.text_columns)
         marked = (

@@ -11,7 +11,7 @@ import xarray as xr
 from experiments import tracking
 from experiments.output.figures import BLUE, GREEN, PURPLE
 from experiments.replay.boards import Nodes
-from experiments.replay.kinds import Kind, Table, from_attributes, records
+from experiments.replay.kinds import Kind, ReportTable, from_attributes, records
 from experiments.replay.scene import Curve, Heat, Layer, Marks, Scene, Token
 from experiments.replay.style import INK, Style
 from model.arrays import Flags, Integers
@@ -94,13 +94,13 @@ def _drawn_by(name: str) -> Callable[[xr.Dataset], Figure]:
     return lambda dataset: getattr(tracking, name)(dataset)
 
 
-def _error_tables(errors: xr.Dataset) -> list[Table]:
+def _error_tables(errors: xr.Dataset) -> list[ReportTable]:
     columns = {
         "particles": "{particles:,}",
         "total variation": "{error:.4f}",
         "rounds with a restart": "{restarts:.1%}",
     }
-    return [Table.of(records(errors.mean("game")), columns, 0)]
+    return [ReportTable.of(records(errors.mean("game")), columns, 0)]
 
 
 KINDS = {

@@ -1,6 +1,7 @@
 """The cache and the callees lean on numba's private interface. If a release changes it, these tests fail."""
 
 import importlib
+import json
 import os
 import pickle
 import subprocess
@@ -164,15 +165,13 @@ def test_a_person_is_told_once_and_a_script_never(start, monkeypatch, tmp_path, 
     assert capsys.readouterr() == ("", cache.NOTICE + "\n")
 
 
-def test_without_the_compiler_kernels_give_the_same_numbers():
-    from model.random import new_stream, uniform
-
-    script = "from model.random import *; print(uniform(new_stream(3, 4)))"
-    command, environment = (
-        [sys.executable, "-W", "error", "-c", script],
-        os.environ | {"NUMBA_DISABLE_JIT": "1"},
-    )
-    assert float(subprocess.check_output(command, env=environment)) == uniform(new_stream(3, 4))
+def test_without_the_compiler_a_chase_is_the_same_game(pursuit):
+    arguments = ["chase", "play", "--agent", "7", "--json"]
+    script = "from experiments.cli.main import main; main()"
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    plain = subprocess.run([sys.executable, "-c", script, *arguments], env=environment, capture_output=True)
+    assert (plain.returncode, plain.stderr) == (0, b"")
+    assert json.loads(plain.stdout) == json.loads(pursuit(*arguments).out)
 
 
 def test_closures_compiled_by_different_processes_are_not_mistaken_for_each_other(tmp_path):
