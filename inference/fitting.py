@@ -17,10 +17,9 @@ from inference.tensors import matrix_array
 from inference.tracking import posterior
 from inference.unrolling import Unrolled
 from model.arrays import Floats, owners
-from model.description import Model, ModelOptions
+from model.description import Model, ModelOptions, ModelSource, as_model
 from model.errors import InputError, check_count
-from model.io.graph_files import GraphSource
-from model.io.logs import Log, read_log
+from model.io.logs import Log
 from model.motion import Motion
 from model.motions import as_motion
 from model.sensors import Detector
@@ -34,7 +33,7 @@ Cost = Callable[[Floats], float]
 
 
 def fit(
-    graph: GraphSource,
+    graph: ModelSource,
     logs: Any,
     parameters: str | Sequence[str] | None = None,
     *,
@@ -49,8 +48,8 @@ def fit(
         `pursue` distraction too. The others keep the values given in the options.
         Or "transition", for the whole matrix, in at most `iterations` steps of Baum–Welch.
     """
-    model = Model(graph, **options)
-    read = [read_log(log, model.graph) for log in (logs if isinstance(logs, list | tuple) else [logs])]
+    model = as_model(graph, options)
+    read = [model.read_log(log) for log in (logs if isinstance(logs, list | tuple) else [logs])]
     if not read:
         raise InputError("expected at least one log to fit")
     given = _probabilities(model)
@@ -130,7 +129,7 @@ def _baum_welch(model: Model, logs: list[Log], iterations: int) -> xr.Dataset:
             log_evidence, expected = forward_backward(hmm, smoothed, len(source))
             hmm.check(log_evidence)
             if log.caught and hmm.steps > 1:  # a target that was walked onto made no move
-                expected[moves.start[:-1]] -= smoothed[-2] * (first.node == log.agent[-1])
+                expected[moves.start[:-1]] -= smoothed[-2] * (first.node == log.arrival_node[-1])
             counts, total = counts + np.maximum(expected, 0), total + log_evidence.sum()
         trace.append(total)
         converged = len(trace) > 1 and total - trace[-2] <= 1e-8 * (1 + abs(total))

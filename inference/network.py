@@ -12,10 +12,10 @@ from pgmpy.models import DiscreteBayesianNetwork
 from inference.tracking import posterior
 from inference.unrolling import Unrolled, unroll
 from model.arrays import Floats
-from model.description import ModelOptions
+from model.description import ModelOptions, ModelSource
 from model.errors import InputError
-from model.io.graph_files import GraphSource
 from model.motion import CSR, as_matrix
+from model.readings import readings
 from model.sensors import as_vectors
 
 MAX_TABLE_ENTRIES = 50_000_000  # rounds × states², since pgmpy's tables are dense
@@ -31,7 +31,7 @@ class Network(NamedTuple):
 
 
 def to_pgmpy(
-    graph: GraphSource, log: Any = None, *, likelihood: Any = None, **options: Unpack[ModelOptions]
+    graph: ModelSource, log: Any = None, *, likelihood: Any = None, **options: Unpack[ModelOptions]
 ) -> Network:
     """The network and its evidence, from what `track` takes.
 
@@ -73,14 +73,13 @@ def to_pgmpy(
 def _findings(hmm: Unrolled, step: int) -> Iterator[Finding]:
     log, nodes, round = hmm.log, len(hmm.model.graph), hmm.log.first_round + step
     if log.has_observer:
-        capture, on_observer = log.caught and step == hmm.steps - 1, np.arange(nodes) == log.agent[step]
+        capture, on_observer = log.caught and step == hmm.steps - 1, np.arange(nodes) == log.agent_at(step)
         if step and not capture:
             yield f"entry_{round}", step - 1, 1.0 - on_observer, False
         yield f"meeting_{round}", step, 1.0 * (on_observer == capture), capture
-    chosen, surveys = hmm.surveys(step, step + 1)
-    for number, (chance, report) in enumerate(
-        zip(as_vectors(surveys, nodes), log.found[chosen], strict=True), 1
-    ):
-        yield f"survey_{round}_{number}", step, chance, hmm.model.sensor.reports[int(report)] is not False
+    _, likelihoods, surveys = readings(log, hmm.model.sensor, step, step + 1)
+    said = [hmm.model.sensor.reports[report] is not False for report in surveys.report]
+    for index, chance in enumerate(as_vectors(likelihoods, nodes)):  # those of tracks come last, and say no
+        yield f"survey_{round}_{index + 1}", step, chance, index < len(said) and said[index]
     for vector in hmm.vectors[hmm.vector_step == step]:
         yield f"soft_{round}", step, vector / max(vector.max(), 1), True

@@ -23,9 +23,8 @@ from inference.unrolling import (
 )
 from model.arrays import Floats, Indices
 from model.compiled import kernel
-from model.description import Model, ModelOptions
+from model.description import ModelOptions, ModelSource, as_model
 from model.errors import InputError, check_count
-from model.io.graph_files import GraphSource
 from model.motion import CSC
 from model.random import new_stream
 from model.sensors import Likelihood, Likelihoods, detections, on_states
@@ -50,10 +49,12 @@ class Tracker:
     """
 
     def __init__(
-        self, graph: GraphSource, *, agent: Hashable | None = None, **options: Unpack[ModelOptions]
+        self, graph: ModelSource, *, agent: Hashable | None = None, **options: Unpack[ModelOptions]
     ) -> None:
         """`agent` is the observer's first node, if there is an observer. The options describe the model."""
-        self._model = Model(graph, **options)
+        for keyword in {"since", "until", "walked"} & options.keys():
+            raise InputError(f"a tracker has no log, so it takes no `{keyword}=`; use track")
+        self._model = as_model(graph, options)
         self._motion, self._find = self._model.motion, self._model.finder.require
         self._agent = -1 if agent is None else self._find(agent, "the agent node")
         self._reports = {report: index for index, report in enumerate(self._model.sensor.reports)}
@@ -196,7 +197,7 @@ class ParticleTracker(Tracker):
 
     def __init__(
         self,
-        graph: GraphSource,
+        graph: ModelSource,
         *,
         particles: int = 1000,
         seed: int = 0,

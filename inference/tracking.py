@@ -17,17 +17,17 @@ from inference.tensors import node_index
 from inference.unrolling import MAX_HISTORY, Unrolled, unroll
 from inference.viterbi import trace_back
 from model.arrays import Floats, Integers
-from model.description import ModelOptions
+from model.description import ModelOptions, ModelSource
 from model.errors import InputError, check_count
 from model.formats import FORMAT_VERSION
-from model.io.graph_files import GraphSource
 from model.motions import WithVisits
 from model.nodes import node_coordinate
 from model.random import new_stream
+from model.roads.stored import clock_attributes, evidence_variables, map_variables, round_times
 
 
 def track(
-    graph: GraphSource,
+    graph: ModelSource,
     log: Any = None,
     *,
     likelihood: Any = None,
@@ -41,7 +41,7 @@ def track(
 ) -> xr.Dataset:
     """The posterior `belief(round, node)` after each round's surveys, and the log's `log_likelihood`.
 
-    graph: a networkx graph, or the path of a graph file.
+    graph: a networkx graph, the path of a graph file, or a `Model`.
     log: a DataFrame, or the path of a CSV file, with the columns round, agent, survey and found.
     likelihood: further evidence of any kind, as P(evidence | node) for some rounds: a mapping from round
         to vector, or a (round, node) array. With this, the log may be left out.
@@ -69,7 +69,7 @@ def track(
         log_evidence, by_round["restarted"] = forward_particles(hmm, particles, new_stream(seed), beliefs)
         attributes |= {"particles": particles, "restarts": int(by_round["restarted"].sum())}
     if read.has_observer:
-        by_round["agent"] = labels[read.agent[kept]]
+        by_round["agent"] = labels[read.agent_at(kept)]
     variables = {
         "belief": (("round", "node"), beliefs),
         "log_likelihood": ((), log_evidence.sum()),
@@ -77,11 +77,16 @@ def track(
             name: ("round", values[-len(kept) :])
             for name, values in {"log_evidence": log_evidence, **by_round}.items()
         },
-        "survey_round": ("report", read.survey_step + read.first_round),
-        "survey": ("report", labels[read.survey_node]),
-        "found": ("report", np.array(model.sensor.reports)[read.found.astype(np.intp)]),
+        "survey_round": ("report", read.surveys.step + read.first_round),
+        "survey": ("report", labels[read.surveys.node]),
+        "found": ("report", np.array(model.sensor.reports)[read.surveys.report]),
         "edges": (("edge", "end"), labels[model.graph.edges]),
+        **map_variables(model.graph, model.metres),
+        **evidence_variables(model, read),
     }
+    if read.clock is not None:
+        attributes |= clock_attributes(read.clock, read.first_round)
+        variables["time"] = ("round", round_times(read.clock, kept))
     if after_entry:
         variables["after_entry"] = (("round", "node"), _after_entry(hmm, beliefs, kept))
     return xr.Dataset(
@@ -90,7 +95,7 @@ def track(
 
 
 def best_path(
-    graph: GraphSource, log: Any = None, *, likelihood: Any = None, **options: Unpack[ModelOptions]
+    graph: ModelSource, log: Any = None, *, likelihood: Any = None, **options: Unpack[ModelOptions]
 ) -> xr.DataArray:
     """The most probable trajectory. Its attribute `log_probability` is log P(that path and the evidence)."""
     hmm = unroll(graph, log, likelihood, options)
@@ -100,7 +105,7 @@ def best_path(
 
 
 def sample_paths(
-    graph: GraphSource,
+    graph: ModelSource,
     log: Any = None,
     samples: int = 1000,
     *,
@@ -123,7 +128,7 @@ def sample_paths(
 
 
 def visit_probability(
-    graph: GraphSource,
+    graph: ModelSource,
     log: Any,
     nodes: Iterable[Hashable] | Hashable,
     *,
@@ -177,5 +182,5 @@ def _after_entry(hmm: Unrolled, beliefs: Floats, steps: Integers) -> Floats:
     """The last round has no entry after it, and nor has the one before a capture."""
     entered, rows = beliefs.copy(), np.flatnonzero(steps < hmm.steps - 1 - hmm.log.caught)
     if hmm.log.has_observer:
-        entered[rows, hmm.log.agent[steps[rows] + 1]] = 0
+        entered[rows, hmm.log.agent_at(steps[rows] + 1)] = 0
     return entered / entered.sum(axis=1, keepdims=True)

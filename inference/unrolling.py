@@ -16,12 +16,12 @@ import numpy as np
 from inference.forward import LOG_SUM, advance, weigh
 from inference.hmm import AFTER, BEFORE, NO_ROWS, Block, forward, lift, new_batch
 from model.arrays import Floats, owners
-from model.description import Model, ModelOptions
+from model.description import Model, ModelOptions, ModelSource, as_model
 from model.errors import InputError
-from model.io.graph_files import GraphSource
-from model.io.logs import Log, read_log
+from model.io.logs import Log
 from model.motion import CACHE_ENTRIES, CSC, CSR, by_columns
-from model.sensors import Likelihood, Likelihoods, concatenate, detections, on_states
+from model.readings import readings
+from model.sensors import Likelihood, concatenate, detections, on_states
 from model.vectors import RoundVectors, as_likelihoods
 
 MAX_HISTORY = 500_000_000  # rounds × states that may be held in memory
@@ -44,7 +44,7 @@ class Unrolled:
                 f"{log.places.source}: this target reacts to the observer; expected an agent column"
             )
         self._refuse_above(MAX_WORK, self.motion.states * self.motion.substeps, "")
-        self.prior = model.prior(log.agent[0])
+        self.prior = model.prior(log.agent_at(0))
         rounds, self.vectors = vectors or RoundVectors(np.empty(0, np.int64), np.empty((0, len(model.graph))))
         self.vector_step = rounds - log.first_round
         for round in rounds[(self.vector_step < 0) | (self.vector_step >= self.steps)][:1]:
@@ -60,20 +60,23 @@ class Unrolled:
     def _refuse_above(self, limit: int, width: int, case: str) -> None:
         if self.steps * width > limit:
             problem = f"{self.steps:,} rounds × {width:,} states is past the limit of {limit:,}{case}"
-            raise self.log.places.error(len(self.log.row_step) - 1, problem)
+            hint = "" if self.log.clock is None else "; check `since=` and `until=`, or raise `round_length=`"
+            raise self.log.error(len(self.log.row_step) - 1, problem + hint)
 
     def blocks(self, semiring: int, *, by_rows: bool = False, backward: bool = False) -> Iterator[Block]:
         size = min(_BLOCK_STEPS, 1 + 4 * CACHE_ENTRIES // self.motion.states)
         if self.motion.reacts and self.steps > 1:
             room = max(1, CACHE_ENTRIES // 2 // len(self.matrix(1, by_rows=True).probability))
-            if self.motion.varies or (len(self.model.graph) > room and len(np.unique(self.log.agent)) > room):
+            if self.motion.varies or (
+                len(self.model.graph) > room and len(np.unique(self.log.arrival_node)) > room
+            ):
                 size = min(size, room, 4096)
         for first in range(0, self.steps, size)[:: -1 if backward else 1]:
             yield self._block(first, min(first + size, self.steps), semiring, by_rows)
 
     def matrix(self, step: int, *, by_rows: bool) -> CSR | CSC:
         """That of the move into `step`. A target that the observer catches by walking in does not move."""
-        agent, round = int(self.log.agent[step]), self.log.first_round + step
+        agent, round = int(self.log.agent_at(step)), self.log.first_round + step
         if not (self.log.caught and step == self.steps - 1):
             return self.motion.rows(agent, round) if by_rows else self.motion.columns(agent, round)
         start, destination, probability = self.motion.rows(agent, round)
@@ -83,16 +86,11 @@ class Unrolled:
         moves = CSR(start, destination, np.where(held, np.arange(len(source)) == start[source], probability))
         return moves if by_rows else by_columns(moves)
 
-    def surveys(self, first: int, stop: int) -> tuple[slice, Likelihoods]:
-        """Which of the log's surveys fall in these steps, and their likelihoods over the nodes."""
-        chosen = slice(*np.searchsorted(self.log.survey_step, [first, stop]))
-        return chosen, self.model.sensor.likelihoods(self.log.survey_node[chosen], self.log.found[chosen])
-
     def _block(self, first: int, stop: int, semiring: int, by_rows: bool) -> Block:
         log, motion, steps = self.log, self.motion, np.arange(first, stop)
         capture = (steps == self.steps - 1) & log.caught
         moving = steps[steps > 0]
-        keys = moving if motion.varies else log.agent[moving] * motion.reacts
+        keys = moving if motion.varies else log.agent_at(moving) * motion.reacts
         _, users, matrix = np.unique(
             np.where(capture[steps > 0], -2, keys), return_index=True, return_inverse=True
         )
@@ -102,13 +100,11 @@ class Unrolled:
 
         # The likelihoods are the observer's own looks, one a step, and then the surveys.
         looks = np.arange(len(steps) * log.has_observer)
-        agent = log.agent[first + looks]
-        entries = looks[(agent != log.agent[np.maximum(first + looks - 1, 0)]) & ~capture[looks]]
-        chosen, surveys = self.surveys(first, stop)
+        agent = log.agent_at(first + looks)
+        entries = looks[(agent != log.agent_at(np.maximum(first + looks - 1, 0))) & ~capture[looks]]
+        survey_step, surveys, _ = readings(log, self.model.sensor, first, stop)
         likelihoods = concatenate([detections(np.arange(len(looks) + 1), agent, capture[looks]), surveys])
-        when = np.concatenate(
-            [2 * entries + BEFORE, 2 * looks + AFTER, 2 * (log.survey_step[chosen] - first) + AFTER]
-        )
+        when = np.concatenate([2 * entries + BEFORE, 2 * looks + AFTER, 2 * (survey_step - first) + AFTER])
         reading = np.append(entries, np.arange(len(likelihoods.elsewhere)))[np.argsort(when, kind="stable")]
         reading_start = np.append(0, np.bincount(when, minlength=2 * len(steps)).cumsum())
 
@@ -140,13 +136,13 @@ class Unrolled:
         step = int(forward(self, LOG_SUM, NO_ROWS).log_evidence.argmin())
         row, reason = self._culprit(step)
         problem = f"impossible evidence in round {self.log.first_round + step}: {reason}"
-        raise ImpossibleEvidence(*self.log.places.error(row, problem).args)
+        raise ImpossibleEvidence(*self.log.error(row, problem).args)
 
     def _culprit(self, step: int) -> tuple[int, str]:
-        log, labels, agent = self.log, self.model.graph.labels, self.log.agent[step]
+        log, labels, agent = self.log, self.model.graph.labels, self.log.agent_at(step)
         # A round with no row of its own follows from the last row before it.
         row = min(int(np.searchsorted(log.row_step, step)), len(log.row_step) - 1)
-        row = max(row - int(log.row_step[row] > step), 0)
+        row = max(row - int((log.row_step[row:][:1] > step).any()), 0)
         capture, on_observer = log.caught and step == self.steps - 1, self.motion.node == agent
         score = lift(LOG_SUM, self.prior)
         if step:
@@ -164,27 +160,39 @@ class Unrolled:
             if capture:
                 return len(log.row_step) - 1, f"the target cannot have been caught on node {labels[agent]}"
             return row, meeting_problem(labels[agent], at_start=not step)
-        chosen, surveys = self.surveys(step, step + 1)
-        start, state, there, elsewhere = on_states(surveys, self.motion)
-        for index, survey in enumerate(range(chosen.start, chosen.stop)):
+        _, likelihoods, surveys = readings(log, self.model.sensor, step, step + 1)
+        start, state, there, elsewhere = on_states(likelihoods, self.motion)
+        for index in range(len(elsewhere)):
             entries = slice(start[index], start[index + 1])
             weigh(LOG_SUM, score, Likelihood(state[entries], there[entries], elsewhere[index]))
-            if score.max() == -np.inf:
-                report = self.model.sensor.reports[int(log.found[survey])]
-                return log.survey_row[survey], survey_problem(labels[log.survey_node[survey]], report)
+            if score.max() > -np.inf:
+                continue
+            if index >= len(surveys.row):
+                return row, "a walked track must have found the target, unless `false_negative=` is above 0"
+            report = self.model.sensor.reports[surveys.report[index]]
+            if np.isnan(surveys.xy[index, 0]):
+                return surveys.row[index], survey_problem(labels[surveys.node[index]], report)
+            if report is True:
+                return surveys.row[
+                    index
+                ], "the target cannot be there by then; check the place, the time and `speed=`"
+            return surveys.row[
+                index
+            ], f"given all before it, a survey of that place cannot report {report or 'no'}"
         return row, NO_FIT
 
 
-def unroll(graph: GraphSource, log: Any, likelihood: Any, options: ModelOptions) -> Unrolled:
+def unroll(graph: ModelSource, log: Any, likelihood: Any, options: ModelOptions) -> Unrolled:
     """From the arguments that every function on a whole log takes."""
-    model = Model(graph, **options)
-    read = None if log is None else read_log(log, model.graph)
+    model = as_model(graph, options)
+    timed = model.walked or model.timing.until is not None
+    read = model.read_log(log) if log is not None or timed else None
     if likelihood is not None:
         likelihood = as_likelihoods(model.graph, likelihood, read.first_round if read else 1)
     if read is None:
         if likelihood is None or not len(likelihood.rounds):
-            raise InputError("expected a log, a likelihood, or both")
-        read = read_log({"round": [likelihood.rounds.min(), likelihood.rounds.max()]}, model.graph)
+            raise InputError("expected a log, a likelihood, `walked=`, or `since=` and `until=`")
+        read = model.read_log({"round": [likelihood.rounds.min(), likelihood.rounds.max()]})
     return Unrolled(model, read, likelihood)
 
 

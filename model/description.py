@@ -2,21 +2,39 @@
 
 from __future__ import annotations
 
+import re
+import warnings
+from collections.abc import Mapping
 from difflib import get_close_matches
+from functools import cached_property
+from numbers import Real
 from os import PathLike
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypeAlias, TypedDict, Unpack, cast
 
 import numpy as np
 
 from model.arrays import Floats
 from model.errors import InputError, check_probability
+from model.io.gpx import read_tracks
 from model.io.graph_files import GraphSource, as_graph
-from model.motions import DISTRACTION, as_motion
+from model.io.logs import Log, read_log
+from model.io.text import FilePath
+from model.io.timeline import Timing
+from model.io.times import Duration, Time, as_seconds, as_zone
+from model.motion import Motion
+from model.motions import DISTRACTION, as_motion, parse_motion
 from model.nodes import NodeFinder
-from model.sensors import as_sensor
-from model.vectors import as_belief, source_name
+from model.roads.distances import nearest_of_first
+from model.roads.ground import Ground
+from model.sensors import Detector, as_sensor
+from model.vectors import as_belief, as_node_probabilities, source_name
 
 TARGETS = {"prey": "walk", "predator": "pursue"}
+TURN_TIME = "15min"
+
+_READING = ("graph_format", "length", "ignore_lengths", "one_way", "nodes_file")
+_MOVING = {"transition", "target", "distraction", "speed", "turn_time", "round_length"}
+_NUMBER = r"\s*([+-]?(?:\d+\.?\d*|\.\d+))\s*"
 
 
 class ModelOptions(TypedDict, total=False):
@@ -25,16 +43,31 @@ class ModelOptions(TypedDict, total=False):
     transition: Any  # a named motion, a file, a matrix, or a function that returns one; see `as_motion`
     target: str  # "prey" or "predator": without `transition`, the motion `walk` or `pursue`
     distraction: float  # that of `pursue`
-    start: Any  # a node, a belief or a file; by default, uniform off the observer's node
-    range: float
+    start: Any  # a node, "lat,lon", a belief or a file; by default, uniform off the observer's node
+    range: float  # edges, or metres on a map with lengths
     false_negative: Any  # a probability, or one for each node
     false_positive: float
     sensor: Any  # a (surveyed, node, report) table, in place of the three above
-    graph_format: str | None
+    speed: float | None  # km/h, of `walk` on a map with lengths
+    turn_time: Duration | None
+    round_length: Duration | None
+    since: Time | None
+    until: Time | None
+    time_zone: str | None  # that of the times which name none
+    walked: FilePath | list[FilePath] | None  # GPX tracks of searchers who found nothing
+    graph_format: str | None  # this and the rest say how to read the map; see `as_graph`
+    length: str | None
+    ignore_lengths: bool
+    one_way: str | None
+    nodes_file: Any
 
 
 class Model:
-    """The map, the motion, the sensor and the start, checked and converted once."""
+    """The map, the motion, the sensor and the start, checked and converted once.
+
+    `map` is the user's graph. `graph` is the one that beliefs are about: the same or, for a named motion on a
+    map with lengths, the map with its roads cut. The map's own nodes then come first, and in their order.
+    """
 
     def __init__(self, graph: GraphSource, **options: Unpack[ModelOptions]) -> None:
         for keyword in sorted(options.keys() - ModelOptions.__annotations__):
@@ -45,37 +78,170 @@ class Model:
                 else f"the model's are {', '.join(ModelOptions.__annotations__)}"
             )
             raise InputError(f"there is no keyword {keyword!r}; {hint}")
-        target, transition, start = (
-            options.get("target", "prey"),
-            options.get("transition"),
-            options.get("start"),
-        )
+        self._options, target, start = options, options.get("target", "prey"), options.get("start")
         if target not in TARGETS:
             raise InputError(f"the target must be prey or predator, not {target!r}")
         distraction = check_probability("distraction", options.get("distraction", DISTRACTION))
-        self.graph = as_graph(graph, options.get("graph_format"))
-        self.finder = NodeFinder(self.graph)
-        if transition is None:
-            self.graph.require_connected(str(graph) if isinstance(graph, str | PathLike) else "the graph")
-        self.motion = as_motion(
-            self.graph, TARGETS[target] if transition is None else transition, distraction=distraction
+        duration, zone, walked = options.get("round_length"), options.get("time_zone"), options.get("walked")
+        self.round_length = None if duration is None else as_seconds("`round_length=`", duration)
+        self.timing = Timing(
+            self.round_length,
+            options.get("since"),
+            options.get("until"),
+            None if zone is None else as_zone(zone),
         )
+        self.walked = [walked] if isinstance(walked, str | PathLike) else list(walked or [])
+        self.map = as_graph(graph, **{key: value for key, value in dict(options).items() if key in _READING})  # type: ignore[arg-type]
+        if options.get("transition") is None and self.map.roads.length is None:
+            self.map.require_connected(str(graph) if isinstance(graph, str | PathLike) else "the graph")
+        self.motion = self._motion(TARGETS[target], distraction)
+        self.graph = self.motion.graph if hasattr(self.motion, "metres") else self.map
+        self.finder = NodeFinder(self.graph)
+        misses = options.get("false_negative", 0.0)
         self.sensor = as_sensor(
             self.graph,
             options.get("sensor"),
             range=options.get("range", 0),
-            false_negative=options.get("false_negative", 0.0),
+            false_negative=self._along_roads(misses),
             false_positive=options.get("false_positive", 0.0),
         )
-        self._start = None if start is None else as_belief(self.graph, start, "the start")
+        self.start = None if start is None else self._belief(start)  # over the nodes
         # The description that stored files carry.
-        self.attributes = {"graph": source_name(graph), "target": target, "distraction": distraction}
-        self.attributes |= {"transition": self.motion.name, **self.sensor.attributes}
-        self.attributes |= {} if start is None else {"start": source_name(start)}
+        self.attributes: dict[str, Any] = {"graph": source_name(graph), "target": target}
+        self.attributes |= {
+            "distraction": distraction,
+            "transition": self.motion.name,
+            **self.sensor.attributes,
+        }
+        self.attributes |= {} if isinstance(misses, Real) else {"false_negative": source_name(misses)}
+        self.attributes |= {"walked": ", ".join(map(str, self.walked))} if self.walked else {}
+        given = cast(dict[str, Any], options)
+        self.attributes |= {
+            key: source_name(given[key]) for key in ("start", "nodes_file") if given.get(key) is not None
+        }
+        for key in ("speed", "turn_time", "round_length", "since", "until", "time_zone", *_READING[:-1]):
+            if given.get(key):
+                self.attributes[key] = float(given[key]) if isinstance(given[key], Real) else str(given[key])
+
+    def but(self, **changes: Unpack[ModelOptions]) -> Model:
+        """A model on the same map, with some keywords changed."""
+        settled = set(_READING) | (set() if changes.keys() & _MOVING else {"speed", "turn_time"})
+        kept: Any = {key: value for key, value in self._options.items() if key not in settled}
+        model = Model(
+            self.map, **kept | ({"transition": self.motion} if "speed" in settled else {}) | changes
+        )
+        model.attributes |= {
+            key: self.attributes[key] for key in self.attributes.keys() & {"graph", *settled}
+        }
+        return model
+
+    @cached_property
+    def metres(self) -> Floats | None:
+        """How much road each node stands for, if the map has lengths."""
+        ends, length = self.graph.roads.ends, self.graph.roads.length
+        if length is None or self.graph is not self.map:
+            return getattr(self.motion, "metres", None)
+        return np.bincount(ends.ravel(), length.repeat(2) / 2, len(self.graph))
 
     def prior(self, agent: int = -1) -> Floats:
         """The belief over hidden states before any evidence, with the observer on this position, if any."""
-        belief = self._start
-        if belief is None:
-            belief = (np.arange(len(self.graph)) != agent) / max(len(self.graph) - (agent >= 0), 1)
+        belief = self.start
+        if belief is None:  # on cut roads, every metre is as likely
+            weights = (np.arange(len(self.graph)) != agent) * getattr(self.motion, "metres", 1.0)
+            belief = weights / (weights.sum() or 1)
         return self.motion.on_states(belief)
+
+    def read_log(self, source: Any) -> Log:
+        """A log, or None, together with the model's `since`, `until` and `walked`."""
+        tracks = [track for path in self.walked for track in read_tracks(path)]
+        if tracks and not isinstance(self.sensor, Detector):
+            raise InputError("`walked=` needs a range and a miss rate, so it cannot go with `sensor=`")
+        for track in tracks:
+            if track.times is None and self.motion.name != "still":
+                raise InputError(
+                    f"{track.source}: has no times, which only a target that is still can do without"
+                )
+        reach = self.sensor.range if isinstance(self.sensor, Detector) else 0.0
+        return read_log(
+            source,
+            self.graph,
+            reports=self.sensor.reports,
+            timing=self.timing,
+            tracks=tracks,
+            track_range=reach,
+        )
+
+    def locate(self, place: Any, role: str) -> int:
+        """The position of a node, or of the node nearest "lat,lon" (on a map that has none, "x,y")."""
+        if (pair := self._coordinates(place)) is None:
+            return self.finder.require(place, f"{role} node")
+        try:
+            ground = Ground(self.graph)
+            lat_lon = ground.on_earth and (ground.coordinates.degrees or np.abs(pair).max() <= 180)
+            _, node, problems = ground.locate(np.array([pair[::-1] if lat_lon else pair]), bool(lat_lon))
+        except InputError as error:
+            raise InputError(f"{role} {place} is not a node, and {error}") from None
+        for _, problem in problems:
+            raise InputError(f"{role}: {problem}")
+        return int(node[0])
+
+    def _coordinates(self, place: Any) -> tuple[float, float] | None:
+        """A node's label wins over a reading as coordinates."""
+        match = isinstance(place, str | tuple) and re.fullmatch(f"{_NUMBER},{_NUMBER}", _plain(place))
+        return (float(match[1]), float(match[2])) if match and self.finder.find(place) is None else None
+
+    def _belief(self, start: Any) -> Floats:
+        if self._coordinates(start) is not None:
+            start = {self.graph.labels[self.locate(start, "the start")]: 1}
+        elif isinstance(start, list | np.ndarray) and np.shape(start) == (len(self.map),):
+            start = np.pad(as_belief(self.map, start, "the start"), (0, len(self.graph) - len(self.map)))
+        return as_belief(self.graph, start, "the start")
+
+    def _along_roads(self, misses: Any) -> Any:
+        """Miss rates for the map's own nodes reach halfway along its roads."""
+        if self.graph is self.map or isinstance(misses, Real) or _size(misses) == len(self.graph):
+            return misses
+        return as_node_probabilities(self.map, misses, "false_negative")[
+            nearest_of_first(self.graph, len(self.map))
+        ]
+
+    def _motion(self, default: str, distraction: float) -> Motion:
+        options, measured = self._options, self.map.roads.length is not None
+        transition = default if options.get("transition") is None else options["transition"]
+        named, speed, turn_time = parse_motion(transition), options.get("speed"), options.get("turn_time")
+        if speed is not None or turn_time is not None:
+            if not measured:
+                raise InputError(
+                    "`speed=` and `turn_time=` need the edges' lengths: name their column with `length=`, "
+                    "and do not ignore them"
+                )
+            if not named or named[0] == "still":
+                warnings.warn(
+                    "`speed=` and `turn_time=` are not used by this motion, only by walk", stacklevel=2
+                )
+        if hasattr(transition, "metres") and transition.graph.labels[: len(self.map)] == self.map.labels:
+            return cast(Motion, transition)
+        if not (measured and named):
+            return as_motion(self.map, transition, distraction=distraction)
+        from model.roads.motions import road_motion
+
+        turn_seconds = as_seconds("`turn_time=`", TURN_TIME if turn_time is None else turn_time)
+        return road_motion(self.map, *named, speed, turn_seconds, self.round_length)
+
+
+ModelSource: TypeAlias = "GraphSource | Model"
+
+
+def as_model(graph: ModelSource, options: ModelOptions) -> Model:
+    """A model is used as it is, so that a large map is read and cut only once."""
+    if isinstance(graph, Model):
+        return graph.but(**options) if options else graph
+    return Model(graph, **options)
+
+
+def _plain(place: str | tuple[Any, ...]) -> str:
+    return place if isinstance(place, str) else ",".join(map(str, place))
+
+
+def _size(values: Any) -> int | None:
+    return len(values) if isinstance(values, Mapping | list) or getattr(values, "ndim", 0) else None

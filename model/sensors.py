@@ -15,9 +15,8 @@ from model.errors import InputError, check_probability
 from model.graph import Graph
 from model.motion import Motion
 from model.random import Stream, uniform
+from model.roads.distances import within
 from model.vectors import as_node_probabilities, as_sensor_table, source_name
-
-MAX_COVERED = 50_000_000  # surveys × the nodes in range of each, at once
 
 
 class Likelihood(NamedTuple):
@@ -137,31 +136,6 @@ def detections(
     return Likelihoods(
         start, node.astype(np.uint32), there, np.where(found, false_positive, 1.0 - false_positive)
     )
-
-
-def within(graph: Graph, nodes: Integers, reach: float) -> tuple[Integers, Integers]:
-    """The nodes at most `reach` from each of `nodes`, as a ragged array."""
-    if not reach or not len(nodes):
-        return np.arange(len(nodes) + 1), nodes
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    ends, length = graph.roads.ends, graph.roads.length
-    # Parallel roads stay separate entries, so that the shorter counts and not their sum.
-    order = np.argsort(ends[:, 0], kind="stable")
-    layout = ends[order, 1].astype(np.int32), np.searchsorted(ends[order, 0], np.arange(len(graph) + 1))
-    weights = np.ones(len(ends)) if length is None else length[order]
-    roads = csr_array((weights, layout[0], layout[1].astype(np.int32)), shape=(len(graph),) * 2)
-    distinct, which = np.unique(nodes, return_inverse=True)
-    covers: list[Integers] = []
-    covered, batch = 0, 1 + 2**22 // len(graph)
-    for first in range(0, len(distinct), batch):
-        near = dijkstra(roads, directed=False, indices=distinct[first : first + batch], limit=reach) <= reach
-        covers += map(np.flatnonzero, near)
-        if (covered := covered + near.sum()) > MAX_COVERED:
-            raise InputError(f"the surveys cover more than {MAX_COVERED:,} nodes in all; lower `range=`")
-    start, entry = select_rows(np.cumsum([0, *map(len, covers)]), which)
-    return start, np.concatenate(covers)[entry]
 
 
 def on_states(likelihoods: Likelihoods, motion: Motion) -> Likelihoods:

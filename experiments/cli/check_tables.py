@@ -9,8 +9,9 @@ from experiments.tracking.checking import Mismatch, Verdict, differing
 def print_verdict(verdict: Verdict) -> None:
     mismatch = verdict.mismatch
     if mismatch is None:
+        motion = verdict.transition or f"the {verdict.target}"
         print(
-            f"{verdict.name} agrees with the exact filter for the {verdict.target}, "
+            f"{verdict.name} agrees with the exact filter for {motion}, "
             f"to {verdict.tolerance:g}, after every call of {verdict.games} games."
         )
         return

@@ -5,8 +5,17 @@ from typing import Annotated, Any
 
 import typer
 
-from experiments.cli.console import Json, Patience, Seed, new_app, print_json, print_table
+from experiments.cli.console import Json, Patience, Seed, new_app, print_json, print_table, taking
 from experiments.cli.graph_options import GraphFormat
+from experiments.cli.model_options import (
+    Distraction,
+    FalsePositive,
+    Target,
+    Transition,
+    map_options,
+    model_keywords,
+    model_options,
+)
 from experiments.output.storage import check_writable
 from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
@@ -15,31 +24,19 @@ app = new_app("Track a target from your own log, or check your own filter.")
 
 _PICTURES = (".png", ".svg", ".pdf")
 
-Target = Annotated[
-    str, typer.Option(metavar="prey|predator", help="Prey walks at random; a predator chases the observer.")
-]
-Distraction = Annotated[float, typer.Option(metavar="P", help="How often a predator steps at random.")]
 FalseNegative = Annotated[float, typer.Option(metavar="P", help="How often a survey misses the target.")]
-FalsePositive = Annotated[float, typer.Option(metavar="P", help="How often a survey reports it wrongly.")]
 Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE.nc", help="Save the result as netCDF.")]
 
 
 @app.command()
+@taking(model_options, map_options)
 def track(
-    graph: Annotated[Path, typer.Argument(metavar="GRAPH", help="A graph file.")],
-    log: Annotated[Path, typer.Argument(metavar="LOG", help="CSV of round,agent,survey,found.")],
-    target: Target = "prey",
-    transition: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Your own motion: CSV of from,to,probability.")
+    graph: Annotated[Path, typer.Argument(metavar="GRAPH", help="A graph file, or a map.")],
+    log: Annotated[
+        Path | None,
+        typer.Argument(metavar="[LOG]", help="A table of round,agent,survey,found or time,lat,lon,found."),
     ] = None,
-    start: Annotated[
-        str | None,
-        typer.Option(metavar="NODE", help="Where the target is in the first round.", show_default="unknown"),
-    ] = None,
-    distraction: Distraction = 0.4,
-    false_negative: FalseNegative = 0.0,
-    false_positive: FalsePositive = 0.0,
     smooth: Annotated[bool, typer.Option("--smooth", help="Condition every round on the whole log.")] = False,
     particles: Annotated[
         int | None, typer.Option(metavar="N", help="Estimate with a particle filter.")
@@ -48,55 +45,62 @@ def track(
         str | None,
         typer.Option(
             metavar="LIST",
-            help="First estimate any of distraction,false-negative,false-positive from the log.",
+            help="First estimate any of distraction,false-negative,false-positive, or transition.",
         ),
     ] = None,
-    out: Out = None,
+    out: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="Save every round as .nc, or the last as .geojson or .csv. May be repeated."
+        ),
+    ] = None,
     plot: Plot = None,
-    graph_format: GraphFormat = None,
     seed: Seed = 0,
     json: Json = False,
+    **options: Any,
 ) -> None:
     """Work out where a hidden target is, from a log of where you looked."""
-    _check_outputs(out, plot)
+    suffixes = {check_writable(path, ".nc", ".geojson", ".csv").suffix.lower() for path in out or []}
+    _check_outputs(None, plot)
     import inference
-    from experiments.tracking import results
-    from model.io.graph_files import read_graph
+    from experiments.cli import tracking_tables
+    from experiments.tracking.results import save_beliefs
+    from model.description import Model
+    from model.roads.ground import Ground
 
-    arena = read_graph(graph, graph_format)
-    if transition is None:
-        arena.require_connected(str(graph))
-    motion = None if transition is None else inference.as_motion(arena, transition)
-    options: Any = {"target": target, "transition": motion, "start": start, "distraction": distraction}
-    options |= {"false_negative": false_negative, "false_positive": false_positive}
-    fitted = None if fit is None else inference.fit(arena, log, fit, **options)
+    model = Model(graph, **model_keywords(options))
+    if ".geojson" in suffixes:
+        Ground(model.graph)  # refuses a map without coordinates, before the long work
+    fitted = None if fit is None else inference.fit(model, log, fit)
     if fitted is not None:
-        options |= fitted.estimate.to_series().to_dict()
-    whole = bool(json or out or plot or smooth)
+        tracking_tables.note_unfitted(fitted)
+        model = model.but(**{"transition": fitted} if "transition" in fitted else fitted.estimate.to_series())
+    # A map shows only the last belief, where a heat map shows them all.
+    whole = bool(json or smooth or ".nc" in suffixes or (plot and model.graph.coordinates is None))
     beliefs = inference.track(
-        arena, log, smooth=smooth, path=whole, history=whole, particles=particles, seed=seed, **options
+        model, log, smooth=smooth, path=whole, history=whole, particles=particles, seed=seed
     )
-    given = {"graph": graph, "graph_format": graph_format, "transition": transition, "fit": fit}
-    beliefs.attrs |= {name: str(value) for name, value in given.items() if value is not None}
-    if out:
-        results.save_beliefs(beliefs, out)
+    beliefs.attrs |= {} if fit is None else {"fit": fit}
+    for path in out or []:
+        save_beliefs(beliefs, path)
     if plot:
         from experiments.output.figures import save_figure
         from experiments.tracking.pictures import draw_beliefs
 
         save_figure(draw_beliefs(beliefs), plot)
     if json:
-        results.print_beliefs_json(beliefs, fitted)
+        tracking_tables.print_beliefs_json(beliefs, fitted)
         return
     if fitted is not None:
-        results.print_fit(fitted)
-    results.print_summary(arena, beliefs, **options)
+        tracking_tables.print_fit(fitted)
+    tracking_tables.print_summary(model, beliefs)
 
 
 @app.command()
 def check(
     filter: Annotated[str, typer.Argument(metavar="file.py:Class", help="Your filter.")],
     target: Target = "prey",
+    transition: Transition = None,
     tolerance: Annotated[
         float, typer.Option(help="The largest difference in a probability to let pass.")
     ] = 1e-9,
@@ -117,6 +121,7 @@ def check(
     verdict = checking.check(
         filter,
         target=target,
+        transition=transition,
         tolerance=tolerance,
         distraction=distraction,
         false_negative=false_negative,

@@ -14,7 +14,8 @@ from experiments.tracking.games import Call, Game, random_game, smaller_games
 from inference.online import Tracker
 from inference.unrolling import ImpossibleEvidence
 from model.description import ModelOptions
-from model.errors import check_count, check_probability
+from model.errors import InputError, check_count, check_probability
+from model.motions import parse_motion
 
 METHODS = ("observe_survey", "observe_entry", "predict", "belief")
 
@@ -51,6 +52,7 @@ class Verdict:
     tolerance: float
     games: int
     mismatch: Mismatch | None
+    transition: str | None = None
 
     @property
     def passed(self) -> bool:
@@ -61,6 +63,7 @@ def check(
     filter: str | type,
     *,
     target: str = "prey",
+    transition: str | None = None,
     tolerance: float = 1e-9,
     distraction: float = 0.4,
     false_negative: float = 0.0,
@@ -73,8 +76,16 @@ def check(
     If any probability is off by more than `tolerance`, the verdict holds the smallest such game found.
     """
     check_patience(patience)
+    if transition is not None:
+        if not (named := parse_motion(transition)):
+            raise InputError("the games are on generated graphs, so `transition=` must be a named motion")
+        target = "predator" if named[0] == "pursue" else target
     options = ModelOptions(
-        target=target, distraction=distraction, false_negative=false_negative, false_positive=false_positive
+        target=target,
+        transition=transition,
+        distraction=distraction,
+        false_negative=false_negative,
+        false_positive=false_positive,
     )
     plugin, draw = Plugin.of(filter), random.Random(check_count("--seed", seed, 0))
     with redirect_stdout(sys.stderr):
@@ -83,7 +94,7 @@ def check(
             mismatch = trial.search(draw)
         except Hung as error:
             mismatch = _cut(replace(trial.current, failure=f"it {error}"))
-    return Verdict(plugin.name, target, tolerance, trial.games, mismatch)
+    return Verdict(plugin.name, target, tolerance, trial.games, mismatch, transition)
 
 
 class _Trial:

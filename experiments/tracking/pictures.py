@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator
 
 from experiments.output.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
 from experiments.output.heatmaps import draw_heatmap, node_rows
+from experiments.tracking.belief_map import draw_belief_map
 from inference.queries import entropy
 
 _MARKED_ROUNDS = 200  # past this, marks for every round would hide the beliefs
@@ -17,7 +18,13 @@ _MARKED_ROUNDS = 200  # past this, marks for every round would hide the beliefs
 
 @styled()
 def draw_beliefs(beliefs: xr.Dataset) -> Figure:
-    """The result of `track`: a heat map with the log's marks on it, above the entropy."""
+    """The result of `track`: a map of the last belief if there are coordinates, and otherwise a heat map."""
+    return draw_belief_map(beliefs) if "x" in beliefs else draw_belief_history(beliefs)
+
+
+@styled()
+def draw_belief_history(beliefs: xr.Dataset) -> Figure:
+    """A heat map of nodes by rounds, with the log's marks on it, above the entropy."""
     figure = new_figure(9, 7.6 if beliefs.sizes["node"] > 20 else 5.2)
     heat, spread = figure.subplots(2, sharex=True, height_ratios=(6, 1))
     draw_heatmap(heat, beliefs.belief)

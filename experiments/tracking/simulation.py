@@ -14,7 +14,7 @@ from model.description import Model, ModelOptions
 from model.errors import check_count
 from model.graph import Graph
 from model.io.graph_files import GraphSource
-from model.io.logs import MAX_ROUNDS
+from model.io.timeline import MAX_ROUNDS
 from model.motion import draw_move
 from model.random import Stream, below, new_stream, uniform
 from model.sensors import as_vectors

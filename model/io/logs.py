@@ -1,51 +1,80 @@
-"""A log: where an observer stood in each round, and what its surveys reported."""
+"""A log: where an observer stood in each round, where people looked, and what they reported."""
 
 from __future__ import annotations
 
-from contextlib import suppress
+import math
+import re
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from pandas.api.types import infer_dtype
 
-from model.arrays import Flags, Integers
+from model.arrays import Floats, Integers
+from model.errors import InputError
 from model.graph import Graph
-from model.io.rows import is_blank
+from model.io.gpx import Track
+from model.io.rows import as_probability, is_blank
 from model.io.tables import BLANK, Layout, Places, Table, as_table
+from model.io.timeline import Timing, timeline
+from model.io.times import Clock
 from model.nodes import NodeFinder, whole_number
+from model.roads.ground import NO_COORDINATES, Ground
+from model.roads.tracks import Sweep, sweep
 
-MAX_ROUNDS = 20_000_000
-
+_OPTIONAL = {
+    "time": ["times", "timestamp", "datetime", "dateandtime"],
+    "date": [],
+    "lat": ["latitude"],
+    "lon": ["longitude", "long", "lng"],
+    "x": ["easting"],
+    "y": ["northing"],
+    "range": ["rangem", "radius", "radiusm"],
+    "false_negative": [],
+    "false_positive": [],
+}
 _LAYOUT = Layout(
     "the log",
-    {"round": ["rounds"], "agent": ["observer"], "survey": ["surveyed"], "found": []},
-    required=["round"],
+    {"round": ["rounds"], "agent": ["observer"], "survey": ["surveyed"], "found": ["report"], **_OPTIONAL},
+    required=[],
+    optional=["round", *_OPTIONAL],
 )
-_NO, _YES, _CAUGHT = range(3)
-_REPORTS = {
-    **dict.fromkeys(["no", "n", "false", "f", "0"], _NO),
-    **dict.fromkeys(["yes", "y", "true", "t", "1"], _YES),
-    "caught": _CAUGHT,
-}
+_YES_OR_NO = (False, True)
+_SPELLINGS = {False: ["no", "n", "false", "f", "0"], True: ["yes", "y", "true", "t", "1"]}
+_CAUGHT = -2
+
+
+class Surveys(NamedTuple):
+    """A row for each survey. NaN stands for what its row of the log left to the model."""
+
+    row: Integers  # of the log
+    step: Integers
+    node: Integers  # the one surveyed, or the one nearest the place
+    report: Integers  # a position in the sensor's reports; for yes or no, 1 or 0
+    xy: Floats  # (surveys, 2) the place, in the map's own coordinates
+    range: Floats
+    false_negative: Floats
+    false_positive: Floats
 
 
 @dataclass(frozen=True)
 class Log:
-    """Nodes are positions. A step counts rounds from 0, gaps included."""
+    """Nodes are positions. A step counts rounds from 0, gaps included. A gap takes no memory."""
 
     first_round: int
-    agent: Integers  # (steps,) BLANK throughout if there is no observer
-    survey_step: Integers  # (surveys,)
-    survey_node: Integers  # (surveys,)
-    found: Flags  # (surveys,)
+    steps: int
+    clock: Clock | None
+    arrival_step: Integers  # (arrivals,) when the observer came to each node; none if there is no observer
+    arrival_node: Integers  # (arrivals,)
+    surveys: Surveys
+    sweeps: Sequence[Sweep]  # by searchers who found nothing
     caught: bool  # the target ended the last round on the observer's node
     places: Places
     row_step: Integers  # (rows,)
-    survey_row: Integers  # (surveys,)
+    ground: Ground | None
 
     def __len__(self) -> int:
-        return len(self.agent)
+        return self.steps
 
     @property
     def rounds(self) -> Integers:
@@ -53,90 +82,164 @@ class Log:
 
     @property
     def has_observer(self) -> bool:
-        return bool(self.agent[0] != BLANK)
+        return len(self.arrival_step) > 0
+
+    def error(self, row: int, problem: str) -> InputError:
+        """A problem with one of the rows, if there are any."""
+        return self.places.error(row, problem) if len(self.row_step) else InputError(problem)
+
+    def agent_at(self, steps: Any) -> Any:
+        """The observer's node at a step, or at each of several; BLANK if there is no observer."""
+        if not self.has_observer:
+            return np.full(np.shape(steps), BLANK)[()]
+        return self.arrival_node[np.searchsorted(self.arrival_step, steps, "right") - 1]
 
 
-def read_log(source: Any, graph: Graph) -> Log:
-    """From the path of a CSV file, or a DataFrame, with the columns round, agent, survey and found."""
-    table, finder = as_table(source, _LAYOUT), NodeFinder(graph)
-    rounds = _rounds(table)
-    step = rounds - rounds[0]
-    agent = _observer(table, step, table.nodes("agent", finder))
-    survey, report = table.nodes("survey", finder), _reports(table)
+def read_log(
+    source: Any,
+    graph: Graph,
+    *,
+    reports: Sequence[Hashable] = _YES_OR_NO,
+    timing: Timing | None = None,
+    tracks: Sequence[Track] = (),
+    track_range: float = 0.0,
+) -> Log:
+    """From the path of a table, or a DataFrame. With None there are no rows, only `timing` and `tracks`."""
+    table = Table({}, Places("the log", "row", [])) if source is None else as_table(source, _LAYOUT)
+    first_round, steps, step, clock = timeline(table, timing or Timing(), tracks)
+    finder = NodeFinder(graph)
+    arrival_step, arrival_node = _arrivals(table, step, table.nodes("agent", finder))
+    survey, report = table.nodes("survey", finder), _reports(table, reports)
+    reach = _numbers(table, "range", _metres, 0, math.inf, "a number of at least 0")
+    ground = None if graph.coordinates is None else Ground(graph)
+    xy = _locate(table, ground, survey, reach)
     table.refuse(report[:-1] == _CAUGHT, "only the last row may say caught")
-    caught = bool(report[-1] == _CAUGHT)
-    if caught:
-        if agent[-1] == BLANK or survey[-1] not in (BLANK, agent[-1]):
+    if caught := bool((report[-1:] == _CAUGHT).any()):
+        if not len(arrival_node) or survey[-1] not in (BLANK, arrival_node[-1]):
             problem = "caught means on the observer's node; expected that node under agent, and no survey"
             raise table.places.error(len(table) - 1, problem)
-        survey[-1] = report[-1] = BLANK
+        steps, survey[-1], report[-1] = int(step[-1]) + 1, BLANK, BLANK
     surveyed = survey != BLANK
     table.refuse(surveyed & (report == BLANK), "a survey with no report; expected yes or no under found")
-    table.refuse(~surveyed & (report != BLANK), "a report with no survey; expected a node under survey")
+    table.refuse(
+        ~surveyed & (report != BLANK), "a report with no survey; expected a node under survey, or a place"
+    )
+    rates = [
+        _numbers(table, name, as_probability, 0, 1, "a probability from 0 to 1")
+        for name in ("false_negative", "false_positive")
+    ]
     rows = np.flatnonzero(surveyed)
+    surveys = Surveys(rows, *(column[rows] for column in (step, survey, report, xy, reach, *rates)))
+    sweeps = [sweep(track, ground or Ground(graph), track_range, clock, steps) for track in tracks]
     return Log(
-        int(rounds[0]),
-        agent,
-        step[rows],
-        survey[rows],
-        report[rows] == _YES,
+        first_round,
+        steps,
+        clock,
+        arrival_step,
+        arrival_node,
+        surveys,
+        sweeps,
         caught,
         table.places,
         step,
-        rows,
+        ground,
     )
 
 
-def _rounds(table: Table) -> Integers:
-    rounds = table.columns["round"]
-    if infer_dtype(rounds, skipna=False) == "string":
-        with suppress(ValueError, OverflowError):  # a long log is spared looking at each cell in Python
-            rounds = rounds.astype(np.int64)
-    if rounds.dtype.kind != "i":
-        rounds = table.convert(
-            "round", _round, lambda cell: f"expected a whole number under round, not {cell!r}"
-        )
-    rounds = rounds.astype(np.int64)
-    table.refuse((rounds >= 10**18) | (rounds <= -(10**18)), "expected a round of at most 18 digits")
-    for row in np.flatnonzero(rounds[1:] < rounds[:-1])[:1] + 1:
-        problem = f"round {rounds[row]} comes after round {rounds[row - 1]}; expected rounds in order"
-        raise table.places.error(row, problem)
-    table.refuse(
-        rounds >= int(rounds[0]) + MAX_ROUNDS,
-        f"too far from the first round, {rounds[0]}; a log may span at most {MAX_ROUNDS:,} rounds",
-    )
-    return rounds
-
-
-def _round(cell: Any) -> int | None:
-    return whole_number(cell.strip() if isinstance(cell, str) else cell)
-
-
-def _observer(table: Table, step: Integers, nodes: Integers) -> Integers:
-    """Its node at every step. Where the log gives none, it has stayed."""
-    agent = np.full(step[-1] + 1, BLANK)
+def _arrivals(table: Table, step: Integers, nodes: Integers) -> tuple[Integers, Integers]:
+    """When the observer changes node, and to which. Where the log gives none, it has stayed."""
     rows = np.flatnonzero(nodes != BLANK)
-    if not rows.size:
-        return agent
-    if step[rows[0]] > 0:
+    step, nodes = step[rows], nodes[rows]
+    if step[:1].any():
         raise table.places.error(
             0, "expected the observer's node in the first round, as later rounds give it"
         )
-    step, nodes = step[rows], nodes[rows]
-    for clash in np.flatnonzero((step[1:] == step[:-1]) & (nodes[1:] != nodes[:-1]))[:1]:
+    moves = np.diff(nodes, prepend=BLANK) != 0
+    for clash in np.flatnonzero((step[1:] == step[:-1]) & moves[1:])[:1]:
         problem = f"{table.places.of(rows[clash])} has another observer node for this round; expected one"
         raise table.places.error(rows[clash + 1], problem)
-    return np.repeat(nodes, np.diff(step, append=len(agent)))
+    return step[moves], nodes[moves]
 
 
-def _reports(table: Table) -> Integers:
+def _reports(table: Table, reports: Sequence[Hashable]) -> Integers:
     if "found" not in table.columns:
         return np.full(len(table), BLANK)
+    known = {"caught": _CAUGHT}
+    # True and 1 are one key, so a sensor whose reports are 0 and 1 takes no and yes too.
+    known |= {word: index for index, report in enumerate(reports) for word in _SPELLINGS.get(report, [])}  # type: ignore[call-overload]
+    known |= {_spelling(report): index for index, report in enumerate(reports)}
+    names = "yes, no" if tuple(reports) == _YES_OR_NO else ", ".join(map(str, reports[:12]))
     return table.convert(
-        "found", _report, lambda cell: f"expected yes, no or caught under found, not {cell!r}"
+        "found",
+        lambda cell: known.get(_spelling(cell), BLANK if is_blank(cell) else None),
+        lambda cell: f"expected {names} or caught under found, not {cell!r}",
     )
 
 
-def _report(cell: Any) -> int | None:
-    number = whole_number(cell)
-    return BLANK if is_blank(cell) else _REPORTS.get(str(cell if number is None else number).strip().lower())
+def _spelling(report: Any) -> str:
+    number = whole_number(report)
+    return str(report if number is None else number).strip().lower()
+
+
+def _numbers(
+    table: Table, name: str, read: Callable[[Any], float | None], low: float, high: float, expected: str
+) -> Floats:
+    """NaN for an empty cell, and throughout if there is no column."""
+    if name not in table.columns:
+        return np.broadcast_to(np.nan, len(table))
+
+    def number(cell: Any) -> float | None:
+        if is_blank(cell):
+            return math.nan
+        value = read(cell)
+        return value if value is not None and low <= value <= high and math.isfinite(value) else None
+
+    return table.convert(name, number, lambda cell: f"expected {expected} under {name}, not {cell!r}")
+
+
+def _decimal(cell: Any) -> float | None:
+    try:
+        return float(str(cell).replace(",", ".").replace("−", "-").removesuffix("°"))
+    except ValueError:
+        return None
+
+
+def _planar(cell: Any) -> float | None:
+    """1,500 is a thousand times more in one country than in another."""
+    return None if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", str(cell)) else _decimal(cell)
+
+
+def _metres(cell: Any) -> float | None:
+    text = str(cell).lower()
+    value = _planar(re.sub(r" *k?m$", "", text))
+    return value and value * (1000 if text.endswith("km") else 1)
+
+
+def _locate(table: Table, ground: Ground | None, survey: Integers, reach: Floats) -> Floats:
+    """Each row's place, in the map's own coordinates. Its nearest node is written into `survey`."""
+    xy = np.broadcast_to(np.nan, (len(table), 2))
+    for names, read, limits in (("lon", "lat"), _decimal, (180, 90)), (("x", "y"), _planar, (1e12, 1e12)):
+        if not table.columns.keys() & names:
+            continue
+        expected = "decimal degrees" if "lat" in names else "a number, with no thousands separator,"
+        given = np.column_stack(
+            [
+                _numbers(table, name, read, -limit, limit, expected)
+                for name, limit in zip(names, limits, strict=True)
+            ]
+        )
+        filled = ~np.isnan(given)
+        table.refuse(filled[:, 0] != filled[:, 1], f"half a place; expected both {' and '.join(names)}")
+        table.refuse(filled[:, 0] & (survey != BLANK), "two places; expected one of survey, lat,lon and x,y")
+        if not len(rows := np.flatnonzero(filled[:, 0])):
+            continue
+        if ground is None:
+            raise table.places.error(rows[0], NO_COORDINATES)
+        xy = xy.copy()
+        try:
+            xy[rows], survey[rows], problems = ground.locate(given[rows], "lat" in names, reach[rows])
+        except InputError as error:
+            raise table.places.error(rows[0], str(error)) from None
+        for index, problem in problems:
+            raise table.places.error(rows[index], problem)
+    return xy

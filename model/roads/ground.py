@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from model.arrays import Flags, Floats, Integers
+from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.graph import Graph
 from model.roads.shapes import Ruler, road_lines
+
+NO_COORDINATES = "the map has no coordinates; give its nodes x,y or lon,lat, in the graph or in `nodes_file=`"
 
 _OFF_ROAD = 250.0  # metres from the nearest node, past which a place is more likely a slip than a place
 
@@ -20,11 +23,9 @@ class Ground:
 
     def __init__(self, graph: Graph) -> None:
         if graph.coordinates is None:
-            raise InputError(
-                "the map has no coordinates; give its nodes x,y or lon,lat, in the graph or in `nodes_file=`"
-            )
+            raise InputError(NO_COORDINATES)
         self.graph, self.coordinates = graph, graph.coordinates
-        self.on_earth = self.coordinates.degrees or self.coordinates.crs is not None
+        self.on_earth = self.coordinates.degrees or bool(self.coordinates.crs)
         self.in_metres = self.on_earth or graph.roads.length is not None  # else in the map's own units
 
     def lon_lat(self, xy: Floats) -> Floats:
@@ -54,14 +55,38 @@ class Ground:
         found = self._tree.query_ball_point(points, radius * (1 + 1e-9))
         return np.unique(np.concatenate([[], *found])).astype(np.int64)
 
-    def is_off_map(self, distance: Floats) -> Flags:
-        """Whether places so far from the nearest node are too far to be on any road."""
-        return distance > self.longest_road / 2 + (_OFF_ROAD if self.in_metres else self.longest_road / 2)
+    def locate(
+        self, places: Floats, lon_lat: bool, reach: Floats | float = 0.0
+    ) -> tuple[Floats, Integers, Iterator[tuple[int, str]]]:
+        """Places in the map's own coordinates, the node nearest each, and which lie off the map and how.
 
-    def describe(self, distance: float) -> str:
+        A place is on the map if anything within its `reach` is.
+        """
+        convert = self.from_lon_lat if lon_lat else np.asarray
+        distance, node = self.nearest(self.flat(xy := convert(places)))
+
+        def problem(index: int) -> str:
+            swapped = self.nearest(self.flat(convert(places[[index], ::-1])))[0][0] <= self.margin
+            hint = "check the numbers and their signs"
+            if swapped:
+                hint = f"{'latitude and longitude' if lon_lat else 'x and y'} seem to be swapped"
+            shown = ",".join(f"{value:.10g}" for value in places[index, :: -1 if lon_lat else 1])
+            return f"the place {shown} is off the map, {self._describe(distance[index])} from it; {hint}"
+
+        far = np.flatnonzero(distance > self.margin + np.nan_to_num(reach))
+        return xy, node, ((index, problem(index)) for index in far)
+
+    @property
+    def margin(self) -> float:
+        """How far from every node a place may be, and still be on the map."""
+        return self.longest_road / 2 + (_OFF_ROAD if self.in_metres else self.longest_road / 2)
+
+    def _describe(self, distance: float) -> str:
         if not self.in_metres:
             return f"{distance:,.4g} units"
-        return f"{distance:,.0f} m" if distance < 10_000 else f"{min(distance / 1000, 20_000):,.0f} km"
+        if distance > 1e6:  # the plane is no longer true to scale
+            return "over 1,000 km"
+        return f"{distance:,.0f} m" if distance < 10_000 else f"{distance / 1000:,.0f} km"
 
     @cached_property
     def longest_road(self) -> float:
@@ -80,7 +105,7 @@ class Ground:
         from pyproj import Transformer
         from pyproj.exceptions import ProjError
 
-        if self.coordinates.crs is None:
+        if not self.coordinates.crs:
             raise InputError(
                 "the map's x and y are planar and it names no crs, so it has no latitudes and longitudes; "
                 "give places as x,y, or the map's nodes as lon,lat"

@@ -74,7 +74,7 @@ def cases(draw, possible=True, substeps=False):
     rng = np.random.default_rng(draw(st.integers(0, 10**6)))
     (transition, node, matrix, reacts), (options, table) = (
         draw(motions(graph)),
-        draw(sensors(graph).filter(lambda sensor: sensor[1].shape[2] == 2)),
+        draw(sensors(graph)),
     )
     observed = not substeps and (reacts or draw(st.booleans()))
     agents = [int(rng.integers(size)) if observed else None for _ in range(steps)]

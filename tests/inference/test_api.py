@@ -220,7 +220,7 @@ def test_a_parameter_that_the_log_says_nothing_about_keeps_its_value():
 def test_baum_welch_finds_the_matrix_behind_a_log_and_track_takes_it():
     graph = nx.cycle_graph("abcd")
     truth = 0.3 * np.eye(4) + 0.6 * np.roll(np.eye(4), 1, axis=1) + 0.1 * np.roll(np.eye(4), -1, axis=1)
-    sensor = np.stack([0.95 - 0.9 * np.eye(4), 0.05 + 0.9 * np.eye(4)], axis=-1)
+    sensor = np.tile(0.8 * np.eye(4) + 0.05, (4, 1, 1))
     log = simulate(graph, 4000, observer=False, transition=truth, sensor=sensor)
     fitted = fit(graph, log, ["transition"], sensor=sensor)
     assert fitted.converged

@@ -92,7 +92,7 @@ def test_hidden_states_may_come_in_any_order():
 
 def test_a_range_in_metres_takes_the_shorter_of_parallel_roads():
     graph = Graph("abcd", [(0, 1), (1, 0), (1, 2), (2, 3)], length=[50, 10, 0, 5])
-    looks = Model(graph, transition="still", range=12).sensor.likelihoods(np.array([0]), np.array([1]))
+    looks = Model(graph, transition=np.eye(4), range=12).sensor.likelihoods(np.array([0]), np.array([1]))
     assert as_vectors(looks, 4).tolist() == [[1, 1, 1, 0]]
 
 

@@ -24,10 +24,10 @@ def read(tmp_path):
 
 def assert_clean(log):
     assert log.rounds.tolist() == [1, 2, 3, 4]
-    assert (log.agent + 1).tolist() == [4, 5, 5, 6]
-    assert log.survey_step.tolist() == [0, 1, 1]
-    assert (log.survey_node + 1).tolist() == [17, 22, 23]
-    assert log.found.tolist() == [False, False, True]
+    assert (log.agent_at(range(4)) + 1).tolist() == [4, 5, 5, 6]
+    assert log.surveys.step.tolist() == [0, 1, 1]
+    assert (log.surveys.node + 1).tolist() == [17, 22, 23]
+    assert log.surveys.report.tolist() == [False, False, True]
 
 
 @pytest.mark.filterwarnings("error")
@@ -63,7 +63,7 @@ def test_data_frames_read_the_same_whatever_their_types():
 def test_a_label_beats_any_other_reading_of_it(read):
     graph = Graph.from_networkx(nx.path_graph(["NA", "a", "A", "07", "7", (0, 1), "Hall"]))
     log = read('round,survey,found\n1,NA,no\n1,A,no\n1,7,no\n1,"(0, 1)",no\n1,hall,no', graph)
-    assert log.survey_node.tolist() == [0, 2, 4, 5, 6]
+    assert log.surveys.node.tolist() == [0, 2, 4, 5, 6]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,6 @@ def test_a_label_beats_any_other_reading_of_it(read):
         (HEADER[:-1] + ',note\n1,4,17,no,"open\n2,4,17,no,\n', "line 2: .*quotation mark"),
         ("round,agnet,survey,found\n1,4,17,no", "line 1: unknown column 'agnet'"),
         ("round,agent,agent\n1,4,4", "line 1: two columns"),
-        ("1,4,17,no\n", "line 1: no round column"),
     ],
 )
 def test_a_bad_log_is_refused_with_its_line(read, text, message):

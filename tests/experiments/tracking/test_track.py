@@ -81,8 +81,8 @@ def test_the_file_holds_all_that_a_replay_needs(track, rows):
 )
 def test_bad_input_is_one_message_and_no_file(track, rows, options, message):
     outcome = track(rows, "--out", "b.nc", *options)
-    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
-    assert message in outcome.err
+    assert (outcome.status, outcome.out, outcome.err.count("error:")) == (2, "", 1)
+    assert message in outcome.err.splitlines()[-1]
     assert not Path("b.nc").exists()
 
 
@@ -128,7 +128,7 @@ def test_a_transition_file_is_read_once_and_named_in_the_result(pursuit, monkeyp
     house, search, cat = (EXAMPLES / f"{name}.csv" for name in ("house", "search", "cat"))
     pursuit("track", house, search, "--transition", cat, "--fit", "false-negative", "--out", "b.nc")
     stored = xr.load_dataset("b.nc")
-    assert sources == [cat] and (stored.transition, stored.fit) == (str(cat), "false-negative")
+    assert sources == [str(cat)] and (stored.transition, stored.fit) == (str(cat), "false-negative")
 
 
 @pytest.mark.parametrize("engine", ["h5netcdf", "scipy"])
