@@ -12,8 +12,11 @@ import pandas as pd
 from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.graph import Graph
-from model.io.rows import as_probability
-from model.io.tables import BLANK, Layout, as_table
+from model.io.rows import as_probability, find_header
+from model.io.sheets import read_sheet
+from model.io.squares import SquareReader
+from model.io.tables import BLANK, Layout, Places, Table, as_table, parse_table
+from model.io.text import FilePath
 from model.motion import CSR, csr_from_entries
 from model.nodes import NodeFinder
 
@@ -32,36 +35,45 @@ Blame = Callable[[int | None, str], InputError]  # an error about one entry, or 
 
 
 def read_moves(source: Any, graph: Graph) -> CSR:
-    """From a CSV file or DataFrame of from,to,probability; a networkx DiGraph; or a square matrix.
+    """From a file or DataFrame of from,to,probability; a networkx DiGraph; or a square matrix.
 
-    A matrix has a row for each source. With labels (xarray, pandas) it may list the nodes in any order;
-    without (scipy.sparse, NumPy) it follows the graph's.
+    A matrix has a row for each source. With labels (a file, xarray, pandas) it may list the nodes in any
+    order; without (scipy.sparse, NumPy) it follows the graph's.
     """
-    if isinstance(source, str | PathLike) or (
-        isinstance(source, pd.DataFrame) and any(_LAYOUT.match(list(source)))
-    ):
-        return _from_table(source, graph)
+    if isinstance(source, str | PathLike):
+        return _from_file(source, graph)
+    if isinstance(source, pd.DataFrame) and _LAYOUT.score(list(source)) > (source.shape == (len(graph),) * 2):
+        return _from_table(as_table(source, _LAYOUT), graph)
     entries = _from_digraph(source, graph) if hasattr(source, "is_directed") else _from_matrix(source, graph)
     return _checked(graph, entries, lambda _, problem: InputError(f"{_NAME}: {problem}"))
 
 
-def _from_table(source: Any, graph: Graph) -> CSR:
-    table, finder = as_table(source, _LAYOUT), NodeFinder(graph)
+def _from_file(path: FilePath, graph: Graph) -> CSR:
+    square = SquareReader(graph)
+    lines = read_sheet(path, lambda cells: max(_LAYOUT.score(cells), square.score(cells))).split("\n")
+    named = find_header(lines, _LAYOUT.score).score
+    header = None if named == len(_LAYOUT.columns) else find_header(lines, square.score)
+    if header is None or header.score <= named:
+        return _from_table(parse_table(path, lines, _LAYOUT), graph)
+    entries, places = square.entries(path, lines, header)
+    return _checked(graph, entries, _blame(places))
+
+
+def _blame(places: Places) -> Blame:
+    return lambda row, problem: (
+        InputError(f"{places.source}: {problem}") if row is None else places.error(row, problem)
+    )
+
+
+def _from_table(table: Table, graph: Graph) -> CSR:
+    finder = NodeFinder(graph)
     near, far = table.nodes("from", finder), table.nodes("to", finder)
     table.refuse((near == BLANK) | (far == BLANK), "expected a node under from, and one under to")
     table.refuse(pd.Index(near * len(graph) + far).duplicated(), "repeats the from and to of an earlier row")
     probability = table.convert(
         "probability", as_probability, lambda cell: f"expected a probability, not {cell!r}"
     )
-
-    def blame(row: int | None, problem: str) -> InputError:
-        return (
-            InputError(f"{table.places.source}: {problem}")
-            if row is None
-            else table.places.error(row, problem)
-        )
-
-    return _checked(graph, (near, far, probability), blame)
+    return _checked(graph, (near, far, probability), _blame(table.places))
 
 
 def _from_digraph(digraph: Any, graph: Graph) -> Entries:
@@ -106,8 +118,8 @@ def _from_matrix(matrix: Any, graph: Graph) -> Entries:
 def _checked(graph: Graph, entries: Entries, blame: Blame) -> CSR:
     near, far, probability = entries
     for entry in np.flatnonzero(~((probability >= 0) & (probability <= 1 + ROW_SUM_TOLERANCE)))[:1].tolist():
-        move = f"from {graph.labels[near[entry]]} to {graph.labels[far[entry]]}"
-        raise blame(entry, f"the probability {move} is {probability[entry]:g}; expected 0 to 1")
+        ends = f"from {graph.labels[near[entry]]} to {graph.labels[far[entry]]}"
+        raise blame(entry, f"the probability {ends} is {probability[entry]:g}; expected 0 to 1")
     totals = np.bincount(near, probability, len(graph))
     wrong = np.abs(totals - 1) > ROW_SUM_TOLERANCE
     for entry in np.flatnonzero(wrong[near])[:1].tolist():
@@ -120,4 +132,6 @@ def _checked(graph: Graph, entries: Entries, blame: Blame) -> CSR:
             None, f"no move leaves node {graph.labels[node]}; expected probabilities from it that sum to 1"
         )
     kept = probability > 0
-    return csr_from_entries(len(graph), near[kept], far[kept], (probability / totals[near])[kept])
+    moves, move = np.unique(near[kept].astype(np.int64) * len(graph) + far[kept], return_inverse=True)
+    summed = np.bincount(move, (probability / totals[near])[kept])  # a MultiDiGraph's parallel edges add up
+    return csr_from_entries(len(graph), moves // len(graph), moves % len(graph), summed)

@@ -95,7 +95,12 @@ class Table:
 
 def as_table(source: Any, layout: Layout) -> Table:
     """From the path of a CSV file or a workbook, a DataFrame, or what makes one, like a dict of columns."""
-    table = _read(source, layout) if isinstance(source, str | PathLike) else _from_frame(source, layout)
+    if isinstance(source, str | PathLike):
+        return parse_table(source, read_sheet(source, layout.score).split("\n"), layout)
+    return _with_rows(_from_frame(source, layout))
+
+
+def _with_rows(table: Table) -> Table:
     if not len(table):
         raise InputError(f"{table.places.source}: has no rows under its header")
     return table
@@ -117,8 +122,7 @@ def _from_frame(source: Any, layout: Layout) -> Table:
     return Table(columns, Places(layout.name, "row", index))
 
 
-def _read(path: FilePath, layout: Layout) -> Table:
-    lines = read_sheet(path, layout.score).split("\n")
+def parse_table(path: FilePath, lines: list[str], layout: Layout) -> Table:
     top, separator, header, _ = find_header(lines, layout.score)
     found = _find_columns(f"{path}, line {top}", header, layout)
     width = len(header)
@@ -133,7 +137,7 @@ def _read(path: FilePath, layout: Layout) -> Table:
         flat += map(intern, cells)  # most cells repeat
         flat += [""] * (width - len(cells))
     columns = {name: np.array(flat[column::width], object) for name, column in found.items()}
-    return Table(columns, Places(str(path), "line", np.array(numbers)))
+    return _with_rows(Table(columns, Places(str(path), "line", np.array(numbers))))
 
 
 def _is_comment(cells: list[str]) -> bool:

@@ -71,3 +71,49 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, rows, message):
 def test_a_bad_matrix_is_refused(source, message):
     with pytest.raises(InputError, match=message):
         read_moves(source, GRAPH)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LABELLED.to_pandas().to_csv(),
+        LABELLED.to_pandas().to_csv(index=False),
+        "Moves\n\n" + LABELLED[::-1].to_pandas().rename_axis(None).to_csv(sep=";", decimal=","),
+        '"a" "b" "c"\n"a" 0.25 0.75 0\n"b" 0 0 1\n"c" 0.5 0 0.5\n',  # R's write.table
+        "from/to,C,A,B\na,,25%,75%\nb,1,,\nc,1/2,1/2,\n",
+    ],
+)
+def test_a_square_table_gives_the_same_matrix(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    assert (as_matrix(read_moves(tmp_path / "t.csv", GRAPH)) == MATRIX).all()
+
+
+def test_columns_may_have_the_names_that_r_makes(tmp_path):
+    (tmp_path / "t.csv").write_text('"","X1","living.room"\n"1",0.25,0.75\n"living room",1,0\n')
+    moves = read_moves(tmp_path / "t.csv", Graph([1, "living room"], [0, 1]))
+    assert as_matrix(moves).tolist() == [[0.25, 0.75], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (LABELLED.T.to_pandas().to_csv(), "line 2: the probabilities from node a sum to 0.75"),
+        (",a,b,z\na,1,0,0\nb,1,0,0\nc,1,0,0", "line 1: the column 'z' is not in the graph"),
+        (",a,b,c\na,1,0,0\nb,1,0,0", "line 1: .*a row for each"),
+        (",a,b,c\na,1,0,0\na,1,0,0\nc,1,0,0", "line 3: expected one row for each node"),
+        (",a,b,c\na,1,0,0\nb,1,x,0\nc,1,0,0", "line 3: expected a probability, not 'x'"),
+        ("a,b,1\nb,c,1\nc,a,1", "line 1: "),
+    ],
+)
+def test_a_bad_square_table_is_refused_with_its_line(tmp_path, text, message):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_moves(tmp_path / "t.csv", GRAPH)
+
+
+def test_parallel_edges_add_up():
+    halves = [(a, b, weight / 2) for a, b, weight in DIGRAPH.edges(data="weight")]
+    doubled = nx.MultiDiGraph()
+    doubled.add_weighted_edges_from(halves * 2)
+    moves = read_moves(doubled, GRAPH)
+    assert moves.probability.tolist() == MATRIX[MATRIX > 0].tolist()
