@@ -56,7 +56,7 @@ def below_titles(path: FilePath, rows: list[Row]) -> list[Row]:
     if not count or count > len(rows) - count or not all(_is_numbers(cells) for _, cells in rows[count:]):
         return rows
     below = {cell for _, cells in rows[count:] for cell in cells}
-    if any(cells[0] in below or (len(cells) == 2 and cells[1] in below) for _, cells in rows[:count]):
+    if any(cells[0] in below or cells[-1] in below for _, cells in rows[:count]):
         return rows
     warnings.warn(f"{path}: what stands above line {rows[count][0]} is read as a heading", stacklevel=2)
     return rows[count:]

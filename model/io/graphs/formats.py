@@ -5,9 +5,10 @@ from pathlib import Path
 
 from model.errors import InputError
 from model.io.graphs import declared, libraries
+from model.io.graphs.headed_rows import header_score
 from model.io.graphs.json_forms import parse_json
 from model.io.graphs.listing import Listing
-from model.io.graphs.text import header_score, parse_text
+from model.io.graphs.text import parse_text
 from model.io.sheets import read_sheet
 from model.io.text import FilePath
 

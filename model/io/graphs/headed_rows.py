@@ -1,0 +1,122 @@
+"""Edges or neighbour lists under a header that names their columns."""
+
+import re
+
+from model.errors import InputError
+from model.io.graphs.bare_rows import too_many_cells
+from model.io.graphs.lines import uncommented_rows, unquoted
+from model.io.graphs.listing import Listing
+from model.io.graphs.lists import edge_list, neighbour_lists, quoted, refuse_strays
+from model.io.graphs.networkx_text import COMMENT_MARKS
+from model.io.rows import SEPARATORS, Header, find_header, heading, split_line
+from model.io.text import FilePath
+
+_KIND = "(node|vertex|station|stop|junction)"
+_NEAR = re.compile(rf"(source|src|from|start|origin){_KIND}?(id)?|u|({_KIND}|end|id)[1a]?")
+_FAR = re.compile(rf"(target|dst|dest|destination|to|end){_KIND}?(id)?|v|({_KIND}|end|id)[2b]")
+_NEIGHBOURS = re.compile(r"(neighbou?rs?|adjacent|adjacency)(nodes|list|1)?")
+_WEIGHT = re.compile(r"weights?|cost|length|distance|value")
+
+
+def header_score(cells: list[str]) -> int:
+    return int(end_columns(cells) is not None)
+
+
+def end_columns(cells: list[str]) -> tuple[int, int, bool] | None:
+    """If these are headings: the columns of a node and of its far ends, and whether those are a list."""
+    names = list(map(heading, cells))
+    for far_name in (_FAR, _NEIGHBOURS):
+        far = next((column for column, name in enumerate(names) if far_name.fullmatch(name)), None)
+        near = [column for column, name in enumerate(names) if column != far and _NEAR.fullmatch(name)]
+        if far is not None and near:
+            # In id,source,target the id is the edge's.
+            return min(near, key=lambda column: names[column] == "id"), far, far_name is _NEIGHBOURS
+    return (0, 1, False) if len(names) == 3 and _WEIGHT.fullmatch(names[2]) else None
+
+
+def _header(lines: list[str], sample: list[str], separators: list[str]) -> Header:
+    """A space parts the headings only if the rows have no other separator."""
+
+    def spaced_score(cells: list[str]) -> int:
+        cells = cells[cells[0] in COMMENT_MARKS :]
+        is_prose = all(len(line.split()) < len(cells) for line in sample[:-1] or sample)
+        is_list = any(cell.endswith(":") for cell in cells)  # a node and its neighbours
+        return 0 if is_prose or is_list else header_score(cells)
+
+    marks = separators or [mark for mark in SEPARATORS[:-1] if mark in "".join(sample[:1])]
+    header = find_header(lines, header_score, marks)
+    if header.score or separators:
+        return header
+    header = find_header(lines, spaced_score, [" "])
+    return header._replace(cells=header.cells[header.cells[0] in COMMENT_MARKS :])
+
+
+def parse_headed(
+    path: FilePath, lines: list[str], sample: list[str], separators: list[str], form: str | None
+) -> Listing | None:
+    """The graph under a header, if there is one."""
+    header = _header(lines, sample, separators)
+    top, separator, names, _ = header
+    if not (columns := end_columns(names)):
+        return None
+    near, far, listed = columns
+    rows = [
+        row for row in uncommented_rows(path, lines[top:], separator, top + 1, len(names)) if row[1] != names
+    ]
+    packed = listed and form != "edges" and not any(_WEIGHT.fullmatch(heading(name)) for name in names)
+    listed = packed or (form == "adjlist" and far == len(names) - 1)
+    heads = {cells[near] for _, cells in rows if len(cells) > near}
+    if len(names) > 2 and set(names[1:]) == {cells[0] for _, cells in rows}:
+        return None  # a matrix of nodes with such names
+    if listed:
+        rows = [
+            (line, cells[near : near + 1] + (_unpacked(cells[far:], heads) if packed else cells[far:]))
+            for line, cells in rows
+        ]
+    nodes = heads.union(cell for _, cells in rows for cell in (cells if listed else cells[far : far + 1]))
+    if _is_an_edge(path, lines, header, (names[near], names[far]), nodes):
+        return None
+    if listed:
+        return refuse_strays(neighbour_lists(path, rows), rows)
+    for row in (row for row in rows if len(row[1]) > len(names) and form is None):
+        if len(names) == 2:
+            raise too_many_cells(path, row, rows)
+        raise InputError.at(
+            path, row[0], f"has {len(row[1])} cells; expected at most the header's {len(names)}"
+        )
+    return edge_list(path, rows, header=names, near=near, far=far)
+
+
+def _is_an_edge(
+    path: FilePath, lines: list[str], header: Header, ends: tuple[str, str], nodes: set[str]
+) -> bool:
+    """Whether what looks like a header is one more edge, between nodes with names like u and v."""
+    above = [
+        (number, cells)
+        for number, line in enumerate(lines[: header.line - 1], 1)
+        if len(cells := split_line(line, header.separator)) == len(header.cells)
+        and not line.startswith(("# ", "% ", "// "))
+    ]
+    if any(end in cells for _, cells in above for end in ends):
+        return True
+    among_edges = [number for number, cells in above if not nodes.isdisjoint(cells[:2])]
+    if nodes.isdisjoint(ends):
+        for number in among_edges:
+            raise InputError.at(
+                path, number, f"names a node, but stands above the header on line {header.line}"
+            )
+        return False
+    if above or len(ends[0]) == 1:
+        return True
+    problem = (
+        "could be a header or an edge; if a header, write node1 and node2; if an edge, put those above it"
+    )
+    raise InputError.at(path, header.line, f"{quoted(header.cells)} {problem}")
+
+
+def _unpacked(cells: list[str], nodes: set[str]) -> list[str]:
+    """A whole list of neighbours may stand in one cell."""
+    if len(cells) != 1 or cells[0] in nodes:
+        return cells
+    packed = cells[0].strip("[](){}")
+    return [unquoted(part.strip()) for part in re.split("[,;]" if re.search("[,;]", packed) else " ", packed)]

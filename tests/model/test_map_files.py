@@ -1,0 +1,212 @@
+"""Lengths, directions, shapes and coordinates, from files and from networkx."""
+
+import datetime
+import logging
+
+import networkx as nx
+import openpyxl
+import pandas as pd
+import pytest
+import shapely
+
+from experiments.cli.console import with_flags
+from model.errors import InputError
+from model.io.graph_files import read_graph
+from model.io.tables import Layout, as_table
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+BEND = [(10.0, 50.0), (10.0005, 50.0004), (10.001, 50.0)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(text, **options):
+        (tmp_path / "g.csv").write_text(text)
+        return read_graph(tmp_path / "g.csv", **options)
+
+    return write_and_read
+
+
+def roads(graph):
+    ends, length, one_way, _ = graph.roads
+    lengths = [None] * len(ends) if length is None else length.round(1).tolist()
+    return [
+        (f"{graph.labels[a]}{'>' if arrow else '-'}{graph.labels[b]}", metres)
+        for (a, b), metres, arrow in zip(ends, lengths, one_way, strict=True)
+    ]
+
+
+def streets():
+    """As OSMnx makes them: a road and a bent one beside it, a loop, and a one-way street."""
+    graph = nx.MultiDiGraph(crs="epsg:4326")
+    graph.add_nodes_from(
+        [(1, {"x": 10.0, "y": 50.0}), (2, {"x": 10.001, "y": 50.0}), (3, {"x": 10.0, "y": 50.001})]
+    )
+    for way in (1, -1):
+        graph.add_edge(*(1, 2)[::way], length=71.5 + way / 1000, oneway=False, name="High Street")
+        graph.add_edge(*(1, 2)[::way], length=114.0, oneway=False, geometry=shapely.LineString(BEND[::way]))
+        graph.add_edge(2, 2, length=40.0, oneway=False)
+    graph.add_edge(3, 1, length=111.0, oneway=True)
+    return graph
+
+
+@pytest.fixture(params=["networkx", "graphml"])
+def town(request, tmp_path):
+    graph = streets()
+    if request.param == "networkx":
+        return graph
+    for *_, data in [*graph.nodes(data=True), *graph.edges(data=True)]:
+        data.update({key: str(value) for key, value in data.items()})
+    nx.write_graphml(graph, tmp_path / "town.graphml")
+    return tmp_path / "town.graphml"
+
+
+def test_a_street_map_keeps_each_road_once(town):
+    with pytest.warns(UserWarning, match="column name is ignored"):
+        graph = read_graph(town, one_way="follow")
+    assert roads(graph) == [("1-2", 71.5), ("1-2", 114), ("3>1", 111), ("2-2", 40)]
+    assert graph.roads.geometry.start.tolist() == [0, 0, 3, 3, 3]
+    assert list(map(tuple, graph.roads.geometry.points)) == BEND
+    assert graph.coordinates.xy.tolist() == [[10, 50], [10.001, 50], [10, 50.001]]
+    assert graph.coordinates.degrees
+
+
+def test_one_way_streets_need_a_choice(town):
+    with pytest.raises(InputError, match=r"from 3 to 1 is directed.*one_way='follow'"):
+        read_graph(town)
+    for source in (town, read_graph(town, one_way="follow")):
+        graph = read_graph(source, one_way="ignore", ignore_lengths=True)
+        assert graph.roads.length is None
+        assert not graph.roads.one_way.any()
+        assert graph.edges.tolist() == [[0, 1], [0, 2]]
+
+
+def test_a_directed_graph_with_every_reverse_is_undirected():
+    graph = nx.MultiDiGraph([(1, 2), (1, 2), (2, 1), (2, 2)])
+    assert not read_graph(graph).roads.one_way.any()
+
+
+def test_opposite_edges_of_different_lengths_are_two_roads():
+    graph = nx.DiGraph([(1, 2, {"length": 100}), (2, 1, {"length": 300})])
+    assert roads(read_graph(graph, one_way="follow")) == [("1>2", 100), ("2>1", 300)]
+
+
+def test_an_undirected_networkx_graph_cannot_say_which_way():
+    with pytest.raises(InputError, match="does not keep which way"):
+        read_graph(nx.Graph([(1, 2, {"oneway": True})]), one_way="follow")
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("from,to,length,oneway\na,b,12.5,no\nb,a,12.5,\nc,b,1250,yes\n", {}),
+        ("Length;U;V;One way\n12,5;a;b;0\n1250;b;c;-1\n", {}),
+        ("Source,Target,Type,metres\na,b,Undirected,12.5\nc,b,Directed,1.25E+03\n", {"length": "Metres"}),
+        ("# Directed graph\na b 12.5\nb a 12.5\nc b 1250\n", {"length": "weight", "graph_format": "edges"}),
+        ("# directed\na b {'length': 12.5}\nb a {'length': 12.5}\nc b {'length': np.float64(1250)}\n", {}),
+    ],
+)
+def test_tables_give_lengths_and_directions(read, text, options):
+    assert roads(read(text, one_way="follow", **options)) == [("a-b", 12.5), ("c>b", 1250)]
+
+
+def test_arrows_are_one_way(read):
+    assert roads(read("a -- b\nc -> b\n", one_way="follow")) == [("a-b", None), ("c>b", None)]
+
+
+@pytest.mark.parametrize("cell", ["-3", "", "far", "inf", "1,250", "12 km"])
+def test_a_bad_length_is_refused_by_its_line(read, cell):
+    text = f"from;to;length\na;b;0\n\nb;c;{cell}\n"
+    with pytest.raises(InputError, match=r"line 4: the edge from b to c has .*length"):
+        read(text)
+    assert len(read(text, ignore_lengths=True).edges) == 2
+
+
+def test_a_missing_length_in_networkx_names_its_edge():
+    with pytest.raises(InputError, match="from 2 to 3 has no length"):
+        read_graph(nx.Graph([(1, 2, {"length": 5}), (2, 3)]))
+
+
+def test_dropped_columns_are_named(read):
+    with pytest.warns(UserWarning, match="column minutes is ignored.*length='minutes'"):
+        read("from,to,minutes\na,b,3\n")
+    with pytest.raises(InputError, match=r"no 'metres'.*minutes"):
+        read("from,to,minutes\na,b,3\n", length="metres")
+
+
+@pytest.mark.parametrize(("crs", "degrees"), [(None, False), ("EPSG:32633", False), ("EPSG:4258", True)])
+def test_x_and_y_are_degrees_only_if_the_crs_says_so(crs, degrees):
+    graph = streets()
+    graph.graph["crs"] = crs
+    assert read_graph(graph, one_way="ignore").coordinates[1:] == (degrees, crs)
+
+
+def test_a_nodes_file_places_the_nodes(read, tmp_path):
+    (tmp_path / "n.csv").write_text(
+        "ID;Latitude;Longitude;Name;Zone\n2;50,1;10,2;b;1\n1;50,3;10,4;a;1\n9;0;0;z;2\n"
+    )
+    for text in ("1,2", "a,b"):
+        with pytest.warns(UserWarning, match="line 4: not a node"):
+            coordinates = read(text, nodes_file=tmp_path / "n.csv").coordinates
+        assert (coordinates.xy.tolist(), coordinates.degrees) == ([[10.4, 50.3], [10.2, 50.1]], True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("node,x,y\na,0,0\n", "no row places node b"),
+        ("node,x,y\na,0,0\nb,1,\n", "line 3: expected a number"),
+        ("node,x,y\na,0,0\nb,1,1\na,2,2\n", "line 4: an earlier row"),
+        ("node,lon,lat\na,0,0\nb,1,120\n", "line 3: .*expected degrees"),
+        ("node,east,north\na,0,0\n", "expected the header"),
+    ],
+)
+def test_a_bad_nodes_file_is_refused(read, tmp_path, text, message):
+    (tmp_path / "n.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read("a,b", nodes_file=tmp_path / "n.csv")
+
+
+def test_one_workbook_may_hold_edges_nodes_and_a_log(tmp_path):
+    path = tmp_path / "search.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"node": ["a", "b"], "x": [0, 3], "y": [0, 4]}).to_excel(book, sheet_name="nodes")
+        pd.DataFrame({"from": ["a"], "to": ["b"], "length": [5.5]}).to_excel(
+            book, sheet_name="edges", startrow=2
+        )
+        looks = {"time": [datetime.datetime(2024, 3, 5, 9, 30)], "note": ["cold,\nwet"], "found": [False]}
+        pd.DataFrame(looks).to_excel(book, sheet_name="log", index=False, startrow=3)
+    with pytest.warns(UserWarning, match="sheet '(edges|nodes)' is read"):
+        graph = read_graph(path, nodes_file=path)
+    assert (roads(graph), graph.coordinates.xy.tolist()) == ([("a-b", 5.5)], [[0, 0], [3, 4]])
+    log = as_table(path, Layout("the log", {"time": [], "found": []}, ["time"]))
+    assert [log.columns["time"][0], log.columns["found"][0], log.places.of(0)] == [
+        "2024-03-05 09:30:00",
+        "False",
+        "line 5",
+    ]
+
+
+def test_a_workbook_that_is_damaged_or_has_two_such_sheets_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("more")):
+        sheet.append(["from", "to"])
+    book.save(tmp_path / "g.xlsx")
+    with pytest.raises(InputError, match="'Sheet' or 'more'"):
+        read_graph(tmp_path / "g.xlsx")
+    (tmp_path / "g.xlsx").write_text("from,to")
+    with pytest.raises(InputError, match="Excel workbook"):
+        read_graph(tmp_path / "g.xlsx")
+
+
+def test_the_size_of_what_was_read_is_logged(read, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("pursuit"), "propagate", True)
+    with caplog.at_level(logging.INFO, "pursuit"):
+        read("a,b\nb,a\nb,c\n")
+    assert caplog.messages[-1].endswith("g.csv: read 3 nodes and 2 edges")
+
+
+def test_commands_spell_keywords_as_flags():
+    message = "`one_way='follow'`, `ignore_lengths=True`, `length='in m'` or `length=`"
+    assert with_flags(message) == "--one-way follow, --ignore-lengths, --length 'in m' or --length"
