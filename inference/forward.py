@@ -19,6 +19,7 @@ from model.motion import CSC
 from model.sensors import Likelihood
 
 SUM, LOG_SUM, MAX = range(3)
+WIDTHS = (3, 4, 5)  # the longest columns of walks on paths, on rings with chords and on grids
 
 TIE = 1e-9  # probabilities this close, relatively, are equal; this close to 1, certain
 FAINT = 1e-290  # below this a probability is in danger of being rounded to 0
@@ -39,18 +40,47 @@ def plus(semiring: int, left: float, right: float) -> float:
 
 
 @kernel(inline=True)
-def _predict(semiring: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
+def _predict(semiring: int, width: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
+    start, source, probability = transition
+    base = np.uint64(start[0])
     for state in range(len(predicted)):
+        first = base + np.uint64(state * width) if width else np.uint64(start[state])
         inflow = 0.0 if semiring == SUM else -np.inf
-        for entry in range(transition.start[state], transition.start[state + 1]):
-            flow = times(semiring, belief[transition.source[entry]], transition.probability[entry])
-            inflow = plus(semiring, inflow, flow)
+        for offset in range(width or np.int64(start[state + 1] - start[state])):
+            entry = first + np.uint64(offset)
+            inflow = plus(semiring, inflow, times(semiring, belief[source[entry]], probability[entry]))
         predicted[state] = inflow
 
 
 @kernel
 def predict(transition: CSC, belief: Floats, predicted: Floats) -> None:
-    _predict(SUM, transition, belief, predicted)
+    _predict(SUM, 0, transition, belief, predicted)
+
+
+@kernel
+def advance(semiring: int, width: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
+    """`predict` in any semiring. `width` is 0, or one of WIDTHS that is the length of every column.
+
+    Each case compiles to a loop of its own. With a fixed width it unrolls, and is twice as fast.
+    """
+    if semiring == LOG_SUM:
+        _predict(LOG_SUM, 0, transition, belief, predicted)
+    elif semiring == SUM:
+        _predict_by_width(SUM, width, transition, belief, predicted)
+    else:
+        _predict_by_width(MAX, width, transition, belief, predicted)
+
+
+@kernel(inline=True)
+def _predict_by_width(semiring: int, width: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
+    if width == 3:
+        _predict(semiring, 3, transition, belief, predicted)
+    elif width == 4:
+        _predict(semiring, 4, transition, belief, predicted)
+    elif width == 5:
+        _predict(semiring, 5, transition, belief, predicted)
+    else:
+        _predict(semiring, 0, transition, belief, predicted)
 
 
 @kernel(inline=True)
@@ -102,17 +132,6 @@ def normalise(belief: Floats) -> float:
         for node in range(len(belief)):
             belief[node] /= total
     return total
-
-
-@kernel
-def advance(semiring: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
-    """`predict` in any semiring. Each gets a loop of its own, with no test inside."""
-    if semiring == SUM:
-        predict(transition, belief, predicted)
-    elif semiring == MAX:
-        _predict(MAX, transition, belief, predicted)
-    else:
-        _predict(LOG_SUM, transition, belief, predicted)
 
 
 @kernel

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from inference.forward import FAINT, MAX, SUM, advance, greatest, least, ratio, rescale, times, weigh
+from inference.forward import FAINT, MAX, SUM, WIDTHS, advance, greatest, least, ratio, rescale, times, weigh
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
 from model.motion import CSC, CSR, Motion
@@ -24,6 +24,7 @@ class Batch(NamedTuple):
     start: Indices  # (matrices, states + 1)
     other: Indices  # (entries,)
     probability: Floats  # (entries,)
+    width: int = 0  # if not 0, the length of every row or column
 
 
 class Block(NamedTuple):
@@ -65,6 +66,22 @@ def new_batch(matrices: Sequence[CSR | CSC], semiring: int) -> Batch:
     return Batch(np.stack(starts) + offsets[:, None], np.concatenate(others), probability)
 
 
+def padded(block: Block, semiring: int) -> Block:
+    """The block with zeros added to make its columns one width (the ELLPACK layout), if that will pay."""
+    start, other, probability, _ = block.batch
+    if len(block.matrix) * block.substeps < 32 * len(start):
+        return block
+    lengths = np.diff(start)
+    width = max(int(lengths.max()), WIDTHS[0])
+    if width not in WIDTHS:
+        return block
+    filled = (np.arange(width) < lengths[..., None]).ravel()
+    others, probabilities = np.zeros(len(filled), np.uint32), lift(semiring, np.zeros(len(filled)))
+    others[filled], probabilities[filled] = other, probability
+    starts = width * (np.arange(len(start))[:, None] * lengths.shape[1] + np.arange(start.shape[1]))
+    return block._replace(batch=Batch(starts.astype(np.uint32), others, probabilities, width))
+
+
 def lift(semiring: int, probability: Floats) -> Floats:
     """Probabilities as elements of the semiring."""
     with np.errstate(divide="ignore"):
@@ -82,6 +99,7 @@ def forward(hmm: HMM, semiring: int, history: Floats | None = None, leak: float 
     rows = NO_ROWS if history is None else history
     terms, floor, peaks = [], least(hmm.prior), 0.0
     for block in hmm.blocks(semiring):
+        block = padded(block, semiring)
         log_evidence = np.full(len(block.matrix), -np.inf)
         floor, peak = _forward(
             semiring, block, leak, floor, beliefs, hmm.motion.first_state, rows, log_evidence
@@ -119,7 +137,7 @@ def _forward(
             floor = least(belief)
         earlier_peak, earlier_factor = condition(semiring, block, index, BEFORE, belief)
         for _ in range(block.substeps if step else 0):
-            advance(semiring, matrix_at(block, index), belief, spare)
+            advance(semiring, block.batch.width, matrix_at(block, index), belief, spare)
             belief, spare = spare, belief
         peak, factor = condition(semiring, block, index, AFTER, belief)
         floor *= earlier_factor * least_move * factor

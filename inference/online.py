@@ -57,32 +57,31 @@ class Tracker:
         self._model = as_model(graph, options)
         self._motion, self._find = self._model.motion, self._model.finder.require
         self._agent = -1 if agent is None else self._find(agent, "the agent node")
-        self._reports = {report: index for index, report in enumerate(self._model.sensor.reports)}
-        self._readings: dict[tuple[int, int | None], _Reading] = {}
+        self._surveys: dict[tuple[Hashable, Hashable], _Reading] = {}
+        self._entries: dict[int, _Reading] = {}
         self._least_moves: dict[int, float] = {}
         # Row `_now` is the belief, in `_semiring`. None of its probabilities lies between 0 and `_floor`.
         self._beliefs = np.stack([self._model.prior(self._agent)] * 3)
         self._now, self._semiring, self._floor = 0, SUM, 0.0
         self.round = 1
         self.log_likelihood = 0.0
-        if agent is not None and not Tracker._weigh(self, self._reading(self._agent, None)):
+        if agent is not None and not Tracker._weigh(self, self._entry(self._agent)):
             self._refuse(meeting_problem(agent, at_start=True))
 
     def observe_survey(self, node: Hashable, found: Hashable) -> None:
         """`found` is True or False, or one of the reports in the sensor's table."""
         try:
-            report = self._reports[found]
+            reading = self._surveys[node, found]
         except (KeyError, TypeError):
-            raise InputError(
-                f"found must be {' or '.join(map(repr, self._reports))}, not {found!r}"
-            ) from None
-        if not self._weigh(self._reading(self._find(node), report)):
-            self._refuse(survey_problem(node, self._model.sensor.reports[report]))
+            reading = self._survey(node, found)
+        if not self._weigh(reading):
+            reports = self._model.sensor.reports
+            self._refuse(survey_problem(node, reports[reports.index(found)]))
 
     def observe_entry(self, node: Hashable) -> None:
         """The observer has walked onto `node`, and the target was not there."""
         position = self._find(node)
-        if not self._weigh(self._reading(position, None)):
+        if not self._weigh(self._entries.get(position) or self._entry(position)):
             self._refuse(entry_problem(node))
         self._agent = position
 
@@ -127,34 +126,44 @@ class Tracker:
     def _probabilities(self) -> Floats:
         return self._beliefs[self._now].copy() if self._semiring == SUM else np.exp(self._beliefs[self._now])
 
-    def _reading(self, node: int, report: int | None) -> _Reading:
-        """Of a survey's report or, with none, of the observer standing on the node (or nowhere, on −1)."""
-        if (reading := self._readings.get((node, report))) is None:
-            nodes = np.array([node])
-            row: Likelihoods = (
-                detections(np.array([0, node >= 0]), nodes[nodes >= 0], np.zeros(1, bool))
-                if report is None
-                else self._model.sensor.likelihoods(nodes, np.array([report]))
-            )
-            _, state, there, elsewhere = on_states(row, self._motion)
-            if len(self._readings) > _KEPT_READINGS:
-                self._readings.clear()
-            reading = self._readings[node, report] = _new_reading(state, there, elsewhere.item())
-        return reading
+    def _survey(self, node: Hashable, found: Hashable) -> _Reading:
+        position, sensor = self._find(node), self._model.sensor
+        if np.ndim(found) or found not in sensor.reports:
+            raise InputError(f"found must be {' or '.join(map(repr, sensor.reports))}, not {found!r}")
+        row = sensor.likelihoods(np.array([position]), np.array([sensor.reports.index(found)]))
+        return self._keep(self._surveys, (self._model.graph.labels[position], found), row)
+
+    def _entry(self, agent: int) -> _Reading:
+        """The target is not on this node. On −1, that says nothing."""
+        nodes = np.array([agent] if agent >= 0 else [], int)
+        return self._keep(
+            self._entries, agent, detections(np.array([0, len(nodes)]), nodes, np.zeros(1, bool))
+        )
+
+    def _keep(self, kept: dict[Any, _Reading], key: Hashable, row: Likelihoods) -> _Reading:
+        if len(kept) > _KEPT_READINGS:
+            kept.clear()
+        _, state, there, elsewhere = on_states(row, self._motion)
+        kept[key] = _new_reading(state, there, elsewhere.item())
+        return kept[key]
 
     def _weigh(self, reading: _Reading) -> bool:
         state, there, elsewhere, factor = reading
-        self._make_room(factor)
+        self._floor *= factor
+        if self._floor < FAINT:
+            self._choose_semiring(factor)
         return self._accept(_updated(self._semiring, self._beliefs, self._now, state, there, elsewhere))
 
     def _move(self, agent: int) -> bool:
-        start, source, probability = self._motion.columns(agent, self.round + 1)
-        if self._motion.varies or agent not in self._least_moves:
-            self._least_moves[agent] = least(probability) ** self._motion.substeps
-        self._make_room(self._least_moves[agent])
-        if self._semiring != SUM:
-            probability = lift(LOG_SUM, probability)
-        state, there, _, _ = self._reading(agent, None)
+        motion = self._motion
+        start, source, probability = motion.columns(agent, self.round + 1)
+        if motion.varies or agent not in self._least_moves:
+            self._least_moves[agent] = least(probability) ** motion.substeps
+        self._floor *= self._least_moves[agent]
+        if self._floor < FAINT:
+            self._choose_semiring(self._least_moves[agent])
+            probability = lift(self._semiring, probability)
+        state, there, _, _ = self._entries.get(agent) or self._entry(agent)
         return self._accept(
             _moved(
                 self._semiring,
@@ -163,22 +172,19 @@ class Tracker:
                 start,
                 source,
                 probability,
-                self._motion.substeps,
+                motion.substeps,
                 state,
                 there,
             )
         )
 
-    def _make_room(self, factor: float) -> None:
+    def _choose_semiring(self, factor: float) -> None:
         """Work in logarithms for as long as multiplying by `factor` could round a probability to 0."""
-        self._floor *= factor
-        if self._floor < FAINT:
-            belief = self._beliefs[self._now]
-            logs = self._semiring != SUM
-            self._floor = factor * (math.exp(belief[belief > -np.inf].min()) if logs else least(belief))
-            if logs != (self._floor < FAINT):
-                belief[:] = np.exp(belief) if logs else lift(LOG_SUM, belief)
-                self._semiring = SUM if logs else LOG_SUM
+        belief, logs = self._beliefs[self._now], self._semiring != SUM
+        self._floor = factor * (math.exp(belief[belief > -np.inf].min()) if logs else least(belief))
+        if logs != (self._floor < FAINT):
+            belief[:] = np.exp(belief) if logs else lift(LOG_SUM, belief)
+            self._semiring = SUM if logs else LOG_SUM
 
     def _accept(self, log_evidence: float) -> bool:
         """Make the next row the belief, if the evidence behind it was possible."""
@@ -229,7 +235,7 @@ class ParticleTracker(Tracker):
     def _move(self, agent: int) -> bool:
         for _ in range(self._motion.substeps):
             move(self._particles, self._motion.rows(agent, self.round + 1), self._stream)
-        return self._weigh(self._reading(agent, None))
+        return self._weigh(self._entry(agent))
 
 
 def _new_reading(state: Indices, there: Floats, elsewhere: float) -> _Reading:
@@ -264,7 +270,7 @@ def _moved(
     belief = beliefs[now]
     for left in range(substeps - 1, -1, -1):
         moved = beliefs[(now + 1 + left % 2) % 3]
-        advance(semiring, CSC(start, source, probability), belief, moved)
+        advance(semiring, 0, CSC(start, source, probability), belief, moved)
         belief = moved
     weigh(semiring, belief, Likelihood(state, there, 1.0))
     return rescale(semiring, belief)

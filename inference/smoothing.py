@@ -8,7 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from inference.forward import FAINT, LOG_SUM, SUM, advance, plus, rescale, times
-from inference.hmm import AFTER, BEFORE, HMM, NO_ROWS, Block, Filtered, condition, forward, lift, matrix_at
+from inference.hmm import (
+    AFTER,
+    BEFORE,
+    HMM,
+    NO_ROWS,
+    Block,
+    Filtered,
+    condition,
+    forward,
+    lift,
+    matrix_at,
+    padded,
+)
 from model.arrays import Floats
 from model.compiled import kernel
 from model.motion import CSC
@@ -54,6 +66,7 @@ def backward(hmm: HMM, semiring: int, history: Floats, moves: Floats) -> bool:
     """Turn α into γ. Return False if past and future so nearly rule each other out that it underflows."""
     messages = lift(semiring, np.ones((2, len(hmm.prior))))
     blocks = hmm.blocks(semiring, by_rows=True, backward=True)
+    blocks = blocks if len(moves) else (padded(block, semiring) for block in blocks)
     overlap = min(_backward(semiring, block, history, messages, moves) for block in blocks)
     return semiring != SUM or overlap > -_SAFE
 
@@ -65,7 +78,7 @@ def _backward(semiring: int, block: Block, history: Floats, messages: Floats, mo
     for index in range(len(block.matrix) - 1, -1 if block.first else 0, -1):
         condition(semiring, block, index, AFTER, message)
         for _ in range(block.substeps):
-            advance(semiring, matrix_at(block, index), message, spare)
+            advance(semiring, block.batch.width, matrix_at(block, index), message, spare)
             message, spare = spare, message
         condition(semiring, block, index, BEFORE, message)
         log_total, belief = rescale(semiring, message), history[block.first + index - 1]

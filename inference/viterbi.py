@@ -31,7 +31,7 @@ def _trace_back(
         belief = history[step - 1]
         condition(semiring, block, index, BEFORE, belief)
         for substep in range(len(between)):
-            advance(semiring, transition, between[substep - 1] if substep else belief, between[substep])
+            advance(semiring, 0, transition, between[substep - 1] if substep else belief, between[substep])
         for path in range(paths.shape[1]):
             state = paths[step, path]
             for substep in range(len(between), -1, -1):

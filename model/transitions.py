@@ -64,7 +64,7 @@ class Steered(Motion):
 
 def _numbered_columns(moves: CSR) -> Any:
     """The pattern by columns, with each entry's place by rows for its probability."""
-    numbers: Any = np.arange(len(moves.destination), dtype=np.uint32)
+    numbers: Any = np.arange(len(moves.destination))
     return by_columns(moves._replace(probability=numbers))
 
 
@@ -85,7 +85,7 @@ def new_transitions(motion: Motion) -> Transitions:
     probability = np.zeros((slots, 2, len(source)))
     probability[: len(table), 0], probability[: len(table), 1] = table, table[:, row_entry]
     wander = np.stack([moves.probability] * 2)
-    pattern: Any = (moves.start, moves.destination, column_start, source, row_entry)
+    pattern: Any = (moves.start, moves.destination, column_start, source, row_entry.astype(np.uint32))
     return Transitions(*pattern, probability, np.full(slots, -1), wander, pull, direction)  # type: ignore[call-arg]
 
 

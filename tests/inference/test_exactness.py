@@ -46,7 +46,9 @@ def arithmetic(logarithms):
                     module, "exact_forward", lambda hmm, history: (LOG_SUM, forward(hmm, LOG_SUM, history))
                 )
             patch.setattr(
-                Tracker, "_make_room", lambda self, factor, make=Tracker._make_room: make(self, 0.0)
+                Tracker,
+                "_choose_semiring",
+                lambda self, factor, make=Tracker._choose_semiring: make(self, 0.0),
             )
         yield
 
