@@ -154,7 +154,7 @@ class Unrolled:
                 return row, entry_problem(labels[agent])
             start, source, probability = self.matrix(step, by_rows=False)
             for _ in range(self.motion.substeps):
-                advance(LOG_SUM, CSC(start, source, lift(LOG_SUM, probability)), score.copy(), score)
+                advance(LOG_SUM, 0, CSC(start, source, lift(LOG_SUM, probability)), score.copy(), score)
         score[on_observer != capture] = -np.inf
         if score.max() == -np.inf:
             if capture:
