@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,20 +53,33 @@ def split_line(line: str, separator: str) -> list[str]:
 
 def split_rows(path: FilePath, lines: list[str], separator: str, first_line: int = 1) -> Iterator[Row]:
     """Each row that holds anything, without the padding around its cells or the empty cells at its end."""
+    rows: Iterator[Row]
+    text = "".join(lines)
+    if '"' in text:
+        rows = _quoted_rows(path, lines, separator, first_line)
+    else:
+        rows = enumerate(map(str.split, lines, repeat(None if separator == " " else separator)), first_line)
+    padded = not text.isascii() or any(space in text for space in {" ", "\t", '"'} - {separator})
+    for line, cells in rows:
+        if padded:
+            cells = list(map(str.strip, cells))
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield line, cells
+
+
+def _quoted_rows(path: FilePath, lines: list[str], separator: str, first_line: int) -> Iterator[Row]:
     if separator == " ":
         lines = [line.replace("\t", " ").replace("\xa0", " ") for line in lines]
     # Only a quotation that is never closed runs on into the empty line added here.
     reader = csv.reader((f"{line}\n" for line in [*lines, ""]), delimiter=separator, skipinitialspace=True)
     line = first_line
     try:
-        for raw in reader:
-            if raw and reader.line_num > len(lines):
+        for cells in reader:
+            if cells and reader.line_num > len(lines):
                 raise csv.Error
-            cells = list(map(str.strip, raw))
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield line, cells
+            yield line, cells
             line = first_line + reader.line_num
     except csv.Error:
         raise InputError.at(path, line, "a cell never ends; is a quotation mark left open?") from None

@@ -65,26 +65,28 @@ def parse_headed(
     ]
     packed = listed and form != "edges" and not any(_WEIGHT.fullmatch(heading(name)) for name in names)
     listed = packed or (form == "adjlist" and far == len(names) - 1)
-    heads = {cells[near] for _, cells in rows if len(cells) > near}
-    if len(names) > 2 and set(names[1:]) == {cells[0] for _, cells in rows}:
+    if len(names) == len(rows) + 1 > 2 and set(names[1:]) == {cells[0] for _, cells in rows}:
         return None  # a matrix of nodes with such names
     if listed:
+        heads = {cells[near] for _, cells in rows if len(cells) > near}
         rows = [
             (line, cells[near : near + 1] + (_unpacked(cells[far:], heads) if packed else cells[far:]))
             for line, cells in rows
         ]
-    nodes = heads.union(cell for _, cells in rows for cell in (cells if listed else cells[far : far + 1]))
-    if _is_an_edge(path, lines, header, (names[near], names[far]), nodes):
+        listing = neighbour_lists(path, rows)
+    else:
+        listing = edge_list(path, rows, header=names, near=near, far=far)
+    if _is_an_edge(path, lines, header, (names[near], names[far]), set(listing.labels)):
         return None
     if listed:
-        return refuse_strays(neighbour_lists(path, rows), rows)
+        return refuse_strays(listing, rows)
     for row in (row for row in rows if len(row[1]) > len(names) and form is None):
         if len(names) == 2:
             raise too_many_cells(path, row, rows)
         raise InputError.at(
             path, row[0], f"has {len(row[1])} cells; expected at most the header's {len(names)}"
         )
-    return edge_list(path, rows, header=names, near=near, far=far)
+    return listing
 
 
 def _is_an_edge(

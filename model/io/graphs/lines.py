@@ -41,6 +41,9 @@ def uncommented_rows(
     path: FilePath, lines: list[str], separator: str, first: int = 1, width: int = 0
 ) -> list[Row]:
     """The rows that are not comments. `width` is the header's, if there is one."""
+    text = "".join(lines)
+    if not any(mark in text for mark in COMMENT_MARKS):
+        return list(split_rows(path, lines, separator, first))
     marked = {number for number, line in enumerate(lines, first) if line.lstrip().startswith(COMMENT_MARKS)}
     plain = (
         ["" if number in marked else line for number, line in enumerate(lines, first)] if marked else lines

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def edge_list(
         if len(cells) <= last or not (cells[near] and cells[far]):
             raise InputError.at(path, line, f"expected the two ends of an edge, not {quoted(cells)}")
         ends += cells[near], cells[far]
-    width = max((len(cells) for _, cells in rows), default=0)
+    width = max(map(len, map(itemgetter(1), rows)), default=0)
     if (
         not header
         and width > 2
