@@ -124,6 +124,7 @@ def test_bad_files_are_refused_by_name(read, name, text, message):
 
 def test_the_option_settles_a_row_of_three(read):
     assert named_edges(read("1 2 50\n", graph_format="adjlist")) == [[1, 2], [1, 50]]
+    assert len(read("u v w\nv w\nw\n", "g.adjlist").edges) == 3
 
 
 def test_a_networkx_graph_keeps_its_labels_and_order():

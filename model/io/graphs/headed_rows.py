@@ -67,6 +67,8 @@ def parse_headed(
     listed = packed or (form == "adjlist" and far == len(names) - 1)
     if len(names) == len(rows) + 1 > 2 and set(names[1:]) == {cells[0] for _, cells in rows}:
         return None  # a matrix of nodes with such names
+    if form == "adjlist" and not listed and any(cells[0] == names[far] for _, cells in rows):
+        return None  # a node's neighbours, with such names
     if listed:
         heads = {cells[near] for _, cells in rows if len(cells) > near}
         rows = [
