@@ -19,6 +19,7 @@ SEPARATORS = ("\t", ";", ",", "|", " ")
 _NOTHING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
 
 _TOP = 50  # lines in which the header may stand
+_GROUPED = re.compile(r"[+-]?[0-9]{1,3}([,.\s])[0-9]{3}(?:\1[0-9]{3})*(?!\1)[.,][0-9]+")  # such as 1,250.5
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
@@ -116,7 +117,9 @@ def as_numbers(cells: Sequence[Any]) -> Floats:
     doubtful = "." if any("," in text and not _THOUSANDS.fullmatch(text) for text in texts) else ","
     numbers = np.full(len(texts), np.nan)
     for index, text in enumerate(texts):
-        if not (doubtful in text and _THOUSANDS.fullmatch(text)):
+        if grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped[1], "")
+        if grouped or not (doubtful in text and _THOUSANDS.fullmatch(text)):
             with suppress(ValueError):
                 numbers[index] = float(text.replace(",", "."))
     return numbers

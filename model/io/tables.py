@@ -86,7 +86,11 @@ class Table:
             found = finder.find(cell)
             return BLANK if found is None and is_blank(cell) else found
 
-        return self.convert(name, position, lambda cell: finder.unknown(cell, f"the {name} node"))
+        return self.convert(
+            name,
+            position,
+            lambda cell: finder.unknown(cell, "the node" if name == "node" else f"the {name} node"),
+        )
 
     def refuse(self, bad: NDArray[np.bool_], problem: str) -> None:
         if bad.any():

@@ -101,6 +101,7 @@ def test_an_undirected_networkx_graph_cannot_say_which_way():
     ("text", "options"),
     [
         ("from,to,length,oneway\na,b,12.5,no\nb,a,12.5,\nc,b,1250,yes\n", {}),
+        ('from,to,length,oneway\na,b,12.5,no\nc,b,"1,250.00",yes\n', {}),
         ("Length;U;V;One way\n12,5;a;b;0\n1250;b;c;-1\n", {}),
         ("Source,Target,Type,metres\na,b,Undirected,12.5\nc,b,Directed,1.25E+03\n", {"length": "Metres"}),
         ("# Directed graph\na b 12.5\nb a 12.5\nc b 1250\n", {"length": "weight", "graph_format": "edges"}),

@@ -23,13 +23,21 @@ _TOP = 20  # rows in which a title may stand
 def parse_rows(path: FilePath, rows: list[Row], form: str | None) -> Listing:
     if not rows:
         return edge_list(path, rows)
-    if matrix := adjacency_matrix(path, rows, form):
+    width = len(rows[-1][1])
+    titled = len(rows) - width < _TOP and all(
+        len(cells) < width and not _is_numbers(cells) for _, cells in rows[:-width]
+    )
+    if matrix := adjacency_matrix(path, rows, form) or (
+        titled and adjacency_matrix(path, rows[-width:], form)
+    ):
         return matrix
     rows = below_titles(path, rows)
     if matrix := adjacency_matrix(path, rows, form):
         return matrix
-    if form == "matrix":
-        raise InputError(f"{path}: expected a square table of numbers, none negative")
+    only_bits = len(rows) > 2 and width > 2 and all(cell in ("0", "1") for _, cells in rows for cell in cells)
+    if form == "matrix" or only_bits or not rows[0][1][0]:
+        expected = "the two ends of an edge, or a square matrix with a row and a column for each node"
+        raise InputError.at(path, rows[0][0], f"expected {expected}")
     if counted := _under_counts(path, rows, form):
         return counted
     if form == "adjlist":

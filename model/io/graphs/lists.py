@@ -80,29 +80,37 @@ def refuse_strays(listing: Listing, rows: list[Row]) -> Listing:
 
 def adjacency_matrix(path: FilePath, rows: list[Row], form: str | None) -> Listing | None:
     """The graph of a square table, bare or with its nodes' names, if the rows are that and nothing else."""
-    top, body = rows[0][1], [cells for _, cells in rows]
-    if len(top) not in (len(rows) - 1, len(rows)) or (len(rows) < 3 and form != "matrix"):
+    top = rows[0][1]
+    if len(top) not in (len(rows) - 1, len(rows)) or len(rows) < (2 if form == "matrix" else 3):
         return None
-    down = [cells[0] for cells in body[1:]]
-    labels: Sequence[object] = range(len(rows))
-    if sorted(top[-len(down) :]) == sorted(down) and (len(top) < len(rows) or whole_number(top[0]) is None):
-        labels, body = top[-len(down) :], [cells[1:] for cells in body[1:]]
-        by_node = dict(zip(down, body, strict=True))
-        body = [by_node[name] + [""] * (len(down) - len(by_node[name])) for name in top[-len(down) :]]
-    elif len(top) < len(rows):
-        labels, body = top, body[1:]
-    if len(set(labels)) < len(labels) or any(len(cells) != len(labels) for cells in body):
+    across = top[1 - len(rows) :]
+    fold = str.casefold if len(set(map(str.casefold, across))) == len(across) else str
+    by_node = {fold(cells[0]): (line, cells) for line, cells in rows[1:]}
+    has_corner = len(top) == len(rows)
+    named = sorted(map(fold, across)) == sorted(by_node)
+    named &= not has_corner or whole_number(top[0]) is None
+    labels: Sequence[object]
+    if named:  # blank cells, which are 0, may have been cut from a row's end
+        rows = [by_node[fold(name)] for name in across]
+        labels = [cells[0] for _, cells in rows]
+        rows = [(line, cells[1:] + [""] * (len(labels) + 1 - len(cells))) for line, cells in rows]
+    else:
+        rows, labels = (rows, range(len(rows))) if has_corner else (rows[1:], top)
+    if len(set(labels)) < len(labels) or any(len(cells) != len(labels) for _, cells in rows):
         return None
-    values = as_numbers([cell or "0" for cells in body for cell in cells]).reshape(len(body), -1)
-    if not (values >= 0).all():
+    values = as_numbers([cell or "0" for _, cells in rows for cell in cells]).reshape(len(rows), -1)
+    for row, column in np.argwhere(~((values >= 0) & (values < np.inf)))[:1].tolist():
+        if top[0] and form != "matrix":
+            return None
+        line, cells = rows[row]
+        raise InputError.at(
+            path, line, f"expected a number, 0 or more, in a matrix, not {cells[column][:40]!r}"
+        )
+    certain = len(values) > 2 and (named or np.isin(values, (0, 1)).all())
+    certain |= len(values) > 3 and (values == values.T).all() and not values.diagonal().any()
+    if not (certain or form == "matrix" or not top[0]):
         return None
-    only_a_matrix = len(values) > 2 and np.isin(values, (0, 1)).all()
-    only_a_matrix |= len(values) > 3 and (values == values.T).all() and not values.diagonal().any()
-    only_a_matrix |= (form is None or len(values) > 2) and set(labels) == set(down) and len(rows[-1][1]) > 2
-    if not (only_a_matrix or form == "matrix"):
-        return None
-    ends = np.argwhere(values)
-    return Listing(path, labels, ends, True, {"weight": values[values != 0].tolist()})
+    return Listing(path, labels, np.argwhere(values), True, {"weight": values[values != 0].tolist()})
 
 
 def with_counts(listing: Listing, line: int, nodes: int, edges: int, first: int | None = None) -> Listing:

@@ -102,7 +102,7 @@ def _check_labels(listing: Listing, *, settled: bool) -> None:
         spellings: dict[str, str] = {}
         # Short labels such as a and A are often meant to differ.
         for word in sorted(word for word in words if len(word) > 2):
-            other = spellings.setdefault(normalize("NFKC", word).casefold(), word)
+            other = spellings.setdefault(normalize("NFKC", word).casefold().rstrip("."), word)
             if normalize("NFC", other) != normalize("NFC", word):
                 problems[other] = f"is elsewhere spelled {word!r}; use one spelling, or {keep} both as nodes"
     for line, ends in zip(listing.lines, listing.ends.tolist(), strict=False) if problems else ():
