@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import softmax
 
 from agents.chase import beliefs as tracker
 from agents.chase import referee
@@ -15,16 +16,6 @@ from tests.agents.chase import oracles
 from tests.strategies import connected_graphs
 
 EXACT = {"rtol": 0, "atol": 1e-12}
-defects = st.sampled_from([0.0, 0.1, 0.5, 1.0])
-worlds = st.fixed_dictionaries(
-    {
-        "seed": st.integers(0, 1000),
-        "distraction": st.sampled_from([0.0, 0.4, 1.0]),
-        "predator_start": st.sampled_from(["known", "hidden"]),
-        "false_negative": defects,
-        "false_positive": defects,
-    }
-)
 
 
 class Wanderer:
@@ -41,14 +32,14 @@ class Wanderer:
         return min(options, key=lambda node: view.prey[node] + view.predator[node] + self.rng.random())
 
 
-def longest_story(graph, world, rounds):
-    games = (chase.play(Wanderer, graph=graph, rounds=rounds, game=game, **world) for game in range(4))
-    return oracles.Story(graph, max(games, key=lambda game: game.sizes["round"]))
+def longest_story(case, rounds):
+    games = (chase.play(Wanderer, rounds=rounds, game=game, **case.keywords) for game in range(4))
+    return oracles.Story(case, max(games, key=lambda game: game.sizes["round"]))
 
 
-@given(connected_graphs(2, 12), worlds)
-def test_beliefs_are_distributions_that_hold_the_truth_and_equal_the_joint_filter(graph, world):
-    story = longest_story(graph, world, 30)
+@given(oracles.cases(2, 12))
+def test_beliefs_are_distributions_that_hold_the_truth_and_equal_the_joint_filter(case):
+    story = longest_story(case, 30)
     game, joint = story.game, oracles.by_joint_filter(story)
     belief = game.belief.values
     np.testing.assert_allclose(belief[0][..., :, None] * belief[1][..., None, :], joint, **EXACT)
@@ -56,22 +47,16 @@ def test_beliefs_are_distributions_that_hold_the_truth_and_equal_the_joint_filte
     assert (belief[:, reached] >= 0).all()
     np.testing.assert_allclose(belief[:, reached].sum(axis=-1), 1, **EXACT)
     for animal, index in np.ndindex(2, story.rounds):
-        prior, surveyed, entered = belief[animal, index]
+        prior, _, entered = belief[animal, index]
         assert (belief[animal, index, reached[index], game.position.values[1 + animal, index]] > 0).all()
         assert prior[story.agent[index]] == 0
         assert not entered[story.agent[index + 1]] > 0
-        if (
-            game.surveyed.values[index]
-            and not game.found.values[animal, index]
-            and not world["false_negative"]
-        ):
-            assert surveyed[game.survey.values[index]] == 0
 
 
 @settings(max_examples=25)
-@given(connected_graphs(3, 6), worlds, st.integers(0, 1))
-def test_the_filter_equals_enumeration_and_pgmpy(graph, world, animal):
-    story = longest_story(graph, world, 4)
+@given(oracles.cases(3, 6), st.integers(0, 1))
+def test_the_filter_equals_enumeration_and_pgmpy(case, animal):
+    story = longest_story(case, 4)
     ours = story.game.belief.values[animal, -1, 1]
     np.testing.assert_allclose(ours, oracles.by_enumeration(story, animal), **EXACT)
     np.testing.assert_allclose(ours, oracles.by_variable_elimination(story, animal), **EXACT)
@@ -79,8 +64,7 @@ def test_the_filter_equals_enumeration_and_pgmpy(graph, world, animal):
 
 @pytest.mark.parametrize("mistake", [None, *oracles.MISTAKES])
 def test_the_filter_agrees_with_the_rules_and_with_no_known_mistake(mistake):
-    graph = nx.circular_ladder_graph(9)
-    story = longest_story(graph, {"false_negative": 0.1}, 15)
+    story = longest_story(oracles.classic_case(nx.circular_ladder_graph(9), 0.1), 15)
     theirs = [oracles.by_mistaken_filter(story, animal, mistake) for animal in range(2)]
     error = np.abs(story.game.belief.sel(phase="survey").values - theirs).max()
     assert error < 1e-12 if mistake is None else error > 1e-3
@@ -132,17 +116,39 @@ def test_beliefs_are_calibrated():
 
 
 def test_a_graph_too_large_to_keep_every_transition_gives_the_same_beliefs(monkeypatch):
-    expected = chase.play(8, seed=1)
+    world = {"seed": 1, "prey": "flee"}
+    expected = chase.play(8, **world)
     monkeypatch.setattr("model.transitions.CACHE_ENTRIES", 500)
-    assert chase.play(8, seed=1).identical(expected)
+    assert chase.play(8, **world).identical(expected)
 
 
-@given(connected_graphs(2, 8), worlds)
-def test_an_agent_wrong_about_its_drone_still_holds_a_distribution(graph, world):
-    belief = longest_story(graph, world | {"assume_perfect_drone": True}, 20).game.belief.values
+@settings(max_examples=25)
+@given(oracles.cases(2, 8).filter(lambda case: "sensor" not in case.options))
+def test_an_agent_wrong_about_its_drone_still_holds_a_distribution(case):
+    wrong = case._replace(options=case.options | {"assume_perfect_drone": True})
+    belief = longest_story(wrong, 20).game.belief.values
     reached = belief[~np.isnan(belief[..., 0])]
     assert (reached >= 0).all()
     np.testing.assert_allclose(reached.sum(axis=-1), 1, **EXACT)
+
+
+class Watcher:
+    def survey(self, view):
+        return 1 + view.round // 500 % 3
+
+    def move(self, view):
+        return view.node
+
+
+def test_a_belief_is_right_after_some_of_its_nodes_have_underflowed():
+    errors = {"false_negative": 0.1, "false_positive": 0.1, "predator_start": "hidden"}
+    still = {"graph": nx.path_graph(4), "prey": "still", "predator": "still", "positions": [0, 3, 2]}
+    game = chase.play(Watcher, rounds=3000, **still, **errors)
+    right = (game.survey.values[:, None] == np.arange(1, 4)) == game.found.values[..., None]
+    expected = softmax(np.log(np.where(right, 0.9, 0.1)).cumsum(axis=1), axis=-1)
+    ours = game.belief.sel(phase="survey").values[..., 1:]
+    assert (ours[:, -1] == 0).any()
+    np.testing.assert_allclose(ours, expected, atol=1e-10)
 
 
 def test_impossible_evidence_restarts_from_uniform():

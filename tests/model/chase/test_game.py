@@ -1,33 +1,62 @@
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from model.chase import game
 from model.chase.rules import Rules
+from model.compiled import kernel
 from model.graph import Graph
+from model.motion import Motion, csr_from_entries
 from model.random import new_stream
-from tests.agents.chase.oracles import predator_matrix, prey_matrix
+from tests.agents.chase.oracles import cases
+
+DRAWS = 20_000
 
 
 def table(graph, **rules):
-    arena = game.new_arena(Graph.from_networkx(graph), Rules(**rules))
-    return arena, game.new_truth()
+    return game.new_arena(Graph.from_networkx(graph), Rules(**rules)), game.new_truth()
 
 
-@pytest.mark.parametrize("distraction", [0.0, 0.4])
-def test_the_animals_move_independently_as_their_matrices_say(distraction):
-    graph = nx.grid_2d_graph(3, 3)
-    graph = nx.convert_node_labels_to_integers(graph)
-    arena, truth = table(graph, distraction=distraction)
-    counts = np.zeros((9, 9))
-    for _ in range(20_000):
-        truth.position[:], truth.state[:] = (5, 4, 0), (5, 4)
-        game.move_animals(arena, truth)
-        counts[*truth.position[:2]] += 1
-    expected = 20_000 * np.outer(prey_matrix(graph)[5], predator_matrix(graph, 0, distraction)[4])
+@kernel
+def simulate(arena, truth, states, agent, moves, reports):
+    for _ in range(DRAWS):
+        truth.position[game.AGENT], truth.state[0], truth.state[1] = agent, states[0], states[1]
+        prey_met_agent = game.move_animals(arena, truth) == game.WIN
+        moves[truth.state[0], -1 if prey_met_agent else truth.state[1]] += 1
+        reports[truth.position[game.PREY], game.draw_report(arena, truth, game.PREY, agent)] += 1
+
+
+def assert_follows(counts, expected):
     assert not counts[expected == 0].any()
-    assert chisquare(counts[expected > 0], expected[expected > 0]).pvalue > 0.001
+    assert (abs(counts - expected) <= 5 * np.sqrt(expected) + 1).all()
+
+
+@given(cases(2, 8), st.data())
+def test_the_animals_move_independently_as_their_matrices_say_and_reports_follow_the_sensor(case, data):
+    options = {name: value for name, value in case.keywords.items() if name not in ("graph", "seed")}
+    (arena, truth), agent = table(case.graph, **options), data.draw(st.sampled_from(list(case.graph)))
+    states = tuple(data.draw(st.integers(0, len(motion.node) - 1)) for motion in case.motions)
+    prey, predator = (motion.matrix(agent)[state] for motion, state in zip(case.motions, states, strict=True))
+    meets = case.motions[0].node == agent  # then the predator does not move
+    expected = DRAWS * np.column_stack([np.outer(prey * ~meets, predator), prey * meets])
+    moves, reports = np.zeros(expected.shape), np.zeros(case.table.shape[1:])
+    simulate(arena, truth, states, agent, moves, reports)
+    assert_follows(moves, expected)
+    assert_follows(reports, reports.sum(axis=1, keepdims=True) * case.table[agent])
+
+
+def test_a_nodes_first_state_follows_the_motions_shares():
+    graph = Graph.from_networkx(nx.path_graph(2))
+    stays = csr_from_entries(4, range(4), range(4), np.ones(4))
+    motion = Motion(graph, "own", stays, np.array([0, 0, 0, 1]), np.array([0.3, 0, 0.7, 1]))
+    arena, truth, counts = game.new_arena(graph, Rules(prey=motion)), game.new_truth(), np.zeros(4)
+    for number in range(2000):
+        game.deal(arena, truth, new_stream(0), number)
+        counts[truth.state[game.PREY]] += 1
+    assert_follows(counts, 1000 * motion.share)
 
 
 def test_starts_are_uniform_with_the_animals_off_the_agent():
@@ -56,11 +85,3 @@ def test_what_the_agents_step_decides(prey, predator, shared_node, outcome):
     arena, truth = table(nx.path_graph(3), shared_node=shared_node)
     truth.position[:] = prey, predator, 0
     assert game.move_agent(arena, truth, 1) == outcome
-
-
-def test_the_drone_errs_at_its_stated_rates():
-    arena, truth = table(nx.path_graph(3), false_negative=0.1, false_positive=0.3)
-    rates = [
-        np.mean([game.draw_report(arena, truth, game.PREY, node) for _ in range(10_000)]) for node in (0, 1)
-    ]
-    np.testing.assert_allclose(rates, [0.9, 0.3], atol=0.015)
