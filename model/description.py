@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -25,7 +24,7 @@ from model.motion import Motion
 from model.motions import DISTRACTION, as_motion, parse_motion
 from model.nodes import NodeFinder
 from model.roads.distances import nearest_of_first
-from model.roads.ground import Ground
+from model.roads.places import as_coordinates, locate
 from model.sensors import Detector, as_sensor
 from model.vectors import as_belief, as_node_probabilities, source_name
 
@@ -34,7 +33,6 @@ TURN_TIME = "15min"
 
 _READING = ("graph_format", "length", "ignore_lengths", "one_way", "nodes_file")
 _MOVING = {"transition", "target", "distraction", "speed", "turn_time", "round_length"}
-_NUMBER = r"\s*([+-]?(?:\d+\.?\d*|\.\d+))\s*"
 
 
 class ModelOptions(TypedDict, total=False):
@@ -107,21 +105,10 @@ class Model:
         )
         self.start = None if start is None else self._belief(start)  # over the nodes
         # The description that stored files carry.
-        self.attributes: dict[str, Any] = {"graph": source_name(graph), "target": target}
-        self.attributes |= {
-            "distraction": distraction,
-            "transition": self.motion.name,
-            **self.sensor.attributes,
-        }
+        self.attributes = _described(graph, options) | {"target": target, "distraction": distraction}
+        self.attributes |= {"transition": self.motion.name, **self.sensor.attributes}
         self.attributes |= {} if isinstance(misses, Real) else {"false_negative": source_name(misses)}
         self.attributes |= {"walked": ", ".join(map(str, self.walked))} if self.walked else {}
-        given = cast(dict[str, Any], options)
-        self.attributes |= {
-            key: source_name(given[key]) for key in ("start", "nodes_file") if given.get(key) is not None
-        }
-        for key in ("speed", "turn_time", "round_length", "since", "until", "time_zone", *_READING[:-1]):
-            if given.get(key):
-                self.attributes[key] = float(given[key]) if isinstance(given[key], Real) else str(given[key])
 
     def but(self, **changes: Unpack[ModelOptions]) -> Model:
         """A model on the same map, with some keywords changed."""
@@ -173,25 +160,10 @@ class Model:
 
     def locate(self, place: Any, role: str) -> int:
         """The position of a node, or of the node nearest "lat,lon" (on a map that has none, "x,y")."""
-        if (pair := self._coordinates(place)) is None:
-            return self.finder.require(place, f"{role} node")
-        try:
-            ground = Ground(self.graph)
-            lat_lon = ground.on_earth and (ground.coordinates.degrees or np.abs(pair).max() <= 180)
-            _, node, problems = ground.locate(np.array([pair[::-1] if lat_lon else pair]), bool(lat_lon))
-        except InputError as error:
-            raise InputError(f"{role} {place} is not a node, and {error}") from None
-        for _, problem in problems:
-            raise InputError(f"{role}: {problem}")
-        return int(node[0])
-
-    def _coordinates(self, place: Any) -> tuple[float, float] | None:
-        """A node's label wins over a reading as coordinates."""
-        match = isinstance(place, str | tuple) and re.fullmatch(f"{_NUMBER},{_NUMBER}", _plain(place))
-        return (float(match[1]), float(match[2])) if match and self.finder.find(place) is None else None
+        return locate(self.graph, self.finder, place, role)
 
     def _belief(self, start: Any) -> Floats:
-        if self._coordinates(start) is not None:
+        if as_coordinates(start, self.finder) is not None:
             start = {self.graph.labels[self.locate(start, "the start")]: 1}
         elif isinstance(start, list | np.ndarray) and np.shape(start) == (len(self.map),):
             start = np.pad(as_belief(self.map, start, "the start"), (0, len(self.graph) - len(self.map)))
@@ -239,8 +211,16 @@ def as_model(graph: ModelSource, options: ModelOptions) -> Model:
     return Model(graph, **options)
 
 
-def _plain(place: str | tuple[Any, ...]) -> str:
-    return place if isinstance(place, str) else ",".join(map(str, place))
+def _described(graph: GraphSource, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The map's and the clock's keywords that were given, in forms that netCDF can hold."""
+    sources = {"graph": graph, "start": options.get("start"), "nodes_file": options.get("nodes_file")}
+    described: dict[str, Any] = {
+        key: source_name(value) for key, value in sources.items() if value is not None
+    }
+    for key in ("speed", "turn_time", "round_length", "since", "until", "time_zone", *_READING):
+        if key not in sources and (value := options.get(key)):
+            described[key] = float(value) if isinstance(value, Real) else str(value)
+    return described
 
 
 def _size(values: Any) -> int | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from model.arrays import Floats
+from model.arrays import Floats, Integers
 from model.graph import Geometry, Graph
 from model.roads.ground import Ground
 from model.roads.ragged import members
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 ROAD_GREY = "#CFCFCF"
 
+_CLOSEST = 1500.0  # metres across
 _SHADES = 48
 _FAINTEST = 0.002  # of the scale's top: anything less is left grey
 
@@ -34,14 +35,34 @@ class MapPicture:
         self.graph, self.metres, self.ground = graph, metres, Ground(graph)
         start, points = road_lines(graph)
         self.lines = Geometry(start, self.ground.flat(points))
-        everything = np.concatenate([self.lines.points, self.ground.nodes])
-        low, high = everything.min(axis=0), everything.max(axis=0)
+        self.frame(np.concatenate([self.lines.points, self.ground.nodes]))
+
+    def frame(self, points: Floats) -> None:
+        """From now on, show the part of the plane that holds these points."""
+        low, high = points.min(axis=0), points.max(axis=0)
         span = float((high - low).max()) or 1.0
         # Even a straight road gets a frame with room for the scale bar.
         half = np.maximum((high - low) / 2 + 0.05 * span, 0.15 * span)
         self.low, self.high = (low + high) / 2 - half, (low + high) / 2 + half
-        drawn = np.hypot(*np.diff(self.ground.nodes[graph.roads.ends], axis=1)[:, 0].T).sum()
-        self._width = float(np.clip(130 * span / max(drawn, span), 0.3, 4.0))  # in points
+        self._shown = ((self.low <= self.ground.nodes) & (self.ground.nodes <= self.high)).all(axis=1)
+        near, far = self.ground.nodes[self.graph.roads.ends[self._roads_shown()].T]
+        self._width = float(np.clip(130 * span / max(np.hypot(*(far - near).T).sum(), span), 0.3, 4.0))
+
+    def frame_belief(self, belief: Floats, marks: Floats) -> None:
+        """Show these points too and, on a large map, close in on them and on nearly all of the belief."""
+        order = np.argsort(-self.density(belief))
+        likely = order[: 1 + np.searchsorted(np.cumsum(belief[order]), 0.999 * belief.sum())]
+        points = np.concatenate([self.ground.nodes[likely], marks])
+        low, high = points.min(axis=0), points.max(axis=0)
+        half = 0.6 * max((high - low).max(), _CLOSEST)
+        if self.metres is not None and 4 * half < (self.high - self.low).max():
+            self.frame((low + high) / 2 + [[-half], [half]])
+        else:
+            self.frame(np.concatenate([self.lines.points, self.ground.nodes, marks]))
+
+    def _roads_shown(self) -> Integers:
+        """Those with an end in the frame."""
+        return np.flatnonzero(self._shown[self.graph.roads.ends].any(axis=1))
 
     def inches(self, longest: float = 8.0) -> tuple[float, float]:
         """The width and height of axes that the map fills."""
@@ -64,7 +85,7 @@ class MapPicture:
         """The frame, the roads in grey, and a scale bar."""
         axes.set(xlim=(self.low[0], self.high[0]), ylim=(self.low[1], self.high[1]), aspect="equal")
         axes.set_axis_off()
-        _draw_lines(axes, self.lines, np.arange(len(self.graph.roads.ends)), ROAD_GREY, 0.4 * self._width, 1)
+        _draw_lines(axes, self.lines, self._roads_shown(), ROAD_GREY, 0.4 * self._width, 1)
         self._draw_scale_bar(axes)
 
     def draw_belief(
@@ -80,10 +101,13 @@ class MapPicture:
         shade = np.where(level < _FAINTEST, -1, np.minimum(level * _SHADES, _SHADES - 1).astype(int))
         colours = scale.cmap((np.arange(_SHADES) + 0.5) / _SHADES)
         artists, dots = [], np.ones(len(belief), bool)
-        if self.metres is not None and len(ends := self.graph.roads.ends):
+        if self.metres is not None and len(shown := self._roads_shown()):
             # Each half of a road takes the shade of the node at its end.
-            road, begin = np.repeat(np.arange(len(ends)), 2), np.tile([0, 0.5], len(ends))
-            halves, half_shade = Ruler(self.lines).stretches(road, begin, begin + 0.5), shade[ends.ravel()]
+            road, begin = shown.repeat(2), np.tile([0, 0.5], len(shown))
+            halves, half_shade = (
+                Ruler(self.lines).stretches(road, begin, begin + 0.5),
+                shade[self.graph.roads.ends[shown].ravel()],
+            )
             for each in np.unique(half_shade[half_shade >= 0]):
                 width = self._width * (0.6 + 0.6 * each / _SHADES)
                 chosen = np.flatnonzero(half_shade == each)
@@ -138,5 +162,5 @@ def _draw_lines(axes: Axes, lines: Geometry, chosen: Any, colour: Any, width: fl
     line, rank = members(sizes + 1)
     points = lines.points.take(lines.start[chosen][line] + rank, axis=0, mode="clip")
     points[rank == sizes[line]] = np.nan
-    look = {"solid_capstyle": "round", "rasterized": len(lines.points) > 200_000}
+    look = {"solid_capstyle": "round", "rasterized": len(points) > 200_000}
     return axes.add_artist(Line2D(*points.T, color=colour, linewidth=width, zorder=layer, **look))  # type: ignore[arg-type]

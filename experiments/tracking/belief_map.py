@@ -19,6 +19,8 @@ def draw_belief_map(beliefs: xr.Dataset) -> Figure:
     """The belief on the roads, with the start and the log's evidence. Of several rounds, the last."""
     beliefs = beliefs.isel(round=-1) if "round" in beliefs.dims else beliefs
     picture = MapPicture(stored_map(beliefs), beliefs.metres.values if "metres" in beliefs else None)
+    marks = [beliefs[name].values.reshape(-1, 2) for name in ("start_xy", "survey_xy") if name in beliefs]
+    picture.frame_belief(beliefs.belief.values, picture.ground.flat(np.concatenate(marks)))
     width, height = picture.inches()
     figure = new_figure(max(width + 1.3, 6), height + 0.9)
     figure.get_layout_engine().set(h_pad=0.1, w_pad=0.1)  # type: ignore[union-attr, call-arg]

@@ -1,0 +1,120 @@
+"""Tracking on street maps: how exact the walk is, and what a town and a city cost.
+
+python -m benchmarks.maps [MAP]    MAP stands in for the example town; it needs lengths and coordinates
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.timing import process_cost
+from experiments.cli.console import print_table
+from model.graph import Coordinates, Graph
+
+TOWN = Path(__file__).parent.parent / "examples" / "town.graphml"
+SPEED, TURN_TIME = 5 / 3.6, 900
+
+# A square of streets 60 to 140 m long, a tenth of them missing. It is made in a child, to keep us small.
+_CITY = """
+import sys
+import numpy as np
+import pandas as pd
+
+side, rng = int(sys.argv[1]), np.random.default_rng(0)
+grid = np.arange(side * side).reshape(side, side)
+ends = np.concatenate([np.stack([a[:-1], a[1:]], axis=-1).reshape(-1, 2) for a in (grid, grid.T)])
+ends = ends[rng.random(len(ends)) < 0.9]
+xy = 100.0 * np.column_stack(np.divmod(grid.ravel(), side)) + rng.uniform(-20, 20, (side * side, 2))
+length = np.hypot(*(xy[ends[:, 0]] - xy[ends[:, 1]]).T).round(1)
+pd.DataFrame({"from": ends[:, 0], "to": ends[:, 1], "length": length}).to_csv("city.csv", index=False)
+nodes = np.unique(ends)
+pd.DataFrame({"node": nodes, "x": xy[nodes, 0], "y": xy[nodes, 1]}).to_csv("nodes.csv", index=False)
+x = y = 50 * side
+open("log.csv", "w").write(f"time,x,y,range,found\\n10:00,{x},{y},300,no\\n11:00,{x + 900},{y},500,yes\\n")
+"""
+_THREE_HOURS = ["--speed", "5", "--round-length", "1min", "--since", "9:00", "--until", "12:00"]
+
+
+def costs(town: Path) -> None:
+    command = ["-c", "from experiments.cli.main import main; main()", "track"]
+    small = [str(town), "--one-way", "ignore", *_THREE_HOURS, "--plot", "map.png"]
+    city = ["city.csv", "log.csv", "--nodes-file", "nodes.csv", "--start", "15800,15800", *_THREE_HOURS]
+    with tempfile.TemporaryDirectory() as folder:
+        process_cost(["-c", _CITY, "317"], folder)
+        process_cost([*command, *small], folder)  # compiles, if nothing has yet
+        Path(folder, "gap.csv").write_text("round\n1\n20000000\n")
+        cases = {
+            "import numba, xarray, matplotlib": ["-c", "import numba, xarray, matplotlib.figure"],
+            f"{town.name}, with its picture": [*command, *small],
+            "100,000 junctions": [*command, *city],
+            "and a picture and GeoJSON": [*command, *city, "--plot", "city.png", "--out", "city.geojson"],
+            "12 nodes, 20 million empty rounds": [*command, str(TOWN.with_name("house.csv")), "gap.csv"],
+        }
+        measured = {name: process_cost(arguments, folder) for name, arguments in cases.items()}
+    rows = [(name, f"{cost.cpu:.1f}", f"{cost.mebibytes:,.0f}") for name, cost in measured.items()]
+    print_table(["three hours in one-minute rounds", "CPU s", "peak MiB"], rows)
+
+
+def an_hour(graph: Graph, start: int, seconds: int):
+    from inference import track
+
+    options = {"speed": 3.6 * SPEED, "round_length": f"{seconds}s", "start": graph.labels[start]}
+    return track(graph, {"round": [1, 1 + 3600 // seconds]}, **options).isel(round=slice(1, None))
+
+
+def straight_roads() -> None:
+    rng, rows = np.random.default_rng(0), []
+    for gap in (6000, 100, 5):
+        xs = np.union1d([-6000, 0, 6000], rng.uniform(-6000, 6000, 12_000 // gap - 2))
+        places, nodes = Coordinates(np.column_stack([xs, 0 * xs])), np.arange(len(xs))
+        road = Graph(nodes.tolist(), np.c_[nodes[:-1], nodes[1:]], length=np.diff(xs), coordinates=places)
+        for seconds in (10, 60, 900):
+            beliefs = an_hour(road, int(np.abs(xs).argmin()), seconds)
+            belief, x = beliefs.belief.values, beliefs.x.values
+            turns = seconds * np.arange(1, len(belief) + 1) / TURN_TIME
+            exact = SPEED * TURN_TIME * np.sqrt(2 * (turns - 1 + np.exp(-turns)))
+            error = np.abs(np.sqrt(belief @ x**2) / exact - 1)
+            ahead = ((belief > 0) * np.abs(x)).max(axis=1) - SPEED * TURN_TIME * turns
+            rows.append((gap, seconds, f"{error.max():.2%}", f"{error[-1]:.3%}", f"{ahead.max():.0f}"))
+    header = ["mean edge, m", "round, s", "worst error", "after an hour", "farthest ahead, m"]
+    print_table(
+        header, rows, title="\nThe spread on a straight road, against its closed form", text_columns=0
+    )
+
+
+def districts(town: Path) -> None:
+    from model.io.graph_files import read_graph
+    from model.roads.cutting import cut_roads
+
+    graph, rows = read_graph(town, one_way="ignore"), []
+    bounds = [np.linspace(axis.min(), axis.max(), 5)[1:-1] for axis in graph.coordinates.xy.T]
+
+    def by_district(graph: Graph, start: int, seconds: int) -> np.ndarray:
+        beliefs = an_hour(graph, start, seconds)
+        district = 4 * np.digitize(beliefs.x, bounds[0]) + np.digitize(beliefs.y, bounds[1])
+        return (beliefs.belief.values @ np.eye(16)[district])[300 // seconds - 1 :: 300 // seconds]
+
+    starts = np.random.default_rng(0).choice(len(graph), 10, replace=False)
+    usual = np.array([by_district(graph, start, 60) for start in starts])
+    changes = {
+        "a vertex every 23 m": (cut_roads(graph, 23).graph, 60),
+        "30 s": (graph, 30),
+        "20 s": (graph, 20),
+    }
+    for name, (changed, seconds) in changes.items():
+        moved = np.abs([by_district(changed, start, seconds) for start in starts] - usual)
+        worst = moved.max(axis=2)
+        rows.append(
+            (name, f"{worst.max():.4f}", f"{np.median(worst):.4f}", f"{(worst > 0.02).sum()} of {worst.size}")
+        )
+    title = f"\n{town.name} in 16 districts, from 10 starts, every 5 minutes for an hour"
+    print_table(["change from one-minute rounds", "greatest move", "median", "above 0.02"], rows, title=title)
+
+
+if __name__ == "__main__":
+    chosen = Path(sys.argv[1]).resolve() if sys.argv[1:] else TOWN
+    costs(chosen)
+    straight_roads()
+    districts(chosen)
