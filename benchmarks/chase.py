@@ -6,6 +6,7 @@ python -m benchmarks.chase
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from agents.chase.custom import View, World
@@ -49,7 +50,9 @@ def planner_row(hidden: str, graphs: int, games: int, **world: Any) -> list[str]
     preparing, players = cpu_seconds(
         lambda: [seat(entrant, scenario, scenario.graph(i), i) for i in range(graphs)]
     )
-    playing, _ = cpu_seconds(lambda: [player.play_games(0, games, 0) for player in players])
+    playing, _ = cpu_seconds(
+        lambda: [player.play_games(0, np.empty((games, 4), np.int64)) for player in players]
+    )
     name = ", ".join([hidden, *(f"{option} {value}" for option, value in world.items())])
     return [name, f"{preparing / graphs:.3f}", f"{graphs * games / playing:,.0f}"]
 

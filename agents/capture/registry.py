@@ -1,7 +1,7 @@
 """Our teams by name, with options: `mdp+shaping=boundary+window=9`."""
 
 import math
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal, NamedTuple, get_args, get_type_hints
@@ -12,6 +12,7 @@ from agents.capture.trackers import ExactTracker, NoTracker, Tracker
 from model.capture.seat import Seat
 from model.errors import InputError, check_count
 from model.motion import CSR
+from model.options import split_options
 
 # Each is `module:Class`, with any options. A module is imported only when its team plays.
 TEAMS = {
@@ -57,7 +58,7 @@ class TeamSpec:
     options: Any
     tracking: Tracking
 
-    def create(self, seat: Seat, *, track: bool = False) -> Team:
+    def create(self, seat: Seat, track: bool = False) -> Team:
         """With `track`, even a team that reads no belief keeps one."""
         tracker: Tracker = NoTracker()
         if track or self.kind.reads_belief:
@@ -73,6 +74,8 @@ def new_tracker(seat: Seat, tracking: Tracking, motion: CSR | None = None) -> Tr
 
 def find_team(name: str) -> TeamSpec:
     base, given = split_options(name)
+    if "+" in base:
+        raise InputError(f"{name}: expected options as name+key=value")
     if base.lower() not in TEAMS:
         raise InputError(f"no team is called {base!r}; expected one of {', '.join(TEAMS)}, or file.py:Class")
     home, preset = split_options(TEAMS[base.lower()])
@@ -80,7 +83,8 @@ def find_team(name: str) -> TeamSpec:
     return specify(name, getattr(import_module(module), class_name), preset | given)
 
 
-def specify(name: str, kind: type[Team], given: dict[str, str]) -> TeamSpec:
+def specify(name: str, kind: type[Team], options: Mapping[str, object]) -> TeamSpec:
+    given = {key.lower(): str(value) for key, value in options.items()}
     known = (*kind.Options._fields, *Tracking._fields)
     for key in given:
         if key not in known:
@@ -91,16 +95,6 @@ def specify(name: str, kind: type[Team], given: dict[str, str]) -> TeamSpec:
         return TeamSpec(name, kind, kind.prepare(_read_options(kind.Options, given)), tracking)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-
-
-def split_options(name: str) -> tuple[str, dict[str, str]]:
-    """Only `+key=` starts an option, so that a file's name or a number may hold a plus."""
-    base, *rest = re.split(r"\+\s*(\w+)\s*=", name)
-    if "+" in base and ":" not in base:
-        raise InputError(f"{name}: expected options as name+key=value")
-    return base.strip(), {
-        key.lower(): value.strip() for key, value in zip(rest[::2], rest[1::2], strict=True)
-    }
 
 
 def _read_options(options: Any, given: dict[str, str]) -> Any:

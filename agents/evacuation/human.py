@@ -1,6 +1,7 @@
 """A person at the keyboard."""
 
 import sys
+from collections.abc import Callable
 
 from agents.evacuation.agent import Agent
 from model.evacuation.scenario import plain
@@ -14,6 +15,9 @@ _QUIT = ("q", "quit", "exit")
 class Human(Agent):
     """Talks on standard error, which leaves standard output to the result."""
 
+    def __init__(self, read_line: Callable[[], str] | None = None) -> None:
+        self._read_line = read_line or sys.stdin.readline
+
     def act(self, world: World) -> Action:
         if self.idle:
             return Action()
@@ -25,7 +29,7 @@ class Human(Agent):
         print(state, file=sys.stderr)
         while True:
             print(prompt, end="", file=sys.stderr, flush=True)
-            line = sys.stdin.readline()
+            line = self._read_line()
             answer = line.strip().lower().removeprefix("traverse").strip()
             if not line or answer in _QUIT:
                 print(f"\nvehicle {state.turn + 1} only waits from now on", file=sys.stderr)

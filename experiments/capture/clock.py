@@ -1,10 +1,12 @@
 """The contest's time limits, in seconds of wall-clock time."""
 
+from model.errors import InputError
+
 SET_UP, MOVE, SLOW_MOVE, WHOLE_GAME = 15.0, 3.0, 1.0, 900.0
 SLOW_MOVES_ALLOWED = 2
 
 
-class OutOfTime(Exception):
+class OutOfTime(InputError):
     pass
 
 

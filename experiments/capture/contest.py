@@ -16,7 +16,7 @@ import numpy as np
 from agents.capture.registry import TeamSpec, find_team
 from experiments.capture.entrants import Entrant, enter
 from experiments.capture.game import compile_ahead, derive_seed
-from experiments.runner.hosting import seed_generators
+from experiments.runner.seeding import seed_generators
 from model.capture.layouts import load_maze, parse_layout
 from model.capture.maze import Maze
 from model.capture.referee import Referee
@@ -51,7 +51,7 @@ _REHEARSAL_SECONDS = 5
 _COUNTS = {"pacman": PACMAN, "scared": SCARED, "carrying": CARRYING, "returned": RETURNED}
 
 
-class Player:
+class Session:
     """Each method answers the request of its name."""
 
     def join(self, message: Message) -> None:
@@ -119,12 +119,12 @@ def _coordinates(squares: Squares) -> tuple[Any, ...]:
 
 def serve() -> None:
     """Answer requests until the engine closes our input."""
-    player, answers = Player(), sys.stdout
+    session, answers = Session(), sys.stdout
     sys.stdout = sys.stderr  # what a team prints is no answer
     try:
         for line in sys.stdin:
             request, message = json.loads(line)
-            print(json.dumps(getattr(player, request)(message)), file=answers, flush=True)
+            print(json.dumps(getattr(session, request)(message)), file=answers, flush=True)
     except InputError as error:
         sys.exit(f"pursuit: {error}")
     except KeyboardInterrupt:  # the engine gets it too, and reports it

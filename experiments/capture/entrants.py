@@ -1,6 +1,5 @@
-"""A team as a command or a script names it: one of ours, or a user's class."""
+"""A team as a command or a script names it: one of ours, a user's class, or a contest team file."""
 
-import hashlib
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -8,62 +7,81 @@ from pathlib import Path
 import numpy as np
 
 from agents.capture.custom import CustomTeam
-from agents.capture.registry import TeamSpec, Tracking, find_team, specify, split_options
+from agents.capture.registry import TeamSpec, Tracking, find_team, specify
 from agents.capture.team import Team
-from experiments.runner.hosting import instantiate
-from experiments.runner.plugins import Plugin, is_plugin
+from experiments.runner.plugins import AgentSpec, Plugin, constructor, digest, is_plugin
 from model.capture.seat import Seat
 from model.errors import InputError
+from model.io.text import read_text
+from model.options import split_options
 
 
 @dataclass(frozen=True)
 class UserTeam:
-    """Its file runs only when a game starts, so that a failure to load is a forfeit like any other."""
+    """Its code first runs in `load`, so that in a tournament a failure to load is a forfeit."""
 
-    name: str
     plugin: Plugin
     tracking: Tracking = field(default_factory=Tracking)
-    keywords: dict[str, str] = field(default_factory=dict)
     unreadable: str = ""  # why its file could not be read
 
-    def create(self, seat: Seat, *, track: bool = False) -> Team:
+    @property
+    def name(self) -> str:
+        return self.plugin.name
+
+    @property
+    def is_contest_file(self) -> bool:
+        return not (self.plugin.given or self.plugin.class_name)
+
+    def load(self) -> TeamSpec:
+        plugin = self.plugin
         if self.unreadable:
             raise InputError(self.unreadable)
-        kind = self.plugin.load()
-        if issubclass(kind, Team):
-            spec = replace(specify(self.name, kind, self.keywords), tracking=self.tracking)
-        else:
-            make = partial(instantiate, self.plugin.load("move"), **self.keywords)
-            spec = TeamSpec(self.name, CustomTeam, (make,), self.tracking)
-        return spec.create(seat, track=track)
+        if self.is_contest_file:
+            from agents.capture.contest.team import ContestTeam, TeamFile
+
+            file = TeamFile(plugin.file, plugin.source, plugin.options)
+            return TeamSpec(self.name, ContestTeam, file, self.tracking)
+        maker = plugin.load()
+        options = {key: value for key, value in maker.keywords.items() if key not in Tracking._fields}
+        if isinstance(maker.func, type) and issubclass(maker.func, Team):
+            return replace(specify(self.name, maker.func, options), tracking=self.tracking)
+        plugin.require(maker, "move")
+        make = constructor(partial(maker.func, *maker.args, **options))
+        return TeamSpec(self.name, CustomTeam, (make,), self.tracking)
+
+    def create(self, seat: Seat) -> Team:
+        return self.load().create(seat)
 
 
 Entrant = TeamSpec | UserTeam
 
 
-def enter(team: str | type | Entrant) -> Entrant:
+def enter(team: AgentSpec | Entrant) -> Entrant:
     if isinstance(team, Entrant):
         return team
-    if isinstance(team, type):
-        return UserTeam(team.__name__, Plugin.of(team))
-    if not isinstance(team, str):
-        raise InputError(f"expected a team's name, file.py:Class or a class, not {team!r}")
-    base, given = split_options(team)
-    if not is_plugin(base):
+    if not is_plugin(team):
+        if not isinstance(team, str):
+            raise InputError(f"expected a team's name, file.py:Class or a class, not {team!r}")
         return find_team(team)
-    shared = {key: given.pop(key) for key in Tracking._fields if key in given}
-    tracking = specify(team, Team, shared).tracking
+    base, given = split_options(team) if isinstance(team, str) else ("", getattr(team, "keywords", {}))
     try:
-        return UserTeam(team, Plugin.of(base), tracking, given)
+        if base.endswith(".py"):
+            return UserTeam(Plugin(str(team), base, "", read_text(base, max_megabytes=16), given))
+        plugin = Plugin.of(team)
     except InputError as error:
-        if not Path(base.rpartition(":")[0]).is_file():
+        if not Path(base if base.endswith(".py") else base.rpartition(":")[0]).is_file():
             raise
-        return UserTeam(team, Plugin(base), unreadable=str(error))
+        return UserTeam(Plugin(str(team)), unreadable=str(error))
+    shared = {key: given[key] for key in Tracking._fields if key in given}
+    return UserTeam(plugin, specify(plugin.name, Team, shared).tracking)
+
+
+def plugins_of(*entrants: Entrant) -> list[Plugin]:
+    return [entrant.plugin for entrant in entrants if isinstance(entrant, UserTeam)]
 
 
 def fingerprint(entrant: Entrant) -> str:
     """Changes with a user's class or a file of weights, so that two versions' results are never mixed."""
     if isinstance(entrant, UserTeam):
         return entrant.plugin.fingerprint
-    options = [np.asarray(value).tolist() for value in entrant.options]
-    return hashlib.sha256(repr(options).encode()).hexdigest()[:16]
+    return digest([np.asarray(value).tolist() for value in entrant.options])

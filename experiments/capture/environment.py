@@ -1,5 +1,7 @@
 """Capture the flag as a turn-based PettingZoo environment."""
 
+import secrets
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,8 +9,10 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from agents.capture.trackers import ExactTracker
-from experiments.capture.entrants import enter
+from experiments.capture.entrants import enter, plugins_of
 from experiments.capture.game import Conditions, derive_seed
+from experiments.runner.plugins import AgentSpec
+from experiments.runner.seeding import borrowed_generators, seed_generators
 from model.capture import state as field
 from model.capture.layouts import load_maze
 from model.capture.maze import MOVES, WALL, Maze
@@ -43,7 +47,7 @@ class CaptureEnv(AECEnv):
         self,
         layout: Maze | FilePath = "random:0",
         *,
-        opponent: str | type | None = None,
+        opponent: AgentSpec | None = None,
         rules: str = "fixed",
         moves: int = MOVES,
         render_mode: str | None = None,
@@ -60,7 +64,7 @@ class CaptureEnv(AECEnv):
         self.possible_agents = list(NAMES if opponent is None else NAMES[RED::2])
         self.action_spaces = {name: spaces.Discrete(len(ACTIONS)) for name in self.possible_agents}
         self.observation_spaces = {name: self._new_observation_space() for name in self.possible_agents}
-        self._seed = 0
+        self._seed = secrets.randbits(62)
 
     def _new_observation_space(self) -> spaces.Dict:
         bound = np.iinfo(np.int16).max
@@ -85,7 +89,7 @@ class CaptureEnv(AECEnv):
         self._referee = Referee(self.maze, rules, moves, seed)
         self._trackers = [ExactTracker(seat) for seat in seats]
         self._seen = [self._referee.state.copy() for _ in seats]
-        self._rival = self._opponent and self._opponent.create(seats[BLUE])
+        self._rival = self._opponent and self._seeded(self._opponent.create, seats[BLUE])
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -108,10 +112,18 @@ class CaptureEnv(AECEnv):
         self._cumulative_rewards[name] = 0.0
         self._accumulate_rewards()
 
+    def _seeded(self, call: Callable[[Any], Any], argument: Any) -> Any:
+        """A user's opponent draws from global generators that the game fixes, and leaves the learner's be."""
+        if not (self._opponent and plugins_of(self._opponent)):
+            return call(argument)
+        with borrowed_generators():
+            seed_generators(derive_seed(self._seed, self._referee.state.item(field.MOVES_LEFT)))
+            return call(argument)
+
     def _pass_turn(self) -> None:
         referee = self._referee
         if self._rival and referee.mover & 1 == BLUE and not referee.over:
-            referee.play(self._rival.act(referee.observation))
+            referee.play(self._seeded(self._rival.act, referee.observation))
         side = referee.mover & 1
         self._trackers[side].observe(referee.observation)
         self._seen[side] = referee.observation.copy()

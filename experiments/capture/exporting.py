@@ -8,7 +8,6 @@ from string import Template
 from typing import NamedTuple
 
 from agents.capture.contest.spelling import camel
-from agents.capture.registry import split_options
 from experiments.capture.contest import rehearse
 from experiments.capture.entrants import enter
 from experiments.output.protection import overwriting
@@ -17,6 +16,7 @@ from experiments.runner.plugins import is_plugin
 from model.capture.maze import check_rules
 from model.errors import InputError
 from model.io.text import FilePath
+from model.options import split_options
 
 _TEMPLATE = Path(__file__).with_name("team_file.template")
 

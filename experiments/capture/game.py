@@ -1,21 +1,24 @@
 """One game between two teams."""
 
-from collections.abc import Callable, Sequence
+import operator
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from time import perf_counter
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from agents.capture.evidence import NO_ACTION
-from agents.capture.registry import find_team
+from agents.capture.registry import TeamSpec, find_team
 from agents.capture.team import Team
-from experiments.capture.clock import SET_UP, Clock, OutOfTime
-from experiments.capture.entrants import Entrant, UserTeam
-from experiments.runner.hosting import borrowed_generators, seed_generators
-from experiments.runner.plugins import describe_failure
-from experiments.runner.watchdog import PATIENCE, Hung, Pulse, check_patience, watch
+from experiments.capture.clock import SET_UP, Clock
+from experiments.capture.entrants import Entrant, UserTeam, plugins_of
+from experiments.runner.hosting import Compute
+from experiments.runner.seeding import seed_generators
+from experiments.runner.watchdog import PATIENCE, guard
 from model.capture.layouts import load_maze
 from model.capture.maze import MAX_MOVES, MOVES, Maze, check_rules
-from model.capture.referee import IllegalMove, Referee
+from model.capture.referee import Referee
 from model.capture.rules import capsule_owner, step
 from model.capture.seat import Seat
 from model.capture.state import BLUE, MOVES_LEFT, RED, SCORE, SIDES, STOP
@@ -26,7 +29,19 @@ from model.random import below, new_stream
 # at the end of a game that nobody forfeited.
 Spectator = Callable[[Referee, Sequence[Team], int], None]
 
+BOTH = "both"
+
 _compiled: set[tuple[type, str]] = set()
+
+
+class GameOptions(TypedDict, total=False):
+    """The keywords of every call that plays games."""
+
+    rules: str  # "fixed" or "berkeley"
+    moves: int  # the move limit, for all four agents together
+    time_limits: bool  # forfeit by the contest's clock
+    patience: float  # the seconds that one call to a user's team may take
+    workers: int | None  # cores; with 1, users' code runs in the caller's process
 
 
 @dataclass(frozen=True)
@@ -34,12 +49,19 @@ class Conditions:
     rules: str = "fixed"
     moves: int = MOVES
     time_limits: bool = False
-    patience: float = PATIENCE  # seconds before a user's team counts as hung
 
     def __post_init__(self) -> None:
         check_rules(self.rules)
         check_count("--moves", self.moves, 1, MAX_MOVES)
-        check_patience(self.patience)
+
+
+def read_options(options: GameOptions, scheduler: str | None = None) -> tuple[Conditions, Compute]:
+    if unknown := options.keys() - GameOptions.__annotations__:
+        raise InputError(f"unknown option {min(unknown)}")
+    get = options.get
+    conditions = Conditions(get("rules", "fixed"), get("moves", MOVES), get("time_limits", False))
+    compute = Compute(get("workers"), scheduler, get("patience", PATIENCE))
+    return conditions, replace(compute, patience=max(compute.patience, SET_UP * conditions.time_limits))
 
 
 @dataclass(frozen=True)
@@ -59,9 +81,9 @@ class Match:
 class Result(NamedTuple):
     score: int  # positive for red
     moves: int
-    forfeit: str = ""  # the side that forfeited, if one did
+    forfeit: str = ""  # the side that forfeited, or "both"
     reason: str = ""
-    hung: bool = False
+    checksum: int = 0  # of the actions, to tell whether a team still plays as it did
 
 
 def derive_seed(*keys: int) -> int:
@@ -70,65 +92,92 @@ def derive_seed(*keys: int) -> int:
 
 
 def play_game(match: Match, spectator: Spectator | None = None) -> Result:
-    """A team that fails to load, raises an exception, plays an illegal move or hangs forfeits."""
-    game, conditions = _Game(match, spectator), match.conditions
-    has_user = isinstance(match.red, UserTeam) or isinstance(match.blue, UserTeam)
-    if has_user or conditions.time_limits:
+    """A team that fails to load, raises an exception, plays an illegal move, hangs or crashes forfeits."""
+    if plugins_of(match.red, match.blue) or match.conditions.time_limits:
         compile_ahead(match.red)
         compile_ahead(match.blue)
-    if not has_user:
-        return game.run()
-    patience = max(conditions.patience, SET_UP) if conditions.time_limits else conditions.patience
-    with borrowed_generators():
-        seed_generators(derive_seed(match.seed, -1))
-        try:
-            return watch(game.run, game.pulse, patience)
-        except Hung as error:
-            return game.forfeit(str(error))._replace(hung=True)
+    return _Umpire(match, spectator).run()
 
 
-class _Game:
+def play_fairly(match: Match, spectator: Spectator | None = None) -> Result:
+    """For a study that a forfeit would spoil."""
+    result = play_game(match, spectator)
+    if result.forfeit:
+        loser = "both teams" if result.forfeit == BOTH else getattr(match, result.forfeit).name
+        raise InputError(f"{loser} forfeited: {result.reason}")
+    return result
+
+
+def check_loads(entrant: Entrant) -> None:
+    """Raise the fault of a user's team that cannot load. A contest file loads as it is seated."""
+    if isinstance(entrant, UserTeam):
+        spec = entrant.load()
+        if entrant.is_contest_file:
+            compile_ahead(entrant)
+            guard(entrant.name, loading=True)(spec.create, Seat(load_maze("random:0"), RED))
+
+
+class _Umpire:
     def __init__(self, match: Match, spectator: Spectator | None) -> None:
-        self.match, self.spectator, self.pulse = match, spectator, Pulse()
+        self.match, self.spectator, self.entrants = match, spectator, (match.red, match.blue)
         self.referee = Referee(match.maze, match.conditions.rules, match.conditions.moves, match.seed)
         self.clock = Clock() if match.conditions.time_limits else None
+        self.calls = [guard(team.name) if plugins_of(team) else operator.call for team in self.entrants]
         self.side = RED  # whose code is running
+        self.faults: dict[int, str] = {}
+        self.actions = bytearray()
 
     def run(self) -> Result:
+        teams = self._seat()
+        if not self.faults:
+            with self._forfeiting(RED):
+                self._play(teams)
+        state, checksum = self.referee.state, zlib.crc32(self.actions)
+        moves = self.match.conditions.moves - int(state[MOVES_LEFT])
+        if len(self.faults) == 2:
+            return Result(0, moves, BOTH, f"red: {self.faults[RED]}; blue: {self.faults[BLUE]}")
+        for side, reason in self.faults.items():
+            return Result(1 if side == BLUE else -1, moves, SIDES[side], reason, checksum)
+        return Result(int(state[SCORE]), moves, checksum=checksum)
+
+    @contextmanager
+    def _forfeiting(self, side: int) -> Iterator[None]:
+        self.side = side
         try:
-            self._play([self._seat(RED, self.match.red), self._seat(BLUE, self.match.blue)])
-        except (IllegalMove, OutOfTime, InputError) as error:
-            return self.forfeit(str(error))
-        except (Exception, SystemExit) as error:
-            return self.forfeit(describe_failure(error))
-        return Result(int(self.referee.state[SCORE]), self._moves_played())
+            yield
+        except InputError as error:
+            self.faults[self.side] = " ".join(str(error).split())[:500]
 
-    def forfeit(self, reason: str) -> Result:
-        reason = " ".join(reason.split())[:500]
-        return Result(1 if self.side == BLUE else -1, self._moves_played(), SIDES[self.side], reason)
-
-    def _moves_played(self) -> int:
-        return self.match.conditions.moves - int(self.referee.state[MOVES_LEFT])
-
-    def _seat(self, side: int, entrant: Entrant) -> Team:
-        self.side, began = side, perf_counter()
-        self.pulse.beats += 1
-        team = entrant.create(self.match.seat(side), track=self.spectator is not None)
-        if self.clock:
-            self.clock.charge_set_up(side, perf_counter() - began)
-        return team
+    def _seat(self) -> list[Team]:
+        """Each side gets its chance, so that a team that cannot start never beats another such."""
+        specs: dict[int, TeamSpec] = {}
+        for side, entrant in enumerate(self.entrants):
+            with self._forfeiting(side):
+                specs[side] = entrant.load() if isinstance(entrant, UserTeam) else entrant
+        if plugins_of(*self.entrants):
+            seed_generators(derive_seed(self.match.seed, -1))
+        teams = []
+        for side, spec in specs.items():
+            with self._forfeiting(side):
+                seat, began = self.match.seat(side), perf_counter()
+                teams.append(self.calls[side](spec.create, seat, self.spectator is not None))
+                if self.clock:
+                    self.clock.charge_set_up(side, perf_counter() - began)
+        return teams
 
     def _play(self, teams: list[Team]) -> None:
-        referee, clock, spectator = self.referee, self.clock, self.spectator
+        referee, clock, spectator, calls = self.referee, self.clock, self.spectator, self.calls
         while not referee.over:
             self.side, began = referee.mover & 1, perf_counter()
-            self.pulse.beats += 1
-            action = teams[self.side].act(referee.observation)
+            action = calls[self.side](teams[self.side].act, referee.observation)
             if clock:
                 clock.charge_move(referee.mover, perf_counter() - began)
             if spectator:
                 spectator(referee, teams, action)
             referee.play(action)
+            self.actions.append(action)
+        for self.side, team in enumerate(teams):
+            calls[self.side](team.finish, referee.state.copy())
         if spectator:
             teams[referee.mover & 1].tracker.observe(referee.observation)
             spectator(referee, teams, NO_ACTION)
@@ -140,9 +189,8 @@ def compile_ahead(entrant: Entrant) -> None:
         replace(find_team("random"), tracking=entrant.tracking) if isinstance(entrant, UserTeam) else entrant
     )
     if (key := (ours.kind, ours.tracking.tracker)) not in _compiled:
-        match = Match(ours, ours, load_maze("random:0"))
-        game = _Game(match, lambda *_: None)
-        game.run()
-        step(game.referee.board, game.referee.state, 0, STOP)
-        capsule_owner(game.referee.board, 0)
+        umpire = _Umpire(Match(ours, ours, load_maze("random:0")), lambda *_: None)
+        umpire.run()
+        step(umpire.referee.board, umpire.referee.state, 0, STOP)
+        capsule_owner(umpire.referee.board, 0)
         _compiled.add(key)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from experiments.runner.intervals import Z
+from experiments.runner.intervals import Z, student
 from model.arrays import Floats
 
 _ELO = 400 / np.log(10)
@@ -13,7 +13,7 @@ def rate(points: Floats, games: Floats) -> tuple[Floats, Floats]:
     """Each team's rating, and the half-width of its 95% interval. Both inputs are (maze, team, opponent).
 
     Every pair is given one extra tie, so that a team that never loses still has a finite rating. Games on one
-    maze are correlated, so the variance is the larger of the model's own and that seen between mazes.
+    maze are correlated, so the interval is the wider of the model's own and Student's between mazes.
     """
     mazes, teams, _ = games.shape
     extra = 1 - np.eye(teams)
@@ -29,4 +29,5 @@ def rate(points: Floats, games: Floats) -> tuple[Floats, Floats]:
             break
     influence = (points - games * expected).sum(axis=2) @ covariance
     between = mazes * influence.var(axis=0, ddof=1) if mazes > 1 else 0.0
-    return _MEAN + _ELO * strength, _ELO * Z * np.sqrt(np.maximum(np.diag(covariance), between))
+    margin = np.maximum(Z * np.sqrt(np.diag(covariance)), student(mazes) * np.sqrt(between))
+    return _MEAN + _ELO * strength, _ELO * margin

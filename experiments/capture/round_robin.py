@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations, product
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from agents.capture.registry import TEAMS
-from experiments.capture.entrants import Entrant, enter, fingerprint
-from experiments.capture.game import Conditions, Match, Result, derive_seed, play_game
+from experiments.capture.entrants import Entrant, enter, fingerprint, plugins_of
+from experiments.capture.game import (
+    Conditions,
+    GameOptions,
+    Match,
+    Result,
+    check_loads,
+    derive_seed,
+    play_game,
+    read_options,
+)
+from experiments.capture.team_folders import team_files
+from experiments.output.protection import writes_files
 from experiments.output.storage import stamp
-from experiments.runner.folders import RunFolder
-from experiments.runner.parallel import Compute, run_tasks
+from experiments.runner.hosting import Compute
+from experiments.runner.parallel import run_tasks
+from experiments.runner.plugins import AgentSpec, digest
+from experiments.runner.study import Study
 from model.capture.layouts import FIXED_MAZES, load_maze
 from model.capture.maze import Maze
 from model.errors import InputError, check_count
@@ -23,99 +38,135 @@ from model.io.text import FilePath
 if TYPE_CHECKING:
     import xarray as xr
 
-OUTPUTS = ("results.nc", "games.csv", "pairs.csv", "ratings.csv", "ratings.png")
-
 _MAZES_A_SEED = 100_000
 _MAX_GAMES = 5_000_000
-_MOST_HANGS = 5
 
 Layouts = int | Maze | FilePath | Sequence[int | Maze | FilePath]
 
+_load_latest = lru_cache(maxsize=2)(load_maze)
 
+
+@writes_files
 def tournament(
-    teams: str | Sequence[str | type],
+    teams: str | Sequence[AgentSpec],
     layouts: Layouts = 100,
     *,
     games: int = 2,
     seed: int = 0,
-    workers: int | None = None,
     scheduler: str | None = None,
     out: FilePath | None = None,
     overwrite: bool = False,
-    **conditions: Any,
+    **options: Unpack[GameOptions],
 ) -> xr.Dataset:
     """Each pair plays `games` games on each maze, changing colours every game.
 
     Among `layouts`, a number stands for that many generated mazes, and `fixed` for all of our own.
-    `conditions`: rules, moves, time_limits, patience. With `out`, an interrupted tournament resumes.
+    With `out`, only the games that the folder lacks are played: after an interruption, or those of a team
+    that has been changed or added.
     """
     from experiments.capture import standings
 
-    terms, compute = Conditions(**conditions), Compute(workers, scheduler)
+    conditions, compute = read_options(options, scheduler)
     games, seed = check_count("--games", games, 1, 100_000), check_count("--seed", seed, 0, 10**12)
     entrants, mazes = _enter_all(teams), _list_mazes(layouts, seed)
     pairs = list(combinations(entrants, 2))
-    check_count("the number of games", len(mazes) * len(pairs) * games, 1, _MAX_GAMES)
-    parameters = _parameters(entrants, mazes, terms) | {"games": games, "seed": seed}
-    folder = None if out is None else RunFolder(out, parameters, OUTPUTS, overwrite=overwrite)
+    count = check_count("the number of games", len(mazes) * len(pairs) * games, 1, _MAX_GAMES)
+    versions = {name: fingerprint(entrant) for name, entrant in entrants.items()}
+    parameters = {
+        "teams": ",".join(versions),
+        "team_fingerprints": ",".join(versions.values()),
+        "layouts": len(mazes),
+        "layout_fingerprint": digest("\n\n".join(map(str, mazes))),
+        "rules": conditions.rules,
+        "move_limit": conditions.moves,
+        "time_limits": conditions.time_limits,
+        "patience": compute.patience,
+        "games": games,
+        "seed": seed,
+    }
+    league, users = _League(entrants, mazes, seed, conditions), plugins_of(*entrants.values())
 
-    def fixtures(index: int, maze: Maze, pair: tuple[Entrant, Entrant]) -> list[Match]:
-        colours = [pair[:: -1 if (index * games + game) % 2 else 1] for game in range(games)]
-        return [
-            Match(red, blue, maze, derive_seed(seed, index, game), terms)
-            for game, (red, blue) in enumerate(colours)
-        ]
+    def summarise(played: Iterator[tuple[_Fixture, Any]]) -> xr.Dataset:
+        rows = [(game.red, game.blue, *result[:-1]) for game, result in played]
+        results = standings.tabulate(list(entrants), len(mazes), rows)
+        return results.assign_attrs(stamp("capture-tournament", **parameters))
 
-    meetings = (
-        fixtures(index, maze, pair) for index, maze in enumerate(map(load_maze, mazes)) for pair in pairs
-    )
-    rows = [
-        (match.red.name, match.blue.name, match.maze.name, match.seed, *result[:4])
-        for match, result in _play_meetings(meetings, len(mazes) * len(pairs), compute, folder)
-    ]
-    dataset = standings.tabulate([entrant.name for entrant in entrants], len(mazes), rows)
-    dataset.attrs = stamp("capture-tournament", **parameters)
-    if folder:
-        standings.save(dataset, folder.path)
-        folder.finish()
-    return dataset
-
-
-def _play_meetings(
-    meetings: Iterable[list[Match]], count: int, compute: Compute, folder: RunFolder | None
-) -> Iterator[tuple[Match, Result]]:
-    """A team that keeps hanging is withdrawn. That goes by the order of play, so workers cannot change it."""
-    hangs: Counter[str] = Counter()
-
-    def walkover(match: Match) -> Result | None:
-        for side, team, score in (("red", match.red, -1), ("blue", match.blue, 1)):
-            if hangs[team.name] >= _MOST_HANGS:
-                return Result(score, 0, side, f"withdrawn after it hung in {_MOST_HANGS} games")
-        return None
-
-    tasks = ((matches, walkover(matches[0]) is None) for matches in meetings)
-    for (matches, _), results in run_tasks(_play_all, tasks, count, compute, compiled=False, folder=folder):
-        for number, match in enumerate(matches):
-            result = walkover(match) or Result(*results[number])
-            if result.hung:
-                hangs[getattr(match, result.forfeit).name] += 1
-            yield match, result
+    return Study(
+        parameters=parameters,
+        tasks=(
+            _Fixture(*pair[:: -1 if (maze * games + game) % 2 else 1], maze, game)
+            for maze, pair, game in product(range(len(mazes)), pairs, range(games))
+        ),
+        count=count,
+        play=league.play,
+        summarise=summarise,
+        files=standings.FILES,
+        users={plugin.name for plugin in users},
+        agents_in=lambda fixture: fixture[:2],
+        withdrawn=league.faults([plugin.name for plugin in users], compute),
+        versions=versions,
+        roster=("teams", "team_fingerprints"),
+    ).conduct(compute, out, overwrite)
 
 
-def _play_all(task: tuple[list[Match], bool]) -> list[Result]:
-    matches, wanted = task
-    return [play_game(match) for match in matches if wanted]
+class _Fixture(NamedTuple):
+    red: str
+    blue: str
+    maze: int
+    game: int
 
 
-def _enter_all(teams: str | Sequence[str | type]) -> list[Entrant]:
+@dataclass(frozen=True)
+class _League:
+    entrants: dict[str, Entrant]
+    mazes: list[Maze | str]
+    seed: int
+    conditions: Conditions
+
+    def play(self, fixture: tuple[str, str, int, int]) -> tuple[str, int, *tuple[Any, ...]]:
+        """The maze's name, the game's seed, and its `Result`."""
+        red, blue, place, game = fixture
+        listed, seed = self.mazes[place], derive_seed(self.seed, place, game)
+        maze = _load_latest(listed) if isinstance(listed, str) else listed
+        result: Result = play_game(
+            Match(self.entrants[red], self.entrants[blue], maze, seed, self.conditions)
+        )
+        return maze.name, seed, *result
+
+    def faults(self, users: list[str], compute: Compute) -> dict[str, str]:
+        """Report, before any game, the teams that cannot load."""
+        tried = run_tasks(self._fault, users, len(users), compute, hosted=True) if users else ()
+        faults = {name: fault for name, fault in tried if fault}
+        for name, fault in faults.items():
+            warnings.warn(f"{name} forfeits every game: {fault}", stacklevel=2)
+        return faults
+
+    def _fault(self, team: str) -> str:
+        try:
+            check_loads(self.entrants[team])
+        except InputError as error:
+            return str(error)
+        return ""
+
+
+def _enter_all(teams: str | Sequence[AgentSpec]) -> dict[str, Entrant]:
     listed = [name.strip() for name in teams.split(",") if name.strip()] if isinstance(teams, str) else teams
-    entrants = [enter(team) for item in listed for team in (TEAMS if item == "all" else [item])]
-    names = [entrant.name for entrant in entrants]
-    if len(names) < 2:
+    entrants: dict[str, Entrant] = {}
+    for entrant in (enter(team) for item in listed for team in _expand(item)):
+        if entrant.name in entrants:
+            raise InputError(f"--teams lists {entrant.name} twice")
+        entrants[entrant.name] = entrant
+    if len(entrants) < 2:
         raise InputError("--teams must list at least two teams, with commas between them")
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"--teams lists {repeated[0]} twice")
     return entrants
+
+
+def _expand(item: AgentSpec) -> Sequence[AgentSpec]:
+    if item == "all":
+        return list(TEAMS)
+    if isinstance(item, str) and item not in TEAMS and Path(item).is_dir():
+        return list(map(str, team_files(Path(item))))
+    return [item]
 
 
 def _list_mazes(layouts: Layouts, seed: int) -> list[Maze | str]:
@@ -130,17 +181,3 @@ def _list_mazes(layouts: Layouts, seed: int) -> list[Maze | str]:
         else:
             mazes += map(load_maze, FIXED_MAZES if item == "fixed" else [item])
     return mazes
-
-
-def _parameters(entrants: list[Entrant], mazes: list[Maze | str], terms: Conditions) -> dict[str, Any]:
-    """What a folder's run must match for its journal to be reused."""
-    return {
-        "teams": ",".join(entrant.name for entrant in entrants),
-        "team_fingerprints": ",".join(map(fingerprint, entrants)),
-        "layouts": len(mazes),
-        "layout_fingerprint": hashlib.sha256("\n\n".join(map(str, mazes)).encode()).hexdigest()[:16],
-        "rules": terms.rules,
-        "move_limit": terms.moves,
-        "time_limits": terms.time_limits,
-        "patience": terms.patience,
-    }

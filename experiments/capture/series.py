@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, Unpack
 
-from experiments.capture.entrants import enter
-from experiments.capture.game import Conditions, Match, Result, derive_seed, play_game
+from experiments.capture.entrants import enter, plugins_of
+from experiments.capture.game import (
+    GameOptions,
+    Match,
+    Result,
+    check_loads,
+    derive_seed,
+    play_game,
+    read_options,
+)
 from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, save_dataset
-from experiments.runner.parallel import with_progress
+from experiments.runner.hosting import Compute, hosted
+from experiments.runner.parallel import run_tasks
+from experiments.runner.plugins import AgentSpec
 from model.capture.layouts import load_maze
 from model.capture.maze import Maze
 from model.errors import check_count
@@ -17,6 +28,8 @@ from model.io.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr
+
+GAMES_A_WORKER = 16  # most teams play fewer in the time that a process takes to start
 
 
 @dataclass(frozen=True)
@@ -49,49 +62,68 @@ class Series:
 
 @writes_files
 def play(
-    red: str | type,
-    blue: str | type,
+    red: AgentSpec,
+    blue: AgentSpec,
     layout: Maze | FilePath = "random:0",
     *,
     games: int = 1,
     seed: int = 0,
+    scheduler: str | None = None,
     out: FilePath | None = None,
     overwrite: bool = False,
-    **conditions: Any,
+    **options: Unpack[GameOptions],
 ) -> Series:
-    """Play some games, and record the first in `out`. `conditions`: rules, moves, time_limits, patience."""
+    """Play some games, and record the first in `out`."""
     check_count("--games", games, 1, 1_000_000)
-    first = new_match(red, blue, layout, seed, **conditions)
-    seeds = (seed, *(derive_seed(seed, game) for game in range(1, games)))
-    results = []
+    match, compute = new_match(red, blue, layout, seed, options, scheduler)
     if out is not None:
-        from experiments.capture.recording import record_game
-
         check_writable(out, ".nc")
-        result, dataset = record_game(first)
-        save_dataset(dataset, out)
-        results.append(result)
-    for own_seed in with_progress(seeds[len(results) :]):
-        results.append(play_game(replace(first, seed=own_seed)))
-    return Series(tuple(results), seeds)
+    seeds = (seed, *(derive_seed(seed, game) for game in range(1, games)))
+    users, play_one = bool(plugins_of(match.red, match.blue)), partial(_play, match, out is not None)
+    played = [
+        game for _, game in run_tasks(play_one, seeds, games, compute, hosted=users, share=GAMES_A_WORKER)
+    ]
+    if out is not None:
+        save_dataset(played[0][1], out)
+    return Series(tuple(result for result, _ in played), seeds)
 
 
 def record(
-    red: str | type,
-    blue: str | type,
+    red: AgentSpec,
+    blue: AgentSpec,
     layout: Maze | FilePath = "random:0",
     *,
     seed: int = 0,
-    **conditions: Any,
+    **options: Unpack[GameOptions],
 ) -> xr.Dataset:
     """Play one game, and return what `play --out` would write."""
-    from experiments.capture.recording import record_game
-
-    return record_game(new_match(red, blue, layout, seed, **conditions))[1]
+    match, compute = new_match(red, blue, layout, seed, options)
+    dataset: xr.Dataset = hosted(
+        partial(_play, match, True, seed), plugins_of(match.red, match.blue), compute
+    )[1]
+    return dataset
 
 
 def new_match(
-    red: str | type, blue: str | type, layout: Maze | FilePath, seed: int, **conditions: Any
-) -> Match:
-    seed = check_count("--seed", seed, 0)
-    return Match(enter(red), enter(blue), load_maze(layout), seed, Conditions(**conditions))
+    red: AgentSpec,
+    blue: AgentSpec,
+    layout: Maze | FilePath,
+    seed: int,
+    options: GameOptions,
+    scheduler: str | None = None,
+) -> tuple[Match, Compute]:
+    conditions, compute = read_options(options, scheduler)
+    match = Match(enter(red), enter(blue), load_maze(layout), check_count("--seed", seed, 0), conditions)
+    return match, compute.beside(plugins_of(match.red, match.blue))
+
+
+def _play(first: Match, recorded: bool, seed: int) -> tuple[Result, Any]:
+    """A game's result, and the first game's dataset if it is to be recorded."""
+    if seed == first.seed:
+        check_loads(first.red)
+        check_loads(first.blue)
+        if recorded:
+            from experiments.capture.recording import record_game
+
+            return record_game(first)
+    return play_game(replace(first, seed=seed)), None

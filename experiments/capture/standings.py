@@ -1,6 +1,7 @@
 """A tournament's games as pairs and ratings, and the files that hold them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from experiments.capture.game import BOTH
 from experiments.capture.pictures import ratings_chart
 from experiments.capture.ratings import rate
 from experiments.output.figures import save_figure
-from experiments.output.protection import overwriting
 from experiments.output.storage import save_csv, save_dataset
 from experiments.runner.intervals import rate_interval
 
@@ -35,19 +36,24 @@ def tabulate(teams: list[str], mazes: int, rows: Sequence[tuple[Any, ...]]) -> x
         np.add.at(total, (maze, blue, red), for_blue)
         return total
 
-    games, wins, ties = by_maze(1, 1), by_maze(score > 0, score < 0), by_maze(score == 0, score == 0)
+    void = game["forfeit"] == BOTH  # a loss for each, and nothing to rate them by
+    games, wins, voids = by_maze(1, 1), by_maze(score > 0, score < 0), by_maze(void, void)
+    ties = by_maze(score == 0, score == 0) - voids
     interval = np.full((len(teams), len(teams), 2), np.nan)
     for team, opponent in permutations(range(len(teams)), 2):
         interval[team, opponent] = rate_interval(wins[:, team, opponent], games[:, team, opponent])
-    rating, margin = rate(wins + ties / 2, games)
+    rating, margin = rate(wins + ties / 2, games - voids)
     pair, played = ("team", "opponent"), np.where(np.eye(len(teams)), np.nan, games.sum(axis=0))
     variables = {
         **{key: ("game", column) for key, column in game.items()},
         "games": (pair, games.sum(axis=0)),
         "wins": (pair, wins.sum(axis=0)),
-        "losses": (pair, wins.sum(axis=0).T),
+        "losses": (pair, (games - wins - ties).sum(axis=0)),
         "ties": (pair, ties.sum(axis=0)),
-        "forfeits": (pair, by_maze(game["forfeit"] == "red", game["forfeit"] == "blue").sum(axis=0)),
+        "forfeits": (
+            pair,
+            (by_maze(game["forfeit"] == "red", game["forfeit"] == "blue") + voids).sum(axis=0),
+        ),
         "win_rate": (pair, wins.sum(axis=0) / played),
         "interval": ((*pair, "bound"), interval),
         "mean_score": (pair, by_maze(score, -score).sum(axis=0) / played),
@@ -84,13 +90,9 @@ def summarise(results: xr.Dataset) -> dict[str, list[dict[str, Any]]]:
     return {"ratings": ratings, "pairs": pairs, "games": games}
 
 
-@overwriting()
-def save(results: xr.Dataset, folder: Path) -> None:
-    save_dataset(results, folder / "results.nc")
-    for name, records in summarise(results).items():
-        flat = [_split_interval(record) for record in records]
-        save_csv(list(flat[0]), (list(record.values()) for record in flat), folder / f"{name}.csv")
-    save_figure(ratings_chart(results), folder / "ratings.png")
+def _save_table(name: str, results: xr.Dataset, path: Path) -> None:
+    flat = [_split_interval(record) for record in summarise(results)[name]]
+    save_csv(list(flat[0]), (list(record.values()) for record in flat), path)
 
 
 def _split_interval(record: dict[str, Any]) -> dict[str, Any]:
@@ -98,3 +100,10 @@ def _split_interval(record: dict[str, Any]) -> dict[str, Any]:
     for key, value in record.items():
         flat |= {"low": value[0], "high": value[1]} if key == "interval" else {key: value}
     return flat
+
+
+FILES: dict[str, Callable[[xr.Dataset, Path], None]] = {
+    "results.nc": save_dataset,
+    **{f"{name}.csv": partial(_save_table, name) for name in ("games", "pairs", "ratings")},
+    "ratings.png": lambda results, path: save_figure(ratings_chart(results), path),
+}

@@ -1,6 +1,7 @@
 """How well the two trackers follow an unseen opponent, given the same observations."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -8,18 +9,21 @@ import xarray as xr
 from agents.capture.particle_tracker import ParticleTracker
 from agents.capture.team import Team
 from agents.capture.trackers import ExactTracker
-from experiments.capture.entrants import enter
-from experiments.capture.game import Conditions, Match, derive_seed, play_game
+from experiments.capture.entrants import Entrant, enter, plugins_of
+from experiments.capture.game import Match, derive_seed, play_fairly
 from experiments.capture.pictures import tracker_chart
+from experiments.capture.series import GAMES_A_WORKER
 from experiments.output.figures import save_figure
 from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, stamp
-from experiments.runner.parallel import with_progress
+from experiments.runner.hosting import Compute
+from experiments.runner.parallel import run_tasks
+from experiments.runner.plugins import AgentSpec
 from experiments.runner.watchdog import PATIENCE
 from model.capture.generator import random_maze
 from model.capture.referee import Referee
 from model.capture.state import HIDDEN, POSITION, RED
-from model.errors import InputError, check_count
+from model.errors import check_count
 from model.io.text import FilePath
 
 TRACKERS = ("exact", "particle")
@@ -31,12 +35,14 @@ _CLAIMS = np.array([0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9]) 
 @writes_files
 def compare_trackers(
     *,
-    team: str | type = "hybrid",
-    opponent: str | type = "random",
+    team: AgentSpec = "hybrid",
+    opponent: AgentSpec = "random",
     games: int = 100,
     particles: int = 300,
     seed: int = 0,
     patience: float = PATIENCE,
+    workers: int | None = None,
+    scheduler: str | None = None,
     out: FilePath | None = None,
     overwrite: bool = False,
 ) -> xr.Dataset:
@@ -52,12 +58,14 @@ def compare_trackers(
     if out is not None:
         check_writable(out, ".png", ".svg", ".pdf")
     red, blue, tally = enter(team), enter(opponent), _Tally()
-    for game in with_progress(range(games)):
-        own_seed = derive_seed(seed, game)
-        match = Match(red, blue, random_maze(own_seed), own_seed, Conditions(patience=patience))
-        result = play_game(match, _Follower(match, particles, tally))
-        if result.forfeit:
-            raise InputError(f"{getattr(match, result.forfeit).name} forfeited: {result.reason}")
+    users, seeds = plugins_of(red, blue), (derive_seed(seed, game) for game in range(games))
+    follow, compute = (
+        partial(_follow, red, blue, particles),
+        Compute(workers, scheduler, patience).beside(users),
+    )
+    for _, part in run_tasks(follow, seeds, games, compute, hosted=bool(users), share=GAMES_A_WORKER):
+        for name, total in vars(tally).items():
+            total += getattr(part, name)
     study = tally.as_dataset()
     study.attrs = stamp(
         "capture-trackers", team=red.name, opponent=blue.name, games=games, particles=particles, seed=seed
@@ -65,6 +73,12 @@ def compare_trackers(
     if out is not None:
         save_figure(tracker_chart(study), out)
     return study
+
+
+def _follow(red: Entrant, blue: Entrant, particles: int, seed: int) -> "_Tally":
+    match, tally = Match(red, blue, random_maze(seed), seed), _Tally()
+    play_fairly(match, _Follower(match, particles, tally))
+    return tally
 
 
 class _Tally:

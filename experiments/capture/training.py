@@ -1,5 +1,6 @@
 """Learning the Q-learning attacker's weights by play."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,14 +11,16 @@ from agents.capture.classic.learner import FEATURES, Learning
 from agents.capture.classic.teams import QLearningTeam
 from agents.capture.classic.weights import VERSION, read_weights
 from agents.capture.registry import TeamSpec, Tracking
-from experiments.capture.entrants import enter
-from experiments.capture.game import Conditions, Match, compile_ahead, derive_seed, play_game
+from experiments.capture.entrants import enter, plugins_of
+from experiments.capture.game import Match, compile_ahead, derive_seed, play_fairly
 from experiments.capture.pictures import learning_curve
 from experiments.output.figures import save_figure
 from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, save_json, stamp
+from experiments.runner.hosting import Compute, hosted
 from experiments.runner.intervals import rate_interval
-from experiments.runner.parallel import with_progress
+from experiments.runner.plugins import AgentSpec
+from experiments.runner.progress import progress
 from experiments.runner.watchdog import PATIENCE
 from model.arrays import Floats
 from model.capture.generator import random_maze
@@ -36,11 +39,12 @@ def train(
     alpha: float = 0.05,
     gamma: float = 0.6,
     epsilon: float = 0.05,
-    opponent: str | type = "baseline",
+    opponent: AgentSpec = "baseline",
     init: FilePath | None = None,
     test_mazes: int = 10,
     seed: int = 0,
     patience: float = PATIENCE,
+    workers: int | None = None,
     out: FilePath | None = None,
     overwrite: bool = False,
 ) -> xr.Dataset:
@@ -56,32 +60,39 @@ def train(
     if out is not None:
         check_writable(out, ".json")
         check_writable(curve_path(out))
-    weights = np.zeros(len(FEATURES)) if init is None else read_weights(init)
-    rival, terms = enter(opponent), Conditions(patience=patience)
-    learner = TeamSpec(
-        "qlearning", QLearningTeam, Learning(weights, float(alpha), float(gamma), float(epsilon)), Tracking()
-    )
-    frozen = replace(learner, options=Learning(weights))
-    mazes = [random_maze(derive_seed(seed, _TESTING, index)) for index in range(test_mazes)]
+    start = np.zeros(len(FEATURES)) if init is None else read_weights(init)
+    rival, compute = enter(opponent), Compute(workers, patience=patience)
     checkpoints = {0, *np.geomspace(1, games, _CHECKPOINTS).round().astype(int).tolist()}
-    history, scores = [], []
-    compile_ahead(frozen)  # or the learner would learn from that game too
-    for played in with_progress(range(games + 1)):
-        if played:
-            own_seed = derive_seed(seed, _TRAINING, played)
-            _score(Match(learner, rival, random_maze(own_seed), own_seed, terms), played % 2)
-            _check_finite(weights, played)
-        if played in checkpoints:
-            history.append(weights.copy())
-            tests = (Match(frozen, rival, maze, seed, terms) for maze in mazes)
-            scores.append([[_score(test, side) for side in (RED, BLUE)] for test in tests])
+
+    def learn(advance: Callable[[], None]) -> tuple[Floats, Floats]:
+        """Each game needs the last one's weights, so all are one task."""
+        weights, history, scores = start.copy(), [], []
+        learning = Learning(weights, float(alpha), float(gamma), float(epsilon))
+        learner = TeamSpec("qlearning", QLearningTeam, learning, Tracking())
+        frozen = replace(learner, options=Learning(weights))
+        mazes = [random_maze(derive_seed(seed, _TESTING, index)) for index in range(test_mazes)]
+        compile_ahead(frozen)  # or the learner would learn from that game too
+        for played in range(games + 1):
+            if played:
+                own_seed = derive_seed(seed, _TRAINING, played)
+                _score(Match(learner, rival, random_maze(own_seed), own_seed), played % 2)
+                _check_finite(weights, played)
+                advance()
+            if played in checkpoints:
+                history.append(weights.copy())
+                tests = (Match(frozen, rival, maze, seed) for maze in mazes)
+                scores.append([[_score(test, side) for side in (RED, BLUE)] for test in tests])
+        return np.array(history), np.array(scores)
+
+    with progress(games) as advance:
+        result = _as_dataset(sorted(checkpoints), *hosted(learn, plugins_of(rival), compute, advance))
     parameters = {"games": games, "alpha": alpha, "gamma": gamma, "epsilon": epsilon, "opponent": rival.name}
-    result = _as_dataset(sorted(checkpoints), np.array(history), np.array(scores))
     result.attrs = stamp(
         "capture-training", **parameters, init=init and str(init), test_mazes=test_mazes, seed=seed
     )
     if out is not None:
-        _save(result, out)
+        save_figure(learning_curve(result), curve_path(out))
+        save_json(summarise_training(result), out, indent=2)
     return result
 
 
@@ -92,12 +103,8 @@ def curve_path(out: FilePath) -> Path:
 def _score(match: Match, side: int) -> int:
     """The score of the learner, who is listed as red and plays this side."""
     if side == BLUE:
-        match = replace(match, red=match.blue, blue=match.red)
-    result = play_game(match)
-    if result.forfeit:
-        loser = getattr(match, result.forfeit)
-        raise InputError(f"training stopped, because {loser.name} forfeited: {result.reason}")
-    return result.score if side == RED else -result.score
+        return -play_fairly(replace(match, red=match.blue, blue=match.red)).score
+    return play_fairly(match).score
 
 
 def _check_finite(weights: Floats, played: int) -> None:
@@ -124,8 +131,3 @@ def summarise_training(result: xr.Dataset) -> dict[str, object]:
         "weights": dict(zip(FEATURES, result["weights"].values[-1].tolist(), strict=True)),
         "curve": {key: result[key].values.tolist() for key in ("played", "win_rate", "mean_score")},
     }
-
-
-def _save(result: xr.Dataset, out: FilePath) -> None:
-    save_json(summarise_training(result), out, indent=2)
-    save_figure(learning_curve(result), curve_path(out))

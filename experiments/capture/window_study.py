@@ -1,7 +1,8 @@
 """A look inside a value-iteration attacker, at one move of a game."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
@@ -10,12 +11,15 @@ from agents.capture.classic.teams import HybridTeam
 from agents.capture.classic.window import ValueIteration
 from agents.capture.evidence import NO_ACTION
 from agents.capture.team import Team
-from experiments.capture.game import play_game
+from experiments.capture.entrants import plugins_of
+from experiments.capture.game import GameOptions, Match, play_game
 from experiments.capture.pictures import window_chart
 from experiments.capture.series import new_match
 from experiments.output.figures import save_figure
 from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, stamp
+from experiments.runner.hosting import hosted
+from experiments.runner.plugins import AgentSpec
 from model.capture.maze import Maze
 from model.capture.referee import Referee
 from model.capture.state import ACTIONS, CAPSULE, DOT, ITEM, MOVES_LEFT, POSITION
@@ -25,23 +29,33 @@ from model.io.text import FilePath
 
 @writes_files
 def values(
-    red: str | type = "hybrid",
-    blue: str | type = "baseline",
+    red: AgentSpec = "hybrid",
+    blue: AgentSpec = "baseline",
     layout: Maze | FilePath = "random:0",
     *,
     move: int,
     seed: int = 0,
     out: FilePath | None = None,
     overwrite: bool = False,
-    **conditions: Any,
+    **options: Unpack[GameOptions],
 ) -> xr.Dataset:
     """The rewards and values of the first value-iteration attacker to play after `move` moves."""
-    match = new_match(red, blue, layout, seed, **conditions)
+    match, compute = new_match(red, blue, layout, seed, options)
     check_count("--move", move, 0)
     if out is not None:
         check_writable(out, ".png", ".svg", ".pdf")
     if not any(issubclass(getattr(team, "kind", object), HybridTeam) for team in (match.red, match.blue)):
         raise InputError("neither team has a value-iteration attacker; expected mdp, particle or hybrid")
+    snapshot = hosted(partial(_watch, match, move), plugins_of(match.red, match.blue), compute)
+    names = {"red": match.red.name, "blue": match.blue.name, "layout": match.maze.name}
+    terms = {"rules": match.conditions.rules, "move_limit": match.conditions.moves}
+    snapshot.attrs = stamp("capture-values", **names, **terms, seed=seed, **snapshot.attrs)
+    if out is not None:
+        save_figure(window_chart(snapshot), out)
+    return snapshot
+
+
+def _watch(match: Match, move: int) -> xr.Dataset:
     found: list[xr.Dataset] = []
 
     def look(referee: Referee, teams: Sequence[Team], action: int) -> None:
@@ -58,11 +72,6 @@ def values(
         raise InputError(
             f"--move {move} is too late: the game ended with {ending} after {result.moves} moves"
         )
-    names = {"red": match.red.name, "blue": match.blue.name, "layout": match.maze.name}
-    terms = {"rules": match.conditions.rules, "move_limit": match.conditions.moves}
-    found[0].attrs = stamp("capture-values", **names, **terms, seed=seed, **found[0].attrs)
-    if out is not None:
-        save_figure(window_chart(found[0]), out)
     return found[0]
 
 

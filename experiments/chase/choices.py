@@ -13,11 +13,12 @@ from agents.chase.custom import IllegalAction, Interpreter, View, World
 from experiments.chase.builtin import SOLVED_NODES, is_solved
 from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
 from experiments.chase.scenario import Scenario
-from experiments.runner.hosting import instantiate
-from experiments.runner.plugins import describe_failure
-from experiments.runner.watchdog import Hung, Pulse, watch
+from experiments.runner.hosting import Compute, hosted
+from experiments.runner.plugins import Plugin, constructor
+from experiments.runner.seeding import seed_generators
+from experiments.runner.watchdog import guard
 from model.arrays import Floats
-from model.chase.game import Arena
+from model.chase.game import Arena, Choices
 from model.compiled import kernel
 from model.errors import InputError
 from model.graph import Graph
@@ -25,21 +26,18 @@ from model.graph import Graph
 _MOST_BRANCHES = 10_000
 
 
-def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, patience: float) -> Floats:
+def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, compute: Compute) -> Floats:
     """(choice, prey, predator), by the arena's choices and the animals' hidden states."""
     rules = scenario.rules_for("none")
     arena = scenario.arena(graph, "none")
     choices = arena.choices
     table = np.zeros((len(choices.destination), len(graph), len(graph)))
     if entrant.plugin:
-        agent_class, pulse = entrant.plugin.load("move"), Pulse()
-        newcomer = partial(instantiate, agent_class, World(graph, rules))
+        ask = partial(_question, entrant.plugin, World(graph, rules), choices)
         try:
-            watch(lambda: _question(newcomer, Interpreter(graph), arena, table, pulse), pulse, patience)
-        except (IllegalAction, InputError, Hung) as error:
-            raise InputError(f"agent {entrant.name}: {error}") from None
-        except (Exception, SystemExit) as error:
-            raise InputError(f"agent {entrant.name}: raised {describe_failure(error)}") from error
+            table = hosted(ask, [entrant.plugin], compute)
+        except (IllegalAction, InputError) as error:
+            raise InputError(f"agent {entrant.name}: {error}") from error.__cause__
     elif entrant.name == PLANNER:
         if not is_solved(arena):
             raise InputError(f"exact takes the planner up to {SOLVED_NODES} nodes; `solve` gives the optimum")
@@ -64,16 +62,16 @@ def _tabulate_classic(policy: classic.Classic, arena: Arena, table: Floats) -> N
                 table[choice, prey, predator] += (node == choices.destination[choice]) / count
 
 
-def _question(
-    newcomer: Callable[[Any], Any], interpreter: Interpreter, arena: Arena, table: Floats, pulse: Pulse
-) -> None:
+def _question(plugin: Plugin, world: World, choices: Choices) -> Floats:
     """Ask about every state twice, in opposite orders and as different rounds: memory would show."""
-    graph, choices = interpreter.graph, arena.choices
+    graph, make, call = world.compact_graph, constructor(plugin.load("move")), guard(plugin.name)
+    interpreter = Interpreter(graph)
+    seed_generators(0)
     sure = [Belief(graph, row) for row in np.eye(len(graph))]
-    again = np.zeros_like(table)
+    table, again = np.zeros((2, len(choices.destination), len(graph), len(graph)))
     for answers, order in ((table, range(len(graph))), (again, range(len(graph) - 1, -1, -1))):
         dice = _EveryRoll()
-        player = newcomer(dice)
+        move = partial(call, call(make, world, dice).move)
         for agent in order:
             entries = range(choices.start[agent], choices.start[agent + 1])
             choice_of = {choices.destination.item(entry): entry for entry in entries}
@@ -86,13 +84,13 @@ def _question(
                     sure[prey],
                     sure[predator],
                 )
-                for answer, probability in dice.outcomes(player.move, view):
-                    pulse.beats += 1
+                for answer, probability in dice.outcomes(move, view):
                     answers[choice_of[interpreter.moved(agent, answer)], prey, predator] += probability
     if not np.allclose(table, again):
         raise InputError(
             "it answers one state in two ways; exact needs no memory, and no randomness but its rng's"
         )
+    return table
 
 
 class _EveryRoll:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from experiments.runner.plugins import Plugin, is_plugin
+from experiments.runner.plugins import AgentSpec, Plugin, is_plugin
 from model.chase.rules import SETTINGS, Rules
 from model.errors import InputError
 
-AgentSpec = str | int | type
-Agents = AgentSpec | Iterable[AgentSpec]
+Agents = AgentSpec | int | Iterable[AgentSpec | int]
 Hidden = str | Iterable[str] | None
 
 PLANNER = "planner"
@@ -36,9 +36,10 @@ def parse_entrants(agents: Agents, hidden: Hidden = None) -> list[Entrant]:
     for spec in dict.fromkeys(_split(agents)):
         if is_plugin(spec):
             plugin = Plugin.of(spec)
-            plugin.load("move")
             if any(entrant.name == plugin.name for entrant in entrants):
-                raise InputError(f"two different agents are both called {plugin.name}; rename one")
+                raise InputError(
+                    f"two different agents are both called {plugin.name}; give one another __name__"
+                )
             entrants += [Entrant(plugin.name, setting, plugin) for setting in settings]
         elif spec == PLANNER:
             entrants += [Entrant(PLANNER, setting) for setting in settings]
@@ -51,8 +52,8 @@ def parse_entrants(agents: Agents, hidden: Hidden = None) -> list[Entrant]:
     return entrants
 
 
-def _split(agents: Agents) -> Iterator[str | type]:
-    if isinstance(agents, type):
+def _split(agents: Agents) -> Iterator[AgentSpec]:
+    if isinstance(agents, type | partial):
         yield agents
     elif isinstance(agents, str) or not isinstance(agents, Iterable):
         for word in filter(None, (word.strip() for word in str(agents).split(","))):

@@ -1,5 +1,6 @@
 """An entrant seated at one graph, ready to play its games."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -11,12 +12,11 @@ from agents.chase.referee import ROUND, Steps, direct_steps, game_loop, write_re
 from experiments.chase.builtin import prepare
 from experiments.chase.entrants import PLANNER, Entrant
 from experiments.chase.scenario import Scenario
-from experiments.runner.hosting import borrowed_generators, instantiate, seed_generators
-from experiments.runner.plugins import describe_failure
-from experiments.runner.watchdog import Hung, Pulse, Result, watch
+from experiments.runner.plugins import constructor
+from experiments.runner.seeding import seed_generators
+from experiments.runner.watchdog import AgentFault, blame, guard
 from model.arrays import Integers
 from model.chase.game import AGENT, NOWHERE, Arena
-from model.errors import InputError
 from model.graph import Graph
 from model.random import Stream
 
@@ -27,17 +27,13 @@ class Player:
         self.rules = scenario.rules_for(entrant.hidden)
         self.match = scenario.match(graph, graph_index, entrant.hidden)
 
-    def play_games(self, first: int, count: int, patience: float) -> Integers:
-        """(game, 4): outcome, rounds, and the rounds in which prey and predator were certain."""
+    def play_games(self, first: int, results: Integers) -> None:
+        """Fill (game, 4): outcome, rounds, and the rounds in which prey and predator were certain."""
         raise NotImplementedError
 
     def play_with(self, steps: Steps, game: int) -> int:
         """Play one game through these steps, which may take notes, and return its outcome."""
         raise NotImplementedError
-
-    def supervised(self, games: Callable[[], Result], patience: float) -> Result:
-        """Play these games under the care that a user's agent needs, and ours do not."""
-        return games()
 
 
 class OurPlayer(Player):
@@ -45,10 +41,8 @@ class OurPlayer(Player):
         super().__init__(entrant, scenario, graph, graph_index)
         self.kernels, self.policy = prepare(entrant.name, graph, self.rules, self.match.arena)
 
-    def play_games(self, first: int, count: int, patience: float) -> Integers:
-        results = np.empty((count, 4), np.int64)
+    def play_games(self, first: int, results: Integers) -> None:
         self.kernels.play_games(self.policy, self.match, first, results)
-        return results
 
     def play_with(self, steps: Steps, game: int) -> int:
         return game_loop(self.kernels.choose_survey, self.kernels.choose_move, steps)(
@@ -59,46 +53,48 @@ class OurPlayer(Player):
 class UsersPlayer(Player):
     def __init__(self, entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> None:
         super().__init__(entrant, scenario, graph, graph_index)
-        assert entrant.plugin
-        self._class = entrant.plugin.load("move")
-        self._world, self._interpreter = World(graph, self.rules), Interpreter(graph)
-        self._steps, self._pulse, self._game = direct_steps(self.match), Pulse(), 0
-        self._rng = np.random.Generator(np.random.PCG64(0))
+        self._blank = self._world = World(graph, self.rules)
+        self._interpreter, self._rng = Interpreter(graph), np.random.Generator(np.random.PCG64(0))
         self._agent: Any = None
 
-    def play_games(self, first: int, count: int, patience: float) -> Integers:
-        results = np.empty((count, 4), np.int64)
-
-        def play_all() -> None:
-            for index in range(count):
-                write_result(self.match, self.play_with(self._steps, first + index), results[index])
-
-        self.supervised(play_all, patience)
-        return results
-
-    def supervised(self, games: Callable[[], Result], patience: float) -> Result:
-        try:
-            with borrowed_generators():
-                return watch(games, self._pulse, patience)
-        except Hung as hang:
-            raise Hung(self._blame(f"{hang}, and was stopped,")) from None
+    def play_games(self, first: int, results: Integers) -> None:
+        play = self._loop(direct_steps(self.match))
+        for game, result in enumerate(results, first):
+            write_result(self.match, play(game), result)
 
     def play_with(self, steps: Steps, game: int) -> int:
+        return self._loop(steps)(game)
+
+    def _loop(self, steps: Steps) -> Callable[[int], int]:
+        """Load the agent, and make the function that plays a game with a new instance of it."""
+        name, plugin = self.entrant.name, self.entrant.plugin
+        assert plugin
+        make, self._call = constructor(plugin.load("move")), guard(name)
+
         def begin(*arguments: Any) -> None:
             steps.begin(*arguments)
-            self._pulse.beats += 1
-            self._agent = instantiate(self._class, self._world, self._seeded_rng(self.match.dice.item()))
+            self._agent = self._call(make, self._new_world(), self._seeded_rng(self.match.dice.item()))
 
-        self._game = game
-        play = game_loop(UsersPlayer._survey, UsersPlayer._move, Steps(begin, steps.survey, steps.move))
-        try:
-            return play(self, self.match, game)
-        except IllegalAction as error:
-            raise InputError(self._blame(f"{error},")) from None
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise InputError(self._blame(f"raised {describe_failure(error)}")) from error
+        loop = game_loop(UsersPlayer._survey, UsersPlayer._move, Steps(begin, steps.survey, steps.move))
+
+        def play(game: int) -> int:
+            try:
+                return loop(self, self.match, game)
+            except (IllegalAction, AgentFault) as error:
+                place = f"in round {self.match.log[ROUND]} of game {game}"
+                replay = self.scenario.replay(self.entrant, self.graph_index, game)
+                raise blame(
+                    error, f"agent {name}: {error}, {place}. Replay it with: {replay}"
+                ) from error.__cause__
+
+        return play
+
+    def _new_world(self) -> World:
+        """Notes do not outlive a game. A graph without any is handed out again, since it is slow to make."""
+        graph, self._world = vars(self._world).get("graph"), copy.copy(self._blank)
+        if graph is not None and not _has_notes(graph):
+            self._world.graph = graph
+        return self._world
 
     def _seeded_rng(self, seed: int) -> np.random.Generator:
         """Making a new generator would take as long as a few rounds."""
@@ -113,25 +109,23 @@ class UsersPlayer(Player):
         return self._rng
 
     def _view(self, agent: int) -> View:
-        self._pulse.beats += 1
         return self._interpreter.view(self.match.log.item(ROUND), agent, self.match.beliefs)
 
     def _survey(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
         if not hasattr(self._agent, "survey"):
             return NOWHERE
-        answer = self._agent.survey(self._view(beliefs.seen.item(AGENT)))
+        answer = self._call(self._agent.survey, self._view(beliefs.seen.item(AGENT)))
         return NOWHERE if answer is None else self._interpreter.surveyed(answer)
 
     def _move(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
         agent = beliefs.seen.item(AGENT)
-        return self._interpreter.moved(agent, self._agent.move(self._view(agent)))
+        return self._interpreter.moved(agent, self._call(self._agent.move, self._view(agent)))
 
-    def _blame(self, problem: str) -> str:
-        name = self.entrant.name
-        return (
-            f"agent {name}: {problem} in round {self.match.log[ROUND]} of game {self._game}. Replay it with: "
-            + self.scenario.replay(self.entrant, self.graph_index, self._game)
-        )
+
+def _has_notes(graph: Any) -> bool:
+    attributes = {key for key in vars(graph) if key[0] != "_" and not hasattr(type(graph), key)}
+    on_edges = (any(edges.values()) for _, edges in graph.adjacency())
+    return bool(graph.graph or attributes - {"graph", "frozen"}) or any(graph.nodes.values()) or any(on_edges)
 
 
 def seat(entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> Player:

@@ -1,18 +1,21 @@
 """One game, with everything that the agent believed on the way."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 
 from agents.chase.referee import ENTERED, REPORT, ROUND, Match, Steps, direct_steps
-from experiments.chase.entrants import CLASSICS, AgentSpec, parse_entrants, parse_settings
+from experiments.chase.entrants import CLASSICS, Entrant, parse_entrants, parse_settings
 from experiments.chase.players import seat
 from experiments.chase.scenario import MAX_GAMES, Scenario, ScenarioOptions
 from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, save_dataset, stamp
-from experiments.runner.watchdog import PATIENCE, Hung, check_patience
+from experiments.runner.hosting import Compute, hosted
+from experiments.runner.plugins import AgentSpec
+from experiments.runner.watchdog import PATIENCE
 from inference.tensors import node_index
 from model.arrays import Flags, Floats, Integers
 from model.chase.game import AGENT, NOWHERE, OUTCOMES, PREDATOR, PREY
@@ -28,7 +31,7 @@ PRIOR, SURVEY, ENTRY = range(3)
 
 @writes_files
 def play(
-    agent: AgentSpec,
+    agent: AgentSpec | int,
     *,
     hidden: str | None = None,
     graph_index: int = 0,
@@ -37,6 +40,7 @@ def play(
     out: FilePath | None = None,
     overwrite: bool = False,
     patience: float = PATIENCE,
+    workers: int | None = None,
     **world: Unpack[ScenarioOptions],
 ) -> xr.Dataset:
     """Play game number `game` on graph number `graph_index`, exactly as `run` plays it with the same seed.
@@ -44,26 +48,23 @@ def play(
     `hidden` defaults to a numbered agent's own setting, and otherwise to "both". `positions` are the nodes
     on which the agent, the prey and the predator start, in place of random ones.
     """
-    scenario, patience = Scenario.of(**world), check_patience(patience)
+    scenario, compute = Scenario.of(**world), Compute(workers, None, patience)
     scenario = scenario if positions is None else scenario.starting_on(positions)
     [entrant, *others] = parse_entrants(agent, hidden or "both")
     if others:
         raise InputError("play takes one agent and one setting")
     if hidden and entrant.name in CLASSICS and parse_settings(hidden) != [entrant.hidden]:
         raise InputError(f"agent {entrant.name} plays only with --hidden {entrant.hidden}")
-    game, graph = check_count("--game", game, 0, MAX_GAMES), scenario.graph(graph_index)
+    game = check_count("--game", game, 0, MAX_GAMES)
     if out is not None:
         check_writable(out, ".nc")
 
-    player = seat(entrant, scenario, graph, graph_index)
-    recorder = _Recorder(player.match)
-    steps = Steps(recorder.begin, recorder.survey, recorder.move)
-    try:
-        outcome = player.supervised(lambda: player.play_with(steps, game), patience)
-    except Hung as hang:
-        raise InputError(str(hang)) from None
-    record = recorder.dataset(graph, scenario.rules.true_sensor(graph))
-    parameters = scenario.parameters() | {"distraction": player.rules.predator_distraction}
+    outcome, record = hosted(
+        partial(_record, entrant, scenario, graph_index, game), [entrant.plugin], compute
+    )
+    parameters = scenario.parameters() | {
+        "distraction": scenario.rules_for(entrant.hidden).predator_distraction
+    }
     record.attrs = stamp(
         "chase-game",
         outcome=OUTCOMES[outcome],
@@ -76,6 +77,14 @@ def play(
     if out is not None:
         save_dataset(record, out)
     return record
+
+
+def _record(entrant: Entrant, scenario: Scenario, graph_index: int, game: int) -> tuple[int, xr.Dataset]:
+    graph = scenario.graph(graph_index)
+    player = seat(entrant, scenario, graph, graph_index)
+    recorder = _Recorder(player.match)
+    outcome = player.play_with(Steps(recorder.begin, recorder.survey, recorder.move), game)
+    return outcome, recorder.dataset(graph, scenario.rules.true_sensor(graph))
 
 
 class _Recorder:

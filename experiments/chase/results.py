@@ -7,6 +7,7 @@ import xarray as xr
 
 from experiments.chase.tally import COUNTS, Experiment, Tally
 from experiments.runner.intervals import difference_interval, rate_interval
+from model.chase.game import OUTCOMES
 from model.chase.rules import SETTINGS
 
 _CELL = ("agent", "hidden")
@@ -46,7 +47,7 @@ def as_dataset(experiment: Experiment, tally: Tally, scenario: int) -> xr.Datase
     with np.errstate(invalid="ignore"):
         win_rate, mean_rounds = wins / games.sum(axis=-1), rounds / games.sum(axis=-1)
         known = prey_known / rounds, predator_known / rounds
-    return xr.Dataset(
+    results = xr.Dataset(
         {
             "win_rate": (_CELL, win_rate),
             "interval": ((*_CELL, "bound"), interval),
@@ -66,6 +67,18 @@ def as_dataset(experiment: Experiment, tally: Tally, scenario: int) -> xr.Datase
             "bound": ["low", "high"],
         },
     )
+    if experiment.per_game:
+        length = np.zeros((*games.shape, experiment.games), np.int64)
+        outcome = length - 1
+        for index, at in cell.items():
+            outcome[at], length[at] = np.moveaxis(tally.each_game[scenario, :, index], -1, 0)
+        each = *_CELL, "graph", "game"
+        results["outcome"], results["rounds"] = (
+            (each, np.array([*OUTCOMES, ""], object)[outcome]),
+            (each, length),
+        )
+        results["game"] = np.arange(experiment.games)
+    return results
 
 
 def _slices(results: xr.Dataset) -> list[tuple[dict[str, Any], xr.Dataset]]:

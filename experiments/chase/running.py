@@ -1,32 +1,27 @@
 """The chase's experiments: a run, a sweep over one parameter, and the defective drone."""
 
-import json
-import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any
+from pathlib import Path
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 
-from experiments.chase.entrants import Agents, Entrant, Hidden, parse_entrants
+from experiments.chase.entrants import Agents, Hidden, parse_entrants
 from experiments.chase.pictures import draw_results
 from experiments.chase.players import check_fits
 from experiments.chase.results import as_dataset, result_rows
-from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario
-from experiments.chase.tally import Experiment, play_all
+from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario, ScenarioOptions
+from experiments.chase.tally import Experiment
 from experiments.output.figures import save_figure
-from experiments.output.protection import overwriting
+from experiments.output.protection import writes_files
 from experiments.output.storage import save_csv, save_dataset, stamp
-from experiments.runner.folders import RunFolder
-from experiments.runner.parallel import Compute
-from experiments.runner.watchdog import PATIENCE, check_patience
+from experiments.runner.study import Study, StudyOptions, leave_out, split_study_options
 from model.errors import InputError, check_count
-from model.io.text import FilePath
 from model.nodes import node_coordinate
 
-OUTPUTS = ("results.nc", "results.csv", "win_rates.png")
+MAX_KEPT_GAMES = 20_000_000  # with `per_game`, for all agents together
 VARIABLE = (
     "distraction",
     "false_negative",
@@ -38,129 +33,135 @@ VARIABLE = (
     "rounds",
     "predator_start",
     "shared_node",
+    "prey",
+    "predator",
+    "range",
 )
 
 Variation = str | Mapping[str, Sequence[float | str]]
 
 
+class RunOptions(ScenarioOptions, StudyOptions, total=False):
+    graphs: int  # generated ones; default 100
+    games: int  # on each graph; default 1,000
+    per_game: bool  # also keep each game's `outcome` and `rounds`
+
+
+@writes_files
 def run(
-    agents: Agents = "1-8", *, hidden: Hidden = None, graphs: int = 100, games: int = 1000, **options: Any
+    agents: Agents = "1-8", *, hidden: Hidden = None, overwrite: bool = False, **options: Unpack[RunOptions]
 ) -> xr.Dataset:
-    """Play `games` games on each graph with each agent.
-
-    `agents` holds names, numbers or classes. The other options are the command's, as keywords: `out`,
-    `overwrite`, `workers`, `scheduler` and `patience`, and those of the world, such as `graph` and `seed`.
-    """
-    return _Request.of(agents, hidden, graphs, games, **options).conduct()
+    """Play `games` games on each of `graphs` graphs with each agent: names, numbers, classes or partials."""
+    return _conduct(agents, hidden, overwrite, options)
 
 
+@writes_files
 def sweep(
     vary: Variation,
     agents: Agents = "1-8",
     *,
     hidden: Hidden = None,
-    graphs: int = 100,
-    games: int = 1000,
-    **options: Any,
+    overwrite: bool = False,
+    **options: Unpack[RunOptions],
 ) -> xr.Dataset:
     """`run` for each value of one parameter, given as {"distraction": [0, 0.2]} or "distraction=0,0.2"."""
     name, values = _parse_variation(vary)
-    request = _Request.of(agents, hidden, graphs, games, **options)
-    return request.conduct(name, {value: request.scenario.but(**{name: value}) for value in values})
+    return _conduct(agents, hidden, overwrite, options, name, {value: {name: value} for value in values})
 
 
+@writes_files
 def drone(
-    agents: Agents = "7,8,planner", *, graphs: int = 100, games: int = 1000, **options: Any
+    agents: Agents = "7,8,planner", *, overwrite: bool = False, **options: Unpack[RunOptions]
 ) -> xr.Dataset:
     """With both animals hidden: a perfect drone, a defect that is ignored, and one that is allowed for.
 
     The defect is `false_negative` and `false_positive`; if neither is given, 10% misses.
     """
-    if not (options.get("false_negative") or options.get("false_positive")):
+    if options.get("sensor") is not None:
+        raise InputError("drone compares error rates, so it cannot take `sensor=`")
+    misses = options.get("false_negative")
+    if (misses is None or (isinstance(misses, Real) and not misses)) and not options.get("false_positive"):
         options["false_negative"] = 0.1
-    request = _Request.of(agents, "both", graphs, games, **options)
-    cases = {
-        "perfect": request.scenario.but(false_negative=0.0, false_positive=0.0),
-        "defect ignored": request.scenario.but(assume_perfect_drone=True),
-        "defect allowed for": request.scenario.but(assume_perfect_drone=False),
+    cases: dict[str, dict[str, Any]] = {
+        "perfect": {"false_negative": 0.0, "false_positive": 0.0},
+        "defect ignored": {"assume_perfect_drone": True},
+        "defect allowed for": {"assume_perfect_drone": False},
     }
-    return request.conduct("drone", cases)
+    return _conduct(agents, "both", overwrite, options, "drone", cases)
 
 
-@dataclass(frozen=True)
-class _Request:
-    entrants: list[Entrant]
-    scenario: Scenario
-    graphs: int
-    games: int
-    compute: Compute
-    patience: float
-    out: FilePath | None
-    overwrite: bool
+def _conduct(
+    agents: Agents,
+    hidden: Hidden,
+    overwrite: bool,
+    options: Any,
+    varied: str | None = None,
+    cases: Mapping[Any, Mapping[str, Any]] | None = None,
+) -> xr.Dataset:
+    """`cases` has, for each value of what is varied, the options that it changes."""
+    compute, out = split_study_options(options, others=True)
+    graphs = check_count("--graphs", options.pop("graphs", 100), 1, MAX_GRAPHS)
+    games = check_count("--games", options.pop("games", 1000), 1, MAX_GAMES)
+    per_game, base = bool(options.pop("per_game", False)), Scenario.of(**options)
+    entrants, graphs = parse_entrants(agents, hidden), 1 if base.own_graph else graphs
+    scenarios = [base.but(**changes) for changes in cases.values()] if cases else [base]
+    for scenario in scenarios:
+        check_fits(entrants, scenario)
+    if per_game:
+        kept = len(scenarios) * len(entrants) * graphs * games
+        check_count("the number of games that `per_game=True` keeps", kept, 1, MAX_KEPT_GAMES)
+    experiment = Experiment(entrants, scenarios, graphs, games, per_game)
+    names = list(dict.fromkeys(entrant.name for entrant in entrants))
+    users = {entrant.name: entrant.plugin.fingerprint for entrant in entrants if entrant.plugin}
+    attributes = stamp(
+        "chase-results",
+        agents=",".join(names),
+        settings=",".join(dict.fromkeys(entrant.hidden for entrant in entrants)),
+        agent_digests=",".join(users.values()) or None,
+        graphs=graphs,
+        games_per_graph=games,
+        per_game=per_game or None,
+        **base.parameters() | {str(varied): None},
+        varied=varied,
+    )
 
-    @classmethod
-    def of(cls, agents: Agents, hidden: Hidden, graphs: int, games: int, **options: Any) -> "_Request":
-        compute = Compute(options.pop("workers", None), options.pop("scheduler", None))
-        out, overwrite = options.pop("out", None), options.pop("overwrite", False)
-        patience = check_patience(options.pop("patience", PATIENCE))
-        graphs, games = (
-            check_count("--graphs", graphs, 1, MAX_GRAPHS),
-            check_count("--games", games, 1, MAX_GAMES),
-        )
-        scenario = Scenario.of(**options)
-        graphs = 1 if scenario.own_graph else graphs
-        return cls(parse_entrants(agents, hidden), scenario, graphs, games, compute, patience, out, overwrite)
-
-    def conduct(self, varied: str | None = None, cases: Mapping[Any, Scenario] | None = None) -> xr.Dataset:
-        scenarios = list(cases.values()) if cases else [self.scenario]
-        for scenario in scenarios:
-            check_fits(self.entrants, scenario)
-        attributes = stamp("chase-results", **{**self._parameters(), str(varied): None}, varied=varied)
-        identity = {**attributes, "values": list(cases or ())}
-        folder = (
-            None if self.out is None else RunFolder(self.out, identity, OUTPUTS, overwrite=self.overwrite)
-        )
-        experiment = Experiment(self.entrants, scenarios, self.graphs, self.games, self.patience)
-        tally = play_all(experiment, self.compute, folder)
-        if all(entrant.name in tally.stopped for entrant in self.entrants):
-            if folder:
-                folder.finish()
-            raise InputError(next(iter(tally.stopped.values())))
-        for report in tally.stopped.values():
-            warnings.warn(report, stacklevel=3)
-
+    def summarise(played: Iterator[Any]) -> xr.Dataset:
+        tally = experiment.add_up(played)
+        stopped = leave_out(tally.stopped, names)
         parts = [as_dataset(experiment, tally, index) for index in range(len(scenarios))]
         results = xr.concat(parts, xr.DataArray(list(cases), dims=varied, name=varied)) if cases else parts[0]
-        if graph := self.scenario.own_graph:
+        if graph := base.own_graph:
             results["edges"] = ("edge", "end"), node_coordinate(graph.labels)[graph.edges]
-        results.attrs = attributes | ({"stopped": json.dumps(tally.stopped)} if tally.stopped else {})
-        if folder:
-            _save(results, folder)
-        return results
+        return results.assign_attrs(attributes | stopped)
 
-    def _parameters(self) -> dict[str, Any]:
-        plugins = {entrant.name: entrant.plugin.fingerprint for entrant in self.entrants if entrant.plugin}
-        return {
-            "agents": ",".join(dict.fromkeys(entrant.name for entrant in self.entrants)),
-            "settings": ",".join(dict.fromkeys(entrant.hidden for entrant in self.entrants)),
-            "agent_digests": ",".join(plugins.values()) or None,
-            "graphs": self.graphs,
-            "games_per_graph": self.games,
-            **self.scenario.parameters(),
-        }
+    return Study(
+        parameters={**attributes, "values": list(cases or ())},
+        tasks=experiment.tasks(),
+        count=len(scenarios) * graphs * len(experiment.firsts),
+        play=experiment.play,
+        summarise=summarise,
+        files=FILES,
+        users=users,
+        agents_in=lambda task: names,
+        compiled=True,
+        most_stops=1,
+        defaults=Scenario().options(),
+    ).conduct(compute, out, overwrite)
 
 
-@overwriting()
-def _save(results: xr.Dataset, folder: RunFolder) -> None:
-    dataset, table, figure = (folder.path / name for name in OUTPUTS)
-    save_dataset(results, dataset)
+def _save_table(results: xr.Dataset, path: Path) -> None:
     rows = result_rows(results)
     for row in rows:
         row["interval_low"], row["interval_high"] = row.pop("interval")
         row.setdefault("predator_start", results.attrs.get("predator_start"))
-    save_csv(list(rows[0]), (list(row.values()) for row in rows), table)
-    save_figure(draw_results(results), figure)
-    folder.finish()
+    save_csv(list(rows[0]), (list(row.values()) for row in rows), path)
+
+
+FILES: dict[str, Callable[[xr.Dataset, Path], None]] = {
+    "results.nc": save_dataset,
+    "results.csv": _save_table,
+    "win_rates.png": lambda results, path: save_figure(draw_results(results), path),
+}
 
 
 def _parse_variation(vary: Variation) -> tuple[str, list[Any]]:

@@ -12,7 +12,8 @@ from experiments.chase.entrants import Agents, parse_entrants
 from experiments.chase.scenario import Scenario, ScenarioOptions
 from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, save_dataset, stamp
-from experiments.runner.watchdog import PATIENCE, check_patience
+from experiments.runner.hosting import Compute
+from experiments.runner.watchdog import PATIENCE
 from inference.tensors import node_index
 from model.arrays import Flags, Floats
 from model.chase.game import Arena
@@ -95,13 +96,18 @@ def _remark(play: str, endless_probability: float, expected_rounds: float) -> No
 
 
 def exact(
-    agents: Agents, *, graph_index: int = 0, patience: float = PATIENCE, **world: Unpack[ScenarioOptions]
+    agents: Agents,
+    *,
+    graph_index: int = 0,
+    patience: float = PATIENCE,
+    workers: int | None = None,
+    **world: Unpack[ScenarioOptions],
 ) -> xr.Dataset:
     """Each memoryless agent's win probability and expected rounds, from the absorbing chain of its games."""
     from experiments.chase.chain import Absorption, absorb, check_size
     from experiments.chase.choices import move_probabilities
 
-    scenario, patience = Scenario.of(**world), check_patience(patience)
+    scenario, compute = Scenario.of(**world), Compute(workers, None, patience)
     entrants, graph = parse_entrants(agents, "none"), scenario.graph(graph_index)
     arena = scenario.arena(graph, "none")
     check_size(arena)
@@ -112,7 +118,7 @@ def exact(
             )
     starts = start_distribution(arena)
     answers = [
-        absorb(arena, move_probabilities(entrant, scenario, graph, patience), starts) for entrant in entrants
+        absorb(arena, move_probabilities(entrant, scenario, graph, compute), starts) for entrant in entrants
     ]
     for entrant, answer in zip(entrants, answers, strict=True):
         _remark(f"for agent {entrant.name}", *answer[1:])

@@ -1,9 +1,9 @@
-"""Playing many games, in batches that any worker can take, and adding up what happened."""
+"""Playing many games, in tasks that any worker can take, and adding up what happened."""
 
 import threading
-import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
@@ -12,13 +12,20 @@ import numpy as np
 from experiments.chase.entrants import Entrant
 from experiments.chase.players import Player, seat
 from experiments.chase.scenario import Scenario
-from experiments.runner.folders import RunFolder
-from experiments.runner.parallel import Compute, run_tasks
-from experiments.runner.watchdog import Hung
+from experiments.runner.watchdog import Stopped
 from model.arrays import Integers
 from model.chase.game import WIN
 
 COUNTS = ("wins", "losses", "timeouts", "total_rounds", "prey_known_rounds", "predator_known_rounds")
+
+Task = tuple[int, int, int]  # a scenario, a graph, and the first of some games there
+
+
+class Tally(NamedTuple):
+    counts: Integers  # (scenario, graph, entrant, COUNTS)
+    only_won: Integers  # (scenario, graph, pair, 2) the games that only the first, or only the second, won
+    each_game: Integers  # (scenario, graph, entrant, game, 2) its outcome and rounds, if they are kept
+    stopped: dict[str, str]  # the agents that hung or crashed, each with its report
 
 
 @dataclass(frozen=True)
@@ -29,101 +36,83 @@ class Experiment:
     scenarios: list[Scenario]
     graphs: int
     games: int
-    patience: float
-    token: str = field(default_factory=lambda: uuid.uuid4().hex)  # tells a worker's experiments apart
+    per_game: bool
 
-    @property
+    @cached_property
     def pairs(self) -> list[tuple[int, int]]:
         """The entrants that share a setting, and so can be compared game by game."""
         pairs = combinations(range(len(self.entrants)), 2)
         return [(a, b) for a, b in pairs if self.entrants[a].hidden == self.entrants[b].hidden]
 
-    @property
-    def compiled(self) -> bool:
-        return not any(entrant.plugin for entrant in self.entrants)
+    @cached_property
+    def firsts(self) -> range:
+        """Each task's first game. Its games are few enough to share out one graph, and to bound memory."""
+        share = self.games * self.graphs * len(self.scenarios) // 32
+        fewest, most = (100, 2000) if any(entrant.plugin for entrant in self.entrants) else (1000, 10_000)
+        # A game's cost grows with the square of the graph: longer games, and dearer rounds.
+        nodes = max(scenario.nodes for scenario in self.scenarios)
+        return range(0, self.games, max(1, min(max(share, fewest), most, 4 * 10**8 // nodes**2)))
 
+    def tasks(self) -> Iterator[Task]:
+        for scenario, graph in product(range(len(self.scenarios)), range(self.graphs)):
+            yield from ((scenario, graph, first) for first in self.firsts)
 
-class Tally(NamedTuple):
-    counts: Integers  # (scenario, graph, entrant, COUNTS)
-    only_won: Integers  # (scenario, graph, pair, 2) the games that only the first, or only the second, won
-    stopped: dict[str, str]  # the agents that hung, each with its report
+    def play(self, task: Task) -> list[Any]:
+        """A task's part of each field of the `Tally`."""
+        count = min(self.firsts.step, self.games - task[2])
+        results, stopped = np.zeros((len(self.entrants), count, 4), np.int64), dict[str, str]()
+        for index, player in enumerate(self._players(*task[:2])):
+            try:
+                player.play_games(task[2], results[index])
+            except Stopped as stop:
+                results[index] = 0
+                stopped.setdefault(player.entrant.name, str(stop))
+        outcomes = [np.bincount(games[:, 0], minlength=3) for games in results]
+        counts, won = np.hstack([outcomes, np.einsum("egc->ec", results)[:, 1:]]), results[:, :, 0] == WIN
+        only_won = [[int(np.sum(won[a] > won[b])), int(np.sum(won[b] > won[a]))] for a, b in self.pairs]
+        return [
+            counts.tolist(),
+            only_won,
+            results[:, :, :2].ravel().tolist() if self.per_game else [],
+            stopped,
+        ]
 
-
-class _Batch(NamedTuple):
-    experiment: Experiment
-    scenario: int
-    graph: int
-    first: int
-    games: int
-
-
-def play_all(experiment: Experiment, compute: Compute, folder: RunFolder | None) -> Tally:
-    shape = len(experiment.scenarios), experiment.graphs
-    counts = np.zeros((*shape, len(experiment.entrants), len(COUNTS)), np.int64)
-    tally = Tally(counts, np.zeros((*shape, len(experiment.pairs), 2), np.int64), {})
-    size = _batch_size(experiment)
-    total = shape[0] * shape[1] * -(-experiment.games // size)
-    batches = _batches(experiment, size)
-    try:
-        for batch, result in run_tasks(
-            _play, batches, total, compute, compiled=experiment.compiled, folder=folder
-        ):
-            tally.counts[batch.scenario, batch.graph] += result["counts"]
-            tally.only_won[batch.scenario, batch.graph] += np.array(result["only_won"], int).reshape(-1, 2)
-            for name, report in result["stopped"].items():
-                tally.stopped.setdefault(name, report)
-    finally:
-        vars(_worker).clear()
-    return tally
-
-
-def _batch_size(experiment: Experiment) -> int:
-    """Small enough to share out a single graph and to bound memory; large enough to be worth sending."""
-    share = experiment.games * experiment.graphs * len(experiment.scenarios) // 32
-    size = min(max(share, 1000), 10_000) if experiment.compiled else min(max(share, 100), 2000)
-    # A game's cost grows with the square of the graph: longer games, and dearer rounds.
-    nodes = max(scenario.nodes for scenario in experiment.scenarios)
-    return max(1, min(size, 4 * 10**8 // nodes**2))
-
-
-def _batches(experiment: Experiment, size: int) -> Iterator[_Batch]:
-    for scenario, graph in product(range(len(experiment.scenarios)), range(experiment.graphs)):
-        for first in range(0, experiment.games, size):
-            yield _Batch(experiment, scenario, graph, first, min(size, experiment.games - first))
-
-
-_worker = threading.local()
-
-
-def _players(batch: _Batch) -> Iterator[Player]:
-    """A worker keeps its players for more games on the same graph, since the planner is slow to seat."""
-    experiment, key = batch.experiment, (batch.experiment.token, batch.scenario, batch.graph)
-    if getattr(_worker, "key", None) != key:
-        _worker.key, _worker.players = key, {}
-        _worker.graph = experiment.scenarios[batch.scenario].graph(batch.graph)
-    for index, entrant in enumerate(experiment.entrants):
-        scenario = experiment.scenarios[batch.scenario]
-        player = _worker.players.get(index) or seat(entrant, scenario, _worker.graph, batch.graph)
-        if batch.games < experiment.games:
-            _worker.players[index] = player
-        yield player
-
-
-def _play(batch: _Batch) -> dict[str, Any]:
-    experiment = batch.experiment
-    if getattr(_worker, "token", None) != experiment.token:
-        _worker.token, _worker.stopped = experiment.token, {}
-    counts, won = [], []
-    for player in _players(batch):
-        results = np.zeros((batch.games, 4), np.int64)
-        try:
-            if player.entrant.name not in _worker.stopped:
-                results = player.play_games(batch.first, batch.games, experiment.patience)
-        except Hung as hang:
-            _worker.stopped[player.entrant.name] = str(hang)
-        counts.append(
-            [*np.bincount(results[:, 0], minlength=3).tolist(), *np.einsum("gc->c", results)[1:].tolist()]
+    def add_up(self, played: Iterator[tuple[Task, list[Any]]]) -> Tally:
+        shape = len(self.scenarios), self.graphs, len(self.entrants)
+        tally = Tally(
+            np.zeros((*shape, len(COUNTS)), np.int64),
+            np.zeros((*shape[:2], len(self.pairs), 2), np.int64),
+            np.zeros((*shape, self.games * self.per_game, 2), np.int64),
+            {},
         )
-        won.append(results[:, 0] == WIN)
-    only_won = [[int(np.sum(won[a] > won[b])), int(np.sum(won[b] > won[a]))] for a, b in experiment.pairs]
-    return {"counts": counts, "only_won": only_won, "stopped": dict(_worker.stopped)}
+        for (scenario, graph, first), (counts, only_won, each_game, stopped) in played:
+            tally.counts[scenario, graph] += counts
+            tally.only_won[scenario, graph] += only_won or 0
+            if each_game:
+                games = slice(first, first + self.firsts.step)
+                tally.each_game[scenario, graph, :, games] = np.reshape(each_game, (shape[2], -1, 2))
+            for name, report in stopped.items():
+                tally.stopped.setdefault(name, report)
+        return tally
+
+    def _players(self, scenario: int, graph: int) -> Iterator[Player]:
+        """A worker keeps its players for more games on the same graph, since the planner is slow to seat."""
+        kept = self._kept
+        if getattr(kept, "place", None) != (scenario, graph):
+            kept.place, kept.graph, kept.players = (
+                (scenario, graph),
+                self.scenarios[scenario].graph(graph),
+                {},
+            )
+        for index, entrant in enumerate(self.entrants):
+            player = kept.players.get(index) or seat(entrant, self.scenarios[scenario], kept.graph, graph)
+            if len(self.firsts) > 1:
+                kept.players[index] = player
+            yield player
+
+    @cached_property
+    def _kept(self) -> threading.local:
+        return threading.local()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_kept"}

@@ -9,17 +9,17 @@ import typer
 from experiments import capture
 from experiments.cli.console import (
     Json,
-    Patience,
+    Scheduler,
     Seed,
     many_tasks,
     new_app,
     note,
+    own_code,
     print_json,
     print_table,
     taking,
     users_output_aside,
 )
-from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
 
 app = new_app("Pacman capture the flag.")
@@ -46,24 +46,24 @@ def _rules(
     """The terms of a game."""
 
 
-def _hosting(patience: Patience = PATIENCE, seed: Seed = 0) -> None:
-    """For every command that seats teams."""
+def _seed(seed: Seed = 0) -> None:
+    """For every command that plays."""
 
 
 @app.command()
-@taking(_rules, _hosting)
+@taking(_rules, _seed, own_code)
 def play(
     red: TeamName = "baseline",
     blue: TeamName = "baseline",
     layout: Layout = "random:0",
     games: Annotated[int, typer.Option(help="How many games to play.")] = 1,
     out: Annotated[Path | None, typer.Option(metavar="game.nc", help="Record the first game here.")] = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Play two teams against each other."""
-    with users_output_aside():
-        series = capture.play(red, blue, layout, games=games, out=out, **options)
+    series = capture.play(red, blue, layout, games=games, out=out, scheduler=scheduler, **options)
     numbered = list(enumerate(series.results, 1))
     forfeits = [{"game": game, "side": r.forfeit, "reason": r.reason} for game, r in numbered if r.forfeit]
     if as_json:
@@ -100,7 +100,7 @@ def verify(
 
 
 @app.command()
-@taking(_rules, _hosting, many_tasks)
+@taking(_rules, _seed, own_code, many_tasks)
 def tournament(
     teams: Annotated[str, typer.Option(metavar="LIST", help="Teams with commas between them; or all.")],
     more_layouts: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="LAYOUT")] = None,
@@ -124,8 +124,7 @@ def tournament(
         )
     words = [*(layouts or ["100"]), *(more_layouts or [])]
     mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
-    with users_output_aside():
-        summary = summarise(capture.tournament(teams, mazes, games=games, **options))
+    summary = summarise(capture.tournament(teams, mazes, games=games, **options))
     if as_json:
         print_json(summary)
     else:
@@ -133,7 +132,7 @@ def tournament(
 
 
 @app.command()
-@taking(_hosting)
+@taking(_seed, own_code)
 def train(
     out: Annotated[Path, typer.Option(metavar="weights.json", help="The curve is drawn beside it.")],
     alpha: Annotated[float, typer.Option(help="The learning rate.")] = 0.05,
@@ -152,10 +151,9 @@ def train(
     from experiments.capture.training import curve_path, summarise_training
 
     options |= {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
-    with users_output_aside():
-        result = capture.train(
-            games=games, opponent=opponent, init=init, test_mazes=test_mazes, out=out, **options
-        )
+    result = capture.train(
+        games=games, opponent=opponent, init=init, test_mazes=test_mazes, out=out, **options
+    )
     if as_json:
         print_json(summarise_training(result))
         return
@@ -166,21 +164,27 @@ def train(
 
 
 @app.command()
-@taking(_hosting)
+@taking(_seed, own_code)
 def trackers(
     team: TeamName = "hybrid",
     opponent: TeamName = "random",
     games: Annotated[int, typer.Option(help="How many games, each on a new maze.")] = 100,
     particles: Annotated[int, typer.Option(help="For each opponent.")] = 300,
     out: Annotated[Path | None, typer.Option(metavar="figure.png", help="Draw the results.")] = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Compare the trackers' errors, and check the exact one's calibration."""
-    with users_output_aside():
-        study = capture.compare_trackers(
-            team=team, opponent=opponent, games=games, particles=particles, out=out, **options
-        )
+    study = capture.compare_trackers(
+        team=team,
+        opponent=opponent,
+        games=games,
+        particles=particles,
+        out=out,
+        scheduler=scheduler,
+        **options,
+    )
     if as_json:
         print_json({name: variable.values for name, variable in study.variables.items()})
         return
@@ -200,7 +204,7 @@ def trackers(
 
 
 @app.command()
-@taking(_rules, _hosting)
+@taking(_rules, _seed, own_code)
 def values(
     move: Annotated[int, typer.Option(help="Look at its first turn once this many moves have been made.")],
     out: Annotated[Path, typer.Option(metavar="figure.png", help="The picture.")],
@@ -211,8 +215,7 @@ def values(
     **options: Any,
 ) -> None:
     """Draw a value-iteration attacker's rewards and values."""
-    with users_output_aside():
-        snapshot = capture.values(red, blue, layout, move=move, out=out, **options)
+    snapshot = capture.values(red, blue, layout, move=move, out=out, **options)
     if as_json:
         print_json(snapshot.attrs | {name: snapshot[name].values for name in ("reward", "value")})
     else:

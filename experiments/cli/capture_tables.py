@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from experiments.cli.console import print_table
+from experiments.runner.intervals import coverage
 
 Records = list[dict[str, Any]]
 
@@ -36,14 +37,16 @@ def print_standings(ratings: Records, pairs: Records, games: Records) -> None:
         for team in ratings
     ]
     print_table(("team", "Elo", "95% interval", *counts, "forfeits"), rows)
+    print(f"\n{coverage(len({game['layout'] for game in games}), 'maze')}")
     _print_forfeits(games)
 
 
 def _print_forfeits(games: Records, shown: int = 5) -> None:
     by_team: dict[str, dict[str, Records]] = defaultdict(lambda: defaultdict(list))
     for game in games:
-        if game["forfeit"]:
-            by_team[game[game["forfeit"]]][game["reason"]].append(game)
+        for side in ("red", "blue"):
+            if game["forfeit"] in (side, "both"):
+                by_team[game[side]][game["reason"]].append(game)
     for team, reasons in by_team.items():
         print(f"\n{team} forfeited:")
         for reason, lost in list(reasons.items())[:shown]:

@@ -6,16 +6,16 @@ from typing import Annotated, Any
 from typer import Option
 
 from experiments import chase
-from experiments.cli.chase_options import AgentList, GraphIndex, HiddenList, many_games, own_agents, world
+from experiments.cli.chase_options import AgentList, GraphIndex, HiddenList, many_games, world
 from experiments.cli.console import (
     Json,
     Workers,
     many_tasks,
     new_app,
+    own_code,
     print_json,
     print_table,
     taking,
-    users_output_aside,
 )
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
@@ -24,20 +24,19 @@ app = new_app("Hunt a prey on a graph while a predator hunts you.")
 def _report(experiment: Any, as_json: bool, **options: Any) -> None:
     from experiments.cli.chase_tables import report_results
 
-    with users_output_aside():
-        results = experiment(**options)
+    results = experiment(**options)
     report_results(results, options["out"], as_json)
 
 
 @app.command()
-@taking(many_games, many_tasks, own_agents, world)
+@taking(many_games, many_tasks, own_code, world)
 def run(agents: AgentList = "1-8", hidden: HiddenList = None, as_json: Json = False, **options: Any) -> None:
     """Play many games with each agent, and compare their win rates."""
     _report(chase.run, as_json, agents=agents, hidden=hidden, **options)
 
 
 @app.command()
-@taking(own_agents, world)
+@taking(own_code, world)
 def play(
     agent: Annotated[str, Option(metavar="NAME", help="1 to 8, planner or file.py:Class.")],
     hidden: Annotated[
@@ -61,10 +60,9 @@ def play(
 
     if out is not None:
         check_writable(check_writable(out, ".nc").with_suffix(".png"))
-    with users_output_aside():
-        record = chase.play(
-            agent, hidden=hidden, graph_index=graph_index, game=game, positions=positions, out=out, **options
-        )
+    record = chase.play(
+        agent, hidden=hidden, graph_index=graph_index, game=game, positions=positions, out=out, **options
+    )
     if out is not None:
         save_figure(chase.draw_game(record), out.with_suffix(".png"))
     report_game(record, as_json)
@@ -77,7 +75,7 @@ def play(
 
 
 @app.command()
-@taking(many_games, many_tasks, own_agents, world)
+@taking(many_games, many_tasks, own_code, world)
 def sweep(
     vary: Annotated[
         str, Option(metavar="PARAMETER=V1,V2,…", help="Such as distraction, false-negative or nodes.")
@@ -92,7 +90,7 @@ def sweep(
 
 
 @app.command()
-@taking(many_games, many_tasks, own_agents, world)
+@taking(many_games, many_tasks, own_code, world)
 def drone(agents: AgentList = "7,8,planner", as_json: Json = False, **options: Any) -> None:
     """Show what a defective drone costs, ignored and allowed for. The default defect is 10% misses."""
     _report(chase.drone, as_json, agents=agents, **options)
@@ -125,11 +123,10 @@ def solve(
 
 
 @app.command()
-@taking(own_agents, world)
+@taking(own_code, world)
 def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False, **options: Any) -> None:
     """Compute, without sampling, the results of memoryless agents that see everything."""
-    with users_output_aside():
-        table = chase.exact(agents, graph_index=graph_index, **options).to_dataframe().reset_index()
+    table = chase.exact(agents, graph_index=graph_index, **options).to_dataframe().reset_index()
     if as_json:
         print_json({"results": table.to_dict("records")})
         return

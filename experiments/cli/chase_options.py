@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from experiments.cli.console import Patience, Seed
+from experiments.cli.console import Seed
 from experiments.cli.graph_options import GraphFormat
-from experiments.runner.watchdog import PATIENCE
 
 AgentList = Annotated[str, Option(metavar="LIST", help="From 1 to 8 (or ranges), planner and file.py:Class.")]
 HiddenList = Annotated[
@@ -83,7 +82,3 @@ def many_games(
     games: Annotated[int, Option(help="Games on each graph.")] = 1000,
 ) -> None:
     """How much to play."""
-
-
-def own_agents(patience: Patience = PATIENCE) -> None:
-    """What a command needs if it can run a user's class."""

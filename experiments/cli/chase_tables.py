@@ -9,8 +9,9 @@ import xarray as xr
 from experiments.chase.entrants import CLASSICS, PLANNER
 from experiments.chase.pictures import describe_game, describe_run
 from experiments.chase.results import comparison_rows, result_rows
-from experiments.chase.running import OUTPUTS
+from experiments.chase.running import FILES
 from experiments.cli.console import print_json, print_table
+from experiments.runner.intervals import coverage
 
 _MOST_ROUNDS_SHOWN = 60
 
@@ -45,8 +46,9 @@ def report_results(results: xr.Dataset, out: Path | None, as_json: bool) -> None
             title="\nDifference in win rate, on the same games",
             text_columns=len(keys) + 1,
         )
+    print(f"\n{coverage(results.sizes['graph'], 'graph')}")
     if out is not None:
-        print(f"\nWrote {', '.join(str(out / name) for name in OUTPUTS)}")
+        print(f"\nWrote {', '.join(str(out / name) for name in FILES)}")
 
 
 def _figures(row: dict[str, Any]) -> list[str]:

@@ -19,12 +19,16 @@ from typing import Annotated, Any
 import typer
 
 from experiments.output.protection import OUTPUTS, writes_files
+from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
 
 Command = Callable[..., None]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Seed = Annotated[int, typer.Option(help="Fixes the result, whatever the number of workers.")]
-Workers = Annotated[int | None, typer.Option(help="Cores to use.", show_default="all")]
+Workers = Annotated[
+    int | None,
+    typer.Option(help="Cores to use. With 1, your own code runs in this process.", show_default="all"),
+]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace a file that pursuit did not write, or a different run.")
@@ -32,6 +36,10 @@ Overwrite = Annotated[
 Patience = Annotated[
     float, typer.Option(metavar="SECONDS", help="Stop your own code when one call to it takes this long.")
 ]
+
+
+def own_code(patience: Patience = PATIENCE, workers: Workers = None) -> None:
+    """How a user's code is run: a group of options for `taking`."""
 
 
 def many_tasks(
@@ -97,7 +105,7 @@ def run_app(app: typer.Typer) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the terminal's encoding lacks is spelt out
         sys.stdout.reconfigure(errors="backslashreplace")
     progress = logging.getLogger("pursuit")  # says, for one, how large a graph was read
-    progress.addHandler(logging.StreamHandler())
+    progress.handlers = [logging.StreamHandler()]
     progress.setLevel(logging.INFO)
     progress.propagate = False
     # Importing the scientific stack makes a million lasting objects. Searching them for garbage, on the

@@ -13,18 +13,16 @@ from typer import Option
 from experiments import evacuation
 from experiments.cli.console import (
     Json,
-    Patience,
     Seed,
     many_tasks,
     new_app,
     note,
+    own_code,
     print_json,
     print_table,
     taking,
-    users_output_aside,
 )
 from experiments.output.storage import save_text
-from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
 
 Number = TypeVar("Number")
@@ -47,14 +45,14 @@ def _world(
 
 
 def _agents(
+    vandal_wait: Annotated[int, Option(metavar="V", help="No-ops before each block.")] = 1,
     expansions: Annotated[int, Option(metavar="L", help="Expansions in each search of realtime.")] = 10,
     budget: Annotated[
         int | None,
         Option(help="Expansions in a search of astar or greedy-search.", show_default="by the size"),
     ] = None,
-    patience: Patience = PATIENCE,
 ) -> None:
-    """How long the agents may think."""
+    """The built-in agents' options."""
 
 
 def _files(
@@ -67,7 +65,7 @@ def _files(
 
 
 @app.command()
-@taking(_world, _agents, _files)
+@taking(_world, _agents, own_code, _files)
 def run(
     file: File,
     agent: Annotated[
@@ -77,7 +75,6 @@ def run(
             help="human, greedy, vandal, greedy-search, astar, realtime or file.py:Class. May be repeated.",
         ),
     ],
-    vandal_wait: Annotated[int, Option(metavar="V", help="No-ops before each block.")] = 1,
     f: Annotated[float, Option("--f", help="The weight in P = f·saved + expansions.")] = -100,
     memory: Annotated[int, Option(metavar="MIB", help="For the nodes of one search.")] = 1024,
     max_steps: MaxSteps = 100_000,
@@ -89,8 +86,7 @@ def run(
     from experiments.cli.evacuation_tables import caveat, print_run
 
     options |= {"max_steps": max_steps, "show": _viewer(show, as_json)}
-    with users_output_aside():
-        result = evacuation.run(file, agent, vandal_wait=vandal_wait, f=f, memory=memory, **options)
+    result = evacuation.run(file, agent, f=f, memory=memory, **options)
     if as_json:
         print_json(result.summary())
     else:
@@ -130,7 +126,7 @@ def game(
 
 
 @app.command()
-@taking(_world, _agents, many_tasks)
+@taking(_world, _agents, own_code, many_tasks)
 def compare(
     files: Annotated[
         list[Path] | None, typer.Argument(help="Scenario files.", show_default="generated")
@@ -151,10 +147,9 @@ def compare(
 
     names = [name.strip() for name in agents.split(",") if name.strip()]
     weights = _numbers(f, float, "--f: expected numbers, such as -1,-100,-10000")
-    with users_output_aside():
-        results = evacuation.compare(
-            files or scenarios, names, f=weights, size=(vertices, sites, shelters), **options
-        )
+    results = evacuation.compare(
+        files or scenarios, names, f=weights, size=(vertices, sites, shelters), **options
+    )
     if as_json:
         print_json(summarise(results))
         return
@@ -183,7 +178,6 @@ def generate(
 
 
 def _viewer(show: bool, as_json: bool) -> Callable[[str], None] | None:
-    """Call it before users' output is set aside, which the view is no part of."""
     return partial(print, file=sys.stderr if as_json else sys.stdout) if show else None
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from experiments.cli.console import Json, Patience, Seed, new_app, print_json, print_table, taking
+from experiments.cli.console import Json, Patience, Seed, Workers, new_app, print_json, print_table, taking
 from experiments.cli.graph_options import GraphFormat
 from experiments.cli.model_options import (
     Distraction,
@@ -108,6 +108,7 @@ def check(
     false_negative: FalseNegative = 0.0,
     false_positive: FalsePositive = 0.0,
     patience: Patience = PATIENCE,
+    workers: Workers = None,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
@@ -128,6 +129,7 @@ def check(
         false_positive=false_positive,
         seed=seed,
         patience=patience,
+        workers=workers,
     )
     if json:
         print_json(verdict_document(verdict))

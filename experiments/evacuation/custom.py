@@ -7,29 +7,26 @@ from typing import Any
 import numpy as np
 
 from agents.evacuation.agent import Agent
-from experiments.runner.hosting import instantiate
-from experiments.runner.plugins import Plugin, describe_failure
-from experiments.runner.watchdog import Hung, Pulse, watch
+from experiments.runner.plugins import Plugin, constructor
+from experiments.runner.seeding import seed_generators
+from experiments.runner.watchdog import blame, guard
 from model.errors import InputError, check_count
 from model.evacuation.scenario import Scenario
 from model.evacuation.state import observe
 from model.evacuation.world import Action, World
 
 
-class AgentHung(InputError):
-    """It ends a run, but a comparison goes on without the agent."""
-
-
 class CustomAgent(Agent):
-    def __init__(self, plugin: Plugin, scenario: Scenario, rng: np.random.Generator, patience: float) -> None:
-        self._name, self._patience = plugin.name, patience
-        kind = plugin.load("move")
-        self._agent = self._call(lambda: instantiate(kind, scenario, rng), "in __init__(self, world, rng)")
+    def __init__(self, plugin: Plugin, scenario: Scenario, seed: int, number: int) -> None:
+        self._name, self._guarded = plugin.name, guard(plugin.name)
+        make, rng = constructor(plugin.load("move")), np.random.default_rng([seed, number])
+        seed_generators(seed)
+        self._agent = self._call("in __init__(self, world, rng)", make, scenario, rng)
 
     def act(self, world: World) -> Action:
         state = observe(world)
         when = f"at time {state.clock:g}"
-        answer = self._call(lambda: self._agent.move(state), when)
+        answer = self._call(when, self._agent.move, state)
         self.expansions = check_count(f"{self._name}: expansions", getattr(self._agent, "expansions", 0), 0)
         neighbours = [world.label(vertex) for vertex in world.roads_from(world.vertex)]
         is_vertex = isinstance(answer, Integral) and not isinstance(answer, bool)
@@ -40,11 +37,8 @@ class CustomAgent(Agent):
             raise InputError(f"{self._name}, {when}: move() returned {answer!r:.60}; expected {expected}")
         return Action(world.position(int(answer)))
 
-    def _call(self, work: Callable[[], Any], when: str) -> Any:
-        """One call at a time is watched, since our agents and humans take their own time in between."""
+    def _call(self, when: str, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return watch(work, Pulse(), self._patience)
-        except Hung as error:
-            raise AgentHung(f"{self._name}, {when}: {error}; --patience allows longer") from None
-        except (Exception, SystemExit) as error:
-            raise InputError(f"{self._name}, {when}: {describe_failure(error)}") from error
+            return self._guarded(function, *arguments)
+        except InputError as error:
+            raise blame(error, f"{self._name}, {when}: {error}") from error.__cause__

@@ -1,9 +1,8 @@
 """From the names that users give to the agents that play."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-
-import numpy as np
 
 from agents.evacuation.agent import Agent
 from agents.evacuation.human import Human
@@ -11,14 +10,13 @@ from agents.evacuation.planner import Budget
 from agents.evacuation.reflex import Greedy, Vandal
 from agents.evacuation.searchers import AStar, GreedySearch, RealTime
 from experiments.evacuation.custom import CustomAgent
-from experiments.runner.plugins import Plugin, is_plugin
-from experiments.runner.watchdog import check_patience
+from experiments.runner.plugins import AgentSpec, Plugin, is_plugin
 from model.errors import InputError, check_count
 from model.evacuation.scenario import Scenario
 
 NAMES = ("human", "greedy", "vandal", "greedy-search", "astar", "realtime")
 
-AgentSpec = str | type | tuple[str | type, int]
+Placed = AgentSpec | tuple[AgentSpec, int]  # an agent, perhaps with its start
 
 
 @dataclass(frozen=True)
@@ -28,8 +26,9 @@ class Entrant:
     plugin: Plugin | None = None
 
     @classmethod
-    def of(cls, spec: "AgentSpec | Entrant") -> "Entrant":
-        """From `NAME[:START]`, `file.py:Class[:START]`, a class, or a pair of any of those and a start."""
+    def of(cls, spec: "Placed | Entrant") -> "Entrant":
+        """From `NAME[:START]`, `file.py:Class[+name=value][:START]`, a class,
+        a partial of one, or a pair of any of those and a start."""
         if isinstance(spec, Entrant):
             return spec
         who, start = spec if isinstance(spec, tuple) else (spec, None)
@@ -56,22 +55,18 @@ class Tuning:
     expansions: int
     budget: Budget
     seed: int
-    patience: float
 
     def __post_init__(self) -> None:
         check_count("--vandal-wait", self.vandal_wait, 0)
         check_count("--expansions", self.expansions, 1, 10**12)
         check_count("--seed", self.seed, 0)
-        check_patience(self.patience)
 
-    def make(self, entrant: Entrant, number: int, scenario: Scenario) -> Agent:
+    def make(self, entrant: Entrant, number: int, scenario: Scenario, read_line: Callable[[], str]) -> Agent:
         if entrant.plugin:
-            return CustomAgent(
-                entrant.plugin, scenario, np.random.default_rng([self.seed, number]), self.patience
-            )
+            return CustomAgent(entrant.plugin, scenario, self.seed, number)
         match entrant.name:
             case "human":
-                return Human()
+                return Human(read_line)
             case "greedy":
                 return Greedy()
             case "vandal":

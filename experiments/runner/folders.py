@@ -1,90 +1,124 @@
-"""A run's `--out` folder: which run it belongs to, and the journal that lets that run resume."""
+"""A study's `--out` folder: which run it belongs to, and the finished tasks that let that run resume."""
 
+import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn
 
 from experiments.output.protection import overwriting
-from experiments.output.storage import check_writable, whole_file
+from experiments.output.storage import check_writable, save_text
+from experiments.runner.hosting import Outcome
+from experiments.runner.journal import Key
 from model.errors import InputError
-from model.formats import FORMAT_VERSION
 from model.io.text import FilePath, read_text
 
+RECORD, JOURNAL, PLAYED, LOCK = "run.json", "journal.jsonl", "played.jsonl", ".lock"
 
-class RunFolder:
-    """Holds one run. `run.json` has its parameters; `journal.jsonl` has its finished tasks, until it ends."""
 
-    @overwriting()  # run.json says whose the files are
-    def __init__(
-        self,
-        path: FilePath,
-        parameters: Mapping[str, Any],
-        outputs: Sequence[str],
-        *,
-        overwrite: bool = False,
-    ) -> None:
-        """Refuse, before any work, a folder that cannot take a run with the files `outputs`.
+class RunFolder(ExitStack):
+    """`run.json` has the run's parameters, and `journal.jsonl` its finished tasks until it ends.
 
-        Nothing in it changes until a task has finished, so a run that fails at once costs nothing.
-        """
-        self.path = Path(path)
-        self._record, self._journal = check_writable(self.path / "run.json"), self.path / "journal.jsonl"
-        self._parameters = json.loads(json.dumps({"format_version": FORMAT_VERSION, **parameters}))
-        self._contents = [self._journal, *(check_writable(self.path / name) for name in outputs)]
-        self._claimed = not overwrite and self._holds_this_run()
+    The folder is locked while this is open. Nothing else in it changes until a task has finished, so a
+    run that fails at once costs nothing.
+    """
 
-    def _holds_this_run(self) -> bool:
-        found, used = _read_record(self._record), any(file.exists() for file in self._contents)
-        if found is None and (used or self._record.exists()):
-            self._refuse("results that no run.json of ours describes")
-        if found is None or not used:
-            return False
-        for key in {**self._parameters, **found}:
-            if (was := found.get(key)) != (now := self._parameters.get(key)):
-                self._refuse(f"a run with different parameters ({key} was {was}, and is now {now})")
-        return True
+    def __init__(self, path: FilePath, record: Mapping[str, Any], outputs: Iterable[str]) -> None:
+        super().__init__()
+        self.path, self.record = Path(path), json.loads(json.dumps({**record, "pursuit": our_version()}))
+        self.earlier: dict[Key, Outcome] = {}  # the finished tasks to keep
+        self.outdated = [self.path / name for name in outputs]  # the files to remove
+        self._journal: IO[bytes] | None = None
 
-    def _refuse(self, conflict: str) -> NoReturn:
+    def __enter__(self) -> "RunFolder":
+        from filelock import FileLock, Timeout
+
+        with ExitStack() as opening, self._writing(LOCK):
+            opening.enter_context(overwriting())  # run.json says whose the files are
+            for file in (self.path / RECORD, *self.outdated):
+                check_writable(file)
+            try:
+                opening.enter_context(FileLock(self.path / LOCK, timeout=0))
+            except Timeout:
+                raise InputError(f"{self.path} is in use by another run; choose another `out=`") from None
+            opening.callback(self._remove_lock)
+            self.push(opening.pop_all())
+        return self
+
+    def _remove_lock(self) -> None:
+        with suppress(OSError):  # on Windows, releasing it does this
+            (self.path / LOCK).unlink()
+
+    def refuse(self, conflict: str) -> NoReturn:
         raise InputError(f"{self.path} holds {conflict}; choose another --out, or pass --overwrite")
 
-    @overwriting()
-    def _claim(self) -> None:
-        for file in self._contents:
-            file.unlink(missing_ok=True)
-        with whole_file(self._record) as draft:
-            draft.write_text(json.dumps(self._parameters, indent=2) + "\n", encoding="utf-8")
-        self._claimed = True
+    @property
+    def unfinished(self) -> bool:
+        return (self.path / JOURNAL).exists()
 
-    def finished_tasks(self) -> dict[int, Any]:
-        if not (self._claimed and self._journal.exists()):
-            return {}
-        finished = {}
-        for line in self._journal.read_bytes().splitlines():
-            try:
-                index, result = json.loads(line)
-            except ValueError:  # cut short by the interruption: that task runs again
-                continue
-            finished[index] = result
-        return finished
-
-    def record(self, index: int, result: Any) -> None:
-        try:
-            if not self._claimed:
-                self._claim()
-            with self._journal.open("a", encoding="utf-8") as journal:
-                journal.write("\n" + json.dumps([index, result]))
-        except OSError as error:
-            raise InputError(f"{self._journal}: cannot be written: {error.strerror}") from None
-
-    def finish(self) -> None:
-        """Call once the outputs are written."""
-        self._journal.unlink(missing_ok=True)
-
-
-def _read_record(record: Path) -> dict[str, Any] | None:
-    try:
-        found = dict(json.loads(read_text(record)))
-    except (ValueError, TypeError):
+    def read_record(self) -> dict[str, Any] | None:
+        """That of the run whose tasks or results the folder holds, if any."""
+        used = any(file.exists() for file in (*self.outdated, self.path / JOURNAL, self.path / PLAYED))
+        with suppress(ValueError, TypeError):
+            if "format_version" in (found := dict(json.loads(read_text(self.path / RECORD)))):
+                return found if used else None
+        if used or (self.path / RECORD).exists():
+            self.refuse("results that no run.json of ours describes")
         return None
-    return found if "format_version" in found else None
+
+    def read_tasks(self) -> Iterator[tuple[Key, Outcome]]:
+        for file in filter(Path.exists, (self.path / PLAYED, self.path / JOURNAL)):
+            for line in file.read_bytes().splitlines():
+                with suppress(ValueError, TypeError):  # cut short by the interruption: that task runs again
+                    task, withdrawn, result, stopped = json.loads(line)
+                    yield (tuple(task), tuple(withdrawn)), Outcome(result, stopped)
+
+    def claim(self) -> IO[bytes]:
+        """Make the folder this run's, in an order that leaves it sound if interrupted at any point."""
+        if self._journal is None:
+            with self._writing(JOURNAL):
+                if self.earlier:
+                    save_text("".join(_line(*entry) for entry in self.earlier.items()), self.path / JOURNAL)
+                else:
+                    (self.path / JOURNAL).unlink(missing_ok=True)
+                for file in (self.path / PLAYED, *self.outdated):
+                    file.unlink(missing_ok=True)
+                save_text(json.dumps(self.record, indent=2) + "\n", self.path / RECORD)
+                self._journal = self.enter_context((self.path / JOURNAL).open("ab", buffering=0))
+        return self._journal
+
+    def keep(self, key: Key, outcome: Outcome) -> None:
+        with self._writing(JOURNAL):
+            self.claim().write(_line(key, outcome).encode())
+
+    def finish(self, *, keep_tasks: bool) -> None:
+        self.claim().close()
+        with self._writing(PLAYED):
+            if keep_tasks:
+                (self.path / JOURNAL).replace(self.path / PLAYED)
+            else:
+                (self.path / JOURNAL).unlink()
+
+    @contextmanager
+    def _writing(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"{self.path / name}: cannot be written: {error.strerror}") from None
+
+
+def _line(key: Key, outcome: Outcome) -> str:
+    return "\n" + json.dumps([*key, *outcome], separators=(",", ":"))
+
+
+@cache
+def our_version() -> str:
+    """The release, and a digest of the source, which also changes between releases."""
+    from importlib.metadata import distributions
+
+    release = next((each.version for each in distributions(name="pursuit")), "source")
+    packages = (Path(__file__).parents[2] / name for name in ("model", "inference", "agents", "experiments"))
+    files = sorted(file for package in packages for file in package.rglob("*.py"))
+    return f"{release}+{hashlib.sha256(b''.join(map(Path.read_bytes, files))).hexdigest()[:8]}"

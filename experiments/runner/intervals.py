@@ -47,13 +47,25 @@ def difference_interval(
 
 
 def _between_clusters(sums: ArrayLike, trials: ArrayLike) -> tuple[float, float]:
-    """The variance of the pooled mean, and Student's quantile for that many clusters."""
+    """The variance of the pooled mean, and its quantile."""
     totals, counts = np.ravel(sums).astype(float), np.ravel(trials).astype(float)
     clusters = len(counts)
     if clusters < 2:
         return 0.0, Z
-    from scipy.special import stdtrit
-
     residuals = totals - counts * totals.sum() / counts.sum()
     variance = clusters / (clusters - 1) * (residuals @ residuals) / counts.sum() ** 2
-    return float(variance), float(stdtrit(clusters - 1, 0.975))
+    return float(variance), student(clusters)
+
+
+def student(clusters: int) -> float:
+    """The quantile for a variance that is estimated from this many clusters."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(clusters - 1, 0.975)) if clusters > 1 else Z
+
+
+def coverage(clusters: int, kind: str) -> str:
+    """What the intervals allow for, given the number of graphs or mazes."""
+    if clusters == 1:
+        return f"The intervals hold for this one {kind} alone; on another {kind}, results may lie outside."
+    return f"The intervals allow for chance in the games, and in the choice of these {clusters:,} {kind}s."

@@ -1,33 +1,31 @@
 """Running many independent tasks: on one core, on all of them, or on a Dask cluster."""
 
-import sys
+import os
+import pickle
+import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, TypeVar
 
-from experiments.runner.folders import RunFolder
+import cloudpickle
+
+from experiments.runner.hosting import Compute, Host, Outcome
+from experiments.runner.journal import Journal
 from experiments.runner.progress import progress
-from model.errors import InputError, check_count
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Batch = tuple[list[Any], Future[tuple[list[Outcome], float]] | None]
 
-_RESTARTS = 3
-
-
-@dataclass(frozen=True)
-class Compute:
-    """Where tasks run. It never changes their results."""
-
-    workers: int | None = None  # default: every core
-    scheduler: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.workers is not None:
-            check_count("--workers", self.workers, 1, 1024)
+# The work in a batch. Handing one out costs Dask some milliseconds, and a local pool far less.
+_CLUSTER_SECONDS, _LOCAL_SECONDS = 4.0, 0.2
+_MOST_TASKS = 2000  # in a batch
 
 
 def run_tasks(
@@ -36,139 +34,160 @@ def run_tasks(
     count: int,
     compute: Compute,
     *,
-    compiled: bool,
-    folder: RunFolder | None = None,
+    compiled: bool = False,
+    hosted: bool = False,
+    share: int = 1,
 ) -> Iterator[tuple[Task, Result]]:
-    """Yield each task with its result, in order, holding only a few at a time.
+    """Yield each task with its result, in order, holding only a few batches at a time.
 
-    Compiled tasks release the GIL, so they share this process; others get a process for each core.
-    With a `folder`, results must be plain JSON values, and tasks that its journal holds are not run again.
+    `share` is the fewest tasks that are worth starting a worker for.
     """
-    finished = folder.finished_tasks() if folder else {}
-    waiting: deque[tuple[int, Task]] = deque()
-    with _Pool(function, compute, count - len(finished), compiled) as pool, progress(count) as advance:
-
-        def oldest() -> tuple[Task, Result]:
-            index, task = waiting.popleft()
-            if index in finished:
-                result = finished.pop(index)
-            else:
-                result = pool.take(index)
-                if folder:
-                    folder.record(index, result)
-            advance()
-            return task, result
-
-        for index, task in enumerate(tasks):
-            waiting.append((index, task))
-            if index not in finished:
-                pool.submit(index, task)
-            if len(waiting) >= pool.window:
-                yield oldest()
-        while waiting:
-            yield oldest()
+    with Pool(function, count // share, compute, compiled=compiled, hosted=hosted) as pool:
+        yield from pool.run(tasks, count, Journal())
 
 
-def with_progress(items: Sequence[Task]) -> Iterator[Task]:
-    """The progress bar of `run_tasks`, for a loop that must run here and in order."""
-    with progress(len(items)) as advance:
-        for item in items:
-            yield item
-            advance()
+@dataclass
+class _Job:
+    """A function, as each thread that runs its batches holds it."""
+
+    function: Callable[[Any], Any]
+    patience: float
+    hosted: bool  # its tasks run in hosts
+    separate: bool  # which are processes
+    token: bytes = field(default_factory=partial(os.urandom, 8))  # tells a cluster's jobs apart
+    hosts: dict[int, Host] = field(default_factory=dict)  # by thread
+
+    def run(
+        self, tasks: list[Any], withdrawn: Mapping[str, str], limit: float
+    ) -> tuple[list[Outcome], float]:
+        """The outcomes, and the seconds that each took. It leaves off after `limit` seconds, or a stop."""
+        outcomes, began = [], time.perf_counter()
+        for task in tasks:
+            outcomes.append(
+                self._host().run(task, withdrawn) if self.hosted else Outcome(self.function(task), [])
+            )
+            if time.perf_counter() - began > limit or set(outcomes[-1].stopped) - withdrawn.keys():
+                break
+        return outcomes, (time.perf_counter() - began) / len(outcomes)
+
+    def _host(self) -> Host:
+        if (thread := threading.get_ident()) not in self.hosts:
+            self.hosts[thread] = Host(self.function, self.patience, separate=self.separate)
+        return self.hosts[thread]
+
+    def close(self) -> None:
+        for host in list(self.hosts.values()):
+            host.close()
 
 
-class _Pool(ExitStack):
-    """An executor that outlives its workers: what a killed one held is run again."""
+_unpickle_job = lru_cache(maxsize=2)(pickle.loads)
 
-    def __init__(self, function: Callable[[Any], Any], compute: Compute, count: int, compiled: bool) -> None:
+
+def _run_remotely(job: bytes, *batch: Any) -> Any:
+    return _unpickle_job(job).run(*batch)
+
+
+def _run_here(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    future: Future[Any] = Future()
+    future.set_result(function(*arguments))
+    return future
+
+
+class Pool(ExitStack):
+    """Workers for about `count` tasks.
+
+    `compiled` tasks release the GIL, so they share this process. `hosted` ones call users' code.
+    """
+
+    def __init__(
+        self, function: Callable[[Any], Any], count: int, compute: Compute, *, compiled: bool, hosted: bool
+    ) -> None:
         super().__init__()
-        self._function = function
-        self._pending: dict[int, tuple[Any, Future[Any]]] = {}
-        workers = min(compute.workers or _cores(), max(count, 1))
-        self._start: Callable[[], Any]
-        self._cluster_faults: tuple[type[BaseException], ...] = ()
+        self._cores = min(compute.workers or cores(), max(count, 1))
+        self._cluster, self._cost, self._left = None, 0.0, 0  # a task's seconds; the tasks not handed out
+        self._submit: Callable[..., Future[Any]]
         if compute.scheduler:
-            from distributed import KilledWorker
+            from experiments.runner.cluster import Cluster
 
-            self._cluster_faults = KilledWorker, CancelledError
-            client = self.enter_context(_connect(compute.scheduler))
-            workers = max(sum(client.nthreads().values()), 8)
-            self._start = lambda: client.get_executor(pure=False)
-        elif workers == 1:
-            self._start = _InPlace
-        elif compiled:
-            self._start = lambda: self._threads(workers)
-        else:
-            self._start = lambda: self._processes(workers)
-        self._executor = self._start()
-        self.window = 1 if self._start is _InPlace else 8 * workers
+            sent = cloudpickle.dumps(_Job(function, compute.patience, hosted, separate=True))
+            self._cluster = self.enter_context(Cluster(compute.scheduler))
+            self._submit, self._seconds = partial(self._cluster.submit, _run_remotely, sent), _CLUSTER_SECONDS
+            return
+        separate = compute.workers != 1 if hosted else self._cores > 1 and not compiled
+        job = _Job(function, compute.patience, hosted or separate, separate)
+        self._submit, self._seconds = partial(_run_here, job.run), 0.0
+        self.callback(job.close)
+        if self._cores > 1:
+            threads = ThreadPoolExecutor(self._cores)
+            self._submit, self._seconds = partial(threads.submit, job.run), _LOCAL_SECONDS
+            self.callback(threads.shutdown)
+            self.callback(job.close)  # first, so that no thread has a task to finish
+            self.callback(threads.shutdown, wait=False, cancel_futures=True)
 
-    def _threads(self, workers: int) -> ThreadPoolExecutor:
-        executor = ThreadPoolExecutor(workers)
-        self.callback(executor.shutdown, cancel_futures=True)
-        return executor
+    @property
+    def _workers(self) -> int:
+        return max(self._cluster.cores, 1) if self._cluster else self._cores
 
-    def _processes(self, workers: int) -> Any:
-        # loky sends classes from scripts and notebooks by value, and needs no __main__ guard.
-        from loky import ProcessPoolExecutor
+    def run(self, tasks: Iterable[Any], count: int, journal: Journal) -> Iterator[tuple[Any, Any]]:
+        """Each task with its result, in order. Those that the journal holds are not run again."""
+        pending: deque[Batch] = deque()
+        batches, self._left = self._hand_out(tasks, journal), count
+        with progress(count) as advance:
+            while True:
+                window = 4 * self._workers if self._seconds else 1
+                pending.extend(islice(batches, max(0, window - len(pending))))
+                if not pending:
+                    return
+                listed, future = pending.popleft()
+                rest, outcomes, withdrawn = deque(listed), self._take(future), len(journal.withdrawn)
+                while rest and len(journal.withdrawn) == withdrawn:
+                    if not (outcome := journal.find(rest[0]) or next(outcomes, None)):
+                        break
+                    journal.record(rest[0], outcome)
+                    advance()
+                    yield rest.popleft(), outcome.result
+                while pending and len(journal.withdrawn) > withdrawn:  # they went out without knowing
+                    listed, future = pending.popleft()
+                    rest += listed
+                    if future:
+                        future.cancel()
+                self._left += len(rest)
+                pending.extendleft(reversed(list(self._hand_out(rest, journal))))
 
-        executor = ProcessPoolExecutor(workers, initializer=_print_to_stderr)
-        self.callback(executor.shutdown, kill_workers=True)
-        return executor
+    def _hand_out(self, tasks: Iterable[Any], journal: Journal) -> Iterator[Batch]:
+        source = iter(tasks)
+        while True:
+            size, listed, unfinished = self._batch_size(), [], []
+            for task in islice(source, _MOST_TASKS):
+                listed.append(task)
+                if not journal.find(task):
+                    unfinished.append(task)
+                    if len(unfinished) == size:
+                        break
+            if not listed:
+                return
+            self._left -= len(listed)
+            terms = dict(journal.withdrawn), 3 * self._seconds
+            yield listed, self._submit(unfinished, *terms) if unfinished else None
 
-    def submit(self, index: int, task: Any) -> None:
-        try:
-            future = self._executor.submit(self._function, task)
-        except BrokenExecutor as error:
-            future = Future()
-            future.set_exception(error)
-        self._pending[index] = task, future
+    def _batch_size(self) -> int:
+        """By the tasks' measured cost, and smaller towards the end, so that the workers finish together.
 
-    def take(self, index: int) -> Any:
-        for _ in range(_RESTARTS):
-            try:
-                result = self._pending[index][1].result()
-            except BrokenExecutor:
-                self._executor = self._start()
-                for lost, (task, future) in list(self._pending.items()):
-                    if future.exception():
-                        self.submit(lost, task)
-            except self._cluster_faults as error:
-                raise InputError(
-                    f"the cluster gave up on a task ({type(error).__name__}); a run with --out can resume"
-                ) from None
-            else:
-                del self._pending[index]
-                return result
-        raise InputError(
-            f"workers died {_RESTARTS} times on one task; does its code exit or run out of memory?"
-        )
+        That is guided self-scheduling (Polychronopoulos and Kuck, 1987).
+        """
+        if not self._cost:
+            return 1
+        full = self._seconds / self._cost
+        return max(1, int(min(full, max(self._left / (2 * self._workers), full / 16))))
 
-
-class _InPlace:
-    """The executor of a single worker: this thread."""
-
-    def submit(self, function: Callable[[Any], Any], task: Any) -> Future[Any]:
-        future: Future[Any] = Future()
-        future.set_result(function(task))
-        return future
+    def _take(self, future: Future[Any] | None) -> Iterator[Outcome]:
+        if future is None:
+            return iter(())
+        outcomes, self._cost = self._cluster.result(future) if self._cluster else future.result()
+        return iter(outcomes)
 
 
-def _print_to_stderr() -> None:
-    """What a user's code prints must not land in the middle of our JSON."""
-    sys.stdout = sys.stderr
-
-
-def _cores() -> int:
-    from loky import cpu_count
+def cores() -> int:
+    from loky import cpu_count  # it knows a container's limits
 
     return int(cpu_count())
-
-
-def _connect(address: str) -> Any:
-    from distributed import Client
-
-    try:
-        return Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(f"no Dask scheduler answers at {address}") from None

@@ -1,84 +1,176 @@
-"""Users' own classes, named as `file.py:Class`."""
+"""A user's class with its options: `file.py:Class+name=value`, a class, or a `functools.partial` of one."""
 
 from __future__ import annotations
 
 import hashlib
+import inspect
 import pickle
 import sys
-import traceback
 import types
-from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from experiments.runner.watchdog import Hung, Pulse, watch
+import cloudpickle
+import numpy as np
+
+from experiments.runner.seeding import seed_generators
+from experiments.runner.watchdog import AgentFault, blame, describe_failure, guard
 from model.errors import InputError
 from model.io.text import read_text
+from model.options import split_options
 
-_LOADING_PATIENCE = 60.0  # it may import large libraries
+AgentSpec = str | type | partial
 
 
-@dataclass(frozen=True)
+def is_plugin(spec: object) -> bool:
+    if not isinstance(spec, str):
+        return isinstance(spec, type | partial)
+    base, _ = split_options(spec)
+    return ":" in base or base.endswith(".py")
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256("".join(map(str, parts)).encode()).hexdigest()[:16]
+
+
+@dataclass(eq=False)
 class Plugin:
-    """A user's class. It carries its file's text, so that it loads on a worker that lacks the file."""
+    """It carries its file's text, so that it loads on a worker that lacks the file."""
 
     name: str  # as results show it
     file: str = ""
+    class_name: str = ""
     source: str = ""
-    given: type | None = None  # a class passed in Python, in place of a file
+    options: dict[str, str] = field(default_factory=dict)
+    given: partial[Any] | bytes | None = None  # passed in Python, in place of a file; pickled in a worker
+    _loaded: tuple[partial[Any], bytes] | None = field(default=None, init=False, repr=False)
 
     @classmethod
-    def of(cls, spec: str | type) -> Plugin:
+    def of(cls, spec: AgentSpec) -> Plugin:
         """Read the file, without running it yet."""
-        if isinstance(spec, type):
-            return cls(spec.__name__, given=spec)
-        file, _, class_name = spec.rpartition(":")
-        if not file or not class_name.isidentifier():
-            raise InputError(f"{spec}: expected file.py:Class")
-        return cls(spec, file, read_text(file, max_megabytes=16))
+        if isinstance(spec, str):
+            base, options = split_options(spec)
+            file, _, class_name = base.rpartition(":")
+            if not file or not class_name.isidentifier():
+                raise InputError(f"{spec}: expected file.py:Class, then any options as +name=value")
+            return cls(spec, file, class_name, read_text(file, max_megabytes=16), options)
+        given = spec if isinstance(spec, partial) else partial(spec)
+        if not isinstance(given.func, type):
+            raise InputError(f"expected a class, or a functools.partial of one, not {spec!r:.100}")
+        words = [*map(_brief, given.args), *(f"{key}={_brief(each)}" for key, each in given.keywords.items())]
+        return cls(getattr(spec, "__name__", "+".join([given.func.__name__, *words])), given=given)
 
     @property
     def fingerprint(self) -> str:
-        """Changes when the class does, so that results of two versions are never mixed."""
-        content = self.source if self.given is None else repr(_essence(self.given))
-        return hashlib.sha256(content.encode()).hexdigest()[:16]
+        """Changes with the class's code. It cannot see the files that the code reads."""
+        if not isinstance(self.given, partial):
+            return digest(self.source)
+        return digest(*map(_essence, (self.given.func, *self.given.args, *self.given.keywords.values())))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Send a given class whole, not by name: a worker may lack its module."""
-        import cloudpickle
+    def __getstate__(self) -> dict[str, Any]:
+        """A given class is unpickled only when it is loaded, since that too runs the user's code."""
+        if not isinstance(self.given, partial):
+            return vars(replace(self))
+        try:
+            return vars(replace(self, given=_pickle_whole(self.given)))
+        except Exception as error:
+            raise InputError(f"{self.name} cannot be sent to a worker ({error}); pass `workers=1`") from None
 
-        module = sys.modules.get(getattr(self.given, "__module__", ""))
-        with ExitStack() as undo:
-            if module and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
-                cloudpickle.register_pickle_by_value(module)
-                undo.callback(cloudpickle.unregister_pickle_by_value, module)
-            return _arrive, (self.name, self.file, self.source, cloudpickle.dumps(self.given))
+    def load(self, *methods: str) -> partial[Any]:
+        """The class, which must have these methods, with its options.
 
-    def load(self, *methods: str) -> type:
-        """The class, which must have these methods."""
-        class_name = self.name.rpartition(":")[2]
-        loaded = self.given or getattr(_run_file(self.file, self.source), class_name, None)
-        if not isinstance(loaded, type):
-            raise InputError(f"{self.file}: defines no class {class_name}")
+        If it has kept notes in itself or its module since it was loaded, it is loaded afresh. What a task
+        gives then does not depend on which tasks its worker ran before.
+        """
+        try:
+            maker: partial[Any] = guard(self.name, loading=True)(self._fresh)
+        except AgentFault as error:
+            raise blame(error, f"{self.name}: failed to load: {error}") from error.__cause__
+        self.require(maker, *methods)
+        return maker
+
+    def require(self, maker: partial[Any], *methods: str) -> None:
         for method in methods:
-            if not callable(getattr(loaded, method, None)):
+            if not callable(getattr(maker.func, method, None)):
                 raise InputError(f"{self.name}: expected a method {method}()")
-        return loaded
+
+    def _fresh(self) -> partial[Any]:
+        if isinstance(self.given, partial):
+            return self.given
+        if not self._loaded or _snapshot(self._loaded[0]) != self._loaded[1]:
+            seed_generators(0)
+            maker = pickle.loads(self.given) if self.given else self._run_file()
+            self._loaded = maker, _snapshot(maker)
+        return self._loaded[0]
+
+    def _run_file(self) -> partial[Any]:
+        # A private name, since users call their files agents.py and model.py, as we do our packages.
+        file, module = self.file, types.ModuleType(f"_pursuit_user_{digest(self.name, self.source)}")
+        module.__file__, sys.modules[module.__name__] = file, module
+        try:
+            exec(compile(self.source, file, "exec", dont_inherit=True), vars(module))
+        except SyntaxError as error:
+            raise InputError.at(file, error.lineno or 1, f"not valid Python: {error.msg}") from None
+        except (Exception, SystemExit) as error:
+            beside = isinstance(error, ImportError) and (Path(file).parent / f"{error.name}.py").exists()
+            hint = "; to import files beside it, add their folder to PYTHONPATH" if beside else ""
+            raise InputError(f"{file}: failed to load: {describe_failure(error)}{hint}") from None
+        if not isinstance(kind := getattr(module, self.class_name, None), type):
+            raise InputError(f"{file}: defines no class {self.class_name}")
+        return partial(kind, **self.options)
 
 
-def _arrive(name: str, file: str, source: str, given: bytes) -> Plugin:
-    return Plugin(name, file, source, pickle.loads(given))
+def constructor(maker: partial[Any]) -> Callable[[Any, Any], Any]:
+    """A function of (world, rng). A class that needs neither may leave out `__init__`, or those arguments."""
+    parameters = inspect.signature(maker.func.__init__).parameters.values()  # type: ignore[misc]
+    free = [each for each in parameters if each.kind < each.KEYWORD_ONLY and each.name not in maker.keywords]
+    ready = free[1 + len(maker.args) :]
+    optional = ready and ready[0].default is not ready[0].empty and ready[0].name != "world"
+    if ready and not optional and maker.func.__init__ is not object.__init__:  # type: ignore[misc]
+        return maker
+    return lambda world, rng: maker()
+
+
+def all_given(plugins: Iterable[Plugin | None]) -> bool:
+    """Whether every user's class among these already lives in the caller's process."""
+    return all(plugin.given for plugin in plugins if plugin)
+
+
+def _pickle_whole(maker: partial[Any]) -> bytes:
+    """With the class's code, attributes and globals, and not by its name: a worker may lack its module."""
+    module = sys.modules.get(maker.func.__module__)
+    ours = maker.func.__module__.startswith(("agents.", "experiments."))
+    with ExitStack() as undo:
+        if module and not ours and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(module)
+            undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        return cloudpickle.dumps(maker)  # type: ignore[no-any-return]
+
+
+def _snapshot(maker: partial[Any]) -> bytes:
+    with suppress(Exception):  # it holds an open file, say, and reloading could empty that
+        return hashlib.sha256(_pickle_whole(maker)).digest()
+    return b""
+
+
+def _brief(value: object) -> str:
+    """An option as a name shows it, the same in every process."""
+    if np.isscalar(value) or value is None or isinstance(value, Path):
+        return str(value)
+    if isinstance(value, tuple | list) and len(value) <= 8:
+        return f"({' '.join(map(_brief, value))})"
+    return getattr(value, "__name__", type(value).__name__)
 
 
 def _essence(thing: object) -> object:
     """A class's code and constants, without the addresses and file names that change from run to run."""
     if isinstance(thing, type):
         members = (item for base in thing.__mro__[:-1] for item in vars(base).items())
-        return [
-            (name, _essence(value)) for name, value in members if not name.startswith("__") or callable(value)
-        ]
+        return [(name, _essence(each)) for name, each in members if name[:2] != "__" or callable(each)]
     if isinstance(thing, types.FunctionType):
         return _essence(thing.__code__), _essence(thing.__defaults__)
     if isinstance(thing, types.CodeType):
@@ -86,44 +178,3 @@ def _essence(thing: object) -> object:
     if isinstance(thing, tuple):
         return [_essence(item) for item in thing]
     return thing if isinstance(thing, int | float | str) else None
-
-
-def is_plugin(spec: object) -> bool:
-    return isinstance(spec, type) or (isinstance(spec, str) and (":" in spec or spec.endswith(".py")))
-
-
-def describe_failure(error: BaseException) -> str:
-    """One line on an exception in a user's code, with the last line of theirs that it passed through."""
-    ours = tuple(str(Path(__file__).parents[2] / package) for package in ("model", "inference", "agents"))
-    libraries = (*ours, str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix, "<")
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(libraries)
-    ]
-    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"
-
-
-@cache
-def _run_file(file: str, source: str) -> types.ModuleType:
-    # A private name, since users call their files agents.py and model.py, as we do our packages.
-    module = types.ModuleType(f"_pursuit_user_{hashlib.sha256((file + source).encode()).hexdigest()[:16]}")
-    module.__file__ = file
-    sys.modules[module.__name__] = module
-    try:
-        code = compile(source, file, "exec", dont_inherit=True)
-        watch(lambda: exec(code, module.__dict__), Pulse(), _LOADING_PATIENCE)
-    except Hung as error:
-        raise InputError(f"{file}: loading it {error}") from None
-    except SyntaxError as error:
-        raise InputError.at(file, error.lineno or 1, f"not valid Python: {error.msg}") from None
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{file}: failed to load: {describe_failure(error)}{_hint(file, error)}") from None
-    return module
-
-
-def _hint(file: str, error: BaseException) -> str:
-    if isinstance(error, ModuleNotFoundError) and (Path(file).parent / f"{error.name}.py").exists():
-        return "; to import files beside it, add their folder to PYTHONPATH"
-    return ""

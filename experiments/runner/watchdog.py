@@ -1,70 +1,93 @@
-"""Stopping a user's code that hangs."""
+"""Calling a user's code so that whatever goes wrong in it is laid at the right door.
 
-import ctypes
-import threading
-import time
+A hang or a crash cannot be caught where it happens. So each call first signs a pulse, which a host
+reads from outside. The host then runs the task again, and that call raises `Stopped` instead of running.
+A world thus handles every fault as an exception.
+"""
+
+import math
+import os
+import sys
+import traceback
+import zlib
 from collections.abc import Callable
-from concurrent.futures import Future
-from numbers import Real
-from typing import TypeVar
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from model.errors import InputError
 
-Result = TypeVar("Result")
-
 PATIENCE = 10.0
+LOADING = 6  # times the patience that loading a file gets, since it may import large libraries
+
+# The places in a pulse: the task's calls so far, and the signature of the agent that is running, which
+# is 0 while our own code runs, and negative while the agent loads.
+CALLS, RUNNING = range(2)
+PULSE_BYTES = 16
+
+Stops = dict[int, tuple[int, str]]  # by an agent's signature: the first call that it is not to get, and why
 
 
-def check_patience(seconds: float) -> float:
-    if not (isinstance(seconds, Real) and seconds > 0):
-        raise InputError(f"--patience must be a positive number of seconds, not {seconds!r}")
-    return float(seconds)
+class AgentFault(InputError):
+    """A user's code raised an exception."""
 
 
-class Hung(Exception):
-    """The watched work showed no sign of life for too long."""
+class Stopped(AgentFault):
+    """A user's code hung, or ended its process."""
 
 
-class _Stop(BaseException):
-    """Raised inside the hung thread; not an Exception, so that the user's handlers let it pass."""
+@dataclass
+class Watch:
+    """The state of one task's calls."""
+
+    pulse: memoryview = field(default_factory=lambda: memoryview(bytearray(PULSE_BYTES)).cast("q"))
+    stops: Stops = field(default_factory=dict)
+    stopped: set[str] = field(default_factory=set)  # the agents for which `Stopped` has been raised
 
 
-class Pulse:
-    """The work adds one to `beats` before each call into a user's code."""
-
-    __slots__ = ("beats",)
-
-    def __init__(self) -> None:
-        self.beats = 0
+current_watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
 
-def watch(work: Callable[[], Result], pulse: Pulse, patience: float = PATIENCE) -> Result:
-    """Return `work()`, or raise Hung once `pulse` has stood still for `patience` seconds.
+def signature(agent: str) -> int:
+    return 1 + zlib.crc32(agent.encode(errors="replace"))
 
-    The work runs on a thread of its own, so this serves in the main process, a pool and a cluster alike.
-    A thread that is busy in Python is stopped; one that is blocked is left behind, and stops if it wakes.
-    """
-    outcome: Future[Result] = Future()
 
-    def run() -> None:
+def guard(agent: str, *, loading: bool = False) -> Callable[..., Any]:
+    """A function `call(function, *arguments)`, through which this task is to reach the agent's code."""
+    watch, own = current_watch.get() or Watch(), signature(agent)
+    pulse, running = watch.pulse, -own if loading else own
+    stop_at, reason = watch.stops.get(own, (math.inf, ""))
+
+    def call(function: Callable[..., Any], *arguments: Any) -> Any:
+        pulse[CALLS] = calls = pulse[CALLS] + 1
+        if calls >= stop_at:
+            watch.stopped.add(agent)
+            raise Stopped(reason)
+        outer, pulse[RUNNING] = pulse[RUNNING], running
         try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
+            return function(*arguments)
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise AgentFault(describe_failure(error)) from error
+        finally:
+            pulse[RUNNING] = outer
 
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    beats, since = pulse.beats, time.monotonic()
-    try:
-        while not outcome.done():
-            thread.join(min(patience / 4, 1.0))
-            if pulse.beats != beats:
-                beats, since = pulse.beats, time.monotonic()
-            elif time.monotonic() - since > patience and not outcome.done():
-                raise Hung(f"gave no answer within {patience:g} s")
-        return outcome.result()
-    finally:
-        if not outcome.done():
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Stop)
-            )
+    return call
+
+
+def blame(error: Exception, message: str) -> InputError:
+    """The same kind of fault in other words. Raise it `from error.__cause__`."""
+    return (Stopped if isinstance(error, Stopped) else AgentFault)(message)
+
+
+def describe_failure(error: BaseException) -> str:
+    """One line on an exception in a user's code, with the last line of theirs that it passed through."""
+    root = Path(__file__).parents[2]
+    ours = (f"{root / package}{os.sep}" for package in ("model", "inference", "agents", "experiments"))
+    libraries = (*ours, sys.prefix, sys.base_prefix, "<")
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not frame.filename.startswith(libraries)]
+    place = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
+    return f"{type(error).__name__}: {error}{place}"

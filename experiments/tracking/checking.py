@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import random
-import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from experiments.runner.plugins import Plugin, describe_failure
-from experiments.runner.watchdog import PATIENCE, Hung, Pulse, check_patience, watch
+from experiments.runner.hosting import Compute, hosted
+from experiments.runner.plugins import AgentSpec, Plugin
+from experiments.runner.seeding import seed_generators
+from experiments.runner.watchdog import PATIENCE, Stopped, guard
 from experiments.tracking.games import Call, Game, random_game, smaller_games
 from inference.online import Tracker
 from inference.unrolling import ImpossibleEvidence
@@ -60,7 +61,7 @@ class Verdict:
 
 
 def check(
-    filter: str | type,
+    filter: AgentSpec,
     *,
     target: str = "prey",
     transition: str | None = None,
@@ -70,12 +71,12 @@ def check(
     false_positive: float = 0.0,
     seed: int = 0,
     patience: float = PATIENCE,
+    workers: int | None = None,
 ) -> Verdict:
     """Compare a class, or "file.py:Class", with the exact filter after every call, on generated games.
 
     If any probability is off by more than `tolerance`, the verdict holds the smallest such game found.
     """
-    check_patience(patience)
     if transition is not None:
         if not (named := parse_motion(transition)):
             raise InputError("the games are on generated graphs, so `transition=` must be a named motion")
@@ -87,30 +88,33 @@ def check(
         false_negative=false_negative,
         false_positive=false_positive,
     )
-    plugin, draw = Plugin.of(filter), random.Random(check_count("--seed", seed, 0))
-    with redirect_stdout(sys.stderr):
-        trial = _Trial(plugin, options, check_probability("--tolerance", tolerance), patience)
-        try:
-            mismatch = trial.search(draw)
-        except Hung as error:
-            mismatch = _cut(replace(trial.current, failure=f"it {error}"))
-    return Verdict(plugin.name, target, tolerance, trial.games, mismatch, transition)
+    plugin, compute = Plugin.of(filter), Compute(workers, None, patience)
+    trial = _Trial(
+        plugin, options, check_probability("--tolerance", tolerance), check_count("--seed", seed, 0)
+    )
+    return Verdict(plugin.name, target, tolerance, *hosted(trial.run, [plugin], compute), transition)
 
 
 class _Trial:
-    """The watchdog times only the user's code: ours may have to compile first."""
+    current: Mismatch  # what to report if the call in progress fails
 
-    current: Mismatch  # what to report if the call in progress never returns
+    def __init__(self, plugin: Plugin, options: ModelOptions, tolerance: float, seed: int) -> None:
+        self._plugin, self._options, self._tolerance, self._seed = plugin, options, tolerance, seed
 
-    def __init__(self, plugin: Plugin, options: ModelOptions, tolerance: float, patience: float) -> None:
-        self._options, self._tolerance, self._patience = options, tolerance, patience
-        self._pulse = Pulse()
-        self.games = 0
-        self._class = plugin.load(*METHODS)
+    def run(self) -> tuple[int, Mismatch | None]:
+        """The games played, and the smallest mismatch."""
+        self._class, self._call = self._plugin.load(*METHODS), guard(self._plugin.name)
+        self._games = 0
+        seed_generators(self._seed)
+        try:
+            mismatch = self._search(random.Random(self._seed))
+        except Stopped as error:
+            mismatch = _cut(replace(self.current, failure=f"it {error}"))
+        return self._games, mismatch
 
-    def search(self, draw: random.Random) -> Mismatch | None:
+    def _search(self, draw: random.Random) -> Mismatch | None:
         for nodes, rounds, games in _SCHEDULE:
-            self.games += games
+            self._games += games
             results = (self._play(random_game(nodes, rounds, self._options, draw)) for _ in range(games))
             if found := sorted((result for result in results if result), key=lambda result: result.size):
                 return min(map(self._shrink, found[:5]), key=lambda result: result.size)
@@ -123,8 +127,7 @@ class _Trial:
 
     def _play(self, game: Game) -> Mismatch | None:
         calls = tuple(game.calls())
-        beliefs = self._exact_beliefs(game, calls)
-        mismatch = watch(lambda: self._compare(game, calls, beliefs), self._pulse, self._patience)
+        mismatch = self._compare(game, calls, self._exact_beliefs(game, calls))
         return mismatch and _cut(mismatch)
 
     def _compare(
@@ -133,16 +136,19 @@ class _Trial:
         yours: Any = None
         for done, exact in enumerate(beliefs):
             self.current = Mismatch(game, calls[:done], exact, {})
-            self._pulse.beats += 1
             try:
                 if done:
                     method, arguments = calls[done - 1]
-                    getattr(yours, method)(*arguments)
+                    self._call(getattr(yours, method), *arguments)
                 else:
-                    yours = self._class(game.graph(), self._options["target"], game.agent, game.start)
-                answer = yours.belief()
-            except (Exception, SystemExit) as error:
-                return replace(self.current, failure=f"it raised {describe_failure(error)}")
+                    yours = self._call(
+                        self._class, game.graph(), self._options["target"], game.agent, game.start
+                    )
+                answer = self._call(yours.belief)
+            except Stopped:
+                raise
+            except InputError as error:
+                return replace(self.current, failure=f"it raised {error}")
             try:
                 belief = {node: float(probability) for node, probability in answer.items()}
             except (AttributeError, TypeError, ValueError):

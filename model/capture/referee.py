@@ -8,12 +8,13 @@ from model.capture.seat import WORLD
 from model.capture.sensors import observe
 from model.capture.state import ACTIONS, MOVER, OVER, POSITION, State, mover_of
 from model.compiled import kernel
+from model.errors import InputError
 from model.random import Stream, below, new_stream
 
 _ILLEGAL, _ENDED = -1, 4
 
 
-class IllegalMove(ValueError):
+class IllegalMove(InputError):
     pass
 
 

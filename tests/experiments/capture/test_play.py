@@ -126,19 +126,32 @@ def test_the_example_team_wins_from_a_folder_with_clashing_names(pursuit):
         ("raise SystemExit(0)", "", "SystemExit"),
         ("return 'East'", "", "played the illegal move East at (30, 13)"),
         ("print('thinking')", "", "played None; expected one of North"),
-        ("return 'Stop", "", "t.py, line 4: not valid Python"),
-        ("return 'Stop'", "import no_such_module", "failed to load"),
         ("return any(iter(lambda: 0, 1))", "", "gave no answer within 0.5 s"),
-        ("return 'Stop'", "while True: pass", "gave no answer within 0.5 s"),
+        ("os._exit(0)", "import os", "ended its process (status 0)"),
     ],
 )
 def test_a_faulty_team_forfeits_with_the_reason(pursuit, body, prelude, reason):
     team, patience = team_file("t.py", body, prelude), 0.5 if "no answer" in reason else 60
-    outcome = pursuit("capture", "play", "--blue", team, "--patience", patience, "--json", "--out", "game.nc")
+    options = "--patience", patience, "--workers", 2 if "process" in reason else 1
+    outcome = pursuit("capture", "play", "--blue", team, *options, "--json", "--out", "game.nc")
     result = json.loads(outcome.out)
     assert (outcome.status, result["scores"], result["forfeits"][0]["side"]) == (0, [1], "blue")
     assert reason in outcome.err
     assert xr.load_dataset("game.nc").sizes["move"] == result["moves"] + 1
+
+
+@pytest.mark.parametrize(
+    ("prelude", "reason"),
+    [
+        ("class (", "t.py, line 1: not valid Python"),
+        ("import no_such_module", "failed to load"),
+        ("while True: pass", "gave no answer within 0.6 s"),
+    ],
+)
+def test_a_team_that_cannot_load_is_an_error(pursuit, prelude, reason):
+    team, patience = team_file("t.py", "return 'Stop'", prelude), 0.1 if "no answer" in reason else 60
+    outcome = pursuit("capture", "play", "--blue", team, "--patience", patience, "--workers", 1)
+    assert (outcome.status, outcome.out) == (2, "") and reason in outcome.err and "t.py" in outcome.err
 
 
 def test_a_view_shows_only_what_the_rules_allow():
@@ -181,7 +194,7 @@ def test_a_seed_repeats_teams_that_use_the_global_generator():
 def test_the_clock_runs_only_when_asked(pursuit, monkeypatch):
     monkeypatch.setattr("experiments.capture.clock.MOVE", 0.05)
     team = team_file("t.py", "time.sleep(0.06); return 'Stop'", "import time")
-    command = "capture", "play", "--red", team, "--moves", 2
+    command = "capture", "play", "--red", team, "--moves", 2, "--workers", 1
     assert "forfeits" not in pursuit(*command).err
     assert "took over 0.05 s on a move" in pursuit(*command, "--time-limits").err
 

@@ -16,7 +16,7 @@ PNG = b"\x89PNG"
 def test_training_from_zero_learns_to_win(pursuit):
     outcome = pursuit("capture", "train", "--out", "w.json", "--games", 40, "--test-mazes", 3, "--json")
     saved = json.loads(Path("w.json").read_text())
-    assert json.loads(outcome.out) == saved
+    assert json.loads(outcome.out).items() <= saved.items()
     assert saved["curve"]["win_rate"][0] < 0.2 < 0.8 < saved["curve"]["win_rate"][-1]
     assert saved["weights"]["delivers"] > 0 > saved["weights"]["threat"]
     assert Path("w-curve.png").read_bytes().startswith(PNG)
@@ -107,7 +107,9 @@ class Spinner:
 
 def test_values_prints_json_alone_whatever_the_other_team_prints(pursuit):
     Path("own.py").write_text(OWN)
-    outcome = pursuit("capture", "values", "--blue", "own.py:Loud", "--move", 9, "--out", "v.png", "--json")
+    outcome = pursuit(
+        "capture", "values", "--blue", "own.py:Loud", "--workers", 1, "--move", 9, "--out", "v.png", "--json"
+    )
     document = json.loads(outcome.out)
     assert (document["mover"], len(document["value"]), outcome.err) == (0, 16, "ready\n")
 

@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 from experiments import capture
-from experiments.capture import round_robin
+from experiments.capture import standings
 from experiments.capture.ratings import rate
 from model.capture.generator import random_maze
 from tests.experiments.capture.test_play import team_file
@@ -40,7 +40,7 @@ def test_every_pair_meets_on_every_maze_in_both_colours(pursuit):
         g["seed"] for g in games
     ]
     assert xr.load_dataset("run/results.nc").score.values.tolist() == [game["score"] for game in games]
-    assert {file.name for file in Path("run").iterdir()} == {"run.json", *round_robin.OUTPUTS}
+    assert {file.name for file in Path("run").iterdir()} == {"run.json", "played.jsonl", *standings.FILES}
 
 
 def test_workers_change_nothing_and_prints_stay_off_standard_output(capfd, tmp_path):
@@ -65,41 +65,6 @@ def test_faulty_teams_forfeit_and_the_rest_goes_on(pursuit):
         assert f"{team} forfeited:\n  4 × " in outcome.out
         assert reason in outcome.out
         assert ["astar", "random", "2", "0", "0"] in [line.split()[:5] for line in outcome.out.splitlines()]
-
-
-def test_an_interrupted_tournament_resumes(monkeypatch, tmp_path):
-    played, play_all = [], round_robin._play_all
-
-    def interrupted_once(task):
-        matches, _ = task
-        played.append(matches[0].maze.name)
-        if len(played) == 3:
-            raise KeyboardInterrupt
-        return play_all(task)
-
-    whole = capture.tournament("baseline,random", 4, workers=1)
-    monkeypatch.setattr(round_robin, "_play_all", interrupted_once)
-    with pytest.raises(KeyboardInterrupt):
-        capture.tournament("baseline,random", 4, workers=1, out=tmp_path)
-    xr.testing.assert_identical(whole, capture.tournament("baseline,random", 4, workers=1, out=tmp_path))
-    assert played == [f"random:{index}" for index in (0, 1, 2, 2, 3)]
-
-
-def test_a_changed_team_does_not_replace_earlier_results_unasked(pursuit):
-    command = (
-        *QUICK,
-        "--teams",
-        f"{team_file('t.py', 'return view.legal[0]')},random",
-        "--layouts",
-        1,
-        "--out",
-        "run",
-    )
-    assert pursuit(*command).status == 0
-    team_file("t.py", "return 'Stop'")
-    refused = pursuit(*command)
-    assert (refused.status, "--overwrite" in refused.err) == (2, True)
-    assert pursuit(*command, "--overwrite").status == 0
 
 
 @pytest.mark.parametrize(

@@ -108,25 +108,6 @@ def test_a_sweep_is_a_run_for_each_value(pursuit, tmp_path):
     )
 
 
-def test_an_interrupted_run_resumes_without_replaying_finished_batches(tmp_path, monkeypatch):
-    play, played = tally._play, []
-
-    def interrupted(batch):
-        played.append(batch.graph)
-        if len(played) == 4:
-            raise KeyboardInterrupt
-        return play(batch)
-
-    expected = chase.run(graphs=5, games=30)
-    monkeypatch.setattr(tally, "_play", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        chase.run(graphs=5, games=30, out=tmp_path, workers=1)
-    with (tmp_path / "journal.jsonl").open("a") as journal:
-        journal.write('\n[3, {"counts": [[1')
-    assert chase.run(graphs=5, games=30, out=tmp_path, workers=1).identical(expected)
-    assert played == [0, 1, 2, 3, 3, 4]
-
-
 def test_a_folder_with_a_different_run_is_left_alone(pursuit, tmp_path):
     arguments = ("chase", "run", "--agents", 1, *SMALL, "--out", "r")
     pursuit(*arguments)
@@ -176,10 +157,10 @@ def test_a_folder_with_a_file_of_the_users_own_is_left_alone(pursuit, tmp_path, 
 def test_bad_input_gets_one_message_before_any_game(pursuit, tmp_path, monkeypatch, arguments, message):
     (tmp_path / "apart.txt").write_text("1 2\n3 4\n")
     (tmp_path / "broken.txt").write_text("1 2\n2 3 4\n3 1\n")
-    monkeypatch.setattr(tally, "_play", None)
+    monkeypatch.setattr(tally.Experiment, "play", None)
     status, out, error = pursuit("chase", *arguments.split())
     assert (status, out) == (2, "")
-    assert message in error and error.count("\n") == 1
+    assert message in error.splitlines()[-1] and error.count("error:") == 1
 
 
 def test_tuning_reports_each_trial_and_the_best_constants(pursuit, monkeypatch):

@@ -126,7 +126,9 @@ def test_the_seed_fixes_the_global_generators_of_a_users_agent(pursuit):
     Path("own.py").write_text(OWN)
     before = random.getstate()
     runs = [
-        pursuit("evacuate", "run", VILLAGE, "--agent", "own.py:Dice", "--seed", seed, "--show")
+        pursuit(
+            "evacuate", "run", VILLAGE, "--agent", "own.py:Dice", "--seed", seed, "--show", "--workers", 1
+        )
         for seed in (1, 1, 2)
     ]
     assert runs[0].out == runs[1].out != runs[2].out
@@ -150,7 +152,7 @@ def test_a_comparison_goes_on_without_an_agent_that_hangs(pursuit):
     ]
     outcome = pursuit(*command, "own.py:Spinner,own.py:Dice,greedy")
     document = json.loads(outcome.out)
-    assert "It is left out" in outcome.err
+    assert "Spinner is left out" in outcome.err
     assert [row["agent"] for row in document["results"]] == ["own.py:Dice", "greedy"]
     assert "seed 0: own.py:Spinner, at time 0: gave no answer" in document["stopped"]["own.py:Spinner"]
     assert pursuit(*command, "own.py:Spinner").status == 2

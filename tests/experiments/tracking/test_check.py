@@ -9,7 +9,7 @@ from experiments.runner.plugins import Plugin
 from experiments.tracking import check
 
 FILTERS = Path(__file__).parents[3] / "examples" / "filters.py"
-Right = Plugin.of(f"{FILTERS}:Right").load()
+Right = Plugin.of(f"{FILTERS}:Right").load().func
 
 
 class NoEntry(Right):
@@ -64,7 +64,7 @@ def test_the_right_example_passes(pursuit, target):
 def test_the_report_is_code_that_repeats_the_fault(pursuit):
     outcome = pursuit("check", f"{FILTERS}:SubtlyWrong")
     assert outcome.status == 1
-    scope = {"networkx": nx, "SubtlyWrong": Plugin.of(f"{FILTERS}:SubtlyWrong").load()}
+    scope = {"networkx": nx, "SubtlyWrong": Plugin.of(f"{FILTERS}:SubtlyWrong").load().func}
     exec("\n".join(line.strip() for line in outcome.out.splitlines() if line.startswith("    ")), scope)
     assert len(scope["graph"]) == 3
     assert all(f"{probability:.6f}" in outcome.out for probability in scope["f"].belief().values())
