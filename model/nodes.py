@@ -23,7 +23,10 @@ _WHOLE = re.compile(
 
 def whole_number(value: Any) -> int | None:
     """7 from 7, 7.0, "07", "7.0" or "7E+00"; None from anything but a whole number of up to 18 digits."""
-    match = _WHOLE.fullmatch(str(value))
+    text = str(value)
+    if text.isdecimal() and text.isascii() and len(text) <= 18:  # nearly all, and spared the pattern
+        return int(text)
+    match = _WHOLE.fullmatch(text)
     if not match:
         return None
     if match[1]:

@@ -44,7 +44,6 @@ def read_graph(
         raise InputError(f"`one_way=` must be follow or ignore, not {one_way!r}")
     if isinstance(source, Graph):
         return _adjusted(source, ignore_lengths, one_way, nodes_file)
-    is_file = isinstance(source, str | PathLike)
     if isinstance(source, str | PathLike):
         listing = in_order(parse_file(source, graph_format))
         if not len(listing.ends):
@@ -60,7 +59,7 @@ def read_graph(
     else:
         coordinates = read_coordinates(nodes_file, listing.labels, listing.crs)
     graph = build_graph(listing, coordinates, length=length, ignore_lengths=ignore_lengths, one_way=one_way)
-    if is_file:
+    if isinstance(source, str | PathLike):
         logging.getLogger("pursuit").info("%s: read %s", source, _size(graph))
     return graph
 

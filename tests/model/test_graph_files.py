@@ -42,6 +42,7 @@ SAME = [
     ("g.txt", "1: [10, 2]\n2: [1, 3, 10]\n3: [2, 10]\n10: []"),
     ("g.txt", "Rooms\nnode: neighbours\n1:2 10\n2 : 3 10\n3: 10\n10:\n"),
     ("g.txt", "{\n'1': {2, 10},\n'2': (3, 10),\n'3': ['10'],\n}"),
+    ("g.txt", "1:2,10\n2:3,10\n3:2,10\n10:1,2\n"),
     ("g.ADJLIST", "#written by networkx\n1 2 10\n2 3 10\n3 10\n10\n"),
     ("g.csv", "node,neighbours\n1,2,10\n2,3,10\n3,10\n"),
     ("g.csv", 'node,neighbors\n1,"[2, 10]"\n2,3 10\n3,10\n'),
@@ -69,6 +70,7 @@ def test_every_form_gives_the_same_graph(read, name, text):
         ("g.txt", rows("{} {} 50\n"), "edges", "weights are ignored"),
         ("g.txt", rows("{} {} {{'weight': 2}}\n"), None, "weights are ignored"),
         ("g.txt", rows("{} {}\n") + "3 3", None, "to itself"),
+        ("g.txt", rows("{} {}\n") + "#1 3", None, "line 6 are read as comments"),
         ("g.csv", "left,right\n" + rows("{},{}\n"), None, "heading"),
     ],
 )

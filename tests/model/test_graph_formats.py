@@ -67,6 +67,8 @@ def yed(source, target):
         ("from,to\nhall,Gate # 1\n#2,hall\n#2,F1: lab\n", "#2-F1: lab #2-hall Gate # 1-hall"),
         ("foyer F1:lab\nfoyer F1:den\nF1:lab yard\n", "F1:den-foyer F1:lab-foyer F1:lab-yard"),
         ("desk #1\n#1 #2\n#2 hall\n# hall\n#written today\n", "#1-#2 #1-desk #2-hall"),
+        ("hall,living room\nliving room,den\n", "den-living room hall-living room"),
+        ('"a b" c {}\nc d\n', "a b-c c-d"),
         ("1 2\n#2 3\n2 4\n3 4\n", "1-2 2-4 3-4"),
         (
             'graph [ node [ id 0 name "a" ] node [ id 1 name "b" ]' + " edge [ source 0 target 1 ]" * 2 + "]",
@@ -112,6 +114,7 @@ def test_text_with_one_reading_gives_it_whatever_the_option(read, text, expected
         ("1 2 3\n2: 1 3\n3: 1 2\n", "line 1: expected a node, a colon"),
         ("hall Gate # 1\nhall Gate # 2\n", "line 1: .*comment or in a name"),
         ("hall den\n#7 hall\n", "line 2: .*could be a comment"),
+        ("from,to\n#upstairs, left\na,b\n", "line 2: .*could be a comment"),
         ("1,2\nfrom,to\n2,3\n", "line 1: names a node"),
         ("source,target\nhall,target\n", "line 1: .*a header or an edge"),
     ],
@@ -125,7 +128,7 @@ def test_a_refusal_names_its_cause(read, text, message, graph_format):
     ("text", "message"),
     [
         ("left,right\na,b\nb,c\nc,a\n", "line 1: .*a heading or an edge"),
-        ("a,b c\na,d e\n", "line 1: .*cut at ',' or at the space"),
+        ("a,b c\nd a,b\n", "line 1: .*cut at ',' or at the space"),
     ],
 )
 def test_bare_rows_with_two_readings_are_refused(read, text, message):

@@ -1,6 +1,7 @@
 """The lines of a typed graph file: which are comments, and how the rest split into cells."""
 
 import re
+import warnings
 
 from model.errors import InputError
 from model.io.graphs.lists import quoted
@@ -44,36 +45,49 @@ def uncommented_rows(
     text = "".join(lines)
     if not any(mark in text for mark in COMMENT_MARKS):
         return list(split_rows(path, lines, separator, first))
-    marked = {number for number, line in enumerate(lines, first) if line.lstrip().startswith(COMMENT_MARKS)}
-    plain = (
-        ["" if number in marked else line for number, line in enumerate(lines, first)] if marked else lines
-    )
+    marked = {
+        number: line for number, line in enumerate(lines, first) if line.lstrip().startswith(COMMENT_MARKS)
+    }
+    plain = ["" if number in marked else line for number, line in enumerate(lines, first)]
     rows = list(split_rows(path, plain, separator, first))
-    doubtful = [
-        (number, cells)
-        for number in sorted(marked)
-        if (cells := split_line(lines[number - first], separator))
-    ]
-    doubtful = [(number, cells) for number, cells in doubtful if separator != " " or cells[0] != "#"]
-    if not doubtful:
-        return rows
+    return sorted(rows + _marked_rows(path, marked, separator, rows, width))
+
+
+def _marked_rows(
+    path: FilePath, marked: dict[int, str], separator: str, rows: list[Row], width: int
+) -> list[Row]:
+    """Of the lines that start like comments, those that start with a node such as #1."""
+    split = {number: split_line(line, separator) for number, line in marked.items()}
+    split = {
+        number: cells for number, cells in split.items() if cells and (separator, cells[0]) != (" ", "#")
+    }
+    if not split:
+        return []
     nodes = {cell for _, cells in rows for cell in cells}
-    nodes.update(cell for _, cells in doubtful for cell in cells[1:] if re.match(r"(#|%|//)\w", cell))
+    nodes.update(cell for cells in split.values() for cell in cells[1:] if re.match(r"(#|%|//)\w", cell))
     marks_in_names = any(node.startswith(COMMENT_MARKS) for node in nodes)
     by_number = bool(rows) and all(NUMBER.fullmatch(cells[0]) for _, cells in rows)
     widest = max((len(cells) for _, cells in rows), default=2)
-    for number, cells in doubtful:
+    found, struck = [], []
+    for number, cells in split.items():
         name = cells[0].lstrip("#%/ ")
-        like_a_row = 1 < len(cells) <= widest and cells[1] in nodes and (bool(name) or separator != " ")
-        like_a_row |= len(cells) == width and " " not in cells[0][:3]
-        if cells[0] in nodes or (
-            like_a_row and width and not by_number and (marks_in_names or name not in nodes)
-        ):
-            rows.append((number, cells))
-        elif like_a_row and (marks_in_names or name not in nodes):
+        joins_a_node = 1 < len(cells) <= widest and cells[1] in nodes and (bool(name) or separator != " ")
+        fills_the_header = len(cells) == width and " " not in cells[0][:3]
+        struck_out = name in nodes and not marks_in_names  # an edge that was made a comment
+        like_a_row = (joins_a_node or fills_the_header) and not struck_out
+        like_prose = not joins_a_node and ", " in marked[number]
+        if cells[0] in nodes or (like_a_row and width and not by_number and not like_prose):
+            found.append((number, cells))
+        elif like_a_row:
             problem = "could be a comment, or begin with a node; if a comment, delete it; if a node, quote it"
             raise InputError.at(path, number, f"{quoted(cells)} {problem}")
-    return sorted(rows)
+        elif struck_out and (joins_a_node or fills_the_header):
+            struck.append(number)
+    if struck:
+        warnings.warn(
+            f"{path}: lines such as line {struck[0]} are read as comments, not as edges", stacklevel=2
+        )
+    return found
 
 
 def unquoted(cell: str) -> str:

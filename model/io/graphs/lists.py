@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from operator import itemgetter
 
 import numpy as np
 
@@ -27,12 +26,14 @@ def edge_list(
 ) -> Listing:
     """An edge a row, with its ends in the columns `near` and `far`."""
     ends: list[str] = []
-    last = max(near, far)
+    last, width = max(near, far), 0
     for line, cells in rows:
-        if len(cells) <= last or not (cells[near] and cells[far]):
+        size = len(cells)
+        if size <= last or not (cells[near] and cells[far]):
             raise InputError.at(path, line, f"expected the two ends of an edge, not {quoted(cells)}")
         ends += cells[near], cells[far]
-    width = max(map(len, map(itemgetter(1), rows)), default=0)
+        if size > width:
+            width = size
     if (
         not header
         and width > 2

@@ -6,7 +6,7 @@ from dataclasses import replace
 from model.errors import InputError
 from model.io.graphs.listing import Listing, as_columns
 from model.io.graphs.lists import edge_list, neighbour_lists, quoted
-from model.io.rows import SEPARATORS, Row
+from model.io.rows import SEPARATORS, Row, split_line
 from model.io.text import FilePath
 
 COMMENT_MARKS = ("#", "%", "//")
@@ -57,20 +57,23 @@ def _edge_list(path: FilePath, lines: list[str], separator: str) -> Listing:
     attributes = []
     for number, line in enumerate(lines, 1):
         found = _ATTRIBUTES.search(line)
-        cells = _cells(line[: found.start()] if found else line, separator)
+        ends = line[: found.start()] if found else line
+        cells = _cells(ends, separator)
+        if len(cells) > 2 and '"' in ends:  # quoted by hand
+            cells = split_line(ends, separator)
         if not any(cells) or (cells[0].startswith(COMMENT_MARKS) and not found):
             continue
         if len(cells) == 1 and found:
             raise InputError(
                 f"{path}: networkx's multiline adjacency list is not read; expected an edge list"
             )
-        if len(cells) != 2 or not found:
+        if len(cells) != 2:
             problem = (
                 "is not two nodes and their edge's attributes; if names hold spaces, use another delimiter"
             )
             raise InputError.at(path, number, f"{quoted([line])} {problem}")
         rows.append((number, cells))
-        attributes.append(dict(_ATTRIBUTE.findall(found[0])))
+        attributes.append(dict(_ATTRIBUTE.findall(found[0])) if found else {})
     if not any(cells[1].startswith(COMMENT_MARKS) for _, cells in rows):
         for number, cells in (row for row in rows if row[1][0].startswith(COMMENT_MARKS)):
             problem = "could be a comment or an edge; if a comment, delete it; if an edge, swap its ends"

@@ -44,15 +44,21 @@ def _headerless(
     if 2 * len(heads) > len(sample):
         if not (width or spaced_width) or (form != "edges" and any(": " in line for line in sample)):
             return parse_colon_lists(path, lines)
-        if len(set(heads)) == len(sample) and form == "adjlist":
+        words = {word for line in sample for word in re.split(r"[:,;\s]+", line)}
+        are_neighbours = len(words) <= len(heads) or all(map(NUMBER.fullmatch, words))
+        if len(set(heads)) == len(sample) and (form == "adjlist" or (form is None and are_neighbours)):
             return parse_colon_lists(path, lines)
         if len(set(heads)) == len(sample) and form is None:
             lists = "a node, a colon and its neighbours (give `graph_format='adjlist'`)"
             edge = "an edge with a colon in a name (give `graph_format='edges'`)"
             raise _two_readings(path, lines, f"{lists}, or {edge}")
     if separator not in " \t" and width and spaced_width == 2 and form is None:
-        advice = f"put a header such as from{separator}to first"
-        raise _two_readings(path, lines, f"cut at {separator!r} or at the space; {advice}")
+        by_space, by_mark = (
+            {cell for line in sample for cell in split_line(line, mark)} for mark in (" ", separator)
+        )
+        if len(by_space) <= len(by_mark):  # a wrong cut makes each name a new one
+            advice = f"put a header such as from{separator}to first"
+            raise _two_readings(path, lines, f"cut at {separator!r} or at the space; {advice}")
     if separator == " " and 2 * sum(_LINK.search(line) is not None for line in sample) >= len(sample) > 0:
         return _links(path, lines, form)
     rows = uncommented_rows(path, lines, separator)
@@ -90,7 +96,7 @@ def _links(path: FilePath, lines: list[str], form: str | None) -> Listing:
 
 def _check_labels(listing: Listing, *, settled: bool) -> None:
     """Refuse a label that is more likely a slip than a node. If `settled`, trust its spelling."""
-    words = [label for label in map(str, listing.labels) if not NUMBER.fullmatch(label)]
+    words = [label for label in map(str, listing.labels) if not label.removeprefix("-").isdecimal()]
     garbled = "does not look like one node; check its separators and quotation marks"
     problems = dict.fromkeys(filter(_GARBLED.fullmatch, words), garbled)
     if not settled:
