@@ -27,6 +27,9 @@ Path("graph.txt").write_text("".join(f"{a} {b}\\n" for a, b in graph.edges))
 for rounds in (5000, 50000):
     log = tracking.simulate(graph, rounds, observer=False, false_negative=0.1)
     log[["round", "survey", "found"]].to_csv(f"log{rounds}.csv", index=False)
+for nodes in (10_000, 100_000):
+    rows = "".join(f"{node},{(node + step) % nodes},100\\n" for node in range(nodes) for step in (1, 100))
+    Path(f"roads{nodes}.csv").write_text("from,to,length\\n" + rows)
 for vertices in (30, 300):
     town = evacuation.generate(vertices, sites=vertices // 10 + 5)
     Path(f"town{vertices}.txt").write_text(evacuation.format_scenario(town))
@@ -113,6 +116,13 @@ CASES = [
         5000,
         "rounds",
         "from inference import track; track('graph.txt', 'logSIZE.csv', false_negative=0.1)",
+    ),
+    Case(
+        "read a graph",
+        "Python",
+        10_000,
+        "nodes",
+        "from model.io.graph_files import read_graph; read_graph('roadsSIZE.csv')",
     ),
     Case("track", "Python, online", 100_000, "rounds", _ONLINE),
     Case(
