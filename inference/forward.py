@@ -19,7 +19,6 @@ from model.motion import CSC
 from model.sensors import Likelihood
 
 SUM, LOG_SUM, MAX = range(3)
-WIDTHS = (3, 4, 5)  # the longest columns of walks on paths, on rings with chords and on grids
 
 TIE = 1e-9  # probabilities this close, relatively, are equal; this close to 1, certain
 FAINT = 1e-290  # below this a probability is in danger of being rounded to 0
@@ -66,13 +65,14 @@ def advance(semiring: int, width: int, transition: CSC, belief: Floats, predicte
     if semiring == LOG_SUM:
         _predict(LOG_SUM, 0, transition, belief, predicted)
     elif semiring == SUM:
-        _predict_by_width(SUM, width, transition, belief, predicted)
+        predict_by_width(SUM, width, transition, belief, predicted)
     else:
-        _predict_by_width(MAX, width, transition, belief, predicted)
+        predict_by_width(MAX, width, transition, belief, predicted)
 
 
 @kernel(inline=True)
-def _predict_by_width(semiring: int, width: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
+def predict_by_width(semiring: int, width: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
+    """`advance`, for a caller with one semiring: folded in, it compiles no loops for the others."""
     if width == 3:
         _predict(semiring, 3, transition, belief, predicted)
     elif width == 4:

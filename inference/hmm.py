@@ -7,10 +7,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from inference.forward import FAINT, MAX, SUM, WIDTHS, advance, greatest, least, ratio, rescale, times, weigh
+from inference.forward import FAINT, MAX, SUM, advance, greatest, least, ratio, rescale, times, weigh
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
-from model.motion import CSC, CSR, Motion
+from model.motion import CSC, CSR, WIDTHS, Motion
 from model.sensors import Likelihoods, likelihood_at
 
 BEFORE, AFTER = 0, 1  # evidence is about the state that a step leaves, or the one that it reaches

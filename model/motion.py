@@ -16,6 +16,7 @@ from model.compiled import kernel
 from model.graph import Graph
 from model.random import Stream, uniform
 
+WIDTHS = (3, 4, 5)  # the longest columns of walks on paths, on rings with chords and on grids
 CACHE_ENTRIES = 2**22  # how many probabilities of a motion's matrices are kept at once
 
 

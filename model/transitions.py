@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from model.arrays import Floats, Indices, Integers, owners
 from model.compiled import kernel
+from model.compiled.records import Record
 from model.errors import InputError
 from model.graph import Adjacency, Graph, breadth_first
-from model.motion import CACHE_ENTRIES, CSC, CSR, Motion, by_columns, csr_from_entries
+from model.motion import CACHE_ENTRIES, CSC, CSR, WIDTHS, Motion, by_columns, csr_from_entries
 
 MAX_TABLE_ENTRIES = 2**26  # nodes × moves, for a reacting motion that only Python can compute: 1 GiB
+
+_FEW_ENTRIES = 2**16  # matrices this small in all are worth keeping even for a single row
 
 TOWARD, AWAY = -1, 1
 
 
-class Transitions(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Transitions(Record):
     """The matrix for the agent's node a is kept in slot a % slots. Only a `Steered` motion can miss."""
 
     start: Indices  # the pattern by rows
     destination: Indices
     column_start: Indices  # and by columns
     source: Indices
-    row_entry: Indices  # (entries,) where each entry by columns stands by rows
-    probability: Floats  # (slots, 2, entries) by rows, and by columns
+    width: int  # if not 0, zeros pad every column to this length (the ELLPACK layout), which is quicker
+    column_entry: Indices  # (entries,) where each entry by rows stands by columns
+    by_rows: Floats  # (slots, entry)
+    by_columns: Floats  # (slots, padded entry)
     owner: Integers  # (slots,) the agent's node that each was filled for
     wander: Floats  # (2, entries) as in `Steered`, and working space
     pull: float
@@ -81,12 +88,27 @@ def new_transitions(motion: Motion) -> Transitions:
         slots = len(table)
     else:
         slots, table = 1, moves.probability[None]
-    column_start, source, row_entry = _numbered_columns(moves)
-    probability = np.zeros((slots, 2, len(source)))
-    probability[: len(table), 0], probability[: len(table), 1] = table, table[:, row_entry]
-    wander = np.stack([moves.probability] * 2)
-    pattern: Any = (moves.start, moves.destination, column_start, source, row_entry.astype(np.uint32))
-    return Transitions(*pattern, probability, np.full(slots, -1), wander, pull, direction)  # type: ignore[call-arg]
+    column_start, source, width, column_entry = _column_layout(moves)
+    by_rows, by_columns = np.zeros((slots, len(column_entry))), np.zeros((slots, len(source)))
+    by_rows[: len(table)] = by_columns[: len(table), column_entry] = table
+    pattern = moves.start, moves.destination, column_start, source, width, column_entry
+    wander = np.array([moves.probability] * 2)
+    return Transitions(*pattern, by_rows, by_columns, np.full(slots, -1), wander, pull, direction)
+
+
+def _column_layout(moves: CSR) -> tuple[Indices, Indices, int, Indices]:
+    """`column_start`, `source`, `width` and `column_entry`."""
+    start, source, row_entry = _numbered_columns(moves)
+    lengths, place = np.diff(start), np.arange(len(source))
+    width = int(lengths.max()) if lengths.max() in WIDTHS else 0
+    if width:
+        start, place = (
+            width * np.arange(len(start), dtype=np.uint32),
+            np.flatnonzero(np.arange(width) < lengths[:, None]),
+        )
+    padded, column_entry = np.zeros(start[-1], np.uint32), np.empty(len(source), np.uint32)
+    padded[place], column_entry[row_entry] = source, place
+    return start, padded, width, column_entry
 
 
 def _tabulate(motion: Motion) -> tuple[CSR, Floats]:
@@ -151,39 +173,47 @@ def _steer_rows(wander: CSR, pull: float, direction: int, distance: Integers, pr
 
 
 @kernel(inline=True)
-def _filled_slot(transitions: Transitions, agent: int, distance: Integers) -> np.uint32:
+def _slot(transitions: Transitions, agent: int) -> tuple[np.uint32, bool]:
+    """The slot for the agent's node, and whether it has yet to be filled."""
     slot = np.uint32(agent) % np.uint32(len(transitions.owner))
-    probability = transitions.probability[slot]
-    if transitions.pull and transitions.owner[slot] != agent:
-        wander = CSR(transitions.start, transitions.destination, transitions.wander[0])
-        _steer_rows(wander, transitions.pull, transitions.direction, distance, probability[0])
-        for entry in range(len(transitions.row_entry)):
-            probability[1, entry] = probability[0, transitions.row_entry[entry]]
-        transitions.owner[slot] = agent
-    return slot
+    return slot, transitions.pull != 0 and transitions.owner[slot] != agent
+
+
+@kernel
+def _fill(transitions: Transitions, slot: np.uint32, agent: int, distance: Integers) -> None:
+    wander = CSR(transitions.start, transitions.destination, transitions.wander[0])
+    by_rows, by_columns = transitions.by_rows[slot], transitions.by_columns[slot]
+    _steer_rows(wander, transitions.pull, transitions.direction, distance, by_rows)
+    for entry, place in enumerate(transitions.column_entry):
+        by_columns[place] = by_rows[entry]
+    transitions.owner[slot] = agent
 
 
 @kernel(inline=True)
 def rows_at(transitions: Transitions, agent: int, distance: Integers) -> CSR:
-    slot = _filled_slot(transitions, agent, distance)
-    return CSR(transitions.start, transitions.destination, transitions.probability[slot, 0])
+    slot, missing = _slot(transitions, agent)
+    if missing:
+        _fill(transitions, slot, agent, distance)
+    return CSR(transitions.start, transitions.destination, transitions.by_rows[slot])
 
 
 @kernel(inline=True)
 def columns_at(transitions: Transitions, agent: int, distance: Integers) -> CSC:
-    slot = _filled_slot(transitions, agent, distance)
-    return CSC(transitions.column_start, transitions.source, transitions.probability[slot, 1])
+    slot, missing = _slot(transitions, agent)
+    if missing:
+        _fill(transitions, slot, agent, distance)
+    return CSC(transitions.column_start, transitions.source, transitions.by_columns[slot])
 
 
 @kernel(inline=True)
 def row_at(transitions: Transitions, agent: int, distance: Integers, state: int) -> CSR:
     """A matrix of which only the row of `state` is sure to be right. It costs no more than that row."""
-    slot = np.uint32(agent) % np.uint32(len(transitions.owner))
-    probability = transitions.probability[slot, 0]
-    if transitions.pull and transitions.owner[slot] != agent:
-        wander, probability = (
-            CSR(transitions.start, transitions.destination, transitions.wander[0]),
-            transitions.wander[1],
-        )
+    slot, missing = _slot(transitions, agent)
+    probability = transitions.by_rows[slot]
+    if missing and transitions.by_rows.size <= _FEW_ENTRIES:
+        _fill(transitions, slot, agent, distance)
+    elif missing:
+        wander = CSR(transitions.start, transitions.destination, transitions.wander[0])
+        probability = transitions.wander[1]
         _steer(wander, transitions.pull, transitions.direction, distance, state, probability)
     return CSR(transitions.start, transitions.destination, probability)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inference.forward import SUM, TIE, greatest, normalise, predict, weigh
+from inference.forward import SUM, TIE, greatest, normalise, predict_by_width, weigh
 from model.arrays import Floats, Integers
 from model.chase.game import AGENT, NOWHERE, Arena, States
 from model.compiled import kernel
@@ -93,12 +93,13 @@ def observe_entry(arena: Arena, beliefs: Beliefs, animal: int) -> None:
 def observe_motion(arena: Arena, beliefs: Beliefs, animal: int) -> None:
     """The animal has moved, and has not met the agent."""
     states, belief, agent = arena.states[animal], beliefs.state[animal], beliefs.seen[AGENT]
+    motion, distance = arena.motions[animal], arena.distance[agent]
     if beliefs.seen[animal] == NOWHERE:
-        transition = columns_at(arena.motions[animal], agent, arena.distance[agent])
-        predict(transition, beliefs.entered[animal], belief[: len(states.node)])
+        transition = columns_at(motion, agent, distance)
+        predict_by_width(SUM, motion.width, transition, beliefs.entered[animal], belief[: len(states.node)])
     else:  # a common case, in which the prediction is one row
         origin, beliefs.seen[animal] = beliefs.seen_state[animal], NOWHERE
-        moves, belief[origin] = row_at(arena.motions[animal], agent, arena.distance[agent], origin), 0
+        moves, belief[origin] = row_at(motion, agent, distance, origin), 0
         for entry in range(moves.start[origin], moves.start[origin + 1]):
             belief[moves.destination[entry]] = moves.probability[entry]
     _rule_out(states, belief, agent)
@@ -108,7 +109,9 @@ def observe_motion(arena: Arena, beliefs: Beliefs, animal: int) -> None:
 
 @kernel(inline=True)
 def _rule_out(states: States, belief: Floats, node: int) -> None:
-    belief[states.first[node] : states.first[node + 1]] = 0
+    belief[states.first[node]] = 0  # most often the only one, and far quicker than a slice
+    for state in range(states.first[node] + 1, states.first[node + 1]):
+        belief[state] = 0
 
 
 @kernel(inline=True)

@@ -6,7 +6,7 @@ import hashlib
 import shlex
 import threading
 from collections.abc import Hashable, Sequence, Sized
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import astuple, dataclass, field, fields, replace
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import combinations
@@ -132,10 +132,15 @@ class Scenario:
 
     def graph(self, index: int) -> Graph:
         check_count("--graph-index", index, 0, 0 if self.own_graph else MAX_GRAPHS - 1)
+        return self._ring(index) if index else self._first_graph
+
+    @cached_property
+    def _first_graph(self) -> Graph:
+        return self.own_graph or self._ring(0)
+
+    def _ring(self, index: int) -> Graph:
         seed = f"{self.seed}/{index}"
-        return self.own_graph or ring_with_chords(
-            self.nodes, reach=self.reach, max_degree=self.max_degree, seed=seed
-        )
+        return ring_with_chords(self.nodes, reach=self.reach, max_degree=self.max_degree, seed=seed)
 
     def rules_for(self, hidden: str) -> Rules:
         return replace(self.rules, hidden=hidden)
@@ -148,14 +153,15 @@ class Scenario:
         if rules.predator_distraction not in latest.arenas:
             latest.arenas[rules.predator_distraction] = new_arena(graph, rules)
         arena: Arena = latest.arenas[rules.predator_distraction]
-        return arena._replace(hidden=(rules.prey_hidden, rules.predator_hidden))
+        flags = rules.prey_hidden, rules.predator_hidden
+        return arena if arena.hidden == flags else replace(arena, hidden=flags)
 
     @cached_property
     def _latest(self) -> threading.local:
         return threading.local()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_latest"}
+        return {name: value for name, value in vars(self).items() if name not in ("_latest", "_first_graph")}
 
     def match(self, graph: Graph, index: int, hidden: str) -> Match:
         match = new_match(self.arena(graph, hidden), new_stream(self.seed, int(index)))
@@ -188,9 +194,12 @@ class Scenario:
         graph, rules, digests = self.graph(0), self.rules, {}
         if self.own_graph:
             digests["graph_digest"] = _digest(repr(graph.labels).encode(), graph.edges)
-        for animal, motion in zip(("prey", "predator"), rules.motions(graph), strict=True):
+        for animal in ("prey", "predator"):
             if not parse_motion(getattr(rules, animal)):
-                digests[f"{animal}_digest"] = _digest(motion.node, motion.share, *new_transitions(motion))
+                motion = rules.motion(graph, animal)
+                digests[f"{animal}_digest"] = _digest(
+                    motion.node, motion.share, *astuple(new_transitions(motion))
+                )
         if rules.sensor is not None or not isinstance(rules.false_negative, Real):
             digests["sensor_digest"] = _digest(*rules.true_sensor(graph).table())
         return digests

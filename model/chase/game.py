@@ -1,5 +1,6 @@
 """A game of the chase: what everyone knows, what is true, and how a round changes it."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from model.arrays import Floats, Indices, Integers, owners
 from model.chase.rules import Rules
 from model.compiled import kernel
+from model.compiled.records import Record
 from model.graph import Adjacency, Graph
-from model.motion import csr_from_entries, draw_move
+from model.motion import Motion, csr_from_entries, draw_move
 from model.random import Stream, below, branch, uniform
 from model.sensors import Likelihoods, on_states, sample_report
 from model.transitions import Transitions, new_transitions, row_at
@@ -29,12 +31,13 @@ class Choices(NamedTuple):
 class States(NamedTuple):
     """An animal's hidden states, in the order of their nodes. Most motions have one on each node."""
 
-    node: Integers  # (states,)
-    first: Integers  # (nodes + 1,) those on node i are first[i] to first[i + 1]
+    node: Indices  # (states,)
+    first: Indices  # (nodes + 1,) those on node i are first[i] to first[i + 1]
     share: Floats  # (states,) how a node's starting probability is split among them
 
 
-class Arena(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Arena(Record):
     """The graph and the rules, for kernels. All of it is common knowledge. Pairs are by PREY, PREDATOR.
 
     Kernels fill the motions' caches, so each thread needs its own.
@@ -75,10 +78,7 @@ def new_arena(graph: Graph, rules: Rules) -> Arena:
         graph.adjacency,
         Choices(*csr_from_entries(len(graph), origins, destinations, origins)[:2]),
         graph.distances,
-        (
-            States(prey.node, prey.first_state, prey.share),
-            States(predator.node, predator.first_state, predator.share),
-        ),
+        (_states(prey), _states(predator)),
         (new_transitions(prey), new_transitions(predator)),
         len(sensor.reports),
         table,
@@ -88,6 +88,10 @@ def new_arena(graph: Graph, rules: Rules) -> Arena:
         rules.shared_node == "win",
         int(rules.rounds),
     )
+
+
+def _states(motion: Motion) -> States:
+    return States(motion.node.astype(np.uint32), motion.first_state.astype(np.uint32), motion.share)
 
 
 def new_truth() -> Truth:
@@ -111,7 +115,7 @@ def deal(arena: Arena, truth: Truth, seed: Stream, game: int) -> None:
 
 @kernel(inline=True)
 def _draw_state(states: States, node: int, stream: Stream) -> int:
-    state, last = states.first[node], states.first[node + 1] - 1
+    state, last = np.int64(states.first[node]), np.int64(states.first[node + 1]) - 1
     left = uniform(stream) if state < last else 0.0
     while state < last and left >= states.share[state]:
         state, left = state + 1, left - states.share[state]

@@ -62,9 +62,9 @@ class Rules:
 
     def motions(self, graph: Graph) -> tuple[Motion, Motion]:
         """The prey's and the predator's."""
-        return self._motion(graph, "prey"), self._motion(graph, "predator")
+        return self.motion(graph, "prey"), self.motion(graph, "predator")
 
-    def _motion(self, graph: Graph, animal: str) -> Motion:
+    def motion(self, graph: Graph, animal: str) -> Motion:
         try:
             return as_motion(graph, getattr(self, animal), distraction=self.predator_distraction)
         except InputError as error:
