@@ -11,6 +11,7 @@ from experiments.chase.builtin import prepare
 from experiments.chase.entrants import parse_entrants
 from experiments.chase.episodes import MOVING, SURVEYING
 from experiments.chase.scenario import Scenario, ScenarioOptions
+from experiments.runner.watchdog import unwatched
 from model.chase.game import AGENT, NOWHERE, Arena, new_arena
 from model.compiled import specialised
 from model.errors import InputError
@@ -38,7 +39,8 @@ class BuiltInAgent:
 
     def __init__(self, world: World, rng: np.random.Generator | None = None) -> None:
         if self.built_in_name not in world.prepared:
-            world.prepared[self.built_in_name] = _Prepared(self.built_in_name, world)
+            with unwatched():
+                world.prepared[self.built_in_name] = _Prepared(self.built_in_name, world)
         self.__prepared: _Prepared = world.prepared[self.built_in_name]
         self.__dice = new_stream(0 if rng is None else int(rng.integers(2**62)))
 

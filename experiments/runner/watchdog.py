@@ -10,7 +10,8 @@ import os
 import sys
 import traceback
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -75,6 +76,17 @@ def guard(agent: str, *, loading: bool = False) -> Callable[..., Any]:
             pulse[RUNNING] = outer
 
     return call
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For slow work of our own that a user's code asks for: it does not count against the patience."""
+    pulse = (current_watch.get() or Watch()).pulse
+    outer, pulse[RUNNING] = pulse[RUNNING], 0
+    try:
+        yield
+    finally:
+        pulse[RUNNING] = outer
 
 
 def blame(error: Exception, message: str) -> InputError:

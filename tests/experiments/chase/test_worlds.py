@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import networkx as nx
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 import xarray as xr
 
 from experiments import chase
+from experiments.chase import adapters
 from experiments.output.storage import load_dataset
 from model.errors import InputError
 from tests.strategies import pursue_matrix, walk_matrix
@@ -130,6 +132,12 @@ def test_built_in_agents_play_as_users_classes_do():
     results = chase.run([8, chase.built_in(8), copy], hidden="both", **SMALL).sel(hidden="both")
     low, high = results.difference_interval.sel(agent="8", rival="BuiltIn8").values
     assert low < 0 < high and results.win_rate.sel(agent="BuiltInPlanner") > results.win_rate.sel(agent="8")
+
+
+def test_preparing_a_built_in_agent_is_not_held_against_the_class_that_asks(monkeypatch):
+    prepare = adapters.prepare
+    monkeypatch.setattr(adapters, "prepare", lambda *arguments: time.sleep(1.5) or prepare(*arguments))
+    assert chase.play(chase.built_in(7), rounds=2, patience=1).attrs["agent"] == "BuiltIn7"
 
 
 def test_without_the_compiler_the_games_are_the_same():
