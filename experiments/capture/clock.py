@@ -14,10 +14,10 @@ class Clock:
     def __init__(self) -> None:
         self._spent, self._slow = [0.0] * 4, [0] * 4
 
-    def charge_set_up(self, side: int, seconds: float) -> None:
-        self._spent[side] += seconds
-        if seconds > SET_UP:
-            raise OutOfTime(f"took over {SET_UP:g} s to set up")
+    def charge_set_up(self, side: int, seconds: float, agents: int = 1) -> None:
+        self._spent[side] += seconds / agents
+        if seconds > SET_UP * agents:
+            raise OutOfTime(f"took over {SET_UP * agents:g} s to set up")
 
     def charge_move(self, agent: int, seconds: float) -> None:
         self._spent[agent] += seconds

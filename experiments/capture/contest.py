@@ -15,7 +15,7 @@ import numpy as np
 
 from agents.capture.registry import TeamSpec, find_team
 from experiments.capture.entrants import Entrant, enter
-from experiments.capture.game import compile_ahead, derive_seed
+from experiments.capture.game import check_loads, compile_ahead, derive_seed
 from experiments.runner.seeding import seed_generators
 from model.capture.layouts import load_maze, parse_layout
 from model.capture.maze import Maze
@@ -78,10 +78,11 @@ def rehearse(entrant: Entrant, rules: str) -> None:
     compile_ahead(entrant)
     if isinstance(entrant, TeamSpec):
         return
+    check_loads(entrant)
     maze = load_maze("random:0")
     referee, rival = Referee(maze, rules), find_team("baseline").create(Seat(maze, BLUE, rules))
-    teams, turns, deadline = (entrant.create(Seat(maze, RED, rules)), rival), 0, inf
     with suppress(Exception):  # it may have been written for another maze
+        teams, turns, deadline = (entrant.create(Seat(maze, RED, rules)), rival), 0, inf
         while not referee.over and monotonic() < deadline:
             referee.play(teams[referee.mover & 1].act(referee.observation))
             if (turns := turns + 1) == 4:  # each agent's first move is likely to compile the most

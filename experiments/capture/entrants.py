@@ -1,5 +1,6 @@
 """A team as a command or a script names it: one of ours, a user's class, or a contest team file."""
 
+import os
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from agents.capture.custom import CustomTeam
-from agents.capture.registry import TeamSpec, Tracking, find_team, specify
+from agents.capture.registry import TEAMS, TeamSpec, Tracking, find_team, specify
 from agents.capture.team import Team
+from experiments.capture.team_folders import team_files
 from experiments.runner.plugins import AgentSpec, Plugin, constructor, digest, is_plugin
 from model.capture.seat import Seat
 from model.errors import InputError
@@ -62,6 +64,10 @@ def enter(team: AgentSpec | Entrant) -> Entrant:
     if not is_plugin(team):
         if not isinstance(team, str):
             raise InputError(f"expected a team's name, file.py:Class or a class, not {team!r}")
+        if team not in TEAMS and os.path.isdir(team):
+            raise InputError(
+                f"{team}: is a folder; expected a team's file, such as {team_files(Path(team))[0]}"
+            )
         return find_team(team)
     base, given = split_options(team) if isinstance(team, str) else ("", getattr(team, "keywords", {}))
     try:

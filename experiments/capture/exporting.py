@@ -79,7 +79,9 @@ def _template(engine: str) -> Template:
 def _with_absolute_paths(team: str) -> str:
     """The engine runs in another folder."""
     base, options = split_options(team)
-    if is_plugin(base):
+    if base.endswith(".py"):
+        base = str(Path(base).absolute())
+    elif is_plugin(base):
         file, _, class_name = base.rpartition(":")
         base = f"{Path(file).absolute()}:{class_name}"
     if "weights" in options and Path(options["weights"]).is_file():

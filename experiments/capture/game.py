@@ -15,7 +15,7 @@ from experiments.capture.clock import SET_UP, Clock
 from experiments.capture.entrants import Entrant, UserTeam, plugins_of
 from experiments.runner.hosting import Compute
 from experiments.runner.seeding import seed_generators
-from experiments.runner.watchdog import PATIENCE, guard
+from experiments.runner.watchdog import PATIENCE, AgentFault, blame, guard
 from model.capture.layouts import load_maze
 from model.capture.maze import MAX_MOVES, MOVES, Maze, check_rules
 from model.capture.referee import Referee
@@ -109,12 +109,14 @@ def play_fairly(match: Match, spectator: Spectator | None = None) -> Result:
 
 
 def check_loads(entrant: Entrant) -> None:
-    """Raise the fault of a user's team that cannot load. A contest file loads as it is seated."""
+    """Raise the fault of a user's team that cannot load. It meets no maze yet, since it may not suit all."""
     if isinstance(entrant, UserTeam):
         spec = entrant.load()
         if entrant.is_contest_file:
-            compile_ahead(entrant)
-            guard(entrant.name, loading=True)(spec.create, Seat(load_maze("random:0"), RED))
+            try:
+                guard(entrant.name, loading=True)(spec.options.load, RED)
+            except AgentFault as error:
+                raise blame(error, f"{entrant.name}: failed to load: {error}") from error.__cause__
 
 
 class _Umpire:
@@ -160,9 +162,12 @@ class _Umpire:
         for side, spec in specs.items():
             with self._forfeiting(side):
                 seat, began = self.match.seat(side), perf_counter()
-                teams.append(self.calls[side](spec.create, seat, self.spectator is not None))
+                # A contest file loads as it is seated, and its two agents set up one after the other.
+                by_agent = getattr(self.entrants[side], "is_contest_file", False)
+                call = guard(spec.name, loading=True) if by_agent else self.calls[side]
+                teams.append(call(spec.create, seat, self.spectator is not None))
                 if self.clock:
-                    self.clock.charge_set_up(side, perf_counter() - began)
+                    self.clock.charge_set_up(side, perf_counter() - began, 2 if by_agent else 1)
         return teams
 
     def _play(self, teams: list[Team]) -> None:

@@ -24,9 +24,8 @@ from model.errors import InputError
 
 app = new_app("Pacman capture the flag.")
 
-TeamName = Annotated[
-    str, typer.Option(metavar="TEAM", help="A team's name, with any +key=value, or file.py:Class.")
-]
+_TEAM_HELP = "A team's name, file.py:Class, or a contest's myTeam.py; with any +key=value."
+TeamName = Annotated[str, typer.Option(metavar="TEAM", help=_TEAM_HELP)]
 Layout = Annotated[
     str,
     typer.Option(metavar="FILE|random:SEED", help="A .lay file, a generated maze, or a fixed maze's name."),
@@ -102,7 +101,10 @@ def verify(
 @app.command()
 @taking(_rules, _seed, own_code, many_tasks)
 def tournament(
-    teams: Annotated[str, typer.Option(metavar="LIST", help="Teams with commas between them; or all.")],
+    teams: Annotated[
+        str,
+        typer.Option(metavar="LIST", help="Teams, folders of team files or all, with commas between them."),
+    ],
     more_layouts: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="LAYOUT")] = None,
     layouts: Annotated[
         list[str] | None,
@@ -224,7 +226,7 @@ def values(
 
 @app.command()
 def export(
-    team: Annotated[str, typer.Argument(help="A team's name, with any +key=value, or file.py:Class.")],
+    team: Annotated[str, typer.Argument(help=_TEAM_HELP)],
     engine: Annotated[
         str, typer.Option(metavar="berkeley|upf", help="Whose contest it is for.")
     ] = "berkeley",

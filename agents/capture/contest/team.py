@@ -1,6 +1,6 @@
 """A contest team file, such as `myTeam.py`, seated as a team."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,36 +16,50 @@ from model.capture.state import ACTIONS, ITEM, MOVER, READING, RED, State
 from model.errors import InputError
 
 
+class Loaded(NamedTuple):
+    agents: Sequence[Any]
+    importer: Importer
+    spell: Callable[[str], str]  # turns our name of a method into the team's
+
+
 class TeamFile(NamedTuple):
     file: str
     source: str
     keywords: dict[str, str]  # for createTeam
 
+    def load(self, side: int) -> Loaded:
+        """Run the file afresh, so that nothing is shared with the other side or kept from an earlier game."""
+        file, source, keywords = self
+        importer = Importer(Path(file).absolute().parent, berkeley="create_team" not in source)
+        with importer.in_use():
+            try:
+                names = vars(importer.run(Path(file).stem, file, source))
+            except SyntaxError as error:
+                place = error.filename or file, error.lineno or 1
+                raise InputError.at(*place, f"not valid Python 3: {error.msg}") from None
+            spell = str if "create_team" in names else camel
+            if (factory := spell("create_team")) not in names:
+                raise InputError(
+                    f"{file}: defines no createTeam or create_team; for a class, write {file}:Class"
+                )
+            agents = names[factory](side, side + 2, side == RED, **keywords)
+        if not isinstance(agents, Sequence) or len(agents) != 2:
+            raise InputError(f"{file}: {factory} returned {agents!r:.60}; expected a list of two agents")
+        return Loaded(agents, importer, spell)
+
 
 class ContestTeam(Team):
-    """Runs the file afresh, so that nothing is shared with the other side or kept from an earlier game."""
-
     reads_belief = False
 
     def __init__(self, seat: Seat, tracker: Tracker, options: TeamFile) -> None:
         super().__init__(seat, tracker, options)
-        file, source, keywords = options
-        self._importer = Importer(Path(file).absolute().parent, berkeley="create_team" not in source)
+        self._agents, self._importer, self._spell = options.load(seat.side)
+        self._observe, self._act = self._spell("observation_function"), self._spell("get_action")
         start = seat.maze.initial_state(moves=seat.moves)
         self._items = Items(Lookups(seat.maze, self.board), start)
         with self._importer.in_use():
-            names = vars(self._importer.run(Path(file).stem, file, source))
-            self._spell = str if "create_team" in names else camel
-            create = names.get(self._spell("create_team"))
-            if create is None:
-                raise InputError(f"{file}: defines no createTeam or create_team; or name a file.py:Class")
-            self._agents = create(seat.side, seat.side + 2, seat.side == RED, **keywords)
-            if not isinstance(self._agents, Sequence) or len(self._agents) != 2:
-                raise InputError(f"{file}: {create.__name__} returned {self._agents!r:.60}, not two agents")
             for register in self._methods("register_initial_state"):
                 register(self._show(start, []))
-        self._observe = self._spell("observation_function")
-        self._act = self._spell("get_action")
 
     def choose(self, observation: State) -> int:
         mover = observation.item(MOVER)
