@@ -1,11 +1,14 @@
 """How functions are compiled, with numba.
 
-`cache` and `callees` lean on numba's private interface. tests/model/test_compiled.py fails if that changes.
+This package leans on numba's private interface. Its tests in tests/model fail if that changes.
 """
 
 import gc
 from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
 from functools import partial
+from itertools import count
 from typing import Any, TypeVar, overload
 
 import numba
@@ -18,6 +21,10 @@ from model.compiled.callees import Callee, CalleeCompiler
 from model.compiled.fingerprint import JITABLE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+INTERPRETED_CALLS = 400_000  # in one process: a second or two, and less than compiling takes
+_interpreting, _interpreted = ContextVar("interpreting", default=False), count()
 
 
 @overload
@@ -68,9 +75,27 @@ def specialised(function: Function, *examples: object) -> Function:
 
     That saves Python the microseconds that numba takes, at each call, to find the type of a large tuple.
     """
-    if not isinstance(function, _Kernel):
+    if not isinstance(function, _Kernel) or function.is_interpreted:
         return function
     return function.compile(tuple(map(numba.typeof, examples)))
+
+
+def probably_brief(job: Callable[[], Result]) -> Result:
+    """Do a job that may take less time than compiling would, running as Python the kernels not yet compiled.
+
+    If it turns out long it is done again, compiled. So it must be repeatable, and its arrays must be small.
+    """
+    token = _interpreting.set(True)
+    try:
+        with suppress(_NotBrief), np.errstate(all="ignore"):
+            return job()
+    finally:
+        _interpreting.reset(token)
+    return job()
+
+
+class _NotBrief(Exception):
+    """This process has interpreted so much that compiling will pay."""
 
 
 class _Kernel(CPUDispatcher):
@@ -80,6 +105,20 @@ class _Kernel(CPUDispatcher):
         super().__init__(function, locals, options)
         self._cache = KernelCache(self)
         self.callee = Callee(function, locals, options)
+
+    @property
+    def is_interpreted(self) -> bool:
+        """One that reorders its sums never is, so that results are the same to the last bit."""
+        compiled = self.overloads or self.targetoptions["fastmath"]
+        return _interpreting.get() and not compiled and not self._cache.has_files
+
+    def _compile_for_args(self, *arguments: Any, **keywords: Any) -> Any:
+        """What numba asks for the function to call, when it has none for these arguments."""
+        if not self.is_interpreted:
+            return super()._compile_for_args(*arguments, **keywords)
+        if next(_interpreted) >= INTERPRETED_CALLS:
+            raise _NotBrief
+        return self.py_func
 
     def compile(self, signature: Any) -> Any:
         collecting = gc.isenabled()

@@ -45,6 +45,12 @@ class KernelCache(NullCache):
     def cache_path(self) -> str | None:
         return _folder(self._kernel.py_func)
 
+    @cached_property
+    def has_files(self) -> bool:
+        """Whether this kernel, or one of its name, had been compiled before this process first asked."""
+        pattern = f"{self._kernel.py_func.__name__}-*.nbc"
+        return self.cache_path is not None and any(Path(self.cache_path).glob(pattern))
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(OSError, Untraceable, ImportError):
             file, key = self._entry(signature, context)
