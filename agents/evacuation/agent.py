@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from model.evacuation.world import Action, World
+from model.evacuation.world import Action, Simulation
 
 
 class Agent(ABC):
@@ -10,5 +10,5 @@ class Agent(ABC):
     idle = False  # its last action achieves nothing, and neither will its next unless another agent acts
 
     @abstractmethod
-    def act(self, world: World) -> Action:
+    def act(self, world: Simulation) -> Action:
         """The action of the vehicle whose turn it is. It must leave the world as it is."""

@@ -21,7 +21,7 @@ from model.evacuation.rules import (
     pace,
     pick_up,
 )
-from model.evacuation.world import World
+from model.evacuation.world import Simulation
 from model.random import Stream, branch
 
 _WAIT = 2**40  # the no-op, among moves that are edges
@@ -47,7 +47,7 @@ class GameState(NamedTuple):
     root: int  # how many moves have been played
 
 
-def new_game(world: World, max_moves: int) -> GameState:
+def new_game(world: Simulation, max_moves: int) -> GameState:
     """The game that starts from this world, with room for a line of `max_moves`."""
     network, sites, atlas = world.network, world.sites, new_atlas(world)
     trips = atlas.home[sites] * (2 * network.empty_pace + network.drag * world.waiting)

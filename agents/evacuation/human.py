@@ -6,7 +6,7 @@ from collections.abc import Callable
 from agents.evacuation.agent import Agent
 from model.evacuation.scenario import plain
 from model.evacuation.state import observe
-from model.evacuation.world import Action, World
+from model.evacuation.world import Action, Simulation
 
 _NO_OP = ("n", "no-op", "noop", "wait")
 _QUIT = ("q", "quit", "exit")
@@ -18,7 +18,7 @@ class Human(Agent):
     def __init__(self, read_line: Callable[[], str] | None = None) -> None:
         self._read_line = read_line or sys.stdin.readline
 
-    def act(self, world: World) -> Action:
+    def act(self, world: Simulation) -> Action:
         if self.idle:
             return Action()
         state = observe(world)

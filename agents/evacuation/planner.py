@@ -15,7 +15,7 @@ from agents.evacuation.walks import tune_walks
 from agents.planning.astar import NOWHERE
 from model.errors import check_count
 from model.evacuation.rules import SAVED
-from model.evacuation.world import Action, World
+from model.evacuation.world import Action, Simulation
 
 # More stops make an expansion dearer and a proof less likely, so the default budget shrinks as their cube.
 _WORK, _MOST_EXPANSIONS = 25 * 10**9, 2_000_000
@@ -61,7 +61,7 @@ class Plan:
     optimal: bool
 
 
-def simulate_trip(world: World, route: list[int], time_left: float) -> Trip:
+def simulate_trip(world: Simulation, route: list[int], time_left: float) -> Trip:
     """What a vehicle that is left alone achieves by this route."""
     trial, steps, saved, time = world.alone(), 0, 0, 0.0
     for step, vertex in enumerate(route, 1):
@@ -74,7 +74,7 @@ def simulate_trip(world: World, route: list[int], time_left: float) -> Trip:
 
 
 def best_plan(
-    world: World, rescue: Rescue, expansions: int, max_bytes: int, former: Sequence[int] = ()
+    world: Simulation, rescue: Rescue, expansions: int, max_bytes: int, former: Sequence[int] = ()
 ) -> Plan:
     """A*. If that does not end soon, find a good plan and a tighter bound, and try to beat the plan.
 
@@ -100,7 +100,7 @@ def best_plan(
     return replace(plan, expansions=quick.expansions + plan.expansions, upper_bound=upper_bound)
 
 
-def _search_past(world: World, rescue: Rescue, known: Trip, expansions: int, max_bytes: int) -> Plan:
+def _search_past(world: Simulation, rescue: Rescue, known: Trip, expansions: int, max_bytes: int) -> Plan:
     """A* among the plans that would beat a known one."""
     everyone = int(rescue.stops.people.sum())
     if known.saved:
@@ -113,7 +113,7 @@ def _search_past(world: World, rescue: Rescue, known: Trip, expansions: int, max
     return Plan(known, found.expansions, known.saved if optimal else everyone - int(found.priority), optimal)
 
 
-def _good_trip(world: World, rescue: Rescue, effort: int, former: Sequence[int]) -> Trip:
+def _good_trip(world: Simulation, rescue: Rescue, effort: int, former: Sequence[int]) -> Trip:
     """Anneal the former route or, failing that, the greedy agent's; never end up with a worse one."""
     trips = [_annealed(world, rescue, effort, former)] if former else []
     if not any(trip.saved for trip in trips):
@@ -122,7 +122,7 @@ def _good_trip(world: World, rescue: Rescue, effort: int, former: Sequence[int])
     return max(trips, key=lambda trip: trip.merit)
 
 
-def _annealed(world: World, rescue: Rescue, effort: int, route: Sequence[int]) -> Trip:
+def _annealed(world: Simulation, rescue: Rescue, effort: int, route: Sequence[int]) -> Trip:
     stops = rescue.stops
     sites = {int(stops.vertex[site]): int(site) for site in np.flatnonzero(stops.people[: stops.sites])}
     if not sites:
@@ -133,7 +133,7 @@ def _annealed(world: World, rescue: Rescue, effort: int, route: Sequence[int]) -
     return simulate_trip(world, roads_through(stops, visits, world), rescue.time_left)
 
 
-def _greedy_route(world: World) -> list[int]:
+def _greedy_route(world: Simulation) -> list[int]:
     trial, greedy = world.alone(), Greedy()
     route: list[int] = []
     while True:

@@ -7,7 +7,7 @@ from agents.evacuation.game import advance, new_game, search_game, target_of
 from agents.evacuation.reflex import Greedy
 from agents.planning.game_tree import ADVERSARIAL, COOPERATIVE, NO_MOVE, SEMI, Choice, new_game_tree
 from model.evacuation.rules import NO_OP
-from model.evacuation.world import Action, World
+from model.evacuation.world import Action, Simulation
 
 MODES = {"adversarial": ADVERSARIAL, "semi": SEMI, "cooperative": COOPERATIVE}
 MAX_DEPTH = 5000
@@ -15,7 +15,7 @@ _DEPTH_WITHOUT_DEADLINE = 600  # less, since each position is then compared with
 _PER_MOVE = 250  # once the tree has proved too large, a move gets one part in this many of the budget
 
 
-def default_budget(world: World) -> int:
+def default_budget(world: Simulation) -> int:
     """An evaluation costs about sites² steps, so the budget shrinks as that grows."""
     return max(1000, int(5_000_000 / max(1, len(world.sites) / 8) ** 2))
 
@@ -23,7 +23,7 @@ def default_budget(world: World) -> int:
 class SharedSearch:
     """One game's search, which both players share, since they see the same tree."""
 
-    def __init__(self, world: World, mode: int, depth: int | None, budget: int, max_moves: int) -> None:
+    def __init__(self, world: Simulation, mode: int, depth: int | None, budget: int, max_moves: int) -> None:
         self._game = new_game(world, max_moves + MAX_DEPTH)
         branching = int(np.diff(world.network.start).max()) + 1
         deepest = _DEPTH_WITHOUT_DEADLINE if world.scenario.deadline is None else MAX_DEPTH
@@ -39,7 +39,7 @@ class SharedSearch:
     def over(self) -> bool:
         return bool(self._game.line.stake[self._game.root] == 0)
 
-    def record(self, world: World, action: Action) -> None:
+    def record(self, world: Simulation, action: Action) -> None:
         edge = NO_OP if action.target is None else world.roads_from(world.vertex)[action.target]
         line, before = self._game.line, self._game.root
         self._game = advance(self._game, edge)
@@ -48,7 +48,7 @@ class SharedSearch:
             self._stalled or line.position_hash[before + 1] in self._seen
         )
 
-    def best_action(self, world: World) -> Action:
+    def best_action(self, world: Simulation) -> Action:
         if self.fits:
             choice = self._search(self._depth or MAX_DEPTH, self._budget)
             self.fits = choice.move != NO_MOVE and (choice.exact or self._depth is not None)
@@ -90,7 +90,7 @@ class Contestant(Agent):
     def __init__(self, search: SharedSearch, stand_in: Agent | None = None) -> None:
         self._search, self._stand_in = search, stand_in
 
-    def act(self, world: World) -> Action:
+    def act(self, world: Simulation) -> Action:
         before = self._search.expansions
         action = self._stand_in.act(world) if self._stand_in else self._search.best_action(world)
         self.expansions += self._search.expansions - before

@@ -4,7 +4,7 @@ import numpy as np
 
 from agents.evacuation.agent import Agent
 from model.evacuation.paths import route_to_nearest
-from model.evacuation.world import Action, World
+from model.evacuation.world import Action, Simulation
 
 
 class Greedy(Agent):
@@ -14,7 +14,7 @@ class Greedy(Agent):
         self._ahead: list[int] = []  # its route, last vertex first
         self._chosen_for: tuple[int, ...] = ()
 
-    def act(self, world: World) -> Action:
+    def act(self, world: Simulation) -> Action:
         situation = (world.load > 0, len(world.blocked), int(world.waiting.sum()))
         if self._ahead and self._ahead[-1] == world.vertex:
             self._ahead.pop()
@@ -32,7 +32,7 @@ class Vandal(Agent):
     def __init__(self, wait: int = 1) -> None:
         self._wait, self._turns = wait, 0
 
-    def act(self, world: World) -> Action:
+    def act(self, world: Simulation) -> Action:
         phase = self._turns % (self._wait + 2) - self._wait
         self._turns += 1
         roads = ((world.network.length[edge], far) for far, edge in world.roads_from(world.vertex).items())

@@ -12,7 +12,7 @@ from model.compiled import jitable, kernel
 from model.errors import InputError
 from model.evacuation.paths import distances_to, shortest_paths
 from model.evacuation.rules import LOAD, VERTEX, pace
-from model.evacuation.world import World
+from model.evacuation.world import Simulation
 
 MAX_DISTANCES = 50_000_000  # vertices × sites
 
@@ -33,7 +33,7 @@ class _Vehicle(NamedTuple):
     people: float  # those that it has taken on
 
 
-def new_atlas(world: World) -> Atlas:
+def new_atlas(world: Simulation) -> Atlas:
     network, sites, size = world.network, world.sites, len(world.network.site)
     if size * len(sites) > MAX_DISTANCES:
         raise InputError(

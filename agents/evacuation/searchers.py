@@ -8,7 +8,7 @@ from agents.evacuation.search import Rescue, new_rescue, search, visits_to
 from agents.evacuation.stops import Stops, find_stops, roads_through, set_origin
 from agents.planning.astar import NOWHERE, first_step
 from model.evacuation.rules import SAVED, pace
-from model.evacuation.world import Action, World
+from model.evacuation.world import Action, Simulation
 
 # Among other vehicles a plan seldom lasts, so astar's searches get one part in this many of the budget:
 _IN_COMPANY = 5  # by default
@@ -25,10 +25,10 @@ class Searcher(Agent):
         self._blocked, self._waiting = 0, -1  # as its last action left them
 
     @abstractmethod
-    def _plan(self, world: World, rescue: Rescue) -> list[int]:
+    def _plan(self, world: Simulation, rescue: Rescue) -> list[int]:
         """The vertices to drive through next; none if nobody can be saved."""
 
-    def act(self, world: World) -> Action:
+    def act(self, world: Simulation) -> Action:
         self._timetable.note_turn(world)
         if len(world.blocked) != self._blocked:
             self._stops = None
@@ -44,7 +44,7 @@ class Searcher(Agent):
         self._timetable.note_action(world.clock, after.clock)
         return action
 
-    def _must_plan(self, world: World) -> bool:
+    def _must_plan(self, world: Simulation) -> bool:
         if world.waiting.sum() != self._waiting or not self._route:
             return world.waiting.sum() != self._waiting or not self.idle
         if len(world.vehicles) == 1:
@@ -58,7 +58,7 @@ class Searcher(Agent):
             not world.can_reach(self._route[0]) or world.vehicles[world.turn, SAVED] + trip.saved < self._goal
         )
 
-    def _new_route(self, world: World) -> list[int]:
+    def _new_route(self, world: Simulation) -> list[int]:
         self._stops = stops = self._stops or find_stops(world)
         set_origin(stops, world)
         time_left = world.network.deadline - world.clock
@@ -68,7 +68,9 @@ class Searcher(Agent):
         route = self._plan(world, new_rescue(stops, share))
         return route if route or share == time_left else self._plan(world, new_rescue(stops, time_left))
 
-    def _search_briefly(self, world: World, rescue: Rescue, expansions: int, *, one_step: bool) -> list[int]:
+    def _search_briefly(
+        self, world: Simulation, rescue: Rescue, expansions: int, *, one_step: bool
+    ) -> list[int]:
         """Head for the best node found. As it may be cut off, it first tries only ways that end well."""
         for careful in (True, False):
             found, space = search(rescue._replace(careful=careful), expansions, self._budget.megabytes << 20)
@@ -85,7 +87,7 @@ class AStar(Searcher):
         super().__init__(budget)
         self.plans: list[Plan] = []
 
-    def _plan(self, world: World, rescue: Rescue) -> list[int]:
+    def _plan(self, world: Simulation, rescue: Rescue) -> list[int]:
         if self.plans and len(world.vehicles) == 1:
             return []
         expansions = self._budget.allowance(rescue.stops)
@@ -99,7 +101,7 @@ class AStar(Searcher):
 
 
 class GreedySearch(Searcher):
-    def _plan(self, world: World, rescue: Rescue) -> list[int]:
+    def _plan(self, world: Simulation, rescue: Rescue) -> list[int]:
         expansions = self._budget.expansions or default_expansions(rescue.stops) // 100 + 1
         return self._search_briefly(world, rescue._replace(heuristic_alone=True), expansions, one_step=False)
 
@@ -111,11 +113,11 @@ class RealTime(Searcher):
         super().__init__(budget)
         self._lookahead = lookahead
 
-    def _plan(self, world: World, rescue: Rescue) -> list[int]:
+    def _plan(self, world: Simulation, rescue: Rescue) -> list[int]:
         return self._search_briefly(world, rescue, self._lookahead, one_step=True)
 
 
-def _is_open(world: World, vertex: int, neighbour: int) -> bool:
+def _is_open(world: Simulation, vertex: int, neighbour: int) -> bool:
     return bool(world.network.length[world.roads_from(vertex)[neighbour]] < float("inf"))
 
 
@@ -125,13 +127,13 @@ class _Timetable:
     def __init__(self) -> None:
         self._own = self._longest_wait = self._finished = 0.0
 
-    def note_turn(self, world: World) -> None:
+    def note_turn(self, world: Simulation) -> None:
         self._longest_wait = max(self._longest_wait, world.clock - self._finished)
 
     def note_action(self, began: float, finished: float) -> None:
         self._own, self._finished = self._own + finished - began, finished
 
-    def own_share(self, world: World) -> float:
+    def own_share(self, world: Simulation) -> float:
         """The time that it can count on, if the others go on as they have so far."""
         time_left = world.network.deadline - world.clock
         if self._own == 0 or self._longest_wait == 0:

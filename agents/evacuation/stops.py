@@ -9,7 +9,7 @@ from model.compiled import jitable, kernel
 from model.errors import InputError
 from model.evacuation.paths import distances_to, route_between, shortest_paths
 from model.evacuation.rules import Network, pace
-from model.evacuation.world import World
+from model.evacuation.world import Simulation
 
 MAX_STOPS = 2000
 
@@ -33,7 +33,7 @@ class Stops(NamedTuple):
     drag: float
 
 
-def find_stops(world: World) -> Stops:
+def find_stops(world: Simulation) -> Stops:
     """The stops that the acting vehicle can reach. Call `set_origin` before each use."""
     network = world.network
     reached = distances_to(network, np.array([world.vertex])) < np.inf
@@ -63,7 +63,7 @@ def find_stops(world: World) -> Stops:
     return stops
 
 
-def set_origin(stops: Stops, world: World) -> None:
+def set_origin(stops: Stops, world: Simulation) -> None:
     """Bring the stops up to date with the vehicle and the people. The roads must not have changed."""
     sites = stops.vertex[: stops.sites]
     stops.people[: stops.sites] = world.waiting[world.network.site[sites]] * (sites != world.vertex)
@@ -71,7 +71,7 @@ def set_origin(stops: Stops, world: World) -> None:
     _survey(world.network, stops, len(stops.vertex) - 1, len(stops.vertex))
 
 
-def roads_through(stops: Stops, visits: list[int], world: World) -> list[int]:
+def roads_through(stops: Stops, visits: list[int], world: Simulation) -> list[int]:
     """The vertices of a drive to each of these stops in turn, around anyone else who would slow it down."""
     avoid = world.occupied() & (stops.drag > 0)
     route = [world.vertex]

@@ -13,7 +13,7 @@ from experiments.runner.watchdog import blame, guard
 from model.errors import InputError, check_count
 from model.evacuation.scenario import Scenario
 from model.evacuation.state import observe
-from model.evacuation.world import Action, World
+from model.evacuation.world import Action, Simulation
 
 
 class CustomAgent(Agent):
@@ -23,7 +23,7 @@ class CustomAgent(Agent):
         seed_generators(seed)
         self._agent = self._call("in __init__(self, world, rng)", make, scenario, rng)
 
-    def act(self, world: World) -> Action:
+    def act(self, world: Simulation) -> Action:
         state = observe(world)
         when = f"at time {state.clock:g}"
         answer = self._call(when, self._agent.move, state)

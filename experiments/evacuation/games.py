@@ -17,7 +17,7 @@ from experiments.output.storage import stamp
 from model.errors import InputError, check_count
 from model.evacuation.rules import SAVED
 from model.evacuation.scenario import Scenario
-from model.evacuation.world import World
+from model.evacuation.world import Simulation
 from model.io.text import FilePath
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def game(
         check_count("--human", human, 1, 2)
     plies = None if depth is None else min(check_count("--depth", depth), MAX_DEPTH)
     seed, outputs = check_count("--seed", seed, 0), Outputs(out, route_map)
-    world = World(scenario, k, starts)
+    world = Simulation(scenario, k, starts)
     max_steps = check_count("--max-steps", max_steps, 1, 10**6)
     budget = default_budget(world) if budget is None else check_count("--budget", budget)
     search = SharedSearch(world, MODES[mode], plies, budget, max_steps)

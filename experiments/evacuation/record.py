@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from model.evacuation.rules import LOAD, SAVED, VERTEX
-from model.evacuation.world import Action, World
+from model.evacuation.world import Action, Simulation
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -27,7 +27,7 @@ class Step(NamedTuple):
 
 
 class Record:
-    def __init__(self, world: World, names: Sequence[str]) -> None:
+    def __init__(self, world: Simulation, names: Sequence[str]) -> None:
         self.world, self.names = world, list(names)
         self.starts = [world.label(vertex) for vertex in world.vehicles[:, VERTEX]]
         self.steps: list[Step] = []

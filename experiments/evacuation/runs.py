@@ -24,7 +24,7 @@ from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError, check_count
 from model.evacuation.rules import SAVED
 from model.evacuation.scenario import Scenario
-from model.evacuation.world import World
+from model.evacuation.world import Simulation
 from model.io.text import FilePath
 
 if TYPE_CHECKING:
@@ -130,7 +130,9 @@ def play_out(
     show: Show | None = None,
 ) -> Run:
     starts = [entrant.start_in(scenario) for entrant in entrants]
-    world = World(scenario, k, starts, [n for n, entrant in enumerate(entrants) if entrant.name == "vandal"])
+    world = Simulation(
+        scenario, k, starts, [n for n, entrant in enumerate(entrants) if entrant.name == "vandal"]
+    )
     record, referee = Record(world, [entrant.name for entrant in entrants]), Referee(world)
     players = [tuning.make(entrant, number, scenario, read_line) for number, entrant in enumerate(entrants)]
     simulate(record, players, referee.is_over, max_steps, show)

@@ -9,7 +9,7 @@ from model.evacuation.rules import LOAD, ROUNDING
 from model.evacuation.scenario import Scenario
 from model.evacuation.scenario_file import read_scenario
 from model.evacuation.state import observe
-from model.evacuation.world import World
+from model.evacuation.world import Simulation
 from model.io.text import FilePath
 
 Show = Callable[[str], object]
@@ -45,7 +45,7 @@ def simulate(
 class Referee:
     """Says when a run is over."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: Simulation) -> None:
         self._world = world
         self._seen: set[tuple[int, bytes]] = set()
         self._progress: tuple[int, ...] = ()

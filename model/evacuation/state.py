@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from model.evacuation.rules import can_traverse, pace
 from model.evacuation.scenario import Road, Scenario, plain
-from model.evacuation.world import World
+from model.evacuation.world import Simulation
 
 
 class Vehicle(NamedTuple):
@@ -45,7 +45,7 @@ class State:
         return "\n  ".join(lines)
 
 
-def observe(world: World) -> State:
+def observe(world: Simulation) -> State:
     network, load = world.network, world.load
     waiting = zip(world.scenario.people, world.waiting.tolist(), strict=True)
     moves = {

@@ -31,7 +31,7 @@ class Action(NamedTuple):
     blocks: bool = False
 
 
-class World:
+class Simulation:
     """Vertices are positions here, and time is in ticks; `label` and `time` give them as users know them."""
 
     def __init__(
@@ -98,7 +98,7 @@ class World:
         self.clock = drive(self.network, self.clock, vehicle, edge)
         self.turn = (self.turn + 1) % len(self.vehicles)
 
-    def alone(self) -> World:
+    def alone(self) -> Simulation:
         """A copy to try moves in, with only the vehicle whose turn it is, and its score at zero."""
         trial = copy.copy(self)
         trial.waiting, trial.vehicles = self.waiting.copy(), self.vehicles[[self.turn]]

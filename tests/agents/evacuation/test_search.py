@@ -15,7 +15,7 @@ from agents.evacuation.trips import most_by_trips
 from agents.evacuation.walks import tune_walks
 from experiments.evacuation import Scenario, generate, parse_scenario, run
 from model.errors import InputError
-from model.evacuation.world import World
+from model.evacuation.world import Simulation
 from tests.agents.evacuation.oracles import KS, best_outcome, scenarios
 
 SOLVED = Path(__file__).parent / "solved"
@@ -63,7 +63,7 @@ def test_a_search_that_is_cut_short_brackets_the_optimum(scenario, k, budget):
 @settings(max_examples=100)
 @given(scenarios(max_vertices=7), KS, st.booleans())
 def test_the_heuristic_is_admissible_in_every_state_searched(scenario, k, with_walks):
-    world = World(scenario, k, [1])
+    world = Simulation(scenario, k, [1])
     rescue = rescue_from(world)
     stops, bounds, unit = rescue.stops, rescue.bounds, world.network.unit
     if with_walks and len(bounds[0].order):
@@ -91,7 +91,7 @@ def test_the_heuristic_is_admissible_in_every_state_searched(scenario, k, with_w
 def test_no_plan_saves_more_than_a_bag_of_trips(scenario, k, crowd, informed):
     people = {vertex: count + crowd * vertex for vertex, count in scenario.people.items()}
     scenario, k = dataclasses.replace(scenario, people=people), k / 100 if crowd else k
-    world, best = World(scenario, k, [1]), best_outcome(scenario, k, 1)
+    world, best = Simulation(scenario, k, [1]), best_outcome(scenario, k, 1)
     rescue = rescue_from(world)
     assume(len(rescue.bounds[0].order))
     known = (best[0], best[1] * world.network.unit) if informed else (0, 0.0)
