@@ -7,7 +7,7 @@ SCRIPTS := bin
 endif
 BIN := .venv/$(SCRIPTS)
 
-.PHONY: run test install lint test-browser test-lowest test-install benchmark
+.PHONY: run test install lint test-browser test-lowest test-install test-faults benchmark
 
 run: install
 	$(BIN)/pursuit chase run --agents 1-8,planner --out results/default
@@ -24,6 +24,10 @@ test-browser: .venv/test-tools
 # Installs outside the checkout, from a wheel and from a git URL, and resolves the dependencies for each system.
 test-install: .venv/test-tools
 	$(BIN)/pytest -q -m install
+
+# Interrupts each many-game command at random moments, and resumes it.
+test-faults: .venv/test-tools
+	FAULT_TRIALS=200 $(BIN)/pytest -q tests/experiments/runner/test_interruptions.py
 
 # The suite at the lowest versions that pyproject.toml allows.
 test-lowest: .venv/test-tools

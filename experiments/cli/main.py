@@ -1,19 +1,38 @@
-"""The `pursuit` command. Command modules import their heavy libraries only when they run."""
+"""The `pursuit` command, which Ctrl-C ends quietly at any moment."""
 
-from experiments.cli.capture import app as capture
-from experiments.cli.chase import app as chase
-from experiments.cli.console import new_app, run_app
-from experiments.cli.evacuation import app as evacuate
-from experiments.cli.show import app as replay
-from experiments.cli.tracking import app as tracking
-
-app = new_app("Find and outwit things that move unseen on a graph.")
-app.add_typer(chase, name="chase")
-app.add_typer(capture, name="capture")
-app.add_typer(evacuate, name="evacuate")
-app.add_typer(tracking)
-app.add_typer(replay)
+import _thread
+import atexit
+import signal
+import sys
+import threading
+from typing import Any
 
 
 def main() -> None:
-    run_app(app)
+    """Libraries turn an interrupt into other errors while they load, and lose one inside their callbacks."""
+    interrupted = threading.Event()
+
+    def interrupt(*_: Any) -> None:
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    def interrupt_again(lost: Any) -> None:
+        if not interrupted.is_set():
+            sys.__unraisablehook__(lost)
+        elif lost.exc_type is KeyboardInterrupt:
+            threading.Timer(0.05, _thread.interrupt_main).start()
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+        sys.unraisablehook = interrupt_again
+    try:
+        from experiments.cli.app import app
+        from experiments.cli.console import run_app
+
+        run_app(app)
+    except BaseException:
+        if interrupted.is_set():
+            sys.exit(130)
+        raise
+    finally:
+        atexit.register(signal.signal, signal.SIGINT, signal.SIG_DFL)

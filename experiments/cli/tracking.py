@@ -5,7 +5,17 @@ from typing import Annotated, Any
 
 import typer
 
-from experiments.cli.console import Json, Patience, Seed, Workers, new_app, print_json, print_table, taking
+from experiments.cli.console import (
+    Json,
+    Patience,
+    Scheduler,
+    Seed,
+    Workers,
+    new_app,
+    print_json,
+    print_table,
+    taking,
+)
 from experiments.cli.graph_options import GraphFormat
 from experiments.cli.model_options import (
     Distraction,
@@ -155,6 +165,8 @@ def particles(
     plot: Plot = None,
     graph_format: GraphFormat = None,
     seed: Seed = 0,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
     """Measure the particle filter's error as its particles grow."""
@@ -177,6 +189,8 @@ def particles(
         false_negative=false_negative,
         false_positive=false_positive,
         seed=seed,
+        workers=workers,
+        scheduler=scheduler,
     ).assign_attrs(graph=str(graph or "ring"))
     if out:
         save_dataset(errors, out)

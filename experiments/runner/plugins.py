@@ -18,7 +18,7 @@ import cloudpickle
 import numpy as np
 
 from experiments.runner.seeding import seed_generators
-from experiments.runner.watchdog import AgentFault, blame, describe_failure, guard
+from experiments.runner.watchdog import describe_failure, guard
 from model.errors import InputError
 from model.io.text import read_text
 from model.options import split_options
@@ -86,10 +86,7 @@ class Plugin:
         If it has kept notes in itself or its module since it was loaded, it is loaded afresh. What a task
         gives then does not depend on which tasks its worker ran before.
         """
-        try:
-            maker: partial[Any] = guard(self.name, loading=True)(self._fresh)
-        except AgentFault as error:
-            raise blame(error, f"{self.name}: failed to load: {error}") from error.__cause__
+        maker: partial[Any] = guard(self.name, loading=True)(self._fresh)
         self.require(maker, *methods)
         return maker
 

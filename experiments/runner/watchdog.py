@@ -59,19 +59,20 @@ def guard(agent: str, *, loading: bool = False) -> Callable[..., Any]:
     watch, own = current_watch.get() or Watch(), signature(agent)
     pulse, running = watch.pulse, -own if loading else own
     stop_at, reason = watch.stops.get(own, (math.inf, ""))
+    preface = f"{agent} failed to load: " if loading else ""
 
     def call(function: Callable[..., Any], *arguments: Any) -> Any:
         pulse[CALLS] = calls = pulse[CALLS] + 1
         if calls >= stop_at:
             watch.stopped.add(agent)
-            raise Stopped(reason)
+            raise Stopped(preface + reason if stop_at else reason)
         outer, pulse[RUNNING] = pulse[RUNNING], running
         try:
             return function(*arguments)
         except InputError:
             raise
         except (Exception, SystemExit) as error:
-            raise AgentFault(describe_failure(error)) from error
+            raise AgentFault(preface + describe_failure(error)) from error
         finally:
             pulse[RUNNING] = outer
 

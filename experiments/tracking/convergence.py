@@ -6,6 +6,8 @@ import numpy as np
 import xarray as xr
 
 from experiments.output.storage import stamp
+from experiments.runner.hosting import Compute
+from experiments.runner.parallel import run_tasks
 from experiments.tracking.simulation import simulate
 from inference.particles import MAX_PARTICLES
 from inference.tracking import track
@@ -25,6 +27,8 @@ def particle_error(
     false_negative: float = 0.0,
     false_positive: float = 0.0,
     seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> xr.Dataset:
     """`error(particles, game)`: the total variation distance from the exact belief, averaged over rounds.
 
@@ -42,16 +46,20 @@ def particle_error(
         "false_negative": false_negative,
         "false_positive": false_positive,
     }
-    error, restarts = np.empty((2, len(counts), games))
-    for game in range(games):
+
+    def measure(game: int) -> list[tuple[float, float]]:
         # Two seeds a game, so that the particles' draws never echo the target's.
         first = 2 * (seed * 100_000 + game)
         log = simulate(arena, rounds, seed=first, **model)
         exact = track(arena, log, **model).belief.values
-        for index, count in enumerate(counts):
-            estimate = track(arena, log, particles=count, seed=first + 1, **model)
-            error[index, game] = np.abs(estimate.belief.values - exact).sum(axis=1).mean() / 2
-            restarts[index, game] = estimate.restarted.values.mean()
+        estimates = (track(arena, log, particles=count, seed=first + 1, **model) for count in counts)
+        return [
+            (np.abs(each.belief.values - exact).sum(axis=1).mean() / 2, each.restarted.values.mean())
+            for each in estimates
+        ]
+
+    measured = run_tasks(measure, range(games), games, Compute(workers, scheduler), compiled=True)
+    error, restarts = np.array([figures for _, figures in measured]).T
     dims = ("particles", "game")
     attributes = stamp("particle-error", nodes=len(arena), games=games, rounds=rounds, seed=seed, **model)
     return xr.Dataset(

@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 from typer.main import get_command
 
-from experiments.cli.main import app
+from experiments.cli.app import app
 from experiments.output.figures import new_figure, save_figure
 from experiments.output.marks import MARK, is_ours
 from experiments.output.protection import overwriting

@@ -8,7 +8,11 @@ from pathlib import Path
 import pytest
 from distributed import Client
 
-from experiments import capture, chase
+from experiments import capture, chase, evacuation
+from experiments.runner import cluster
+from experiments.runner.hosting import Compute
+from experiments.runner.parallel import run_tasks
+from model.errors import InputError
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
@@ -29,12 +33,19 @@ class Fatal(Drunk):
                 os.remove({trigger!r})
             except FileNotFoundError:
                 return super().move(view)
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getppid(), signal.SIGKILL)  # the Dask worker, whose child this is
         return super().move(view)
 
 class Team(Drunk):
     def move(self, view):
         return self.rng.choice(view.legal)
+
+class Driver:
+    turns = []
+
+    def move(self, state):
+        self.turns.append(1)
+        return [*state.moves, None][len(self.turns) % (len(state.moves) + 1)]
 
 class Stuck:
     def move(self, view):
@@ -56,7 +67,7 @@ def scheduler(tmp_path_factory):
     try:
         with Client(scheduler_file=meeting[1], timeout=60, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
-            yield client.scheduler.address, processes[1:]
+            yield client.scheduler.address, processes[1:], processes[0]
     finally:
         for process in processes:
             process.kill()
@@ -87,6 +98,12 @@ def test_a_tournament_is_the_same_on_a_cluster(scheduler, agents):
     assert capture.tournament(teams, 2, scheduler=scheduler[0], moves=200).identical(local)
 
 
+def test_a_comparison_is_the_same_on_a_cluster(scheduler, agents):
+    options = {"scenarios": 5, "agents": ["greedy", "mine.py:Driver"], "size": (12, 4, 2)}
+    local = evacuation.compare(workers=1, **options)
+    assert evacuation.compare(scheduler=scheduler[0], **options).identical(local)
+
+
 def test_an_agents_fault_and_an_agents_hang_come_back_from_a_worker(scheduler, agents, pursuit):
     run = (
         "chase",
@@ -109,9 +126,27 @@ def test_an_agents_fault_and_an_agents_hang_come_back_from_a_worker(scheduler, a
 
 
 def test_a_killed_worker_loses_nothing(scheduler, agents):
-    address, workers = scheduler
+    address, workers, _ = scheduler
     options = {"agents": "mine.py:Fatal", "hidden": "both", "graphs": 6, "games": 20}
     expected = chase.run(workers=1, **options)
     Path("trigger").touch()
     assert chase.run(scheduler=address, **options).identical(expected)
     assert sorted(worker.poll() is None for worker in workers) == [False, True]
+
+
+def test_a_cluster_without_workers_and_then_without_a_scheduler_says_so(scheduler, monkeypatch, capfd):
+    address, workers, process = scheduler
+    for worker in workers:
+        worker.kill()
+    monkeypatch.setattr(cluster, "TIMEOUT", 3)
+    with pytest.raises(InputError, match="has had no workers for 3 s"):
+        chase.run(7, scheduler=address)
+
+    def tasks():
+        yield 1
+        process.kill()
+        yield from range(99)
+
+    with pytest.raises(InputError, match="has gone"):
+        list(run_tasks(abs, tasks(), 100, Compute(scheduler=address)))
+    assert capfd.readouterr().err == ""
