@@ -175,14 +175,16 @@ def draw_game(game: xr.Dataset) -> Figure:
     return figure
 
 
-def describe_game(game: xr.Dataset) -> str:
+def describe_game(game: xr.Dataset, *, ending: bool = True) -> str:
+    """Without the `ending`, it leaves out the seed too, which would repeat the game."""
     facts = game.attrs
-    model = "".join(f"{part}, " for part in _describe_model({**facts, "distraction": None}))
-    return (
-        f"{_agent_label(facts['agent'])} {_ENDINGS[facts['outcome']]} in round {game.sizes['round']} "
-        f"({_TITLES[facts['hidden']].lower()}, predator's start {facts['predator_start']}, "
-        f"{model}seed {facts['seed']})"
-    )
+    agent = _agent_label(facts["agent"])
+    setting = [_TITLES[facts["hidden"]].lower(), f"predator's start {facts['predator_start']}"]
+    setting += _describe_model({**facts, "distraction": None})
+    if not ending:
+        return f"The chase, played by {agent} ({', '.join(setting)})"
+    outcome = f"{_ENDINGS[facts['outcome']]} in round {game.sizes['round']}"
+    return f"{agent} {outcome} ({', '.join(setting)}, seed {facts['seed']})"
 
 
 def _draw_marks(axes: Axes, game: xr.Dataset, target: str, hidden: bool) -> None:

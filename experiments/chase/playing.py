@@ -23,6 +23,7 @@ from model.errors import InputError, check_count
 from model.graph import Graph
 from model.io.text import FilePath
 from model.nodes import node_coordinate
+from model.roads.stored import map_variables
 from model.sensors import Detector, Sensor, as_vectors
 
 MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs
@@ -152,6 +153,7 @@ class _Recorder:
                 "move": ("round", labels[self._moves]),
                 "final_position": ("role", labels[self._match.truth.position[roles]]),
                 "edges": (("edge", "end"), labels[graph.edges]),
+                **map_variables(graph, None),
             },
             {
                 "target": ["prey", "predator"],

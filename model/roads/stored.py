@@ -54,10 +54,14 @@ def stored_map(dataset: xr.Dataset) -> Graph:
 
 def evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
     """Where the start, the surveys and the tracks lie, for a dataset with the dimension `report`."""
+    surveys, variables = log.surveys, dict[str, tuple[Any, ...]]()
+    reach = np.where(np.isnan(surveys.range), model.attributes.get("range", 0), surveys.range)
+    if reach.any():
+        variables["survey_range"] = ("report", reach)
     if model.graph.coordinates is None:
-        return {}
-    nodes, surveys = model.graph.coordinates.xy, log.surveys
-    variables: dict[str, tuple[Any, ...]] = {
+        return variables
+    nodes = model.graph.coordinates.xy
+    variables |= {
         "survey_xy": (("report", "axis"), np.where(np.isnan(surveys.xy), nodes[surveys.node], surveys.xy)),
         "survey_radius": ("report", radii(surveys, model.sensor)),
     }
