@@ -30,6 +30,8 @@ for rounds in (5000, 50000):
 for nodes in (10_000, 100_000):
     rows = "".join(f"{node},{(node + step) % nodes},100\\n" for node in range(nodes) for step in (1, 100))
     Path(f"roads{nodes}.csv").write_text("from,to,length\\n" + rows)
+for minutes in (180, 1800):
+    Path(f"minutes{minutes}.csv").write_text(f"round,survey,range,found\\n1,122,50,yes\\n{minutes},138,200,no")
 for vertices in (30, 300):
     town = evacuation.generate(vertices, sites=vertices // 10 + 5)
     Path(f"town{vertices}.txt").write_text(evacuation.format_scenario(town))
@@ -123,6 +125,13 @@ CASES = [
         10_000,
         "nodes",
         "from model.io.graph_files import read_graph; read_graph('roadsSIZE.csv')",
+    ),
+    Case(
+        "track",
+        "command, street map",
+        180,
+        "minutes",
+        "track town.graphml minutesSIZE.csv --speed 4 --round-length 1min --out town.geojson --plot town.png",
     ),
     Case("track", "Python, online", 100_000, "rounds", _ONLINE),
     Case(

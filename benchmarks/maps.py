@@ -6,6 +6,7 @@ python -m benchmarks.maps [MAP]    MAP stands in for the example town; it needs 
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def costs(town: Path) -> None:
     print_table(["three hours in one-minute rounds", "CPU s", "peak MiB"], rows)
 
 
-def an_hour(graph: Graph, start: int, seconds: int):
+def an_hour(graph: Graph, start: int, seconds: int) -> Any:
     from inference import track
 
     options = {"speed": 3.6 * SPEED, "round_length": f"{seconds}s", "start": graph.labels[start]}
@@ -85,8 +86,12 @@ def straight_roads() -> None:
 
 
 def districts(town: Path) -> None:
+    from scipy.sparse.csgraph import dijkstra
+
     from model.io.graph_files import read_graph
     from model.roads.cutting import cut_roads
+    from model.roads.distances import road_matrix
+    from model.roads.stored import stored_map
 
     graph, rows = read_graph(town, one_way="ignore"), []
     bounds = [np.linspace(axis.min(), axis.max(), 5)[1:-1] for axis in graph.coordinates.xy.T]
@@ -107,10 +112,24 @@ def districts(town: Path) -> None:
         moved = np.abs([by_district(changed, start, seconds) for start in starts] - usual)
         worst = moved.max(axis=2)
         rows.append(
-            (name, f"{worst.max():.4f}", f"{np.median(worst):.4f}", f"{(worst > 0.02).sum()} of {worst.size}")
+            (
+                name,
+                f"{worst.max():.4f}",
+                f"{worst[:, 2:].max():.4f}",
+                f"{(worst > 0.02).sum()} of {worst.size}",
+            )
         )
     title = f"\n{town.name} in 16 districts, from 10 starts, every 5 minutes for an hour"
-    print_table(["change from one-minute rounds", "greatest move", "median", "above 0.02"], rows, title=title)
+    lead = 0.0
+    for start in starts:
+        beliefs = an_hour(graph, start, 60)
+        distance = dijkstra(road_matrix(stored_map(beliefs)), indices=start)
+        ahead = distance > 60 * SPEED * np.arange(1, 61)[:, None] + 25
+        lead = max(lead, (beliefs.belief.values * ahead).sum(axis=1).max())
+    print_table(
+        ["change from one-minute rounds", "greatest move", "from 15 min on", "above 0.02"], rows, title=title
+    )
+    print(f"The most probability that is ever over 25 m ahead of the target's speed: {lead:.4f}")
 
 
 if __name__ == "__main__":

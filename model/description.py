@@ -128,7 +128,7 @@ class Model:
         ends, length = self.graph.roads.ends, self.graph.roads.length
         if length is None or self.graph is not self.map:
             return getattr(self.motion, "metres", None)
-        return np.bincount(ends.ravel(), length.repeat(2) / 2, len(self.graph))
+        return np.asarray(np.bincount(ends.ravel(), length.repeat(2) / 2, len(self.graph)), float)
 
     def prior(self, agent: int = -1) -> Floats:
         """The belief over hidden states before any evidence, with the observer on this position, if any."""
@@ -140,6 +140,8 @@ class Model:
 
     def read_log(self, source: Any) -> Log:
         """A log, or None, together with the model's `since`, `until` and `walked`."""
+        if isinstance(source, str | PathLike) and str(source).lower().endswith(".gpx"):
+            raise InputError(f"{source}: is a track, not a log; give each track as its own `walked=`")
         tracks = [track for path in self.walked for track in read_tracks(path)]
         if tracks and not isinstance(self.sensor, Detector):
             raise InputError("`walked=` needs a range and a miss rate, so it cannot go with `sensor=`")
@@ -179,7 +181,7 @@ class Model:
 
     def _motion(self, default: str, distraction: float) -> Motion:
         options, measured = self._options, self.map.roads.length is not None
-        transition = default if options.get("transition") is None else options["transition"]
+        transition: Any = default if options.get("transition") is None else options["transition"]
         named, speed, turn_time = parse_motion(transition), options.get("speed"), options.get("turn_time")
         if speed is not None or turn_time is not None:
             if not measured:
@@ -224,4 +226,4 @@ def _described(graph: GraphSource, options: Mapping[str, Any]) -> dict[str, Any]
 
 
 def _size(values: Any) -> int | None:
-    return len(values) if isinstance(values, Mapping | list) or getattr(values, "ndim", 0) else None
+    return len(values) if isinstance(values, Mapping | list) or getattr(values, "ndim", 0) > 0 else None

@@ -74,7 +74,7 @@ def print_fit(fitted: xr.Dataset) -> None:
 def print_summary(model: Model, beliefs: xr.Dataset) -> None:
     graph, now, last = model.graph, beliefs.belief[-1], int(beliefs["round"][-1])
     if beliefs.attrs["smooth"]:
-        _print_rounds(beliefs.tail(round=_LAST_ROUNDS))
+        _print_rounds(model, beliefs.tail(round=_LAST_ROUNDS))
     when = f"at {stored_time(beliefs, last)} (round {last})" if "time" in beliefs else f"after round {last}"
     if graph is model.map:
         order = np.argsort(-now.values.round(12), kind="stable")[:_TOP_NODES]
@@ -83,7 +83,7 @@ def print_summary(model: Model, beliefs: xr.Dataset) -> None:
         print(f"\nEntropy: {entropy(now).item():.2f} bits, of at most {np.log2(len(graph)):.2f}")
     else:
         _print_areas(model, now.values, when)
-    print(f"Log-likelihood of the log: {beliefs.log_likelihood.item():.4f}")
+    print(f"Log-likelihood of the log: {beliefs.log_likelihood.item():z.4f}")
     if "restarted" in beliefs:
         print(
             f"Estimated with {beliefs.attrs['particles']:,} particles; restarts: {beliefs.attrs['restarts']}"
@@ -96,7 +96,8 @@ def _print_areas(model: Model, belief: Floats, when: str) -> None:
     """One node of a cut road holds little. So name the likeliest areas, and count no node in two."""
     graph, metres, left = model.graph, model.metres, belief.copy()
     assert metres is not None
-    ground, rows = None if graph.coordinates is None else Ground(graph), []
+    ground = None if graph.coordinates is None else Ground(graph)
+    rows: list[Any] = []
     while len(rows) < _TOP_NODES and left.max() > 0:
         centres = np.argsort(-left / metres, kind="stable")[: min(_CANDIDATES, np.count_nonzero(left))]
         start, node = within(graph, centres, _AREA)
@@ -118,15 +119,16 @@ def _print_areas(model: Model, belief: Floats, when: str) -> None:
     order = np.argsort(-belief / metres)
     half, most = np.cumsum(metres[order])[np.searchsorted(np.cumsum(belief[order]), [0.5, 0.9])] / 1000
     total = metres.sum() / 1000
-    print(f"\nOf {total:,.1f} km of road, {half:,.2f} km hold 50% of the probability and {most:,.2f} km 90%")
+    print(f"\nOf {total:,.1f} km of road, {half:,.2f} km hold 50% and {most:,.2f} km hold 90%")
 
 
-def _print_rounds(beliefs: xr.Dataset) -> None:
-    labels = beliefs["node"].values
+def _print_rounds(model: Model, beliefs: xr.Dataset) -> None:
+    labels, metres = beliefs["node"].values, model.metres if model.graph is not model.map else None
+    best = [likeliest(belief if metres is None else belief / metres) for belief in beliefs.belief.values]
     rows = [
-        (round, labels[likeliest(belief)], f"{belief.max():.4g}", node)
-        for round, belief, node in zip(
-            beliefs["round"].values, beliefs.belief.values, beliefs["path"].values, strict=True
+        (round, labels[top], f"{belief[top]:.4g}", node)
+        for round, top, belief, node in zip(
+            beliefs["round"].values, best, beliefs.belief.values, beliefs["path"].values, strict=True
         )
     ]
     title = f"The last {len(rows)} round(s), given the whole log"

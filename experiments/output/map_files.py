@@ -44,7 +44,7 @@ def _features(graph: Graph, belief: Floats) -> Iterator[tuple[str, Floats, dict[
     ground, labels, ends = Ground(graph), list(map(str, graph.labels)), graph.roads.ends
     start, bends = road_lines(graph)
     points = geojson_points(ground, np.concatenate([bends, ground.coordinates.xy]))
-    touching = np.zeros(len(graph))
+    touching: Any = np.zeros(len(graph))  # the metres of road at each node
     if graph.roads.length is not None:
         # A node's probability is shared among its roads, by their lengths.
         length = np.maximum(graph.roads.length, 1e-6)

@@ -117,7 +117,8 @@ class MapPicture:
         order = np.flatnonzero(dots & (shade >= 0))
         order = order[np.argsort(shade[order])]
         size = np.clip(40_000 / len(belief), 1, 160) if self.metres is None else 50
-        artists.append(axes.scatter(*self.ground.nodes[order].T, size, colours[shade[order]], lw=0, zorder=2))
+        x, y = self.ground.nodes[order].T
+        artists.append(axes.scatter(x, y, size, colours[shade[order]], linewidths=0, zorder=2))
         if bar:
             self._draw_colour_bar(axes, scale, bool(density.max() > top * 1.001))
         return artists

@@ -7,9 +7,17 @@ from model.exports import lazy_exports
 if TYPE_CHECKING:
     from experiments.tracking.checking import check
     from experiments.tracking.convergence import particle_error
-    from experiments.tracking.pictures import draw_beliefs, draw_particle_error
+    from experiments.tracking.pictures import draw_belief_history, draw_beliefs, draw_particle_error
     from experiments.tracking.results import save_beliefs
     from experiments.tracking.simulation import simulate
 
-__all__ = ["check", "draw_beliefs", "draw_particle_error", "particle_error", "save_beliefs", "simulate"]
+__all__ = [
+    "check",
+    "draw_belief_history",
+    "draw_beliefs",
+    "draw_particle_error",
+    "particle_error",
+    "save_beliefs",
+    "simulate",
+]
 __getattr__ = lazy_exports(__name__)

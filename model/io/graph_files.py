@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Union
@@ -46,6 +47,8 @@ def read_graph(
         return _adjusted(source, ignore_lengths, one_way, nodes_file)
     if isinstance(source, str | PathLike):
         listing = in_order(parse_file(source, graph_format))
+        if len(listing.ends) > 50_000:  # networkx's copy of a city is a gigabyte, held by reference cycles
+            gc.collect()
         if not len(listing.ends):
             raise InputError(f"{source}: holds no edges; expected a graph")
     elif hasattr(source, "is_directed"):

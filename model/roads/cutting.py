@@ -36,7 +36,7 @@ class CutMap(NamedTuple):
     @property
     def metres(self) -> Floats:
         """How much road each node stands for."""
-        return np.bincount(self.cells.node, self.cells.length)
+        return np.asarray(np.bincount(self.cells.node, self.cells.length), float)
 
 
 def finest_useful_cell(graph: Graph) -> float:

@@ -73,7 +73,7 @@ class Ground:
             shown = ",".join(f"{value:.10g}" for value in places[index, :: -1 if lon_lat else 1])
             return f"the place {shown} is off the map, {self._describe(distance[index])} from it; {hint}"
 
-        far = np.flatnonzero(distance > self.margin + np.nan_to_num(reach))
+        far = np.flatnonzero(distance > self.margin + np.nan_to_num(reach)).tolist()
         return xy, node, ((index, problem(index)) for index in far)
 
     @property
