@@ -173,6 +173,7 @@ CASES = [
         "from experiments import capture; capture.play('champion', 'astar', games=SIZE)",
     ),
     Case("capture play", "own team", 2, "games", "capture play --red capture_team.py:Raiders --games SIZE"),
+    Case("capture play", "contest file", 2, "games", "capture play --red myTeam.py --games SIZE"),
     Case("capture play", "PettingZoo", 10, "games", _PETTINGZOO),
     Case(
         "capture tournament",
