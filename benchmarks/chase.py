@@ -3,9 +3,12 @@
 python -m benchmarks.chase
 """
 
+from collections import deque
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
+import gymnasium
 import numpy as np
 from numpy.random import Generator
 
@@ -18,6 +21,8 @@ from experiments.chase.players import seat
 from experiments.chase.scenario import Scenario
 from experiments.cli.console import print_table
 from model.chase.rules import SETTINGS
+from model.motion import as_matrix
+from model.motions import as_motion
 
 GRAPHS = 10
 
@@ -57,6 +62,27 @@ def planner_row(hidden: str, graphs: int, games: int, **world: Any) -> list[str]
     return [name, f"{preparing / graphs:.3f}", f"{graphs * games / playing:,.0f}"]
 
 
+def own_motion_ratio() -> float:
+    """Agent 8's speed with the default animals given as a matrix and a function, over its usual speed."""
+    graph = Scenario().graph(0)
+    walk, pursue = (as_motion(graph, name) for name in ("walk", "pursue"))
+    own = {
+        "prey": as_matrix(walk.rows()),
+        "predator": lambda node: as_matrix(pursue.rows(graph.position[node])),
+    }
+    play = partial(chase.run, 8, graph=graph, games=50_000, workers=1)
+    play(**own, games=1)
+    return cpu_seconds(play)[0] / cpu_seconds(partial(play, **own))[0]
+
+
+def vector_speed(mode: str, **options: Any) -> float:
+    """Steps a second in 32 environments, with random actions."""
+    envs = gymnasium.make_vec("experiments.chase.environment:pursuit/Chase-v0", 32, mode, **options)
+    actions = np.random.default_rng(0).integers(50, size=(2000, 32))
+    envs.reset(seed=0)
+    return actions.size / cpu_seconds(lambda: deque(map(envs.step, actions), 0))[0]
+
+
 def main() -> None:
     chase.run([1, PLANNER, Hunter], graphs=2, games=1, workers=1)  # compiles, if nothing has yet
     chase.solve(nodes=5)
@@ -69,6 +95,10 @@ def main() -> None:
 
     seconds, _ = cpu_seconds(lambda: [chase.solve(graph_index=index) for index in range(GRAPHS)])
     print(f"\nsolve: {seconds / GRAPHS:.3f} s a graph")
+    print(f"a user's own motions: {own_motion_ratio():.0%} of the speed of named ones")
+    native, wrapped = vector_speed("vector_entry_point"), vector_speed("sync")
+    drawn = vector_speed("vector_entry_point", graphs=100)
+    print(f"vector environment: {native:,.0f} steps/s; on 100 graphs {drawn:,.0f}; 32 wrapped {wrapped:,.0f}")
     seconds, results = cpu_seconds(lambda: chase.run(Hunter, hidden="both", graphs=GRAPHS, workers=1))
     print(
         f"an agent in plain Python, both hidden: {results.total_rounds.sum().item() / seconds:,.0f} rounds/s"

@@ -39,6 +39,12 @@ class Transitions(Record):
     pull: float
     direction: int
 
+    @property
+    def definition(self) -> tuple[Any, ...]:
+        """The values that fix every matrix, whichever have been filled in so far."""
+        chances = (self.wander[0], self.pull, self.direction) if self.pull else (self.by_rows,)
+        return self.start, self.destination, *chances
+
 
 class Steered(Motion):
     """With the chance `pull`, a step as far TOWARD or AWAY from the agent as can be, uniformly among ties.

@@ -19,6 +19,7 @@ from experiments.runner.watchdog import PATIENCE
 from inference.tensors import node_index
 from model.arrays import Flags, Floats, Integers
 from model.chase.game import AGENT, NOWHERE, OUTCOMES, PREDATOR, PREY
+from model.compiled import probably_brief
 from model.errors import InputError, check_count
 from model.graph import Graph
 from model.io.text import FilePath
@@ -27,6 +28,7 @@ from model.roads.stored import map_variables
 from model.sensors import Detector, Sensor, as_vectors
 
 MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs
+_BRIEF_NODES = 100  # up to here, a classic agent's game is over sooner than its kernels would compile
 PRIOR, SURVEY, ENTRY = range(3)
 
 
@@ -60,9 +62,10 @@ def play(
     if out is not None:
         check_writable(out, ".nc")
 
-    outcome, record = hosted(
-        partial(_record, entrant, scenario, graph_index, game), [entrant.plugin], compute
-    )
+    job = partial(_record, entrant, scenario, graph_index, game)
+    if entrant.name in CLASSICS and not entrant.plugin and scenario.nodes <= _BRIEF_NODES:
+        job = partial(probably_brief, job)
+    outcome, record = hosted(job, [entrant.plugin], compute)
     parameters = scenario.parameters() | {
         "distraction": scenario.rules_for(entrant.hidden).predator_distraction
     }

@@ -6,7 +6,7 @@ import hashlib
 import shlex
 import threading
 from collections.abc import Hashable, Sequence, Sized
-from dataclasses import astuple, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import combinations
@@ -27,7 +27,6 @@ from model.io.graph_files import as_graph
 from model.motions import parse_motion
 from model.nodes import NodeFinder
 from model.random import new_stream
-from model.transitions import new_transitions
 from model.vectors import source_name
 
 MAX_GRAPHS, MAX_GAMES = 100_000, 10**12
@@ -194,12 +193,10 @@ class Scenario:
         graph, rules, digests = self.graph(0), self.rules, {}
         if self.own_graph:
             digests["graph_digest"] = _digest(repr(graph.labels).encode(), graph.edges)
-        for animal in ("prey", "predator"):
-            if not parse_motion(getattr(rules, animal)):
-                motion = rules.motion(graph, animal)
-                digests[f"{animal}_digest"] = _digest(
-                    motion.node, motion.share, *astuple(new_transitions(motion))
-                )
+        for animal, name in ((PREY, "prey"), (PREDATOR, "predator")):
+            if not parse_motion(getattr(rules, name)):
+                arena = self.arena(graph, "both")
+                digests[f"{name}_digest"] = _digest(*arena.states[animal], *arena.motions[animal].definition)
         if rules.sensor is not None or not isinstance(rules.false_negative, Real):
             digests["sensor_digest"] = _digest(*rules.true_sensor(graph).table())
         return digests
