@@ -48,6 +48,13 @@ for _ in range(SIZE):
     if ended or timed_out:
         seen, _ = env.reset()
 """
+_VECTOR = """
+from experiments.chase import ChaseVectorEnv
+envs = ChaseVectorEnv(32)
+seen, _ = envs.reset(seed=0)
+for _ in range(SIZE // 32):
+    seen, *_ = envs.step(seen["action_mask"].argmax(axis=1))
+"""
 _PETTINGZOO = """
 from experiments.capture import CaptureEnv
 env = CaptureEnv("random:0")
@@ -99,6 +106,14 @@ CASES = [
         "from experiments import chase; [chase.play(7, game=game) for game in range(SIZE)]",
     ),
     Case("chase play", "Gymnasium", 100_000, "steps", _GYMNASIUM),
+    Case("chase play", "vector", 1_000_000, "steps", _VECTOR),
+    Case(
+        "chase run",
+        "command, other motions",
+        10,
+        "graphs",
+        "chase run --prey flee --predator pursue+stay=0.2 --range 1 --graphs SIZE --workers 1",
+    ),
     Case(
         "chase sweep",
         "command",

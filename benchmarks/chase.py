@@ -55,9 +55,8 @@ def planner_row(hidden: str, graphs: int, games: int, **world: Any) -> list[str]
     preparing, players = cpu_seconds(
         lambda: [seat(entrant, scenario, scenario.graph(i), i) for i in range(graphs)]
     )
-    playing, _ = cpu_seconds(
-        lambda: [player.play_games(0, np.empty((games, 4), np.int64)) for player in players]
-    )
+    results = np.empty((games, 4), np.int64)
+    playing = sum(cpu_seconds(partial(player.play_games, 0, results))[0] for player in players)
     name = ", ".join([hidden, *(f"{option} {value}" for option, value in world.items())])
     return [name, f"{preparing / graphs:.3f}", f"{graphs * games / playing:,.0f}"]
 
@@ -66,7 +65,7 @@ def own_motion_ratio() -> float:
     """Agent 8's speed with the default animals given as a matrix and a function, over its usual speed."""
     graph = Scenario().graph(0)
     walk, pursue = (as_motion(graph, name) for name in ("walk", "pursue"))
-    own = {
+    own: Any = {
         "prey": as_matrix(walk.rows()),
         "predator": lambda node: as_matrix(pursue.rows(graph.position[node])),
     }

@@ -49,7 +49,8 @@ def absorb(arena: Arena, policy: Floats, starts: Floats) -> Absorption:
         endless = _expected(chain, Prices(endless=1.0), starts) if may_last else 0.0
     if np.isnan(wins + endless):
         raise InputError("the chain's equations did not converge: some games take too long to be decided")
-    return Absorption(*np.clip([wins, endless], 0, 1), np.inf if may_last else rounds)
+    wins, endless = np.clip([wins, endless], 0, 1)
+    return Absorption(wins, endless, np.inf if may_last else rounds)
 
 
 def _expected(chain: Problem, prices: Prices, starts: Floats) -> float:

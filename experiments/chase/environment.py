@@ -64,7 +64,7 @@ class _Chase:
             raise InputError(f"reset has no option {unknown.pop()!r}; expected game or graph_index")
         count, last_graph = len(episodes.graph_index), 0 if episodes.scenario.own_graph else MAX_GRAPHS - 1
         index = check_count("graph_index", given.get("graph_index", self._first_graph), 0, last_graph)
-        game = given["game"] if "game" in given else self.np_random.integers(MAX_GAMES)
+        game = given["game"] if "game" in given else int(self.np_random.integers(MAX_GAMES))
         episodes.batch.status[NEXT_GAME] = check_count("game", game, 0, MAX_GAMES) + np.arange(count)
         episodes.batch.status[OUTCOME], episodes.graph_index[:] = TIMEOUT, index
         if "graph_index" not in given:

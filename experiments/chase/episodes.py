@@ -41,12 +41,9 @@ class Episodes:
     def __init__(self, scenario: Scenario, hidden: str, count: int, graph_index: int) -> None:
         self.scenario, self.hidden, self.graph_index = scenario, hidden, np.full(count, graph_index)
         graph, match = self.setting(graph_index)
-        truth, beliefs = (
-            type(part)(*(np.stack([array] * count) for array in part))
-            for part in (match.truth, match.beliefs)
-        )
+        beliefs = _stacked(match.beliefs, count)
         self.batch = Batch(
-            truth,
+            _stacked(match.truth, count),
             beliefs._replace(now=beliefs.state) if match.beliefs.now is match.beliefs.state else beliefs,
             np.stack([match.dice] * count),
             np.stack([match.log] * count),
@@ -86,6 +83,10 @@ class Episodes:
             episodes = self._all if len(distinct) == 1 else np.flatnonzero(self.graph_index == index)
             _, match = self.setting(index)
             self._advance(match.arena, match.seed, self.batch, episodes, actions)
+
+
+def _stacked(arrays: Any, count: int) -> Any:
+    return arrays._make(np.stack([array] * count) for array in arrays)
 
 
 @kernel

@@ -62,7 +62,7 @@ class Record:
 _types: dict[Hashable, "_RecordType"] = {}
 
 
-def _kind(value: Any) -> Hashable:
+def _kind(value: Any) -> Any:
     """All that a value's numba type depends on."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.num
