@@ -164,6 +164,7 @@ class _Function(Motion):
     def __init__(self, states: _States, function: Callable[..., Any]) -> None:
         super().__init__(states.graph, source_name(function), still(states.graph, "").moves, states.node)
         self._states, self._function = states, function
+        self._checked: dict[Hashable, Motion] = {}  # small matrices, by their contents
         parameters = list(inspect.signature(function).parameters.values())
         required = [one for one in parameters if one.default is one.empty and one.kind < one.VAR_POSITIONAL]
         self.varies = (
@@ -187,7 +188,7 @@ class _Function(Motion):
         matrix = self._function(round, label) if self.varies else self._function(label)
         try:
             if not isinstance(matrix, Motion | str):
-                return Motion(self.graph, self.name, self._states.read(matrix), self.node)
+                return self._with_matrix(matrix)
             if not np.array_equal((motion := as_motion(self.graph, matrix)).node, self.node):
                 raise InputError("its hidden states are not the function's; give those to as_motion as nodes")
             return motion
@@ -195,3 +196,14 @@ class _Function(Motion):
             into = self.varies and isinstance(round, int)
             move = f"into round {round}" if into else f"with the agent on node {label}"
             raise InputError(f"the move {move}: {error}") from None
+
+    def _with_matrix(self, matrix: Any) -> Motion:
+        """A function often repeats itself, and checking a small matrix costs more than using it."""
+        key = None
+        if self.states <= 100 and (isinstance(matrix, np.ndarray) or hasattr(matrix, "toarray")):
+            numbers = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+            key = (numbers.shape, numbers.tobytes()) if numbers.dtype == float else None
+        motion = self._checked.get(key) or Motion(self.graph, self.name, self._states.read(matrix), self.node)
+        if key is not None and len(self._checked) < 256:
+            self._checked[key] = motion
+        return motion

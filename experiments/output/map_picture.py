@@ -81,12 +81,13 @@ class MapPicture:
         skipped = 0 if self.metres is None else np.searchsorted(share, 0.05 * share[-1])
         return float(density[order[skipped]]) or 1.0
 
-    def draw_roads(self, axes: Axes) -> None:
+    def draw_roads(self, axes: Axes, *, scale_bar: bool = True) -> None:
         """The frame, the roads in grey, and a scale bar."""
         axes.set(xlim=(self.low[0], self.high[0]), ylim=(self.low[1], self.high[1]), aspect="equal")
         axes.set_axis_off()
         _draw_lines(axes, self.lines, self._roads_shown(), ROAD_GREY, 0.4 * self._width, 1)
-        self._draw_scale_bar(axes)
+        if scale_bar:
+            self._draw_scale_bar(axes)
 
     def draw_belief(
         self, axes: Axes, belief: Floats, *, top: float | None = None, bar: bool = True

@@ -14,7 +14,7 @@ import xarray as xr
 from experiments.output.figures import save_figure, shorten
 from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, load_dataset, save_text, with_plain_attributes
-from experiments.replay import capture, chase, evacuation, tracking
+from experiments.replay import capture, chase, evacuation, search, tracking
 from experiments.replay.kinds import Kind
 from experiments.replay.page import player_page, report_page
 from experiments.replay.scene import Scene
@@ -24,7 +24,7 @@ from model.io.text import FilePath
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-KINDS = chase.KINDS | capture.KINDS | evacuation.KINDS | tracking.KINDS
+KINDS = chase.KINDS | capture.KINDS | evacuation.KINDS | search.KINDS | tracking.KINDS
 _SUFFIXES = (".html", ".gif", ".png", ".svg", ".pdf")
 Span = tuple[int | None, int | None]
 

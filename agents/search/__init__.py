@@ -1,0 +1,1 @@
+"""Routes for a team of searchers: the optimal searcher path problem."""

@@ -1,0 +1,93 @@
+"""Each method alone. Together they would hide one another's faults, since small problems are easy."""
+
+from itertools import islice
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+
+from agents.search.annealing import Annealer
+from agents.search.effort import Workers
+from agents.search.games import best_mixture
+from agents.search.linearisation import linear_bounds
+from agents.search.proof import branch_and_bound
+from agents.search.reacting import Style, TeamBeam
+from agents.search.reactions import Reactions
+from agents.search.relaxation import relax
+from agents.search.relevance import findable_states, first_looks
+from experiments.search.setting import set_up
+from model.description import Model
+from tests.agents.search.oracles import Rules, cases
+
+
+def problem_of(case):
+    options = {name: case.keywords[name] for name in ("transition", "start", "false_negative", "range")}
+    model = Model(case.graph, **options)
+    return set_up(model, None, case.searchers, case.rounds, case.discount, None, case.moves).problem
+
+
+def findable_target(problem):
+    findable = findable_states(problem, first_looks(problem))
+    return problem.target(findable), findable
+
+
+@settings(max_examples=120)
+@given(cases(False, 200_000, 9), st.sampled_from([1, 2]), st.sampled_from([1e-9, 0.02, 1]), st.booleans())
+def test_branch_and_bound_finds_the_optimum_or_bounds_it(case, memory, shortfall, starved):
+    problem, rules = problem_of(case), Rules(case)
+    optimum, target = rules.optimum(), findable_target(problem)[0]
+    if optimum < 1e-9:
+        return
+    relaxation, best = relax(target, problem.steps, memory), max(optimum - shortfall, 0)
+    with Workers(2) as workers:
+        outcome = branch_and_bound(problem, target, relaxation, best, 0 if starved else 10**12, workers)
+    assert max(outcome.value, outcome.bound) >= optimum - 1e-12
+    assert starved or outcome.bound == 0
+    if outcome.routes is not None:
+        assert rules.value(problem.nodes(outcome.routes)) == pytest.approx(outcome.value, abs=1e-12)
+
+
+@given(cases(False, 50_000, 9))
+def test_every_linear_bound_holds(case):
+    problem, optimum = problem_of(case), Rules(case).optimum()
+    if optimum > 0:
+        bounds = linear_bounds(problem, findable_target(problem)[0], first_looks(problem))
+        assert min(bound for bound, _ in islice(bounds, 8)) >= optimum - 1e-12
+
+
+@settings(max_examples=25)
+@given(cases(False, 50_000, 9))
+def test_annealing_knows_its_value_and_comes_close(case):
+    problem, rules = problem_of(case), Rules(case)
+    if (optimum := rules.optimum()) > 0:
+        annealer = Annealer(problem, *findable_target(problem), seed=0)
+        with Workers(1) as workers:
+            annealer.anneal(annealer.best_routes(), 10**7, workers)
+        value = rules.value(problem.nodes(annealer.best_routes()))
+        assert value == pytest.approx(max(chain.best_value for chain in annealer.chains), abs=1e-12)
+        assert value >= 0.98 * optimum
+
+
+@settings(max_examples=100)
+@given(cases(True, 20_000), st.sampled_from([1, 5, 10**6]), st.sampled_from([1e-9, 1]), st.booleans())
+def test_the_team_beam_finds_the_optimum_or_bounds_it(case, width, shortfall, informed):
+    problem, rules = problem_of(case), Rules(case)
+    optimum, beam = rules.optimum(), TeamBeam(problem, Reactions(problem.motion, 0), 10**12 * informed)
+    outcome = beam.search(optimum - shortfall, width, Style(0.5, 0.8))
+    assert max(outcome.value, outcome.bound) >= optimum - 1e-12
+    assert width < 10**6 or outcome.bound == 0
+    if outcome.routes is not None:
+        assert rules.value(problem.nodes(outcome.routes)) == pytest.approx(outcome.value, abs=1e-12)
+
+
+@given(st.integers(1, 8), st.integers(1, 30), st.integers(0, 10**6))
+def test_games_are_solved_as_a_linear_program_solves_them(rows, columns, seed):
+    payoff = np.random.default_rng(seed).normal(size=(rows, columns)).round(1)
+    chosen, weight = np.empty(rows, np.int64), np.empty(rows)
+    value = best_mixture(payoff, columns, np.empty((rows + 1, columns + rows + 1)), chosen, weight)
+    limits, total = [(0, None)] * columns + [(None, None)], [[1] * columns + [0]]
+    program = linprog([0] * columns + [-1], np.c_[-payoff, np.ones(rows)], np.zeros(rows), total, [1], limits)
+    assert value == pytest.approx(-program.fun, abs=1e-9)
+    assert (payoff[:, chosen[weight > 0]] @ weight[weight > 0]).min() == pytest.approx(value, abs=1e-9)

@@ -1,0 +1,163 @@
+import signal
+from itertools import pairwise
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import inference
+from agents.search import annealing, planner
+from experiments import search
+from model.errors import InputError
+from tests.agents.search.oracles import Rules, cases
+
+pytestmark = pytest.mark.filterwarnings("ignore:the chance of a find is 0")
+
+GRID = nx.convert_node_labels_to_integers(nx.grid_2d_graph(11, 11), 1)
+
+
+@settings(max_examples=120)
+@given(cases(), st.sampled_from([None, 0]))
+def test_the_plan_is_legal_and_true_and_equals_brute_force(case, budget):
+    plan, rules = search.plan(case.graph, budget=budget, **case.keywords), Rules(case)
+    routes, optimum = plan.route.values, rules.optimum()
+    assert routes[:, 0].tolist() == case.searchers
+    assert all(after in case.steps(before) for route in routes for before, after in pairwise(route))
+    found, unfound = rules.follow(routes)
+    np.testing.assert_allclose(plan.found, np.append(0, found.cumsum()), atol=1e-12)
+    np.testing.assert_allclose(plan.belief[-1] * unfound.sum(), unfound, atol=1e-12)
+    assert plan.attrs["value"] == pytest.approx(rules.value(routes), abs=1e-12)
+    assert plan.attrs["upper_bound"] >= optimum - 1e-11
+    assert plan.attrs["optimal"] or budget == 0
+    assert not plan.attrs["optimal"] or plan.attrs["value"] == pytest.approx(optimum, abs=1e-11)
+
+
+@settings(max_examples=25)
+@given(cases())
+def test_simulated_searches_find_the_target_as_often_as_claimed(case):
+    plan, rules, rng, games = (
+        search.plan(case.graph, budget=0, **case.keywords),
+        Rules(case),
+        np.random.default_rng(0),
+        20_000,
+    )
+    state, found = rng.choice(len(rules.prior), games, p=rules.prior), np.zeros(games, bool)
+    for round, (before, after) in enumerate(pairwise(plan.route.values.T), 1):
+        state = (rng.random((games, 1)) < rules.matrix(before).cumsum(axis=1)[state]).argmax(axis=1)
+        for searcher in after:
+            found |= rng.random(games) >= rules.missed[searcher, state]
+        assert found.mean() == pytest.approx(plan.found[round].item(), abs=4.5 * 0.5 / games**0.5)
+
+
+@settings(max_examples=25)
+@given(cases(False))
+def test_tracking_the_empty_looks_gives_the_same_chance(case):
+    plan = search.plan(case.graph, budget=0, **case.keywords)
+    if plan.found[-1] < 1 - 1e-9:
+        looks = plan.route.to_series().rename("survey").reset_index().sort_values("round")
+        log = looks[["round", "survey"]].astype(object).assign(found="no")
+        log.loc[log["round"] == 0, ["survey", "found"]] = None
+        options = {name: case.keywords[name] for name in ("transition", "start", "false_negative", "range")}
+        beliefs = inference.track(case.graph, log, **options)
+        assert 1 - np.exp(beliefs.log_likelihood.item()) == pytest.approx(plan.found[-1].item(), abs=1e-12)
+        np.testing.assert_allclose(beliefs.belief, plan.belief, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("searchers", "rounds", "optimum"), [([2], 16, 0.297847343), ([2, 2], 12, 0.372675477)]
+)
+def test_the_standard_grid_is_proved(searchers, rounds, optimum):
+    """The instance is Lau, Huang and Dissanayake's. The optima are a depth-first branch and bound's."""
+    options = {"transition": "walk+stay=0.6", "start": {61: 1.0}, "false_negative": 0.4}
+    plan = search.plan(GRID, searchers=searchers, rounds=rounds, **options)
+    assert plan.attrs["optimal"]
+    assert plan.attrs["value"] == plan.attrs["upper_bound"] == pytest.approx(optimum, abs=1e-9)
+
+
+def test_the_plan_does_not_depend_on_the_workers():
+    graph, options = nx.grid_2d_graph(25, 25), {"searchers": [(0, 0), (9, 9)], "rounds": 40, "budget": 300}
+    one, three = (search.plan(graph, false_negative=0.3, workers=workers, **options) for workers in (1, 3))
+    assert one.identical(three)
+    assert one.attrs["value"] < one.attrs["upper_bound"] < 1
+
+
+def test_a_search_goes_on_from_the_log():
+    log = pd.DataFrame({"round": [4, 6], "survey": [61, 50], "found": ["yes", "no"]})
+    tracked = inference.track(GRID, log, false_negative=0.2).belief[-1]
+    plan = search.plan(GRID, log, searchers=[59], rounds=4, false_negative=0.2)
+    afresh = search.plan(GRID, searchers=[59], rounds=4, false_negative=0.2, start=tracked)
+    np.testing.assert_allclose(plan.belief[0], tracked)
+    assert plan.attrs["value"] == pytest.approx(afresh.attrs["value"])
+
+
+def test_a_function_is_given_the_round_and_the_node_before_the_step():
+    asked = set()
+
+    def transition(round, searcher):
+        asked.add((round, searcher))
+        return np.eye(3)
+
+    search.plan(nx.path_graph("abc"), searchers=["a"], rounds=2, transition=transition)
+    assert asked == {(1, "a"), (2, "a"), (2, "b")}
+    asked.clear()
+    search.plan(nx.path_graph("abc"), {"round": [5, 6]}, searchers=["a"], rounds=1, transition=transition)
+    assert asked == {(6, None), (7, "a")}
+
+
+def test_each_searcher_adds_what_those_before_it_miss():
+    plan = search.plan(nx.star_graph(3), searchers=[1, 0], rounds=1, transition="still", start=[0, 1, 0, 3])
+    np.testing.assert_allclose(plan.found_with, [[0, 0.25], [0, 1]])
+    assert not plan.belief[1].any()
+
+
+@pytest.mark.parametrize("transition", ["walk", "still", "flee"])
+@pytest.mark.parametrize(
+    "graph", [nx.path_graph(40), nx.union(nx.path_graph(9), nx.path_graph(range(9, 40)))]
+)
+def test_a_target_out_of_reach_has_no_chance_and_says_why(graph, transition):
+    with pytest.warns(UserWarning, match="no searcher can reach the target in 9 round"):
+        plan = search.plan(graph, searchers=[0, 1], rounds=9, start=39, transition=transition)
+    assert (plan.attrs["value"], plan.attrs["upper_bound"], plan.attrs["optimal"]) == (0, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("transition", "owner", "method"),
+    [("walk", annealing.Chain, "try_change"), ("flee", planner.TeamBeam, "width_for")],
+)
+def test_an_interrupt_gives_the_best_plan_so_far(monkeypatch, transition, owner, method):
+    monkeypatch.setattr(owner, method, lambda *_: signal.default_int_handler(signal.SIGINT, None))
+    with pytest.warns(UserWarning, match="interrupted"):
+        plan = search.plan(GRID, searchers=[1, 1], rounds=30, transition=transition, budget=10**9)
+    assert plan.attrs["interrupted"]
+    assert 0 < plan.attrs["value"] < plan.attrs["upper_bound"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"searchers": [1, 200]}, "searcher's node '200' is not in the graph"),
+        ({"searchers": []}, "number of searchers"),
+        ({"start": {1: -1, 2: 2}}, "not negative"),
+        ({"start": {1: 0}}, "not all 0"),
+        ({"rounds": 0}, "`rounds=` must be"),
+        ({"rounds": 10**9}, "`rounds=` must be"),
+        ({"discount": 1.5}, "`discount=` must be"),
+        ({"budget": -1}, "`budget=` must be"),
+        ({"searcher_speed": 4}, "needs the edges' lengths"),
+        ({"moves": GRID}, "must be a networkx DiGraph"),
+        ({"moves": nx.DiGraph([(1, 2), (2, 3)])}, "no route of 3 steps from node 1"),
+        ({"sensor": np.full((121, 121, 2), 0.5)}, "cannot go with `sensor=`"),
+        ({"out": "plan.gpx"}, "no coordinates"),
+    ],
+)
+def test_bad_input_is_named(options, message):
+    with pytest.raises(InputError, match=message):
+        search.plan(GRID, **{"searchers": [1], "rounds": 3} | options)
+
+
+def test_a_problem_too_large_to_hold_is_refused():
+    with pytest.raises(InputError, match="too large to hold"):
+        search.plan(nx.path_graph(6000), searchers=[0], rounds=10_000)
