@@ -173,7 +173,7 @@ def matrix_at(block: Block, index: int) -> CSC:
     return CSC(block.batch.start[block.matrix[index]], block.batch.other, block.batch.probability)
 
 
-@kernel
+@kernel(inline=True)
 def condition(semiring: int, block: Block, index: int, when: int, belief: Floats) -> tuple[float, float]:
     """Weigh by a step's evidence from BEFORE or AFTER its move, each likelihood over its own peak.
 

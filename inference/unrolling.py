@@ -15,13 +15,13 @@ import numpy as np
 
 from inference.forward import LOG_SUM, advance, weigh
 from inference.hmm import AFTER, BEFORE, NO_ROWS, Block, forward, lift, new_batch
-from model.arrays import Floats, owners
+from model.arrays import Floats, Integers, owners
 from model.description import Model, ModelOptions, ModelSource, as_model
 from model.errors import InputError
 from model.io.logs import Log
 from model.motion import CACHE_ENTRIES, CSC, CSR, by_columns
 from model.readings import readings
-from model.sensors import Likelihood, concatenate, detections, on_states
+from model.sensors import Likelihood, Likelihoods, concatenate, detections, on_states
 from model.vectors import RoundVectors, as_likelihoods
 
 MAX_HISTORY = 500_000_000  # rounds × states that may be held in memory
@@ -87,47 +87,46 @@ class Unrolled:
         return moves if by_rows else by_columns(moves)
 
     def _block(self, first: int, stop: int, semiring: int, by_rows: bool) -> Block:
-        log, motion, steps = self.log, self.motion, np.arange(first, stop)
-        capture = (steps == self.steps - 1) & log.caught
-        moving = steps[steps > 0]
-        keys = moving if motion.varies else log.agent_at(moving) * motion.reacts
-        _, users, matrix = np.unique(
-            np.where(capture[steps > 0], -2, keys), return_index=True, return_inverse=True
-        )
-        matrices = [self.matrix(step, by_rows=by_rows) for step in moving[users].tolist()]
-        batch = new_batch(matrices or [motion.moves], semiring)
-        matrix = np.concatenate([np.zeros(len(steps) - len(moving), np.int64), matrix])
-
-        # The likelihoods are the observer's own looks, one a step, and then the surveys.
-        looks = np.arange(len(steps) * log.has_observer)
-        agent = log.agent_at(first + looks)
-        entries = looks[(agent != log.agent_at(np.maximum(first + looks - 1, 0))) & ~capture[looks]]
-        survey_step, surveys, _ = readings(log, self.model.sensor, first, stop)
-        likelihoods = concatenate([detections(np.arange(len(looks) + 1), agent, capture[looks]), surveys])
-        when = np.concatenate([2 * entries + BEFORE, 2 * looks + AFTER, 2 * (survey_step - first) + AFTER])
-        reading = np.append(entries, np.arange(len(likelihoods.elsewhere)))[np.argsort(when, kind="stable")]
-        reading_start = np.append(0, np.bincount(when, minlength=2 * len(steps)).cumsum())
-
-        rows = np.flatnonzero((first <= self.vector_step) & (self.vector_step < stop))
-        vector, vectors = np.full(len(steps), -1), self.vectors
-        if motion.states > len(motion.graph):
-            vector[self.vector_step[rows] - first], vectors = (
-                np.arange(len(rows)),
-                vectors[rows].take(motion.node, 1),
-            )
-        else:
-            vector[self.vector_step[rows] - first] = rows
+        users, matrix = self._distinct_matrices(first, stop)
+        matrices = [self.matrix(step, by_rows=by_rows) for step in users] or [self.motion.moves]
+        batch = new_batch(matrices, semiring)
         return Block(
             first,
             matrix,
             batch,
-            motion.substeps,
-            reading_start,
-            reading,
-            on_states(likelihoods, motion),
-            vector,
-            vectors,
+            self.motion.substeps,
+            *self._readings(first, stop),
+            *self._vectors(first, stop),
         )
+
+    def _distinct_matrices(self, first: int, stop: int) -> tuple[list[int], Integers]:
+        """A step that uses each, and which of them each step uses. Step 0 borrows the next one's."""
+        steps = np.arange(first, stop).clip(1)
+        if not (self.motion.reacts or self.motion.varies or self.log.caught) or self.steps == 1:
+            return [1][: self.steps - 1], np.zeros_like(steps)
+        keys = steps if self.motion.varies else self.log.agent_at(steps) * self.motion.reacts
+        keys = np.where((steps == self.steps - 1) & self.log.caught, -2, keys)
+        _, users, matrix = np.unique(keys, return_index=True, return_inverse=True)
+        return steps[users].tolist(), matrix
+
+    def _readings(self, first: int, stop: int) -> tuple[Integers, Integers, Likelihoods]:
+        step, likelihoods, _ = readings(self.log, self.model.sensor, first, stop)
+        when, reading = 2 * (step - first) + AFTER, np.arange(len(step))
+        if self.log.has_observer:  # its look of each step counts before the move too, if it just arrived
+            steps, looks = np.arange(first, stop), np.arange(stop - first)
+            agent, capture = self.log.agent_at(steps), (steps == self.steps - 1) & self.log.caught
+            entries = looks[(agent != self.log.agent_at(np.maximum(steps - 1, 0))) & ~capture]
+            likelihoods = concatenate([detections(np.arange(len(looks) + 1), agent, capture), likelihoods])
+            when = np.concatenate([2 * entries + BEFORE, 2 * looks + AFTER, when])
+            reading = np.concatenate([entries, looks, reading + len(looks)])
+        start = np.bincount(when + 1, minlength=2 * (stop - first) + 1).cumsum()
+        return start, reading[np.argsort(when, kind="stable")], on_states(likelihoods, self.motion)
+
+    def _vectors(self, first: int, stop: int) -> tuple[Integers, Floats]:
+        rows = np.flatnonzero((first <= self.vector_step) & (self.vector_step < stop))
+        vector, by_node = np.full(stop - first, -1), self.motion.states == len(self.model.graph)
+        vector[self.vector_step[rows] - first] = rows if by_node else np.arange(len(rows))
+        return vector, self.vectors if by_node else self.vectors[rows].take(self.motion.node, 1)
 
     def check(self, log_evidence: Any) -> None:
         """If the evidence had probability 0, raise the error that says which piece cannot be, and why."""

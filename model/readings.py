@@ -25,10 +25,13 @@ def readings(log: Log, sensor: Sensor, first: int, stop: int) -> Readings:
     """Those of steps `first` up to `stop`. A row's own range and error rates win over the sensor's."""
     chosen = slice(*np.searchsorted(log.surveys.step, [first, stop]))
     surveys = Surveys(*(column[chosen] for column in log.surveys))
-    if not isinstance(sensor, Detector):
-        own = ~np.isnan([surveys.range, surveys.false_negative, surveys.false_positive]).all(axis=0)
-        for row in surveys.row[own][:1]:
-            raise log.error(row, "`sensor=` says all about a survey; leave out the range and the error rates")
+    plain = np.isnan(surveys.xy[:, 0])
+    for own in (surveys.range, surveys.false_negative, surveys.false_positive):
+        plain &= np.isnan(own)
+        if not isinstance(sensor, Detector) and not np.isnan(own).all():
+            problem = "`sensor=` says all about a survey; leave out the range and the error rates"
+            raise log.error(surveys.row[np.isnan(own).argmin()], problem)
+    if not isinstance(sensor, Detector) or (plain.all() and not log.sweeps):
         return Readings(surveys.step, sensor.likelihoods(surveys.node, surveys.report), surveys)
     start, node = _covered(log, surveys, sensor)
     misses = _or_else(surveys.false_negative[owners(start)], sensor.false_negative[node])

@@ -129,7 +129,8 @@ def read_log(
         for name in ("false_negative", "false_positive")
     ]
     rows = np.flatnonzero(surveyed)
-    surveys = Surveys(rows, *(column[rows] for column in (step, survey, report, xy, reach, *rates)))
+    chosen = slice(None) if surveyed.all() else rows  # a slice copies nothing
+    surveys = Surveys(rows, *(column[chosen] for column in (step, survey, report, xy, reach, *rates)))
     sweeps = [sweep(track, ground or Ground(graph), track_range, clock, steps) for track in tracks]
     return Log(
         first_round,

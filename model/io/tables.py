@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from os import PathLike
 from sys import intern
 from typing import Any
@@ -35,8 +36,11 @@ class Layout:
     optional: Sequence[str] = ()  # columns so often absent that only a close spelling suggests a slip
 
     def match(self, header: Sequence[object]) -> list[str | None]:
-        known = {heading(other): name for name, others in self.columns.items() for other in (name, *others)}
-        return [known.get(heading(str(cell))) for cell in header]
+        return [self._known.get(heading(str(cell))) for cell in header]
+
+    @cached_property
+    def _known(self) -> dict[str, str]:
+        return {heading(other): name for name, others in self.columns.items() for other in (name, *others)}
 
     def score(self, header: Sequence[object]) -> int:
         return len(set(self.match(header)) - {None})
