@@ -119,7 +119,7 @@ def _print_areas(model: Model, belief: Floats, when: str) -> None:
     order = np.argsort(-belief / metres)
     half, most = np.cumsum(metres[order])[np.searchsorted(np.cumsum(belief[order]), [0.5, 0.9])] / 1000
     total = metres.sum() / 1000
-    print(f"\nOf {total:,.1f} km of road, {half:,.2f} km hold 50% and {most:,.2f} km hold 90%")
+    print(f"\nOf {total:,.1f} km of road, {half:,.4g} km hold 50% and {most:,.4g} km hold 90%")
 
 
 def _print_rounds(model: Model, beliefs: xr.Dataset) -> None:
