@@ -13,7 +13,7 @@ from inference.tensors import node_index
 from model.arrays import Floats, owners
 from model.errors import InputError
 from model.graph import Graph
-from model.io.graph_files import GraphSource, as_graph
+from model.io.graph_files import GraphSource, read_graph
 from model.nodes import NodeFinder
 from model.sensors import SensorOptions, as_sensor
 
@@ -51,7 +51,7 @@ def survey_information(
     labels = belief["node"].values.tolist()
     if graph is None and sensor.get("range"):
         raise InputError("a survey with a range needs the graph, as graph=")
-    nodes = Graph(labels, []) if graph is None else as_graph(graph)
+    nodes = Graph(labels, []) if graph is None else read_graph(graph)
     if len(labels) != len(nodes):
         raise InputError(f"the belief has {len(labels):,} nodes; expected the graph's {len(nodes):,}")
     find = NodeFinder(nodes).require

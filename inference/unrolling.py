@@ -26,6 +26,7 @@ from model.vectors import RoundVectors, as_likelihoods
 
 MAX_HISTORY = 500_000_000  # rounds × states that may be held in memory
 MAX_WORK = 100_000_000_000  # rounds × states in all
+MAX_TIMED_WORK = 20_000_000_000  # less by the clock, where one slip in a date adds a year
 
 NO_FIT = "its likelihood is 0 wherever the target could be"
 
@@ -43,7 +44,8 @@ class Unrolled:
             raise InputError(
                 f"{log.places.source}: this target reacts to the observer; expected an agent column"
             )
-        self._refuse_above(MAX_WORK, self.motion.states * self.motion.substeps, "")
+        most = MAX_WORK if log.clock is None else MAX_TIMED_WORK
+        self._refuse_above(most, self.motion.states * self.motion.substeps, "")
         self.prior = model.prior(log.agent_at(0))
         rounds, self.vectors = vectors or RoundVectors(np.empty(0, np.int64), np.empty((0, len(model.graph))))
         self.vector_step = rounds - log.first_round

@@ -15,7 +15,7 @@ import numpy as np
 from model.arrays import Floats
 from model.errors import InputError, check_probability
 from model.io.gpx import read_tracks
-from model.io.graph_files import GraphSource, as_graph
+from model.io.graph_files import GraphSource, read_graph
 from model.io.logs import Log, read_log
 from model.io.text import FilePath
 from model.io.timeline import Timing
@@ -53,7 +53,7 @@ class ModelOptions(TypedDict, total=False):
     until: Time | None
     time_zone: str | None  # that of the times which name none
     walked: FilePath | list[FilePath] | None  # GPX tracks of searchers who found nothing
-    graph_format: str | None  # this and the rest say how to read the map; see `as_graph`
+    graph_format: str | None  # this and the rest say how to read the map; see `read_graph`
     length: str | None
     ignore_lengths: bool
     one_way: str | None
@@ -89,11 +89,13 @@ class Model:
             None if zone is None else as_zone(zone),
         )
         self.walked = [walked] if isinstance(walked, str | PathLike) else list(walked or [])
-        self.map = as_graph(graph, **{key: value for key, value in dict(options).items() if key in _READING})  # type: ignore[arg-type]
+        self.map = read_graph(
+            graph, **{key: value for key, value in dict(options).items() if key in _READING}
+        )  # type: ignore[arg-type]
         if options.get("transition") is None and self.map.roads.length is None:
             self.map.require_connected(str(graph) if isinstance(graph, str | PathLike) else "the graph")
         self.motion = self._motion(TARGETS[target], distraction)
-        self.graph = self.motion.graph if hasattr(self.motion, "metres") else self.map
+        self.graph = self.map if self.motion.metres is None else self.motion.graph
         self.finder = NodeFinder(self.graph)
         misses = options.get("false_negative", 0.0)
         self.sensor = as_sensor(
@@ -104,11 +106,21 @@ class Model:
             false_positive=options.get("false_positive", 0.0),
         )
         self.start = None if start is None else self._belief(start)  # over the nodes
-        # The description that stored files carry.
-        self.attributes = _described(graph, options) | {"target": target, "distraction": distraction}
-        self.attributes |= {"transition": self.motion.name, **self.sensor.attributes}
-        self.attributes |= {} if isinstance(misses, Real) else {"false_negative": source_name(misses)}
-        self.attributes |= {"walked": ", ".join(map(str, self.walked))} if self.walked else {}
+        self.attributes = self._description(graph, target, distraction)
+
+    def _description(self, graph: GraphSource, target: str, distraction: float) -> dict[str, Any]:
+        """The attributes that stored files carry."""
+        given = {key: value for key, value in self._options.items() if value is not None}
+        found = {"graph": source_name(graph), "target": target, "distraction": distraction}
+        found |= {"transition": self.motion.name, **self.sensor.attributes}
+        if not isinstance(given.get("false_negative", 0), Real):
+            found["false_negative"] = source_name(given["false_negative"])
+        found |= {"walked": ", ".join(map(str, self.walked))} if self.walked else {}
+        found |= {key: source_name(given[key]) for key in ("start", "nodes_file") if key in given}
+        for key in ("speed", "turn_time", "round_length", "since", "until", "time_zone", *_READING[:-1]):
+            if value := given.get(key):
+                found[key] = float(value) if isinstance(value, Real) else str(value)
+        return found
 
     def but(self, **changes: Unpack[ModelOptions]) -> Model:
         """A model on the same map, with some keywords changed."""
@@ -127,14 +139,15 @@ class Model:
         """How much road each node stands for, if the map has lengths."""
         ends, length = self.graph.roads.ends, self.graph.roads.length
         if length is None or self.graph is not self.map:
-            return getattr(self.motion, "metres", None)
+            return self.motion.metres
         return np.asarray(np.bincount(ends.ravel(), length.repeat(2) / 2, len(self.graph)), float)
 
     def prior(self, agent: int = -1) -> Floats:
         """The belief over hidden states before any evidence, with the observer on this position, if any."""
         belief = self.start
         if belief is None:  # on cut roads, every metre is as likely
-            weights = (np.arange(len(self.graph)) != agent) * getattr(self.motion, "metres", 1.0)
+            weights = np.ones(len(self.graph)) if self.motion.metres is None else self.motion.metres
+            weights = weights * (np.arange(len(self.graph)) != agent)
             belief = weights / (weights.sum() or 1)
         return self.motion.on_states(belief)
 
@@ -189,18 +202,19 @@ class Model:
                     "`speed=` and `turn_time=` need the edges' lengths: name their column with `length=`, "
                     "and do not ignore them"
                 )
-            if not named or named[0] == "still":
+            if not named or named.name == "still":
                 warnings.warn(
                     "`speed=` and `turn_time=` are not used by this motion, only by walk", stacklevel=2
                 )
-        if hasattr(transition, "metres") and transition.graph.labels[: len(self.map)] == self.map.labels:
+        cut = isinstance(transition, Motion) and transition.metres is not None
+        if cut and transition.graph.labels[: len(self.map)] == self.map.labels:
             return cast(Motion, transition)
         if not (measured and named):
             return as_motion(self.map, transition, distraction=distraction)
         from model.roads.motions import road_motion
 
         turn_seconds = as_seconds("`turn_time=`", TURN_TIME if turn_time is None else turn_time)
-        return road_motion(self.map, *named, speed, turn_seconds, self.round_length)
+        return road_motion(self.map, named, speed, turn_seconds, self.round_length)
 
 
 ModelSource: TypeAlias = "GraphSource | Model"

@@ -97,13 +97,6 @@ class Graph:
             reverse=np.searchsorted(codes, far * size + near).astype(np.uint32),
         )
 
-    @classmethod
-    def from_networkx(cls, graph: networkx.Graph) -> Graph:
-        if graph.is_directed():
-            raise InputError("the graph is directed; expected an undirected graph")
-        position = {label: index for index, label in enumerate(graph)}
-        return cls(list(position), [(position[a], position[b]) for a, b in graph.edges()])
-
     def to_networkx(self) -> networkx.Graph:
         import networkx
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -64,9 +64,9 @@ def as_motion(
     distraction: that of `pursue`, unless its own option says otherwise.
     nodes: for a matrix, or a function's, over more hidden states than nodes: the node that each lies on.
     """
-    from model.io.graph_files import as_graph
+    from model.io.graph_files import read_graph
 
-    graph = graph if isinstance(graph, Graph) else as_graph(graph)
+    graph = graph if isinstance(graph, Graph) else read_graph(graph)
     check_count("the number of nodes", len(graph))
     if isinstance(transition, Motion):
         if transition.graph.labels != graph.labels:
@@ -75,15 +75,24 @@ def as_motion(
     if named := parse_motion(transition):
         name, options = named
         defaults = {"distraction": check_probability("distraction", distraction)} if name == "pursue" else {}
-        spelling = "+".join([name, *(f"{key}={value:.15g}" for key, value in options.items())])
-        return MOTIONS[name](graph, spelling, **defaults | options)
+        return MOTIONS[name](graph, str(named), **defaults | options)
     states = _States(graph, nodes)
     if callable(transition):
         return _Function(states, transition)
     return Motion(graph, source_name(transition), states.read(transition), states.node)
 
 
-def parse_motion(transition: Any) -> tuple[str, dict[str, float]] | None:
+class Named(NamedTuple):
+    """A motion's name and options."""
+
+    name: str
+    options: dict[str, float]
+
+    def __str__(self) -> str:
+        return "+".join([self.name, *(f"{key}={value:.15g}" for key, value in self.options.items())])
+
+
+def parse_motion(transition: Any) -> Named | None:
     """The name and options in text such as "pursue+stay=0.2". None for a file, or for any other object."""
     if not isinstance(transition, str):
         return None
@@ -94,7 +103,7 @@ def parse_motion(transition: Any) -> tuple[str, dict[str, float]] | None:
         if os.path.exists(transition) or os.path.splitext(transition)[1][1:].isalpha():
             return None
         raise InputError(f"no motion or file is called {transition!r}; the motions are {', '.join(MOTIONS)}")
-    known, options = list(inspect.signature(MOTIONS[name]).parameters)[2:], {}
+    known, options = list(MOTIONS[name].__kwdefaults__ or ()), {}
     for key, _, value in (map(str.strip, setting.partition("=")) for setting in settings):
         if key not in known or key in options:
             expected = f"at most one each of {', '.join(known)}" if known else "none"
@@ -105,7 +114,7 @@ def parse_motion(transition: Any) -> tuple[str, dict[str, float]] | None:
             raise InputError(
                 f"{transition}: {key} must be a probability from 0 to 1, not {value!r}"
             ) from None
-    return name, options
+    return Named(name, options)
 
 
 class WithVisits(Motion):
@@ -165,13 +174,7 @@ class _Function(Motion):
         super().__init__(states.graph, source_name(function), still(states.graph, "").moves, states.node)
         self._states, self._function = states, function
         self._checked: dict[Hashable, Motion] = {}  # small matrices, by their contents
-        parameters = list(inspect.signature(function).parameters.values())
-        required = [one for one in parameters if one.default is one.empty and one.kind < one.VAR_POSITIONAL]
-        self.varies = (
-            len(required) != 1
-            or "round" in required[0].name
-            or "agent" in [one.name for one in parameters[1:]]
-        )
+        self.varies = _takes_round(function)
 
     def rows(self, agent: int = -1, round: int = 0) -> CSR:
         return self._motion(agent, round).rows(agent, round)
@@ -207,3 +210,23 @@ class _Function(Motion):
         if key is not None and len(self._checked) < 256:
             self._checked[key] = motion
         return motion
+
+
+def _takes_round(function: Callable[..., Any]) -> bool:
+    """Whether it is of (round, agent), not of (agent). A further argument may have a default."""
+    signature = inspect.signature(function)
+    required = [
+        one
+        for one in signature.parameters.values()
+        if one.default is one.empty and one.kind < one.VAR_POSITIONAL
+    ]
+    takes_round = (
+        len(required) != 1 or required[0].name == "round" or "agent" in list(signature.parameters)[1:]
+    )
+    try:
+        signature.bind(*[None] * (1 + takes_round))
+    except TypeError:
+        raise InputError(
+            f"a motion's function must take (agent) or (round, agent), not {signature}"
+        ) from None
+    return takes_round

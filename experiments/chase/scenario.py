@@ -23,7 +23,7 @@ from model.chase.ring import check_ring, ring_with_chords
 from model.chase.rules import MAX_NODES, Rules
 from model.errors import InputError, check_count
 from model.graph import Graph
-from model.io.graph_files import as_graph
+from model.io.graph_files import read_graph
 from model.motions import parse_motion
 from model.nodes import NodeFinder
 from model.random import new_stream
@@ -82,7 +82,7 @@ class Scenario:
         if graph is None:
             return cls().but(**options)
         file = str(graph) if isinstance(graph, str | PathLike) else None
-        own = as_graph(graph, **reading)
+        own = read_graph(graph, **reading)
         if own.roads.length is not None or own.roads.one_way.any():
             ignored = "`ignore_lengths=True`" if own.roads.length is not None else "`one_way='ignore'`"
             raise InputError(

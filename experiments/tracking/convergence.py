@@ -14,7 +14,7 @@ from inference.tracking import track
 from model.chase.ring import ring_with_chords
 from model.description import ModelOptions
 from model.errors import InputError, check_count
-from model.io.graph_files import GraphSource, as_graph
+from model.io.graph_files import GraphSource, read_graph
 
 
 def particle_error(
@@ -40,7 +40,7 @@ def particle_error(
         raise InputError("expected at least one number of particles")
     check_count("--games", games, 1, 100_000)
     check_count("--seed", seed, 0, 2**32)
-    arena = ring_with_chords(seed=seed) if graph is None else as_graph(graph)
+    arena = ring_with_chords(seed=seed) if graph is None else read_graph(graph)
     model: ModelOptions = {
         "target": target,
         "false_negative": false_negative,

@@ -67,9 +67,6 @@ def read_graph(
     return graph
 
 
-as_graph = read_graph
-
-
 def _adjusted(graph: Graph, ignore_lengths: bool, one_way: str | None, nodes_file: Any) -> Graph:
     roads, coordinates = graph.roads, graph.coordinates
     drop_lengths = ignore_lengths and roads.length is not None

@@ -10,12 +10,13 @@ from scipy import sparse
 from model.errors import InputError
 from model.graph import Graph
 from model.motion import CSC, CSR, Motion
+from model.motions import Named
 from model.roads.cutting import CutMap, cut_roads, finest_useful_cell
 from model.roads.walking import HeadingWalk, Pace, heading_walk, substeps
 
 
 class RoadMotion(Motion):
-    """A motion whose `graph` is a map with its roads cut. `metres` is how much road each node stands for."""
+    """A motion whose `graph` is a map with its roads cut."""
 
     def __init__(self, cut: CutMap, name: str, walk: HeadingWalk, substeps: int) -> None:
         order = np.argsort(walk.node, kind="stable")
@@ -33,19 +34,18 @@ class RoadMotion(Motion):
 
 def road_motion(
     graph: Graph,
-    name: str,
-    options: dict[str, float],
+    named: Named,
     speed: float | None,
     turn_time: float,
     round_length: float | None,
 ) -> RoadMotion:
     """`speed` is in km/h, and the times are in seconds."""
-    spelling = "+".join([name, *(f"{key}={value:.15g}" for key, value in options.items())])
+    name, options = named
     if name == "still":
         cut = cut_roads(graph, finest_useful_cell(graph))
         size = len(cut.graph)
         stays = HeadingWalk(sparse.eye_array(size, format="csr"), np.arange(size), np.ones(size))
-        return RoadMotion(cut, spelling, stays, 1)
+        return RoadMotion(cut, str(named), stays, 1)
     if name != "walk":
         raise InputError(
             f"{name} takes one edge a round, but this map has lengths; add `ignore_lengths=True`"
@@ -62,7 +62,7 @@ def road_motion(
     pace = Pace(speed / 3.6, turn_time, options.get("stay", 0.0), round_length)
     count = substeps(graph, pace)
     cut = cut_roads(graph, pace.speed * round_length / count)
-    return RoadMotion(cut, spelling, heading_walk(cut.cells, pace, round_length / count), count)
+    return RoadMotion(cut, str(named), heading_walk(cut.cells, pace, round_length / count), count)
 
 
 def _arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

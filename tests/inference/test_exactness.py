@@ -28,7 +28,7 @@ from inference import (
 )
 from inference.forward import LOG_SUM, predict, update
 from inference.hmm import forward
-from model.graph import Graph
+from model.io.graph_files import read_graph
 from model.motion import CSR, as_matrix, by_columns, lazy_walk
 from tests.inference.oracles import cases, marginal
 from tests.strategies import connected_graphs, pursue_matrix, walk_matrix
@@ -68,7 +68,7 @@ def test_the_motion_models_follow_their_definitions(graph, distraction, data):
 @given(connected_graphs(), st.integers(0, 99))
 def test_the_forward_steps_are_the_textbook_s(graph, seed):
     belief, likelihood = np.random.default_rng(seed).dirichlet(np.ones(len(graph)), 2)
-    transition = by_columns(lazy_walk(Graph.from_networkx(graph)))
+    transition = by_columns(lazy_walk(read_graph(graph)))
     close(as_matrix(CSR(*transition)).T, walk_matrix(graph))
     found, expected = np.empty(len(graph)), belief @ walk_matrix(graph)
     predict(transition, belief, found)

@@ -33,7 +33,7 @@ def read_cache(cache, agent, distance, found):
             elif layout == 2:
                 start, other, probability = columns_at(cache, agent, distance)
             for entry in range(start[state], start[state + 1]):
-                found[layout, state, other[entry]] = probability[entry]
+                found[layout, state, other[entry]] += probability[entry]
 
 
 @settings(max_examples=100)
@@ -131,6 +131,8 @@ def test_kernels_refuse_a_motion_that_reads_the_round(function):
         ({"transition": "walk+stay"}, "stay must be a probability"),
         ({"transition": "absent.csv"}, "absent.csv: cannot be read"),
         ({"transition": np.eye(3) / 2}, "from node a sum to 0.5"),
+        ({"transition": lambda: np.eye(3)}, r"must take \(agent\) or \(round, agent\)"),
+        ({"transition": lambda round: np.eye(3)}, r"not \(round\)"),
         ({"sensor": np.ones((3, 2))}, r"shape \(3, 2\); expected \(3, 3, reports\)"),
         ({"sensor": np.ones((3, 3, 2))}, "survey of node a with the target on node a sum to 2"),
         ({"sensor": np.ones((3, 3, 1)), "range": 1}, "leave out the range"),

@@ -6,7 +6,7 @@ import networkx as nx
 import pytest
 
 from model.errors import InputError
-from model.io.graph_files import as_graph, read_graph
+from model.io.graph_files import read_graph
 
 EDGES = [[1, 2], [1, 10], [2, 3], [2, 10], [3, 10]]
 
@@ -130,7 +130,7 @@ def test_the_option_settles_a_row_of_three(read):
 
 
 def test_a_networkx_graph_keeps_its_labels_and_order():
-    assert as_graph(nx.path_graph([(1, 1), "b", 0])).labels == ((1, 1), "b", 0)
+    assert read_graph(nx.path_graph([(1, 1), "b", 0])).labels == ((1, 1), "b", 0)
 
 
 def test_plain_text_needs_no_networkx(tmp_path):
@@ -141,4 +141,4 @@ def test_plain_text_needs_no_networkx(tmp_path):
 
 def test_a_networkx_graphs_weights_are_not_ignored_in_silence():
     with pytest.warns(UserWarning, match="weights are ignored"):
-        assert len(as_graph(nx.karate_club_graph()).edges) == 78
+        assert len(read_graph(nx.karate_club_graph()).edges) == 78

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from model.errors import InputError
-from model.graph import Graph
+from model.io.graph_files import read_graph
 from model.io.logs import read_log
 
-GRAPH = Graph.from_networkx(nx.cycle_graph(range(1, 31)))
+GRAPH = read_graph(nx.cycle_graph(range(1, 31)))
 HEADER = "round,agent,survey,found\n"
 CLEAN = HEADER + "1,4,17,no\n2,5,22,no\n2,5,23,yes\n4,6,,\n"
 
@@ -61,7 +61,7 @@ def test_data_frames_read_the_same_whatever_their_types():
 
 
 def test_a_label_beats_any_other_reading_of_it(read):
-    graph = Graph.from_networkx(nx.path_graph(["NA", "a", "A", "07", "7", (0, 1), "Hall"]))
+    graph = read_graph(nx.path_graph(["NA", "a", "A", "07", "7", (0, 1), "Hall"]))
     log = read('round,survey,found\n1,NA,no\n1,A,no\n1,7,no\n1,"(0, 1)",no\n1,hall,no', graph)
     assert log.surveys.node.tolist() == [0, 2, 4, 5, 6]
 

@@ -7,10 +7,11 @@ import xarray as xr
 
 from model.errors import InputError
 from model.graph import Graph
+from model.io.graph_files import read_graph
 from model.io.matrices import read_moves
 from model.motion import as_matrix
 
-GRAPH = Graph.from_networkx(nx.path_graph("abc"))
+GRAPH = read_graph(nx.path_graph("abc"))
 MATRIX = np.array([[0.25, 0.75, 0], [0, 0, 1], [0.5, 0, 0.5]])
 LABELLED = xr.DataArray(MATRIX, {"source": list("abc"), "destination": list("abc")})
 DIGRAPH = nx.from_pandas_adjacency(LABELLED.to_pandas(), nx.DiGraph)

@@ -2,11 +2,11 @@ import networkx as nx
 import pytest
 
 from model.errors import InputError
-from model.io.graph_files import as_graph
+from model.io.graph_files import read_graph
 from model.io.node_values import read_node_values
 from model.nodes import whole_number
 
-GRAPH = as_graph(nx.path_graph("abc"))
+GRAPH = read_graph(nx.path_graph("abc"))
 
 
 def read(tmp_path, text):

@@ -10,7 +10,7 @@ from agents.chase import referee
 from experiments import chase
 from model.chase.game import PREY, new_arena
 from model.chase.rules import Rules
-from model.graph import Graph
+from model.io.graph_files import read_graph
 from model.random import new_stream
 from tests.agents.chase import oracles
 from tests.strategies import connected_graphs
@@ -73,7 +73,7 @@ def test_the_filter_agrees_with_the_rules_and_with_no_known_mistake(mistake):
 def tracked(graph, script, drone):
     """Both beliefs after a script of (surveys, move) rounds, in which the agent starts on its first move."""
     rules = Rules(hidden="both", false_negative=drone[0], false_positive=drone[1])
-    core = Graph.from_networkx(graph)
+    core = read_graph(graph)
     match = referee.new_match(new_arena(core, rules), new_stream(0))
     beliefs = match.beliefs
     beliefs.seen[2] = core.position[script[0][1]]
@@ -152,9 +152,7 @@ def test_a_belief_is_right_after_some_of_its_nodes_have_underflowed():
 
 
 def test_impossible_evidence_restarts_from_uniform():
-    match = referee.new_match(
-        new_arena(Graph.from_networkx(nx.path_graph(5)), Rules(hidden="both")), new_stream(0)
-    )
+    match = referee.new_match(new_arena(read_graph(nx.path_graph(5)), Rules(hidden="both")), new_stream(0))
     match.beliefs.seen[2] = 0
     tracker.see(match.arena, match.beliefs, PREY, 3)
     tracker.observe_survey(match.arena, match.beliefs, PREY, 3, 0)

@@ -8,7 +8,7 @@ from scipy.stats import chisquare
 from model.chase import game
 from model.chase.rules import Rules
 from model.compiled import kernel
-from model.graph import Graph
+from model.io.graph_files import read_graph
 from model.motion import Motion, csr_from_entries
 from model.random import new_stream
 from tests.agents.chase.oracles import cases
@@ -17,7 +17,7 @@ DRAWS = 20_000
 
 
 def table(graph, **rules):
-    return game.new_arena(Graph.from_networkx(graph), Rules(**rules)), game.new_truth()
+    return game.new_arena(read_graph(graph), Rules(**rules)), game.new_truth()
 
 
 @kernel
@@ -49,7 +49,7 @@ def test_the_animals_move_independently_as_their_matrices_say_and_reports_follow
 
 
 def test_a_nodes_first_state_follows_the_motions_shares():
-    graph = Graph.from_networkx(nx.path_graph(2))
+    graph = read_graph(nx.path_graph(2))
     stays = csr_from_entries(4, range(4), range(4), np.ones(4))
     motion = Motion(graph, "own", stays, np.array([0, 0, 0, 1]), np.array([0.3, 0, 0.7, 1]))
     arena, truth, counts = game.new_arena(graph, Rules(prey=motion)), game.new_truth(), np.zeros(4)
