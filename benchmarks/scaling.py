@@ -1,48 +1,71 @@
-"""What more cores give, and what a task costs to hand out. It needs an otherwise idle machine.
+"""What more cores give, and how many one client can feed. The speed-ups need an otherwise idle machine.
 
-python -m benchmarks.scaling
+python -m benchmarks.scaling [--no-speed-ups]
 """
 
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
 
+import psutil
 from distributed import LocalCluster
 
 from benchmarks.chase import Hunter
 from experiments import capture, chase
 from experiments.cli.console import print_table
+from experiments.runner.hosting import Compute
+from experiments.runner.parallel import run_tasks
 
-# Each takes a size, and makes this many tasks for each unit of it.
-JOBS: dict[str, tuple[Callable[..., object], int, int]] = {
-    "Agents 1 to 8": (lambda size, **where: chase.run(graphs=size, **where), 300, 1),
-    "planner, four settings": (lambda size, **where: chase.run("planner", graphs=size, **where), 40, 1),
-    "a Python agent": (lambda size, **where: chase.run(Hunter, hidden="both", graphs=size, **where), 100, 1),
-    "tournament": (lambda size, **where: capture.tournament("astar,hybrid,mdp", size, **where), 150, 3),
+# Each takes a size, and this one is about 40 seconds of work.
+JOBS: dict[str, tuple[Callable[..., object], int]] = {
+    "Agents 1 to 8": (lambda size, **where: chase.run(graphs=size, **where), 600),
+    "planner, four settings": (lambda size, **where: chase.run("planner", graphs=size, **where), 40),
+    "a Python agent": (lambda size, **where: chase.run(Hunter, hidden="both", graphs=size, **where), 120),
+    "tournament": (lambda size, **where: capture.tournament("astar,hybrid,mdp", size, **where), 200),
 }
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
 
 
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
+def workers_cpu() -> float:
+    return sum(sum(child.cpu_times()[:4]) for child in psutil.Process().children(recursive=True))
+
+
+def measure(work: Callable[[], object]) -> tuple[float, float, float]:
+    """Seconds by the clock, and the CPU time of this process (the client and scheduler) and the workers."""
+    before = time.perf_counter(), time.process_time(), workers_cpu()
     work()
-    return time.perf_counter() - began
+    return time.perf_counter() - before[0], time.process_time() - before[1], workers_cpu() - before[2]
 
 
-def main() -> None:
+def real_jobs(speed_ups: bool) -> None:
     rows = []
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
-        places = [{"workers": 1}, {"workers": 2}, {"scheduler": cluster.scheduler_address}]
-        for name, (job, size, tasks) in JOBS.items():
-            job(4, **places[0]), job(4, **places[2])  # loads the compiled code
-            one, two = (seconds(partial(job, size, **place)) for place in places[:2])
-            began = time.process_time()  # this process is both the client and the scheduler
-            remote = seconds(partial(job, size, **places[2]))
-            handling = time.process_time() - began
-            each = (f"{1000 * total / (size * tasks):.1f}" for total in (one, handling))
-            rows.append([name, f"{one:.1f}", f"{one / two:.2f}×", f"{one / remote:.2f}×", *each])
-    print_table(["job", "one core, s", "two cores", "two Dask workers", "ms a task", "ms to hand out"], rows)
+    with LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
+        for name, (job, size) in JOBS.items():
+            job(4, scheduler=cluster.scheduler_address)  # loads the compiled code
+            remote, handling, work = measure(partial(job, size, scheduler=cluster.scheduler_address))
+            idle, upkeep, _ = measure(partial(time.sleep, 10))
+            net = handling - upkeep * remote / idle
+            rows.append([name, f"{work:.1f}", f"{handling:.2f}", f"{net:.3f}", f"{work / net:,.0f}"])
+            if speed_ups:
+                one, two = (measure(partial(job, size, workers=workers))[0] for workers in (1, 2))
+                rows[-1] += [f"{one / two:.2f}×", f"{one / remote:.2f}×"]
+    header = ["job", "work, s", "handing out, s", "less idle upkeep", "cores fed"]
+    print_table(header + ["two cores", "two Dask workers"] * speed_ups, rows)
+
+
+def sleeping_threads(threads: int = 200, task: float = 0.03, seconds: float = 60) -> None:
+    """Tasks that only sleep let this machine stand in for a large cluster."""
+    count = int(threads * seconds / task)
+    with LocalCluster(n_workers=2, threads_per_worker=threads // 2, **LOOPBACK) as cluster:
+        tasks = run_tasks(time.sleep, [task] * count, count, Compute(scheduler=cluster.scheduler_address))
+        wall, handling, _ = measure(lambda: sum(1 for _ in tasks))
+    print(
+        f"{count:,} tasks that sleep {1000 * task:g} ms kept {count * task / wall:.0f} of {threads} threads "
+        f"busy, and the client and scheduler {handling / wall:.0%} busy"
+    )
 
 
 if __name__ == "__main__":
-    main()
+    real_jobs("--no-speed-ups" not in sys.argv)
+    sleeping_threads()

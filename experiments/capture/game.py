@@ -58,9 +58,9 @@ class Conditions:
 def read_options(options: GameOptions, scheduler: str | None = None) -> tuple[Conditions, Compute]:
     if unknown := options.keys() - GameOptions.__annotations__:
         raise InputError(f"unknown option {min(unknown)}")
-    get = options.get
-    conditions = Conditions(get("rules", "fixed"), get("moves", MOVES), get("time_limits", False))
-    compute = Compute(get("workers"), scheduler, get("patience", PATIENCE))
+    rules, moves = options.get("rules", "fixed"), options.get("moves", MOVES)
+    conditions = Conditions(rules, moves, options.get("time_limits", False))
+    compute = Compute(options.get("workers"), scheduler, options.get("patience", PATIENCE))
     return conditions, replace(compute, patience=max(compute.patience, SET_UP * conditions.time_limits))
 
 

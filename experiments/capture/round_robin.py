@@ -94,8 +94,8 @@ def tournament(
     return Study(
         parameters=parameters,
         tasks=(
-            _Fixture(*pair[:: -1 if (maze * games + game) % 2 else 1], maze, game)
-            for maze, pair, game in product(range(len(mazes)), pairs, range(games))
+            _Fixture(b, a, maze, game) if (maze * games + game) % 2 else _Fixture(a, b, maze, game)
+            for maze, (a, b), game in product(range(len(mazes)), pairs, range(games))
         ),
         count=count,
         play=league.play,

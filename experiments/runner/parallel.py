@@ -119,7 +119,7 @@ class Pool(ExitStack):
         self.callback(job.close)
         if self._cores > 1:
             threads = ThreadPoolExecutor(self._cores)
-            self._submit, self._seconds = partial(threads.submit, job.run), _LOCAL_SECONDS
+            self._submit, self._seconds = lambda *batch: threads.submit(job.run, *batch), _LOCAL_SECONDS
             self.callback(threads.shutdown)
             self.callback(job.close)  # first, so that no thread has a task to finish
             self.callback(threads.shutdown, wait=False, cancel_futures=True)
