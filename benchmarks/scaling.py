@@ -62,7 +62,7 @@ def sleeping_threads(threads: int = 200, task: float = 0.03, seconds: float = 60
         wall, handling, _ = measure(lambda: sum(1 for _ in tasks))
     print(
         f"{count:,} tasks that sleep {1000 * task:g} ms kept {count * task / wall:.0f} of {threads} threads "
-        f"busy, and the client and scheduler {handling / wall:.0%} busy"
+        f"busy; by their CPU time, the client and scheduler could feed {count * task / handling:.0f}"
     )
 
 

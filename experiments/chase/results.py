@@ -74,9 +74,10 @@ def as_dataset(experiment: Experiment, tally: Tally, scenario: int) -> xr.Datase
             outcome[at], length[at] = np.moveaxis(tally.each_game[scenario, :, index], -1, 0)
         each = *_CELL, "graph", "game"
         results["outcome"], results["rounds"] = (
-            (each, np.array([*OUTCOMES, ""], object)[outcome]),
+            (each, np.array([*OUTCOMES, ""])[outcome]),
             (each, length),
         )
+        results["outcome"].encoding = {"dtype": "S1", "zlib": True}  # or each word takes 40 bytes on disk
         results["game"] = np.arange(experiment.games)
     return results
 

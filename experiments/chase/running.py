@@ -21,7 +21,7 @@ from experiments.runner.study import Study, StudyOptions, leave_out, split_study
 from model.errors import InputError, check_count
 from model.nodes import node_coordinate
 
-MAX_KEPT_GAMES = 20_000_000  # with `per_game`, for all agents together
+MAX_KEPT_GAMES = 10_000_000  # with `per_game`, for all agents together
 VARIABLE = (
     "distraction",
     "false_negative",

@@ -80,5 +80,6 @@ def world(
 def many_games(
     graphs: Annotated[int, Option(help="Generated graphs.")] = 100,
     games: Annotated[int, Option(help="Games on each graph.")] = 1000,
+    per_game: Annotated[bool, Option("--per-game", help="Store each game's outcome and length too.")] = False,
 ) -> None:
     """How much to play."""

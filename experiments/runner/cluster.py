@@ -66,4 +66,4 @@ class Cluster(ExitStack):
 
     def _close(self) -> None:
         with suppress(OSError, CancelledError):
-            self._client.close(timeout=_ASK_EVERY)
+            self._client.close(timeout=TIMEOUT)

@@ -134,7 +134,7 @@ class Pool(ExitStack):
         batches, self._left = self._hand_out(tasks, journal), count
         with progress(count) as advance:
             while True:
-                window = 4 * self._workers if self._seconds else 1
+                window = self._workers * (3 if self._cost else 1) if self._seconds else 1
                 pending.extend(islice(batches, max(0, window - len(pending))))
                 if not pending:
                     return

@@ -123,13 +123,12 @@ class Plugin:
 
 def constructor(maker: partial[Any]) -> Callable[[Any, Any], Any]:
     """A function of (world, rng). A class that needs neither may leave out `__init__`, or those arguments."""
-    parameters = inspect.signature(maker.func.__init__).parameters.values()  # type: ignore[misc]
-    free = [each for each in parameters if each.kind < each.KEYWORD_ONLY and each.name not in maker.keywords]
-    ready = free[1 + len(maker.args) :]
-    optional = ready and ready[0].default is not ready[0].empty and ready[0].name != "world"
-    if ready and not optional and maker.func.__init__ is not object.__init__:  # type: ignore[misc]
-        return maker
-    return lambda world, rng: maker()
+    init = maker.func.__init__  # type: ignore[misc]
+    places = [each for each in inspect.signature(init).parameters.values() if each.kind < each.KEYWORD_ONLY]
+    free = [each for each in places[1 + len(maker.args) :] if each.name not in maker.keywords]
+    # A parameter with a default is an option, unless it is the first of two that default to None.
+    wanted = free and (free[0].default is free[0].empty or (free[0].default is None and len(free) > 1))
+    return maker if wanted and init is not object.__init__ else lambda world, rng: maker()
 
 
 def all_given(plugins: Iterable[Plugin | None]) -> bool:

@@ -121,7 +121,7 @@ class Study:
             if not (differing := [key for key in sample if not agrees[key]]):
                 return
             suspects = Counter(agent for key in differing for agent in self._users_in(key))
-            if self.versions is None or not suspects or folder.unfinished:
+            if self.versions is None or not suspects:
                 cause = f"{' or '.join(suspects) or 'the code'} or what it reads has changed"
                 folder.refuse(f"finished games that now play differently: {cause}, or ignores the seed")
             [(changed, _)] = suspects.most_common(1)

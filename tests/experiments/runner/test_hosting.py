@@ -99,7 +99,7 @@ def test_an_option_that_the_class_lacks_is_named():
 
 def test_partials_of_one_class_are_told_apart_and_need_no_world():
     class Fixed:
-        def __init__(self, place=0):
+        def __init__(self, place=0, unused=0):
             self.place = place
 
         def move(self, view):
