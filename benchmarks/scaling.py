@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+import dask
 import psutil
 from distributed import LocalCluster
 
@@ -23,6 +24,14 @@ JOBS: dict[str, tuple[Callable[..., object], int]] = {
     "planner, four settings": (lambda size, **where: chase.run("planner", graphs=size, **where), 40),
     "a Python agent": (lambda size, **where: chase.run(Hunter, hidden="both", graphs=size, **where), 120),
     "tournament": (lambda size, **where: capture.tournament("astar,hybrid,mdp", size, **where), 200),
+}
+# Dask's watch on itself takes 3% of a core, however large the run. With two workers it would be all we saw.
+QUIET = {
+    "distributed.admin.tick.interval": "2s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.worker.memory.monitor-interval": "10s",
+    "distributed.worker.profile.enabled": False,
 }
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
 
@@ -40,17 +49,15 @@ def measure(work: Callable[[], object]) -> tuple[float, float, float]:
 
 def real_jobs(speed_ups: bool) -> None:
     rows = []
-    with LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
+    with dask.config.set(QUIET), LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
         for name, (job, size) in JOBS.items():
             job(4, scheduler=cluster.scheduler_address)  # loads the compiled code
             remote, handling, work = measure(partial(job, size, scheduler=cluster.scheduler_address))
-            idle, upkeep, _ = measure(partial(time.sleep, 10))
-            net = handling - upkeep * remote / idle
-            rows.append([name, f"{work:.1f}", f"{handling:.2f}", f"{net:.3f}", f"{work / net:,.0f}"])
+            rows.append([name, f"{work:.1f}", f"{handling:.2f}", f"{work / handling:,.0f}"])
             if speed_ups:
                 one, two = (measure(partial(job, size, workers=workers))[0] for workers in (1, 2))
                 rows[-1] += [f"{one / two:.2f}×", f"{one / remote:.2f}×"]
-    header = ["job", "work, s", "handing out, s", "less idle upkeep", "cores fed"]
+    header = ["job", "work, s", "handing out, s", "cores fed"]
     print_table(header + ["two cores", "two Dask workers"] * speed_ups, rows)
 
 

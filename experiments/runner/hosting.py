@@ -38,7 +38,7 @@ class Compute:
             raise InputError(f"--patience must be a positive number of seconds, not {self.patience!r}")
 
     def beside(self, plugins: Sequence[Plugin | None]) -> "Compute":
-        """For a call that is not a study: a class passed in Python plays where it lives, unless told not to."""
+        """Outside a study, a class passed in Python plays where it lives, unless told not to."""
         stays = any(plugins) and all_given(plugins) and self.workers is None
         return Compute(1, self.scheduler, self.patience) if stays else self
 
