@@ -15,7 +15,7 @@ from experiments.capture.clock import SET_UP, Clock
 from experiments.capture.entrants import Entrant, UserTeam, plugins_of
 from experiments.runner.hosting import Compute
 from experiments.runner.seeding import seed_generators
-from experiments.runner.watchdog import PATIENCE, AgentFault, blame, guard
+from experiments.runner.watchdog import PATIENCE, guard
 from model.capture.layouts import load_maze
 from model.capture.maze import MAX_MOVES, MOVES, Maze, check_rules
 from model.capture.referee import Referee
@@ -113,10 +113,7 @@ def check_loads(entrant: Entrant) -> None:
     if isinstance(entrant, UserTeam):
         spec = entrant.load()
         if entrant.is_contest_file:
-            try:
-                guard(entrant.name, loading=True)(spec.options.load, RED)
-            except AgentFault as error:
-                raise blame(error, f"{entrant.name}: failed to load: {error}") from error.__cause__
+            guard(entrant.name, loading=True)(spec.options.load, RED)
 
 
 class _Umpire:

@@ -68,7 +68,7 @@ def test_a_fault_in_a_game_is_a_forfeit_that_says_where(pursuit, tmp_path, sourc
         ("\nfrom util import Heap", "team.py", "cannot import name 'Heap' from 'util'"),
         ("class Mine: ...", "team.py", "write team.py:Class"),
         ("def createTeam(*_): ...", "team.py", "createTeam returned None"),
-        (UPF, "team.py+depth=2", "team.py+depth=2: failed to load: TypeError"),
+        (UPF, "team.py+depth=2", "error: team.py+depth=2 failed to load: TypeError"),
         (UPF, ".", "expected a team's file, such as team.py"),
     ],
 )
