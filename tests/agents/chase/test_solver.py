@@ -58,7 +58,7 @@ def test_an_agents_chain_equals_a_dense_oracle_and_the_simulator(case):
     assert drunk.win_probability == pytest.approx(wins, abs=1e-8)
     assert drunk.endless_probability == pytest.approx(1 - wins - losses, abs=1e-8)
     assert_rounds(drunk.expected_rounds, rounds)
-    played = chase.run("planner", hidden="none", games=4000, rounds=300, workers=1, **case.keywords)
+    played = chase.run("planner", hidden="none", games=4000, rounds=2000, workers=1, **case.keywords)
     assert played.win_rate.item() == pytest.approx(solved.win_probability, abs=0.03)
 
 
