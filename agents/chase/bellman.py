@@ -3,7 +3,7 @@
 A state is (the agent's node, the prey's hidden state, the predator's), and tables have those axes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -79,7 +79,8 @@ def sweep(problem: Problem, tolerance: float = 0.0, sweeps: int = 1) -> bool:
     """Back up every state in turn until no cost changes by more than `tolerance`; say if that came about."""
     nodes, *shape = problem.costs.before.shape
     scratch = np.empty(shape), np.empty(shape[::-1]), np.empty(max(shape))
-    return _sweep(_Workspace(problem, tolerance, np.ones(nodes, bool), *scratch), sweeps)
+    # numba is slow to find the type of a tuple that holds a record, so the arena goes by itself.
+    return _sweep(problem.arena, problem[1:], (tolerance, np.ones(nodes, bool), *scratch), sweeps)
 
 
 @jitable
@@ -166,5 +167,6 @@ _iterate = value_iteration(_backup)
 
 
 @kernel
-def _sweep(work: _Workspace, sweeps: int) -> bool:
+def _sweep(arena: Arena, problem: Any, workspace: Any, sweeps: int) -> bool:
+    work = _Workspace(Problem(arena, *problem), *workspace)
     return _iterate(work, len(work.stale), work.tolerance, sweeps)

@@ -80,15 +80,11 @@ class Interpreter:
         ]
 
     def view(self, round_number: int, agent: int, beliefs: Beliefs) -> View:
-        graph, now, states = (
-            self.graph,
-            beliefs.now,
-            (None, None) if beliefs.now is beliefs.state else beliefs.state,
-        )
-        prey, predator = (
-            Belief(graph, now[PREY], states[PREY]),
-            Belief(graph, now[PREDATOR], states[PREDATOR]),
-        )
+        graph, now, state = self.graph, beliefs.now, beliefs.state
+        if now is state:
+            prey, predator = Belief(graph, now[PREY]), Belief(graph, now[PREDATOR])
+        else:
+            prey, predator = (Belief(graph, now[animal], state[animal]) for animal in (PREY, PREDATOR))
         return View(round_number, graph.labels[agent], self.neighbours[agent], prey, predator)
 
     def surveyed(self, answer: Any) -> int:

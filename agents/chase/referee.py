@@ -4,6 +4,7 @@ Compiled agents, users' Python agents and the Gymnasium environment all play thr
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from model.arrays import Integers
 from model.chase import game as world
 from model.chase.game import AGENT, LOSS, NOWHERE, ONGOING, PREDATOR, PREY, TIMEOUT, WIN, Arena, Truth
 from model.compiled import jitable, kernel, specialised
+from model.compiled.records import Record
 from model.random import Stream, branch
 
 Policy = TypeVar("Policy")
@@ -22,7 +24,8 @@ Policy = TypeVar("Policy")
 ROUND, ENTERED, KNOWN, REPORT = 0, 1, 2, 4
 
 
-class Match(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Match(Record):
     """An arena and the state of the game being played in it. It is reused for one game after another."""
 
     arena: Arena

@@ -1,6 +1,7 @@
 """Games that advance one action at a time, side by side: the engine of the Gymnasium environments."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from experiments.chase.scenario import Scenario
 from model.arrays import Flags, Floats, Integers
 from model.chase.game import AGENT, LOSS, ONGOING, TIMEOUT, WIN, Arena, Truth
 from model.compiled import kernel, specialised
+from model.compiled.records import Record
 from model.graph import Graph
 from model.random import Stream
 
@@ -21,7 +23,8 @@ PHASE, NODE, OUTCOME, NEXT_GAME = range(4)
 TERMINATED, TRUNCATED, ILLEGAL = range(3)
 
 
-class Batch(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Batch(Record):
     """The changing parts of many matches, stacked along a first axis, and what each shows its agent."""
 
     truth: Truth
@@ -33,6 +36,17 @@ class Batch(NamedTuple):
     reward: Floats  # (episode,)
     belief: NDArray[np.float32]  # (animal, episode, node)
     mask: NDArray[np.int8]  # (episode, node)
+
+
+class _Episode(NamedTuple):
+    """One episode of a batch, with the fields of a `Match`, which kernels cannot make."""
+
+    arena: Arena
+    truth: Truth
+    beliefs: Beliefs
+    seed: Stream
+    dice: Stream
+    log: Integers
 
 
 class Episodes:
@@ -77,8 +91,7 @@ class Episodes:
 
     def step(self, actions: Integers) -> None:
         """`actions` is a contiguous array of int64, with a node for each episode."""
-        indices = self.graph_index.tolist()
-        distinct = set(indices)
+        distinct = set(self.graph_index.tolist())
         for index in distinct:
             episodes = self._all if len(distinct) == 1 else np.flatnonzero(self.graph_index == index)
             _, match = self.setting(index)
@@ -119,12 +132,12 @@ def _advance(arena: Arena, seed: Stream, batch: Batch, episodes: Integers, actio
 
 
 @kernel(inline=True)
-def _match(arena: Arena, seed: Stream, batch: Batch, at: int) -> Match:
+def _match(arena: Arena, seed: Stream, batch: Batch, at: int) -> Any:
     position, state, chosen, motion, noise = batch.truth
     seen, seen_state, states, now, peak, entered = batch.beliefs
     truth = Truth(position[at], state[at], chosen[at], motion[at], noise[at])
     beliefs = Beliefs(seen[at], seen_state[at], states[at], now[at], peak[at], entered[at])
-    return Match(arena, truth, beliefs, seed, batch.dice[at], batch.log[at])
+    return _Episode(arena, truth, beliefs, seed, batch.dice[at], batch.log[at])
 
 
 @kernel
