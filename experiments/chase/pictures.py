@@ -81,23 +81,27 @@ def draw_results(results: xr.Dataset) -> Figure:
     and a line for each agent of a sweep.
     """
     from matplotlib.lines import Line2D
+    from matplotlib.ticker import LogLocator
 
     results = with_all_dimensions(results).dropna("hidden", how="all", subset=["win_rate"])
     settings, varied = results["hidden"].values.tolist(), results.attrs.get("varied")
     losses, colours = 1 - results[["win_rate", "interval"]], _family_colours(results)
     shares = losses["win_rate"].where(losses["win_rate"] > 0, losses["interval"].max("bound"))
     lowest = 10.0 ** np.floor(np.log10(float(shares.min()) / 2))
+    ticks = LogLocator(subs=(1, 2, 5) if lowest >= 0.01 else (1,), numticks=20)
     label = f"games lost{' or timed out' if results['timeouts'].any() else ''} (fewer is better)"
     if varied:
         figure = new_figure(max(6.5, 3.2 * len(settings)), 4.6)
         panels = figure.subplots(1, len(settings), sharey=True, squeeze=False)[0]
         panels[0].set(yscale="log", ylim=(lowest, 1), ylabel=label)
+        panels[0].yaxis.set_major_locator(ticks)
         panels[0].yaxis.set_major_formatter(_odds)
     else:
         rows = results["win_rate"].count("agent").values.tolist()
         figure = new_figure(7.5, 1.5 + 0.27 * sum(rows) + 0.4 * len(settings))
         panels = figure.subplots(len(settings), sharex=True, squeeze=False, height_ratios=rows)[:, 0]
         panels[-1].set(xscale="log", xlim=(lowest, 1), xlabel=label)
+        panels[-1].xaxis.set_major_locator(ticks)
         panels[-1].xaxis.set_major_formatter(partial(_odds, gap="\n"))
     for axes, setting in zip(panels, settings, strict=True):
         axes.set_title(_TITLES[setting], fontsize=10, fontweight="bold")
@@ -211,16 +215,20 @@ def _draw_marks(axes: Axes, game: xr.Dataset, target: str, hidden: bool) -> None
 
 @styled()
 def draw_values(values: xr.Dataset) -> Figure:
-    """From each pair of nodes, averaged over the third: how long the hunt takes, and how often it is lost."""
+    """From each pair of nodes, averaged over the third: how long the hunt takes, and how often it fails."""
+    from matplotlib.patches import Patch
+
     figure = new_figure(11, 4.8)
     maps = (
         ("prey", values["expected_rounds"].mean("predator"), "Expected rounds", "Blues"),
-        ("predator", 1 - values["win_probability"].mean("prey"), "Probability of losing", "Reds"),
+        ("predator", 1 - values["win_probability"].mean("prey"), "Probability of not winning", "Reds"),
     )
     for axes, (animal, table, title, colours) in zip(figure.subplots(1, 2), maps, strict=True):
-        figure.colorbar(
-            axes.imshow(table.values, cmap=colours, vmin=0, vmax=float(table.max()) or 1), ax=axes
-        )
+        greatest = table.values.max(where=np.isfinite(table.values), initial=0)
+        figure.colorbar(axes.imshow(table.values, cmap=colours, vmin=0, vmax=greatest or 1), ax=axes)
+        if (endless := np.isinf(table.values)).any():
+            axes.imshow(np.where(endless, 0.35, np.nan), cmap="Greys", vmin=0, vmax=1)
+            axes.legend([Patch(color="0.75")], ["may last for ever"], loc="upper right", frameon=True)
         axes.set(title=f"{title} under optimal play", xlabel=f"{animal}'s node", ylabel="agent's node")
         for axis, dimension in ((axes.xaxis, animal), (axes.yaxis, "agent")):
             nodes = values.coords.get(f"{dimension}_node", values[dimension]).values

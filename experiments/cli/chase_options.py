@@ -7,6 +7,7 @@ from typer import Option
 
 from experiments.cli.console import Seed
 from experiments.cli.graph_options import GraphFormat
+from experiments.cli.model_options import probability_or_file
 
 AgentList = Annotated[str, Option(metavar="LIST", help="From 1 to 8 (or ranges), planner and file.py:Class.")]
 HiddenList = Annotated[
@@ -16,13 +17,6 @@ HiddenList = Annotated[
     ),
 ]
 GraphIndex = Annotated[int, Option(help="Which of the seed's generated graphs, from 0.")]
-
-
-def _probability_or_file(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
 
 
 def world(
@@ -58,7 +52,7 @@ def world(
         Any,
         Option(
             metavar="P|FILE",
-            parser=_probability_or_file,
+            parser=probability_or_file,
             help="How often the drone misses an animal. A file has the columns node,false_negative.",
         ),
     ] = 0.0,

@@ -6,15 +6,19 @@ Use them as `@taking(model_options, map_options)`, and pass `model_keywords(opti
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import BadParameter, Option
 
 from experiments.cli.graph_options import GraphFormat
 
 
-def _probability_or_file(text: str) -> float | str:
+def probability_or_file(text: str) -> float | str:
     try:
         return float(text)
     except ValueError:
+        if not Path(text).exists():
+            raise BadParameter(
+                f"expected a probability, such as 0.1, or a file; there is no file {text}"
+            ) from None
         return text
 
 
@@ -53,7 +57,7 @@ def model_options(
         Any,
         Option(
             metavar="P|FILE",
-            parser=_probability_or_file,
+            parser=probability_or_file,
             help="How often a survey misses the target. A file has the columns node,false_negative.",
         ),
     ] = 0.0,

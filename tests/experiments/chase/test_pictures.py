@@ -61,3 +61,10 @@ def test_one_value_of_a_sweep_can_be_shown():
 def test_the_title_names_the_rules_that_change_a_result():
     results = chase.run(7, false_negative=0.1, assume_perfect_drone=True, shared_node="win", **SMALL)
     assert show(results).title.endswith("false negative 0.1, drone assumed perfect, a shared node wins")
+
+
+def test_games_that_last_for_ever_are_marked_and_leave_the_scale_alone():
+    with pytest.warns(UserWarning, match="for ever"):
+        values = chase.solve(graph=nx.cycle_graph(8), prey="flee+distraction=0")
+    rounds = chase.draw_values(values).axes[0]
+    assert rounds.images[0].norm.vmax == 1 and rounds.get_legend().texts[0].get_text() == "may last for ever"
