@@ -5,7 +5,6 @@ too. With dozens of arrays that is most of the time of a short kernel, and much 
 """
 
 import struct
-from collections.abc import Hashable
 from dataclasses import fields
 from functools import cached_property
 from itertools import accumulate
@@ -59,7 +58,7 @@ class Record:
         return dict(self._values)  # a copy has other addresses
 
 
-_types: dict[Hashable, "_RecordType"] = {}
+_types: dict[Any, "_RecordType"] = {}
 
 
 def _kind(value: Any) -> Any:
