@@ -118,7 +118,7 @@ def test_files_give_the_start_and_the_misses(tmp_path):
 def test_kernels_refuse_a_motion_that_reads_the_round(function):
     with pytest.raises(InputError, match="not on the round"):
         new_transitions(as_motion(PATH, function))
-    assert new_transitions(as_motion(PATH, lambda round, agent: np.eye(3))).probability.shape == (3, 2, 3)
+    assert len(new_transitions(as_motion(PATH, lambda round, agent: np.eye(3))).owner) == 3
 
 
 @pytest.mark.parametrize(
