@@ -27,7 +27,7 @@ def show(
         str | None,
         typer.Option(metavar="prior|survey|entry", help="When in a chase's round.", show_default="survey"),
     ] = None,
-    truth: Annotated[bool, typer.Option(help="Draw what was hidden where it really stood.")] = True,
+    truth: Annotated[bool, typer.Option(help="Show what was hidden, or leave it out of the file.")] = True,
     span: Annotated[
         str | None,
         typer.Option(metavar="FIRST:LAST", help="Only these rounds, moves or steps.", show_default="all"),

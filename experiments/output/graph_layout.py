@@ -34,8 +34,42 @@ def node_positions(
     points = _reduce_stress(_project(distance), *_springs(graph, pivots, distance))
     points -= points.mean(axis=0)
     points = points @ np.linalg.svd(points, full_matrices=False)[2].T
+    if lengths is None and (lattice := _on_lattice(graph, points @ [1, 1j])) is not None:
+        points = lattice - lattice.mean(axis=0)
     points *= np.where(points[0] > 0, -1, 1)
     return (points - (points.max(axis=0) + points.min(axis=0)) / 2) / np.ptp(points, axis=0).max() + 0.5
+
+
+def spread_out(points: Floats) -> Floats:
+    """The same drawing, with the nodes that are much closer than most pushed apart."""
+    from scipy.spatial import KDTree
+
+    gap, points = 0.9 * np.median(KDTree(points).query(points, 2)[0][:, 1]), points.copy()
+    for _ in range(12 if 2 < len(points) <= _PAIRS**0.5 else 0):
+        near, far = KDTree(points).query_pairs(gap, output_type="ndarray").T
+        apart = points[far] - points[near]
+        push = 0.4 * apart * (gap / (np.linalg.norm(apart, axis=1, keepdims=True) + 1e-12) - 1)
+        np.add.at(points, np.concatenate([far, near]), np.concatenate([push, -push]))
+    return points
+
+
+def _on_lattice(graph: Any, points: _Points) -> Floats | None:
+    """If the drawing is a tilted and bent grid, or part of one, the same grid upright and square."""
+    from scipy.sparse.csgraph import breadth_first_order
+
+    near, far = graph.nonzero()
+    order, parent = breadth_first_order(graph, 0)
+    if len(order) < len(points) or len(near) <= 2 * len(points):  # in parts, or a tree or a ring
+        return None
+    points = points * np.exp(-0.25j * np.angle(np.exp(4j * np.angle(points[far] - points[near])).sum()))
+    steps = np.round(1j ** np.round(np.angle(points - points[parent.clip(0)]) / (np.pi / 2)))
+    lattice = np.zeros(len(points), complex)
+    for node in order[1:]:
+        lattice[node] = lattice[parent[node]] + steps[node]
+    if (abs(lattice[far] - lattice[near]) != 1).any() or len(set(lattice)) < len(points):
+        return None
+    xy = np.column_stack([lattice.real, lattice.imag])
+    return xy if np.ptp(lattice.real) >= np.ptp(lattice.imag) else xy[:, ::-1]
 
 
 def _tempered(lengths: Floats) -> Floats:

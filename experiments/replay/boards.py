@@ -1,43 +1,66 @@
-"""Where a replay takes place: a graph or a maze, as nodes with places on the page."""
+"""Where a replay takes place: a map, a graph or a maze, as nodes with places on the page."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Hashable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.output.figures import shorten
-from experiments.output.graph_layout import node_positions
+from experiments.output.graph_layout import node_positions, spread_out
 from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from experiments.output.map_picture import MapPicture
+
 MOST_NODES = 50_000
 _TALLEST = 0.6  # of its width: screens are wide
-_LONGEST_LABEL = 24
+_CUT = re.compile(r"~.*@[\d.]+m$")  # how the label of a place along a road ends
 
 
 class Board(NamedTuple):
     labels: list[str]
     points: Floats  # (nodes, 2), with y upward
-    radius: float  # of a node, or half a maze's square
     edges: Integers  # (edges, 2)
     edge_labels: list[str]  # one for each edge, or none
-    walls: Mapping[str, Floats]  # the centres of the squares of each colour; empty on a graph
+    walls: Mapping[str, Floats]  # in a maze, the centres of the squares of each colour
+    map: MapPicture | None = None  # if the nodes have coordinates
 
     @property
     def labels_fit(self) -> bool:
-        """Whether labels go inside their nodes, and not below them."""
-        return all(len(label) <= 4 if label.isdigit() else len(label) <= 2 for label in self.labels)
+        """Whether labels are short enough to go inside their nodes."""
+        short = (len(label) <= (4 if label.isdigit() else 2) for label in self.labels)
+        return self.roads is None and all(short)
 
-    def written_labels(self) -> list[str]:
-        return [] if self.walls else [shorten(label, _LONGEST_LABEL) for label in self.labels]
+    @property
+    def roads(self) -> MapPicture | None:
+        """The map, if it has lengths. Beliefs are then shaded along its roads, and nodes are not drawn."""
+        return self.map if self.map and self.map.metres is not None else None
+
+    def named(self) -> Integers:
+        """The nodes whose labels are written, where there is room."""
+        cut = self.roads is not None
+        return np.flatnonzero([not (self.walls or (cut and _CUT.search(label))) for label in self.labels])
+
+    def spacing(self) -> float:
+        """How far apart the nodes are, but for the closest quarter."""
+        if self.walls or len(points := np.unique(self.points, axis=0)) < 2:
+            return 1.0
+        from scipy.spatial import KDTree
+
+        return float(np.quantile(KDTree(points).query(points, 2)[0][:, 1], 0.25, method="lower"))
 
     def bounds(self) -> Floats:
-        """(2, 2): the lower left corner and the upper right, with room for heat and labels."""
-        points = np.concatenate([self.points, *self.walls.values()])
-        margin = self.radius if self.walls else max((2.3 if self.labels_fit else 3.2) * self.radius, 0.025)
-        margins = np.array([margin if self.walls or self.labels_fit else 0.1, margin])
-        return np.array([points.min(axis=0) - margins, points.max(axis=0) + margins])
+        """(2, 2): the lower left corner and the upper right."""
+        if self.map:
+            return np.array([self.map.low, self.map.high])
+        points, margin = np.concatenate([self.points, *self.walls.values()]), 0.5 if self.walls else 0.01
+        return np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
 
 
 class Nodes:
@@ -45,6 +68,10 @@ class Nodes:
 
     def __init__(self, labels: NDArray[Any]) -> None:
         self.labels: list[Hashable] = labels.tolist()
+        if len(self.labels) > MOST_NODES:
+            raise InputError(
+                f"a replay draws at most {MOST_NODES:,} nodes, not {len(self.labels):,}; ask for a .png"
+            )
         self._index = {label: index for index, label in enumerate(self.labels)}
 
     def find(self, labels: NDArray[Any]) -> Integers:
@@ -53,16 +80,25 @@ class Nodes:
             raise ValueError(f"{labels.ravel()[found.index(-1)]} is not one of its nodes")
         return np.array(found, np.int64).reshape(labels.shape)
 
-    def board(self, edges: NDArray[Any], lengths: Floats | None = None) -> Board:
-        if len(self.labels) > MOST_NODES:
-            raise InputError(
-                f"a replay draws at most {MOST_NODES:,} nodes, not {len(self.labels):,}; ask for a .png"
-            )
+    def board(self, stored: xr.Dataset) -> Board:
+        """On the file's map if it has coordinates, and otherwise laid out from its `edges`."""
+        if "x" not in stored:
+            return self.laid_out(stored["edges"].values)
+        from experiments.output.map_picture import MapPicture
+        from model.roads.stored import stored_map
+
+        picture = MapPicture(stored_map(stored), stored["metres"].values if "metres" in stored else None)
+        ends = picture.graph.roads.ends
+        return Board(list(map(str, self.labels)), picture.ground.nodes, ends, [], {}, picture)
+
+    def laid_out(self, edges: NDArray[Any], lengths: Floats | None = None) -> Board:
         pairs = self.find(edges)
         points = node_positions(range(len(self.labels)), pairs.tolist(), lengths)
-        points[:, 1] *= _TALLEST / max(np.ptp(points[:, 1]), _TALLEST)
+        if not np.isclose(np.diff(points[pairs], axis=1), 0).any(axis=2).all():  # a grid stays square
+            points[:, 1] *= _TALLEST / max(np.ptp(points[:, 1]), _TALLEST)
+            points = spread_out(points)
         written = [] if lengths is None else [f"{length:g}" for length in lengths]
-        return Board(list(map(str, self.labels)), points, _node_radius(points), pairs, written, {})
+        return Board(list(map(str, self.labels)), points, pairs, written, {})
 
 
 def maze_board(walls: Flags, colours: tuple[str, str]) -> Board:
@@ -71,12 +107,4 @@ def maze_board(walls: Flags, colours: tuple[str, str]) -> Board:
     left = blocks[:, 0] < walls.shape[1] / 2
     halves = dict(zip(colours, (blocks[left], blocks[~left]), strict=True))
     labels = [f"({x}, {y})" for x, y in squares]
-    return Board(labels, squares.astype(float), 0.5, np.empty((0, 2), int), [], halves)
-
-
-def _node_radius(points: Floats) -> float:
-    """Small enough that few nodes touch."""
-    from scipy.spatial import KDTree
-
-    gaps = KDTree(points).query(points, 2)[0][:, 1]
-    return float(np.clip(0.37 * np.quantile(gaps, 0.25, method="lower"), 0.0004, 0.021))
+    return Board(labels, squares.astype(float), np.empty((0, 2), int), [], halves)

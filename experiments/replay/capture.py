@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,10 +10,10 @@ import numpy as np
 import xarray as xr
 
 from experiments.capture import pictures
-from experiments.output.figures import BLUE, RED
+from experiments.output.figures import BLUE, GREEN, GREY, RED
 from experiments.replay.boards import maze_board
 from experiments.replay.kinds import Kind, ReportTable, from_attributes, records
-from experiments.replay.scene import Curve, Heat, Layer, Marks, Scene, Token
+from experiments.replay.scene import Curve, Event, Heat, Layer, Marks, Scene, Token
 from experiments.replay.style import INK, WHITE, Style
 from model.arrays import Integers
 
@@ -22,11 +22,20 @@ if TYPE_CHECKING:
 
 _NAMES = ("red 0", "blue 1", "red 2", "blue 3")
 _COLOURS = (RED, BLUE, "#C2185B", "#0097A7")
+_TITLE = "{red} (red) against {blue} (blue) on {layout}"
 _WALLS = ("#8A7670", "#667690")
 _ITEMS = {
     "dots": Style("dot", "disc", INK, INK, 0.2),
     "capsules": Style("capsule", "disc", "#FFD54A", INK, 0.55),
 }
+_KEY = (
+    Style("ghost, at home", "ghost", GREY),
+    Style("scared ghost", "ghost", WHITE, GREY),
+    Style("Pacman, with the dots that it carries", "pacman 0", GREY),
+)
+_EATEN, _BANKED = Style("eaten", "cross", INK), Style("banked", "star", GREEN)
+_CAPSULE, _END = _ITEMS["capsules"]._replace(size=0.8), Style("game over", "square", GREY, size=0.8)
+_STEPS = {"North": (0, 1), "South": (0, -1), "East": (1, 0), "West": (-1, 0)}
 _GHOST, _SCARED, _PACMAN = range(3)
 
 
@@ -37,20 +46,28 @@ def game_scene(game: xr.Dataset) -> Scene:
     def on_nodes(grid: xr.DataArray) -> np.ndarray:
         return grid.transpose("move", "y", "x").values[:, ~walls]
 
+    events, moves = list(_events(game, node_at)), game["move"].values
+    meals = [(event.node, event.time) for event in events if event.style.name == "eaten"]
+    where, when = np.array(meals, int).reshape(-1, 2).T
+    eaten = Marks.on_nodes(
+        Style("eaten here", "cross", None, INK, 1.4), where, when - moves[0], when - moves[0] + 12
+    )
     return Scene(
         maze_board(walls, _WALLS),
         "move",
-        game["move"].values,
+        moves,
         _captions(game),
         [_token(game.sel(agent=agent), agent, node_at) for agent in range(4)],
-        [Marks.wherever(style, on_nodes(game[name])) for name, style in _ITEMS.items()],
+        [*(Marks.wherever(style, on_nodes(game[name])) for name, style in _ITEMS.items()), eaten],
         [Curve("red's lead", INK, game["score"].values)],
+        events,
         [
-            Heat(_NAMES[agent], _COLOURS[agent], on_nodes(game["belief"].sel(agent=agent))[:, None], agent)
+            Heat(_NAMES[agent], _COLOURS[agent], on_nodes(game["belief"].sel(agent=agent)), agent)
             for agent in range(4)
         ],
         [Layer("red", (1, 3), (1, 3)), Layer("blue", (0, 2), (0, 2)), Layer("both", range(4), range(4))],
         "Beliefs held by",
+        key=_KEY,
         pace=16,
     )
 
@@ -77,13 +94,48 @@ def _heading(places: np.ndarray) -> Integers:
     return np.round(np.angle(steps[latest]) / (np.pi / 2)).astype(int) % 4
 
 
+def _events(game: xr.Dataset, node_at: Integers) -> Iterator[Event]:
+    """Both teams learn of each one, but not of where dots are banked."""
+    moves, mover, action = (game[name].values for name in ("move", "mover", "action"))
+    position, scared, carrying, returned = (
+        game[name].transpose("move", "agent", ...).values
+        for name in ("position", "scared", "carrying", "returned")
+    )
+    # Where each would stand, had nobody been eaten. A ghost eaten on its own start only stops being scared.
+    reached, moved = position[:-1].copy(), mover[:-1, None] == np.arange(4)
+    reached[moved] += np.array([_STEPS.get(each, (0, 0)) for each in action[:-1]], reached.dtype).reshape(
+        -1, 2
+    )
+    eaten = (reached != position[1:]).any(axis=2) | ((scared[:-1] > moved) & (scared[1:] == 0))
+    for frame, victim in np.argwhere(eaten):
+        x, y = square = reached[frame, victim]
+        rivals = (
+            rival for rival in (1 - victim % 2, 3 - victim % 2) if (reached[frame, rival] == square).all()
+        )
+        eater = min(rivals) if victim == mover[frame] else mover[frame]
+        load = f", who drops {_dots(dots)}," if (dots := carrying[frame, victim]) else ""
+        text = f"{_NAMES[eater]} eats {_NAMES[victim]}{load} on ({x}, {y})"
+        yield Event(
+            _EATEN._replace(fill=_COLOURS[eater % 2]), int(moves[frame + 1]), text, int(node_at[y, x])
+        )
+    for frame, agent in np.argwhere(banked := np.diff(returned, axis=0)):
+        text = f"{_NAMES[agent]} brings {_dots(banked[frame, agent])} home"
+        yield Event(_BANKED._replace(fill=_COLOURS[agent % 2]), int(moves[frame + 1]), text)
+    for frame, y, x in np.argwhere(np.diff(game["capsules"].transpose("move", "y", "x").values, axis=0)):
+        text = f"{_NAMES[mover[frame]]} eats the one on ({x}, {y}), and scares the other team"
+        yield Event(_CAPSULE, int(moves[frame + 1]), text, int(node_at[y, x]))
+    reason = f" ({game.attrs['forfeit_reason']})" if "forfeit_reason" in game.attrs else ""
+    yield Event(_END, int(moves[-1]), _ending(game) + reason)
+
+
+def _dots(count: int) -> str:
+    return f"{count} dot{'s' * (int(count) != 1)}"
+
+
 def _captions(game: xr.Dataset) -> Callable[[int], str]:
-    score, facts = game["score"].values, game.attrs
-    returned = game["returned"].transpose("move", "agent").values
+    score, returned = game["score"].values, game["returned"].transpose("move", "agent").values
 
     def caption(frame: int) -> str:
-        if frame == len(score) - 1 and "forfeit" in facts:
-            return f"{facts['forfeit'].capitalize()} forfeits: {facts.get('forfeit_reason', '')}"
         lead = f"{'Red' if score[frame] > 0 else 'Blue'} leads by {abs(score[frame])}"
         home = f"Dots brought home: red {returned[frame, 0::2].sum()}, blue {returned[frame, 1::2].sum()}."
         return f"{lead if score[frame] else 'Level'}. {home}"
@@ -91,17 +143,17 @@ def _captions(game: xr.Dataset) -> Callable[[int], str]:
     return caption
 
 
-def _game_title(game: xr.Dataset) -> str:
+def _ending(game: xr.Dataset) -> str:
     facts = game.attrs
     margin = "by forfeit" if "forfeit" in facts else f"by {abs(facts['final_score'])}"
-    ending = "a tie" if facts["outcome"] == "tie" else f"{facts['outcome']} wins {margin}"
-    return f"{facts['red']} (red) against {facts['blue']} (blue) on {facts['layout']}: {ending}"
+    return "a tie" if facts["outcome"] == "tie" else f"{facts['outcome']} wins {margin}"
 
 
 def _draw_game(game: xr.Dataset) -> Figure:
     from experiments.replay.painter import last_frame_figure
 
-    return last_frame_figure(replace(game_scene(game), layers=[Layer("", ())]), _game_title(game))
+    title = f"{_TITLE.format_map(game.attrs)}: {_ending(game)}"
+    return last_frame_figure(replace(game_scene(game), layers=[Layer("", ())], events=[]), title)
 
 
 def _tournament_tables(results: xr.Dataset) -> list[ReportTable]:
@@ -147,8 +199,8 @@ def _window_tables(snapshot: xr.Dataset) -> list[ReportTable]:
 
 KINDS = {
     "capture-game": Kind(
-        "walls dots capsules position pacman scared carrying returned visible score belief",
-        _game_title,
+        "walls dots capsules position pacman scared carrying returned visible score mover action belief",
+        from_attributes(_TITLE),
         _draw_game,
         game_scene,
     ),

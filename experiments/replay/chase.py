@@ -2,80 +2,129 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
 from experiments.chase import pictures
-from experiments.output.figures import BLUE, GREEN, RED
+from experiments.output.figures import BLUE, GREEN, GREY, RED
+from experiments.replay import surveys
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, ReportTable, from_attributes, records
-from experiments.replay.scene import Heat, Layer, Marks, Scene, Token
-from experiments.replay.style import Style
-from experiments.replay.tracking import entropy_curve, survey_marks
+from experiments.replay.scene import Event, Heat, Layer, Marks, Scene, Token
+from experiments.replay.style import INK, Style
+from model.arrays import Flags
 
 _AGENT = Style("agent", "disc", GREEN, size=1.1)
 _ANIMALS = {"prey": Style("prey", "mouse", BLUE), "predator": Style("predator", "cat", RED)}
 _NEXT = Style("agent's next node", "disc", None, GREEN, 1.05)
+_MISSED, _ALARM = Style("missed", "disc", None, INK), Style("false alarm", "diamond", None, INK)
+_ENDINGS = {  # the event, the animal that the agent meets, and the verdict
+    "win": (Style("caught", "star", GREEN), "prey", "The agent wins."),
+    "loss": (Style("eaten", "cross", RED), "predator", "The agent loses."),
+    "timeout": (Style("timeout", "square", GREY, size=0.8), None, "Nobody wins."),
+}
+_PHASES = ("prior", "survey", "entry")
+_PRIOR, _SURVEY, _ENTRY = range(3)
 
 
 def game_scene(game: xr.Dataset) -> Scene:
-    """A frame for each round as it starts, and a last one for how the game ended."""
+    """A frame for each round, with the animals where it found them, and a last one for the ending."""
     nodes, rounds = Nodes(game["node"].values), np.arange(game.sizes["round"])
+    game, moves = game.sel(phase=list(_PHASES)), nodes.find(game["move"].values)
 
     def path(role: str) -> np.ndarray:
         parts = game["position"].sel(role=role), game["final_position"].sel(role=[role])
-        return np.concatenate([nodes.find(part.values) for part in parts])
+        return np.concatenate([nodes.find(part.values) for part in parts]).repeat(3)
 
-    hidden = [name for name in _ANIMALS if game.attrs["hidden"] in (name, "both")]
-    tokens, heats = [Token.plain(_AGENT, path("agent"))], []
+    tokens, heats, hidden = [Token.plain(_AGENT, path("agent"))], [], _hidden(game)
+    tokens[0].node[3 * rounds + _ENTRY] = moves
     for name, style in _ANIMALS.items():
         belief = game["belief"].sel(target=name).transpose("round", "phase", "node").values
-        belief = np.concatenate([belief, np.full_like(belief[:1], np.nan)])
+        belief = np.concatenate([*belief, np.full_like(belief[0], np.nan)])
         heats.append(Heat(name, str(style.fill), belief, len(tokens)))
         tokens.append(Token.plain(style, path(name), seen=name not in hidden))
-        tokens[-1].seen[-1] = True
-    surveyed, found = game["surveyed"].values, game["found"].any("target").values
-    surveys = survey_marks(rounds[surveyed], nodes.find(game["survey"].values)[surveyed], found[surveyed])
-    phases, end = game["phase"].values.tolist(), int(game["round"][-1]) + 1
+        tokens[-1].seen[-3:] |= name == _ENDINGS[game.attrs["outcome"]][1]
+
+    asked = game.isel(round=game["surveyed"].values)
+    places, first = nodes.find(asked["survey"].values), 3 * rounds[game["surveyed"].values] + _SURVEY
+    covered = surveys.in_range(game, nodes, places, np.full(len(places), game.attrs.get("range", 0)))
+    found = None if "report" in game else asked["found"].any("target").values
+    marks = surveys.range_marks(covered, first, first + 2)
+    marks += surveys.survey_marks(places, first, first + 2, found) if hidden else []
+    events: list[Event] = []
+    for name in hidden:
+        node = nodes.find(asked["position"].sel(role=name).values)
+        there = node == places
+        there[covered[0, covered[1] == node[covered[0]]]] = True
+        events += _reports(asked, nodes, name, there)
+    end = int(game["round"][-1]) + 1
     return Scene(
-        nodes.board(game["edges"].values),
+        nodes.board(game),
         "round",
         np.append(game["round"].values, end),
         _captions(game),
         tokens,
-        [Marks.on_nodes(_NEXT, nodes.find(game["move"].values), rounds, rounds + 1), *surveys],
-        [entropy_curve(heat, phases.index("survey")) for heat in heats if heat.name in hidden],
+        [Marks.on_nodes(_NEXT, moves, 3 * rounds + _SURVEY, 3 * rounds + _ENTRY), *marks],
+        [surveys.entropy_curve(heat) for heat in heats if heat.name in hidden],
+        [*events, Event(_ENDINGS[game.attrs["outcome"]][0], end, _ending(game), int(tokens[0].node[-1]))],
         heats,
         [Layer("both", (0, 1), (1, 2)), Layer("prey", (0,), (1, 2)), Layer("predator", (1,), (1, 2))],
-        phases=phases,
-        phase=phases.index("survey"),
-        end=end,
+        phases=_PHASES,
+        phase=_SURVEY,
+        clock_name={end: "the end"}.get,
     )
+
+
+def _hidden(game: xr.Dataset) -> list[str]:
+    return [name for name in _ANIMALS if game.attrs["hidden"] in (name, "both")]
+
+
+def _reports(asked: xr.Dataset, nodes: Nodes, name: str, there: Flags) -> Iterator[Event]:
+    """The sightings of one animal and, for the truth alone, the survey's mistakes about it."""
+    places, found = asked["survey"].values, asked["found"].sel(target=name).values
+    each = zip(asked["round"].values.tolist(), places, nodes.find(places).tolist(), found, there, strict=True)
+    for time, place, node, reported, present in each:
+        event = partial(Event, time=time, node=node, phase=_SURVEY)
+        survey = f"a survey {surveys.surveyed_area(place, asked.attrs.get('range', 0))}"
+        if reported:
+            told = f"the report on the {name} favours {place}" if "report" in asked else None
+            yield event(
+                surveys.FOUND._replace(fill=_ANIMALS[name].fill), text=told or f"{survey} reports the {name}"
+            )
+        if reported != present and "report" not in asked:
+            mistake = f"the {name} is {'there' if present else 'elsewhere'}"
+            yield event(_MISSED if present else _ALARM, text=mistake, secret=True)
+
+
+def _ending(game: xr.Dataset) -> str:
+    if (animal := _ENDINGS[game.attrs["outcome"]][1]) is None:
+        return "the rounds have run out"
+    last = game["final_position"].sel(role="agent").item()
+    if game["position"].sel(role=animal)[-1].item() == last:
+        return f"the agent {'catches' if animal == 'prey' else 'walks into'} the {animal} on {last}"
+    return f"the {animal} {'walks into' if animal == 'prey' else 'catches'} the agent on {last}"
 
 
 def _captions(game: xr.Dataset) -> Callable[[int], str]:
-    surveyed, surveys, moves = (game[name].values.tolist() for name in ("surveyed", "survey", "move"))
-    here, found = (
-        game["position"].sel(role="agent").values.tolist(),
-        game["found"].transpose("round", ...).values,
-    )
-    last = game["final_position"].sel(role="agent").item()
-    ending = {
-        "win": f"The agent catches the prey on {last}.",
-        "loss": f"The predator catches the agent on {last}.",
-        "timeout": "Time is up.",
-    }[game.attrs["outcome"]]
+    surveyed, places, moves = (game[name].values.tolist() for name in ("surveyed", "survey", "move"))
+    here, found = game["position"].sel(role="agent").values.tolist(), game["found"].any("target").values
+    reports = {name: game["report"].sel(target=name).values for name in _hidden(game) if "report" in game}
 
-    def caption(frame: int) -> str:
+    def caption(moment: int) -> str:
+        frame, phase = divmod(moment, 3)
         if frame == len(moves):
-            return ending
-        seen = " and ".join(f"the {name}" for name, hit in zip(_ANIMALS, found[frame], strict=True) if hit)
-        survey = f"A survey of {surveys[frame]} reports {seen or 'nothing'}. " if surveyed[frame] else ""
-        return (
-            f"{survey}The agent {'stays on' if moves[frame] == here[frame] else 'moves to'} {moves[frame]}."
-        )
+            return _ENDINGS[game.attrs["outcome"]][2]
+        if phase == _PRIOR:
+            return f"The round begins, with the agent on {here[frame]}."
+        told = " and ".join(f"“{each[frame]}” for the {name}" for name, each in reports.items())
+        area = surveys.surveyed_area(places[frame], game.attrs.get("range", 0))
+        survey = f"A survey {area} reports {told or 'nothing'}. "
+        deed = "stays on" if moves[frame] == here[frame] else ("will move to", "moves to")[phase == _ENTRY]
+        untold = surveyed[frame] and (told or not found[frame])  # a sighting is an event
+        return f"{survey if untold else ''}The agent {deed} {moves[frame]}."
 
     return caption
 
@@ -110,7 +159,7 @@ def _tuning_tables(tuned: xr.Dataset) -> list[ReportTable]:
 KINDS = {
     "chase-game": Kind(
         "belief position final_position surveyed survey found move edges",
-        pictures.describe_game,
+        partial(pictures.describe_game, ending=False),
         pictures.draw_game,
         game_scene,
     ),

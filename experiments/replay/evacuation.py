@@ -1,71 +1,97 @@
 """The evacuation's files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import cycle
 
 import numpy as np
 import xarray as xr
 
 from experiments.evacuation import pictures
-from experiments.output.figures import BLUE, GREEN, ORANGE, PURPLE, RED, SKY
+from experiments.output.figures import GREEN, ORANGE, RED
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, ReportTable
-from experiments.replay.scene import Curve, Marks, Scene, Token
-from experiments.replay.style import INK, WHITE, Style
+from experiments.replay.scene import Curve, Event, Marks, Scene, Token
+from experiments.replay.style import CREW, WHITE, Style
 
-_VEHICLES = (BLUE, PURPLE, SKY, INK, "#8C6D31")
 _SHELTER = Style("shelter", "square", "#9FE0CC", GREEN, 1.15)
 _PEOPLE = Style("people waiting", "disc", "#FBDC9A", ORANGE, 1.1)
 _BLOCKED = Style("blocked road", "cross", RED, WHITE, 0.7)
+_PICKED_UP, _RESCUED = Style("picked up", "disc", ORANGE), Style("rescued", "star", GREEN)
 
 
 def run_scene(run: xr.Dataset) -> Scene:
     nodes, steps = Nodes(run["vertex"].values), run.sizes["step"]
-    board = nodes.board(run["roads"].values, run["weight"].values)
-    tokens = []
-    for number, colour in zip(run["agent"].values, cycle(_VEHICLES)):
+    board = nodes.laid_out(run["roads"].values, run["weight"].values)
+    tokens, curves = [], [Curve("people saved", GREEN, run["saved"].sum("agent").values)]
+    for number, colour in zip(run["agent"].values, cycle(CREW)):
         vehicle = run.sel(agent=number)
-        style = Style(f"vehicle {number} ({vehicle['name'].item()})", "disc", colour)
-        token = Token.plain(style, nodes.find(vehicle["position"].values))
+        style = Style(f"vehicle {number} ({vehicle['name'].item()})", "van", colour, size=0.9)
+        token = Token.plain(style, nodes.find(vehicle["position"].values), text=str(number))
         tokens.append(token._replace(badge=vehicle["on_board"].values))
-    waiting, blocked = run["waiting"].transpose("step", "site").values, run["blocked"].values
-    when = np.flatnonzero(blocked >= 0)
+        if run.sizes["agent"] > 1:
+            curves.append(Curve(f"by vehicle {number}", colour, vehicle["saved"].values))
+    waiting, when = run["waiting"].transpose("step", "site").values, np.flatnonzero(run["blocked"] >= 0)
+    near, far = board.edges[run["blocked"].values[when]].T
     marks = [
         Marks.on_nodes(_SHELTER, np.flatnonzero(run["shelter"].values), 0, steps),
         Marks.on_nodes(_PEOPLE, nodes.find(run["site"].values), 0, (waiting > 0).sum(axis=0), waiting[0]),
-        Marks(_BLOCKED, when, np.full_like(when, steps), board.edges[blocked[when]], np.zeros_like(when)),
+        Marks.on_nodes(_BLOCKED, near, when, steps, offset=(board.points[far] - board.points[near]) / 2),
     ]
-    saved = Curve("people saved", GREEN, run["saved"].sum("agent").values)
-    return Scene(board, "step", run["step"].values, _captions(run), tokens, marks, [saved], pace=2)
+    events = list(_events(run, nodes))
+    return Scene(board, "step", run["step"].values, _captions(run), tokens, marks, curves, events, pace=2)
+
+
+def _events(run: xr.Dataset, nodes: Nodes) -> Iterator[Event]:
+    """People board where an action starts, and are saved where it ends."""
+    steps, actor, blocked = (run[name].values for name in ("step", "actor", "blocked"))
+    position = run["position"].transpose("step", "agent").values
+    node, waiting, saved = (
+        nodes.find(position),
+        run["waiting"].sum("site").values,
+        run["saved"].sum("agent").values,
+    )
+    for frame in range(1, len(steps)):
+        time, vehicle = int(steps[frame]), f"vehicle {actor[frame]}"
+        before, after = (frame - 1, actor[frame] - 1), (frame, actor[frame] - 1)
+        if count := waiting[frame - 1] - waiting[frame]:
+            text = f"{vehicle} takes {_people(count)} aboard at {position[before]}"
+            yield Event(_PICKED_UP, time, text, int(node[before]))
+        if count := saved[frame] - saved[frame - 1]:
+            text = f"{vehicle} brings {_people(count)} to the shelter at {position[after]}"
+            yield Event(_RESCUED, time, text, int(node[after]))
+        if blocked[frame] >= 0:
+            text = "{} blocks the road between {} and {}".format(
+                vehicle, *run["roads"].values[blocked[frame]]
+            )
+            yield Event(_BLOCKED._replace(name="blocked", size=1), time, text, int(node[after]))
+
+
+def _people(count: int) -> str:
+    return "1 person" if count == 1 else f"{count:,} people"
 
 
 def _captions(run: xr.Dataset) -> Callable[[int], str]:
-    clock, actor, action, blocked = (run[name].values for name in ("clock", "actor", "action", "blocked"))
-    position, roads = run["position"].transpose("step", "agent").values, run["roads"].values
+    clock, actor, action = (run[name].values for name in ("clock", "actor", "action"))
+    position = run["position"].transpose("step", "agent").values
     deadline = f" of {run.attrs['deadline']:.10g}" if "deadline" in run.attrs else ""
+    deeds = {
+        "start": "Nobody has moved. ",
+        "traverse": "Vehicle {} drives from {} to {}. ",
+        "block": "",
+        "failed": "Vehicle {} cannot make its drive, and waits. ",
+        "no-op": "Vehicle {} waits. ",
+    }
 
     def caption(frame: int) -> str:
-        vehicle = f"Vehicle {actor[frame]}"
-        match action[frame]:
-            case "start":
-                deed = "Nobody has moved"
-            case "traverse":
-                deed = f"{vehicle} drives to {position[frame, actor[frame] - 1]}"
-            case "block":
-                deed = "{} blocks the road between {} and {}".format(vehicle, *roads[blocked[frame]])
-            case "failed":
-                deed = f"{vehicle} cannot make its drive, and waits"
-            case _:
-                deed = f"{vehicle} waits"
-        return f"Time {clock[frame]:.10g}{deadline}. {deed}."
+        deed = deeds[action[frame]].format(actor[frame], *position[[frame - 1, frame], actor[frame] - 1])
+        return f"{deed}Time {clock[frame]:.10g}{deadline}."
 
     return caption
 
 
 def _title(run: xr.Dataset) -> str:
-    saved, people = run["saved"].isel(step=-1).values, run["waiting"].isel(step=0).sum().item()
-    game = f", {run.attrs['mode']} game, scores {saved[0]}–{saved[1]}" if "mode" in run.attrs else ""
-    return f"Evacuation{game}: {saved.sum()} of {people} people saved"
+    game = f", as a game ({run.attrs['mode']})" if "mode" in run.attrs else ""
+    return f"Evacuating {_people(run['waiting'].isel(step=0).sum().item())}{game}"
 
 
 def _comparison_tables(results: xr.Dataset) -> list[ReportTable]:

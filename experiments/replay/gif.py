@@ -15,15 +15,15 @@ from model.io.text import FilePath
 
 MOST_FRAMES = 160
 _SLIDE, _SLIDE_MS = (0.3, 0.7), 60  # where tokens are drawn between two frames, and for how long
-_LONGEST_MS, _ENDING_MS = 30_000, 2500
+_LONGEST_MS, _EVENT_MS, _ENDING_MS = 30_000, 1400, 2500
 _COLOURS = 128
 
 
 @styled()
 def save_gif(whole: Scene, title: str, path: FilePath) -> None:
-    scene = whole.thinned(MOST_FRAMES)
+    scene = whole.in_phase().thinned(MOST_FRAMES)
     if len(scene) < len(whole):
-        warnings.warn(scene.thinning_note(whole, "GIF"), stacklevel=2)
+        warnings.warn(scene.thinning_note("GIF"), stacklevel=2)
     camera, shots = _Camera(Painter(scene, title)), _shots(scene, skips=len(scene) < len(whole))
     palette = _palette([camera.shoot(frame) for frame in np.linspace(0, len(scene) - 1, 5).astype(int)])
     images = (camera.shoot(*shot).quantize(palette=palette, dither=Image.Dither.NONE) for shot in shots)
@@ -37,9 +37,10 @@ def _shots(scene: Scene, *, skips: bool) -> dict[tuple[int, float], int]:
     """From each picture's frame, and how far its tokens have slid, to its milliseconds."""
     hold = _LONGEST_MS / MOST_FRAMES if skips else min(1000 / scene.pace, _LONGEST_MS / len(scene))
     slides = _SLIDE if scene.pace < 4 and len(scene) * (1 + len(_SLIDE)) <= MOST_FRAMES else ()
-    shots = {}
+    eventful, shots = {frame for frame, _ in scene.told()}, {}
+    linger = min(_EVENT_MS, _LONGEST_MS / max(len(eventful), 1))
     for frame in range(len(scene) - 1):
-        shots[frame, 0.0] = int(hold)
+        shots[frame, 0.0] = int(max(hold, linger * (frame in eventful)))
         shots |= {(frame, onward): _SLIDE_MS for onward in slides}
     return shots | {(len(scene) - 1, 0.0): _ENDING_MS}
 
@@ -56,6 +57,8 @@ class _Camera:
         self._canvas.restore_region(self._board)
         for artist in self._painter.frame(frame, onward):
             self._painter.figure.draw_artist(artist)
+            if artist.axes:
+                artist.remove()
         return Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
 
 

@@ -9,56 +9,69 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiments.replay import style
-from experiments.replay.scene import Scene
+from experiments.replay.boards import Board
+from experiments.replay.labels import abbreviate
+from experiments.replay.scene import Heat, Scene
 from model.arrays import Floats
 
 # A probability keeps three significant digits in 16 bits. Code 1 is certainty, and each next code is the
 # next smaller such number: 0.999, 0.998, … 0.100, 0.0999, … down to 1e-70, which stands for any less too.
 _IMPOSSIBLE, _NO_BELIEF, _SMALLEST = 0, 2**16 - 1, 1e-70
 _CERTAIN = 1 - 1e-9
+_BIAS = 128  # added to each difference, so that small ones of either sign have no high byte
+_SHADES = 24
 
 
 def pack_scene(scene: Scene) -> str:
-    board = scene.board
     document = {
-        "board": board._asdict()
-        | {
-            "points": board.points.round(5),
-            "written": board.written_labels(),
-            "labels_fit": board.labels_fit,
-            "bounds": board.bounds(),
-        },
+        "board": _board(scene.board),
         "clocks": [scene.clock(frame) for frame in range(len(scene))],
-        "captions": [scene.caption(frame) for frame in range(len(scene))],
-        "tokens": scene.tokens,
-        "marks": scene.marks,
+        "captions": [scene.caption(moment) for moment in range(len(scene) * len(scene.phases))],
+        "events": [event._asdict() | {"frame": frame} for frame, event in scene.told()],
         "legend": scene.legend(),
-        "curves": [
-            curve._replace(values=np.where(np.isfinite(curve.values), curve.values.round(2), np.array(None)))
-            for curve in scene.curves
-        ],
-        "heats": [{"name": heat.name, "colour": heat.colour, "token": heat.token} for heat in scene.heats],
-        **{
-            name: getattr(scene, name)
-            for name in ("layers", "layers_title", "phases", "pace", "layer", "phase", "truth")
-        },
+        "curves": [curve._replace(values=curve.values.round(2)) for curve in scene.curves],
+        "heats": [_heat(heat, scene.board) for heat in scene.heats],
+        **{name: getattr(scene, name) for name in ("tokens", "marks", "trails", "layers", "layers_title")},
+        **{name: getattr(scene, name) for name in ("phases", "pace", "layer", "phase", "truth")},
         "theme": {
             "shapes": {name: outline.round(3) for name, outline in style.SHAPES.items()},
             "glow": style.GLOW,
             "colours": {"white": style.WHITE, "ink": style.INK, "faint": style.FAINT, "line": style.LINE},
+            "sizing": style.AROUND_LABEL if scene.board.labels_fit else style.BESIDE_LABEL,
             "smallest_piece": style.SMALLEST_PIECE,
-            "smallest_labelled": style.SMALLEST_LABELLED,
-            "label_drop": style.LABEL_DROP,
+            "smallest_text": style.SMALLEST_TEXT,
             "fan": style.FAN,
         },
     }
     return _compress(json.dumps(_plain(document), separators=(",", ":"), allow_nan=False).encode())
 
 
+def _board(board: Board) -> dict[str, Any]:
+    packed: dict[str, Any] = board._asdict() | {
+        "map": None,
+        "short": abbreviate(board.labels),
+        "named": board.named(),
+    }
+    packed |= {"labels_fit": board.labels_fit, "bounds": board.bounds(), "spacing": board.spacing()}
+    if board.map:
+        packed["map"] = {"in_metres": board.map.ground.in_metres, "lines": board.map.lines}
+    if board.roads:
+        from experiments.output.map_picture import belief_colours
+
+        shades = belief_colours()(np.linspace(0, 1, _SHADES), bytes=True)[:, :3]
+        packed["map"] |= {"metres": board.roads.metres, "shades": [f"#{bytes(rgb).hex()}" for rgb in shades]}
+    return packed
+
+
+def _heat(heat: Heat, board: Board) -> dict[str, Any]:
+    tops = [board.roads.top(belief) for belief in heat.belief] if board.roads else None
+    return {"name": heat.name, "colour": heat.colour, "token": heat.token, "tops": tops}
+
+
 def pack_beliefs(scene: Scene) -> str:
-    """(heat, frame, phase, node) codes, each less the one before it, which leaves far less to store."""
-    codes = np.concatenate([np.zeros(1, np.uint16), *(encode(heat.belief).ravel() for heat in scene.heats)])
-    return _compress(np.diff(codes).astype("<u2").tobytes())
+    """(heat, node, moment) codes, each less the one before it, with their low bytes and then their high."""
+    codes = np.concatenate([np.zeros(1, np.uint16), *(encode(heat.belief).T.ravel() for heat in scene.heats)])
+    return _compress((np.diff(codes) + _BIAS).astype("<u2").view(np.uint8).reshape(-1, 2).T.tobytes())
 
 
 def encode(probability: Floats) -> NDArray[np.uint16]:
@@ -73,11 +86,14 @@ def encode(probability: Floats) -> NDArray[np.uint16]:
 
 def _plain(value: Any) -> Any:
     if hasattr(value, "_asdict"):
-        value = value._asdict()
+        value = value._asdict() | ({"ink": value.ink} if isinstance(value, style.Style) else {})
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":  # seven digits of the largest, and no NaN
+        largest = np.abs(value[np.isfinite(value)]).max(initial=1)
+        value = np.where(np.isfinite(value), value.round(max(2, 6 - int(np.log10(largest)))), np.array(None))
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 

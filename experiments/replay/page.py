@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from html import escape
@@ -19,19 +20,22 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_FRAMES, MOST_PROBABILITIES = 20_001, 12_000_000
-_SCRIPTS = ("unpack.js", "board.js", "panels.js", "player.js")
+_SCRIPTS = ("unpack.js", "camera.js", "labels.js", "board.js", "panels.js", "timeline.js", "player.js")
+# Parameters that tell how a game ended, or that would repeat it.
+_SPOILERS = re.compile("outcome|final_score|forfeit.*|caught|time|exact|expansions|seed|game|positions")
 
 
 def player_page(title: str, whole: Scene, parameters: Mapping[Any, Any]) -> str:
-    in_a_frame = sum(heat.belief[0].size for heat in whole.heats)
+    in_a_frame = len(whole.heats) * len(whole.phases) * len(whole.board.labels)
     scene, note = whole.thinned(max(2, min(MOST_FRAMES, MOST_PROBABILITIES // max(in_a_frame, 1)))), ""
     if len(scene) < len(whole):
-        warnings.warn(note := scene.thinning_note(whole, "page"), stacklevel=2)
+        warnings.warn(note := scene.thinning_note("page"), stacklevel=2)
     script = "\n".join(map(_asset, _SCRIPTS))
     body = _fill(
         "player.html", note=note, scene=pack_scene(scene), beliefs=pack_beliefs(scene), script=script
     )
-    return _page(title, body, parameters)
+    kept = {key: value for key, value in parameters.items() if scene.truth or not _SPOILERS.fullmatch(key)}
+    return _page(title, body, kept)
 
 
 def report_page(
@@ -39,13 +43,15 @@ def report_page(
 ) -> str:
     source = f"data:image/png;base64,{base64.b64encode(as_png(figure, dpi=200)).decode()}"
     width = round(100 * figure.get_figwidth())
-    image = f'<figure class="card"><img src="{source}" width="{width}" alt="{escape(title)}"></figure>'
+    image = _fill("figure.html", source=source, width=str(width), title=escape(title))
     return _page(title, "\n".join([image, *map(_table, tables)]), parameters)
 
 
 def _page(title: str, body: str, parameters: Mapping[Any, Any]) -> str:
     listed = (
-        f"<dt>{escape(str(key))}</dt><dd>{escape(str(value))}</dd>" for key, value in parameters.items()
+        f"<div{' data-spoiler' * bool(_SPOILERS.fullmatch(key))}>"
+        f"<dt>{escape(key)}</dt><dd>{escape(str(value))}</dd></div>"
+        for key, value in parameters.items()
     )
     return _fill(
         "page.html", title=escape(title), style=_asset("page.css"), body=body, parameters="\n".join(listed)
@@ -56,13 +62,14 @@ def _table(table: ReportTable) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
         kinds = ["text"] * table.text_columns + ["number"] * (len(cells) - table.text_columns)
         marked = (
-            f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for kind, cell in zip(kinds, cells, strict=True)
+            f'<{tag} class="{kind}" data-heading="{escape(heading)}">{escape(cell)}</{tag}>'
+            for kind, heading, cell in zip(kinds, table.header, cells, strict=True)
         )
         return f"<tr>{''.join(marked)}</tr>"
 
     rows = "\n".join(row("td", cells) for cells in table.rows)
-    header = row("th", table.header)
-    return f'<div class="card"><table><thead>{header}</thead><tbody>{rows}</tbody></table></div>'
+    header, kind = row("th", table.header), "wide" if len(table.header) > 3 else "narrow"
+    return f'<div class="card {kind}"><table><thead>{header}</thead><tbody>{rows}</tbody></table></div>'
 
 
 def _fill(template: str, **parts: str) -> str:

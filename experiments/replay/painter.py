@@ -1,65 +1,86 @@
 """Draws a scene's frames with matplotlib. Everything is measured in points, which are a GIF's pixels."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import lru_cache
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import LineCollection, PathCollection
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, IdentityTransform
 
-from experiments.output.figures import shorten, styled
-from experiments.replay.scene import Heat, Marks, Scene
+from experiments.output.figures import styled
+from experiments.replay.labels import abbreviate, place_labels
+from experiments.replay.scene import NOWHERE, Heat, Marks, Scene, Trail
 from experiments.replay.style import (
+    AROUND_LABEL,
+    BESIDE_LABEL,
     FAINT,
     FAN,
     GLOW,
     INK,
-    LABEL_DROP,
     LINE,
     SHAPES,
-    SMALLEST_LABELLED,
     SMALLEST_PIECE,
+    SMALLEST_TEXT,
     WHITE,
     Style,
     strength,
 )
 from model.arrays import Floats, Integers
 
-WIDTH, _MARGIN, _TALLEST, _HEADER, _ROW = 800, 16, 470, 58, 22
+WIDTH, _MARGIN, _TALLEST, _ROW, _LINE = 800, 16, 520, 22, 17
 _PATHS = {name: Path(np.vstack([line, line[:1]]), closed=True) for name, line in SHAPES.items()}
 _FAINTEST = 0.004  # heat any weaker changes no pixel that a GIF's palette can tell
+_MOST_BESIDE = 150  # labels beside their nodes: more would hide the board
 
 
 class Painter:
-    """Make and use it inside `styled()`. The figure holds what never changes; `frame` makes the rest."""
+    """Make and use it inside `styled()`. The figure holds what never changes; `frame` makes the rest.
+
+    The scene must have one phase.
+    """
 
     def __init__(self, scene: Scene, title: str, *, room_below: float = 0) -> None:
-        self._scene, self._board = scene, scene.board
-        low, high = self._board.bounds()
-        scale = min((WIDTH - 2 * _MARGIN) / (high - low)[0], _TALLEST / (high - low)[1])
-        legend = self._lay_out_legend()
+        self._scene, self._board = scene, (board := scene.board)
+        (low, high), padding = board.bounds(), 0 if board.walls or board.roads else 30
+        self._scale = scale = min((np.array([WIDTH - 2 * _MARGIN, _TALLEST]) - 2 * padding) / (high - low))
+        self._stories, legend = _stories(scene), self._lay_out_legend()
         floor = room_below + _ROW * (legend[-1][2] + 1) + _MARGIN
-        self.height = round(floor + scale * (high - low)[1] + _HEADER)
+        self._ceiling = floor + scale * (high - low)[1] + 2 * padding
+        self._story_top = self._ceiling + 8 + _LINE * max(map(len, self._stories))
+        title_lines = wrap(title, 88, max_lines=3, placeholder="…")
+        self.height = round(self._story_top + 20 * len(title_lines) + 14)
         self.figure = Figure(figsize=(WIDTH / 72, self.height / 72), dpi=72, facecolor=WHITE)
         self._space = Affine2D().scale(1 / 72) + self.figure.dpi_scale_trans
-        origin = np.array([WIDTH / 2 - scale * (low + high)[0] / 2, floor - scale * low[1]])
-        self._points, self._radius = origin + scale * self._board.points, scale * self._board.radius
-        self._piece = self._radius if self._board.walls else max(self._radius, SMALLEST_PIECE)
-        self._labels = self._board.written_labels() if self._radius >= SMALLEST_LABELLED else []
-        self._labels_fit = self._board.labels_fit
+        self._origin = np.array([WIDTH / 2 - scale * (low + high)[0] / 2, floor + padding - scale * low[1]])
+        self._points, sizing = self._place(board.points), AROUND_LABEL if board.labels_fit else BESIDE_LABEL
+        self._radius = scale / 2 if board.walls else sizing.radius(scale * board.spacing())
+        self._piece = self._radius if board.walls else max(self._radius, SMALLEST_PIECE)
+        self._inside = (
+            board.labels_fit and self._fitting(max(board.labels, key=len)) * self._radius >= SMALLEST_TEXT
+        )
+        self._labels = self._node_labels()
         walls = [
-            self._stamp([_PATHS["square"]], origin + scale * squares, self._radius, colour, colour, 0.6)
-            for colour, squares in self._board.walls.items()
+            self._stamp([_PATHS["square"]], self._place(squares), self._radius, colour, colour, 0.6)
+            for colour, squares in board.walls.items()
         ]
-        self.add([self._text(shorten(title, 92), _MARGIN, self.height - 24, 14, weight="bold")])
-        self.add(walls or self._graph())
+        self.add([self._text("\n".join(title_lines), _MARGIN, self.height - 12, 14, weight="bold", va="top")])
+        if board.map:
+            picture = copy(board.map)
+            picture.low, picture.high = low - padding / scale, high + padding / scale  # for the scale bar
+            corners = self._place(np.array([picture.low, picture.high])) / [WIDTH, self.height]
+            self._axes = self.figure.add_axes((*corners[0], *(corners[1] - corners[0])))
+            picture.draw_roads(self._axes)
+        self.add(walls or ([] if board.roads else self._graph()))
         for style, x, row in legend:
             y, icon = floor - _ROW * (row + 1), style._replace(size=min(style.size, 1))
             self.add([self._shapes(icon, np.array([[x + 7, y + 8]]), 7)])
@@ -72,50 +93,78 @@ class Painter:
 
     def frame(self, frame: int, onward: float = 0) -> list[Artist]:
         """What changes, from the bottom up. `onward` is the share of a step that tokens have gone on."""
-        scene, top = self._scene, self.height - 45
+        scene = self._scene
         return [
-            *(self._heat(scene.heats[heat], frame) for heat in scene.layers[scene.layer].heats),
+            *(
+                art
+                for heat in scene.layers[scene.layer].heats
+                for art in self._heat(scene.heats[heat], frame)
+            ),
+            *(self._trail(trail, frame) for trail in scene.trails),
             *(artist for marks in scene.marks for artist in self._marks(marks, frame)),
-            *self._node_labels(),
+            *self._labels,
             *self._tokens(frame, onward),
-            self._text(shorten(scene.caption(frame), 96), _MARGIN, top, 12),
-            self._text(scene.clock(frame), WIDTH - _MARGIN, top, 12, color=FAINT, ha="right"),
+            self._text("\n".join(self._stories[frame]), _MARGIN, self._story_top - 4, 12, va="top"),
+            self._text(
+                scene.clock(frame), WIDTH - _MARGIN, self._story_top - 4, 12, FAINT, ha="right", va="top"
+            ),
         ]
+
+    def _place(self, points: Floats) -> Floats:
+        return self._origin + self._scale * points
+
+    def _trail(self, trail: Trail, frame: int) -> Artist:
+        line = Line2D(
+            *self._place(trail.points[trail.first <= frame]).T, color=trail.style.fill, linewidth=3.5
+        )
+        line.set(transform=self._space, figure=self.figure)
+        return line
 
     def _marks(self, marks: Marks, frame: int) -> Iterator[Artist]:
         if (here := (marks.first <= frame) & (frame < marks.stop)).any():
-            places = self._points[marks.ends[here]].mean(axis=1)
+            places = self._points[marks.node[here]] + self._scale * marks.offset[here]
+            yield self._stamp([_PATHS["disc"]], places, self._scale * marks.reach[here], "none", INK, 1)
             yield self._shapes(marks.style, places, self._piece)
-            yield from self._badges(marks.badge[here], places + self._piece, INK)
+            yield from self._badges(marks.badge[here], places + self._piece, Style("", "disc", INK))
 
-    def _node_labels(self) -> Iterator[Artist]:
-        if self._labels and self._labels_fit:
-            yield self._writing(self._labels, self._points, self._fitting(max(self._labels, key=len)), INK)
-        elif self._labels:
-            yield self._writing(self._labels, self._points - [0, LABEL_DROP * self._radius + 6], 11, INK)
+    def _node_labels(self) -> list[Artist]:
+        named, short = self._board.named(), abbreviate(self._board.labels)
+        named = named if self._inside or len(named) <= _MOST_BESIDE else named[:0]
+        size = self._radius * self._fitting(max(short, key=len)) if self._inside else 11
+        halves = np.reshape([(_width(short[node]) + 0.2, 1) for node in named], (-1, 2)) * size / 2
+        clearance = 0 if self._inside else 4 if self._board.roads else self._piece + 3
+        placed = dict(place_labels(self._points[named], halves, clearance, WIDTH))
+        texts = [short[named[each]] for each in placed]
+        places = np.reshape([*placed.values()], (-1, 2))
+        halo = self._stamp(list(map(_glyphs, texts)), places, size, WHITE, WHITE, 2.5)
+        return [halo] * bool(self._scene.trails or not self._inside) + [
+            self._writing(texts, places, size, FAINT if self._board.roads else INK)
+        ]
 
     def _tokens(self, frame: int, onward: float) -> Iterator[Artist]:
         for index, place in self._token_places(frame, onward).items():
             token = self._scene.tokens[index]
             style, text = token.styles[token.style[frame]], token.text
-            moving = onward and token.node[frame + 1] != token.node[frame]
-            if not text and self._labels and self._labels_fit and not moving:
-                text = self._labels[token.node[frame]]
+            if not text and self._inside and not (onward and token.node[frame + 1] != token.node[frame]):
+                text = self._board.labels[token.node[frame]]
             yield self._shapes(style, place[None], self._piece)
-            if text:
-                ink = style.edge if style.fill == WHITE else WHITE
-                yield self._writing([text], place[None], self._fitting(text), ink)
+            yield self._writing([text], place[None], self._piece * self._fitting(text), style.ink)
             corner = place + np.array([[-self._piece, self._piece]])
-            yield from self._badges(token.badge[frame, None], corner, token.styles[0].fill)
+            yield from self._badges(token.badge[frame, None], corner, token.styles[0])
 
     def _lay_out_legend(self) -> list[tuple[Style, float, int]]:
         """Each entry, with its left edge and its row."""
         scene, entries, x, row = self._scene, [], float(_MARGIN), 0
-        heats = [scene.heats[heat] for heat in scene.layers[scene.layer].heats]
+        heats = [] if self._board.roads else [scene.heats[heat] for heat in scene.layers[scene.layer].heats]
         beliefs = [Style(f"belief: {heat.name}", "disc", f"{heat.colour}66") for heat in heats]
+        if self._board.roads:
+            from experiments.output.map_picture import belief_colours
+
+            ends = ("less likely, per metre of road", 0.1), ("more likely", 0.5), ("likeliest", 1.0)
+            beliefs = [Style(name, "dash", to_hex(belief_colours()(level))) for name, level in ends]
         for style in [*scene.legend()[:30], *beliefs]:
-            style = style._replace(name=shorten(style.name, 40))
-            width = 34 + 11 * np.ptp(_glyphs(style.name).vertices, axis=0)[0]
+            style = style._replace(name=abbreviate([style.name], 70)[0])
+            width = 34 + 11.6 * _width(style.name)
             if x + width > WIDTH:
                 x, row = _MARGIN, row + 1
             entries.append((style, x, row))
@@ -124,48 +173,57 @@ class Painter:
 
     def _graph(self) -> list[Artist]:
         lines, thin = self._points[self._board.edges], min(1.2, max(0.8, self._radius / 6))
-        artists: list[Artist] = [
-            LineCollection(list(lines), colors=LINE, linewidths=thin, transform=self._space)
-        ]
-        if self._labels and self._board.edge_labels:
-            artists.append(self._stamp([_PATHS["disc"]], lines.mean(axis=1), 6, WHITE))
-            artists.append(self._writing(self._board.edge_labels, lines.mean(axis=1), 9, FAINT))
+        edges = LineCollection(list(lines), colors=LINE, linewidths=thin, transform=self._space)
+        artists: list[Artist] = [] if self._board.map else [edges]
+        if self._inside and (texts := self._board.edge_labels):
+            middles, halves = lines.mean(axis=1), np.array([(5 * _width(text) + 1, 5) for text in texts])
+            free = [edge for edge, _ in place_labels(middles, halves, 0, WIDTH)]
+            artists.append(self._stamp([_PATHS["disc"]], middles[free], 6, WHITE))
+            artists.append(self._writing([texts[edge] for edge in free], middles[free], 9, FAINT))
         return [*artists, self._stamp([_PATHS["disc"]], self._points, self._radius, WHITE, LINE, thin)]
 
-    def _heat(self, heat: Heat, frame: int) -> Artist:
-        level = strength(heat.belief[frame, self._scene.phase], len(self._points))
+    def _heat(self, heat: Heat, frame: int) -> list[Artist]:
+        if self._board.roads:
+            return self._board.roads.draw_belief(self._axes, heat.belief[frame], bar=False)
+        level = strength(heat.belief[frame], len(self._points))
         warm = level > _FAINTEST
         colours = np.tile([*to_rgb(heat.colour), 0], (warm.sum(), 1))
         colours[:, 3] = GLOW.opacity[0] + GLOW.opacity[1] * level[warm]
         if self._board.walls:
-            return self._stamp([_PATHS["square"]], self._points[warm], self._radius, colours)
+            return [self._stamp([_PATHS["square"]], self._points[warm], self._radius, colours)]
         radii = GLOW.radius[0] * self._radius + GLOW.radius[1] * self._piece * level[warm]
-        return self._stamp([_PATHS["disc"]], self._points[warm], radii, colours)
+        return [self._stamp([_PATHS["disc"]], self._points[warm], radii, colours)]
 
     def _token_places(self, frame: int, onward: float) -> dict[int, Floats]:
-        scene = self._scene
-        secrets = () if scene.truth else scene.layers[scene.layer].secrets
-        shown = [n for n, token in enumerate(scene.tokens) if token.seen[frame] or n not in secrets]
+        """Tokens that share a node stand side by side. One with a text leaves its node's label in view."""
+        tokens = self._scene.tokens
+        shown = [index for index, token in enumerate(tokens) if token.node[frame] != NOWHERE]
 
         def place(index: int, when: int) -> Floats:
-            node = scene.tokens[index].node[when]
-            crowd = [other for other in shown if scene.tokens[other].node[when] == node]
-            angle = 2 * np.pi * crowd.index(index) / len(crowd)
-            return self._points[node] - FAN * self._piece * (len(crowd) > 1) * np.array(
-                [np.cos(angle), np.sin(angle)]
+            node, when = (
+                (node, when)
+                if (node := tokens[index].node[when]) != NOWHERE
+                else (tokens[index].node[frame], frame)
+            )
+            crowd = [other for other in shown if tokens[other].node[when] == node]
+            across = FAN * (2 * crowd.index(index) + 1 - len(crowd))
+            return self._points[node] + self._piece * np.array(
+                [across, 1.5 * bool(self._inside and tokens[index].text)]
             )
 
         after = frame + (onward > 0)
         return {index: (1 - onward) * place(index, frame) + onward * place(index, after) for index in shown}
 
-    def _badges(self, numbers: Integers, places: Floats, colour: str | None) -> Iterator[Artist]:
+    def _badges(self, numbers: Integers, places: Floats, style: Style) -> Iterator[Artist]:
         if texts := [str(number) for number in numbers if number]:
             radius = 4 + 2.4 * max(map(len, texts))
-            yield self._shapes(Style("", "disc", colour), places[numbers != 0], radius)
-            yield self._writing(texts, places[numbers != 0], 8.5, WHITE)
+            yield self._shapes(Style("", "disc", style.fill), places[numbers != 0], radius)
+            yield self._writing(texts, places[numbers != 0], SMALLEST_TEXT, style.ink)
 
-    def _fitting(self, text: str) -> float:
-        return self._piece * min(1, 2.5 / max(len(text), 1))
+    @staticmethod
+    def _fitting(text: str) -> float:
+        """The size of a text that fits in a disc of radius 1."""
+        return min(1.15, 2.75 / max(len(text), 1))
 
     def _shapes(self, style: Style, places: Floats, radius: float) -> Artist:
         width = 2 if style.fill is None else 1.2
@@ -196,6 +254,20 @@ class Painter:
 
     def _text(self, text: str, x: float, y: float, size: float, color: str = INK, **style: Any) -> Artist:
         return Text(x, y, text, size=size, transform=self._space, figure=self.figure, color=color, **style)
+
+
+def _stories(scene: Scene) -> list[list[str]]:
+    """Each frame's events and caption, in lines."""
+    events: list[list[str]] = [[] for _ in range(len(scene))]
+    for frame, event in scene.told():
+        events[frame].append(event.text)
+    width = 112 - max(len(scene.clock(frame)) for frame in range(len(scene)))
+    stories = (" ".join([*texts, scene.caption(frame)]) for frame, texts in enumerate(events))
+    return [wrap(story, width, max_lines=6, placeholder="…") for story in stories]
+
+
+def _width(text: str) -> float:
+    return float(np.ptp(np.asarray(_glyphs(text).vertices)[:, 0]))
 
 
 @lru_cache(4096)

@@ -1,6 +1,7 @@
-"""A replay, whatever its world: a board, and what stands on it in each frame.
+"""A replay, whatever its world: a board, what stands on it in each frame, and the events between.
 
 Each world's adapter builds a `Scene`. The painter and the page's player draw it, and know no world.
+A frame has one *moment* for each of the scene's phases: moment = frame × phases + phase. Most have one phase.
 """
 
 from __future__ import annotations
@@ -16,9 +17,11 @@ from experiments.replay.style import Style
 from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 
+NOWHERE = -1
+
 
 class Token(NamedTuple):
-    """Something that moves. Each array has an entry for each frame."""
+    """Something that moves. Each array has an entry for each moment."""
 
     styles: Sequence[Style]  # the first one names it
     node: Integers
@@ -32,42 +35,50 @@ class Token(NamedTuple):
         zeros = np.zeros(len(node), int)
         return cls([style], node, zeros, zeros, np.full(len(node), seen), text)
 
-    def take(self, frames: Integers) -> Token:
-        return Token(
-            self.styles,
-            self.node[frames],
-            self.style[frames],
-            self.badge[frames],
-            self.seen[frames],
-            self.text,
-        )
+    def take(self, moments: Integers) -> Token:
+        arrays = (each[moments] for each in (self.node, self.style, self.badge, self.seen))
+        return Token(self.styles, *arrays, self.text)  # type: ignore[call-arg, arg-type]
+
+    def as_seen(self) -> Token:
+        return self._replace(node=np.where(self.seen, self.node, NOWHERE), style=self.style * self.seen)
 
 
 class Marks(NamedTuple):
     """Things of one style that stand still. Each array has an entry for each thing."""
 
     style: Style
-    first: Integers  # the first frame that has it
-    stop: Integers  # the first later frame that does not
-    ends: Integers  # (things, 2): it lies halfway between these nodes, which are usually the same
+    node: Integers
+    first: Integers  # the first moment that has it
+    stop: Integers  # the first later moment that does not
     badge: Integers
+    offset: Floats  # (things, 2) from its node, in the board's units
+    reach: Floats  # the radius of a circle around it, or 0
 
     @classmethod
-    def on_nodes(cls, style: Style, nodes: Integers, first: Any, stop: Any, badge: Any = 0) -> Marks:
-        nodes, first, stop, badge = np.broadcast_arrays(nodes, first, stop, badge)
-        return cls(style, first, stop, np.column_stack([nodes, nodes]), badge)
+    def on_nodes(
+        cls, style: Style, nodes: Any, first: Any, stop: Any, badge: Any = 0, offset: Any = 0, reach: Any = 0
+    ) -> Marks:
+        nodes, first, stop, badge, reach = np.broadcast_arrays(nodes, first, stop, badge, reach)
+        return cls(style, nodes, first, stop, badge, np.broadcast_to(offset, (len(nodes), 2)), reach)
 
     @classmethod
     def wherever(cls, style: Style, present: Flags) -> Marks:
-        """From a (frames, nodes) table."""
+        """From a (moments, nodes) table."""
         change = np.diff(present.T.astype(np.int8), prepend=np.int8(0), append=np.int8(0))
         nodes, first = np.nonzero(change > 0)
         return cls.on_nodes(style, nodes, first, np.nonzero(change < 0)[1])
 
-    def take(self, frames: Integers) -> Marks:
-        first, stop = frames.searchsorted(self.first), frames.searchsorted(self.stop)
-        kept = first < stop
-        return Marks(self.style, first[kept], stop[kept], self.ends[kept], self.badge[kept])
+    def take(self, moments: Integers) -> Marks:
+        moved = self._replace(first=moments.searchsorted(self.first), stop=moments.searchsorted(self.stop))
+        return Marks(self.style, *(column[moved.first < moved.stop] for column in moved[1:]))  # type: ignore[index]
+
+
+class Trail(NamedTuple):
+    """A line that is drawn as time passes."""
+
+    style: Style
+    points: Floats  # (points, 2) in the board's units; NaN lifts the pen
+    first: Integers  # (points,) the moment that reaches each, in order
 
 
 class Heat(NamedTuple):
@@ -75,7 +86,7 @@ class Heat(NamedTuple):
 
     name: str
     colour: str
-    belief: Floats  # (frames, phases, nodes); NaN where there is none
+    belief: Floats  # (moments, nodes); NaN where there is none
     token: int | None = None  # the thing, if the file knows the truth
 
 
@@ -84,15 +95,26 @@ class Layer(NamedTuple):
 
     name: str
     heats: Sequence[int]
-    secrets: Sequence[int] = ()  # the tokens that only the truth switch shows, unless they are seen
+    secrets: Sequence[int] = ()  # the tokens that only the truth shows, unless they are seen
 
 
 class Curve(NamedTuple):
-    """A number for each frame, drawn along the timeline."""
+    """A number for each moment, drawn along the timeline."""
 
     name: str
     colour: str
     values: Floats
+
+
+class Event(NamedTuple):
+    """Something to tell in the caption, to mark on the timeline and to jump to."""
+
+    style: Style  # its name is the kind of event
+    time: int
+    text: str
+    node: int = NOWHERE  # where to look
+    phase: int = 0  # the first in which it has happened
+    secret: bool = False  # whether only the truth shows it
 
 
 @dataclass(frozen=True)
@@ -100,16 +122,19 @@ class Scene:
     board: Board
     unit: str  # what a frame is called: round, move or step
     times: Integers  # each frame's number in that unit
-    caption: Callable[[int], str]
+    caption: Callable[[int], str]  # of a moment, apart from its events
     tokens: Sequence[Token]
     marks: Sequence[Marks]
     curves: Sequence[Curve]
+    events: Sequence[Event]
     heats: Sequence[Heat] = ()
     layers: Sequence[Layer] = (Layer("", ()),)
     layers_title: str = "Beliefs about"
+    trails: Sequence[Trail] = ()
+    key: Sequence[Style] = ()  # for the legend, besides the tokens, trails and marks
     phases: Sequence[str] = ("",)
     pace: float = 1.5  # frames a second
-    end: int | None = None  # the time of a last frame that shows the outcome, and is no round of its own
+    clock_name: Callable[[int], str | None] = lambda _: None  # of a time, in place of its unit and number
     # What a GIF shows, and what a page opens with:
     layer: int = 0
     phase: int = 0
@@ -119,50 +144,90 @@ class Scene:
         return len(self.times)
 
     def clock(self, frame: int) -> str:
-        return "the end" if self.times[frame] == self.end else f"{self.unit} {self.times[frame]}"
+        return self.clock_name(time := int(self.times[frame])) or f"{self.unit} {time}"
 
     def legend(self) -> list[Style]:
-        styles = [token.styles[0] for token in self.tokens]
-        return styles + [marks.style for marks in self.marks if len(marks.first)]
+        things = [thing.style for thing in (*self.trails, *self.marks)]  # type: ignore[attr-defined]
+        styles = [*(token.styles[0] for token in self.tokens), *self.key, *things]
+        return [style for style in styles if style.name]
+
+    def told(self) -> list[tuple[int, Event]]:
+        """Each event in order, with its frame and its full text. A frame left out passes its events on."""
+        told = []
+        for event in sorted(self.events, key=lambda event: (event.time, event.phase)):
+            frame = int(self.times.searchsorted(event.time))
+            late = int(self.times[frame]) != event.time
+            text = f"{event.style.name.capitalize()}{f' in {self.unit} {event.time}' * late}: {event.text}."
+            told.append((frame, event._replace(text=text, phase=0 if late else event.phase)))
+        return told
 
     def viewed(self, layer: str | None, phase: str | None, truth: bool) -> Scene:
-        return replace(
+        chosen = replace(
             self,
             layer=_choose("layer", layer, [each.name for each in self.layers], self.layer),
             phase=_choose("phase", phase, self.phases, self.phase),
-            truth=truth,
         )
+        return chosen if truth else chosen._without_truth()
 
     def between(self, first: int | None, last: int | None) -> Scene:
         low, high = self.times[0] if first is None else first, self.times[-1] if last is None else last
         frames = np.flatnonzero((low <= self.times) & (self.times <= high))
         if not len(frames):
             raise InputError(f"--span holds none of the {self.unit}s, {self.times[0]} to {self.times[-1]}")
-        return self._take(frames)
+        events = [event for event in self.events if low <= event.time <= self.times[frames[-1]]]
+        return replace(self._take(frames), events=events)
 
     def thinned(self, most: int) -> Scene:
         """At most so many frames, evenly spaced, and the last one among them."""
         stride = max(1, -(-(len(self) - 1) // (most - 1)))
         return self._take(np.append(np.arange(0, len(self) - 1, stride), len(self) - 1))
 
-    def thinning_note(self, whole: Scene, medium: str) -> str:
+    def thinning_note(self, medium: str) -> str:
         return (
-            f"this {medium} holds {len(self):,} of the {len(whole):,} frames, evenly spaced; "
+            f"this {medium} holds one {self.unit} in {self.times[1] - self.times[0]:,}; "
             f"a shorter --span FIRST:LAST keeps every {self.unit}"
         )
 
-    def _take(self, frames: Integers) -> Scene:
-        if len(frames) == len(self):
+    def in_phase(self) -> Scene:
+        """With its chosen phase alone, so that moments are frames."""
+        events = [event._replace(phase=0) for event in self.events if event.phase <= self.phase]
+        return replace(self._take(np.arange(len(self)), self.phase), events=events, phases=("",), phase=0)
+
+    def _without_truth(self) -> Scene:
+        """What the chosen layer's believer never saw is gone, and so are the beliefs of anyone else."""
+        chosen = self.layers[self.layer]
+        layers = [layer for layer in self.layers if layer.secrets == chosen.secrets]
+        heats = sorted({heat for layer in layers for heat in layer.heats})
+        return replace(
+            self,
+            tokens=[token.as_seen() if n in chosen.secrets else token for n, token in enumerate(self.tokens)],
+            events=[event for event in self.events if not event.secret],
+            heats=[self.heats[heat] for heat in heats],
+            layers=[layer._replace(heats=[heats.index(heat) for heat in layer.heats]) for layer in layers],
+            layer=layers.index(chosen),
+            truth=False,
+        )
+
+    def _take(self, frames: Integers, phase: int | None = None) -> Scene:
+        every = np.arange(len(self.phases))
+        moments = (frames[:, None] * len(every) + (every if phase is None else phase)).ravel()
+        if len(moments) == len(self) * len(every):
             return self
         return replace(
             self,
             times=self.times[frames],
-            caption=lambda frame: self.caption(frames[frame]),
-            tokens=[token.take(frames) for token in self.tokens],
-            marks=[marks.take(frames) for marks in self.marks],
-            curves=[curve._replace(values=curve.values[frames]) for curve in self.curves],
-            heats=[heat._replace(belief=heat.belief[frames]) for heat in self.heats],
+            caption=lambda moment: self.caption(int(moments[moment])),
+            tokens=[token.take(moments) for token in self.tokens],
+            marks=[marks.take(moments) for marks in self.marks],
+            trails=[trail._replace(first=moments.searchsorted(trail.first)) for trail in self.trails],
+            curves=[curve._replace(values=curve.values[moments]) for curve in self.curves],
+            heats=[heat._replace(belief=heat.belief[moments]) for heat in self.heats],
         )
+
+
+def pace_for(frames: int) -> float:
+    """Frames a second that play so many in about 20 seconds, within reason."""
+    return max(1.5, min(frames / 20, 8))
 
 
 def _choose(option: str, name: str | None, names: Sequence[str], default: int) -> int:

@@ -43,7 +43,8 @@ def show(
     """Show a stored file, or what any experiment returned. A notebook displays the result as a page.
 
     out: a file to write: .html, .gif, .png, .svg or .pdf. One that is not ours needs `overwrite`.
-    layer, phase, truth: what a GIF shows, and what a page opens with.
+    layer, phase: what a GIF shows, and what a page opens with.
+    truth: if false, a page or GIF holds nothing that was hidden, and shows nothing before its time.
     span: the first and last round, move or step to keep; None leaves an end open.
     """
     name = str(source) if isinstance(source, str | PathLike) else "the dataset"

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from experiments.output.figures import BLUE, PURPLE, SKY
 from model.arrays import Floats
 
-WHITE, INK, FAINT, LINE = "#FFFFFF", "#22282F", "#68717C", "#C5CBD3"
+WHITE, INK, FAINT, LINE = "#FFFFFF", "#22282F", "#5F6873", "#C5CBD3"
+CREW = (BLUE, PURPLE, SKY, INK, "#8C6D31")  # vehicles and searchers
 SMALLEST_PIECE = 9  # a radius in pixels, however small the nodes are
-SMALLEST_LABELLED = 7
-LABEL_DROP = 2.0  # radii, where a label goes below its node and its heat
+SMALLEST_TEXT = 9  # pixels
 FAN = 0.75  # how far apart tokens stand on one node, in radii
 
 
@@ -19,6 +20,28 @@ class Style(NamedTuple):
     fill: str | None
     edge: str = WHITE
     size: float = 1.0  # in node radii
+    notable: bool = True  # whether a mark's node is labelled even on a crowded board
+
+    @property
+    def ink(self) -> str:
+        """For writing on it: white or black, whichever has a contrast of 4.5 to 1 by WCAG's measure."""
+        channels = bytes.fromhex((self.fill or WHITE)[1:7])
+        red, green, blue = (((channel / 255 + 0.055) / 1.055) ** 2.4 for channel in channels)
+        return WHITE if 0.2126 * red + 0.7152 * green + 0.0722 * blue < 0.18 else "#000000"
+
+
+class Sizing(NamedTuple):
+    """A node's radius is a `share` of the nodes' spacing, or up to half of it to reach `least` pixels."""
+
+    share: float
+    least: float
+    most: float
+
+    def radius(self, spacing: float) -> float:
+        return max(min(self.share * spacing, self.most), min(spacing / 2, self.least))
+
+
+AROUND_LABEL, BESIDE_LABEL = Sizing(0.37, 10, 17), Sizing(0.22, 1, 11)
 
 
 class Glow(NamedTuple):
@@ -50,6 +73,7 @@ def _with_ears(right_ear: list[complex], low: float, high: float) -> list[comple
 
 _PACMAN = [*_arc(32, 328), 0.3]
 _HEM = [complex(x, -0.95 + 0.3 * (n % 2)) for n, x in enumerate(np.linspace(-0.9, 0.9, 7))]
+_WHEELS = [*_arc(0, -180, 0.3, 0.62 - 0.55j), *_arc(0, -180, 0.3, -0.62 - 0.55j)]
 _OUTLINES = {
     "disc": _arc(0, 360),
     "square": [1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j],
@@ -57,6 +81,9 @@ _OUTLINES = {
     "cross": [point * 1j**turn for turn in range(4) for point in (0.3, 1 + 0.7j, 0.7 + 1j)],
     "mouse": _with_ears(_arc(-55, 151, 0.52, 0.74 + 0.82j), 21, 75),
     "cat": _with_ears([0.95 + 1.35j], 15, 72),
+    "star": [(1.35, 0.6)[n % 2] * 1j ** (1 + 0.4 * n) for n in range(10)],
+    "dash": [1.2 + 0.3j, -1.2 + 0.3j, -1.2 - 0.3j, 1.2 - 0.3j],
+    "van": [-1.1 + 0.7j, 0.55 + 0.7j, 1.1 + 0.05j, 1.1 - 0.55j, *_WHEELS, -1.1 - 0.55j],
     "ghost": [*_arc(0, 180, 0.9, 0.1j), *_HEM],
     **{f"pacman {turn}": [point * 1j**turn for point in _PACMAN] for turn in range(4)},
 }

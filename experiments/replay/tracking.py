@@ -9,73 +9,133 @@ import numpy as np
 import xarray as xr
 
 from experiments import tracking
-from experiments.output.figures import BLUE, GREEN, PURPLE
-from experiments.replay.boards import Nodes
+from experiments.output.figures import BLUE, GREEN, PURPLE, SKY
+from experiments.replay import surveys
+from experiments.replay.boards import Board, Nodes
 from experiments.replay.kinds import Kind, ReportTable, from_attributes, records
-from experiments.replay.scene import Curve, Heat, Layer, Marks, Scene, Token
-from experiments.replay.style import INK, Style
-from model.arrays import Flags, Integers
+from experiments.replay.scene import Event, Heat, Layer, Marks, Scene, Token, Trail, pace_for
+from experiments.replay.style import Style
+from model.arrays import Integers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_NOTHING = Style("survey: nothing", "disc", None, INK, 1.55)
-_FOUND = Style("survey: found", "diamond", None, INK, 1.8)
 _TOKENS = {
+    "path": Style("its node on the most probable path, given the whole log", "diamond", PURPLE, size=0.9),
     "agent": Style("observer", "disc", GREEN),
-    "path": Style("most probable path", "diamond", PURPLE, size=0.9),
 }
-_MOST_REPORTS = 4
-
-
-def survey_marks(frames: Integers, nodes: Integers, found: Flags) -> list[Marks]:
-    return [
-        Marks.on_nodes(style, nodes[which], frames[which], frames[which] + 1)
-        for style, which in ((_NOTHING, ~found), (_FOUND, found))
-    ]
-
-
-def entropy_curve(heat: Heat, phase: int) -> Curve:
-    from inference.queries import entropy
-
-    belief = xr.DataArray(heat.belief[:, phase], dims=("round", "node"))
-    bits = entropy(belief).where(belief[:, 0].notnull())
-    return Curve(f"{heat.name}'s entropy, bits", heat.colour, bits.values)
+_WALKED = Style("tracks walked, at any time", "dash", SKY)
+_CAUGHT = Style("caught", "star", GREEN)
+_MOST_REPORTS, _MOST_COVERED = 4, 50_000_000
 
 
 def beliefs_scene(beliefs: xr.Dataset) -> Scene:
     nodes, rounds = Nodes(beliefs["node"].values), beliefs["round"].values
-    heat = Heat(_target(beliefs), BLUE, beliefs["belief"].transpose("round", "node").values[:, None])
-    reports = beliefs[["survey_round", "survey", "found"]].isel(
-        report=np.isin(beliefs["survey_round"].values, rounds)
+    board, heat = (
+        nodes.board(beliefs),
+        Heat(_target(beliefs), BLUE, beliefs["belief"].transpose("round", "node").values),
     )
-    frames = rounds.searchsorted(reports["survey_round"].values)
+    beliefs = beliefs.isel(report=np.isin(beliefs["survey_round"].values, rounds))
+    frames, places = rounds.searchsorted(beliefs["survey_round"].values), nodes.find(beliefs["survey"].values)
+    found, told = beliefs["found"].values, _reports(beliefs)
+    sightings = np.flatnonzero(found) if found.dtype == bool else np.empty(0, int)
+    events = [Event(surveys.FOUND, int(rounds[frames[n]]), f"a {told[n]}", int(places[n])) for n in sightings]
+    tokens = {name: nodes.find(beliefs[name].values) for name in _TOKENS if name in beliefs}
+    if beliefs.attrs.get("caught"):
+        node = int(tokens["agent"][-1])
+        events.append(Event(_CAUGHT, int(rounds[-1]), f"the {heat.name} is on {board.labels[node]}", node))
+    trails = []
+    if board.map and "walked_xy" in beliefs:
+        way = beliefs["walked_xy"].values
+        way = np.where(np.isnan(way), np.nan, board.map.ground.flat(np.nan_to_num(way)))
+        trails.append(Trail(_WALKED, way, np.zeros(len(way), int)))
     return Scene(
-        nodes.board(beliefs["edges"].values),
+        board,
         "round",
         rounds,
-        _captions(reports, frames),
-        [
-            Token.plain(style, nodes.find(beliefs[name].values))
-            for name, style in _TOKENS.items()
-            if name in beliefs
-        ],
-        survey_marks(frames, nodes.find(reports["survey"].values), reports["found"].values),
-        [entropy_curve(heat, 0)],
+        _captions(np.delete(told, sightings), np.delete(frames, sightings), set(frames.tolist())),
+        # The path depends on the rounds still to come, so it goes with the truth.
+        [Token.plain(_TOKENS[name], node, seen=name != "path") for name, node in tokens.items()],
+        _survey_marks(beliefs, nodes, board, frames) if len(frames) else [],
+        [surveys.entropy_curve(heat)],
+        events,
         [heat],
-        [Layer("", (0,))],
+        [Layer("", (0,), (0,) if "path" in tokens and not beliefs.attrs["smooth"] else ())],
+        trails=trails,
+        pace=pace_for(len(rounds)),
+        clock_name=clock_names(beliefs),
     )
 
 
-def _captions(reports: xr.Dataset, frames: Integers) -> Callable[[int], str]:
-    places, found = reports["survey"].values, reports["found"].values
+def clock_names(stored: xr.Dataset) -> Callable[[int], str | None]:
+    """A round with its time of day, if the file has a clock."""
+    if "since" not in stored.attrs:
+        return lambda _: None
+    from model.roads.stored import stored_time
+
+    return lambda round: f"{stored_time(stored, round, brief=True)}, round {round}"
+
+
+def _by_report(beliefs: xr.Dataset, name: str) -> np.ndarray:
+    return np.nan_to_num(beliefs[name].values) if name in beliefs else np.zeros(beliefs.sizes["report"])
+
+
+def _survey_marks(beliefs: xr.Dataset, nodes: Nodes, board: Board, frames: Integers) -> list[Marks]:
+    """A range as the crow flies is a circle, and any other is marked node by node."""
+    places, found = nodes.find(beliefs["survey"].values), beliefs["found"].values
+    radius = _by_report(beliefs, "survey_radius")
+    along = (
+        _by_report(beliefs, "survey_range")
+        * (radius == 0)
+        * (beliefs.sizes["node"] * len(places) < _MOST_COVERED)
+    )
+    offset = board.map.ground.flat(beliefs["survey_xy"].values) - board.points[places] if board.map else 0
+    covered = surveys.in_range(beliefs, nodes, places, along)
+    return [
+        *surveys.range_marks(covered, frames, frames + 1, small=board.roads is not None),
+        *surveys.survey_marks(
+            places, frames, frames + 1, found if found.dtype == bool else None, offset, radius
+        ),
+    ]
+
+
+def _reports(beliefs: xr.Dataset) -> list[str]:
+    """Each survey, in words that follow "a". One made at coordinates is named by them."""
+    places, found = beliefs["survey"].values.tolist(), beliefs["found"].values
+    if "survey_xy" in beliefs:
+        xy, own = beliefs["survey_xy"].values, Nodes(beliefs["node"].values).find(beliefs["survey"].values)
+        off = (xy != np.column_stack([beliefs["x"], beliefs["y"]])[own]).any(axis=1)
+        for report in np.flatnonzero(off & (_by_report(beliefs, "survey_radius") > 0)):
+            places[report] = "{:.8g}, {:.8g}".format(
+                *xy[report, :: -1 if beliefs["x"].attrs["degrees"] else 1]
+            )
+    words = (
+        np.where(found, f"the {_target(beliefs)}", "nothing")
+        if found.dtype == bool
+        else map("“{}”".format, found)
+    )
+    metres = "road_length" in beliefs
+    return [
+        f"survey {surveys.surveyed_area(place, reach, metres=metres or radius > 0)} reports {word}"
+        for place, reach, radius, word in zip(
+            places,
+            _by_report(beliefs, "survey_range"),
+            _by_report(beliefs, "survey_radius"),
+            words,
+            strict=True,
+        )
+    ]
+
+
+def _captions(told: np.ndarray, frames: Integers, surveyed: set[int]) -> Callable[[int], str]:
+    """Of the surveys that are not events."""
 
     def caption(frame: int) -> str:
-        made = range(*frames.searchsorted([frame, frame + 1]))
-        if len(made) > _MOST_REPORTS:
-            return f"{len(made):,} surveys, of which {found[made].sum():,} report it."
-        told = [f"A survey of {places[each]} reports {'it' if found[each] else 'nothing'}." for each in made]
-        return " ".join(told) or "No survey."
+        made = told[slice(*frames.searchsorted([frame, frame + 1]))]
+        more = f" And {len(made) - _MOST_REPORTS:,} more surveys." * (len(made) > _MOST_REPORTS)
+        return " ".join(f"A {each}." for each in made[:_MOST_REPORTS]) + more or "No survey." * (
+            frame not in surveyed
+        )
 
     return caption
 

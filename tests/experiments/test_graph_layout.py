@@ -37,3 +37,11 @@ def test_nodes_stay_apart_and_on_the_page(graph):
     points = node_positions(graph, graph.edges)
     assert pdist(points).min() > 0.05
     assert np.abs(points - 0.5).max() <= 0.5 + 1e-9
+
+
+@pytest.mark.parametrize(("shape", "holes"), [((30, 30), []), ((3, 8), []), ((9, 9), [(4, 4), (0, 0)])])
+def test_a_grid_is_upright_and_square(shape, holes):
+    graph = nx.grid_2d_graph(*shape)
+    graph.remove_nodes_from(holes)
+    points, squares = node_positions(graph, graph.edges), np.array(graph) / (max(shape) - 1)
+    np.testing.assert_allclose(pdist(points, "chebyshev"), pdist(squares, "chebyshev"), atol=1e-9)

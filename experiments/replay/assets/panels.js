@@ -8,14 +8,24 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function coloured(tag, colour, text) {
-  const made = element(tag, {}, text);
-  made.style.color = colour;
+function drawing(tag, attributes, ...children) {
+  const made = document.createElementNS(byId("curves").namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
   return made;
 }
 
-const row = (name, value, className = "row") =>
-  element("div", { className }, element("span", {}, name), element("span", {}, value));
+/** Colour goes into icons and never into text, which stays dark enough to read. */
+function icon({ shape, fill, edge = white, size = 1 }) {
+  const points = theme.shapes[shape].map(([x, y]) => [x, -y].map((at) => at * Math.min(size, 1))).join(" ");
+  const outline = drawing("polygon", { points, fill: fill ?? "none", stroke: edge, "stroke-width": fill ? 0.16 : 0.28 });
+  return drawing("svg", { class: "icon", viewBox: "-1.45 -1.45 2.9 2.9", "aria-hidden": true }, outline);
+}
+
+function row(name, value, properties = {}) {
+  const cells = [name, value].map((cell) => element("span", {}, ...[cell].flat()));
+  return element("div", { className: "row", ...properties }, ...cells);
+}
 
 /** A control, and its key's hint, only where it would do something. */
 function offer(id, useful) {
@@ -26,91 +36,74 @@ function buildChoice(id, names, choose) {
   offer(id, names.length > 1);
   names.forEach((name, index) => {
     const radio = element("input", { type: "radio", name: id, onchange: () => choose(index) });
-    byId(id).lastElementChild.append(element("label", {}, radio, name));
+    byId(id).lastElementChild.append(element("label", {}, radio, element("span", {}, name)));
   });
 }
 
 function buildLegend() {
-  for (const style of scene.legend) {
-    const icon = element("canvas", { width: 44, height: 44 });
-    const pen = icon.getContext("2d");
-    pen.scale(2, 2);
-    drawShape(pen, { ...style, size: Math.min(style.size, 1) }, [11, 12], 7.5);
-    byId("legend").append(element("li", {}, icon, style.name));
-  }
+  byId("legend").append(...scene.legend.map((style) => element("li", {}, icon(style), style.name)));
 }
 
-function buildCurves() {
-  const known = scene.curves.flatMap((curve) => curve.values).filter((value) => value !== null);
-  const [low, high] = [Math.min, Math.max].map((extreme) => known.reduce((a, b) => extreme(a, b), 0));
-  for (const { colour, values } of scene.curves) {
-    const corners = values.flatMap((value, frame) =>
-      value === null ? [] : `${(1000 * frame) / (lastFrame || 1)} ${(100 * (high - value)) / (high - low || 1)}`,
-    );
-    const path = document.createElementNS(byId("curves").namespaceURI, "path");
-    path.setAttribute("d", corners.length ? `M${corners.join("L")}` : "");
-    path.setAttribute("stroke", colour);
-    byId("curves").append(path);
-  }
+/** It grows to fit and does not shrink, so that the board keeps still. */
+function showCaption(view) {
+  const events = presentEvents(view);
+  const told = events.slice(0, 6).flatMap(({ style, text }) => [element("b", {}, icon(style), text), " "]);
+  if (events.length > 6) told.push(`And ${events.length - 6} more events. `);
+  byId("clock").textContent = scene.clocks[view.frame];
+  byId("caption").replaceChildren(...told, scene.captions[momentOf(view)]);
+  byId("status").style.minHeight = `${byId("status").offsetHeight}px`;
 }
 
-function showReadings({ frame }) {
-  const readings = scene.curves.map(({ name, colour, values }) =>
-    coloured("span", colour, `${name}: ${values[frame] ?? "–"}`),
-  );
-  byId("readings").replaceChildren(...readings);
-}
-
-/** For each belief: its likeliest nodes, and what it gives the true one. */
+/** For each belief: its likeliest nodes, those tied with the last of them, and what it gives the true one. */
 function showLikeliest(view) {
   const sections = scene.layers[view.layer].heats.map((heat) => {
-    const { name, colour, token } = scene.heats[heat];
+    const { name, colour, token, tops } = scene.heats[heat];
     const probabilities = belief(heat, view);
-    const best = likeliestNodes(probabilities);
-    const rows = Array.from({ length: LIKELIEST }, (_, rank) =>
-      rank < best.length ? barRow(board.labels[best[rank]], probabilities[best[rank]], colour) : row("", ""),
-    );
+    const best = likeliestNodes(probabilities, LIKELIEST);
+    const rows = best.map((node) => barRow(node, probabilities[node], colour));
+    const least = probabilities[best.at(-1)];
+    const tied = probabilities.filter((probability, node) => probability === least && !best.includes(node)).length;
+    if (tied) rows.push(row(`and ${tied.toLocaleString("en")} more at`, percent(least), { className: "row tied" }));
+    while (rows.length <= LIKELIEST) rows.push(row("", ""));
     if (view.truth && token !== null) {
-      const node = scene.tokens[token].node[view.frame];
-      rows.push(row(`truly on ${board.labels[node]}`, percent(probabilities[node]), "row truth"));
+      const node = scene.tokens[token].node[momentOf(view)];
+      rows.push(row(`truly on ${board.short[node]}`, percent(probabilities[node]), { className: "row truth" }));
     }
-    return element("section", {}, coloured("h2", colour, `Belief: ${name}`), ...rows);
+    const heading = element("h2", {}, isRoads ? "" : icon({ shape: "disc", fill: colour }), `Belief: ${name}`);
+    return element("section", {}, heading, ...(isRoads ? colourScale(tops[momentOf(view)]) : []), ...rows);
   });
   byId("likeliest").replaceChildren(...sections);
 }
 
-function likeliestNodes(probabilities) {
-  const best = [];
-  probabilities.forEach((probability, node) => {
-    if (!(probability > (probabilities[best[LIKELIEST - 1]] ?? 0))) return;
-    best[Math.min(best.length, LIKELIEST - 1)] = node;
-    best.sort((a, b) => probabilities[b] - probabilities[a]);
-  });
-  return best;
+function colourScale(top) {
+  const ramp = element("div", { className: "ramp" });
+  ramp.style.background = `linear-gradient(to right, ${board.map.shades})`;
+  return [ramp, row("0", `${percent(top)} per km or more`, { className: "row ends" })];
 }
 
-function barRow(label, probability, colour) {
-  const made = row(label, percent(probability));
+function barRow(node, probability, colour) {
+  const made = row(board.short[node], percent(probability), { className: "row likely", title: board.labels[node] });
   made.style.background = `linear-gradient(to right, ${colour}30 ${100 * probability}%, transparent 0)`;
   return made;
 }
 
 function showTip(view, node, [x, y]) {
-  const tip = byId("tip");
+  const [tip, moment] = [byId("tip"), momentOf(view)];
   tip.hidden = node === null;
   if (tip.hidden) return;
-  const beliefs = scene.layers[view.layer].heats.map((heat) =>
-    row(coloured("span", scene.heats[heat].colour, scene.heats[heat].name), percent(belief(heat, view)[node])),
-  );
+  const beliefs = scene.layers[view.layer].heats.flatMap((heat) => {
+    const [{ name, colour }, probability] = [scene.heats[heat], belief(heat, view)[node]];
+    if (!isRoads) return row([icon({ shape: "disc", fill: colour }), name], percent(probability));
+    const metres = row("road that it stands for", `${Number(board.map.metres[node].toPrecision(3))} m`);
+    return [row(name, percent(probability)), metres];
+  });
   const tokens = shownTokens(view)
-    .filter((token) => token.node[view.frame] === node)
-    .map((token) => [token.styles[token.style[view.frame]], token.badge[view.frame]]);
+    .filter((token) => token.node[moment] === node)
+    .map(({ styles, style, badge }) => row(`here: ${styles[style[moment]].name}`, badge[moment] ? `carrying ${badge[moment]}` : ""));
   const marks = shownMarks(view)
-    .filter(({ ends }) => ends.every((end) => end === node))
-    .map(({ style, badge }) => [style, badge]);
-  const things = tokens.map(([style, load]) => row(`here: ${style.name}`, load ? `carrying ${load}` : ""));
-  things.push(...marks.map(([style, count]) => row(style.name, count || "")));
-  tip.replaceChildren(element("b", {}, board.labels[node]), ...beliefs, ...things);
+    .filter((mark) => mark.node === node && !mark.offset.some(Boolean))
+    .map(({ style, badge }) => row(style.name, String(badge || "")));
+  tip.replaceChildren(element("b", {}, board.labels[node]), ...beliefs, ...tokens, ...marks);
   const { clientWidth, clientHeight } = byId("stage");
   tip.style.left = `${Math.max(0, x + 16 + tip.offsetWidth > clientWidth ? x - 16 - tip.offsetWidth : x + 16)}px`;
   tip.style.top = `${Math.max(0, Math.min(y + 16, clientHeight - tip.offsetHeight))}px`;

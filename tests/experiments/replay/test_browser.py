@@ -1,13 +1,26 @@
 """The page, in a real Chromium, opened from a file."""
 
+import io
+import re
 import shutil
 
+import networkx as nx
 import numpy as np
 import pytest
+from PIL import Image
 
 from experiments.output.figures import BLUE, GREEN, RED
 from experiments.replay import show
-from tests.experiments.replay.samples import MARKUP, NAMES, PLAYABLE, markup_beliefs, sample
+from inference import track
+from tests.experiments.replay.samples import (
+    MARKUP,
+    NAMES,
+    PLAYABLE,
+    ROOMS,
+    bent_road_beliefs,
+    markup_beliefs,
+    sample,
+)
 
 pytestmark = pytest.mark.browser
 
@@ -22,6 +35,17 @@ FIND_COLOUR = """(canvas, colour) => {
     }
     return [corner.x + x / count, corner.y + y / count, count];
 }"""
+# Keeps in `written` each text of the latest drawing: its middle, its width and its size.
+SPY_ON_TEXT = """{
+    const pen = CanvasRenderingContext2D.prototype, { scale, fillText } = pen;
+    pen.scale = function (...factors) { window.written = []; scale.apply(this, factors); };
+    pen.fillText = function (text, x, y) {
+        const size = parseFloat(this.font.match(/[\\d.]+px/));
+        if (text) written.push({ text, x, y: y - 0.36 * size, width: this.measureText(text).width, size });
+        fillText.call(this, text, x, y);
+    };
+}"""
+PHONE = {"width": 375, "height": 700}
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +66,7 @@ def visit(browser, tmp_path):
     """Opens a page. The test fails if that page requests anything, or reports an error."""
     context, file, faults = browser.new_context(offline=True), tmp_path / "page.html", []
     page = context.new_page()
+    page.add_init_script(SPY_ON_TEXT)
     page.on("request", lambda request: request.url == file.as_uri() or faults.append(request.url))
     page.on("pageerror", lambda error: faults.append(error))
     # A request that the page's own policy blocks shows only as an error on the console.
@@ -102,7 +127,8 @@ def test_each_world_plays_to_its_end_and_stops(name, visit):
     page.click("#play")
     page.wait_for_selector(f"#clock:text-is('{scene.clock(len(scene) - 1)}')")
     page.wait_for_selector("#play[aria-pressed=false]")
-    assert page.text_content("#caption") == scene.caption(len(scene) - 1) and picture(page) != start
+    assert page.text_content("#caption").endswith(scene.in_phase().caption(len(scene) - 1))
+    assert picture(page) != start
     press(page, "Home")
     assert picture(page) == start
 
@@ -161,9 +187,7 @@ def test_the_likeliest_nodes_are_listed_in_order(visit):
     beliefs = sample("beliefs")
     page = visit(show(beliefs).html())
     for belief in beliefs.belief:
-        listed = [
-            share(text) for text in page.locator("#likeliest .row :last-child").all_text_contents() if text
-        ]
+        listed = [share(text) for text in page.locator(".likely > :last-child").all_text_contents() if text]
         assert listed == pytest.approx([p for p in np.sort(belief)[::-1][:3] if p], rel=0.005)
         press(page, "ArrowRight")
     assert page.is_hidden("#truth") and page.is_hidden("#layer") and page.is_hidden("#phase")
@@ -245,8 +269,144 @@ def test_two_replays_in_one_notebook_keep_apart(visit):
     assert (clock(first), clock(second)) == ("round 1", "move 1")
 
 
-def test_a_phone_needs_no_sideways_scrolling(visit):
+@pytest.mark.parametrize("name", PLAYABLE)
+def test_every_event_is_marked_named_and_reached_by_a_key(name, visit):
+    replay = show(sample(name))
+    page, scene = visit(replay.html()), replay.scene()
+    frames = sorted({frame for frame, _ in scene.told()} - {0})
+    assert len(frames) > 0 and page.locator("#events button").count() >= len(frames)
+    for frame in frames:
+        press(page, "n")
+        caption = page.text_content("#caption")
+        assert clock(page) == scene.clock(frame)
+        assert all(event.text in caption for at, event in scene.told() if at == frame)
+    for frame in frames[-2::-1]:
+        page.click("#last-event")
+        assert clock(page) == scene.clock(frame)
+    page.locator("#events button").last.click()
+    assert clock(page) == scene.clock(frames[-1])
+
+
+def test_with_the_truth_off_nothing_comes_before_its_time(visit):
+    game = sample("chase-game")
+    looks = []
+    for each in (game, game.isel(round=slice(4)).assign_attrs(outcome="loss")):
+        page = visit(show(each, truth=False).html())
+        press(page, "ArrowRight", "ArrowRight", "t")
+        looks.append(
+            (page.title(), page.inner_html("#player"), page.inner_html("#parameters"), picture(page))
+        )
+    assert looks[0] == looks[1] and page.is_hidden("#truth")
+    page = visit(show(game, truth=False).html())
+    press(page, "End")
+    assert find(page, RED)[2] == 0 and find(page, BLUE)[2] > 100 and "caught" in page.text_content("#kinds")
+
+
+def test_the_truth_stays_off_after_a_reload(visit):
     page = visit(show(sample("chase-game")).html())
-    page.set_viewport_size({"width": 380, "height": 700})
+    page.click("summary")
+    assert "caught" in page.inner_text("#kinds") and "outcome" in page.inner_text("#parameters")
+    press(page, "t")
+    page.reload()
     settle(page)
-    assert page.evaluate("document.documentElement.scrollWidth") == 380 and find(page, GREEN)[2] > 20
+    page.click("summary")
+    assert not page.is_checked("#truth") and find(page, BLUE)[2] == 0
+    assert "caught" not in page.inner_html("#player") and "outcome" not in page.inner_text("#parameters")
+
+
+def test_the_prior_has_not_heard_the_survey(visit):
+    page = visit(show(sample("chase-game"), span=(2, None)).html())
+    after = page.text_content("#readings")
+    assert "survey" in page.text_content("#caption")
+    page.get_by_role("radio", name="prior").check()
+    assert "survey" not in page.text_content("#caption") and page.text_content("#readings") != after
+
+
+def test_ties_and_long_names_can_be_told_apart(visit):
+    page = visit(show(track(nx.cycle_graph(ROOMS), likelihood={1: [1] * 5})).html())
+    assert [name[-3:] for name in page.locator(".likely > :first-child").all_text_contents()] == [
+        "201",
+        "202",
+        "203",
+    ]
+    assert page.text_content(".tied") == "and 2 more at20.0%"
+    assert sorted(label["text"][-3:] for label in page.evaluate("written")) == [room[-3:] for room in ROOMS]
+
+
+def test_a_grid_s_labels_never_overprint_or_stray(visit):
+    log = {"round": [1], "survey": [(12, 15)], "found": [True]}
+    page = visit(show(track(nx.grid_2d_graph(30, 30), log)).html())
+    box, counts = page.locator("#board").bounding_box(), []
+    for _ in range(5):
+        labels = page.evaluate("written")
+        counts.append(len(labels))
+        x, y, width, size = np.array(
+            [[label[key] for key in ("x", "y", "width", "size")] for label in labels]
+        ).T
+        overlaps = (abs(x - x[:, None]) < (width + width[:, None]) / 2) & (abs(y - y[:, None]) < size)
+        assert (
+            overlaps.sum() == len(labels)
+            and size.min() >= 9
+            and "(12, 15)" in [each["text"] for each in labels]
+        )
+        press(page, "+")
+    assert max(counts) > 50
+    for label in page.evaluate("written")[5::20]:
+        page.mouse.move(box["x"] + label["x"], box["y"] + label["y"] - 8)
+        assert page.is_hidden("#tip") or tip(page)[0] == label["text"]
+
+
+def test_zoom_follows_the_agent_until_a_key_pans(visit):
+    page = visit(show(sample("chase-game")).html())
+    press(page, "+", "+", "+")
+    for _ in range(6):
+        assert find(page, GREEN)[2] > 200
+        press(page, "ArrowRight")
+    x = find(page, GREEN)[0]
+    press(page, "a", "d", "d")
+    assert find(page, GREEN)[0] != x
+    press(page, *"wwwwwwwwwwwwaaaaaaaaaaaa", "f")
+    assert find(page, GREEN)[2] > 200
+
+
+def test_a_map_is_true_to_scale_and_shaded_per_metre(visit):
+    beliefs = bent_road_beliefs()
+    even = beliefs.assign(belief=beliefs.belief * 0 + beliefs.metres / beliefs.metres.sum())
+    page = visit(show(even.isel(report=slice(0))).html())
+    assert page.text_content(".ends") == "083.3% per km or more"
+    picture = Image.open(io.BytesIO(page.locator("#board").screenshot())).convert("RGB")
+    red, green, blue = np.asarray(picture).astype(int).transpose(2, 0, 1)
+    y, x = np.nonzero((red < 100) & (blue > green + 50))  # the darkest shade
+    metre = page.locator("#scale").bounding_box()["width"] / float(
+        page.text_content("#scale").removesuffix(" m")
+    )
+    assert (np.ptp(x) / metre, np.ptp(y) / metre) == pytest.approx((400, 200), abs=6)
+    assert len(set(x[y < y.min() + 8])) > 395 * metre  # the whole of the bent road's top
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_phone_can_read_every_page(name, visit):
+    page = visit(show(sample(name)).html())
+    page.set_viewport_size(PHONE)
+    if name in PLAYABLE:
+        settle(page)
+        settle(page)
+        sizes = [label["size"] for label in page.evaluate("written")]
+        assert name == "capture-game" or (len(sizes) >= 8 and min(sizes) >= 9)
+    else:
+        assert page.locator("img").evaluate("image => image.width / image.getAttribute('width')") > 0.79
+        assert page.evaluate(
+            "[...document.querySelectorAll('td')].every(td => td.getBoundingClientRect().right < 375)"
+        )
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_all_text_has_enough_contrast(visit):
+    page = visit(show(sample("chase-game")).html())
+    colours = page.evaluate(
+        "[...document.querySelectorAll('body *:not(#play, #play *, input)')]"
+        ".map(each => getComputedStyle(each).color)"
+    )
+    for colour in set(colours):
+        channels = np.array(re.findall(r"\d+", colour)[:3], float) / 255
+        assert 0.95 / (((channels + 0.055) / 1.055) ** 2.4 @ [0.2126, 0.7152, 0.0722] + 0.05) > 4.5

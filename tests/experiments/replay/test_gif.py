@@ -25,7 +25,7 @@ def pixels(frame, colour):
 
 
 def test_tokens_are_drawn_where_the_scene_has_them(tmp_path):
-    scene = show(path("chase-game")).scene()
+    scene = show(path("chase-game")).scene().in_phase()
     drawn = np.array(
         [pixels(frame, RED).mean(axis=0) for frame in frames(tmp_path, "chase-game", layer="prey")[::3]]
     )
@@ -52,5 +52,5 @@ def test_each_layer_has_its_own_heat(tmp_path):
 
 def test_a_long_game_is_thinned(tmp_path, monkeypatch):
     monkeypatch.setattr(gif, "MOST_FRAMES", 11)
-    with pytest.warns(UserWarning, match="11 of the 301 frames"):
+    with pytest.warns(UserWarning, match="one move in 30"):
         assert len(frames(tmp_path, "capture-game")) == 11

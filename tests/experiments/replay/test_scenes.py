@@ -1,16 +1,24 @@
 """A scene says what its file says, also after it is cut or thinned."""
 
+import networkx as nx
 import numpy as np
 import pytest
+import xarray as xr
 from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from experiments import capture, chase
 from experiments.replay import page, show
+from experiments.replay.labels import abbreviate, place_labels
 from experiments.replay.packing import encode
 from experiments.replay.scene import Marks
 from experiments.replay.style import Style
-from tests.experiments.replay.samples import sample
+from inference import track
+from model.capture import rules
+from model.capture.maze import Maze
+from model.capture.state import ACTIONS
+from tests.experiments.replay.samples import ROOMS, bent_road_beliefs, packed, sample
 
 
 def marked(scene, name, frame):
@@ -18,9 +26,18 @@ def marked(scene, name, frame):
     [marks] = [marks for marks in scene.marks if marks.style.name == name]
     here = (marks.first <= frame) & (frame < marks.stop)
     return {
-        scene.board.labels[a]: badge
-        for (a, _), badge in zip(marks.ends[here], marks.badge[here], strict=True)
+        scene.board.labels[node]: badge
+        for node, badge in zip(marks.node[here], marks.badge[here], strict=True)
     }
+
+
+def story(scene, frame):
+    """Of a scene with one phase."""
+    return " ".join([*(event.text for at, event in scene.told() if at == frame), scene.caption(frame)])
+
+
+def times(scene, kind):
+    return [event.time for _, event in scene.told() if event.style.name == kind]
 
 
 def path_of(scene, token):
@@ -29,19 +46,19 @@ def path_of(scene, token):
 
 def test_a_chase():
     game = sample("chase-game")
-    scene = show(game).scene()
+    scene = show(game).scene().in_phase()
     for token, role in enumerate(game.role.values):
         truth = [*game.position.sel(role=role).values, game.final_position.sel(role=role).item()]
         assert path_of(scene, token) == list(map(str, truth))
     for heat in scene.heats:
-        np.testing.assert_array_equal(heat.belief[:-1], game.belief.sel(target=heat.name))
+        np.testing.assert_array_equal(heat.belief[:-1], game.belief.sel(target=heat.name, phase="survey"))
         assert scene.tokens[heat.token].styles[0].name == heat.name
     for frame, (node, found) in enumerate(zip(game.survey.values, game.found.values.T, strict=True)):
         assert list(marked(scene, "survey: found" if found.any() else "survey: nothing", frame)) == [
             str(node)
         ]
-        assert ("the prey" in scene.caption(frame), "the predator" in scene.caption(frame)) == tuple(found)
-    assert scene.clock(len(scene) - 1) == "the end" and "catches the prey" in scene.caption(len(scene) - 1)
+        assert ("the prey" in story(scene, frame), "the predator" in story(scene, frame)) == tuple(found)
+    assert scene.clock(len(scene) - 1) == "the end" and "Caught: the" in story(scene, len(scene) - 1)
 
 
 def test_a_capture_game():
@@ -56,7 +73,7 @@ def test_a_capture_game():
             assert path_of(scene, agent)[frame] == f"({x}, {y})"
             assert ("Pacman" in token.styles[token.style[frame]].name) == state.pacman[agent]
             assert token.badge[frame] == state.carrying[agent]
-            assert scene.heats[agent].belief[frame, 0, token.node[frame]] == state.belief[agent, y, x]
+            assert scene.heats[agent].belief[frame, token.node[frame]] == state.belief[agent, y, x]
 
 
 def test_an_evacuation():
@@ -70,7 +87,7 @@ def test_an_evacuation():
         assert marked(scene, "people waiting", step) == expected
     step = np.flatnonzero(run.action.values == "block")[0]
     near, far = run.roads.values[run.blocked.values[step]]
-    assert f"blocks the road between {near} and {far}" in scene.caption(step)
+    assert f"blocks the road between {near} and {far}" in story(scene, step)
     assert not marked(scene, "blocked road", step - 1) and str(near) in marked(scene, "blocked road", step)
 
 
@@ -80,7 +97,169 @@ def test_tracked_beliefs_keep_each_survey_in_its_round():
     for frame, number in enumerate((2, 3, 4)):
         surveyed = marked(scene, "survey: found", frame) | marked(scene, "survey: nothing", frame)
         assert set(surveyed) == set(beliefs.survey.values[beliefs.survey_round.values == number])
-        assert all(node in scene.caption(frame) for node in surveyed)
+        assert all(node in story(scene, frame) for node in surveyed)
+
+
+def test_the_caption_the_marks_and_the_entropy_follow_the_phase():
+    game = sample("chase-game")
+    prior, survey, entry = (show(game, phase=phase).scene().in_phase() for phase in game.phase.values)
+    for frame, (place, move) in enumerate(zip(game.survey.values, game.move.values, strict=True)):
+        assert "survey" not in story(prior, frame) and "move" not in story(prior, frame)
+        assert not any(marked(prior, marks.style.name, frame) for marks in prior.marks)
+        assert f"survey of {place} " in story(survey, frame) and f"survey of {place} " in story(entry, frame)
+        assert path_of(entry, 0)[frame] == str(move) and not marked(entry, "agent's next node", frame)
+    for scene, phase in zip((prior, survey, entry), game.phase.values, strict=True):
+        belief = game.belief.sel(target="predator", phase=phase).values
+        bits = [-sum(p * np.log2(p) for p in row if p) for row in belief]
+        np.testing.assert_allclose(scene.curves[1].values[:-1], bits, atol=1e-12)
+
+
+def test_a_survey_s_range_and_mistakes_are_told():
+    graph = nx.grid_2d_graph(5, 6)
+    kinds = set()
+    for number in range(4):
+        game = chase.play(
+            8, graph=graph, game=number, prey="flee", range=1, false_negative=0.3, false_positive=0.2
+        )
+        scene, expected = show(game).scene().in_phase(), {"missed": [], "false alarm": []}
+        for frame, place in enumerate(game.survey.values):
+            near = {place, *graph[place]}
+            assert set(marked(scene, "in range", frame)) == set(map(str, near))
+            assert f"within 1 edge of {place}" in story(scene, frame)
+            for node, found in zip(game.position.values[1:, frame], game.found.values[:, frame], strict=True):
+                if found != (node in near):
+                    expected["false alarm" if found else "missed"].append(frame + 1)
+        assert {kind: times(scene, kind) for kind in expected} == expected
+        assert not any(times(show(game, truth=False).scene(), kind) for kind in expected)
+        kinds |= {kind for kind in expected if expected[kind]}
+    assert len(kinds) == 2
+    np.testing.assert_array_equal(scene.board.points, list(graph))
+
+
+def test_a_sensor_s_own_reports_are_quoted():
+    graph = nx.cycle_graph(10)
+    hops = nx.floyd_warshall_numpy(graph)
+    axes = {"surveyed": range(10), "node": range(10), "report": ["near", "far", "silent"]}
+    sensor = xr.DataArray(np.stack([hops <= 1, hops == 2, hops > 2], -1) * 1.0, axes, tuple(axes))
+    game = chase.play(4, graph=graph, sensor=sensor)
+    scene = show(game).scene().in_phase()
+    for frame, report in enumerate(game.report.sel(target="prey").values):
+        assert f"reports “{report}” for the prey." in story(scene, frame)
+    tracked = show(track(graph, {"round": [1], "survey": [3], "report": ["far"]}, sensor=sensor)).scene()
+    assert story(tracked, 0) == "A survey of 3 reports “far”." and list(marked(tracked, "survey", 0)) == ["3"]
+
+
+@pytest.mark.parametrize(("outcome", "met"), [("win", [1]), ("loss", [2]), ("timeout", [])])
+def test_without_the_truth_a_chase_s_page_holds_only_the_animal_that_was_met(outcome, met):
+    text = show(sample("chase-game").assign_attrs(outcome=outcome), truth=False).html()
+    for index, token in enumerate(packed(text)["tokens"][1:], 1):
+        assert set(token["node"][:-3]) == {-1} and (token["node"][-1] >= 0) == (index in met)
+    assert (
+        not any(f"<dt>{name}<" in text for name in ("outcome", "seed", "game")) and "<dt>distraction<" in text
+    )
+    assert show(sample("chase-game").assign_attrs(outcome=outcome)).title == show(sample("chase-game")).title
+
+
+def test_without_the_truth_a_page_does_not_depend_on_what_was_hidden():
+    game = sample("chase-game")
+    other = game.copy(deep=True).assign_attrs(seed=99)
+    other.position.values[1:, :-1] = 1
+    other.final_position.values[2] = 1
+    assert show(other, truth=False).html() == show(game, truth=False).html()
+    assert packed(show(other).html()) != packed(show(game).html())
+
+
+def test_without_the_truth_a_team_s_page_has_neither_unseen_opponents_nor_their_beliefs():
+    game = sample("capture-game")
+    scene = packed(show(game, layer="blue", truth=False).html())
+    assert [heat["name"] for heat in scene["heats"]] == ["red 0", "red 2"] and len(scene["layers"]) == 1
+    known = np.array([token["node"] for token in scene["tokens"]]) >= 0
+    np.testing.assert_array_equal(known, game.visible.values.T | np.array([[False], [True]] * 2))
+
+
+def test_capture_s_events_are_those_that_the_rules_report():
+    kinds = {"eaten": rules.KILLED | rules.DIED, "banked": rules.BANKED, "capsule": rules.ATE_CAPSULE}
+    seen = set()
+    for game in (
+        sample("capture-game"),
+        *(capture.record("baseline", "baseline", layout="cellar", seed=n) for n in range(2)),
+    ):
+        maze = Maze(game.attrs["layout_text"].splitlines(), "maze")
+        board, state = maze.board(), maze.initial_state(int(game.mover[0]), int(game.attrs["move_limit"]))
+        turns = zip(game.mover.values[:-1].tolist(), game.action.values[:-1], strict=True)
+        bits = np.array(
+            [0] + [rules.step(board, state, agent, ACTIONS.index(action)) for agent, action in turns]
+        )
+        scene = show(game).scene()
+        for kind, bit in kinds.items():
+            assert sorted(set(times(scene, kind))) == np.flatnonzero(bits & bit).tolist()
+        for move in np.flatnonzero(bits & kinds["eaten"]):
+            agent = int(game.mover[move - 1])
+            name = f"{('red', 'blue')[agent % 2]} {agent}"
+            assert (f"eats {name}" if bits[move] & rules.DIED else f"{name} eats") in story(scene, move)
+        seen |= {event.style.name for event in scene.events}
+    assert seen == {*kinds, "game over"}
+
+
+def test_pick_ups_rescues_and_totals_are_told():
+    scene = show(sample("evacuation-game")).scene()
+    assert "Picked up: vehicle 2 takes 9 people aboard at 2." in story(scene, 2)
+    assert "takes 1 person aboard at 8. Rescued: vehicle 2 brings 10 people to the shelter at 7." in story(
+        scene, 4
+    )
+    assert [token.text for token in scene.tokens] == ["1", "2"]
+    totals = {curve.name: curve.values[-1] for curve in scene.curves}
+    assert totals == {"people saved": 10, "by vehicle 1": 0, "by vehicle 2": 10}
+
+
+def test_thinning_keeps_every_event_and_a_span_only_its_own():
+    whole = show(sample("capture-game")).scene()
+    thin, (_, first), (_, second) = whole.thinned(3), *whole.told()[:2]
+    assert len(thin.told()) == len(whole.events) and f"in move {first.time}:" in thin.told()[0][1].text
+    assert [event.time for event in whole.between(first.time + 1, second.time).events] == [second.time]
+
+
+def test_a_plan_s_searchers_follow_their_routes():
+    plan = sample("search-plan")
+    scene = show(plan).scene()
+    for searcher, (route, trail) in enumerate(zip(plan.route.values, scene.trails, strict=True)):
+        assert path_of(scene, searcher) == route.tolist() and trail.first.tolist() == scene.times.tolist()
+        np.testing.assert_array_equal(trail.points, scene.board.points[scene.tokens[searcher].node])
+    assert f"{100 * plan.found.values[3]:.3g}% so far" in story(scene, 3)
+    assert times(scene, "likeliest find") == [np.diff(plan.found).argmax() + 1]
+
+
+def test_a_survey_on_a_map_is_a_circle_around_its_own_place():
+    scene = show(bent_road_beliefs()).scene()
+    [marks] = [marks for marks in scene.marks if marks.style.name == "survey: found"]
+    np.testing.assert_allclose(scene.board.points[marks.node] + marks.offset, [[390, 190]])
+    assert marks.reach.tolist() == [60] and "within 60 m of 390, 190 reports the target" in story(scene, 1)
+
+
+def test_long_names_keep_what_tells_them_apart():
+    names = [*ROOMS, ROOMS[0].replace("Main", "Annex"), ROOMS[0].replace("East", "West")]
+    short = abbreviate(names)
+    assert all(len(each) <= 26 and each.endswith(name[-3:]) for name, each in zip(names, short, strict=True))
+    assert "Annex" in short[-2] and "West" in short[-1]
+
+
+@given(
+    st.sets(
+        st.lists(st.sampled_from(["a" * 20, "b", "long-word", "…", "_", "北", "7"]), max_size=9).map(" ".join)
+    )
+)
+def test_different_labels_stay_different(labels):
+    assert len(set(abbreviate(list(labels)))) == len(labels)
+
+
+def test_a_gif_s_labels_keep_apart_and_by_their_own_nodes():
+    points, half = np.random.default_rng(0).uniform(0, 500, (80, 2)), np.array([30, 6])
+    placed = dict(place_labels(points, np.tile(half, (80, 1)), 8, 500))
+    assert 40 < len(placed) < 80
+    for node, centre in placed.items():
+        assert np.hypot(*np.maximum(np.abs(points - centre) - half, 0).T).argmin() == node
+        assert sum((np.abs(centre - other) < 2 * half).all() for other in placed.values()) == 1
+        assert 30 <= centre[0] <= 470
 
 
 @given(arrays(bool, (12, 4)), st.sets(st.integers(0, 11), min_size=1))
@@ -88,7 +267,7 @@ def test_marks_stand_exactly_where_the_table_says(present, kept):
     frames = np.array(sorted(kept))
     marks = Marks.wherever(Style("dot", "disc", None), present).take(frames)
     table = np.zeros((len(frames), 4), bool)
-    for first, stop, (node, _) in zip(marks.first, marks.stop, marks.ends, strict=True):
+    for first, stop, node in zip(marks.first, marks.stop, marks.node, strict=True):
         table[first:stop, node] = True
     np.testing.assert_array_equal(table, present[frames])
 
@@ -111,5 +290,5 @@ def test_only_certainty_is_stored_as_1_and_only_impossibility_as_0():
 
 def test_a_page_past_its_budget_says_what_it_left_out(monkeypatch):
     monkeypatch.setattr(page, "MOST_PROBABILITIES", 3 * 12)
-    with pytest.warns(UserWarning, match="3 of the 8 frames"):
-        assert "3 of the 8 frames" in show(sample("beliefs")).html()
+    with pytest.warns(UserWarning, match="one round in 4"):
+        assert "one round in 4" in show(sample("beliefs")).html()

@@ -1,0 +1,63 @@
+"""What the chase's replays and the tracker's share: surveys' marks and words, and a belief's entropy."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from experiments.replay.boards import Nodes
+from experiments.replay.scene import Curve, Heat, Marks
+from experiments.replay.style import INK, Style
+from model.arrays import Floats, Integers, owners
+
+FOUND = Style("found", "diamond", INK)
+_SURVEY = Style("survey", "disc", None, INK, 1.5)
+_NOTHING = _SURVEY._replace(name="survey: nothing")
+_SIGHTING = Style("survey: found", "diamond", None, INK, 1.7)
+_IN_RANGE = Style("in range", "disc", "#22282F22", "#22282F66", 1.3, notable=False)
+
+
+def survey_marks(
+    nodes: Integers, first: Integers, stop: Integers, found: Any, offset: Any = 0, reach: Any = 0
+) -> list[Marks]:
+    """`found` is None for a sensor that has other reports than yes and no."""
+    every = Marks.on_nodes(_SURVEY, nodes, first, stop, 0, offset, reach)
+    if found is None:
+        return [every]
+    kinds = (_NOTHING, ~found), (_SIGHTING, found)
+    return [Marks(style, *(column[which] for column in every[1:])) for style, which in kinds]  # type: ignore[index]
+
+
+def in_range(stored: xr.Dataset, nodes: Nodes, surveyed: Integers, reach: Floats) -> Integers:
+    """(2, pairs): a survey that has a range along edges or roads, and a node that it covers."""
+    pairs = [np.empty((2, 0), int)]
+    if reach.any():
+        from model.graph import Graph
+        from model.roads.distances import within
+
+        if "road_length" in stored:
+            graph = Graph(nodes.labels, stored["road_ends"].values, length=stored["road_length"].values)
+        else:
+            graph = Graph(nodes.labels, nodes.find(stored["edges"].values))
+        for each in np.unique(reach[reach > 0]):
+            start, covered = within(graph, surveyed[reach == each], each)
+            pairs.append(np.array([np.flatnonzero(reach == each)[owners(start)], covered]))
+    return np.hstack(pairs)
+
+
+def range_marks(pairs: Integers, first: Integers, stop: Integers, *, small: bool = False) -> list[Marks]:
+    style = _IN_RANGE._replace(fill=INK, size=0.25) if small else _IN_RANGE
+    return [Marks.on_nodes(style, pairs[1], first[pairs[0]], stop[pairs[0]])] if pairs.size else []
+
+
+def surveyed_area(place: object, reach: float, *, metres: bool = False) -> str:
+    """To follow the words "a survey"."""
+    unit = "m" if metres else "edge" if reach == 1 else "edges"
+    return f"within {reach:g} {unit} of {place}" if reach else f"of {place}"
+
+
+def entropy_curve(heat: Heat) -> Curve:
+    bits = -(heat.belief * np.log2(np.where(heat.belief > 0, heat.belief, 1))).sum(axis=1)
+    return Curve(f"{heat.name}'s entropy, bits", heat.colour, np.abs(bits))
