@@ -11,7 +11,7 @@ WHITE, INK, FAINT, LINE = "#FFFFFF", "#22282F", "#5F6873", "#C5CBD3"
 CREW = (BLUE, PURPLE, SKY, INK, "#8C6D31")  # vehicles and searchers
 SMALLEST_PIECE = 9  # a radius in pixels, however small the nodes are
 SMALLEST_TEXT = 9  # pixels
-FAN = 0.75  # how far apart tokens stand on one node, in radii
+FAN = 0.95  # half of how far apart tokens stand on one node, in radii
 
 
 class Style(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from experiments.output.figures import SKY
 from experiments.replay.boards import Nodes
 from experiments.replay.scene import Curve, Heat, Marks
 from experiments.replay.style import INK, Style
@@ -48,7 +49,7 @@ def in_range(stored: xr.Dataset, nodes: Nodes, surveyed: Integers, reach: Floats
 
 
 def range_marks(pairs: Integers, first: Integers, stop: Integers, *, small: bool = False) -> list[Marks]:
-    style = _IN_RANGE._replace(fill=INK, size=0.25) if small else _IN_RANGE
+    style = _IN_RANGE._replace(fill=SKY, edge=SKY, size=0.25) if small else _IN_RANGE
     return [Marks.on_nodes(style, pairs[1], first[pairs[0]], stop[pairs[0]])] if pairs.size else []
 
 

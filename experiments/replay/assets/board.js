@@ -38,6 +38,7 @@ class BoardView {
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { fillStyle: white, lineJoin: "round", lineCap: "round" });
     pen.fillRect(0, 0, ...camera.size);
+    if (board.map) this.drawScaleBar();
     if (isMaze) this.drawWalls();
     else this.drawGraph();
     const heats = scene.layers[view.layer].heats;
@@ -51,7 +52,6 @@ class BoardView {
       ...(isRoads ? [] : heats.flatMap((heat) => likeliestNodes(belief(heat, view), 1))),
     ]);
     this.drawTokens(view);
-    if (board.map) this.drawScaleBar();
   }
 
   drawWalls() {

@@ -43,6 +43,8 @@ function placeLabels(pen, camera, notable) {
   notable = new Set(notable.filter((node) => named.has(node) && camera.sees(points[node])));
   for (const node of inside ? [] : inView) nodes.add([...points[node], 0, 0, node]);
   for (const node of inside ? [] : notable) taken.add([...points[node], piece, piece]);
+  const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = byId("scale");
+  taken.add([offsetLeft + offsetWidth / 2, offsetTop + offsetHeight / 2, offsetWidth / 2, offsetHeight / 2]);
   pen.font = font(size);
 
   const strays = ([x, y, across, down], own, clearance) =>
