@@ -11,8 +11,8 @@ import numpy as np
 from agents.search.beam import Style, fill_gap, new_beam
 from agents.search.effort import Workers
 from agents.search.guide import ANYWHERE, fill_guide, new_guide
-from agents.search.passes import NO_LOOK, backward, forward, new_passes
-from agents.search.problem import TOLERANCE, Problem, Target
+from agents.search.passes import backward, forward, new_passes
+from agents.search.problem import NO_LOOK, TOLERANCE, Problem, Target
 from agents.search.relevance import peaks
 from model.arrays import Integers
 
@@ -34,7 +34,7 @@ class Chain:
         steps, rounds = problem.steps, problem.rounds
         self._passes, self._trial = new_passes(target, rounds), new_passes(target, rounds)
         self._guide, self._beam = new_guide(target, steps, rounds), new_beam(target, steps, rounds)
-        self._round_work = target.substeps * len(target.rows.destination) + 2 * len(target.prior)
+        self._round_work = target.substeps * (len(target.rows.destination) + len(target.prior))
         self.routes = self.best_routes = np.full((len(problem.starts), rounds), NO_LOOK)
         self.value = self.best_value = -1.0
         self.work = 0
@@ -96,7 +96,7 @@ class Annealer:
     def __init__(self, problem: Problem, target: Target, findable: Integers, seed: int) -> None:
         """Plan first routes on the `findable` states. Later ones ignore the least likely of those."""
         self._random, self._searchers = np.random.default_rng(seed), len(problem.starts)
-        self.chains = [first := Chain(problem, target, 0.0, self._random)]
+        self.chains = [first := Chain(problem, target, 1e-5 / len(findable), self._random)]
         first.construct()
         self.work, self._gap_work = first.work, first.work // self._searchers
         covered = sum(np.diff(target.first_state)[problem.covered(look)].sum() for look in first.routes.flat)

@@ -10,12 +10,13 @@ import numpy as np
 
 from agents.search import lanes
 from agents.search.lanes import add_scaled, greatest, load, store, zeros
-from agents.search.passes import NO_LOOK, Passes
-from agents.search.problem import Steps, Target
+from agents.search.passes import Passes
+from agents.search.problem import NO_LOOK, Steps, Target
 from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel
 
 LANES = lanes.count(np.float32)
+_CACHED = 4000  # with more states listed, each takes longer
 
 
 class Style(NamedTuple):
@@ -46,7 +47,7 @@ def new_beam(target: Target, steps: Steps, rounds: int) -> Beam:
     states, positions = len(target.prior), len(steps.node)
     offers = LANES * int(np.diff(steps.start).max())
     return Beam(
-        np.zeros((2, states, LANES), np.float32),
+        lanes.new_table(np.float32, 2, states),
         np.empty((2, states + 1), np.uint32),
         np.zeros(states, np.bool_),
         np.empty((rounds + 1, LANES)),
@@ -93,8 +94,8 @@ def fill_gap(
             beam, round, _choose(steps, offers, style.crowd, beam), shadow, beam.listed[side, :count]
         )
         count = _cast(target, steps, passes.unfound[round], round, side, count, beam)
-        work += count * (copies // 2 + 16 * target.substeps) + 100 * LANES
-        work += offers * (20 + 3 * len(steps.seen) * len(shadow) // len(steps.end) // len(target.detection))
+        work += count * (copies // 2 + 16 * target.substeps) * (1 + min(count // _CACHED, 2)) + 100 * LANES
+        work += offers * (20 + 6 * len(steps.seen) // len(steps.look))
     _move(target, beam, side, count, np.inf)  # which clears the shadows
     lane = 0
     for other in range(LANES):

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.search.games import best_mixture
+from agents.search.lanes import new_table
 from agents.search.problem import TOLERANCE, Steps
 from agents.search.relaxation import (
     LANES,
@@ -32,8 +33,8 @@ from agents.search.relaxation import (
 from model.arrays import Flags, Floats, Integers
 from model.compiled import kernel
 
-WITNESSES = 8  # a partial plan that survives this many is kept
-RIVALS = 512  # it is compared with this many at most
+WITNESSES = 10  # a partial plan that survives this many is kept
+RIVALS = 256  # it is compared with this many at most
 _WAVE = 4 * LANES  # partial plans that are judged together
 
 
@@ -98,7 +99,7 @@ class Sieve:
             np.empty((_WAVE, WITNESSES)),
             np.empty((WITNESSES + 1, rivals + WITNESSES + 1)),
             np.empty(LANES * searchers, np.int64),
-            np.zeros((self._rounds, states, LANES)),
+            new_table(np.float64, self._rounds, states),
             np.empty(states),
         )
         tables = new_tables(self._relaxation, self._rounds)
@@ -138,7 +139,7 @@ def _sift(
             slots += _admit(relaxation, beliefs, candidates, admitted, survivors, kept + slots)
             admitted += 1
         pending = slots
-        for witnesses in range(WITNESSES + 1):
+        for witnesses in range(wave.weight.shape[1] + 1):
             undecided = 0
             for first in range(0, pending, LANES):
                 batch = wave.pending[first : min(first + LANES, pending)]
@@ -156,7 +157,7 @@ def _sift(
                     witnesses,
                 )
                 for lane, slot in enumerate(batch):
-                    if not wave.beaten[slot] and witnesses < WITNESSES:
+                    if not wave.beaten[slot] and witnesses < wave.weight.shape[1]:
                         hope, rivals = _mix(
                             candidates, best, survivors, kept, wave, tables, lane, slot, witnesses
                         )
@@ -275,7 +276,7 @@ def _mix(
         count, other, group = 1, row - 1, candidates.group[survivors.index[row]]
         while other >= 0 and candidates.group[survivors.index[other]] == group:
             if other < first_row or not wave.beaten[other - first_row]:
-                rivals[count if count < len(rivals) else RIVALS // 2 + other % (RIVALS // 2)] = other
+                rivals[count if count < len(rivals) else len(rivals) - 1 - other % (len(rivals) // 2)] = other
                 count = min(count + 1, len(rivals))
             other -= 1
         wave.rival_count[slot] = count

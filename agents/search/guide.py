@@ -40,7 +40,7 @@ def new_guide(target: Target, steps: Steps, rounds: int) -> Guide:
     )
 
 
-@kernel
+@kernel(reorder=True)
 def fill_guide(
     target: Target, steps: Steps, passes: Passes, start: int, goal: int, first: int, last: int, guide: Guide
 ) -> int:
@@ -60,13 +60,14 @@ def fill_guide(
             if length >= 0:
                 for entry in range(steps.first_seen[look], steps.first_seen[look + 1]):
                     length += node_gain[steps.seen[entry]]
+                work += 2 + np.int64(steps.first_seen[look + 1] - steps.first_seen[look])
             look_gain[look] = length
         for position in positions[: reached[round - 1, 0]]:
             best = -np.inf
             for step in range(steps.start[position], steps.start[position + 1]):
                 best = max(best, look_gain[steps.look[step]])
             ahead[round - 1, position] = best
-        work += 2 * len(unfound) + reached[round, 1] * (len(steps.seen) + 2 * len(steps.look)) // len(looks)
+        work += 2 * len(unfound) + 6 * reached[round, 1]
     return work
 
 

@@ -5,6 +5,7 @@ over the lanes would keep its sums in memory, at a third of the speed. A `table`
 whose last axis has `count(dtype)` entries, and its rows are numbered as if the other axes were flattened.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,13 @@ _BYTES = 128
 def count(dtype: Any) -> int:
     """The lanes in a row."""
     return _BYTES // np.dtype(dtype).itemsize
+
+
+def new_table(dtype: Any, *shape: int) -> Any:
+    """Zeros, with the lanes as a further axis. No row touches more cache lines than it must."""
+    size = _BYTES * math.prod(shape)
+    memory = np.zeros(size + _BYTES, np.uint8)
+    return memory[-memory.ctypes.data % _BYTES :][:size].view(dtype).reshape(*shape, count(dtype))
 
 
 class Row(types.Type):

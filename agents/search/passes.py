@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.search.problem import Steps, Target
+from agents.search.problem import NO_LOOK, Steps, Target
 from inference.forward import predict
 from model.arrays import Floats, Integers
 from model.compiled import kernel
 from model.motion import CSC
 
-NO_LOOK = -1  # in routes: a gap that is still to be planned
 
 
 class Passes(NamedTuple):

@@ -1,6 +1,6 @@
 """The planner: it improves routes and lowers a bound until they meet, or its budget is spent."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -10,7 +10,7 @@ from agents.search.effort import UNIT, Workers
 from agents.search.informed import may_be_found
 from agents.search.levels import Outcome
 from agents.search.linearisation import linear_bounds
-from agents.search.problem import TOLERANCE, Problem, Target
+from agents.search.problem import NO_LOOK, TOLERANCE, Problem, Target
 from agents.search.proof import branch_and_bound
 from agents.search.reacting import Style, TeamBeam
 from agents.search.reactions import Reactions
@@ -27,7 +27,7 @@ _STYLES = [Style(0.6, 0.7), Style(0.3, 0.9), Style(0.6, 0.9), Style(0.3, 0.97)]
 def default_budget(problem: Problem) -> int:
     """It grows with the states, the rounds and the searchers."""
     size = len(problem.prior) ** 2 * problem.rounds * len(problem.starts) ** 3
-    return int(np.clip(size // 500, 100, MOST_DEFAULT_BUDGET))
+    return int(np.clip(size // 500, 200, MOST_DEFAULT_BUDGET))
 
 
 @dataclass
@@ -77,7 +77,7 @@ def solve(
             with Workers(threads) as workers:
                 _plan_oblivious(solution, budget * UNIT, seed, workers)
         else:
-            _plan_reacting(solution, budget * UNIT)
+            _plan_reacting(solution, budget * UNIT, np.random.default_rng(seed))
     except KeyboardInterrupt:
         if solution.value < 0:
             raise
@@ -92,18 +92,18 @@ def _plan_oblivious(solution: Solution, allowance: int, seed: int, workers: Work
     findable = findable_states(problem, first_look)
     findable = findable if len(findable) else np.flatnonzero(problem.prior)[:1]
     target = problem.target(findable)
-    annealer = Annealer(problem, target, findable, seed)
+    memory = _affordable_memory(problem, target, allowance)
+    annealer = Annealer(problem if memory else replace(problem, steps=problem.brisk or problem.steps), target, findable, seed)
     solution.consider(annealer.best_routes())
     solution.work += annealer.work
 
     def anneal(share: int) -> None:
         try:
-            solution.work += annealer.anneal(solution.routes, share, workers)
+            solution.work += annealer.anneal(solution.routes if memory else annealer.best_routes(), share, workers)
         finally:
             solution.consider(annealer.best_routes())
 
     bounds, until = linear_bounds(problem, target, first_look), solution.work + allowance // 12
-    memory = _affordable_memory(problem, target, allowance)
     for bound, work in islice(bounds, 3 if memory else 16):
         solution.learn(Outcome(None, 0.0, bound, work))
         if solution.optimal or solution.work > until:
@@ -133,7 +133,7 @@ def _affordable_memory(problem: Problem, target: Target, allowance: int) -> int:
     return 0
 
 
-def _plan_reacting(solution: Solution, allowance: int) -> None:
+def _plan_reacting(solution: Solution, allowance: int, random: np.random.Generator) -> None:
     problem, reactions = solution.problem, solution.reactions
     beam = TeamBeam(problem, reactions, allowance // 4)
     solution.work += beam.work + reactions.work
@@ -141,10 +141,18 @@ def _plan_reacting(solution: Solution, allowance: int) -> None:
     if solution.value == 0 and not solution.optimal and not may_be_found(problem, reactions):
         solution.bound = 0.0
     # Each style gets a narrow beam, if there is time for that, and the best of them gets the wide ones.
-    values = dict.fromkeys(_STYLES, 0.0)
+    values, searchers = dict.fromkeys(_STYLES, 0.0), len(problem.starts)
+    together = allowance if searchers == 1 else allowance // 3
     for style, share in [*((style, 1 / 16) for style in _STYLES), (None, 1 / 3), (None, 1.0)]:
-        width = beam.width_for(share * (allowance - solution.work))
-        if not solution.optimal and width > (_NARROW if share == 1 else 0):
+        work = share * (together - solution.work)
+        worthwhile = share == 1 or work > 2 * UNIT * problem.rounds * searchers
+        if not solution.optimal and worthwhile and (width := beam.width_for(work)) > _NARROW * (share == 1):
             style = style or max(values, key=values.__getitem__)
             solution.learn(outcome := beam.search(solution.value, width, style))
             values[style] = max(values[style], outcome.value)
+    # A team's beam is spread thin, so the rest goes to the ends of one or two routes at a time.
+    while searchers > 1 and not solution.optimal and solution.work < allowance:
+        fixed, first = solution.routes.copy(), max(0, random.integers(-problem.rounds // 4, problem.rounds))
+        fixed[random.permutation(searchers)[: random.integers(1, 3)], first:] = NO_LOOK
+        style = Style(random.uniform(0.1, 0.8), random.uniform(0.5, 0.97))
+        solution.learn(beam.search(solution.value, 2 ** random.integers(3, 7), style, fixed)._replace(bound=1.0))

@@ -16,6 +16,7 @@ from model.arrays import Floats, Indices, Integers, owners, select_rows
 from model.motion import CSC, CSR, Motion
 
 TOLERANCE = 1e-12  # values this close are equal
+NO_LOOK = -1  # in routes: a gap that is still to be planned
 
 
 class Steps(NamedTuple):
@@ -50,6 +51,7 @@ class Problem:
     starts: Integers  # (searchers,) positions
     rounds: int
     discount: float = 1.0
+    brisk: Steps | None = None  # some of the steps, if those are enough for good routes
     rounds_before: int = 0  # a motion that varies counts its rounds on from these
 
     @property

@@ -20,7 +20,7 @@ from model.arrays import Floats, Integers
 _MEMORY = 2**29  # bytes for the beliefs of one level
 _SHARE = 0.4  # of the work that is left, for one level
 _CHUNK = 2048  # candidates in a task
-_OPERATION = 2  # the work of one operation on a row of lanes
+_OPERATION = 3  # the work of one operation on a row of lanes
 
 
 def branch_and_bound(

@@ -10,7 +10,7 @@ import numpy as np
 
 from agents.search.informed import informed_values, informed_work
 from agents.search.levels import Outcome, extensions, trace
-from agents.search.problem import TOLERANCE, Problem, as_arrays, footprints
+from agents.search.problem import NO_LOOK, TOLERANCE, Problem, as_arrays, footprints
 from agents.search.reactions import Reactions
 from model.arrays import Floats, Integers
 from model.compiled import kernel
@@ -56,19 +56,17 @@ class TeamBeam:
             self._informed, self.work = informed_values(problem, self._sees, reactions), int(work)
 
     def width_for(self, work: float) -> int:
-        """That of a search which takes about this work, or 0 if most of it would go to the calls."""
+        """That of a search which takes about this work, which may be 0 or less."""
         problem, searchers, states = self._problem, len(self._problem.starts), len(self._problem.prior)
         each_level, branching = (
             work / problem.rounds / searchers,
             len(problem.steps.look) / len(problem.steps.node),
         )
         each_plan = branching * (150 + (5 + searchers) * states)
-        return int(min((each_level - 2 * _CALLS) / each_plan, _MOST_BELIEFS / states)) * (
-            each_level > 4 * _CALLS
-        )
+        return int(min((each_level - 2 * _CALLS) / each_plan, _MOST_BELIEFS / states))
 
-    def search(self, best: float, width: int, style: Style) -> Outcome:
-        """Look for a plan that is worth more than `best`."""
+    def search(self, best: float, width: int, style: Style, fixed: Integers | None = None) -> Outcome:
+        """Look for a plan that is worth more than `best`, among those that fill the gaps in `fixed` routes."""
         problem, steps, searchers = self._problem, self._problem.steps, len(self._problem.starts)
         beliefs, gains, positions = problem.prior[None], np.zeros(1), problem.starts[None]
         levels: list[tuple[Integers, Integers]] = []
@@ -80,7 +78,10 @@ class TeamBeam:
                 beliefs = beliefs * problem.discount
                 for _ in range(problem.motion.substeps):
                     beliefs = self._reactions.move(beliefs, steps.node[positions], round + 1)
-            parent, _, look = extensions(problem, positions[:, searcher], round)
+            if fixed is None or fixed[searcher, round] == NO_LOOK:
+                parent, _, look = extensions(problem, positions[:, searcher], round)
+            else:
+                parent, look = np.arange(len(gains)), np.full(len(gains), fixed[searcher, round])
             positions = positions[parent]
             positions[:, searcher] = steps.end[look]
             places = np.bincount(positions.ravel()).nonzero()[0]
@@ -108,7 +109,7 @@ class TeamBeam:
                 np.empty(room, np.int64),
                 np.full(len(places), -1),
             )
-            margin = 32 * best / depth / width
+            margin = (500 * beliefs[0].sum() + 16) * best / depth / width  # wider while more is at stake
             count, bound, compared = _keep(
                 self._sees, beliefs, ceiling, children, order, searcher, margin, kept
             )

@@ -97,9 +97,9 @@ def _entries(matrix: csr_array, pattern: csr_array) -> Floats:
 def new_tables(relaxation: Relaxation, rounds: int) -> Tables:
     states, vertices = len(relaxation.rows.start) - 1, len(relaxation.first_arc) - 1
     return Tables(
-        np.empty((2, states, LANES)),
-        np.empty((rounds, states, LANES)),
-        np.empty((rounds + 1, vertices, LANES)),
+        lanes.new_table(np.float64, 2, states),
+        lanes.new_table(np.float64, rounds, states),
+        lanes.new_table(np.float64, rounds + 1, vertices),
         np.empty(vertices, np.uint32),
         np.empty(rounds, np.int64),
         np.empty(vertices, np.bool_),
