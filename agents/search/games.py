@@ -1,64 +1,83 @@
-"""Small zero-sum games, by the dual simplex method (Lemke, 1954)."""
+"""Small zero-sum games, by the dual simplex method (Lemke, 1954), taking in rows only as they matter."""
 
 from model.arrays import Floats, Integers
 from model.compiled import kernel
 
-_TINY = 1e-13
+NEARLY = 0.8  # a mixture that is sure of this share of the game's value will do
+
+_TINY = 1e-14
 
 
 @kernel
-def best_mixture(payoff: Floats, columns: int, tableau: Floats, chosen: Integers, weight: Floats) -> float:
-    """The mixture of the first `columns` columns whose worst row pays most. Return that pay.
+def winning_mixture(
+    score: Floats, par: Floats, columns: int, tableau: Floats, chosen: Integers, weight: Floats
+) -> int:
+    """Look for a mixture of the first `columns` columns of `score`, none negative, that meets `par` in each row.
 
-    It needs one column for each row at most: `chosen` and `weight` get them. `tableau` is working space,
-    with one more row than `payoff`, and room for one more column than its rows and `columns` together.
+    Return how many entries of `chosen` and `weight` hold the one that beats par by nearly the most, or 0 if
+    there is none. `tableau` is working space, of shape (len(chosen) + 1, columns + len(chosen) + 1) or more.
     """
-    rows, scale = len(payoff), _TINY
-    for row in range(rows):
-        for column in range(columns):
-            scale = max(scale, abs(payoff[row, column]))
     # With every pay made positive, minimise the sum of the weights for which each row pays at least 1.
-    last = columns + rows
-    for row in range(rows):
-        for column in range(columns):
-            tableau[row, column] = -2 - payoff[row, column] / scale
-        for slack in range(rows):
-            tableau[row, columns + slack] = slack == row
-        tableau[row, last], chosen[row] = -1, columns + row
+    shift, worst = 1.0, 0
+    for row in range(len(par)):
+        shift = max(shift, 1 + par[row])
+        worst = row if par[row] > par[worst] else worst
+    last = columns + len(chosen)
     for column in range(last + 1):
-        tableau[rows, column] = column < columns
-    for _ in range(4 * rows):
-        leaving, entering, least = 0, -1, 1e300
-        for row in range(rows):
+        tableau[0, column] = column < columns
+    for rows in range(1, len(chosen) + 1):
+        new, chosen[rows - 1] = tableau[rows], columns + rows - 1
+        for column in range(columns):
+            new[column] = par[worst] - shift - score[worst, column]
+        for column in range(columns, last + 1):
+            new[column] = column == chosen[rows - 1]
+        new[last] = -1
+        for row in range(1, rows):
+            _subtract(new, new[chosen[row - 1]], tableau[row], last + 1)
+        _make_feasible(tableau, rows, last, chosen)
+        total = 0.0
+        for term in range(rows):
+            weight[term] = max(tableau[term + 1, last], 0.0) if chosen[term] < columns else 0.0
+            total += weight[term]
+        value = 1 / total - shift
+        if total <= 0 or value < -_TINY:
+            return 0
+        for term in range(rows):
+            weight[term] /= total
+        least = shift
+        for row in range(len(par)):
+            pay = -par[row]
+            for term in range(rows):
+                pay += weight[term] * score[row, min(chosen[term], columns - 1)]
+            least, worst = (pay, row) if pay < least else (least, worst)
+        if least >= NEARLY * value - _TINY:
+            return rows
+    return len(chosen) if least >= -_TINY else 0
+
+
+@kernel
+def _make_feasible(tableau: Floats, rows: int, last: int, chosen: Integers) -> None:
+    """Row 0 has the reduced costs, and column `last` the values of the `chosen` variables."""
+    costs = tableau[0]
+    for _ in range(2 * rows):
+        leaving, entering, least = 1, -1, 1e300
+        for row in range(1, rows + 1):
             leaving = row if tableau[row, last] < tableau[leaving, last] else leaving
-        if tableau[leaving, last] > -_TINY:
-            break
-        for column in range(last):
-            if (
-                tableau[leaving, column] < -1e-11
-                and tableau[rows, column] < -least * tableau[leaving, column]
-            ):
-                entering, least = column, -tableau[rows, column] / tableau[leaving, column]
+        pivot = tableau[leaving]
+        for column in range(last if pivot[last] < -_TINY else 0):
+            if (pivot[column] < -1e-11) & (costs[column] < -least * pivot[column]):
+                entering, least = column, -costs[column] / pivot[column]
         if entering < 0:
-            break
-        _pivot(tableau, rows + 1, last + 1, leaving, entering)
-        chosen[leaving] = entering
-    total = 0.0
-    for row in range(rows):
-        weight[row] = max(tableau[row, last], 0.0) if chosen[row] < columns else 0.0
-        total += weight[row]
-    for row in range(rows):
-        weight[row] /= max(total, _TINY)
-    return (1 / max(total, _TINY) - 2) * scale
+            return
+        inverse, chosen[leaving - 1] = 1 / pivot[entering], entering
+        for column in range(last + 1):
+            pivot[column] *= inverse
+        for row in range(rows + 1):
+            if row != leaving:
+                _subtract(tableau[row], tableau[row, entering], pivot, last + 1)
 
 
 @kernel(inline=True)
-def _pivot(tableau: Floats, rows: int, columns: int, leaving: int, entering: int) -> None:
-    pivot, inverse = tableau[leaving], 1 / tableau[leaving, entering]
+def _subtract(row: Floats, factor: float, other: Floats, columns: int) -> None:
     for column in range(columns):
-        pivot[column] *= inverse
-    for row in range(rows):
-        other, factor = tableau[row], tableau[row, entering]
-        if row != leaving:
-            for column in range(columns):
-                other[column] -= factor * pivot[column]
+        row[column] -= factor * other[column]

@@ -15,7 +15,6 @@ from model.compiled import kernel
 from model.motion import CSC
 
 
-
 class Passes(NamedTuple):
     """Row t is the moment after the looks of round t. All chances are discounted."""
 

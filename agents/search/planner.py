@@ -93,13 +93,17 @@ def _plan_oblivious(solution: Solution, allowance: int, seed: int, workers: Work
     findable = findable if len(findable) else np.flatnonzero(problem.prior)[:1]
     target = problem.target(findable)
     memory = _affordable_memory(problem, target, allowance)
-    annealer = Annealer(problem if memory else replace(problem, steps=problem.brisk or problem.steps), target, findable, seed)
+    annealer = Annealer(
+        problem if memory else replace(problem, steps=problem.brisk or problem.steps), target, findable, seed
+    )
     solution.consider(annealer.best_routes())
     solution.work += annealer.work
 
     def anneal(share: int) -> None:
         try:
-            solution.work += annealer.anneal(solution.routes if memory else annealer.best_routes(), share, workers)
+            solution.work += annealer.anneal(
+                solution.routes if memory else annealer.best_routes(), share, workers
+            )
         finally:
             solution.consider(annealer.best_routes())
 
@@ -155,4 +159,6 @@ def _plan_reacting(solution: Solution, allowance: int, random: np.random.Generat
         fixed, first = solution.routes.copy(), max(0, random.integers(-problem.rounds // 4, problem.rounds))
         fixed[random.permutation(searchers)[: random.integers(1, 3)], first:] = NO_LOOK
         style = Style(random.uniform(0.1, 0.8), random.uniform(0.5, 0.97))
-        solution.learn(beam.search(solution.value, 2 ** random.integers(3, 7), style, fixed)._replace(bound=1.0))
+        solution.learn(
+            beam.search(solution.value, 2 ** random.integers(3, 7), style, fixed)._replace(bound=1.0)
+        )

@@ -5,22 +5,20 @@ for, the most promising go on, as in a beam search, and the best bound among the
 """
 
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from agents.search.dominance import Candidates, Sieve, Survivors
+from agents.search.dominance import Candidates, Level, Survivors, sift
 from agents.search.effort import Workers
 from agents.search.levels import Outcome, extensions, finds, trace
-from agents.search.problem import TOLERANCE, Problem, Target
-from agents.search.relaxation import Relaxation
+from agents.search.problem import TOLERANCE, Problem, Steps, Target
+from agents.search.relaxation import LANES, Relaxation
 from model.arrays import Floats, Integers
 
-_MEMORY = 2**29  # bytes for the beliefs of one level
+_MEMORY = 2**30  # bytes for the candidates of a level
 _SHARE = 0.4  # of the work that is left, for one level
-_CHUNK = 2048  # candidates in a task
-_OPERATION = 3  # the work of one operation on a row of lanes
+_CALLS = 300_000  # the work of the NumPy calls of a level
 
 
 def branch_and_bound(
@@ -40,7 +38,15 @@ def branch_and_bound(
         parent, option, look = extensions(problem, positions[:, searcher], round)
         bound = bounds[parent, option]
         chosen = np.flatnonzero(bound > best + TOLERANCE)
-        width = int(max(64, min(_SHARE * (allowance - work) / work_each, 4 * _MEMORY / 8 / max(states, 1))))
+        width = int(
+            max(
+                64,
+                min(
+                    _SHARE * (allowance - work) / work_each,
+                    _MEMORY / 8 / (states + bounds.shape[1] + 3 * searchers + 10),
+                ),
+            )
+        )
         if len(chosen) > width:
             ranked = chosen[np.argpartition(-bound[chosen], width)]
             chosen, dropped = ranked[:width], max(dropped, bound[ranked[width]])
@@ -52,29 +58,36 @@ def branch_and_bound(
             break
         positions = positions[parent]
         positions[:, searcher] = steps.end[look]
-        order, group = _grouped(positions, searcher + 1, bound)
-        candidates = Candidates(parent[order], look[order], gain[order], positions[order], group)
-        sieve = Sieve(relaxation, steps, beliefs, problem.rounds - round, searcher + 1)
-        (kept, beliefs, bounds), spent = _sifted(sieve, candidates, best, workers)
-        work, work_each = work + spent + 300_000, spent / max(len(group), 64)
+        order, groups = _grouped(positions, searcher + 1, bound)
+        candidates = Candidates(parent[order], look[order], gain[order], positions[order])
+        survivors = Survivors(
+            np.full(len(order), -1), np.empty((len(order), states)), np.empty((len(order), bounds.shape[1]))
+        )
+        spent = _sifted(
+            relaxation,
+            steps,
+            Level(beliefs, candidates, survivors, searcher + 1, problem.rounds - round, best),
+            groups,
+            workers,
+        )
+        rows = np.flatnonzero(survivors.index >= 0)
+        kept, beliefs, bounds = (array[rows] for array in survivors)
+        work, work_each = work + spent + _CALLS, spent / max(len(order), 64)
         gains, positions = candidates.gain[kept], candidates.positions[kept]
         levels.append((candidates.parent[kept].astype(np.int32), candidates.look[kept].astype(np.int32)))
     last = int(gain.argmax())
     return Outcome(trace([*levels, (parent, look)], last, searchers), gain[last], dropped, work)
 
 
-def _sifted(sieve: Sieve, candidates: Candidates, best: float, workers: Workers) -> tuple[Survivors, int]:
-    """The survivors, and the work done. Each task takes whole groups."""
-    group = candidates.group
-    cuts = [*np.unique(np.searchsorted(group, group[::_CHUNK])), len(group)]
-    chunks = [Candidates(*(array[first:last] for array in candidates)) for first, last in pairwise(cuts)]
-    sift = partial(sieve.sift, best=best, stop=workers.stop)
-    parts, works = zip(*workers.run(sift, chunks, brief=len(group) < 256), strict=True)
-    for part, first in zip(parts, cuts, strict=False):
-        part.index[:] += first
-    return Survivors(*map(np.concatenate, zip(*parts, strict=True))), _OPERATION * sum(works) + 1000 * len(
-        group
-    )
+def _sifted(relaxation: Relaxation, steps: Steps, level: Level, groups: Integers, workers: Workers) -> int:
+    """Return the work done. Large groups go first, so that the lanes finish together."""
+    count, sizes = len(level.candidates.gain), groups[:, 1] - groups[:, 0]
+    groups = groups[np.argsort(-np.minimum(sizes * 4 * LANES // count, LANES), kind="stable")]
+    tasks = int(np.clip(len(groups) // (2 * LANES), 1, workers.count))
+    shares = [groups[first::tasks].copy() for first in range(tasks)]
+    works = workers.run(partial(sift, relaxation, steps, level, workers.stop), shares, brief=count < 256)
+    idling = np.clip(LANES * sizes.max() / count, 1, 4)  # a group has only one lane
+    return int(sum(works) * idling) + 1500 * count
 
 
 def _move(columns: csr_array, beliefs: Floats) -> None:
@@ -83,7 +96,8 @@ def _move(columns: csr_array, beliefs: Floats) -> None:
 
 
 def _grouped(positions: Integers, moved: int, bound: Floats) -> tuple[Integers, Integers]:
-    """An order with the best first in each group, and the groups in that order. Searchers have no names."""
+    """An order with the best first in each group, and each group's span in it. Searchers have no names."""
     key = np.hstack([np.sort(positions[:, :moved]), np.sort(positions[:, moved:])])
     order = np.lexsort([-bound, *key.T])
-    return order, np.concatenate([[0], np.diff(key[order], axis=0).any(axis=1).cumsum()])
+    cuts = np.flatnonzero(np.diff(key[order], axis=0, prepend=-1, append=-1).any(axis=1))
+    return order, np.column_stack([cuts[:-1], cuts[1:]])

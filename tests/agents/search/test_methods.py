@@ -10,7 +10,7 @@ from scipy.optimize import linprog
 
 from agents.search.annealing import Annealer
 from agents.search.effort import Workers
-from agents.search.games import best_mixture
+from agents.search.games import NEARLY, winning_mixture
 from agents.search.linearisation import linear_bounds
 from agents.search.proof import branch_and_bound
 from agents.search.reacting import Style, TeamBeam
@@ -82,12 +82,16 @@ def test_the_team_beam_finds_the_optimum_or_bounds_it(case, width, shortfall, in
         assert rules.value(problem.nodes(outcome.routes)) == pytest.approx(outcome.value, abs=1e-12)
 
 
-@given(st.integers(1, 8), st.integers(1, 30), st.integers(0, 10**6))
-def test_games_are_solved_as_a_linear_program_solves_them(rows, columns, seed):
-    payoff = np.random.default_rng(seed).normal(size=(rows, columns)).round(1)
+@given(st.integers(1, 12), st.integers(1, 30), st.integers(0, 10**6))
+def test_games_are_won_when_a_linear_program_wins_them(rows, columns, seed):
+    rng = np.random.default_rng(seed)
+    score, par = rng.random((rows, columns)).round(1), rng.uniform(0.3, 0.7, rows)
     chosen, weight = np.empty(rows, np.int64), np.empty(rows)
-    value = best_mixture(payoff, columns, np.empty((rows + 1, columns + rows + 1)), chosen, weight)
+    terms = winning_mixture(score, par, columns, np.empty((rows + 1, columns + rows + 1)), chosen, weight)
     limits, total = [(0, None)] * columns + [(None, None)], [[1] * columns + [0]]
-    program = linprog([0] * columns + [-1], np.c_[-payoff, np.ones(rows)], np.zeros(rows), total, [1], limits)
-    assert value == pytest.approx(-program.fun, abs=1e-9)
-    assert (payoff[:, chosen[weight > 0]] @ weight[weight > 0]).min() == pytest.approx(value, abs=1e-9)
+    value = -linprog([0] * columns + [-1], np.c_[-score, np.ones(rows)], -par, total, [1], limits).fun
+    assert (terms > 0) == (value > 0)
+    if terms:
+        used = np.flatnonzero(weight[:terms])
+        assert weight[used].sum() == pytest.approx(1)
+        assert (score[:, chosen[used]] @ weight[used] - par).min() >= NEARLY * value - 1e-9
