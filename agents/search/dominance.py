@@ -57,7 +57,7 @@ class Survivors(NamedTuple):
 
 
 class Level(NamedTuple):
-    """One in which `moved` searchers have made their looks of a round, with `rounds` left, counting that one."""
+    """`moved` searchers have made their looks of a round, and `rounds` are left, counting that one."""
 
     beliefs: Floats  # the parents'
     candidates: Candidates
@@ -144,7 +144,7 @@ def _sift(
 
 @kernel
 def _admit(relaxation: Relaxation, level: Level, candidate: int, row: int, follows: bool) -> bool:
-    """Write a candidate's belief into a row. Return False if it repeats the row before, which it `follows`."""
+    """Write a candidate's belief into a row. Return False if it `follows` a survivor that it repeats."""
     candidates, (index, beliefs, _), (start, state, detection) = (
         level.candidates,
         level.survivors,
@@ -217,7 +217,7 @@ def _judge(
 
 @kernel
 def _remember(level: Level, lanes: _Lanes, lane: int, witnesses: Floats) -> int:
-    """Add the lane's witness to its group's, and keep a candidate that no mixture can beat. Return the work."""
+    """Add the witness to its group's, and keep a candidate that no mixture beats. Return the work done."""
     at, gain, (index, beliefs, _) = lanes.at[lane], level.candidates.gain, level.survivors
     rival, score, par = lanes.rival[lane], lanes.score[lane], lanes.par[lane]
     witness, columns = at.witnesses % len(par), min(at.kept + 1, len(rival))

@@ -12,7 +12,7 @@ _TINY = 1e-14
 def winning_mixture(
     score: Floats, par: Floats, columns: int, tableau: Floats, chosen: Integers, weight: Floats
 ) -> int:
-    """Look for a mixture of the first `columns` columns of `score`, none negative, that meets `par` in each row.
+    """Mix the first `columns` columns of `score`, which is not negative, to meet `par` in every row.
 
     Return how many entries of `chosen` and `weight` hold the one that beats par by nearly the most, or 0 if
     there is none. `tableau` is working space, of shape (len(chosen) + 1, columns + len(chosen) + 1) or more.

@@ -66,7 +66,7 @@ class TeamBeam:
         return int(min((each_level - 2 * _CALLS) / each_plan, _MOST_BELIEFS / states))
 
     def search(self, best: float, width: int, style: Style, fixed: Integers | None = None) -> Outcome:
-        """Look for a plan that is worth more than `best`, among those that fill the gaps in `fixed` routes."""
+        """Look for a plan that is worth more than `best`, among those that fill the gaps in `fixed`."""
         problem, steps, searchers = self._problem, self._problem.steps, len(self._problem.starts)
         beliefs, gains, positions = problem.prior[None], np.zeros(1), problem.starts[None]
         levels: list[tuple[Integers, Integers]] = []

@@ -27,7 +27,7 @@ def draw_plan(plan: xr.Dataset) -> Figure:
     width, height = picture.inches(6.5)
     figure = new_figure(max(width, 4) + 5.4, max(height, 3.6) + 0.9)
     on_map, over_time = figure.subplots(1, 2, width_ratios=[max(width, 4), 3.6])
-    picture.draw_roads(on_map, scale_bar="x" in plan)
+    picture.draw_roads(on_map, scale_bar=picture.ground.in_metres)
     picture.draw_belief(on_map, plan.belief.values[-1])
     _draw_routes(on_map, picture, plan)
     _draw_chances(over_time, plan)

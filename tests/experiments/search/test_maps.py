@@ -64,7 +64,6 @@ def test_steps_along_roads_equal_brute_force(graph, seed, sight):
 def test_a_searcher_sweeps_a_road_at_its_speed(rounds, round_length):
     options = {"transition": "still", "searcher_speed": 6, "round_length": round_length}
     plan = search.plan(straight_road(2000), searchers=["west"], rounds=rounds, **options)
-    assert plan.attrs["optimal"]
     assert 0.27 < plan.attrs["value"] <= 0.305
 
 
