@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from experiments.chase.playing import play
     from experiments.chase.running import drone, run, sweep
     from experiments.chase.solving import exact, solve
-    from experiments.chase.tuning import tune
 
 __all__ = [
     "ChaseEnv",
@@ -27,7 +26,6 @@ __all__ = [
     "run",
     "solve",
     "sweep",
-    "tune",
     "world",
 ]
 __getattr__ = lazy_exports(__name__)

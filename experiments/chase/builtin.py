@@ -5,7 +5,7 @@ from types import ModuleType
 from typing import Any
 
 from agents.chase import classic
-from experiments.chase.entrants import CLASSICS
+from experiments.chase.entrants import CLASSICS, planner_budget
 from model.chase.game import Arena
 from model.chase.rules import Rules
 from model.graph import Graph
@@ -28,6 +28,6 @@ def prepare(name: str, graph: Graph, rules: Rules, arena: Arena) -> tuple[Module
         from agents.chase import optimal, solver
 
         return optimal, solver.solve(arena, tolerance=1e-6)
-    from agents.chase.planner import policy, preparation, tuning
+    from agents.chase.planner import policy, preparation
 
-    return policy, preparation.prepare(graph, rules, tuning.Tuning())
+    return policy, preparation.prepare(arena, planner_budget(name))

@@ -11,7 +11,7 @@ from agents.belief import Belief
 from agents.chase import classic, solver
 from agents.chase.custom import IllegalAction, Interpreter, View, World
 from experiments.chase.builtin import SOLVED_NODES, is_solved
-from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
+from experiments.chase.entrants import CLASSICS, Entrant, is_planner
 from experiments.chase.scenario import Scenario
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.plugins import Plugin, constructor
@@ -38,7 +38,7 @@ def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, compu
             table = hosted(ask, [entrant.plugin], compute)
         except (IllegalAction, InputError) as error:
             raise InputError(f"agent {entrant.name}: {error}") from error.__cause__
-    elif entrant.name == PLANNER:
+    elif is_planner(entrant.name):
         if not is_solved(arena):
             raise InputError(f"exact takes the planner up to {SOLVED_NODES} nodes; `solve` gives the optimum")
         best = solver.best_moves(arena, solver.solve(arena))

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from experiments.runner.plugins import AgentSpec, Plugin, is_plugin
 from model.chase.rules import SETTINGS, Rules
 from model.errors import InputError
+from model.options import split_options
 
 Agents = AgentSpec | int | Iterable[AgentSpec | int]
 Hidden = str | Iterable[str] | None
 
 PLANNER = "planner"
+MAX_BUDGET = 100
 CLASSICS = {str(number): SETTINGS[(number - 1) // 2] for number in range(1, 9)}
 
 
@@ -41,8 +44,9 @@ def parse_entrants(agents: Agents, hidden: Hidden = None) -> list[Entrant]:
                     f"two different agents are both called {plugin.name}; give one another __name__"
                 )
             entrants += [Entrant(plugin.name, setting, plugin) for setting in settings]
-        elif spec == PLANNER:
-            entrants += [Entrant(PLANNER, setting) for setting in settings]
+        elif isinstance(spec, str) and is_planner(spec):
+            planner_budget(spec)
+            entrants += [Entrant(spec, setting) for setting in settings]
         elif isinstance(spec, str) and spec in CLASSICS:
             entrants.append(Entrant(spec, CLASSICS[spec]))
         else:
@@ -50,6 +54,19 @@ def parse_entrants(agents: Agents, hidden: Hidden = None) -> list[Entrant]:
     if not entrants:
         raise InputError(f"no agent was named; expected 1 to 8, {PLANNER}, or file.py:Class")
     return entrants
+
+
+def is_planner(name: str) -> bool:
+    return split_options(name)[0] == PLANNER
+
+
+def planner_budget(name: str) -> float:
+    """The work that `planner+budget=B` may spend on a graph, as a multiple of the default."""
+    options = split_options(name)[1]
+    with suppress(ValueError):
+        if 0 < (budget := float(options.pop("budget", 1))) <= MAX_BUDGET and not options:
+            return budget
+    raise InputError(f"{name}: expected {PLANNER}+budget=B, with B above 0 and at most {MAX_BUDGET}")
 
 
 def _split(agents: Agents) -> Iterator[AgentSpec]:

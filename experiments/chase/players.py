@@ -10,7 +10,7 @@ from agents.chase.beliefs import Beliefs
 from agents.chase.custom import IllegalAction, Interpreter, View, World
 from agents.chase.referee import ROUND, Steps, direct_steps, game_loop, write_result
 from experiments.chase.builtin import prepare
-from experiments.chase.entrants import PLANNER, Entrant
+from experiments.chase.entrants import Entrant
 from experiments.chase.scenario import Scenario
 from experiments.runner.plugins import constructor
 from experiments.runner.seeding import seed_generators
@@ -130,12 +130,3 @@ def _has_notes(graph: Any) -> bool:
 
 def seat(entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> Player:
     return (UsersPlayer if entrant.plugin else OurPlayer)(entrant, scenario, graph, graph_index)
-
-
-def check_fits(entrants: list[Entrant], scenario: Scenario) -> None:
-    """Refuse, before any game, a graph that is too large for the planner."""
-    for entrant in entrants:
-        if entrant.name == PLANNER and not entrant.plugin:
-            from agents.chase.planner.preparation import plans_per_node
-
-            plans_per_node(scenario.graph(0), scenario.rules_for(entrant.hidden))

@@ -10,7 +10,6 @@ import xarray as xr
 
 from experiments.chase.entrants import Agents, Hidden, parse_entrants
 from experiments.chase.pictures import draw_results
-from experiments.chase.players import check_fits
 from experiments.chase.results import as_dataset, result_rows
 from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario, ScenarioOptions
 from experiments.chase.tally import Experiment
@@ -105,8 +104,6 @@ def _conduct(
     per_game, base = bool(options.pop("per_game", False)), Scenario.of(**options)
     entrants, graphs = parse_entrants(agents, hidden), 1 if base.own_graph else graphs
     scenarios = [base.but(**changes) for changes in cases.values()] if cases else [base]
-    for scenario in scenarios:
-        check_fits(entrants, scenario)
     if per_game:
         kept = len(scenarios) * len(entrants) * graphs * games
         check_count("the number of games that `per_game=True` keeps", kept, 1, MAX_KEPT_GAMES)

@@ -9,7 +9,6 @@ from experiments import chase
 from experiments.cli.chase_options import AgentList, GraphIndex, HiddenList, many_games, world
 from experiments.cli.console import (
     Json,
-    Workers,
     many_tasks,
     new_app,
     own_code,
@@ -134,17 +133,3 @@ def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False,
         (row.agent, f"{row.win_probability:.6f}", f"{row.expected_rounds:.4f}") for row in table.itertuples()
     ]
     print_table(["agent", "win probability", "expected rounds"], rows)
-
-
-@app.command()
-def tune(
-    graphs: Annotated[int, Option(help="Tuning graphs, which no run uses.")] = 20,
-    games: Annotated[int, Option(help="Games on each graph, in each case.")] = 1500,
-    out: Annotated[Path | None, Option(metavar="FILE.nc", help="Store every trial.")] = None,
-    workers: Workers = None,
-    as_json: Json = False,
-) -> None:
-    """Search for better constants for the planner."""
-    from experiments.cli.chase_tables import report_tuning
-
-    report_tuning(chase.tune(graphs=graphs, games=games, workers=workers, out=out), as_json)

@@ -96,19 +96,3 @@ def report_game(game: xr.Dataset, as_json: bool) -> None:
         ["round", "agent", "prey (belief)", "predator (belief)", "survey", "move"], rows, text_columns=0
     )
     print(f"\n{describe_game(game)}")
-
-
-def report_tuning(tuned: xr.Dataset, as_json: bool) -> None:
-    best = tuned["best"].to_series().to_dict()
-    if as_json:
-        trials = tuned[["loss_rate", "mean_rounds"]].to_dataframe().reset_index().to_dict("records")
-        print_json({"best": best, "trials": trials})
-        return
-    rows = [
-        [name, *(f"{1000 * loss:.2f} in {rounds:.1f}" for loss, rounds in zip(losses, lengths, strict=True))]
-        for name, losses, lengths in zip(
-            tuned["trial"].values, tuned["loss_rate"].values, tuned["mean_rounds"].values, strict=True
-        )
-    ]
-    print_table(["trial", *tuned["case"].values], rows, title="Losses in 1,000 games, in mean rounds")
-    print("\nBest: " + ", ".join(f"{name}={value:g}" for name, value in best.items()))

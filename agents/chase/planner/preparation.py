@@ -1,136 +1,117 @@
-"""Preparing for a graph: rehearse imagined games, make plans for the beliefs that arise, and repeat."""
+"""Preparing for an arena. Its imagined games share nothing with the real ones."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from agents.chase.beliefs import Beliefs, observe_entry, observe_motion, see
-from agents.chase.planner.backups import improve, new_workshop
-from agents.chase.planner.plans import Drone, Plans, at, new_plans
-from agents.chase.planner.points import Points, add_point, new_points, summarise
-from agents.chase.planner.policy import Planner, choose_move, choose_survey
-from agents.chase.planner.tuning import Tuning
-from agents.chase.referee import ROUND, Match, game_loop, new_match
-from model.chase.game import AGENT, PREDATOR, Arena, new_arena
-from model.chase.rules import Rules
-from model.compiled import kernel
-from model.errors import InputError
-from model.graph import Graph
-from model.random import Stream, below, new_stream, uniform
-from model.sensors import Detector
+from agents.chase.planner.policy import ABSENT, Planner, play_games
+from agents.chase.referee import new_match
+from agents.planning.point_based import solver
+from agents.planning.point_based.lookahead import ValueFunction, new_workspace
+from agents.planning.point_based.pomdp import (
+    INNER,
+    ON_ENTRY,
+    POMDP,
+    Moves,
+    Target,
+    absent_target,
+    seen_target,
+)
+from model.arrays import owners
+from model.chase.game import PREDATOR, PREY, WIN, Arena
+from model.random import new_stream
 
-MAX_TABLE = 2**28  # numbers in each of the two tables: 2 GiB in all, reached at about 2,000 nodes of degree 3
-_WIDEST, _WIDE, _NARROW = 48, 32, 16  # plans for each node; a defective drone makes beliefs more varied
-_SWEEPS = (6, 8, 8, 10)  # before the first rehearsal, and after each
-_SWEEPS_IN_SIGHT = 100
-_SAMPLES_PER_PLAN = 5
-_NEARBY = 64
-_SIGHTINGS = 12
-_FAR_PULL = 0.05
+BUDGET = 1e10  # multiply-adds
 
-
-class _Rehearsal(NamedTuple):
-    planner: Planner
-    samples: Points
-
-
-def _drone(graph: Graph, rules: Rules) -> Drone:
-    sensor = rules.true_sensor(graph)
-    if rules.assume_perfect_drone or not isinstance(sensor, Detector):
-        return Drone()
-    return Drone(float(np.median(sensor.false_negative)), sensor.false_positive)
+_RISK_DISCOUNT = 0.95  # each round: about the chance that the game goes on
+_ROUND_COST = 5e-4  # as a share of a loss
+_EVASION = solver.Settings(((0.5, 6, 0), (1, 8, 0), (1, 8, 0)), 4, 0.2, 14, 1e-6, 1e-6, 1e-3, 0.0, 2.0)
+_WHOLE = solver.Settings(((0.25, 4, 1), (0.5, 4, 1), (1, 6, 0)), 3, 0.1, 6, 1e-4, 5e-4)
+_EVASION_VECTORS, _WHOLE_VECTORS = 32, 64  # at most, for each node
+_EVASION_WORK = 2e7  # at most, for each node
+_FOCUS = 1, 3  # by PREY, PREDATOR: a faint chance that the predator is near outweighs a great one far off
+_TRIAL_GAMES, _TRIAL_ROUNDS = 300, 10_000
 
 
-def plans_per_node(graph: Graph, rules: Rules) -> int:
-    """As many as fit."""
-    size = len(graph) * (len(graph) + len(graph.adjacency.neighbour))
-    wanted = _WIDEST if any(_drone(graph, rules)) else _WIDE
-    width = 1 if not rules.predator_hidden else wanted if wanted * size <= MAX_TABLE // 2 else _NARROW
-    if width * size > MAX_TABLE:
-        raise InputError(
-            f"the planner's tables will not fit for {len(graph):,} nodes and {len(graph.edges):,} edges: "
-            f"nodes × (nodes + 2 × edges) may be at most {MAX_TABLE // width:,}"
-        )
-    return width
+def prepare(arena: Arena, budget: float = 1.0) -> Planner:
+    """Learn to evade, and then solve the whole chase if there is more to win and the budget allows."""
+    nodes, work, growth = len(arena.distance), budget * BUDGET, budget**0.5
+    evasion = evasion_pomdp(arena)
+    allowed = min(work, budget * _EVASION_WORK * nodes)
+    values = solver.solve_qmdp(evasion, _EVASION, allowed / (10 if arena.hidden[PREDATOR] else 1))
+    if arena.hidden[PREDATOR]:
+        most = int(growth * min(_EVASION_VECTORS, 2 * nodes))
+        vectors = solver.affordable_vectors(values, _EVASION, allowed, most)
+        values = solver.solve(values, _EVASION, max(vectors, solver.fewest_vectors(evasion)))
+    evader = _planner(values, (ABSENT, PREDATOR))
+
+    whole, animals = whole_pomdp(arena)
+    if 20 * solver.qmdp_work(whole) > work:
+        return evader
+    shortfall = max(_trial(evader, arena), _risk_at_start(values))
+    most = int(growth * min(_WHOLE_VECTORS, 2 * nodes))
+    if any(arena.hidden) and shortfall < 0.003 / budget:
+        return evader
+    values = solver.solve_qmdp(whole, _WHOLE, work / (5 if any(arena.hidden) else 1))
+    vectors = solver.affordable_vectors(values, _WHOLE, 0.8 * work, most)
+    if vectors > 1:
+        values = solver.solve(values, _WHOLE, vectors)
+    planner = _planner(values, animals)
+    # With few vectors the whole chase is solved crudely, and it may be better to spend them all on evasion.
+    return (
+        planner if vectors >= min(most, _EVASION_VECTORS) or _trial(planner, arena) <= shortfall else evader
+    )
 
 
-def prepare(graph: Graph, rules: Rules, tuning: Tuning) -> Planner:
-    """It depends on the graph and the rules alone: the imagined games share nothing with the real ones."""
-    width = plans_per_node(graph, rules)
-    match = new_match(new_arena(graph, replace(rules, rounds=200 + len(graph))), new_stream(-1))
-    arena = match.arena
-    if match.beliefs.state is not match.beliefs.now:
-        raise InputError("the planner takes motions with one hidden state on each node")
-    impatience = tuning.impatience_with_defect if any(_drone(graph, rules)) else tuning.impatience
-    impatience = impatience if rules.prey_hidden else tuning.impatience_in_sight
-    planner = Planner(new_plans(arena.choices, width, impatience), tuning, _drone(graph, rules))
-    nearby = np.argsort(arena.distance, axis=1, kind="stable")[:, :_NEARBY].copy()
-    points = new_points(nearby, width)
-    shop = new_workshop(arena, planner.drone, planner.plans, points, tuning)
-    if not rules.predator_hidden:
-        points.filled[:] = 1
-        improve(shop, _SWEEPS_IN_SIGHT)
-        _add_pull(planner.plans, arena, tuning.pull_decay, 1.0)
-        return planner
-    for stage, sweeps in enumerate(_SWEEPS):
-        samples = new_points(nearby, _SAMPLES_PER_PLAN * width)
-        _add_sightings(samples, match)
-        if stage:
-            _rehearse(
-                _Rehearsal(planner, samples), match, stage << 32, len(graph) * _SAMPLES_PER_PLAN * width
-            )
-        # A predator next door is rare in rehearsal, but decides many real games in their first round.
-        summarise(samples, planner.plans, np.minimum(graph.degrees, width // 4), points)
-        improve(shop, sweeps)
-        _add_pull(planner.plans, arena, tuning.pull_decay, tuning.pull_share)
-    return planner
+def evasion_pomdp(arena: Arena) -> POMDP:
+    """The chase without its prey. The cost is the risk of being caught."""
+    targets = absent_target(len(arena.distance)), _target(arena, PREDATOR)
+    return POMDP(Moves(*arena.choices), arena.distance, targets, np.ones((2, 2, 2)), 0.0, _RISK_DISCOUNT)
 
 
-def _add_pull(plans: Plans, arena: Arena, decay: float, share: float) -> None:
-    """A plan's route ignores the prey. The agent will not, so mere nearness counts toward a catch too."""
-    distance, choices = arena.distance.astype(np.float32), plans.choices
-    # The straight part still shows the way where the exponential has faded to nothing.
-    pull = (1 - _FAR_PULL) * np.exp(-decay * distance) + _FAR_PULL * (1 - distance / distance.max())
-    plans.catch[:] *= 1 - share
-    for agent, steps in enumerate(np.split(choices.destination, choices.start[1:-1])):
-        catch = at(plans, plans.catch, agent).reshape(len(pull), len(steps), plans.width)
-        catch += share * pull[steps].T[..., None]
+def whole_pomdp(arena: Arena) -> tuple[POMDP, tuple[int, int]]:
+    """The chase, and its outer and inner animal. The cost is 1 less the discounted chance of a win."""
+    meeting_cost = np.zeros((2, 2, 2))  # (when, meets the predator, meets the prey)
+    meeting_cost[:, 1, 0] = 1
+    meeting_cost[ON_ENTRY, 1, 1] = not arena.shared_node_wins  # on arrival the prey comes first
+    outer, inner = PREDATOR, PREY
+    if arena.hidden[PREDATOR] and not arena.hidden[PREY]:
+        outer, inner, meeting_cost = inner, outer, meeting_cost.transpose(0, 2, 1).copy()
+    targets = _target(arena, outer), _target(arena, inner)
+    pomdp = POMDP(Moves(*arena.choices), arena.distance, targets, meeting_cost, _ROUND_COST, 1 - _ROUND_COST)
+    return pomdp, (outer, inner)
 
 
-@kernel
-def _add_sightings(samples: Points, match: Match) -> None:
-    """The beliefs one round after the predator was found close by, nearest first."""
-    beliefs = match.beliefs
-    for agent in range(len(samples.filled)):
-        beliefs.seen[AGENT] = agent
-        for node in samples.nearby[agent, 1 : 1 + _SIGHTINGS]:
-            see(match.arena, beliefs, PREDATOR, node)
-            observe_entry(match.arena, beliefs, PREDATOR)
-            observe_motion(match.arena, beliefs, PREDATOR)
-            add_point(samples, beliefs)
+def _target(arena: Arena, animal: int) -> Target:
+    motion, (_, first, share) = arena.motions[animal], arena.states[animal]
+    if not arena.hidden[animal]:
+        return seen_target(motion, first, share)
+    known = animal == PREDATOR and arena.start_known
+    return Target(
+        motion, first, share, arena.likelihoods[animal], arena.reports, False, known, _FOCUS[animal]
+    )
 
 
-@kernel
-def _note_and_survey(rehearsal: _Rehearsal, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
-    add_point(rehearsal.samples, beliefs)
-    return choose_survey(rehearsal.planner, arena, beliefs, dice)
+def _planner(values: ValueFunction, animals: tuple[int, int]) -> Planner:
+    pomdp = values.pomdp
+    distances, nodes = np.arange(len(pomdp.distance)), np.arange(len(pomdp.distance), dtype=np.uint32)
+    delay = distances / (distances + 1)
+    return Planner(values, new_workspace(pomdp, values.alpha.shape[2]), animals, nodes, delay)
 
 
-@kernel
-def _explore(rehearsal: _Rehearsal, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
-    """Some moves are random: a move with no good plan behind it would never be tried, and never get one."""
-    if uniform(dice) < rehearsal.planner.tuning.exploration:
-        first, last = arena.choices.start[beliefs.seen[AGENT]], arena.choices.start[beliefs.seen[AGENT] + 1]
-        return int(np.int64(arena.choices.destination[first + below(dice, last - first)]))
-    return choose_move(rehearsal.planner, arena, beliefs, dice)
+def _risk_at_start(values: ValueFunction) -> float:
+    """Its mean over the places of the agent and the predator. Unlike a trial, it measures rare losses."""
+    start, destination = values.pomdp.moves
+    risk = np.minimum.reduceat(values.alpha.min(axis=2)[destination], start[:-1].astype(int))
+    risk[owners(values.pomdp.targets[INNER].first), np.arange(risk.shape[1])] = 0
+    return float(risk.mean())
 
 
-_play = game_loop(_note_and_survey, _explore)
-
-
-@kernel
-def _rehearse(rehearsal: _Rehearsal, match: Match, game: int, rounds: int) -> None:
-    while rounds > 0:
-        _play(rehearsal, match, game)
-        game, rounds = game + 1, rounds - match.log[ROUND]
+def _trial(planner: Planner, arena: Arena) -> float:
+    """The share of some imagined games that it does not win."""
+    match = new_match(replace(arena, rounds=min(arena.rounds, 200 + 5 * len(arena.distance))), new_stream(-1))
+    results, played = np.zeros((_TRIAL_GAMES, 4), np.int64), 0
+    while played < _TRIAL_GAMES and results[:, 1].sum() < _TRIAL_ROUNDS:
+        play_games(planner, match, played, results[played : played + 10])
+        played += 10
+    return float(np.mean(results[:played, 0] != WIN))

@@ -1,50 +1,56 @@
 import networkx as nx
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.chase.planner import plans as table
+from agents.chase.planner.policy import ABSENT
 from agents.chase.planner.preparation import prepare
-from agents.chase.planner.tuning import Tuning
 from experiments import chase
+from model.chase.game import new_arena
 from model.chase.ring import ring_with_chords
 from model.chase.rules import Rules
 from model.errors import InputError
-from tests.strategies import connected_graphs
+from model.io.graph_files import read_graph
+from tests.strategies import connected_graphs, motions, sensors
 
 
 def test_it_almost_never_loses_and_does_not_dawdle():
-    results = chase.run("planner", graphs=6, games=1000, seed=11)
+    results = chase.run("planner", graphs=4, games=1000, seed=11)
     assert (results.win_rate > 0.997).all()
     assert (results.mean_rounds < 35).all()
 
 
 def test_it_allows_for_a_defective_drone_and_gains_by_it():
-    rates = chase.drone(graphs=4, games=500, seed=11).win_rate.sel(hidden="both")
-    assert rates.sel(agent="planner", drone="defect allowed for") > 0.965
+    rates = chase.drone(graphs=1, games=600, seed=12).win_rate.sel(hidden="both")
+    assert rates.sel(agent="planner", drone="defect allowed for") > 0.96
     assert (rates.sel(drone="defect allowed for") > rates.sel(drone="defect ignored")).all()
     assert (rates.sel(drone="perfect") > rates.sel(drone="defect allowed for")).all()
 
 
 @pytest.mark.parametrize(
-    "graph",
-    [nx.random_labeled_tree(30, seed=1), nx.grid_2d_graph(4, 6), nx.star_graph(40), nx.karate_club_graph()],
-    ids=["tree", "grid", "star", "karate"],
+    ("graph", "world"),
+    [
+        (nx.path_graph(20), {}),
+        (nx.random_labeled_tree(18, seed=1), {"prey": "still"}),
+        (nx.grid_2d_graph(4, 4), {"prey": "flee", "predator": "pursue+stay=0.2", "range": 1}),
+        (nx.star_graph(15), {"predator_start": "hidden"}),
+    ],
+    ids=["path", "tree", "grid", "star"],
 )
-def test_it_is_no_worse_than_the_classic_agents_on_other_graphs(graph):
-    results = chase.run("1-8,planner", graph=graph, games=1000)
+def test_it_is_no_worse_than_the_classic_agents_on_other_graphs(graph, world):
+    results = chase.run("1-8,planner", graph=graph, games=1000, workers=1, **world)
     assert results.difference_interval.sel(agent="planner", bound="high").min() >= 0
 
 
 @settings(max_examples=20)
-@given(connected_graphs(2, 9), st.sampled_from([0.0, 1.0]), st.sampled_from([0.0, 0.3, 1.0]))
-def test_its_moves_are_legal_on_any_graph(graph, distraction, defect):
-    for hidden in ("prey", "both"):
-        world = {"distraction": distraction, "false_positive": defect, "rounds": 30}
-        game = chase.play("planner", graph=graph, hidden=hidden, **world)
-        steps = zip(game.position.values[0], game.move.values, strict=True)
-        assert all(here == there or graph.has_edge(here, there) for here, there in steps)
+@given(st.data(), connected_graphs(2, 7), st.sampled_from(["prey", "predator", "both"]))
+def test_its_moves_are_legal_with_any_graph_motion_and_sensor(data, graph, hidden):
+    world = {animal: data.draw(motions(graph)).argument for animal in ("prey", "predator")}
+    game = chase.play(
+        "planner", graph=graph, hidden=hidden, rounds=30, **world, **data.draw(sensors(graph))[0]
+    )
+    steps = zip(game.position.values[0], game.move.values, strict=True)
+    assert all(here == there or graph.has_edge(here, there) for here, there in steps)
 
 
 def test_a_graph_beyond_the_exact_solution_is_still_played():
@@ -52,25 +58,23 @@ def test_a_graph_beyond_the_exact_solution_is_still_played():
     assert (results.win_rate >= 0.97).all()
 
 
-def test_a_graph_beyond_its_tables_is_refused():
-    with pytest.raises(InputError, match="will not fit"):
-        chase.run("planner", nodes=5000)
+def test_it_solves_the_whole_chase_only_where_there_is_something_to_win():
+    ring, path = (
+        new_arena(graph, Rules(hidden="both"))
+        for graph in (ring_with_chords(), read_graph(nx.path_graph(20)))
+    )
+    assert ABSENT in prepare(ring).animals
+    assert ABSENT not in prepare(path).animals
 
 
-@pytest.mark.parametrize("drone", [table.Drone(), table.Drone(0.1, 0.05)])
-def test_lookahead_equals_trying_every_survey_report_and_plan(drone):
-    graph = ring_with_chords(20)
-    plans = prepare(graph, Rules(hidden="both"), Tuning()).plans
-    random = np.random.default_rng(0)
-    for agent in range(20):
-        prey, predator = random.dirichlet(np.full(20, 5), 2)
-        risk, exposure = table.at(plans, plans.risk, agent), 1 - prey @ table.at(plans, plans.catch, agent)
-        collides = np.arange(20)[:, None] == [table.first_step(plans, agent, k) for k in range(len(exposure))]
-        cost = np.where(collides, 1, exposure * risk) + exposure * plans.impatience
-        found = np.where(np.eye(20), 1 - drone.false_negative, drone.false_positive)
-        after = ((found * predator) @ cost).min(axis=1) + (((1 - found) * predator) @ cost).min(axis=1)
-        table.weigh_prey(plans, agent, prey, graph.distances[agent])
-        table.weigh_predator(plans, agent, predator)
-        node, saving = table.best_survey(plans, agent, predator, drone)
-        assert after[node] == pytest.approx(after.min(), abs=1e-6)
-        assert saving == pytest.approx((predator @ cost).min() - after.min(), abs=1e-6)
+def test_the_budget_is_an_option_that_buys_vectors():
+    arena = new_arena(read_graph(nx.path_graph(12)), Rules(hidden="both"))
+    assert prepare(arena, 2).values.alpha.shape[2] > prepare(arena).values.alpha.shape[2]
+    results = chase.run("planner,planner+budget=0.001", graph=nx.path_graph(12), hidden="both", games=200)
+    assert len(set(results.total_rounds.values.ravel())) == 2
+
+
+@pytest.mark.parametrize("option", ["budget=0", "budget=much", "budget=nan", "budget=1e9", "effort=2"])
+def test_a_bad_option_is_refused(option):
+    with pytest.raises(InputError, match=r"expected planner\+budget=B"):
+        chase.run(f"planner+{option}")

@@ -163,19 +163,6 @@ def test_bad_input_gets_one_message_before_any_game(pursuit, tmp_path, monkeypat
     assert message in error.splitlines()[-1] and error.count("error:") == 1
 
 
-def test_tuning_reports_each_trial_and_the_best_constants(pursuit, monkeypatch):
-    from experiments.chase import tuning
-
-    monkeypatch.setattr(tuning, "CANDIDATES", {"discount": (0.01,)})
-    report = json.loads(
-        pursuit("chase", "tune", "--graphs", 1, "--games", 200, "--out", "t.nc", "--json").out
-    )
-    trials = xr.load_dataset("t.nc")
-    assert (trials.loss_rate.sel(trial="discount=0.01") > trials.loss_rate.sel(trial="current")).all()
-    assert report["best"] == trials.best.to_series().to_dict() == tuning.Tuning()._asdict()
-    assert (trials.kind, trials.format_version, trials.games_per_graph) == ("chase-tuning", 1, 200)
-
-
 def test_options_may_be_numpys_numbers(tmp_path):
     options = {"rounds": np.int64(30), "distraction": np.float32(0.5), "seed": np.uint8(3)}
     stored = chase.run(7, graphs=2, games=9, out=tmp_path, **options)
