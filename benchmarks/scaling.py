@@ -9,7 +9,6 @@ from collections.abc import Callable
 from functools import partial
 
 import dask
-import psutil
 from distributed import LocalCluster
 
 from benchmarks.chase import Hunter
@@ -18,12 +17,12 @@ from experiments.cli.console import print_table
 from experiments.runner.hosting import Compute
 from experiments.runner.parallel import run_tasks
 
-# Each takes a size, and this one is about 40 seconds of work.
+# Each takes a size, and this one is about a minute of work.
 JOBS: dict[str, tuple[Callable[..., object], int]] = {
-    "Agents 1 to 8": (lambda size, **where: chase.run(graphs=size, **where), 600),
+    "Agents 1 to 8": (lambda size, **where: chase.run(graphs=size, **where), 900),
     "planner, four settings": (lambda size, **where: chase.run("planner", graphs=size, **where), 40),
-    "a Python agent": (lambda size, **where: chase.run(Hunter, hidden="both", graphs=size, **where), 120),
-    "tournament": (lambda size, **where: capture.tournament("astar,hybrid,mdp", size, **where), 200),
+    "a Python agent": (lambda size, **where: chase.run(Hunter, hidden="both", graphs=size, **where), 150),
+    "tournament": (lambda size, **where: capture.tournament("astar,hybrid,mdp", size, **where), 250),
 }
 # Dask's watch on itself takes 3% of a core, however large the run. With two workers it would be all we saw.
 QUIET = {
@@ -36,15 +35,11 @@ QUIET = {
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
 
 
-def workers_cpu() -> float:
-    return sum(sum(child.cpu_times()[:4]) for child in psutil.Process().children(recursive=True))
-
-
-def measure(work: Callable[[], object]) -> tuple[float, float, float]:
-    """Seconds by the clock, and the CPU time of this process (the client and scheduler) and the workers."""
-    before = time.perf_counter(), time.process_time(), workers_cpu()
+def measure(work: Callable[[], object]) -> tuple[float, float]:
+    """Seconds by the clock, and the CPU time of this process, which is both the client and the scheduler."""
+    wall, cpu = time.perf_counter(), time.process_time()
     work()
-    return time.perf_counter() - before[0], time.process_time() - before[1], workers_cpu() - before[2]
+    return time.perf_counter() - wall, time.process_time() - cpu
 
 
 def real_jobs(speed_ups: bool) -> None:
@@ -52,8 +47,8 @@ def real_jobs(speed_ups: bool) -> None:
     with dask.config.set(QUIET), LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
         for name, (job, size) in JOBS.items():
             job(4, scheduler=cluster.scheduler_address)  # loads the compiled code
-            remote, handling, work = measure(partial(job, size, scheduler=cluster.scheduler_address))
-            rows.append([name, f"{work:.1f}", f"{handling:.2f}", f"{work / handling:,.0f}"])
+            remote, handling = measure(partial(job, size, scheduler=cluster.scheduler_address))
+            rows.append([name, f"{2 * remote:.0f}", f"{handling:.2f}", f"{2 * remote / handling:,.0f}"])
             if speed_ups:
                 one, two = (measure(partial(job, size, workers=workers))[0] for workers in (1, 2))
                 rows[-1] += [f"{one / two:.2f}×", f"{one / remote:.2f}×"]
@@ -66,7 +61,7 @@ def sleeping_threads(threads: int = 200, task: float = 0.03, seconds: float = 60
     count = int(threads * seconds / task)
     with LocalCluster(n_workers=2, threads_per_worker=threads // 2, **LOOPBACK) as cluster:
         tasks = run_tasks(time.sleep, [task] * count, count, Compute(scheduler=cluster.scheduler_address))
-        wall, handling, _ = measure(lambda: sum(1 for _ in tasks))
+        wall, handling = measure(lambda: sum(1 for _ in tasks))
     print(
         f"{count:,} tasks that sleep {1000 * task:g} ms kept {count * task / wall:.0f} of {threads} threads "
         f"busy; by their CPU time, the client and scheduler could feed {count * task / handling:.0f}"

@@ -1,6 +1,7 @@
 """A connection to a Dask cluster that notices when the cluster is gone."""
 
 import logging
+import math
 import time
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import ExitStack, suppress
@@ -11,7 +12,7 @@ from distributed import Client, KilledWorker
 from model.errors import InputError
 
 TIMEOUT = 10.0  # seconds without a scheduler, or without any worker
-_ASK_EVERY = 2.0
+_ASK_EVERY = 5.0
 
 
 class Cluster(ExitStack):
@@ -26,7 +27,7 @@ class Cluster(ExitStack):
             logger.setLevel(logging.CRITICAL + 1)  # they tell of a lost scheduler in tracebacks
         self.callback(self._close)
         self._address, self._executor = address, self._client.get_executor(pure=False)
-        self.cores, self._asked, self._manned = 0, -_ASK_EVERY, time.monotonic()
+        self.cores, self._asked, self._manned = 0, -math.inf, time.monotonic()
         self._count_cores()
 
     def submit(self, *call: Any) -> Future[Any]:
@@ -37,7 +38,7 @@ class Cluster(ExitStack):
     def result(self, future: Future[Any]) -> Any:
         while True:
             self._count_cores()
-            if future.done() or wait([future], _ASK_EVERY).done:
+            if future.done() or wait([future], 1).done:
                 try:
                     return future.result()
                 except KilledWorker:
@@ -47,7 +48,7 @@ class Cluster(ExitStack):
 
     def _count_cores(self) -> None:
         """Workers may join and leave at any time."""
-        if (now := time.monotonic()) - self._asked < _ASK_EVERY:
+        if (now := time.monotonic()) - self._asked < _ASK_EVERY and self.cores:
             return
         self._asked, threads = now, None
         with suppress(OSError, CancelledError):

@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 Batch = tuple[list[Any], Future[tuple[list[Outcome], float]] | None]
 
 # The work in a batch. Handing one out costs Dask some milliseconds, and a local pool far less.
-_CLUSTER_SECONDS, _LOCAL_SECONDS = 4.0, 0.2
+_CLUSTER_SECONDS, _LOCAL_SECONDS = 5.0, 0.2
 _MOST_TASKS = 2000  # in a batch
 
 
