@@ -171,7 +171,16 @@ class Model:
             timing=self.timing,
             tracks=tracks,
             track_range=reach,
+            dwell=self._dwell(reach),
         )
+
+    def _dwell(self, reach: float) -> float:
+        """The rounds that the target takes to pass through a searcher's range; at least one."""
+        if self.motion.name == "still":
+            return np.inf
+        if self.graph is self.map or "speed" not in self.attributes or self.round_length is None:
+            return 1.0
+        return max(1.0, 2 * reach / (self.attributes["speed"] / 3.6 * self.round_length))
 
     def locate(self, place: Any, role: str) -> int:
         """The position of a node, or of the node nearest "lat,lon" (on a map that has none, "x,y")."""

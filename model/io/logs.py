@@ -103,6 +103,7 @@ def read_log(
     timing: Timing | None = None,
     tracks: Sequence[Track] = (),
     track_range: float = 0.0,
+    dwell: float = 1.0,
 ) -> Log:
     """From the path of a table, or a DataFrame. With None there are no rows, only `timing` and `tracks`."""
     table = Table({}, Places("the log", "row", [])) if source is None else as_table(source, _LAYOUT)
@@ -131,7 +132,7 @@ def read_log(
     rows = np.flatnonzero(surveyed)
     chosen = slice(None) if surveyed.all() else rows  # a slice copies nothing
     surveys = Surveys(rows, *(column[chosen] for column in (step, survey, report, xy, reach, *rates)))
-    sweeps = [sweep(track, ground or Ground(graph), track_range, clock, steps) for track in tracks]
+    sweeps = [sweep(track, ground or Ground(graph), track_range, dwell, clock, steps) for track in tracks]
     return Log(
         first_round,
         steps,

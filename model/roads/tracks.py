@@ -23,8 +23,8 @@ _GPS_ERROR = 20.0  # metres by which a track may miss the road that it follows
 class Sweep(NamedTuple):
     """The nodes that one searcher had in range, in order of step and node.
 
-    A node that stays in range for several rounds gets one look, shared among them. Otherwise shorter
-    rounds would make the same walk seem more thorough.
+    A node that stays in range for several rounds gets one look, shared among as many of them as the target
+    would stay in range. Otherwise shorter rounds would make the same walk seem more thorough.
     """
 
     step: Integers
@@ -33,8 +33,8 @@ class Sweep(NamedTuple):
     xy: Floats  # (points, 2) the track in the map's own coordinates, with a row of NaN at each break
 
 
-def sweep(track: Track, ground: Ground, reach: float, clock: Clock | None, steps: int) -> Sweep:
-    """A track without times is all in the last of the `steps`."""
+def sweep(track: Track, ground: Ground, reach: float, dwell: float, clock: Clock | None, steps: int) -> Sweep:
+    """A look lasts `dwell` rounds at most. A track without times is all in the last of the `steps`."""
     xy, _, off_map = ground.locate(track.lon_lat, lon_lat=True)
     usable = ground.nearest(ground.flat(xy))[0] <= ground.margin
     if not usable.any():
@@ -57,7 +57,7 @@ def sweep(track: Track, ground: Ground, reach: float, clock: Clock | None, steps
     order = np.lexsort((step, node))
     run = np.cumsum(np.diff((node * (steps + 1) + step)[order], prepend=-2) != 1)
     share = np.empty(len(order))
-    share[order] = 1 / np.bincount(run)[run]
+    share[order] = 1 / np.minimum(np.bincount(run)[run], dwell)
     line = np.insert(
         np.where(usable[:, None], xy, np.nan), np.flatnonzero(~np.array(track.joined)), np.nan, 0
     )

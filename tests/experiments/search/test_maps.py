@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from experiments import search
+from inference import track
 from model.description import Model
 from model.errors import InputError
 from tests.strategies import connected_graphs, walk_matrix
@@ -101,6 +102,17 @@ def test_bad_speeds_are_named(options, message):
         search.plan(straight_road(500), searchers=["west"], rounds=3, **options)
 
 
+@pytest.mark.parametrize(("sight", "most"), [(0, 1.02), (30, 1.1)])
+def test_tracking_the_plan_s_own_tracks_gives_its_chance(tmp_path, sight, most):
+    """Or a little more, since a track's range is as the crow flies."""
+    town, walked = EXAMPLES / "town.graphml", tmp_path / "plan.gpx"
+    options = {"since": "2026-05-09 14:00", "round_length": "1min", "speed": 4}
+    options |= {"range": sight, "false_negative": 0.3}
+    plan = search.plan(town, searchers=[122, 138], rounds=10, budget=0, out=walked, **options)
+    chance = 1 - np.exp(track(town, None, walked=walked, **options).log_likelihood.item())
+    assert 0.99 < chance / plan.attrs["value"] < most
+
+
 def test_the_files_agree_and_a_team_can_plan_walk_and_plan_again(pursuit):
     outs = [
         word for end in ("nc", "csv", "geojson", "gpx", "png", "html") for word in ("--out", f"plan.{end}")
@@ -119,15 +131,15 @@ def test_the_files_agree_and_a_team_can_plan_walk_and_plan_again(pursuit):
         json.loads(Path("plan.geojson").read_text())["features"],
         gpxpy.parse(Path("plan.gpx").read_text()).tracks,
     )
-    for searcher, (feature, track, speed) in enumerate(zip(features, tracks, (3, 6), strict=True), 1):
-        points = [[point.longitude, point.latitude] for point in track.segments[0].points]
+    for searcher, (feature, walk, speed) in enumerate(zip(features, tracks, (3, 6), strict=True), 1):
+        points = [[point.longitude, point.latitude] for point in walk.segments[0].points]
         assert feature["geometry"] == {"type": "LineString", "coordinates": points}
         assert all(
             stop in points for stop in table[table.searcher == searcher][["lon", "lat"]].values.tolist()
         )
-        assert track.length_2d() == pytest.approx(feature["properties"]["metres"], rel=0.01)
+        assert walk.length_2d() == pytest.approx(feature["properties"]["metres"], rel=0.01)
         assert feature["properties"]["metres"] <= speed * 1000 * 16 / 60 + 1
-        assert track.get_duration() == 16 * 60
+        assert walk.get_duration() == 16 * 60
     assert Path("plan.png").stat().st_size > 20_000 < Path("plan.html").stat().st_size
 
     scored = pursuit(

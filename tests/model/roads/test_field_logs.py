@@ -175,7 +175,14 @@ def test_a_track_counts_when_it_was_walked(gpx):
         for minute in (2, 6)
     )
     assert early.log_likelihood == pytest.approx(0, abs=1e-9)
-    assert np.exp(timely.log_likelihood) == pytest.approx(0.1, abs=0.001)  # half a look, as it stood 2 rounds
+    assert np.exp(timely.log_likelihood) == pytest.approx(0.01, abs=0.001)
+
+
+@pytest.mark.parametrize("round_length", ["10s", "30s", "1min"])
+def test_a_guard_gets_one_look_at_whoever_walks_by(gpx, round_length):
+    options = {"start": "a", "speed": 6, "turn_time": "100d", "range": 100, "false_negative": 0.3}
+    beliefs = track(HAIRPIN, walked=gpx([(520, 0, 0), (520, 0, 9)]), round_length=round_length, **options)
+    assert beliefs.log_likelihood / np.log(0.3) == pytest.approx(1, abs=0.1)
 
 
 @pytest.mark.parametrize(
