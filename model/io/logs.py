@@ -14,7 +14,7 @@ from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.graph import Graph
 from model.io.gpx import Track
-from model.io.rows import as_probability, is_blank
+from model.io.rows import as_number, as_probability, is_blank, may_be_thousands
 from model.io.tables import BLANK, Layout, Places, Table, as_table
 from model.io.timeline import Timing, timeline
 from model.io.times import Clock
@@ -111,7 +111,7 @@ def read_log(
     finder = NodeFinder(graph)
     arrival_step, arrival_node = _arrivals(table, step, table.nodes("agent", finder))
     survey, report = table.nodes("survey", finder), _reports(table, reports)
-    reach = _numbers(table, "range", _metres, 0, math.inf, "a number of at least 0")
+    reach = _numbers(table, "range", _metres, 0, math.inf, "a number of at least 0, such as 1500 or 1.5,")
     ground = None if graph.coordinates is None else Ground(graph)
     xy = _locate(table, ground, survey, reach)
     table.refuse(report[:-1] == _CAUGHT, "only the last row may say caught")
@@ -199,28 +199,21 @@ def _numbers(
     return table.convert(name, number, lambda cell: f"expected {expected} under {name}, not {cell!r}")
 
 
-def _decimal(cell: Any) -> float | None:
-    try:
-        return float(str(cell).replace(",", ".").replace("−", "-").removesuffix("°"))
-    except ValueError:
-        return None
-
-
 def _planar(cell: Any) -> float | None:
-    """1,500 is a thousand times more in one country than in another."""
-    return None if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", str(cell)) else _decimal(cell)
+    return None if may_be_thousands(cell, ",") else as_number(cell)
 
 
 def _metres(cell: Any) -> float | None:
-    text = str(cell).lower()
-    value = _planar(re.sub(r" *k?m$", "", text))
-    return value and value * (1000 if text.endswith("km") else 1)
+    text, unit = re.findall(r"(?s)(.*?) *(k?m)?$", str(cell).lower())[0]
+    if unit == "km":
+        return (value := _planar(text)) and 1000 * value
+    return None if text.endswith("0") and may_be_thousands(text, ".") else _planar(text)
 
 
 def _locate(table: Table, ground: Ground | None, survey: Integers, reach: Floats) -> Floats:
     """Each row's place, in the map's own coordinates. Its nearest node is written into `survey`."""
     xy = np.broadcast_to(np.nan, (len(table), 2))
-    for names, read, limits in (("lon", "lat"), _decimal, (180, 90)), (("x", "y"), _planar, (1e12, 1e12)):
+    for names, read, limits in (("lon", "lat"), as_number, (180, 90)), (("x", "y"), _planar, (1e12, 1e12)):
         if not table.columns.keys() & names:
             continue
         expected = "decimal degrees" if "lat" in names else "a number, with no thousands separator,"

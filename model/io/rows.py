@@ -106,20 +106,37 @@ def as_probability(cell: object) -> float | None:
         return None
 
 
-def as_numbers(cells: Sequence[Any]) -> Floats:
-    """A column of numbers, with decimal points or commas. A cell that holds none, or two, gives NaN.
+def as_number(cell: object) -> float | None:
+    """12.5, 12,5 or 1,250.5, as a number; None from anything else."""
+    text = str(cell).replace("−", "-").removesuffix("°")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return None
 
-    1,250 counts only if another cell shows that the comma is decimal, and 1.250 only if none does.
-    """
+
+def as_numbers(cells: Sequence[Any]) -> Floats:
+    """A column of numbers, with NaN for a cell that holds none."""
     with suppress(ValueError, TypeError):
         return np.fromiter(cells, float, len(cells))
-    texts = list(map(str, cells))
-    doubtful = "." if any("," in text and not _THOUSANDS.fullmatch(text) for text in texts) else ","
-    numbers = np.full(len(texts), np.nan)
-    for index, text in enumerate(texts):
-        if grouped := _GROUPED.fullmatch(text):
-            text = text.replace(grouped[1], "")
-        if grouped or not (doubtful in text and _THOUSANDS.fullmatch(text)):
-            with suppress(ValueError):
-                numbers[index] = float(text.replace(",", "."))
+    return np.array(list(map(as_number, cells)), float)
+
+
+def may_be_thousands(cell: object, marks: str) -> bool:
+    """1,250 is a thousand times more in one country than in another, and so is 1.250."""
+    return isinstance(cell, str) and cell[-4:-3] in marks and _THOUSANDS.fullmatch(cell) is not None
+
+
+def as_measures(cells: Sequence[Any], *, semicolons: bool = False) -> Floats:
+    """As `as_numbers`, but 1,250 is NaN unless another cell shows that the comma is decimal.
+
+    The same holds for 1.250 beside a comma, or in a table whose `semicolons` suggest decimal commas.
+    """
+    numbers, texts = as_numbers(cells), [cell for cell in cells if isinstance(cell, str)]
+    if semicolons or "," in "".join(texts):
+        shown = {text.rstrip("0123456789")[-1:] for text in texts if not may_be_thousands(text, ".,")}
+        doubtful = "".join({".", ","} - shown)
+        numbers[[may_be_thousands(cell, doubtful) for cell in cells]] = np.nan
     return numbers

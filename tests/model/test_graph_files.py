@@ -103,6 +103,7 @@ def test_other_labels_stay_text(read, text, labels):
         ("g.txt", "1 2\n3\n", "line 2: expected the two ends"),
         ("g.csv", "1,2\n2,3\n3 4,5\n", "line 3: .*does not look like one node"),
         ("g.csv", 'a,b\nb,"c\nc,d\n', "line 2: .*quotation"),
+        ("g.csv", "a,b\nb\0,c\n", "line 2: .*does not look like one node"),
         ("g.txt", "1: 2\n2: 3\n3 4\n", "line 3: expected a node, a colon"),
         ("g.csv", "hall,porch\nHall,attic\n", "line 2: 'Hall' is elsewhere spelled 'hall'"),
         ("g.csv", "1,2\n2,n/a\n", "line 2: 'n/a' stands among numbered nodes"),

@@ -153,3 +153,24 @@ def test_a_hint_is_given_only_for_a_reading_that_fits(read, text, readings):
         read(text)
     offered = re.findall(r"graph_format='(\w+)'", str(refusal.value))
     assert {form: spelled(read(text, graph_format=form)) for form in offered} == readings
+
+
+@pytest.mark.parametrize(
+    ("text", "forced", "hint"),
+    [
+        ("1 2 4\n2 3\n3 4\n", "edges", "adjlist"),
+        ("1 2 4\n2 1 3\n3 2 4\n4 1 3\n", "edges", "adjlist"),
+        ("1 2 3\n2 3 9\n3 4 9\n1 4 9\n", "adjlist", "edges"),
+    ],
+)
+def test_the_option_cannot_impose_a_reading_that_does_not_fit(read, text, forced, hint):
+    with pytest.raises(InputError, match=f"line 1: .*graph_format='{hint}'"):
+        read(text, graph_format=forced)
+    assert spelled(read(text, graph_format=hint)) == RING
+
+
+@pytest.mark.parametrize(
+    "text", ["node,neighbours\n1,2,3,4\n2,3,4\n3,4\n", "1:2 3 4\n2:1 3 4\n3:1 2 4\n4:1 2 3\n"]
+)
+def test_lists_that_show_what_they_are_stay_lists(read, text):
+    assert spelled(read(text, graph_format="edges")) == "1-2 1-3 1-4 2-3 2-4 3-4"

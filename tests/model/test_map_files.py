@@ -116,12 +116,27 @@ def test_arrows_are_one_way(read):
     assert roads(read("a -- b\nc -> b\n", one_way="follow")) == [("a-b", None), ("c>b", None)]
 
 
-@pytest.mark.parametrize("cell", ["-3", "", "far", "inf", "1,250", "12 km"])
+@pytest.mark.parametrize("cell", ["-3", "", "far", "inf", "1,250", "1.250", "12 km"])
 def test_a_bad_length_is_refused_by_its_line(read, cell):
     text = f"from;to;length\na;b;0\n\nb;c;{cell}\n"
     with pytest.raises(InputError, match=r"line 4: the edge from b to c has .*length"):
         read(text)
     assert len(read(text, ignore_lengths=True).edges) == 2
+
+
+def test_a_column_shows_which_mark_is_decimal(read):
+    with pytest.raises(InputError, match=r"line 2: .*'1,400', which could be thousands"):
+        read('from,to,length\na,b,"1,400"\nb,c,"1,250.5"\n')
+    for text in "a;b;1,400\nb;c;12,5", "a;b;1.400\nb;c;12.5", "a,b,1.400\nb,c,12.5":
+        header = "from,to,length\n".replace(",", text[1])
+        assert roads(read(header + text)) == [("a-b", 1.4), ("b-c", 12.5)]
+    assert roads(read("from,to,length\na,b,141.421\nb,c,100")) == [("a-b", 141.4), ("b-c", 100)]
+
+
+def test_degrees_have_no_thousands(read, tmp_path):
+    (tmp_path / "nodes.csv").write_text("node;lon;lat\na;10,001;50,003\nb;10,002;50,004")
+    places = read("a b", nodes_file=tmp_path / "nodes.csv").coordinates.xy
+    assert places.tolist() == [[10.001, 50.003], [10.002, 50.004]]
 
 
 def test_a_missing_length_in_networkx_names_its_edge():

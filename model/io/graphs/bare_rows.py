@@ -1,6 +1,7 @@
 """Rows with no header. Each reading of them is tried, and they are refused if two remain."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 from model.errors import InputError
@@ -40,11 +41,12 @@ def parse_rows(path: FilePath, rows: list[Row], form: str | None) -> Listing:
         raise InputError.at(path, rows[0][0], f"expected {expected}")
     if counted := _under_counts(path, rows, form):
         return counted
+    wide = next((row for row in rows if len(row[1]) > 2), None)
+    # The option chooses among the readings that fit. It does not impose one where only another does.
+    if wide and (form is None or form not in (_readings(path, rows) or [form])):
+        raise too_many_cells(path, wide, rows)
     if form == "adjlist":
         return refuse_strays(neighbour_lists(path, rows), rows)
-    if form is None:
-        for row in (row for row in rows if len(row[1]) > 2):
-            raise too_many_cells(path, row, rows)
     listing = edge_list(path, rows)
     if form is None and len(rows) > 3 and listing.ends[1:].min() > 1 and not _is_numbers(rows[0][1]):
         problem = "shares no node with the rest, so it could be a heading or an edge"
@@ -71,28 +73,31 @@ def below_titles(path: FilePath, rows: list[Row]) -> list[Row]:
 
 
 def too_many_cells(path: FilePath, row: Row, rows: list[Row]) -> InputError:
-    """The refusal of a row with more than an edge's two ends. It offers the readings that fit every row."""
+    """The refusal of a row with more than an edge's two ends."""
+    offers = [f"{reading} (give `graph_format={form!r}`)" for form, reading in _readings(path, rows).items()]
+    advice = "name the columns in a header such as from,to,length, and quote any name that holds a separator"
+    problem = f"could be {', or '.join(offers)}" if offers else "has more cells than an edge's two ends"
+    return InputError.at(path, row[0], f"{quoted(row[1])} {problem}; {'or ' * bool(offers)}{advice}")
+
+
+def _readings(path: FilePath, rows: list[Row]) -> dict[str, str]:
+    """The formats that fit every row, if some have more than two cells."""
     widths = {len(cells) for _, cells in rows}
     readings = {}
     if len(widths) == 1 and (as_numbers([cells[2] for _, cells in rows]) >= 0).all():
         readings["edges"] = "an edge and its weight"
     elif len(widths) == 1 and all(_is_numbers(cells) for _, cells in rows):
         readings["edges"] = "an edge and a remark"
-    if len({cells[0] for _, cells in rows}) == len(rows) and _are_lists(path, rows):
-        readings["adjlist"] = "a node and its neighbours"
-    if widths == {len(rows)} and adjacency_matrix(path, rows, "matrix"):
-        readings["matrix"] = "a row of a matrix"
-    offers = ", or ".join(f"{reading} (give `graph_format={form!r}`)" for form, reading in readings.items())
-    advice = "name the columns in a header such as from,to,length, and quote any name that holds a separator"
-    problem = f"could be {offers}" if offers else f"has more cells than an edge's two ends; {advice}"
-    return InputError.at(path, row[0], f"{quoted(row[1])} {problem}")
-
-
-def _are_lists(path: FilePath, rows: list[Row]) -> bool:
-    try:
-        return bool(refuse_strays(neighbour_lists(path, rows), rows))
-    except InputError:
-        return False
+    if len({cells[0] for _, cells in rows}) == len(rows):
+        with suppress(InputError):
+            lists = refuse_strays(neighbour_lists(path, rows), rows)
+            if len(lists.ends) == 2 * lists.distinct_edges() and len(rows) > 3:  # each edge from both ends
+                readings.clear()
+            readings["adjlist"] = "a node and its neighbours"
+    with suppress(InputError):
+        if widths == {len(rows)} and adjacency_matrix(path, rows, "matrix"):
+            readings["matrix"] = "a row of a matrix"
+    return readings
 
 
 def _under_counts(path: FilePath, rows: list[Row], form: str | None) -> Listing | None:

@@ -13,7 +13,7 @@ import numpy as np
 from model.errors import InputError
 from model.graph import Coordinates, Graph
 from model.io.graphs.listing import Columns, Listing
-from model.io.rows import as_numbers, heading
+from model.io.rows import as_measures, as_numbers, heading
 
 _AXES = {"x": [], "y": [], "lon": ["longitude", "lng", "long"], "lat": ["latitude"]}
 _AXIS = {other: name for name, others in _AXES.items() for other in (name, *others)}
@@ -83,7 +83,7 @@ def _from_columns(source: str, columns: Columns, crs: Any, blame: Blame) -> Coor
         axes, degrees, crs = ("lon", "lat"), True, None
     else:
         return None
-    xy = np.column_stack([as_numbers(columns[axis]) for axis in axes])
+    xy = np.column_stack([(as_numbers if degrees else as_measures)(columns[axis]) for axis in axes])
     for node in np.flatnonzero(degrees & (np.abs(xy) > (360, 90)).any(axis=1))[:1].tolist():
         place = f"{axes[0]} {xy[node, 0]:g} and {axes[1]} {xy[node, 1]:g}"
         raise blame(node, f"has {place}; expected degrees of longitude and latitude")

@@ -1,6 +1,7 @@
 """Edges or neighbour lists under a header that names their columns."""
 
 import re
+from dataclasses import replace
 
 from model.errors import InputError
 from model.io.graphs.bare_rows import too_many_cells
@@ -63,7 +64,7 @@ def parse_headed(
     rows = [
         row for row in uncommented_rows(path, lines[top:], separator, top + 1, len(names)) if row[1] != names
     ]
-    packed = listed and form != "edges" and not any(_WEIGHT.fullmatch(heading(name)) for name in names)
+    packed = listed and not any(_WEIGHT.fullmatch(heading(name)) for name in names)
     listed = packed or (form == "adjlist" and far == len(names) - 1)
     if len(names) == len(rows) + 1 > 2 and set(names[1:]) == {cells[0] for _, cells in rows}:
         return None  # a matrix of nodes with such names
@@ -77,7 +78,9 @@ def parse_headed(
         ]
         listing = neighbour_lists(path, rows)
     else:
-        listing = edge_list(path, rows, header=names, near=near, far=far)
+        listing = replace(
+            edge_list(path, rows, header=names, near=near, far=far), semicolons=separator == ";"
+        )
     if _is_an_edge(path, lines, header, (names[near], names[far]), set(listing.labels)):
         return None
     if listed:

@@ -36,6 +36,7 @@ class Listing:
     crs: Any = None
     oriented: bool = True  # whether each edge's ends come in the order that its author gave
     exact: bool = False  # whether names that differ at all, such as 1 and 1.0, are different nodes
+    semicolons: bool = False  # whether they part its cells, as where the comma is decimal
 
     def edge_error(self, edge: int, problem: str) -> InputError:
         near, far = (self.labels[end] for end in self.ends[edge])

@@ -89,7 +89,7 @@ def adjacency_matrix(path: FilePath, rows: list[Row], form: str | None) -> Listi
     by_node = {fold(cells[0]): (line, cells) for line, cells in rows[1:]}
     has_corner = len(top) == len(rows)
     named = sorted(map(fold, across)) == sorted(by_node)
-    named &= not has_corner or whole_number(top[0]) is None
+    named &= whole_number(top[0]) is None if has_corner else any(len(cells) > len(top) for _, cells in rows)
     labels: Sequence[object]
     if named:  # blank cells, which are 0, may have been cut from a row's end
         rows = [by_node[fold(name)] for name in across]

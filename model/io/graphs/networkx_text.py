@@ -12,6 +12,7 @@ from model.io.text import FilePath
 COMMENT_MARKS = ("#", "%", "//")
 TUPLE = r"\(-?[0-9.]+(?:, ?-?[0-9.]+)+\)"
 
+_MULTILINE = "networkx's multiline adjacency list is not read; expected an edge list"
 _WORD = re.compile(rf"{TUPLE}(?!\S)|\S+")
 _STAMP = re.compile(r"#.*\n# GMT .*\n#.*\n")  # the top of an adjacency list
 _ATTRIBUTES = re.compile(r"[ \t,;|]\{(?:'[^'\n]*':.*)?\}[ \t]*$", re.M)  # the end of an edge's line
@@ -23,9 +24,7 @@ def parse_networkx_text(path: FilePath, text: str) -> Listing | None:
     lines = text.split("\n") if "{" in text or _STAMP.match(text) else []
     if _STAMP.match(text):
         if any(map(_ATTRIBUTES.search, lines)):
-            raise InputError(
-                f"{path}: networkx's multiline adjacency list is not read; expected an edge list"
-            )
+            raise InputError(f"{path}: {_MULTILINE}")
         return _adjacency_list(path, lines)
     ends = [(line, found) for line in lines[-200:] if (found := _ATTRIBUTES.search(line))]
     if any(not line[: found.start()].rstrip().endswith(":") for line, found in ends):
@@ -64,9 +63,7 @@ def _edge_list(path: FilePath, lines: list[str], separator: str) -> Listing:
         if not any(cells) or (cells[0].startswith(COMMENT_MARKS) and not found):
             continue
         if len(cells) == 1 and found:
-            raise InputError(
-                f"{path}: networkx's multiline adjacency list is not read; expected an edge list"
-            )
+            raise InputError(f"{path}: {_MULTILINE}")
         if len(cells) != 2:
             problem = (
                 "is not two nodes and their edge's attributes; if names hold spaces, use another delimiter"

@@ -12,7 +12,7 @@ from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 from model.graph import Coordinates, Geometry, Graph
 from model.io.graphs.listing import Columns, Listing
-from model.io.rows import as_numbers, heading, is_blank
+from model.io.rows import as_measures, as_numbers, heading, is_blank, may_be_thousands
 from model.nodes import whole_number
 
 _SAME_LENGTH = 0.02  # metres by which rounding may part a road's two directions
@@ -73,9 +73,10 @@ def _lengths(listing: Listing, columns: Columns, name: str | None, ignore: bool)
         raise InputError(f"{listing.source}: the edges have no {name!r}, which `length=` names; {known}")
     if cells is None or ignore:
         return None
-    metres = as_numbers(cells)
+    metres = as_measures(cells, semicolons=listing.semicolons)
     for edge in np.flatnonzero(~((metres >= 0) & (metres < np.inf)))[:1].tolist():
         given = "no length" if is_blank(cells[edge]) else f"the length {str(cells[edge])[:40]!r}"
+        given += ", which could be thousands or a decimal" * may_be_thousands(cells[edge], ".,")
         expected = "expected metres, 0 or more, written like 1250 or 12.5 (or give `ignore_lengths=True`)"
         raise listing.edge_error(edge, f"has {given}; {expected}")
     return metres

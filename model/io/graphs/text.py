@@ -16,9 +16,9 @@ from model.io.rows import SEPARATORS, is_blank, split_line
 from model.io.text import FilePath
 
 _LINK = re.compile(r" +(?:--?|<->) +| *(--?>|→) *")
-# Several numbers, a line break, or a bracket or quotation mark with no partner.
+# Several numbers, a control character, or a bracket or quotation mark with no partner.
 _GARBLED = re.compile(
-    r'[0-9]+(?:[ \t,;]+[0-9.]+)+|.*\n.*|[^[]*\]|.*\[[^]]*|\([^)]*|"[^"]*|.* -> .*|[0-9]+: .*', re.S
+    r'[0-9]+(?:[ \t,;]+[0-9.]+)+|.*[\0\n].*|[^[]*\]|.*\[[^]]*|\([^)]*|"[^"]*|.* -> .*|[0-9]+: .*', re.S
 )
 
 
@@ -46,7 +46,8 @@ def _headerless(
             return parse_colon_lists(path, lines)
         words = {word for line in sample for word in re.split(r"[:,;\s]+", line)}
         are_neighbours = len(words) <= len(heads) or all(map(NUMBER.fullmatch, words))
-        if len(set(heads)) == len(sample) and (form == "adjlist" or (form is None and are_neighbours)):
+        are_edges = form == "edges" and 2 in (width, spaced_width)
+        if len(set(heads)) == len(sample) and (form == "adjlist" or (are_neighbours and not are_edges)):
             return parse_colon_lists(path, lines)
         if len(set(heads)) == len(sample) and form is None:
             lists = "a node, a colon and its neighbours (give `graph_format='adjlist'`)"

@@ -104,6 +104,7 @@ def test_round_1_begins_at_since_and_tracking_goes_on_to_until():
         ({"round": 1, "lat": [54], "lon": 3, "survey": "a", "found": "no"}, {}, "row 0: two places"),
         ({"round": 1, "survey": ["a"], "found": "no", "range": -5}, {}, "row 0: .*under range"),
         ({"round": 1, "survey": ["a"], "found": "no", "range": "1,500"}, {}, "row 0: .*under range"),
+        ({"round": 1, "survey": ["a"], "found": "no", "range": "1.500 m"}, {}, "row 0: .*under range"),
         ({"round": 1, "survey": ["a"], "found": "no", "false_negative": 20}, {}, "row 0: expected a probab"),
         ({"round": 1, "lat": [54], "lon": 3, "found": "yes", "range": 50}, {"start": "b"}, "row 0: imposs"),
         ({"round": [1]}, {"start": "54.5,3"}, "the start: the place 54.5,3 is off the map"),
