@@ -38,6 +38,7 @@ _LAYOUT = Layout(
     {"round": ["rounds"], "agent": ["observer"], "survey": ["surveyed"], "found": ["report"], **_OPTIONAL},
     required=[],
     optional=["round", *_OPTIONAL],
+    units={"range": ", and give it in metres"},
 )
 _YES_OR_NO = (False, True)
 _SPELLINGS = {False: ["no", "n", "false", "f", "0"], True: ["yes", "y", "true", "t", "1"]}

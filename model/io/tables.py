@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
 from os import PathLike
@@ -34,6 +34,7 @@ class Layout:
     columns: Mapping[str, Sequence[str]]  # each column's name, and the others that it goes by
     required: Sequence[str]
     optional: Sequence[str] = ()  # columns so often absent that only a close spelling suggests a slip
+    units: Mapping[str, str] = field(default_factory=dict)  # what to add when asking for a column's own name
 
     def match(self, header: Sequence[object]) -> list[str | None]:
         return [self._known.get(heading(str(cell))) for cell in header]
@@ -169,15 +170,16 @@ def _find_columns(place: str, header: Sequence[object], layout: Layout) -> dict[
             *filter(other.lower().startswith, usual),
             *(name for name in rare if _misspells(other, name)),
         ]:
-            raise InputError(f"{place}: unknown column {other!r}; if it is the {name} column, call it {name}")
+            advice = f"call it {name}{layout.units.get(name, '')}"
+            raise InputError(f"{place}: unknown column {other!r}; if it is the {name} column, {advice}")
     for name in layout.required:
         if name in absent:
             expected = ",".join(name for name in layout.columns if name not in layout.optional)
             raise InputError(f"{place}: no {name} column; expected the header {expected}")
     if others and usual:
-        warnings.warn(
-            f"{place}: the column {others[0]!r} is ignored, and none is called {usual[0]}", stacklevel=2
-        )
+        ignored = f"column {others[0]!r} is" if len(others) == 1 else f"columns {str(others)[1:-1]:.300} are"
+        unused = f"pursuit would also read {', '.join(absent)}"
+        warnings.warn(f"{place}: the {ignored} ignored; {unused}", stacklevel=2)
     return found
 
 

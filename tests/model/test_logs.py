@@ -91,3 +91,12 @@ def test_a_label_beats_any_other_reading_of_it(read):
 def test_a_bad_log_is_refused_with_its_line(read, text, message):
     with pytest.raises(InputError, match=rf"log\.csv, {message}"):
         read(text)
+
+
+def test_every_ignored_column_is_named():
+    graph = read_graph(nx.path_graph(3))
+    log = {"round": [1], "team": "A", "survey": 1, "found": "no", "POD": 0.6}
+    with pytest.warns(UserWarning, match="'team', 'POD' are ignored.*false_negative"):
+        read_log(log, graph)
+    with pytest.raises(InputError, match="call it range, and give it in metres"):
+        read_log({"round": [1], "range (ft)": 300}, graph)
