@@ -18,16 +18,12 @@ def drift_to_border(maze: Maze, drift: float) -> CSR:
     return csr_from_entries(len(maze), source, destination, weight / np.bincount(source, weight)[source])
 
 
-def determinize(belief: Floats, distance: Integers, count: int, temper: float) -> Integers:
-    """(2, count) cells that stand for the belief: even quantiles of each opponent's `distance` from us.
+def determinize(belief: Floats, distance: Integers, temper: float) -> list[int]:
+    """A cell for each opponent, at the median of its `distance` from us.
 
-    Each column is a determinization, which is planned against as if it were true (Ginsberg, 2001).
-    Quantiles change little from turn to turn, where independent draws would make a plan flicker.
+    This determinization is planned against as if it were true (Ginsberg, 2001).
+    A median changes little from turn to turn, where a random draw would make the plan flicker.
     """
     order = distance.argsort(kind="stable")
     totals = (belief[:, order] ** temper).cumsum(axis=1)
-    quantiles = (np.arange(count) + 0.5) / count
-    first, second = (order[total.searchsorted(quantiles * total[-1])] for total in totals)
-    if first[0] == first[-1] and second[0] == second[-1]:
-        return np.array([first[:1], second[:1]])
-    return np.array([first, second[::-1]])  # each in turn is the nearer
+    return [int(order[total.searchsorted(total[-1] / 2)]) for total in totals]

@@ -1,6 +1,6 @@
 """A guard against one raider: a short game-tree search, scored by the races that the raider would win."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,15 +8,17 @@ from agents.capture.champion.options import Options
 from agents.capture.champion.reachability import Reachability
 from agents.planning.game_tree import ADVERSARIAL, GameTree, game_tree_search
 from model.arrays import Floats, Integers
-from model.capture.maze import WALL, Board
+from model.capture.maze import WALL
 from model.capture.state import STOP
 from model.compiled import jitable, kernel
+from model.compiled.records import Record
 
 _SPAN = 128  # the longest race that is told from a longer one
 _GUARD, _RAIDER = range(2)
 
 
-class Curves(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Curves(Record):
     lateness: Floats  # (2 * _SPAN,) the harm in arriving so many steps after the raider, from -_SPAN on
     nearness: Floats  # (_SPAN,) the weight of a race that is so many steps long
 
@@ -28,8 +30,8 @@ def new_curves(options: Options) -> Curves:
     )
 
 
-class Duel(NamedTuple):
-    board: Board
+@dataclass(frozen=True, eq=False)
+class Duel(Record):
     tables: Reachability  # of the guard's own half
     options: Options
     dots: Integers
@@ -52,7 +54,7 @@ def _moves(duel: Duel, ply: int, out: Integers) -> int:
         return 0
     count, mover = 0, _mover(duel, ply)
     for action in range(STOP + 1):
-        cell = duel.board.next_cell[duel.line[ply, mover], action]
+        cell = duel.tables.next_cell[duel.line[ply, mover], action]
         if cell != WALL and (mover == _RAIDER or duel.tables.abroad[cell]):
             out[count] = cell
             count += 1
@@ -90,7 +92,7 @@ def _bounty(duel: Duel) -> float:
 
 @kernel
 def _threat(duel: Duel, guard: int, raider: int) -> float:
-    tables, options, distance = duel.tables, duel.options, duel.board.distance[raider]
+    tables, options, distance = duel.tables, duel.options, duel.tables.distance[raider]
     threat, breach = 0.0, False
     for dot in duel.dots:  # the raider must get out of the dot's dead end, too
         threat += _race(duel, guard, raider, tables.mouth[dot], distance[dot] + tables.depth[dot])
@@ -110,7 +112,7 @@ def _threat(duel: Duel, guard: int, raider: int) -> float:
 @jitable
 def _territory(duel: Duel, guard: int, raider: int) -> int:
     """The cells that the raider can reach before either guard. To shrink them is to close a pincer."""
-    distance, patrol, count = duel.board.distance[raider], duel.tables.patrol[guard], 0
+    distance, patrol, count = duel.tables.distance[raider], duel.tables.patrol[guard], 0
     for cell in range(len(distance)):
         count += duel.tables.abroad[cell] & (distance[cell] < min(patrol[cell], duel.cover[cell]))
     return count
@@ -119,7 +121,7 @@ def _territory(duel: Duel, guard: int, raider: int) -> int:
 @jitable
 def _escape(duel: Duel, guard: int, raider: int) -> float:
     """How freely the raider can leave: by its best door if it is clever, by its nearest if it is not."""
-    distance, best, nearest = duel.board.distance[raider], 0.0, 0.0
+    distance, best, nearest = duel.tables.distance[raider], 0.0, 0.0
     for door in duel.tables.doors:
         lateness = _lateness(duel, guard, raider, door, distance[door])
         best = max(best, lateness)
@@ -139,7 +141,7 @@ def _lateness(duel: Duel, guard: int, raider: int, cell: int, steps: int) -> flo
     lateness = duel.curves.lateness[_SPAN + max(-_SPAN, min(arrival - steps, _SPAN - 1))]
     patrol, cover = duel.tables.patrol[guard], duel.cover
     by_a_guard = min(patrol[raider] + patrol[cell], cover[raider] + cover[cell])
-    in_the_way = by_a_guard <= duel.board.distance[raider, cell]
+    in_the_way = by_a_guard <= duel.tables.distance[raider, cell]
     return lateness * duel.options.in_line if in_the_way and not duel.scared else lateness
 
 
@@ -152,18 +154,13 @@ _search = game_tree_search(_mover, _moves, _play, _evaluate)
 
 
 @kernel
-def weigh_steps(
-    duel: Duel, tree: GameTree, start: int, raiders: Integers, weight: float, values: Floats
-) -> None:
-    """Add to each action's value how the duel goes after it, on average over the raider's cells."""
-    depth, count = (duel.options.depth, 1) if raiders[0] == raiders[-1] else (1, len(raiders))
+def weigh_steps(duel: Duel, tree: GameTree, start: int, raider: int, depth: int, values: Floats) -> None:
+    """Write into `values` how the duel goes after each of the guard's actions."""
     for action in range(STOP + 1):
-        cell = duel.board.next_cell[start, action]
-        if cell == WALL or not duel.tables.abroad[cell]:
-            values[action] = -np.inf
-            continue
-        for raider in raiders[:count]:
+        cell = np.int64(duel.tables.next_cell[start, action])
+        values[action] = -np.inf
+        if cell != WALL and duel.tables.abroad[cell]:
             duel.line[0, _GUARD], duel.line[0, _RAIDER] = cell, raider
             value = _search(duel, tree, ADVERSARIAL, depth, 1 << 30).value
             # Of two steps that lead to the same place, take the one that is better meanwhile.
-            values[action] += weight / count * (value - 0.1 * _threat(duel, duel.line[0, _GUARD], raider))
+            values[action] = value - 0.1 * _threat(duel, cell, raider)

@@ -30,12 +30,14 @@ class Guard:
         if helped and all(attackers):
             mine = _mark(turn)
             weights[1 - mine], covers[mine] = _MARKED, self._alone
-        values = np.zeros(len(ACTIONS))
+        total, values = np.zeros((2, len(ACTIONS)))
         for opponent, weight, cover in zip(turn.opponents, weights, covers, strict=True):
             stakes = (dots, capsules, opponent.carrying, me.scared, cover)
-            duel = Duel(turn.board, home, self._options, *stakes, self._curves, self._line)
-            weigh_steps(duel, self._tree, me.cell, turn.determinizations[opponent.row], weight, values)
-        return int(values.argmax())
+            duel = Duel(home, self._options, *stakes, self._curves, self._line)
+            depth = self._options.depth if opponent.seen else 1
+            weigh_steps(duel, self._tree, me.cell, opponent.cell, depth, values)
+            total += weight * values
+        return int(total.argmax())
 
 
 def _mark(turn: Turn) -> int:

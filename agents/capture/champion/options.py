@@ -1,13 +1,14 @@
 """The champion's numbers. Values are in banked dots, and times in one agent's moves."""
 
-from typing import NamedTuple
+from dataclasses import make_dataclass
+from typing import NamedTuple, cast
 
+from model.compiled.records import Record
 from model.errors import InputError
 
 
 class Options(NamedTuple):
     # Belief
-    worlds: int = 4  # determinizations: placings of the opponents that a plan is tried against
     temper: float = 0.7  # the belief is raised to this power, since opponents defy any model
     drift: float = 2.0  # how much likelier a step towards the border is than another
     # The raid
@@ -53,9 +54,10 @@ class Options(NamedTuple):
     rebirth: int = 6  # a scared guard lets itself be eaten to save this many moves of fright
 
 
+_OptionsRecord = make_dataclass("_OptionsRecord", Options._fields, bases=(Record,), frozen=True)
+
 _USUAL = (0, 100_000)
 _LIMITS = {
-    "worlds": (1, 64),
     "horizon": (1, 200),
     "depth": (1, 12),
     "discount": (0.5, 1),
@@ -70,3 +72,8 @@ def check_options(options: Options) -> Options:
         if not low <= value <= high:
             raise InputError(f"{name} must be from {low:,} to {high:,}, not {value}")
     return options
+
+
+def for_kernels(options: Options) -> Options:
+    """The same fields in a `Record`, which compiles much sooner than a long tuple."""
+    return cast(Options, _OptionsRecord(*options))

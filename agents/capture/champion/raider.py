@@ -7,7 +7,6 @@ from agents.capture.champion.reachability import FAR, MAX_CAPSULES, Reachability
 from agents.capture.champion.route import MAX_DOTS, Raid, new_routes, plan_route
 from agents.capture.champion.turn import Turn
 from model.arrays import Floats, Integers
-from model.capture.state import HIDDEN
 
 _MEMORY = 0.97  # what is left of a visit after a move
 _PACING = 3  # recent visits to a cell, from which the raider is going to and fro
@@ -18,7 +17,7 @@ class Raider:
     def __init__(self, away: Reachability, home: Reachability, options: Options) -> None:
         cells = len(away.abroad)
         self._away, self._home, self._options = away, home, options
-        self._routes, self._path = new_routes(cells, options), np.zeros(options.horizon + 1, np.int64)
+        self._routes = new_routes(cells, options.horizon)
         self._prize = 1 + options.deep * (away.to_home - 8)
         self._visits, self._claims = np.zeros((2, cells)), np.zeros((2, cells))
 
@@ -30,13 +29,16 @@ class Raider:
         bit, exits = self._bits(turn, dots)
         carried = me.carrying + homeward
         raid = Raid(
+            self._away,
+            options,
+            self._routes,
             start=me.cell,
             carried=carried,
             wanted=carried if homeward else max(1, me.carrying + turn.needed),
             deadline=turn.moves_left,
             exits=exits,
             scared=(turn.opponents[0].scared, turn.opponents[1].scared),
-            ghosts=self._ghosts(turn),
+            ghosts=(self._ghost(turn, 0), self._ghost(turn, 1)),
             notice=(self._notice(turn, 0), self._notice(turn, 1)),
             rescue=self._rescue(turn, exits),
             dots=dots,
@@ -46,11 +48,13 @@ class Raider:
             penalty=self._penalty(turn),
             opening=self._opening(turn, guide),
         )
-        steps, worth = plan_route(turn.board, self._away, options, raid, self._routes, self._path)
+        steps, worth = plan_route(raid)
         self.withdraw(me.row)
         backwards = np.arange(steps, 0, -1)  # so that a cell's first visit is written last
-        self._claims[me.row, self._path[backwards]] = options.trust * options.discount ** (backwards - 2)
-        return int(self._path[min(steps, 1)]), worth
+        self._claims[me.row, self._routes.path[backwards]] = options.trust * options.discount ** (
+            backwards - 2
+        )
+        return int(self._routes.path[min(steps, 1)]), worth
 
     def withdraw(self, row: int) -> None:
         """Leave this agent's dots to its teammate."""
@@ -64,27 +68,24 @@ class Raider:
         doors = (1 << len(self._away.doors)) - 1
         return bit, doors << MAX_CAPSULES | sum(1 << capsule for capsule in capsules.tolist())
 
-    def _ghosts(self, turn: Turn) -> Integers:
+    def _ghost(self, turn: Turn, row: int) -> int:
         """An invader counts only if it could step home and meet us there."""
-        ghosts, absent = turn.determinizations.copy(), len(turn.items)
-        for opponent in turn.opponents:
-            cells = ghosts[opponent.row]
-            if opponent.pacman:
-                cells[(self._home.to_home[cells] > 2) | (turn.board.distance[turn.me.cell, cells] > 5)] = (
-                    absent
-                )
-        return ghosts
+        it = turn.opponents[row]
+        is_absent = it.pacman and (self._home.to_home[it.cell] > 2 or turn.gap(turn.me, it) > 5)
+        return len(turn.items) if is_absent else it.cell
 
     def _notice(self, turn: Turn, row: int) -> int:
         """A ghost that is busy with the teammate turns on us only if we come as near."""
+        if not self._options.chase:
+            return 0
         mine, mates = (turn.gap(agent, turn.opponents[row]) for agent in (turn.me, turn.mate))
         is_busy = mates <= self._options.decoy and (mates, turn.mate.row) < (mine, turn.me.row)
-        return int(mates) if is_busy else FAR
+        return mates if is_busy else FAR
 
     def _rescue(self, turn: Turn, exits: int) -> float:
         mate, blocked = turn.mate, 0
         for ghost in turn.opponents:
-            if ghost.cell != HIDDEN and not (ghost.pacman or ghost.scared):
+            if ghost.seen and not (ghost.pacman or ghost.scared):
                 blocked |= int(self._away.blocked[mate.cell, ghost.cell])
         return 0.0 if exits & ~blocked else self._options.rescue * mate.carrying
 
@@ -105,7 +106,7 @@ class Raider:
         if guide is not None:
             cost -= 9 * (guide < guide[me.cell])
         for opponent in turn.opponents:
-            if opponent.cell == HIDDEN:
+            if not opponent.seen:
                 continue
             if opponent.pacman and me.scared:
                 cost[(distance[opponent.cell] <= 1) & self._home.abroad] += 12

@@ -1,6 +1,6 @@
 """Reachability tables: who wins each race on one half of the maze, worked out once a game."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from model.capture.maze import WALL, Board, Maze
 from model.capture.rules import capsule_owner
 from model.capture.sensors import SIGHT
 from model.capture.state import CAPSULE, ITEM, STOP
+from model.compiled.records import Record
 from model.graph import Graph
 
 # The bits of `Reachability.blocked`: one for each capsule, one for each door, and two more.
@@ -22,9 +23,12 @@ FAR = 1000  # stands for any longer distance
 _DETOUR = 20  # added where ghosts can only get from one cell to another by leaving their half
 
 
-class Reachability(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Reachability(Record):
     """Tables for the half that one side raids. An exit from it is a capsule or a door."""
 
+    next_cell: Integers  # as in the `Board`
+    distance: Integers
     abroad: Flags  # (cells,) on this half
     to_home: Integers  # (cells,) steps to leave it
     doors: Integers  # its cells that touch the raider's half
@@ -51,6 +55,8 @@ def reachability_tables(maze: Maze, board: Board, raider: int) -> Reachability:
     mouth = open_cells[distance[open_cells].argmin(axis=0)]
     exits = dict(enumerate(capsules.tolist())) | dict(enumerate(doors.tolist(), MAX_CAPSULES))
     return Reachability(
+        board.next_cell,
+        distance,
         abroad,
         np.minimum(terrain.to_home, FAR).astype(np.int64),
         doors,

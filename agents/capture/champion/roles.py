@@ -5,7 +5,6 @@ from enum import Enum, auto
 from agents.capture.champion.options import Options
 from agents.capture.champion.reachability import TRAPPED, Reachability
 from agents.capture.champion.turn import Agent, Turn
-from model.capture.state import HIDDEN
 
 _RECENT = 15  # moves for which an opponent that has gone home is still taken to be racing
 _HABIT = 40  # an attacker is one that has invaded within this many moves of the last invasion
@@ -53,7 +52,7 @@ class Roles:
     def is_unopposed(self, turn: Turn) -> bool:
         """No ghost is likely to get in the mover's way."""
         ghosts, options = [opponent for opponent in turn.opponents if not opponent.pacman], self._options
-        if any(max(turn.least_gap(turn.me, ghost), ghost.scared) <= options.clear for ghost in ghosts):
+        if any(max(turn.gap(turn.me, ghost), ghost.scared) <= options.clear for ghost in ghosts):
             return False
         return self.is_race() or self._now < 0 or all(ghost.scared > options.free for ghost in ghosts)
 
@@ -86,14 +85,14 @@ class Roles:
 
     def _their_finish(self, turn: Turn) -> float:
         """About how many moves the invaders need to end the game."""
-        way_home = max(turn.mean(self._home.to_home, opponent) for opponent in turn.opponents)
+        way_home = max(self._home.to_home[opponent.cell] for opponent in turn.opponents)
         return way_home + 4 * max(0, turn.needed_by(turn.opponents)) / max(1, len(turn.invaders))
 
     def executioner(self, turn: Turn) -> Agent | None:
         """An invader to run into, if the mover would be back from its start well before its fright ends."""
         me, distance = turn.me, turn.board.distance
         for invader in turn.invaders:
-            if invader.cell != HIDDEN and not me.pacman and distance[me.cell, invader.cell] <= 4:
+            if invader.seen and not me.pacman and distance[me.cell, invader.cell] <= 4:
                 back = distance[me.cell, invader.cell] + distance[me.start, invader.cell]
                 if me.scared - back >= self._options.rebirth and not self.is_race():
                     return invader
@@ -101,7 +100,7 @@ class Roles:
 
     def _can_corner(self, turn: Turn, invader: Agent) -> bool:
         me, home = turn.me, self._home
-        if invader.cell == HIDDEN or me.pacman or me.scared:
+        if not invader.seen or me.pacman or me.scared:
             return False
         if not turn.mate.pacman and turn.gap(turn.mate, invader) < turn.gap(me, invader):
             return False
@@ -127,7 +126,7 @@ class Roles:
     def _has_time_off(self, turn: Turn) -> bool:
         """Every attacker is far from the border, as it is after we have eaten it."""
         attackers = [opponent for opponent in turn.opponents if self.attackers[opponent.row]]
-        soonest = min(self._away.to_home[turn.determinizations[attacker.row]].min() for attacker in attackers)
+        soonest = min(self._away.to_home[attacker.cell] for attacker in attackers)
         return self._now < -8 or (
             self._now > 0 and soonest > self._options.slack + self._away.to_home[turn.me.cell]
         )
@@ -137,7 +136,7 @@ class Roles:
         to_home = self._away.to_home
         target = max(
             turn.opponents,
-            key=lambda it: (0.2 + self.attackers[it.row] + it.carrying) / (3 + turn.mean(to_home, it)),
+            key=lambda it: (0.2 + self.attackers[it.row] + it.carrying) / (3 + to_home[it.cell]),
         )
         away = 3 * to_home[agent.cell] + 10 * agent.pacman
         return max(turn.gap(agent, target), agent.scared) + away - _LOYALTY * (agent.row == self._keeper)

@@ -4,7 +4,7 @@ from typing import Any
 
 from agents.capture.champion.belief import determinize, drift_to_border
 from agents.capture.champion.guard import Guard
-from agents.capture.champion.options import Options, check_options
+from agents.capture.champion.options import Options, check_options, for_kernels
 from agents.capture.champion.race import Race
 from agents.capture.champion.raider import Raider
 from agents.capture.champion.reachability import reachability_tables
@@ -22,6 +22,7 @@ class Champion(Team):
 
     def __init__(self, seat: Seat, tracker: Tracker, options: Any) -> None:
         super().__init__(seat, tracker, options)
+        options = for_kernels(options)
         away, home = (reachability_tables(seat.maze, self.board, side) for side in (seat.side, 1 - seat.side))
         self._roles = Roles(away, home, options, self.board.start[seat.side])
         self._raider, self._guard = Raider(away, home, options), Guard(home, options)
@@ -47,10 +48,7 @@ class Champion(Team):
 
     def _read(self, observation: State) -> Turn:
         distance = self.board.distance[observation[POSITION + observation[MOVER]]]
-        determinizations = determinize(
-            self.tracker.belief, distance, self.options.worlds, self.options.temper
-        )
-        return Turn(self.board, observation, determinizations)
+        return Turn(self.board, observation, determinize(self.tracker.belief, distance, self.options.temper))
 
     def _raid(self, turn: Turn) -> int | None:
         """The next cell of a raid, or None if the mover had better defend."""

@@ -11,6 +11,7 @@ from model.capture.state import (
     CAPSULE,
     CARRYING,
     DOT,
+    HIDDEN,
     ITEM,
     MOVER,
     MOVES_LEFT,
@@ -27,7 +28,8 @@ from model.capture.state import (
 class Agent(NamedTuple):
     row: int  # 0 or 1, within its team
     start: int
-    cell: int  # HIDDEN for an unseen opponent
+    cell: int  # for an unseen opponent, where we take it to be
+    seen: bool
     pacman: int
     scared: int
     carrying: int
@@ -35,14 +37,16 @@ class Agent(NamedTuple):
 
 
 class Turn:
-    def __init__(self, board: Board, observation: State, determinizations: Integers) -> None:
+    def __init__(self, board: Board, observation: State, guesses: list[int]) -> None:
+        """`guesses` has a cell for each opponent."""
         fields = observation[:ITEM].tolist()
-        columns = (fields[field : field + 4] for field in (POSITION, PACMAN, SCARED, CARRYING, RETURNED))
-        agents = list(map(Agent, (0, 0, 1, 1), board.start, *columns))
         mover, side = fields[MOVER], fields[MOVER] & 1
+        cells, *columns = (fields[at : at + 4] for at in (POSITION, PACMAN, SCARED, CARRYING, RETURNED))
+        seen = [cell != HIDDEN for cell in cells]
+        cells[1 - side :: 2] = guesses
+        agents = list(map(Agent, (0, 0, 1, 1), board.start, cells, seen, *columns))
         self.board, self.items = board, observation[ITEM:]
         self.me, self.mate, self.opponents = agents[mover], agents[mover ^ 2], agents[1 - side :: 2]
-        self.determinizations = determinizations  # (2, determinizations) each opponent's cell
         self.lead = fields[SCORE] if side == RED else -fields[SCORE]
         self.moves_left = (fields[MOVES_LEFT] + 3) // 4  # the mover's own
         self.invaders = [opponent for opponent in self.opponents if opponent.pacman]
@@ -53,15 +57,8 @@ class Turn:
         """How many more dots the team must eat, and bring home with those it has, to end the game."""
         return self.board.dots_to_win - sum(agent.returned + agent.carrying for agent in team)
 
-    def mean(self, by_cell: Integers, opponent: Agent) -> float:
-        values = by_cell[self.determinizations[opponent.row]].tolist()
-        return sum(values) / len(values)
-
-    def gap(self, ours: Agent, opponent: Agent) -> float:
-        return self.mean(self.board.distance[ours.cell], opponent)
-
-    def least_gap(self, ours: Agent, opponent: Agent) -> int:
-        return int(self.board.distance[ours.cell, self.determinizations[opponent.row]].min())
+    def gap(self, one: Agent, other: Agent) -> int:
+        return int(self.board.distance[one.cell, other.cell])
 
     def dots(self, tables: Reachability) -> Integers:
         return np.flatnonzero((self.items == DOT) & tables.abroad)

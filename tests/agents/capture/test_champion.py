@@ -32,9 +32,7 @@ from tests.model.capture.games import games
 from tests.model.capture.test_rules import place
 
 
-@pytest.mark.parametrize(
-    "name", ["champion", "champion+tracker=particle+worlds=1+depth=1+horizon=1+trials=0"]
-)
+@pytest.mark.parametrize("name", ["champion", "champion+tracker=particle+depth=1+horizon=1+trials=0"])
 @given(games())
 def test_it_plays_legally_on_any_maze(name, game):
     maze, rules, seed = game
@@ -77,14 +75,13 @@ def test_a_door_is_open_when_no_ghost_can_touch_the_way_to_it(game):
                 assert bool(tables.blocked[raider, ghost] >> (MAX_CAPSULES + number) & 1) == meets
 
 
-@given(st.lists(st.integers(0, 9), min_size=2, max_size=12).filter(any), st.integers(1, 40))
-def test_worlds_are_drawn_in_proportion_to_the_belief(weights, count):
-    belief = np.array([weights, weights[::-1]]) / sum(weights)
-    determinizations = determinize(belief, np.arange(len(weights)) % 3, count, temper=1)
-    for cells, chances in zip(determinizations, belief, strict=True):
-        share = np.bincount(cells, minlength=len(weights)) / len(cells)
-        assert np.all(abs(share - chances) <= 1 / count + 1e-9)
-        assert np.all(chances[cells] > 0)
+@given(st.lists(st.integers(0, 9), min_size=2, max_size=12).filter(any))
+def test_an_opponent_is_placed_at_the_median_of_its_distance(weights):
+    belief, distance = np.array([weights, weights[::-1]]) / sum(weights), np.arange(len(weights)) % 3
+    for cell, chances in zip(determinize(belief, distance, temper=1), belief, strict=True):
+        nearer, further = chances[distance < distance[cell]], chances[distance > distance[cell]]
+        assert chances[cell] > 0
+        assert max(nearer.sum(), further.sum()) <= 0.5 + 1e-9
 
 
 FIELD = """
@@ -101,7 +98,7 @@ FIELD = """
 def test_the_race_is_planned_as_well_as_by_trying_every_order():
     maze = parse_layout(FIELD)
     tables, distance = reachability_tables(maze, maze.board(), RED), maze.graph.distances
-    turn = Turn(maze.board(), maze.initial_state(), np.zeros((2, 1), np.int64))
+    turn = Turn(maze.board(), maze.initial_state(), [0, 0])
 
     def steps(start, dots):
         stops = [start, *dots]
@@ -179,7 +176,7 @@ def test_a_guard_shuts_an_invader_in_a_dead_end():
 
 
 @pytest.mark.parametrize(
-    "option", ["worlds=0", "horizon=100000", "depth=0", "discount=0", "life=-1", "trust=2"]
+    "option", ["temper=0", "horizon=100000", "depth=0", "discount=0", "life=-1", "trust=2"]
 )
 def test_options_out_of_range_are_refused(option):
     with pytest.raises(InputError, match=f"{option.partition('=')[0]} must be"):
