@@ -17,38 +17,24 @@ from agents.capture.registry import TeamSpec, find_team
 from experiments.capture.entrants import Entrant, enter
 from experiments.capture.game import check_loads, compile_ahead, derive_seed
 from experiments.runner.seeding import seed_generators
+from model.capture import state as field
 from model.capture.layouts import load_maze, parse_layout
 from model.capture.maze import Maze
 from model.capture.referee import Referee
 from model.capture.seat import Seat
-from model.capture.state import (
-    ACTIONS,
-    BLUE,
-    CAPSULE,
-    CARRYING,
-    DOT,
-    DOTS,
-    EMPTY,
-    HEADING,
-    HIDDEN,
-    ITEM,
-    MOVES_LEFT,
-    PACMAN,
-    POSITION,
-    READING,
-    RED,
-    RETURNED,
-    SCARED,
-    SCORE,
-    State,
-)
+from model.capture.state import ACTIONS, BLUE, CAPSULE, DOT, EMPTY, HIDDEN, RED, State
 from model.errors import InputError
 
 Squares = Sequence[Sequence[int]]  # (x, y) each
 Message = dict[str, Any]
 
-_REHEARSAL_SECONDS = 5
-_COUNTS = {"pacman": PACMAN, "scared": SCARED, "carrying": CARRYING, "returned": RETURNED}
+_WARM_UP_SECONDS = 5
+_COUNTS = {
+    "pacman": field.PACMAN,
+    "scared": field.SCARED,
+    "carrying": field.CARRYING,
+    "returned": field.RETURNED,
+}
 
 
 class Session:
@@ -57,7 +43,7 @@ class Session:
     def join(self, message: Message) -> None:
         self.entrant, self.rules = enter(message["team"]), message["rules"]
         self.side, self.seed, self.games = message["side"], message["seed"], 0
-        rehearse(self.entrant, self.rules)  # the engine's clock is not running yet
+        warm_up(self.entrant, self.rules)  # the engine's clock is not running yet
 
     def start(self, message: Message) -> None:
         self.maze = read_maze(message)
@@ -73,7 +59,7 @@ class Session:
         self.team.finish(read_observation(self.maze, message))
 
 
-def rehearse(entrant: Entrant, rules: str) -> None:
+def warm_up(entrant: Entrant, rules: str) -> None:
     """Compile what a team will call. Only playing shows which kernels those are, for a user's team."""
     compile_ahead(entrant)
     if isinstance(entrant, TeamSpec):
@@ -86,7 +72,7 @@ def rehearse(entrant: Entrant, rules: str) -> None:
         while not referee.over and monotonic() < deadline:
             referee.play(teams[referee.mover & 1].act(referee.observation))
             if (turns := turns + 1) == 4:  # each agent's first move is likely to compile the most
-                deadline = monotonic() + _REHEARSAL_SECONDS
+                deadline = monotonic() + _WARM_UP_SECONDS
 
 
 def read_maze(message: Message) -> Maze:
@@ -99,18 +85,18 @@ def read_maze(message: Message) -> Maze:
 def read_observation(maze: Maze, message: Message) -> State:
     state = maze.initial_state(message["mover"])
     dots = maze.cell_at[_coordinates(message["dots"])]
-    items = state[ITEM:]
+    items = state[field.ITEM :]
     items[:] = EMPTY
     items[dots], items[maze.cell_at[_coordinates(message["capsules"])]] = DOT, CAPSULE
-    state[DOTS : DOTS + 2] = np.bincount(dots >= maze.red_cells, minlength=2)
-    state[READING : READING + 4] = message["readings"]
-    state[SCORE], state[MOVES_LEFT] = message["score"], message["moves_left"]
+    state[field.DOTS : field.DOTS + 2] = np.bincount(dots >= maze.red_cells, minlength=2)
+    state[field.READING : field.READING + 4] = message["readings"]
+    state[field.SCORE], state[field.MOVES_LEFT] = message["score"], message["moves_left"]
     for index, agent in enumerate(message["agents"]):
         seen = agent["position"] is not None
-        state[POSITION + index] = maze.cell_at[_coordinates([agent["position"]])][0] if seen else HIDDEN
-        state[HEADING + index] = ACTIONS.index(agent["heading"]) if seen else HIDDEN
-        for key, field in _COUNTS.items():
-            state[field + index] = agent[key]
+        state[field.POSITION + index] = maze.cell_at[tuple(map(int, agent["position"]))] if seen else HIDDEN
+        state[field.HEADING + index] = ACTIONS.index(agent["heading"]) if seen else HIDDEN
+        for key, first in _COUNTS.items():
+            state[first + index] = agent[key]
     return state
 
 

@@ -55,11 +55,8 @@ class CaptureEnv(AECEnv):
         super().__init__()
         if render_mode not in (None, "ansi"):
             raise InputError(f"render_mode must be None or 'ansi', not {render_mode!r}")
-        self.maze, self.render_mode, self._conditions = (
-            load_maze(layout),
-            render_mode,
-            Conditions(rules, moves),
-        )
+        self.maze, self.render_mode = load_maze(layout), render_mode
+        self._conditions = Conditions(rules, moves)
         self._opponent = None if opponent is None else enter(opponent)
         self.possible_agents = list(NAMES if opponent is None else NAMES[RED::2])
         self.action_spaces = {name: spaces.Discrete(len(ACTIONS)) for name in self.possible_agents}

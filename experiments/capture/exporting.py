@@ -8,9 +8,9 @@ from string import Template
 from typing import NamedTuple
 
 from agents.capture.contest.spelling import camel
-from experiments.capture.contest import rehearse
+from experiments.capture.contest import warm_up
 from experiments.capture.entrants import enter
-from experiments.output.protection import overwriting
+from experiments.output.protection import writes_files
 from experiments.output.storage import check_writable, save_text
 from experiments.runner.plugins import is_plugin
 from model.capture.maze import check_rules
@@ -33,6 +33,7 @@ _ENGINES = {
 }
 
 
+@writes_files
 def export(
     team: str,
     out: FilePath | None = None,
@@ -40,20 +41,19 @@ def export(
     engine: str = "berkeley",
     rules: str | None = None,
     seed: int = 0,
-    force: bool = False,
+    overwrite: bool = False,
 ) -> Path:
     """Write the file, and compile the team now so that the engine need not wait for it.
 
     `engine` is berkeley or upf, and `out` and `rules` default to that engine's.
-    An earlier export at `out` is replaced. Any other file, such as a student's own team, needs `force`.
+    An earlier export at `out` is replaced. Any other file, such as a student's own team, needs `overwrite`.
     """
     if engine not in _ENGINES:
         raise InputError(f"`engine=` must be {' or '.join(_ENGINES)}, not {engine!r}")
     target = _ENGINES[engine]
-    with overwriting(force, [team]):
-        path = check_writable(out or target.file, ".py")
+    path = check_writable(out or target.file, ".py")
     entrant, rules = enter(team), check_rules(rules or target.rules)
-    rehearse(entrant, rules)
+    warm_up(entrant, rules)
     folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     settings = {
         "team": _with_absolute_paths(team),
@@ -63,14 +63,13 @@ def export(
         "path": list(map(os.path.abspath, folders)),
     }
     values = {key: ascii(value) for key, value in settings.items()}
-    with overwriting(force):
-        save_text(_template(engine).substitute(values, contest=target.title), path)
+    save_text(_template(engine).substitute(values, contest=target.title), path)
     return path
 
 
 def _template(engine: str) -> Template:
     """It is written in UPF's spelling. Quoted text, such as the keys of requests, is the same in both."""
-    text = _TEMPLATE.read_text()
+    text = _TEMPLATE.read_text(encoding="utf-8")
     if engine == "berkeley":
         text = re.sub(r'"[^"]*"|(\w+)', lambda match: camel(match[1]) if match[1] else match[0], text)
     return Template(text)

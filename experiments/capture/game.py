@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from time import perf_counter
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from agents.capture.evidence import NO_ACTION
 from agents.capture.registry import TeamSpec, find_team
 from agents.capture.team import Team
 from experiments.capture.clock import SET_UP, Clock
 from experiments.capture.entrants import Entrant, UserTeam, plugins_of
-from experiments.runner.hosting import Compute
+from experiments.runner.hosting import Compute, HostOptions, split_compute
+from experiments.runner.plugins import Plugin
 from experiments.runner.seeding import seed_generators
-from experiments.runner.watchdog import PATIENCE, guard
+from experiments.runner.watchdog import guard
 from model.capture.layouts import load_maze
 from model.capture.maze import MAX_MOVES, MOVES, Maze, check_rules
 from model.capture.referee import Referee
@@ -34,14 +35,12 @@ BOTH = "both"
 _compiled: set[tuple[type, str]] = set()
 
 
-class GameOptions(TypedDict, total=False):
+class GameOptions(HostOptions, total=False):
     """The keywords of every call that plays games."""
 
     rules: str  # "fixed" or "berkeley"
     moves: int  # the move limit, for all four agents together
     time_limits: bool  # forfeit by the contest's clock
-    patience: float  # the seconds that one call to a user's team may take
-    workers: int | None  # cores; with 1, users' code runs in the caller's process
 
 
 @dataclass(frozen=True)
@@ -54,13 +53,13 @@ class Conditions:
         check_rules(self.rules)
         check_count("--moves", self.moves, 1, MAX_MOVES)
 
+    def parameters(self) -> dict[str, Any]:
+        return {"rules": self.rules, "move_limit": self.moves, "time_limits": self.time_limits}
+
 
 def read_options(options: GameOptions, scheduler: str | None = None) -> tuple[Conditions, Compute]:
-    if unknown := options.keys() - GameOptions.__annotations__:
-        raise InputError(f"unknown option {min(unknown)}")
-    rules, moves = options.get("rules", "fixed"), options.get("moves", MOVES)
-    conditions = Conditions(rules, moves, options.get("time_limits", False))
-    compute = Compute(options.get("workers"), scheduler, options.get("patience", PATIENCE))
+    compute, terms = split_compute(options, GameOptions, scheduler)
+    conditions = Conditions(**terms)
     return conditions, replace(compute, patience=max(compute.patience, SET_UP * conditions.time_limits))
 
 
@@ -76,6 +75,17 @@ class Match:
 
     def seat(self, side: int) -> Seat:
         return Seat(self.maze, side, self.conditions.rules, self.conditions.moves, self.seed)
+
+    def referee(self) -> Referee:
+        return Referee(self.maze, self.conditions.rules, self.conditions.moves, self.seed)
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        return plugins_of(self.red, self.blue)
+
+    def parameters(self) -> dict[str, Any]:
+        names = {"red": self.red.name, "blue": self.blue.name, "layout": self.maze.name}
+        return {**names, **self.conditions.parameters(), "seed": self.seed}
 
 
 class Result(NamedTuple):
@@ -93,7 +103,7 @@ def derive_seed(*keys: int) -> int:
 
 def play_game(match: Match, spectator: Spectator | None = None) -> Result:
     """A team that fails to load, raises an exception, plays an illegal move, hangs or crashes forfeits."""
-    if plugins_of(match.red, match.blue) or match.conditions.time_limits:
+    if match.plugins or match.conditions.time_limits:
         compile_ahead(match.red)
         compile_ahead(match.blue)
     return _Umpire(match, spectator).run()
@@ -119,7 +129,7 @@ def check_loads(entrant: Entrant) -> None:
 class _Umpire:
     def __init__(self, match: Match, spectator: Spectator | None) -> None:
         self.match, self.spectator, self.entrants = match, spectator, (match.red, match.blue)
-        self.referee = Referee(match.maze, match.conditions.rules, match.conditions.moves, match.seed)
+        self.referee = match.referee()
         self.clock = Clock() if match.conditions.time_limits else None
         self.calls = [guard(team.name) if plugins_of(team) else operator.call for team in self.entrants]
         self.side = RED  # whose code is running
@@ -153,7 +163,7 @@ class _Umpire:
         for side, entrant in enumerate(self.entrants):
             with self._forfeiting(side):
                 specs[side] = entrant.load() if isinstance(entrant, UserTeam) else entrant
-        if plugins_of(*self.entrants):
+        if self.match.plugins:
             seed_generators(derive_seed(self.match.seed, -1))
         teams = []
         for side, spec in specs.items():
@@ -186,7 +196,7 @@ class _Umpire:
 
 
 def compile_ahead(entrant: Entrant) -> None:
-    """Rehearse, so that no team is charged for the time that our kernels take to compile or load."""
+    """Play a game, so that no team is charged for the time that our kernels take to compile or load."""
     ours = (
         replace(find_team("random"), tracking=entrant.tracking) if isinstance(entrant, UserTeam) else entrant
     )

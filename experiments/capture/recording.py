@@ -10,7 +10,7 @@ from agents.capture.evidence import NO_ACTION
 from agents.capture.team import Team
 from experiments.capture.game import Match, Result, play_game
 from experiments.output.storage import stamp
-from model.arrays import Floats
+from model.arrays import Floats, Integers
 from model.capture import state as field
 from model.capture.maze import Maze
 from model.capture.referee import Referee
@@ -28,7 +28,7 @@ class Recorder:
         self._starts = match.maze.starts
         self._belief = np.zeros((4, len(match.maze)))
         self._belief[range(4), self._starts] = 1
-        self._referee = Referee(match.maze, match.conditions.rules, match.conditions.moves, match.seed)
+        self._referee = match.referee()
         self.states: list[State] = []
         self.observations: list[State] = []
         self.actions: list[int] = []
@@ -69,30 +69,29 @@ def record_game(match: Match) -> tuple[Result, xr.Dataset]:
     result = play_game(match, recorder)
     if result.forfeit:
         recorder.close_after_forfeit(result.moves)
-    coordinates = {
-        "move": np.arange(result.moves + 1),
-        "agent": np.arange(4),
-        "team": ("agent", [*SIDES, *SIDES]),
-        "axis": ["x", "y"],
-        "x": np.arange(maze.width),
-        "y": np.arange(maze.height),
-    }
-    attributes = stamp(
+    dataset = board_dataset(maze, np.array(recorder.states)).assign(_variables(maze, recorder))
+    dataset.attrs = stamp(
         "capture-game",
-        red=match.red.name,
-        blue=match.blue.name,
-        layout=maze.name,
+        **match.parameters(),
         layout_text=str(maze),
-        rules=conditions.rules,
-        move_limit=conditions.moves,
-        time_limits=conditions.time_limits,
-        seed=match.seed,
         final_score=result.score,
         outcome="tie" if result.score == 0 else SIDES[result.score < 0],
         forfeit=result.forfeit or None,
         forfeit_reason=result.reason or None,
     )
-    return result, xr.Dataset(_variables(maze, recorder), coordinates, attributes)
+    return result, dataset.assign_coords(move=np.arange(result.moves + 1), team=("agent", [*SIDES, *SIDES]))
+
+
+def board_dataset(maze: Maze, states: Integers) -> xr.Dataset:
+    """The walls, and where everything is in each (move, field) state."""
+    variables = {
+        "walls": (("y", "x"), maze.walls.T),
+        "dots": (("move", "y", "x"), maze.as_grid(states[:, ITEM:] == DOT)),
+        "capsules": (("move", "y", "x"), maze.as_grid(states[:, ITEM:] == CAPSULE)),
+        "position": (("move", "agent", "axis"), maze.squares[states[:, POSITION : POSITION + 4]]),
+    }
+    coordinates = {"x": range(maze.width), "y": range(maze.height), "agent": range(4), "axis": ["x", "y"]}
+    return xr.Dataset(variables, coordinates)
 
 
 def _variables(maze: Maze, recorder: Recorder) -> dict[str, Any]:
@@ -105,12 +104,8 @@ def _variables(maze: Maze, recorder: Recorder) -> dict[str, Any]:
     visible = [
         [in_sight(board, state, agent ^ 1, state[POSITION + agent]) for agent in range(4)] for state in states
     ]
-    by_agent, by_square = ("move", "agent"), ("move", "y", "x")
+    by_agent = "move", "agent"
     return {
-        "walls": (("y", "x"), maze.walls.T),
-        "dots": (by_square, maze.as_grid(states[:, ITEM:] == DOT)),
-        "capsules": (by_square, maze.as_grid(states[:, ITEM:] == CAPSULE)),
-        "position": ((*by_agent, "axis"), maze.squares[each(POSITION)]),
         "pacman": (by_agent, each(field.PACMAN) > 0),
         "scared": (by_agent, each(field.SCARED)),
         "carrying": (by_agent, each(field.CARRYING)),

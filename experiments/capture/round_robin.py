@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import combinations, product
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from agents.capture.registry import TEAMS
 from experiments.capture.entrants import Entrant, enter, fingerprint, plugins_of
@@ -17,7 +17,6 @@ from experiments.capture.game import (
     Conditions,
     GameOptions,
     Match,
-    Result,
     check_loads,
     derive_seed,
     play_game,
@@ -28,7 +27,7 @@ from experiments.output.protection import writes_files
 from experiments.output.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.parallel import run_tasks
-from experiments.runner.plugins import AgentSpec, digest
+from experiments.runner.plugins import AgentSpec, digest, listed
 from experiments.runner.study import Study
 from model.capture.layouts import FIXED_MAZES, load_maze
 from model.capture.maze import Maze
@@ -64,7 +63,7 @@ def tournament(
     With `out`, only the games that the folder lacks are played: after an interruption, or those of a team
     that has been changed or added.
     """
-    from experiments.capture import standings
+    from experiments.capture import standings  # and with it xarray, which the workers do without
 
     conditions, compute = read_options(options, scheduler)
     games, seed = check_count("--games", games, 1, 100_000), check_count("--seed", seed, 0, 10**12)
@@ -77,24 +76,22 @@ def tournament(
         "team_fingerprints": ",".join(versions.values()),
         "layouts": len(mazes),
         "layout_fingerprint": digest("\n\n".join(map(str, mazes))),
-        "rules": conditions.rules,
-        "move_limit": conditions.moves,
-        "time_limits": conditions.time_limits,
+        **conditions.parameters(),
         "patience": compute.patience,
         "games": games,
         "seed": seed,
     }
     league, users = _League(entrants, mazes, seed, conditions), plugins_of(*entrants.values())
 
-    def summarise(played: Iterator[tuple[_Fixture, Any]]) -> xr.Dataset:
-        rows = [(game.red, game.blue, *result[:-1]) for game, result in played]
+    def summarise(played: Iterator[Any]) -> xr.Dataset:
+        rows = [(red, blue, *result[:-1]) for (red, blue, *_), result in played]
         results = standings.tabulate(list(entrants), len(mazes), rows)
         return results.assign_attrs(stamp("capture-tournament", **parameters))
 
     return Study(
         parameters=parameters,
         tasks=(
-            _Fixture(b, a, maze, game) if (maze * games + game) % 2 else _Fixture(a, b, maze, game)
+            (b, a, maze, game) if (maze * games + game) % 2 else (a, b, maze, game)
             for maze, (a, b), game in product(range(len(mazes)), pairs, range(games))
         ),
         count=count,
@@ -106,14 +103,7 @@ def tournament(
         withdrawn=league.faults([plugin.name for plugin in users], compute),
         versions=versions,
         roster=("teams", "team_fingerprints"),
-    ).conduct(compute, out, overwrite)
-
-
-class _Fixture(NamedTuple):
-    red: str
-    blue: str
-    maze: int
-    game: int
+    ).conduct(compute, out)
 
 
 @dataclass(frozen=True)
@@ -124,13 +114,11 @@ class _League:
     conditions: Conditions
 
     def play(self, fixture: tuple[str, str, int, int]) -> tuple[str, int, *tuple[Any, ...]]:
-        """The maze's name, the game's seed, and its `Result`."""
+        """From the teams and the numbers of maze and game: the maze's name, the seed, and the `Result`."""
         red, blue, place, game = fixture
-        listed, seed = self.mazes[place], derive_seed(self.seed, place, game)
-        maze = _load_latest(listed) if isinstance(listed, str) else listed
-        result: Result = play_game(
-            Match(self.entrants[red], self.entrants[blue], maze, seed, self.conditions)
-        )
+        entry, seed = self.mazes[place], derive_seed(self.seed, place, game)
+        maze = _load_latest(entry) if isinstance(entry, str) else entry
+        result = play_game(Match(self.entrants[red], self.entrants[blue], maze, seed, self.conditions))
         return maze.name, seed, *result
 
     def faults(self, users: list[str], compute: Compute) -> dict[str, str]:
@@ -150,9 +138,8 @@ class _League:
 
 
 def _enter_all(teams: str | Sequence[AgentSpec]) -> dict[str, Entrant]:
-    listed = [name.strip() for name in teams.split(",") if name.strip()] if isinstance(teams, str) else teams
     entrants: dict[str, Entrant] = {}
-    for entrant in (enter(team) for item in listed for team in _expand(item)):
+    for entrant in (enter(team) for item in listed(teams) for team in _expand(item)):
         if entrant.name in entrants:
             raise InputError(f"--teams lists {entrant.name} twice")
         entrants[entrant.name] = entrant

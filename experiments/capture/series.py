@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
-from experiments.capture.entrants import enter, plugins_of
+from experiments.capture.entrants import enter
 from experiments.capture.game import (
     GameOptions,
     Match,
@@ -17,7 +17,7 @@ from experiments.capture.game import (
     read_options,
 )
 from experiments.output.protection import writes_files
-from experiments.output.storage import check_writable, save_dataset
+from experiments.output.results import Outputs
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.parallel import run_tasks
 from experiments.runner.plugins import AgentSpec
@@ -76,16 +76,12 @@ def play(
     """Play some games, and record the first in `out`."""
     check_count("--games", games, 1, 1_000_000)
     match, compute = new_match(red, blue, layout, seed, options, scheduler)
-    if out is not None:
-        check_writable(out, ".nc")
-    seeds = (seed, *(derive_seed(seed, game) for game in range(1, games)))
-    users, play_one = bool(plugins_of(match.red, match.blue)), partial(_play, match, out is not None)
-    played = [
-        game for _, game in run_tasks(play_one, seeds, games, compute, hosted=users, share=GAMES_A_WORKER)
-    ]
-    if out is not None:
-        save_dataset(played[0][1], out)
-    return Series(tuple(result for result, _ in played), seeds)
+    outputs, seeds = Outputs(out), (seed, *(derive_seed(seed, game) for game in range(1, games)))
+    play_one, hosting = partial(_play, match, out is not None), bool(match.plugins)
+    tasks = run_tasks(play_one, seeds, games, compute, hosted=hosting, share=GAMES_A_WORKER)
+    results, datasets = zip(*(game for _, game in tasks), strict=True)
+    outputs.save(datasets[0])
+    return Series(results, seeds)
 
 
 def record(
@@ -98,10 +94,7 @@ def record(
 ) -> xr.Dataset:
     """Play one game, and return what `play --out` would write."""
     match, compute = new_match(red, blue, layout, seed, options)
-    dataset: xr.Dataset = hosted(
-        partial(_play, match, True, seed), plugins_of(match.red, match.blue), compute
-    )[1]
-    return dataset
+    return hosted(partial(_play, match, True, seed), match.plugins, compute)[1]
 
 
 def new_match(
@@ -114,7 +107,7 @@ def new_match(
 ) -> tuple[Match, Compute]:
     conditions, compute = read_options(options, scheduler)
     match = Match(enter(red), enter(blue), load_maze(layout), check_count("--seed", seed, 0), conditions)
-    return match, compute.beside(plugins_of(match.red, match.blue))
+    return match, compute.beside(match.plugins)
 
 
 def _play(first: Match, recorded: bool, seed: int) -> tuple[Result, Any]:

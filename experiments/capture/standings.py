@@ -1,9 +1,7 @@
 """A tournament's games as pairs and ratings, and the files that hold them."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from itertools import permutations
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,19 +10,16 @@ import xarray as xr
 from experiments.capture.game import BOTH
 from experiments.capture.pictures import ratings_chart
 from experiments.capture.ratings import rate
-from experiments.output.figures import save_figure
-from experiments.output.storage import save_csv, save_dataset
+from experiments.capture.tables import GAME, game_rows, pair_rows, rating_rows
+from experiments.output.results import folder_files
 from experiments.runner.intervals import rate_interval
-
-_GAME = ("red", "blue", "layout", "seed", "score", "moves", "forfeit", "reason")
-_COUNTS = ("games", "wins", "losses", "ties")
 
 
 def tabulate(teams: list[str], mazes: int, rows: Sequence[tuple[Any, ...]]) -> xr.Dataset:
     """`rows` has the fields of each game, maze by maze, with as many games on each."""
     game = {
         key: np.array(column, object if isinstance(column[0], str) else None)
-        for key, column in zip(_GAME, zip(*rows, strict=True), strict=True)
+        for key, column in zip(GAME, zip(*rows, strict=True), strict=True)
     }
     number = {name: index for index, name in enumerate(teams)}
     red, blue = (np.array([number[name] for name in game[side]]) for side in ("red", "blue"))
@@ -39,6 +34,7 @@ def tabulate(teams: list[str], mazes: int, rows: Sequence[tuple[Any, ...]]) -> x
     void = game["forfeit"] == BOTH  # a loss for each, and nothing to rate them by
     games, wins, voids = by_maze(1, 1), by_maze(score > 0, score < 0), by_maze(void, void)
     ties = by_maze(score == 0, score == 0) - voids
+    forfeits = by_maze(game["forfeit"] == "red", game["forfeit"] == "blue") + voids
     interval = np.full((len(teams), len(teams), 2), np.nan)
     for team, opponent in permutations(range(len(teams)), 2):
         interval[team, opponent] = rate_interval(wins[:, team, opponent], games[:, team, opponent])
@@ -50,10 +46,7 @@ def tabulate(teams: list[str], mazes: int, rows: Sequence[tuple[Any, ...]]) -> x
         "wins": (pair, wins.sum(axis=0)),
         "losses": (pair, (games - wins - ties).sum(axis=0)),
         "ties": (pair, ties.sum(axis=0)),
-        "forfeits": (
-            pair,
-            (by_maze(game["forfeit"] == "red", game["forfeit"] == "blue") + voids).sum(axis=0),
-        ),
+        "forfeits": (pair, forfeits.sum(axis=0)),
         "win_rate": (pair, wins.sum(axis=0) / played),
         "interval": ((*pair, "bound"), interval),
         "mean_score": (pair, by_maze(score, -score).sum(axis=0) / played),
@@ -63,38 +56,6 @@ def tabulate(teams: list[str], mazes: int, rows: Sequence[tuple[Any, ...]]) -> x
     return xr.Dataset(variables, {"team": teams, "opponent": teams, "bound": ["low", "high"]})
 
 
-def summarise(results: xr.Dataset) -> dict[str, list[dict[str, Any]]]:
-    """Plain records: the ratings, best first; each pair from both sides, in that order; and every game."""
-    data = {str(key): variable.values for key, variable in results.variables.items()}
-    teams, order = data["team"].tolist(), np.argsort(-data["rating"], kind="stable")
-    ratings = [
-        {
-            "team": teams[team],
-            "rating": data["rating"][team].item(),
-            "interval": data["rating_interval"][team].tolist(),
-        }
-        | {key: data[key][team].sum().item() for key in (*_COUNTS, "forfeits")}
-        for team in order
-    ]
-    pairs = [
-        {"team": teams[team], "opponent": teams[opponent]}
-        | {
-            key: data[key][team, opponent].tolist()
-            for key in (*_COUNTS, "win_rate", "interval", "mean_score")
-        }
-        for team, opponent in permutations(order, 2)
-    ]
-    games = [
-        dict(zip(_GAME, row, strict=True)) for row in zip(*(data[key].tolist() for key in _GAME), strict=True)
-    ]
-    return {"ratings": ratings, "pairs": pairs, "games": games}
-
-
-def _save_table(name: str, results: xr.Dataset, path: Path) -> None:
-    flat = [_split_interval(record) for record in summarise(results)[name]]
-    save_csv(list(flat[0]), (list(record.values()) for record in flat), path)
-
-
 def _split_interval(record: dict[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in record.items():
@@ -102,8 +63,10 @@ def _split_interval(record: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-FILES: dict[str, Callable[[xr.Dataset, Path], None]] = {
-    "results.nc": save_dataset,
-    **{f"{name}.csv": partial(_save_table, name) for name in ("games", "pairs", "ratings")},
-    "ratings.png": lambda results, path: save_figure(ratings_chart(results), path),
-}
+FILES = folder_files(
+    "ratings.png",
+    ratings_chart,
+    games=game_rows,
+    pairs=lambda results: list(map(_split_interval, pair_rows(results))),
+    ratings=lambda results: list(map(_split_interval, rating_rows(results))),
+)

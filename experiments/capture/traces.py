@@ -10,38 +10,15 @@ from typing import Any
 import numpy as np
 
 from model.arrays import Flags
+from model.capture import state as field
 from model.capture.layouts import parse_layout
 from model.capture.maze import MAX_MOVES, Maze
 from model.capture.rules import is_legal, step
-from model.capture.state import (
-    ACTIONS,
-    CAPSULE,
-    CARRYING,
-    DOT,
-    ITEM,
-    MOVER,
-    OVER,
-    PACMAN,
-    POSITION,
-    SCARED,
-    SCORE,
-    State,
-)
+from model.capture.state import ACTIONS, CAPSULE, DOT, ITEM, MOVER, OVER, State
 from model.errors import InputError, check_count
 from model.io.text import FilePath
 
 _MAX_MEGABYTES = 64
-_FIELDS = (
-    "positions",
-    "pacman",
-    "scared",
-    "carrying",
-    "score",
-    "food_added",
-    "food_removed",
-    "capsules",
-    "over",
-)
 
 
 @dataclass(frozen=True)
@@ -66,7 +43,7 @@ def verify(trace: FilePath, *, rules: str = "berkeley") -> Verdict:
         else:
             step(board, state, agent, action)
             ours = describe(maze, before, state)
-            wrong = [key for key in _FIELDS if ours[key] != move[key]]
+            wrong = [key for key in ours if ours[key] != move[key]]
             difference = "; ".join(
                 f"{key} is {move[key]} in the trace, and {ours[key]} here" for key in wrong
             )
@@ -81,13 +58,16 @@ def describe(maze: Maze, before: State, after: State) -> dict[str, Any]:
     def squares(chosen: Flags) -> Any:
         return maze.squares[np.flatnonzero(chosen)].tolist()
 
+    def each(first: int) -> Any:
+        return after[first : first + 4]
+
     had_dot, has_dot = before[ITEM:] == DOT, after[ITEM:] == DOT
     return {
-        "positions": maze.squares[after[POSITION : POSITION + 4]].tolist(),
-        "pacman": (after[PACMAN : PACMAN + 4] > 0).tolist(),
-        "scared": after[SCARED : SCARED + 4].tolist(),
-        "carrying": after[CARRYING : CARRYING + 4].tolist(),
-        "score": int(after[SCORE]),
+        "positions": maze.squares[each(field.POSITION)].tolist(),
+        "pacman": (each(field.PACMAN) > 0).tolist(),
+        "scared": each(field.SCARED).tolist(),
+        "carrying": each(field.CARRYING).tolist(),
+        "score": int(after[field.SCORE]),
         "food_added": squares(has_dot > had_dot),
         "food_removed": squares(had_dot > has_dot),
         "capsules": squares(after[ITEM:] == CAPSULE),
@@ -103,18 +83,16 @@ def _read(path: FilePath) -> tuple[Maze, State, list[dict[str, Any]]]:
         raise InputError(f"{path}: expected layout to be a list of rows of text")
     if not (isinstance(moves, list) and moves):
         raise InputError(f"{path}: expected moves to be a list of at least one move")
+    maze = parse_layout("\n".join(rows), f"{path}: layout")
+    first = check_count(f"{path}: first", trace["first"], 0, 3)
+    state = maze.initial_state(first, check_count(f"{path}: length", trace["length"], 1, MAX_MOVES))
+    keys = ("agent", "action", *describe(maze, state, state))
     for index, move in enumerate(moves, 1):
-        _require(move, ("agent", "action", *_FIELDS), f"{path}, move {index}")
+        _require(move, keys, f"{path}, move {index}")
         if move["action"] not in ACTIONS:
             expected = f"expected an action among {', '.join(ACTIONS)}"
             raise InputError(f"{path}, move {index}: {expected}, not {move['action']!r:.60}")
-    maze = parse_layout("\n".join(rows), f"{path}: layout")
-    first = check_count(f"{path}: first", trace["first"], 0, 3)
-    return (
-        maze,
-        maze.initial_state(first, check_count(f"{path}: length", trace["length"], 1, MAX_MOVES)),
-        moves,
-    )
+    return maze, state, moves
 
 
 def _require(value: Any, keys: tuple[str, ...], place: str) -> None:

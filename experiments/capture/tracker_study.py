@@ -13,9 +13,9 @@ from experiments.capture.entrants import Entrant, enter, plugins_of
 from experiments.capture.game import Match, derive_seed, play_fairly
 from experiments.capture.pictures import tracker_chart
 from experiments.capture.series import GAMES_A_WORKER
-from experiments.output.figures import save_figure
 from experiments.output.protection import writes_files
-from experiments.output.storage import check_writable, stamp
+from experiments.output.results import Outputs
+from experiments.output.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.parallel import run_tasks
 from experiments.runner.plugins import AgentSpec
@@ -55,24 +55,16 @@ def compare_trackers(
     check_count("--games", games, 1, 100_000)
     check_count("--particles", particles, 1, 1_000_000)
     check_count("--seed", seed, 0)
-    if out is not None:
-        check_writable(out, ".png", ".svg", ".pdf")
+    outputs = Outputs(picture=out, draw=tracker_chart)
     red, blue, tally = enter(team), enter(opponent), _Tally()
     users, seeds = plugins_of(red, blue), (derive_seed(seed, game) for game in range(games))
-    follow, compute = (
-        partial(_follow, red, blue, particles),
-        Compute(workers, scheduler, patience).beside(users),
-    )
+    follow = partial(_follow, red, blue, particles)
+    compute = Compute(workers, scheduler, patience).beside(users)
     for _, part in run_tasks(follow, seeds, games, compute, hosted=bool(users), share=GAMES_A_WORKER):
         for name, total in vars(tally).items():
             total += getattr(part, name)
-    study = tally.as_dataset()
-    study.attrs = stamp(
-        "capture-trackers", team=red.name, opponent=blue.name, games=games, particles=particles, seed=seed
-    )
-    if out is not None:
-        save_figure(tracker_chart(study), out)
-    return study
+    parameters = {"team": red.name, "opponent": blue.name, "games": games, "particles": particles}
+    return outputs.save(tally.as_dataset().assign_attrs(stamp("capture-trackers", **parameters, seed=seed)))
 
 
 def _follow(red: Entrant, blue: Entrant, particles: int, seed: int) -> "_Tally":

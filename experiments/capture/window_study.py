@@ -11,18 +11,18 @@ from agents.capture.classic.teams import HybridTeam
 from agents.capture.classic.window import ValueIteration
 from agents.capture.evidence import NO_ACTION
 from agents.capture.team import Team
-from experiments.capture.entrants import plugins_of
 from experiments.capture.game import GameOptions, Match, play_game
 from experiments.capture.pictures import window_chart
+from experiments.capture.recording import board_dataset
 from experiments.capture.series import new_match
-from experiments.output.figures import save_figure
 from experiments.output.protection import writes_files
-from experiments.output.storage import check_writable, stamp
+from experiments.output.results import Outputs
+from experiments.output.storage import stamp
 from experiments.runner.hosting import hosted
 from experiments.runner.plugins import AgentSpec
 from model.capture.maze import Maze
 from model.capture.referee import Referee
-from model.capture.state import ACTIONS, CAPSULE, DOT, ITEM, MOVES_LEFT, POSITION
+from model.capture.state import ACTIONS, MOVES_LEFT
 from model.errors import InputError, check_count
 from model.io.text import FilePath
 
@@ -42,17 +42,12 @@ def values(
     """The rewards and values of the first value-iteration attacker to play after `move` moves."""
     match, compute = new_match(red, blue, layout, seed, options)
     check_count("--move", move, 0)
-    if out is not None:
-        check_writable(out, ".png", ".svg", ".pdf")
+    outputs = Outputs(picture=out, draw=window_chart)
     if not any(issubclass(getattr(team, "kind", object), HybridTeam) for team in (match.red, match.blue)):
         raise InputError("neither team has a value-iteration attacker; expected mdp, particle or hybrid")
-    snapshot = hosted(partial(_watch, match, move), plugins_of(match.red, match.blue), compute)
-    names = {"red": match.red.name, "blue": match.blue.name, "layout": match.maze.name}
-    terms = {"rules": match.conditions.rules, "move_limit": match.conditions.moves}
-    snapshot.attrs = stamp("capture-values", **names, **terms, seed=seed, **snapshot.attrs)
-    if out is not None:
-        save_figure(window_chart(snapshot), out)
-    return snapshot
+    snapshot = hosted(partial(_watch, match, move), match.plugins, compute)
+    snapshot.attrs = stamp("capture-values", **match.parameters(), **snapshot.attrs)
+    return outputs.save(snapshot)
 
 
 def _watch(match: Match, move: int) -> xr.Dataset:
@@ -76,14 +71,7 @@ def _watch(match: Match, move: int) -> xr.Dataset:
 
 
 def _snapshot(maze: Maze, referee: Referee, role: ValueIteration) -> xr.Dataset:
-    window, state, grid = role.window, referee.state, ("y", "x")
-    variables = {
-        "reward": (grid, maze.as_grid(np.where(window.inside, window.reward, np.nan), np.nan)),
-        "value": (grid, maze.as_grid(np.where(window.inside, window.worth(), np.nan), np.nan)),
-        "walls": (grid, maze.walls.T),
-        "dots": (grid, maze.as_grid(state[ITEM:] == DOT)),
-        "capsules": (grid, maze.as_grid(state[ITEM:] == CAPSULE)),
-        "position": (("agent", "axis"), maze.squares[state[POSITION : POSITION + 4]]),
-    }
-    coordinates = {"x": range(maze.width), "y": range(maze.height), "agent": range(4), "axis": ["x", "y"]}
-    return xr.Dataset(variables, coordinates)
+    window, snapshot = role.window, board_dataset(maze, referee.state[None]).isel(move=0)
+    for name, numbers in (("reward", window.reward), ("value", window.worth())):
+        snapshot[name] = ("y", "x"), maze.as_grid(np.where(window.inside, numbers, np.nan), np.nan)
+    return snapshot

@@ -74,16 +74,11 @@ def _question(plugin: Plugin, world: World, choices: Choices) -> Floats:
         move = partial(call, call(make, world, dice).move)
         for agent in order:
             entries = range(choices.start[agent], choices.start[agent + 1])
+            place = graph.labels[agent], interpreter.neighbours[agent]
             choice_of = {choices.destination.item(entry): entry for entry in entries}
             for prey, predator in product([node for node in order if node != agent], repeat=2):
                 round_number = 1 if answers is table else 2 + (prey + predator * len(graph))
-                view = View(
-                    round_number,
-                    graph.labels[agent],
-                    interpreter.neighbours[agent],
-                    sure[prey],
-                    sure[predator],
-                )
+                view = View(round_number, *place, sure[prey], sure[predator])
                 for answer, probability in dice.outcomes(move, view):
                     answers[choice_of[interpreter.moved(agent, answer)], prey, predator] += probability
     if not np.allclose(table, again):

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
-from experiments.runner.plugins import AgentSpec, Plugin, is_plugin
+from experiments.runner.plugins import AgentSpec, Plugin, is_plugin, listed
 from model.chase.rules import SETTINGS, Rules
 from model.errors import InputError
 from model.options import split_options
@@ -26,10 +25,8 @@ class Entrant(NamedTuple):
 
 
 def parse_settings(hidden: Hidden) -> list[str]:
-    if hidden is None:
-        return list(SETTINGS)
-    names = [name.strip().lower() for name in (hidden.split(",") if isinstance(hidden, str) else hidden)]
-    return [Rules(hidden=name).hidden for name in dict.fromkeys(names)]
+    names = SETTINGS if hidden is None else [str(name).strip().lower() for name in listed(hidden)]
+    return [Rules(hidden=name).hidden for name in dict.fromkeys(names or [""])]
 
 
 def parse_entrants(agents: Agents, hidden: Hidden = None) -> list[Entrant]:
@@ -70,14 +67,10 @@ def planner_budget(name: str) -> float:
 
 
 def _split(agents: Agents) -> Iterator[AgentSpec]:
-    if isinstance(agents, type | partial):
-        yield agents
-    elif isinstance(agents, str) or not isinstance(agents, Iterable):
-        for word in filter(None, (word.strip() for word in str(agents).split(","))):
-            if (span := re.fullmatch(r"([1-8])\s*-\s*([1-8])", word)) and span[1] <= span[2]:
-                yield from map(str, range(int(span[1]), int(span[2]) + 1))
-            else:
-                yield word if is_plugin(word) else word.lower()
-    else:
-        for agent in agents:
-            yield from _split(agent)
+    for agent in (each for item in listed(agents) for each in listed(item)):
+        if is_plugin(agent):
+            yield agent
+        elif (span := re.fullmatch(r"([1-8])\s*-\s*([1-8])", str(agent))) and span[1] <= span[2]:
+            yield from map(str, range(int(span[1]), int(span[2]) + 1))
+        else:
+            yield str(agent).lower()

@@ -12,7 +12,8 @@ from experiments.chase.entrants import CLASSICS, Entrant, parse_entrants, parse_
 from experiments.chase.players import seat
 from experiments.chase.scenario import MAX_GAMES, Scenario, ScenarioOptions
 from experiments.output.protection import writes_files
-from experiments.output.storage import check_writable, save_dataset, stamp
+from experiments.output.results import Outputs
+from experiments.output.storage import stamp
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.plugins import AgentSpec
 from experiments.runner.watchdog import PATIENCE
@@ -59,28 +60,14 @@ def play(
     if hidden and entrant.name in CLASSICS and parse_settings(hidden) != [entrant.hidden]:
         raise InputError(f"agent {entrant.name} plays only with --hidden {entrant.hidden}")
     game = check_count("--game", game, 0, MAX_GAMES)
-    if out is not None:
-        check_writable(out, ".nc")
-
-    job = partial(_record, entrant, scenario, graph_index, game)
+    outputs, job = Outputs(out), partial(_record, entrant, scenario, graph_index, game)
     if entrant.name in CLASSICS and not entrant.plugin and scenario.nodes <= _BRIEF_NODES:
         job = partial(probably_brief, job)
     outcome, record = hosted(job, [entrant.plugin], compute)
-    parameters = scenario.parameters() | {
-        "distraction": scenario.rules_for(entrant.hidden).predator_distraction
-    }
-    record.attrs = stamp(
-        "chase-game",
-        outcome=OUTCOMES[outcome],
-        agent=entrant.name,
-        hidden=entrant.hidden,
-        graph_index=graph_index,
-        game=game,
-        **parameters,
-    )
-    if out is not None:
-        save_dataset(record, out)
-    return record
+    which = {"agent": entrant.name, "hidden": entrant.hidden, "graph_index": graph_index, "game": game}
+    parameters = scenario.parameters(distraction=scenario.rules_for(entrant.hidden).predator_distraction)
+    record.attrs = stamp("chase-game", outcome=OUTCOMES[outcome], **which, **parameters)
+    return outputs.save(record)
 
 
 def _record(entrant: Entrant, scenario: Scenario, graph_index: int, game: int) -> tuple[int, xr.Dataset]:
@@ -135,20 +122,14 @@ class _Recorder:
         self._reports.append(np.zeros(2, np.int64))
 
     def dataset(self, graph: Graph, sensor: Sensor) -> xr.Dataset:
-        labels, positions, surveys = (
-            node_coordinate(graph.labels),
-            np.array(self._positions).T,
-            np.array(self._surveys),
-        )
+        labels, beliefs = node_coordinate(graph.labels), np.array(self._beliefs).transpose(2, 0, 1, 3)
+        positions, surveys = np.array(self._positions).T, np.array(self._surveys)
         roles = [AGENT, PREY, PREDATOR]
         # Labels have no "missing" value. The agent's own node stands in: surveying it would teach nothing.
         surveyed_nodes = np.where(surveys == NOWHERE, positions[AGENT], surveys)
         return xr.Dataset(
             {
-                "belief": (
-                    ("target", "round", "phase", "node"),
-                    np.array(self._beliefs).transpose(2, 0, 1, 3),
-                ),
+                "belief": (("target", "round", "phase", "node"), beliefs),
                 "position": (("role", "round"), labels[positions[roles]]),
                 "surveyed": ("round", surveys != NOWHERE),
                 "survey": ("round", labels[surveyed_nodes]),

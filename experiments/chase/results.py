@@ -1,6 +1,4 @@
-"""A tally as a labelled dataset, with rates and intervals, and as the rows of a table."""
-
-from typing import Any
+"""A tally as a labelled dataset, with rates and intervals."""
 
 import numpy as np
 import xarray as xr
@@ -12,21 +10,14 @@ from model.chase.rules import SETTINGS
 
 _CELL = ("agent", "hidden")
 _PAIR = ("agent", "rival", "hidden")
-RATES = ("win_rate", "interval", "mean_rounds", "prey_known", "predator_known")
 
 
 def as_dataset(experiment: Experiment, tally: Tally, scenario: int) -> xr.Dataset:
     """Where an agent does not play a setting, its counts are 0 and its rates NaN."""
-    kept = {
-        index: entrant
-        for index, entrant in enumerate(experiment.entrants)
-        if entrant.name not in tally.stopped
-    }
+    kept = {index: each for index, each in enumerate(experiment.entrants) if each.name not in tally.stopped}
     agents = list(dict.fromkeys(entrant.name for entrant in kept.values()))
     settings = [name for name in SETTINGS if any(entrant.hidden == name for entrant in kept.values())]
-    cell = {
-        index: (agents.index(entrant.name), settings.index(entrant.hidden)) for index, entrant in kept.items()
-    }
+    cell = {index: (agents.index(each.name), settings.index(each.hidden)) for index, each in kept.items()}
 
     counts = np.zeros((len(COUNTS), len(agents), len(settings), experiment.graphs), np.int64)
     interval = np.full((len(agents), len(settings), 2), np.nan)
@@ -73,43 +64,7 @@ def as_dataset(experiment: Experiment, tally: Tally, scenario: int) -> xr.Datase
         for index, at in cell.items():
             outcome[at], length[at] = np.moveaxis(tally.each_game[scenario, :, index], -1, 0)
         each = *_CELL, "graph", "game"
-        results["outcome"], results["rounds"] = (
-            (each, np.array([*OUTCOMES, ""])[outcome]),
-            (each, length),
-        )
+        results["outcome"], results["rounds"] = (each, np.array([*OUTCOMES, ""])[outcome]), (each, length)
         results["outcome"].encoding = {"dtype": "S1", "zlib": True}  # or each word takes 40 bytes on disk
         results["game"] = np.arange(experiment.games)
     return results
-
-
-def _slices(results: xr.Dataset) -> list[tuple[dict[str, Any], xr.Dataset]]:
-    """One for each value of a sweep's parameter; for a plain run, the run."""
-    if not (varied := results.attrs.get("varied")):
-        return [({}, results)]
-    return [({varied: value}, results.sel({varied: value})) for value in results[varied].values.tolist()]
-
-
-def result_rows(results: xr.Dataset) -> list[dict[str, Any]]:
-    rows = []
-    for value, part in _slices(results):
-        columns = {name: part[name].values.sum(axis=-1) for name in ("games", "wins", "losses", "timeouts")}
-        columns |= {name: part[name].values for name in RATES}
-        agents, settings = part["agent"].values.tolist(), part["hidden"].values.tolist()
-        for agent, setting in np.argwhere(columns["games"]):
-            cells = {name: column[agent, setting].tolist() for name, column in columns.items()}
-            rows.append({**value, "agent": agents[agent], "hidden": settings[setting], **cells})
-    return rows
-
-
-def comparison_rows(results: xr.Dataset) -> list[dict[str, Any]]:
-    """Each agent against every other in its setting, both ways round."""
-    rows = []
-    for value, part in _slices(results):
-        difference, interval = part["difference"].values, part["difference_interval"].values
-        agents, settings = part["agent"].values.tolist(), part["hidden"].values.tolist()
-        for at in map(tuple, np.argwhere(~np.isnan(difference))):
-            names = {"agent": agents[at[0]], "rival": agents[at[1]], "hidden": settings[at[2]]}
-            rows.append(
-                {**value, **names, "difference": difference[at].item(), "interval": interval[at].tolist()}
-            )
-    return rows

@@ -1,8 +1,7 @@
 """The chase's experiments: a run, a sweep over one parameter, and the defective drone."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -10,40 +9,34 @@ import xarray as xr
 
 from experiments.chase.entrants import Agents, Hidden, parse_entrants
 from experiments.chase.pictures import draw_results
-from experiments.chase.results import as_dataset, result_rows
+from experiments.chase.results import as_dataset
 from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario, ScenarioOptions
+from experiments.chase.tables import csv_rows
 from experiments.chase.tally import Experiment
-from experiments.output.figures import save_figure
 from experiments.output.protection import writes_files
-from experiments.output.storage import save_csv, save_dataset, stamp
-from experiments.runner.study import Study, StudyOptions, leave_out, split_study_options
+from experiments.output.results import folder_files
+from experiments.output.storage import stamp
+from experiments.runner.hosting import HostOptions, split_compute
+from experiments.runner.study import Study, leave_out
 from model.errors import InputError, check_count
+from model.io.text import FilePath
 from model.nodes import node_coordinate
 
 MAX_KEPT_GAMES = 10_000_000  # with `per_game`, for all agents together
-VARIABLE = (
-    "distraction",
-    "false_negative",
-    "false_positive",
-    "nodes",
-    "reach",
-    "max_degree",
-    "flee_radius",
-    "rounds",
-    "predator_start",
-    "shared_node",
-    "prey",
-    "predator",
-    "range",
-)
+_OF_GRAPHS = ("nodes", "reach", "max_degree")
+_OF_MODEL = ("prey", "predator", "distraction", "range", "false_negative", "false_positive")
+VARIABLE = (*_OF_MODEL, *_OF_GRAPHS, "flee_radius", "rounds", "predator_start", "shared_node")
+FILES = folder_files("win_rates.png", draw_results, results=csv_rows)
 
 Variation = str | Mapping[str, Sequence[float | str]]
 
 
-class RunOptions(ScenarioOptions, StudyOptions, total=False):
+class RunOptions(ScenarioOptions, HostOptions, total=False):
     graphs: int  # generated ones; default 100
     games: int  # on each graph; default 1,000
     per_game: bool  # also keep each game's `outcome` and `rounds`
+    out: FilePath | None  # a folder for the results, from which an interrupted run resumes
+    scheduler: str | None  # the address of a Dask cluster
 
 
 @writes_files
@@ -51,7 +44,7 @@ def run(
     agents: Agents = "1-8", *, hidden: Hidden = None, overwrite: bool = False, **options: Unpack[RunOptions]
 ) -> xr.Dataset:
     """Play `games` games on each of `graphs` graphs with each agent: names, numbers, classes or partials."""
-    return _conduct(agents, hidden, overwrite, options)
+    return _conduct(agents, hidden, options)
 
 
 @writes_files
@@ -65,7 +58,7 @@ def sweep(
 ) -> xr.Dataset:
     """`run` for each value of one parameter, given as {"distraction": [0, 0.2]} or "distraction=0,0.2"."""
     name, values = _parse_variation(vary)
-    return _conduct(agents, hidden, overwrite, options, name, {value: {name: value} for value in values})
+    return _conduct(agents, hidden, options, name, {value: {name: value} for value in values})
 
 
 @writes_files
@@ -86,24 +79,24 @@ def drone(
         "defect ignored": {"assume_perfect_drone": True},
         "defect allowed for": {"assume_perfect_drone": False},
     }
-    return _conduct(agents, "both", overwrite, options, "drone", cases)
+    return _conduct(agents, "both", options, "drone", cases)
 
 
 def _conduct(
     agents: Agents,
     hidden: Hidden,
-    overwrite: bool,
     options: Any,
     varied: str | None = None,
     cases: Mapping[Any, Mapping[str, Any]] | None = None,
 ) -> xr.Dataset:
     """`cases` has, for each value of what is varied, the options that it changes."""
-    compute, out = split_study_options(options, others=True)
+    compute, options = split_compute(options, RunOptions)
     graphs = check_count("--graphs", options.pop("graphs", 100), 1, MAX_GRAPHS)
     games = check_count("--games", options.pop("games", 1000), 1, MAX_GAMES)
-    per_game, base = bool(options.pop("per_game", False)), Scenario.of(**options)
+    per_game, out = bool(options.pop("per_game", False)), options.pop("out", None)
+    base = Scenario.of(**options)
     entrants, graphs = parse_entrants(agents, hidden), 1 if base.own_graph else graphs
-    scenarios = [base.but(**changes) for changes in cases.values()] if cases else [base]
+    scenarios = [base.but(changes) for changes in cases.values()] if cases else [base]
     if per_game:
         kept = len(scenarios) * len(entrants) * graphs * games
         check_count("the number of games that `per_game=True` keeps", kept, 1, MAX_KEPT_GAMES)
@@ -143,22 +136,7 @@ def _conduct(
         compiled=True,
         most_stops=1,
         defaults=Scenario().options(),
-    ).conduct(compute, out, overwrite)
-
-
-def _save_table(results: xr.Dataset, path: Path) -> None:
-    rows = result_rows(results)
-    for row in rows:
-        row["interval_low"], row["interval_high"] = row.pop("interval")
-        row.setdefault("predator_start", results.attrs.get("predator_start"))
-    save_csv(list(rows[0]), (list(row.values()) for row in rows), path)
-
-
-FILES: dict[str, Callable[[xr.Dataset, Path], None]] = {
-    "results.nc": save_dataset,
-    "results.csv": _save_table,
-    "win_rates.png": lambda results, path: save_figure(draw_results(results), path),
-}
+    ).conduct(compute, out)
 
 
 def _parse_variation(vary: Variation) -> tuple[str, list[Any]]:

@@ -5,19 +5,19 @@ from __future__ import annotations
 import hashlib
 import shlex
 import threading
-from collections.abc import Hashable, Sequence, Sized
+from collections.abc import Hashable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, fields, replace
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import combinations
 from numbers import Real
 from os import PathLike
-from typing import Any, TypedDict
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
 from agents.chase.referee import Match, new_match
 from experiments.chase.entrants import Entrant
+from experiments.runner.hosting import check_keywords
 from model.chase.game import AGENT, PREDATOR, PREY, Arena, new_arena
 from model.chase.ring import check_ring, ring_with_chords
 from model.chase.rules import MAX_NODES, Rules
@@ -74,34 +74,27 @@ class Scenario:
     positions: tuple[int, ...] | None = None  # the agent's, the prey's and the predator's, in every game
 
     @classmethod
-    def of(cls, *, graph: Any = None, **options: Any) -> Scenario:
+    def of(cls, **world: Unpack[ScenarioOptions]) -> Scenario:
         """From keywords named as the command's options are. None means the default."""
+        check_keywords(world, ScenarioOptions)
+        options: dict[str, Any] = dict(world)
         reading = {name: value for name in _READING if (value := options.pop(name, None))}
         if reading.get("one_way", "ignore") != "ignore":
             raise InputError("in the chase every edge goes both ways; expected `one_way='ignore'`")
-        if graph is None:
-            return cls().but(**options)
+        if (graph := options.pop("graph", None)) is None:
+            return cls().but(options)
         file = str(graph) if isinstance(graph, str | PathLike) else None
-        own = read_graph(graph, **reading)
+        own, source = read_graph(graph, **reading), file or "the graph"
         if own.roads.length is not None or own.roads.one_way.any():
             ignored = "`ignore_lengths=True`" if own.roads.length is not None else "`one_way='ignore'`"
-            raise InputError(
-                f"{file or 'the graph'}: in the chase every edge is one step, either way; pass {ignored}"
-            )
+            raise InputError(f"{source}: in the chase every edge is one step, either way; pass {ignored}")
         if len(own) > MAX_NODES:
-            raise InputError(
-                f"{file or 'the graph'} has {len(own):,} nodes; the chase's limit is {MAX_NODES:,}"
-            )
-        own.require_connected(file or "the graph")
-        return cls(own_graph=own, graph_file=file, reading=reading, nodes=len(own)).but(**options)
+            raise InputError(f"{source} has {len(own):,} nodes; the chase's limit is {MAX_NODES:,}")
+        own.require_connected(source)
+        return cls(own_graph=own, graph_file=file, reading=reading, nodes=len(own)).but(options)
 
-    def but(self, **options: Any) -> Scenario:
-        if unknown := options.keys() - {*_RULES, *_RING, "seed"}:
-            meant = get_close_matches(min(unknown), ScenarioOptions.__annotations__, 1)
-            raise InputError(
-                f"unknown option {min(unknown)}" + (f"; did you mean {meant[0]}?" if meant else "")
-            )
-        given = {name: _plain(value) for name, value in options.items() if value is not None}
+    def but(self, changes: Mapping[str, Any]) -> Scenario:
+        given = {name: _plain(value) for name, value in changes.items() if value is not None}
         if self.own_graph and (clash := given.keys() & set(_RING)):
             raise InputError(f"{_flag(min(clash))} shapes generated graphs, so it cannot go with --graph")
         rules = replace(self.rules, **{name: given.pop(name) for name in _RULES if name in given})
@@ -109,14 +102,9 @@ class Scenario:
         check_count("--seed", changed.seed, 0)
         if not self.own_graph:
             check_ring(changed.nodes, changed.reach, changed.max_degree)
-        changed._check_model()
+        rules.motions(changed.graph(0))  # a bad motion or sensor is refused now, before any work
+        rules.true_sensor(changed.graph(0))
         return changed
-
-    def _check_model(self) -> None:
-        """Refuse a bad motion or sensor now, before any work."""
-        graph = self.graph(0)
-        self.rules.motions(graph)
-        self.rules.true_sensor(graph)
 
     def starting_on(self, positions: str | Sequence[Hashable]) -> Scenario:
         """With the agent, the prey and the predator on these nodes."""
@@ -184,9 +172,9 @@ class Scenario:
         names = [name for name in _RULES if not isinstance(getattr(self.rules, name), _PLAIN | PathLike)]
         return names + ["graph"] * bool(self.own_graph and not self.graph_file)
 
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self, **changes: object) -> dict[str, Any]:
         """The options, with digests that change when the user's own graph, motions or sensor do."""
-        return self.options() | self._digests
+        return self.options() | self._digests | changes
 
     @cached_property
     def _digests(self) -> dict[str, str]:
@@ -203,14 +191,8 @@ class Scenario:
 
     def replay(self, entrant: Entrant, graph_index: int, game: int) -> str:
         """The command that plays one game again or, if the agent or an option has no file, the call."""
-        defaults = Scenario().options()
-        options = {
-            "agent": entrant.name,
-            "hidden": entrant.hidden,
-            "graph_index": graph_index,
-            "game": game,
-            "seed": self.seed,
-        }
+        options = {"agent": entrant.name, "hidden": entrant.hidden, "graph_index": graph_index, "game": game}
+        defaults = Scenario().options() | {"seed": None}
         options |= {name: value for name, value in self.options().items() if value != defaults.get(name)}
         objects = {"agent": entrant.name} if entrant.plugin and entrant.plugin.given else {}
         objects |= {name: name for name in self._objects()}

@@ -11,7 +11,8 @@ from agents.chase.bellman import EQUALLY_SURE
 from experiments.chase.entrants import Agents, parse_entrants
 from experiments.chase.scenario import Scenario, ScenarioOptions
 from experiments.output.protection import writes_files
-from experiments.output.storage import check_writable, save_dataset, stamp
+from experiments.output.results import Outputs
+from experiments.output.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.watchdog import PATIENCE
 from inference.tensors import node_index
@@ -39,9 +40,7 @@ def solve(
     scenario = Scenario.of(**world)
     solver.check_size(scenario.nodes, scenario.nodes, scenario.nodes)
     graph, rules = scenario.graph(graph_index), scenario.rules_for("none")
-    if out is not None:
-        check_writable(out, ".nc")
-    arena = scenario.arena(graph, "none")
+    outputs, arena = Outputs(out), scenario.arena(graph, "none")
     solution, starts, labels = solver.solve(arena), start_distribution(arena), node_coordinate(graph.labels)
     moves = labels[solver.best_moves(arena, solution)]
     wins, endless, rounds = _outlook(solution, "before")
@@ -56,7 +55,7 @@ def solve(
     move_wins, _, later_rounds = _outlook(solution, "after")
     later_rounds += 1
     state, step = ("agent", "prey", "predator"), ("to", "prey", "predator")
-    parameters = scenario.parameters() | {"distraction": rules.predator_distraction, "rounds": None}
+    parameters = scenario.parameters(distraction=rules.predator_distraction, rounds=None)
     values = xr.Dataset(
         {
             "win_probability": (state, wins),
@@ -69,9 +68,7 @@ def solve(
         _state_coordinates(arena, graph),
         stamp("chase-values", **summary, graph_index=graph_index, **parameters),
     )
-    if out is not None:
-        save_dataset(values, out)
-    return values
+    return outputs.save(values)
 
 
 def _outlook(solution: solver.Solution, moment: str) -> tuple[Floats, Floats, Floats]:
@@ -123,12 +120,9 @@ def exact(
     for entrant, answer in zip(entrants, answers, strict=True):
         _remark(f"for agent {entrant.name}", *answer[1:])
     return xr.Dataset(
-        {
-            name: ("agent", column)
-            for name, column in zip(Absorption._fields, np.array(answers).T, strict=True)
-        },
+        {name: ("agent", [getattr(answer, name) for answer in answers]) for name in Absorption._fields},
         {"agent": [entrant.name for entrant in entrants]},
-        stamp("chase-exact", graph_index=graph_index, **scenario.parameters() | {"rounds": None}),
+        stamp("chase-exact", graph_index=graph_index, **scenario.parameters(rounds=None)),
     )
 
 

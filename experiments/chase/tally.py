@@ -70,12 +70,8 @@ class Experiment:
         outcomes = [np.bincount(games[:, 0], minlength=3) for games in results]
         counts, won = np.hstack([outcomes, np.einsum("egc->ec", results)[:, 1:]]), results[:, :, 0] == WIN
         only_won = [[int(np.sum(won[a] > won[b])), int(np.sum(won[b] > won[a]))] for a, b in self.pairs]
-        return [
-            counts.tolist(),
-            only_won,
-            results[:, :, :2].ravel().tolist() if self.per_game else [],
-            stopped,
-        ]
+        each_game = results[:, :, :2].ravel().tolist() if self.per_game else []
+        return [counts.tolist(), only_won, each_game, stopped]
 
     def add_up(self, played: Iterator[tuple[Task, list[Any]]]) -> Tally:
         shape = len(self.scenarios), self.graphs, len(self.entrants)
@@ -99,11 +95,8 @@ class Experiment:
         """A worker keeps its players for more games on the same graph, since the planner is slow to seat."""
         kept = self._kept
         if getattr(kept, "place", None) != (scenario, graph):
-            kept.place, kept.graph, kept.players = (
-                (scenario, graph),
-                self.scenarios[scenario].graph(graph),
-                {},
-            )
+            kept.graph = self.scenarios[scenario].graph(graph)
+            kept.place, kept.players = (scenario, graph), {}
         for index, entrant in enumerate(self.entrants):
             player = kept.players.get(index) or seat(entrant, self.scenarios[scenario], kept.graph, graph)
             if len(self.firsts) > 1:

@@ -1,10 +1,12 @@
 """The `pursuit capture` commands."""
 
 import os
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Exit, Option
 
 from experiments import capture
 from experiments.cli.console import (
@@ -17,46 +19,39 @@ from experiments.cli.console import (
     own_code,
     print_json,
     print_table,
+    seeded,
     taking,
-    users_output_aside,
 )
+from experiments.output.tables import ReportTable, records
 from model.errors import InputError
 
 app = new_app("Pacman capture the flag.")
 
 _TEAM_HELP = "A team's name, file.py:Class, or a contest's myTeam.py; with any +key=value."
-TeamName = Annotated[str, typer.Option(metavar="TEAM", help=_TEAM_HELP)]
+TeamName = Annotated[str, Option(metavar="TEAM", help=_TEAM_HELP)]
 Layout = Annotated[
     str,
-    typer.Option(metavar="FILE|random:SEED", help="A .lay file, a generated maze, or a fixed maze's name."),
+    Option(metavar="FILE|random:SEED", help="A .lay file, a generated maze, or a fixed maze's name."),
 ]
-Rules = Annotated[
-    str, typer.Option(metavar="fixed|berkeley", help="berkeley keeps that engine's two quirks.")
-]
+Rules = Annotated[str, Option(metavar="fixed|berkeley", help="berkeley keeps that engine's two quirks.")]
 
 
 def _rules(
     rules: Rules = "fixed",
-    moves: Annotated[int, typer.Option(help="The move limit, for all four agents together.")] = 1200,
-    time_limits: Annotated[
-        bool, typer.Option("--time-limits", help="Forfeit by the contest's clock.")
-    ] = False,
+    moves: Annotated[int, Option(help="The move limit, for all four agents together.")] = 1200,
+    time_limits: Annotated[bool, Option("--time-limits", help="Forfeit by the contest's clock.")] = False,
 ) -> None:
     """The terms of a game."""
 
 
-def _seed(seed: Seed = 0) -> None:
-    """For every command that plays."""
-
-
 @app.command()
-@taking(_rules, _seed, own_code)
+@taking(_rules, seeded, own_code)
 def play(
     red: TeamName = "baseline",
     blue: TeamName = "baseline",
     layout: Layout = "random:0",
-    games: Annotated[int, typer.Option(help="How many games to play.")] = 1,
-    out: Annotated[Path | None, typer.Option(metavar="game.nc", help="Record the first game here.")] = None,
+    games: Annotated[int, Option(help="How many games to play.")] = 1,
+    out: Annotated[Path | None, Option(metavar="game.nc", help="Record the first game here.")] = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
     **options: Any,
@@ -81,7 +76,7 @@ def play(
 
 @app.command()
 def verify(
-    traces: Annotated[list[Path], typer.Argument(metavar="TRACE...", help="Games as .json or .json.gz.")],
+    traces: Annotated[list[Path], Argument(metavar="TRACE...", help="Games as .json or .json.gz.")],
     rules: Rules = "berkeley",
     as_json: Json = False,
 ) -> None:
@@ -95,29 +90,28 @@ def verify(
             break
     if as_json:
         print_json({"agree": not verdicts[-1].difference, "traces": [vars(verdict) for verdict in verdicts]})
-    raise typer.Exit(1 if verdicts[-1].difference else 0)
+    raise Exit(1 if verdicts[-1].difference else 0)
 
 
 @app.command()
-@taking(_rules, _seed, own_code, many_tasks)
+@taking(_rules, seeded, own_code, many_tasks)
 def tournament(
     teams: Annotated[
         str,
-        typer.Option(metavar="LIST", help="Teams, folders of team files or all, with commas between them."),
+        Option(metavar="LIST", help="Teams, folders of team files or all, with commas between them."),
     ],
-    more_layouts: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="LAYOUT")] = None,
+    more_layouts: Annotated[list[str] | None, Argument(hidden=True, metavar="LAYOUT")] = None,
     layouts: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="N|FILE...", help="Any of: a count of random mazes, layouts, fixed.", show_default="100"
         ),
     ] = None,
-    games: Annotated[int, typer.Option(help="For each pair on each maze, changing colours.")] = 2,
+    games: Annotated[int, Option(help="For each pair on each maze, changing colours.")] = 2,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Play a round robin, and rate the teams."""
-    from experiments.capture.standings import summarise
     from experiments.cli.capture_tables import print_standings
 
     if more_layouts and not layouts:
@@ -126,66 +120,52 @@ def tournament(
         )
     words = [*(layouts or ["100"]), *(more_layouts or [])]
     mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
-    summary = summarise(capture.tournament(teams, mazes, games=games, **options))
-    if as_json:
-        print_json(summary)
-    else:
-        print_standings(**summary)
+    print_standings(capture.tournament(teams, mazes, games=games, **options), as_json)
 
 
 @app.command()
-@taking(_seed, own_code)
+@taking(seeded, own_code)
 def train(
-    out: Annotated[Path, typer.Option(metavar="weights.json", help="The curve is drawn beside it.")],
-    alpha: Annotated[float, typer.Option(help="The learning rate.")] = 0.05,
-    gamma: Annotated[float, typer.Option(help="The discount.")] = 0.6,
-    epsilon: Annotated[float, typer.Option(help="The share of moves made at random.")] = 0.05,
+    out: Annotated[Path, Option(metavar="weights.json", help="The curve is drawn beside it.")],
+    alpha: Annotated[float, Option(help="The learning rate.")] = 0.05,
+    gamma: Annotated[float, Option(help="The discount.")] = 0.6,
+    epsilon: Annotated[float, Option(help="The share of moves made at random.")] = 0.05,
     opponent: TeamName = "baseline",
-    init: Annotated[
-        Path | None, typer.Option(metavar="weights.json", help="Start from these, not zero.")
-    ] = None,
-    games: Annotated[int, typer.Option(help="Training games, each on a new maze.")] = 200,
-    test_mazes: Annotated[int, typer.Option(help="Unseen mazes behind each point of the curve.")] = 10,
+    init: Annotated[Path | None, Option(metavar="weights.json", help="Start from these, not zero.")] = None,
+    games: Annotated[int, Option(help="Training games, each on a new maze.")] = 200,
+    test_mazes: Annotated[int, Option(help="Unseen mazes behind each point of the curve.")] = 10,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Learn the Q-learning attacker's weights by play."""
+    from experiments.capture.tables import curve_table
     from experiments.capture.training import curve_path, summarise_training
 
-    options |= {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
-    result = capture.train(
-        games=games, opponent=opponent, init=init, test_mazes=test_mazes, out=out, **options
-    )
+    options |= {"alpha": alpha, "gamma": gamma, "epsilon": epsilon, "test_mazes": test_mazes}
+    result = capture.train(games=games, opponent=opponent, init=init, out=out, **options)
     if as_json:
         print_json(summarise_training(result))
         return
-    points = zip(*(result[key].values for key in ("played", "win_rate", "mean_score")), strict=True)
-    rows = [(played, f"{won:.0%}", f"{score:+.1f}") for played, won, score in points]
-    print_table(("training games", "tests won", "mean score"), rows, text_columns=0)
+    print_table(*curve_table(result))
     print(f"wrote {out} and {curve_path(out)}; play them as qlearning+weights={out}")
 
 
 @app.command()
-@taking(_seed, own_code)
+@taking(seeded, own_code)
 def trackers(
     team: TeamName = "hybrid",
     opponent: TeamName = "random",
-    games: Annotated[int, typer.Option(help="How many games, each on a new maze.")] = 100,
-    particles: Annotated[int, typer.Option(help="For each opponent.")] = 300,
-    out: Annotated[Path | None, typer.Option(metavar="figure.png", help="Draw the results.")] = None,
+    games: Annotated[int, Option(help="How many games, each on a new maze.")] = 100,
+    particles: Annotated[int, Option(help="For each opponent.")] = 300,
+    out: Annotated[Path | None, Option(metavar="figure.png", help="Draw the results.")] = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Compare the trackers' errors, and check the exact one's calibration."""
+    options |= {"out": out, "scheduler": scheduler}
     study = capture.compare_trackers(
-        team=team,
-        opponent=opponent,
-        games=games,
-        particles=particles,
-        out=out,
-        scheduler=scheduler,
-        **options,
+        team=team, opponent=opponent, games=games, particles=particles, **options
     )
     if as_json:
         print_json({name: variable.values for name, variable in study.variables.items()})
@@ -198,18 +178,16 @@ def trackers(
     ]
     print_table(("moves unseen, from", "exact error", "particle error", "exact lost", "particle lost"), rows)
     print()
-    claims = zip(*(study[key].values for key in ("claimed", "observed", "cells")), strict=True)
-    print_table(
-        ("probability given", "share right", "cells"),
-        [(f"{p:.4f}", f"{q:.4f}", n) for p, q, n in claims if n],
-    )
+    claims = [row for row in records(study[["claimed", "observed", "cells"]]) if row["cells"]]
+    columns = {"probability given": "{claimed:.4f}", "share right": "{observed:.4f}", "cells": "{cells}"}
+    print_table(*ReportTable.of(claims, columns))
 
 
 @app.command()
-@taking(_rules, _seed, own_code)
+@taking(_rules, seeded, own_code)
 def values(
-    move: Annotated[int, typer.Option(help="Look at its first turn once this many moves have been made.")],
-    out: Annotated[Path, typer.Option(metavar="figure.png", help="The picture.")],
+    move: Annotated[int, Option(help="Look at its first turn once this many moves have been made.")],
+    out: Annotated[Path, Option(metavar="figure.png", help="The picture.")],
     red: TeamName = "hybrid",
     blue: TeamName = "baseline",
     layout: Layout = "random:0",
@@ -226,26 +204,24 @@ def values(
 
 @app.command()
 def export(
-    team: Annotated[str, typer.Argument(help=_TEAM_HELP)],
-    engine: Annotated[
-        str, typer.Option(metavar="berkeley|upf", help="Whose contest it is for.")
-    ] = "berkeley",
+    team: Annotated[str, Argument(help=_TEAM_HELP)],
+    engine: Annotated[str, Option(metavar="berkeley|upf", help="Whose contest it is for.")] = "berkeley",
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE.py", help="The file to write.", show_default="myTeam.py, or my_team.py"),
+        Option(metavar="FILE.py", help="The file to write.", show_default="myTeam.py, or my_team.py"),
     ] = None,
     rules: Annotated[
-        str | None, typer.Option(metavar="fixed|berkeley", help="The rules.", show_default="the engine's")
+        str | None, Option(metavar="fixed|berkeley", help="The rules.", show_default="the engine's")
     ] = None,
     seed: Seed = 0,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", "--force", help="Replace a file that is not an export.")
+        bool, Option("--overwrite", "--force", help="Replace a file that is not an export.")
     ] = False,
     as_json: Json = False,
 ) -> None:
     """Write a team file that plays in the contest engine of UC Berkeley or UPF."""
-    with users_output_aside():
-        path = capture.export(team, out, engine=engine, rules=rules, seed=seed, force=overwrite)
+    with redirect_stdout(sys.stderr):  # what a user's team prints
+        path = capture.export(team, out, engine=engine, rules=rules, seed=seed, overwrite=overwrite)
     if as_json:
         print_json({"team": team, "out": str(path)})
     else:

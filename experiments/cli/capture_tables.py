@@ -2,42 +2,24 @@
 
 import shlex
 from collections import defaultdict
-from typing import Any
 
-from experiments.cli.console import print_table
+import xarray as xr
+
+from experiments.capture.tables import game_rows, pair_rows, rating_rows, standings_tables
+from experiments.cli.console import print_json, print_table
+from experiments.output.tables import Records
 from experiments.runner.intervals import coverage
 
-Records = list[dict[str, Any]]
 
-
-def print_standings(ratings: Records, pairs: Records, games: Records) -> None:
-    place = {record["team"]: index for index, record in enumerate(ratings)}
-    counts = ("wins", "ties", "losses")
-    rows = [
-        (
-            pair["team"],
-            pair["opponent"],
-            *(pair[key] for key in counts),
-            f"{pair['win_rate']:.1%}",
-            "{:.1%} to {:.1%}".format(*pair["interval"]),
-            f"{pair['mean_score']:+.1f}",
-        )
-        for pair in pairs
-        if place[pair["team"]] < place[pair["opponent"]]
-    ]
-    print_table(("team", "opponent", *counts, "won", "95% interval", "mean score"), rows, text_columns=2)
-    print()
-    rows = [
-        (
-            team["team"],
-            f"{team['rating']:.0f}",
-            "{:.0f} to {:.0f}".format(*team["interval"]),
-            *(team[key] for key in (*counts, "forfeits")),
-        )
-        for team in ratings
-    ]
-    print_table(("team", "Elo", "95% interval", *counts, "forfeits"), rows)
-    print(f"\n{coverage(len({game['layout'] for game in games}), 'maze')}")
+def print_standings(results: xr.Dataset, as_json: bool) -> None:
+    games = game_rows(results)
+    if as_json:
+        print_json({"ratings": rating_rows(results), "pairs": pair_rows(results), "games": games})
+        return
+    for table in reversed(standings_tables(results)):
+        print_table(*table)
+        print()
+    print(coverage(len({game["layout"] for game in games}), "maze"))
     _print_forfeits(games)
 
 

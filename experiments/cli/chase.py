@@ -7,15 +7,9 @@ from typer import Option
 
 from experiments import chase
 from experiments.cli.chase_options import AgentList, GraphIndex, HiddenList, many_games, world
-from experiments.cli.console import (
-    Json,
-    many_tasks,
-    new_app,
-    own_code,
-    print_json,
-    print_table,
-    taking,
-)
+from experiments.cli.console import Json, many_tasks, new_app, own_code, print_json, print_table, taking
+from experiments.output.results import Outputs
+from experiments.output.tables import ReportTable, records
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
 
@@ -23,8 +17,7 @@ app = new_app("Hunt a prey on a graph while a predator hunts you.")
 def _report(experiment: Any, as_json: bool, **options: Any) -> None:
     from experiments.cli.chase_tables import report_results
 
-    results = experiment(**options)
-    report_results(results, options["out"], as_json)
+    report_results(experiment(**options), options["out"], as_json)
 
 
 @app.command()
@@ -54,23 +47,14 @@ def play(
 ) -> None:
     """Play one game, and show what the agent believed."""
     from experiments.cli.chase_tables import report_game
-    from experiments.output.figures import save_figure
-    from experiments.output.storage import check_writable
 
-    if out is not None:
-        check_writable(check_writable(out, ".nc").with_suffix(".png"))
+    outputs = Outputs(out, out and out.parent / f"{out.stem}.png", chase.draw_game)
     record = chase.play(
-        agent, hidden=hidden, graph_index=graph_index, game=game, positions=positions, out=out, **options
+        agent, hidden=hidden, graph_index=graph_index, game=game, positions=positions, **options
     )
-    if out is not None:
-        save_figure(chase.draw_game(record), out.with_suffix(".png"))
-    report_game(record, as_json)
+    report_game(outputs.save(record), as_json)
     if not as_json:
-        print(
-            f"Wrote {out}, {out.with_suffix('.png')}"
-            if out
-            else "Add --out game.nc for its beliefs and heat map."
-        )
+        print(f"Wrote {out}, {outputs.picture}" if out else "Add --out game.nc for its beliefs and heat map.")
 
 
 @app.command()
@@ -125,11 +109,9 @@ def solve(
 @taking(own_code, world)
 def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False, **options: Any) -> None:
     """Compute, without sampling, the results of memoryless agents that see everything."""
-    table = chase.exact(agents, graph_index=graph_index, **options).to_dataframe().reset_index()
+    rows = records(chase.exact(agents, graph_index=graph_index, **options))
     if as_json:
-        print_json({"results": table.to_dict("records")})
+        print_json({"results": rows})
         return
-    rows = [
-        (row.agent, f"{row.win_probability:.6f}", f"{row.expected_rounds:.4f}") for row in table.itertuples()
-    ]
-    print_table(["agent", "win probability", "expected rounds"], rows)
+    columns = {"win probability": "{win_probability:.6f}", "expected rounds": "{expected_rounds:.4f}"}
+    print_table(*ReportTable.of(rows, {"agent": "{agent}"} | columns))

@@ -1,13 +1,12 @@
 """The groups of options that several chase commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from experiments.cli.console import Seed
-from experiments.cli.graph_options import GraphFormat
-from experiments.cli.model_options import probability_or_file
+from experiments.cli.model_options import FalseNegative, FalsePositive, GraphFormat, IgnoreLengths
 
 AgentList = Annotated[str, Option(metavar="LIST", help="From 1 to 8 (or ranges), planner and file.py:Class.")]
 HiddenList = Annotated[
@@ -22,9 +21,7 @@ GraphIndex = Annotated[int, Option(help="Which of the seed's generated graphs, f
 def world(
     graph: Annotated[Path | None, Option(metavar="FILE", help="Play on this one graph.")] = None,
     graph_format: GraphFormat = None,
-    ignore_lengths: Annotated[
-        bool, Option("--ignore-lengths", help="Play on a map with lengths, at one edge a round.")
-    ] = False,
+    ignore_lengths: IgnoreLengths = False,
     one_way: Annotated[
         str | None, Option(metavar="ignore", help="Play on a map with one-way roads, in both directions.")
     ] = None,
@@ -48,17 +45,8 @@ def world(
         str, Option(metavar="known|hidden", help="Whether the agent is told where a hidden predator starts.")
     ] = "known",
     range: Annotated[int, Option(metavar="EDGES", help="A survey covers every node this near.")] = 0,
-    false_negative: Annotated[
-        Any,
-        Option(
-            metavar="P|FILE",
-            parser=probability_or_file,
-            help="How often the drone misses an animal. A file has the columns node,false_negative.",
-        ),
-    ] = 0.0,
-    false_positive: Annotated[
-        float, Option(metavar="P", help="How often it reports one that is not there.")
-    ] = 0.0,
+    false_negative: FalseNegative = 0.0,
+    false_positive: FalsePositive = 0.0,
     assume_perfect_drone: Annotated[
         bool, Option("--assume-perfect-drone", help="Agents ignore the drone's defect.")
     ] = False,

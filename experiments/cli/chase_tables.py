@@ -2,68 +2,37 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import xarray as xr
 
 from experiments.chase.entrants import CLASSICS, PLANNER
 from experiments.chase.pictures import describe_game, describe_run
-from experiments.chase.results import comparison_rows, result_rows
 from experiments.chase.running import FILES
+from experiments.chase.tables import comparison_rows, key_columns, result_rows, results_table
 from experiments.cli.console import print_json, print_table
+from experiments.output.tables import ReportTable
 from experiments.runner.intervals import coverage
 
 _MOST_ROUNDS_SHOWN = 60
 
 
 def report_results(results: xr.Dataset, out: Path | None, as_json: bool) -> None:
-    rows, comparisons = result_rows(results), comparison_rows(results)
     if as_json:
-        stopped = json.loads(results.attrs.get("stopped", "{}"))
+        rows = {"results": result_rows(results), "comparisons": comparison_rows(results)}
         print_json(
-            {"results": rows, "comparisons": comparisons, "stopped": stopped, "parameters": results.attrs}
+            rows | {"stopped": json.loads(results.attrs.get("stopped", "{}")), "parameters": results.attrs}
         )
         return
-    keys = [*filter(None, [results.attrs.get("varied")]), "agent", "hidden"]
-    print_table(
-        [*keys, "won, %", "95% interval", "lost", "timeouts", "rounds", "prey\nknown", "predator\nknown"],
-        ([*(row[key] for key in keys), *_figures(row)] for row in rows),
-        title=describe_run(results),
-        text_columns=len(keys),
-    )
-    if theirs := [row for row in comparisons if row["agent"] not in (*CLASSICS, PLANNER)]:
-        print_table(
-            [*keys, "against", "points", "95% interval"],
-            (
-                [
-                    *(row[key] for key in keys),
-                    row["rival"],
-                    f"{100 * row['difference']:+.2f}",
-                    _span(row, "+"),
-                ]
-                for row in theirs
-            ),
-            title="\nDifference in win rate, on the same games",
-            text_columns=len(keys) + 1,
-        )
+    print_table(*results_table(results), title=describe_run(results))
+    points = comparison_rows(100 * results[["difference", "difference_interval"]])
+    if theirs := [row for row in points if row["agent"] not in (*CLASSICS, PLANNER)]:
+        keys = key_columns(results) | {"against": "{rival}"}
+        gap = {"points": "{difference:+.2f}", "95% interval": "{interval[0]:+.2f} to {interval[1]:+.2f}"}
+        table = ReportTable.of(theirs, keys | gap, len(keys))
+        print_table(*table, title="\nDifference in win rate, on the same games")
     print(f"\n{coverage(results.sizes['graph'], 'graph')}")
     if out is not None:
         print(f"\nWrote {', '.join(str(out / name) for name in FILES)}")
-
-
-def _figures(row: dict[str, Any]) -> list[str]:
-    counts = [f"{row['losses']:,}", f"{row['timeouts']:,}", f"{row['mean_rounds']:.1f}"]
-    return [
-        f"{100 * row['win_rate']:.2f}",
-        _span(row),
-        *counts,
-        f"{row['prey_known']:.0%}",
-        f"{row['predator_known']:.0%}",
-    ]
-
-
-def _span(row: dict[str, Any], sign: str = "") -> str:
-    return " to ".join(f"{100 * bound:{sign}.2f}" for bound in row["interval"])
 
 
 def report_game(game: xr.Dataset, as_json: bool) -> None:
@@ -80,11 +49,8 @@ def report_game(game: xr.Dataset, as_json: bool) -> None:
         )
         return
     place = {label: index for index, label in enumerate(game["node"].values.tolist())}
-    belief, found, targets = (
-        game["belief"].sel(phase="survey").values,
-        game["found"].values,
-        ("prey", "predator"),
-    )
+    belief, found = game["belief"].sel(phase="survey").values, game["found"].values
+    targets = game["target"].values.tolist()
     rows = []
     for index in range(max(0, len(moves) - _MOST_ROUNDS_SHOWN), len(moves)):
         seen = " and ".join(target for target, hit in zip(targets, found[:, index], strict=True) if hit)

@@ -12,30 +12,35 @@ import shlex
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
+from typer import Option
 
 from experiments.output.protection import OUTPUTS, writes_files
 from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
 
+Number = TypeVar("Number")
 Command = Callable[..., None]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
-Seed = Annotated[int, typer.Option(help="Fixes the result, whatever the number of workers.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
+Seed = Annotated[int, Option(help="Fixes the result, whatever the number of workers.")]
 Workers = Annotated[
     int | None,
-    typer.Option(help="Cores to use. With 1, your own code runs in this process.", show_default="all"),
+    Option(help="Cores to use. With 1, your own code runs in this process.", show_default="all"),
 ]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace a file that pursuit did not write, or a different run.")
+    bool, Option("--overwrite", help="Replace a file that pursuit did not write, or a different run.")
 ]
 Patience = Annotated[
-    float, typer.Option(metavar="SECONDS", help="Stop your own code when one call to it takes this long.")
+    float, Option(metavar="SECONDS", help="Stop your own code when one call to it takes this long.")
 ]
+
+
+def seeded(seed: Seed = 0) -> None:
+    """A group of one option, for `taking`."""
 
 
 def own_code(patience: Patience = PATIENCE, workers: Workers = None) -> None:
@@ -44,10 +49,8 @@ def own_code(patience: Patience = PATIENCE, workers: Workers = None) -> None:
 
 def many_tasks(
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write the results here, and resume from here.")
+        Path | None, Option(metavar="DIR", help="Write the results here, and resume from here.")
     ] = None,
-    overwrite: Overwrite = False,
-    workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Where a long run's tasks and results go: a group of options for `taking`."""
@@ -129,9 +132,11 @@ def with_flags(message: str) -> str:
     return re.sub(r"`([a-z_]+)=([^`]*)`", flag, message)
 
 
-def users_output_aside() -> AbstractContextManager[Any]:
-    """Inside this, what a user's code prints goes to standard error, and stays out of our tables and JSON."""
-    return redirect_stdout(sys.stderr)
+def read_numbers(text: str, kind: Callable[[str], Number], complaint: str) -> list[Number]:
+    try:
+        return [kind(word) for word in re.split(r"\s*,\s*|\s+", text.strip())]
+    except ValueError:
+        raise InputError(f"{complaint}, not {text!r}") from None
 
 
 def note(message: str) -> None:
@@ -155,7 +160,7 @@ def _plain(value: Any) -> Any:
 
 
 def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "", text_columns: int = 1
+    header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1, *, title: str = ""
 ) -> None:
     """Print a table whose first columns are text and whose others are numbers. No cell is read as markup."""
     from rich import box

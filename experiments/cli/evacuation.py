@@ -1,35 +1,20 @@
 """The `pursuit evacuate` commands."""
 
-import re
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-import typer
-from typer import Option
+from typer import Argument, Option
 
 from experiments import evacuation
-from experiments.cli.console import (
-    Json,
-    Seed,
-    many_tasks,
-    new_app,
-    note,
-    own_code,
-    print_json,
-    print_table,
-    taking,
-)
+from experiments.cli.console import Json, many_tasks, new_app, own_code, read_numbers, seeded, taking
 from experiments.output.storage import save_text
-from model.errors import InputError
-
-Number = TypeVar("Number")
 
 app = new_app("Bring people to shelter before the hurricane.")
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A scenario file.")]
+File = Annotated[Path, Argument(metavar="FILE", help="A scenario file.")]
 Show = Annotated[bool, Option("--show", help="Show the world after every step.")]
 MaxSteps = Annotated[int, Option(help="Stop after this many actions.")]
 Vertices = Annotated[int, Option(help="Of a generated map.")]
@@ -39,7 +24,6 @@ Shelters = Annotated[int, Option(help="Vertices with a shelter.")]
 
 def _world(
     k: Annotated[float, Option("--k", help="A road of weight w takes w·(1 + K·people on board).")] = 0,
-    seed: Seed = 0,
 ) -> None:
     """For every command that plays."""
 
@@ -51,8 +35,10 @@ def _agents(
         int | None,
         Option(help="Expansions in a search of astar or greedy-search.", show_default="by the size"),
     ] = None,
+    memory: Annotated[int, Option(metavar="MIB", help="For the nodes of one search.")] = 1024,
+    max_steps: MaxSteps = 100_000,
 ) -> None:
-    """The built-in agents' options."""
+    """What `run` and `compare` share."""
 
 
 def _files(
@@ -65,7 +51,7 @@ def _files(
 
 
 @app.command()
-@taking(_world, _agents, own_code, _files)
+@taking(_world, seeded, _agents, own_code, _files)
 def run(
     file: File,
     agent: Annotated[
@@ -76,27 +62,18 @@ def run(
         ),
     ],
     f: Annotated[float, Option("--f", help="The weight in P = f·saved + expansions.")] = -100,
-    memory: Annotated[int, Option(metavar="MIB", help="For the nodes of one search.")] = 1024,
-    max_steps: MaxSteps = 100_000,
     show: Show = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Run one or more agents on a scenario."""
-    from experiments.cli.evacuation_tables import caveat, print_run
+    from experiments.cli.evacuation_tables import print_run
 
-    options |= {"max_steps": max_steps, "show": _viewer(show, as_json)}
-    result = evacuation.run(file, agent, f=f, memory=memory, **options)
-    if as_json:
-        print_json(result.summary())
-    else:
-        print_run(result)
-    for unproved in (each for each in result.agents if each.optimal is False):
-        (note if as_json else print)(caveat(unproved))
+    print_run(evacuation.run(file, agent, f=f, show=_viewer(show, as_json), **options), as_json)
 
 
 @app.command()
-@taking(_world, _files)
+@taking(_world, seeded, _files)
 def game(
     file: File,
     mode: Annotated[str, Option(metavar="adversarial|semi|cooperative", help="What each vehicle maximises.")],
@@ -116,21 +93,15 @@ def game(
     """Play a game between two vehicles."""
     from experiments.cli.evacuation_tables import print_game
 
-    pair = _numbers(starts, int, "--starts: expected two vertices, such as 2,1")
+    pair = read_numbers(starts, int, "--starts: expected two vertices, such as 2,1")
     options |= {"max_steps": max_steps, "show": _viewer(show, as_json)}
-    result = evacuation.game(file, mode, pair, depth=depth, human=human, budget=budget, **options)
-    if as_json:
-        print_json(result.summary())
-    else:
-        print_game(result)
+    print_game(evacuation.game(file, mode, pair, depth=depth, human=human, budget=budget, **options), as_json)
 
 
 @app.command()
-@taking(_world, _agents, own_code, many_tasks)
+@taking(_world, seeded, _agents, own_code, many_tasks)
 def compare(
-    files: Annotated[
-        list[Path] | None, typer.Argument(help="Scenario files.", show_default="generated")
-    ] = None,
+    files: Annotated[list[Path] | None, Argument(help="Scenario files.", show_default="generated")] = None,
     agents: Annotated[
         str, Option(metavar="LIST", help="Each runs alone.")
     ] = "greedy,greedy-search,realtime,astar",
@@ -143,19 +114,13 @@ def compare(
     **options: Any,
 ) -> None:
     """Compare agents on people saved, expansions and P for each f."""
-    from experiments.evacuation.comparison import summarise, tabulate
+    from experiments.cli.evacuation_tables import print_comparison
 
-    names = [name.strip() for name in agents.split(",") if name.strip()]
-    weights = _numbers(f, float, "--f: expected numbers, such as -1,-100,-10000")
+    weights = read_numbers(f, float, "--f: expected numbers, such as -1,-100,-10000")
     results = evacuation.compare(
-        files or scenarios, names, f=weights, size=(vertices, sites, shelters), **options
+        files or scenarios, agents, f=weights, size=(vertices, sites, shelters), **options
     )
-    if as_json:
-        print_json(summarise(results))
-        return
-    header, rows = tabulate(results)
-    title = f"Means over {results.sizes['scenario']} scenarios of {float(results.people.mean()):.1f} people."
-    print_table(header, [[name, *(f"{value:,.1f}" for value in row)] for name, *row in rows], title=title)
+    print_comparison(results, as_json)
 
 
 @app.command()
@@ -179,10 +144,3 @@ def generate(
 
 def _viewer(show: bool, as_json: bool) -> Callable[[str], None] | None:
     return partial(print, file=sys.stderr if as_json else sys.stdout) if show else None
-
-
-def _numbers(text: str, kind: Callable[[str], Number], complaint: str) -> list[Number]:
-    try:
-        return [kind(word) for word in re.split(r"\s*,\s*|\s+", text.strip())]
-    except ValueError:
-        raise InputError(f"{complaint}, not {text!r}") from None

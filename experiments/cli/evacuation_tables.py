@@ -1,20 +1,33 @@
-"""Results as people read them."""
+"""What the evacuation commands print."""
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING
 
-from experiments.cli.console import print_table
+from experiments.cli.console import note, print_json, print_table
+from experiments.evacuation.tables import mean_rows, means_table
 from model.evacuation.scenario import plain
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from experiments.evacuation.games import GameResult
     from experiments.evacuation.runs import AgentResult, Run
 
 _LONGEST_PATH = 40
 
 
-def print_run(run: Run) -> None:
+def print_run(run: Run, as_json: bool) -> None:
+    if as_json:
+        print_json(run.summary())
+    else:
+        _print_agents(run)
+    for unproved in (agent for agent in run.agents if agent.optimal is False):
+        (note if as_json else print)(_caveat(unproved))
+
+
+def _print_agents(run: Run) -> None:
     people = sum(run.record.world.scenario.people.values())
     when = f"; the last delivery was at time {plain(run.time)}" if run.saved else ""
     rows = [
@@ -30,7 +43,7 @@ def print_run(run: Run) -> None:
         print("This plan is proved optimal.")
 
 
-def caveat(agent: AgentResult) -> str:
+def _caveat(agent: AgentResult) -> str:
     """For an astar agent whose budget ran out."""
     bound = "" if agent.upper_bound is None else f", and no plan saves more than {agent.upper_bound}"
     return (
@@ -39,7 +52,10 @@ def caveat(agent: AgentResult) -> str:
     )
 
 
-def print_game(game: GameResult) -> None:
+def print_game(game: GameResult, as_json: bool) -> None:
+    if as_json:
+        print_json(game.summary())
+        return
     quality = "exact" if game.exact else "not exact: the search was cut off"
     print(f"Scores {game.scores[0]}-{game.scores[1]} ({quality}), after {game.expansions:,} expansions.")
     _print_paths(game.paths)
@@ -50,3 +66,15 @@ def _print_paths(paths: list[list[int]]) -> None:
         hidden = len(path) - _LONGEST_PATH
         rest = f" and {hidden:,} more (--json lists them all)" if hidden > 0 else ""
         print(f"path {number}: {' '.join(map(str, path[:_LONGEST_PATH]))}{rest}")
+
+
+def print_comparison(results: xr.Dataset, as_json: bool) -> None:
+    count, people = results.sizes["scenario"], float(results.people.mean())
+    if not as_json:
+        print_table(*means_table(results), title=f"Means over {count} scenarios of {people:.1f} people.")
+        return
+    rows = mean_rows(results)
+    for row in rows:
+        row["performance"] = {f: row.pop(f"P at f={f}") for f in map(plain, results.f.values)}
+    stopped = json.loads(results.attrs.get("stopped", "{}"))
+    print_json({"scenarios": count, "people": people, "results": rows, "stopped": stopped})

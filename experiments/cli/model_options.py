@@ -1,17 +1,12 @@
-"""The options that describe a model and its map, declared once for `track` and `search`.
-
-Use them as `@taking(model_options, map_options)`, and pass `model_keywords(options)` to the model.
-"""
+"""The options that describe a graph file, a model and its map, declared once for all commands."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
-from experiments.cli.graph_options import GraphFormat
 
-
-def probability_or_file(text: str) -> float | str:
+def _probability_or_file(text: str) -> float | str:
     try:
         return float(text)
     except ValueError:
@@ -22,6 +17,16 @@ def probability_or_file(text: str) -> float | str:
         return text
 
 
+GraphFormat = Annotated[
+    str | None,
+    Option(
+        metavar="FORMAT",
+        help="How to read the graph file: edges, adjlist (on each row, a node and its neighbours), counted, "
+        "matrix, graphml, gml, gexf, json, pajek, mtx, movingai, dimacs or konect.",
+        show_default="from the file",
+    ),
+]
+IgnoreLengths = Annotated[bool, Option("--ignore-lengths", help="Take one edge a round, however long.")]
 Target = Annotated[
     str, Option(metavar="prey|predator", help="Prey walks at random; a predator chases the observer.")
 ]
@@ -34,6 +39,14 @@ Transition = Annotated[
     ),
 ]
 Distraction = Annotated[float, Option(metavar="P", help="How often a predator steps at random.")]
+FalseNegative = Annotated[
+    Any,
+    Option(
+        metavar="P|FILE",
+        parser=_probability_or_file,
+        help="How often a survey misses the target. A file has the columns node,false_negative.",
+    ),
+]
 FalsePositive = Annotated[float, Option(metavar="P", help="How often a survey reports the target wrongly.")]
 
 
@@ -53,14 +66,7 @@ def model_options(
         float,
         Option(metavar="R", help="A survey covers R edges around it, or R metres if there are lengths."),
     ] = 0,
-    false_negative: Annotated[
-        Any,
-        Option(
-            metavar="P|FILE",
-            parser=probability_or_file,
-            help="How often a survey misses the target. A file has the columns node,false_negative.",
-        ),
-    ] = 0.0,
+    false_negative: FalseNegative = 0.0,
     false_positive: FalsePositive = 0.0,
 ) -> None:
     """How the target moves, where it starts, and what a survey reports."""
@@ -94,9 +100,7 @@ def map_options(
     length: Annotated[
         str | None, Option(metavar="COLUMN", help="The edges' lengths, in metres.", show_default="length")
     ] = None,
-    ignore_lengths: Annotated[
-        bool, Option("--ignore-lengths", help="Take one edge a round, however long.")
-    ] = False,
+    ignore_lengths: IgnoreLengths = False,
     one_way: Annotated[
         str | None, Option(metavar="follow|ignore", help="What to do about one-way roads.")
     ] = None,

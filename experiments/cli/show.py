@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from experiments import replay
 from experiments.cli.console import new_app
@@ -15,22 +15,22 @@ app = new_app("Turn a stored file into a page, a figure or a GIF.")
 
 @app.command()
 def show(
-    file: Annotated[Path, typer.Argument(metavar="FILE.nc", help="Any file that pursuit stored.")],
+    file: Annotated[Path, Argument(metavar="FILE.nc", help="Any file that pursuit stored.")],
     out: Annotated[
-        Path, typer.Option(metavar="FILE", help="A page (.html), a figure (.png, .svg, .pdf) or a .gif.")
+        Path, Option(metavar="FILE", help="A page (.html), a figure (.png, .svg, .pdf) or a .gif.")
     ],
     layer: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Whose beliefs: prey, predator or both; red, blue or both."),
+        Option(metavar="NAME", help="Whose beliefs: prey, predator or both; red, blue or both."),
     ] = None,
     phase: Annotated[
         str | None,
-        typer.Option(metavar="prior|survey|entry", help="When in a chase's round.", show_default="survey"),
+        Option(metavar="prior|survey|entry", help="When in a chase's round.", show_default="survey"),
     ] = None,
-    truth: Annotated[bool, typer.Option(help="Show what was hidden, or leave it out of the file.")] = True,
+    truth: Annotated[bool, Option(help="Show what was hidden, or leave it out of the file.")] = True,
     span: Annotated[
         str | None,
-        typer.Option(metavar="FIRST:LAST", help="Only these rounds, moves or steps.", show_default="all"),
+        Option(metavar="FIRST:LAST", help="Only these rounds, moves or steps.", show_default="all"),
     ] = None,
 ) -> None:
     """Turn a stored file into a page, a figure or a GIF."""

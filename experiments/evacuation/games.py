@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from agents.evacuation.human import Human
 from agents.evacuation.players import MAX_DEPTH, MODES, Contestant, SharedSearch, default_budget
-from experiments.evacuation.outputs import Outputs
+from experiments.evacuation.pictures import draw_routes
 from experiments.evacuation.record import Record
 from experiments.evacuation.simulator import Show, as_scenario, simulate
 from experiments.output.protection import writes_files
+from experiments.output.results import Outputs
 from experiments.output.storage import stamp
 from model.errors import InputError, check_count
 from model.evacuation.rules import SAVED
@@ -34,12 +35,7 @@ class GameResult:
     parameters: dict[str, Any] = field(repr=False, compare=False)
 
     def summary(self) -> dict[str, Any]:
-        return {
-            "scores": self.scores,
-            "exact": self.exact,
-            "expansions": self.expansions,
-            "paths": self.paths,
-        }
+        return {name: getattr(self, name) for name in ("scores", "exact", "expansions", "paths")}
 
     def to_dataset(self) -> xr.Dataset:
         outcome = {"exact": self.exact, "expansions": self.expansions, "time": self.record.last_delivery}
@@ -75,7 +71,7 @@ def game(
     if human is not None:
         check_count("--human", human, 1, 2)
     plies = None if depth is None else min(check_count("--depth", depth), MAX_DEPTH)
-    seed, outputs = check_count("--seed", seed, 0), Outputs(out, route_map)
+    seed, outputs = check_count("--seed", seed, 0), Outputs(out, route_map, draw_routes)
     world = Simulation(scenario, k, starts)
     max_steps = check_count("--max-steps", max_steps, 1, 10**6)
     budget = default_budget(world) if budget is None else check_count("--budget", budget)
@@ -88,9 +84,8 @@ def game(
     parameters = {"deadline": scenario.deadline, "mode": mode, "k": float(k), "depth": depth, "human": human}
     parameters |= {"budget": budget, "max_steps": max_steps, "seed": seed}
     exact = search.exact and search.over and len(record) < max_steps
-    paths = [record.path(0), record.path(1)]
-    outcome = GameResult(
-        world.vehicles[:, SAVED].tolist(), exact, search.expansions, paths, record, parameters
-    )
-    outputs.save(outcome.to_dataset)
+    scores, paths = world.vehicles[:, SAVED].tolist(), [record.path(0), record.path(1)]
+    outcome = GameResult(scores, exact, search.expansions, paths, record, parameters)
+    if out or route_map:
+        outputs.save(outcome.to_dataset())
     return outcome

@@ -20,21 +20,21 @@ _ROUTE_COLOURS = (BLUE, PURPLE, SKY, "#333333", "#8C6D31")
 _MOST_LABELS = 60  # vertices; a larger map names only the places that matter
 
 
+@styled()
 def draw_routes(run: xr.Dataset) -> Figure:
     """The roads, the people and each vehicle's route, from the Dataset of a run or a game."""
     first = int(run.vertex[0])
     points = node_positions(run.vertex.values.tolist(), run.roads.values.tolist(), run.weight.values)
-    with styled():
-        figure = new_figure(9, 1.6 + 8 * max(0.25, np.ptp(points[:, 1])))
-        axes = figure.add_subplot(aspect="equal")
-        _draw_roads(axes, run, points[run.roads.values - first])
-        for agent in range(run.sizes["agent"]):
-            _draw_route(axes, run.isel(agent=agent), points, agent)
-        _draw_places(axes, run, points)
-        axes.set_title(_title(run))
-        axes.margins(0.05, 0.08)
-        axes.set_axis_off()
-        figure.legend(loc="outside lower center", ncols=3, fontsize=9)
+    figure = new_figure(9, 1.6 + 8 * max(0.25, np.ptp(points[:, 1])))
+    axes = figure.add_subplot(aspect="equal")
+    _draw_roads(axes, run, points[run.roads.values - first])
+    for agent in range(run.sizes["agent"]):
+        _draw_route(axes, run.isel(agent=agent), points, agent)
+    _draw_places(axes, run, points)
+    axes.set_title(_title(run))
+    axes.margins(0.05, 0.08)
+    axes.set_axis_off()
+    figure.legend(loc="outside lower center", ncols=3, fontsize=9)
     return figure
 
 
@@ -51,16 +51,7 @@ def _draw_roads(axes: Axes, run: xr.Dataset, segments: Floats) -> None:
     axes.add_collection(LineCollection(list(segments), colors="#CCCCCC", linewidths=1, zorder=1))
     middles = segments.mean(axis=1)
     blocked = run.blocked.values[run.blocked.values >= 0]
-    if blocked.size:
-        axes.scatter(
-            middles[blocked, 0],
-            middles[blocked, 1],
-            marker="x",
-            s=60,
-            color=RED,
-            zorder=5,
-            label="blocked road",
-        )
+    _mark(axes, middles[blocked], marker="x", s=60, color=RED, zorder=5, label="blocked road")
     if run.sizes["vertex"] <= _MOST_LABELS:
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
         for (x, y), weight in zip(middles, run.weight.values, strict=True):
@@ -79,14 +70,9 @@ def _draw_route(axes: Axes, vehicle: xr.Dataset, points: Floats, number: int) ->
     tails = tails + direction[:, ::-1] * [1, -1] * (0.007 if small else 0.002) * (number + 1)
     gap = np.minimum(0.018, np.linalg.norm(along, axis=1, keepdims=True) / 4) * direction * small
     if len(tails):
-        style: dict[str, Any] = {
-            "angles": "xy",
-            "scale_units": "xy",
-            "scale": 1,
-            "color": colour,
-            "zorder": 2,
-        }
-        axes.quiver(*(tails + gap).T, *(along - 2 * gap).T, width=0.003 if small else 0.002, **style)
+        to_scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1}
+        width = 0.003 if small else 0.002
+        axes.quiver(*(tails + gap).T, *(along - 2 * gap).T, width=width, color=colour, zorder=2, **to_scale)
     name, saved = vehicle["name"].item().rpartition(":")[2][:20], int(vehicle.saved[-1])
     label = f"{number + 1}: {name}, from {vertices[0]}, saved {saved}"
     start = points[vertices[0] - int(vehicle.vertex[0])]
@@ -99,30 +85,14 @@ def _draw_places(axes: Axes, run: xr.Dataset, points: Floats) -> None:
     small, first = len(points) <= _MOST_LABELS, int(run.vertex[0])
     sites, left = run.site.values - first, run.waiting.values[-1] > 0
     size = 210 if small else 45
-    axes.scatter(
-        points[:, 0],
-        points[:, 1],
-        s=size if small else 4,
-        color="white" if small else "#BBBBBB",
-        edgecolors="#BBBBBB",
-        zorder=3,
-    )
+    fill = "white" if small else "#BBBBBB"
+    _mark(axes, points, s=size if small else 4, color=fill, edgecolors="#BBBBBB", zorder=3)
     for places, marker, face, edge, label in [
         (np.flatnonzero(run.shelter.values), "s", "#9FE0CC", GREEN, "shelter"),
         (sites[~left], "o", "#FBE9C0", ORANGE, "people picked up"),
         (sites[left], "o", "#F09A60", RED, "people left behind"),
     ]:
-        if places.size:
-            axes.scatter(
-                points[places, 0],
-                points[places, 1],
-                s=size,
-                marker=marker,
-                color=face,
-                edgecolors=edge,
-                zorder=4,
-                label=label,
-            )
+        _mark(axes, points[places], s=size, marker=marker, color=face, edgecolors=edge, zorder=4, label=label)
     if small:
         for vertex, (x, y) in zip(run.vertex.values, points, strict=True):
             axes.text(x, y, str(vertex), size=8, ha="center", va="center_baseline", zorder=6)
@@ -133,25 +103,31 @@ def _draw_places(axes: Axes, run: xr.Dataset, points: Floats) -> None:
             axes.annotate(f"{people}p", points[site], offset, textcoords="offset points", **text)
 
 
+def _mark(axes: Axes, points: Floats, **style: Any) -> None:
+    """With no points, nothing enters the legend."""
+    if len(points):
+        axes.scatter(points[:, 0], points[:, 1], **style)
+
+
+@styled()
 def draw_comparison(results: xr.Dataset) -> Figure:
     """Each agent's means, from the Dataset of `compare`. In each panel the best is highlighted."""
     means, names = results.mean("scenario"), [str(name) for name in results.agent.values]
     panels = [("People saved", means.saved.values, np.max), ("Expansions T", means.expansions.values, np.min)]
     for f in results.f.values:
         panels.append((f"P at f = {plain(f)}", means.performance.sel(f=f).values, np.min))
-    with styled():
-        figure = new_figure(1.5 + 2.2 * len(panels), 1.3 + 0.4 * len(names))
-        row = figure.subplots(1, len(panels), sharey=True)
-        for axes, (title, values, best) in zip(row, panels, strict=True):
-            colours = [BLUE if value == best(values) else "#BBBBBB" for value in values]
-            bars = axes.barh(names, values, color=colours)
-            axes.bar_label(bars, [f"{v:,.{0 if abs(v) >= 1000 else 1}f}" for v in values], padding=3, size=8)
-            axes.set(title=title, xticks=[])
-            low, high = min(values.min(), 0), max(values.max(), 0)
-            room = 0.45 * (high - low or 1)  # for the labels; that of a zero lies to the right
-            axes.set_xlim(low - room * (low < 0), high + room * (values.max() >= 0))
-            axes.spines[["bottom", "left"]].set_visible(False)
-            axes.tick_params(left=False)
-        row[0].invert_yaxis()
-        figure.supxlabel(f"Means over {results.sizes['scenario']} scenarios; the best is in blue", size=9)
+    figure = new_figure(1.5 + 2.2 * len(panels), 1.3 + 0.4 * len(names))
+    row = figure.subplots(1, len(panels), sharey=True)
+    for axes, (title, values, best) in zip(row, panels, strict=True):
+        colours = [BLUE if value == best(values) else "#BBBBBB" for value in values]
+        bars = axes.barh(names, values, color=colours)
+        axes.bar_label(bars, [f"{v:,.{0 if abs(v) >= 1000 else 1}f}" for v in values], padding=3, size=8)
+        axes.set(title=title, xticks=[])
+        low, high = min(values.min(), 0), max(values.max(), 0)
+        room = 0.45 * (high - low or 1)  # for the labels; that of a zero lies to the right
+        axes.set_xlim(low - room * (low < 0), high + room * (values.max() >= 0))
+        axes.spines[["bottom", "left"]].set_visible(False)
+        axes.tick_params(left=False)
+    row[0].invert_yaxis()
+    figure.supxlabel(f"Means over {results.sizes['scenario']} scenarios; the best is in blue", size=9)
     return figure

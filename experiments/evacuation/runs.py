@@ -8,20 +8,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from agents.evacuation.agent import Agent
-from agents.evacuation.planner import Budget
 from agents.evacuation.searchers import AStar
-from experiments.evacuation.outputs import Outputs
+from experiments.evacuation.entrants import Conditions, Entrant, Placed, RunOptions, read_entrants
+from experiments.evacuation.pictures import draw_routes
 from experiments.evacuation.record import Record
-from experiments.evacuation.roster import Entrant, Placed, Tuning
 from experiments.evacuation.simulator import Referee, Show, as_scenario, simulate
 from experiments.output.protection import writes_files
+from experiments.output.results import Outputs
 from experiments.output.storage import stamp
-from experiments.runner.hosting import Compute, hosted
-from experiments.runner.watchdog import PATIENCE
-from model.errors import InputError, check_count
+from experiments.runner.hosting import hosted, split_compute
+from model.errors import InputError
 from model.evacuation.rules import SAVED
 from model.evacuation.scenario import Scenario
 from model.evacuation.world import Simulation
@@ -29,8 +28,6 @@ from model.io.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr
-
-MAX_STEPS = 100_000
 
 
 @dataclass(frozen=True)
@@ -69,49 +66,23 @@ class Run:
 @writes_files
 def run(
     scenario: Scenario | FilePath,
-    agents: Placed | Sequence[Placed | Entrant] = "astar",
+    agents: Placed | Sequence[Placed] = "astar",
     *,
-    k: float = 0,
-    vandal_wait: int = 1,
-    expansions: int = 10,
     f: float = -100,
-    budget: int | None = None,
-    memory: int = 1024,
-    max_steps: int = MAX_STEPS,
-    seed: int = 0,
-    patience: float = PATIENCE,
-    workers: int | None = None,
     show: Show | None = None,
     out: FilePath | None = None,
     route_map: FilePath | None = None,
     overwrite: bool = False,
+    **options: Unpack[RunOptions],
 ) -> Run:
     """Let the agents take turns, in the order given. `show=print` shows the world after every step."""
+    compute, terms = split_compute(options, RunOptions)
     scenario, entrants = as_scenario(scenario), read_entrants(agents)
-    tuning, compute = (
-        Tuning(vandal_wait, expansions, Budget(budget, memory), seed),
-        Compute(workers, None, patience),
-    )
-    check_weight(f)
-    check_count("--max-steps", max_steps)
-    outputs = Outputs(out, route_map)
-    play = partial(play_out, scenario, entrants, tuning, k, f, max_steps)
-    callbacks = [_read_line, show] if show else [_read_line]
+    play = partial(play_out, scenario, entrants, Conditions(**terms), check_weight(f))
+    outputs, callbacks = Outputs(out, route_map, draw_routes), [_read_line, show] if show else [_read_line]
     outcome = hosted(play, [entrant.plugin for entrant in entrants], compute, *callbacks)
-    outcome.parameters.update(
-        {
-            "deadline": scenario.deadline,
-            "k": float(k),
-            "vandal_wait": vandal_wait,
-            "expansions": expansions,
-            "f": float(f),
-            "budget": budget,
-            "memory": memory,
-            "max_steps": max_steps,
-            "seed": seed,
-        }
-    )
-    outputs.save(outcome.to_dataset)
+    if out or route_map:
+        outputs.save(outcome.to_dataset())
     return outcome
 
 
@@ -122,31 +93,21 @@ def _read_line() -> str:
 def play_out(
     scenario: Scenario,
     entrants: list[Entrant],
-    tuning: Tuning,
-    k: float,
+    conditions: Conditions,
     f: float = 0,
-    max_steps: int = MAX_STEPS,
     read_line: Callable[[], str] = _read_line,
     show: Show | None = None,
 ) -> Run:
     starts = [entrant.start_in(scenario) for entrant in entrants]
-    world = Simulation(
-        scenario, k, starts, [n for n, entrant in enumerate(entrants) if entrant.name == "vandal"]
-    )
+    vandals = [number for number, entrant in enumerate(entrants) if entrant.name == "vandal"]
+    world = Simulation(scenario, conditions.k, starts, vandals)
     record, referee = Record(world, [entrant.name for entrant in entrants]), Referee(world)
-    players = [tuning.make(entrant, number, scenario, read_line) for number, entrant in enumerate(entrants)]
-    simulate(record, players, referee.is_over, max_steps, show)
+    players = [conditions.make(each, number, scenario, read_line) for number, each in enumerate(entrants)]
+    simulate(record, players, referee.is_over, conditions.max_steps, show)
     results = [_result(record, number, player, f) for number, player in enumerate(players)]
     saved = sum(result.saved for result in results)
-    return Run(saved, record.last_delivery, results, referee.repeated, record, {})
-
-
-def read_entrants(agents: Placed | Sequence[Placed | Entrant]) -> list[Entrant]:
-    is_pair = isinstance(agents, tuple) and len(agents) == 2 and isinstance(agents[1], Real)
-    specs: Any = [agents] if isinstance(agents, str | type | partial) or is_pair else agents
-    if not specs:
-        raise InputError("expected at least one agent")
-    return [Entrant.of(spec) for spec in specs]
+    parameters = {"deadline": scenario.deadline, "f": f, **asdict(conditions)}
+    return Run(saved, record.last_delivery, results, referee.repeated, record, parameters)
 
 
 def check_weight(f: float) -> float:

@@ -47,6 +47,10 @@ def overwriting(allowed: bool = True, inputs: Iterable[object] = ()) -> Iterator
         _terms.reset(token)
 
 
+def may_overwrite() -> bool:
+    return _terms.get()[0]
+
+
 def check_replaceable(path: Path) -> None:
     allowed, inputs = _terms.get()
     if any(os.path.isfile(name) and path.samefile(name) for name in _file_names(inputs)):

@@ -9,7 +9,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,7 +38,8 @@ def check_writable(path: FilePath, *suffixes: str) -> Path:
         elif path.exists():
             raise InputError(f"{path}: is a {'folder' if path.is_dir() else 'device'}; expected a file name")
         path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        with _draft(path.resolve()) as trial:  # on Windows, `tempfile` would retry for hours if refused
+            trial.touch()
     except OSError as error:
         reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"{path.parent}: cannot write there: {reason}") from None
@@ -50,18 +50,25 @@ def check_writable(path: FilePath, *suffixes: str) -> Path:
 def whole_file(path: FilePath) -> Iterator[Path]:
     """A temporary path that becomes `path` if the block succeeds."""
     target = check_writable(path).resolve()
+    try:
+        with _draft(target) as draft:
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
+    for stray in target.parent.glob(f".writing-????????-{glob.escape(target.name)}"):
+        stray.unlink(missing_ok=True)  # a killed process left it
+
+
+@contextmanager
+def _draft(target: Path) -> Iterator[Path]:
     draft = target.with_name(f".writing-{os.urandom(4).hex()}-{target.name}")
     try:
         yield draft
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
     finally:
-        # Ours if we failed, and any that a killed process left.
-        for stray in target.parent.glob(f".writing-????????-{glob.escape(target.name)}"):
-            stray.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
 
 
 def save_text(text: str, path: FilePath) -> None:

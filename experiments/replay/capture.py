@@ -10,9 +10,11 @@ import numpy as np
 import xarray as xr
 
 from experiments.capture import pictures
+from experiments.capture.tables import curve_table, standings_tables
 from experiments.output.figures import BLUE, GREEN, GREY, RED
+from experiments.output.tables import ReportTable, records
 from experiments.replay.boards import maze_board
-from experiments.replay.kinds import Kind, ReportTable, from_attributes, records
+from experiments.replay.kinds import Kind, from_attributes
 from experiments.replay.scene import Curve, Event, Heat, Layer, Marks, Scene, Token
 from experiments.replay.style import INK, WHITE, Style
 from model.arrays import Integers
@@ -156,28 +158,9 @@ def _draw_game(game: xr.Dataset) -> Figure:
     return last_frame_figure(replace(game_scene(game), layers=[Layer("", ())], events=[]), title)
 
 
-def _tournament_tables(results: xr.Dataset) -> list[ReportTable]:
-    from experiments.capture.standings import summarise
-
-    summary, counts = summarise(results), {key: f"{{{key}:,}}" for key in ("wins", "ties", "losses")}
-    rating = {"Elo": "{rating:.0f}", "95% interval": "{interval[0]:.0f} to {interval[1]:.0f}"}
-    rate = {"won": "{win_rate:.1%}", "95% interval": "{interval[0]:.1%} to {interval[1]:.1%}"}
-    pair = {"team": "{team}", "opponent": "{opponent}", **counts, **rate, "mean score": "{mean_score:+.1f}"}
-    return [
-        ReportTable.of(
-            summary["ratings"], {"team": "{team}", **rating, **counts, "forfeits": "{forfeits:,}"}
-        ),
-        ReportTable.of(summary["pairs"], pair, 2),
-    ]
-
-
 def _training_tables(training: xr.Dataset) -> list[ReportTable]:
-    curve = {"training games": "{played:,}", "tests won": "{win_rate:.0%}", "mean score": "{mean_score:+.1f}"}
     weights = {"feature": "{feature}", "final weight": "{weights:.4g}"}
-    return [
-        ReportTable.of(records(training[["win_rate", "mean_score"]]), curve, 0),
-        ReportTable.of(records(training[["weights"]].isel(played=-1)), weights),
-    ]
+    return [curve_table(training), ReportTable.of(records(training[["weights"]].isel(played=-1)), weights)]
 
 
 def _tracker_tables(study: xr.Dataset) -> list[ReportTable]:
@@ -208,7 +191,7 @@ KINDS = {
         "rating rating_interval win_rate interval mean_score games wins ties losses forfeits",
         lambda results: f"A capture tournament of {results.sizes['game']:,} games",
         pictures.ratings_chart,
-        tables=_tournament_tables,
+        tables=standings_tables,
     ),
     "capture-training": Kind(
         "weights win_rate interval mean_score",

@@ -9,10 +9,12 @@ import numpy as np
 import xarray as xr
 
 from experiments.chase import pictures
+from experiments.chase.tables import results_table
 from experiments.output.figures import BLUE, GREEN, GREY, RED
+from experiments.output.tables import ReportTable, records
 from experiments.replay import surveys
 from experiments.replay.boards import Nodes
-from experiments.replay.kinds import Kind, ReportTable, from_attributes, records
+from experiments.replay.kinds import Kind, from_attributes
 from experiments.replay.scene import Event, Heat, Layer, Marks, Scene, Token
 from experiments.replay.style import INK, Style
 from model.arrays import Flags
@@ -129,22 +131,6 @@ def _captions(game: xr.Dataset) -> Callable[[int], str]:
     return caption
 
 
-def _results_tables(results: xr.Dataset) -> list[ReportTable]:
-    from experiments.chase.results import result_rows
-
-    keys = [*filter(None, [results.attrs.get("varied")]), "agent", "hidden"]
-    columns = {key.replace("_", " "): f"{{{key}}}" for key in keys} | {
-        "won": "{win_rate:.2%}",
-        "95% interval": "{interval[0]:.2%} to {interval[1]:.2%}",
-        "lost": "{losses:,}",
-        "timeouts": "{timeouts:,}",
-        "rounds": "{mean_rounds:.1f}",
-        "prey known": "{prey_known:.0%}",
-        "predator known": "{predator_known:.0%}",
-    }
-    return [ReportTable.of(result_rows(pictures.with_all_dimensions(results)), columns, len(keys))]
-
-
 _ANSWERS = {"win probability": "{win_probability:.6f}", "expected rounds": "{expected_rounds:.3f}"}
 
 
@@ -167,7 +153,7 @@ KINDS = {
         "win_rate interval games wins losses timeouts mean_rounds prey_known predator_known",
         lambda results: f"The chase: {pictures.describe_run(results)}",
         pictures.draw_results,
-        tables=_results_tables,
+        tables=lambda results: [results_table(pictures.with_all_dimensions(results))],
     ),
     "chase-values": Kind(
         "win_probability expected_rounds",

@@ -7,9 +7,10 @@ import numpy as np
 import xarray as xr
 
 from experiments.evacuation import pictures
+from experiments.evacuation.tables import means_table
 from experiments.output.figures import GREEN, ORANGE, RED
 from experiments.replay.boards import Nodes
-from experiments.replay.kinds import Kind, ReportTable
+from experiments.replay.kinds import Kind
 from experiments.replay.scene import Curve, Event, Marks, Scene, Token
 from experiments.replay.style import CREW, WHITE, Style
 
@@ -94,13 +95,6 @@ def _title(run: xr.Dataset) -> str:
     return f"Evacuating {_people(run['waiting'].isel(step=0).sum().item())}{game}"
 
 
-def _comparison_tables(results: xr.Dataset) -> list[ReportTable]:
-    from experiments.evacuation.comparison import tabulate
-
-    header, rows = tabulate(results)
-    return [ReportTable(header, [[name, *(f"{mean:,.1f}" for mean in means)] for name, *means in rows], 1)]
-
-
 _RUN = Kind(
     "roads weight shelter name clock actor action blocked position on_board saved waiting",
     _title,
@@ -114,6 +108,6 @@ KINDS = {
         "saved expansions performance",
         lambda results: f"Evacuation: means over {results.sizes['scenario']:,} scenarios",
         pictures.draw_comparison,
-        tables=_comparison_tables,
+        tables=lambda results: [means_table(results)],
     ),
 }

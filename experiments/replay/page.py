@@ -12,7 +12,7 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from experiments.output.figures import as_png
-from experiments.replay.kinds import ReportTable
+from experiments.output.tables import ReportTable
 from experiments.replay.packing import pack_beliefs, pack_scene
 from experiments.replay.scene import Scene
 

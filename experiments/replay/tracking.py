@@ -10,9 +10,10 @@ import xarray as xr
 
 from experiments import tracking
 from experiments.output.figures import BLUE, GREEN, PURPLE, SKY
+from experiments.output.tables import ReportTable, records
 from experiments.replay import surveys
 from experiments.replay.boards import Board, Nodes
-from experiments.replay.kinds import Kind, ReportTable, from_attributes, records
+from experiments.replay.kinds import Kind, from_attributes
 from experiments.replay.scene import Event, Heat, Layer, Marks, Scene, Token, Trail, pace_for
 from experiments.replay.style import Style
 from model.arrays import Integers

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
-from experiments.runner.plugins import Plugin, all_given
+from experiments.runner.plugins import Plugin
 from experiments.runner.seeding import borrowed_generators
 from experiments.runner.watchdog import CALLS, LOADING, PATIENCE, RUNNING, Stops, Watch, signature
 from experiments.runner.workers import ASK, DONE, ENDED, RAISED, WARN, WorkerProcess, WorkerThread, perform
@@ -21,6 +22,13 @@ from model.errors import InputError, check_count
 Result = TypeVar("Result")
 
 _MOST_DEATHS = 3
+
+
+class HostOptions(TypedDict, total=False):
+    """The keywords of every call that runs a user's code."""
+
+    workers: int | None  # cores; with 1, users' code runs in the caller's process
+    patience: float  # the seconds that one call to a user's code may take
 
 
 @dataclass(frozen=True)
@@ -39,8 +47,23 @@ class Compute:
 
     def beside(self, plugins: Sequence[Plugin | None]) -> "Compute":
         """Outside a study, a class passed in Python plays where it lives, unless told not to."""
-        stays = any(plugins) and all_given(plugins) and self.workers is None
+        stays = any(plugins) and all(plugin.given for plugin in plugins if plugin) and self.workers is None
         return Compute(1, self.scheduler, self.patience) if stays else self
+
+
+def split_compute(
+    options: Mapping[str, Any], known: type, scheduler: str | None = None
+) -> tuple[Compute, dict[str, Any]]:
+    """From a call's keywords, which the TypedDict `known` lists: where to run, and the others."""
+    check_keywords(options, known)
+    others = {"workers": None, "scheduler": scheduler, "patience": PATIENCE, **options}
+    return Compute(others.pop("workers"), others.pop("scheduler"), others.pop("patience")), others
+
+
+def check_keywords(options: Mapping[str, Any], known: type) -> None:
+    for keyword in sorted(options.keys() - known.__annotations__):
+        meant = get_close_matches(keyword, known.__annotations__, 1)
+        raise InputError(f"unknown option {keyword}" + (f"; did you mean {meant[0]}?" if meant else ""))
 
 
 class Outcome(NamedTuple):

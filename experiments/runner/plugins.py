@@ -33,6 +33,13 @@ def is_plugin(spec: object) -> bool:
     return ":" in base or base.endswith(".py")
 
 
+def listed(agents: Any) -> list[Any]:
+    """From text with commas, one agent, or several."""
+    if isinstance(agents, str):
+        return [name.strip() for name in agents.split(",") if name.strip()]
+    return list(agents) if isinstance(agents, Iterable) and not isinstance(agents, type) else [agents]
+
+
 def digest(*parts: object) -> str:
     return hashlib.sha256("".join(map(str, parts)).encode()).hexdigest()[:16]
 
@@ -129,11 +136,6 @@ def constructor(maker: partial[Any]) -> Callable[[Any, Any], Any]:
     # A parameter with a default is an option, unless it is the first of two that default to None.
     wanted = free and (free[0].default is free[0].empty or (free[0].default is None and len(free) > 1))
     return maker if wanted and init is not object.__init__ else lambda world, rng: maker()
-
-
-def all_given(plugins: Iterable[Plugin | None]) -> bool:
-    """Whether every user's class among these already lives in the caller's process."""
-    return all(plugin.given for plugin in plugins if plugin)
 
 
 def _pickle_whole(maker: partial[Any]) -> bytes:

@@ -9,30 +9,19 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
+from experiments.output.protection import may_overwrite
 from experiments.runner.folders import RunFolder
 from experiments.runner.hosting import Compute
 from experiments.runner.journal import MOST_STOPS, Journal, Key
 from experiments.runner.parallel import Pool
 from experiments.runner.watchdog import Stopped
-from model.errors import InputError
 from model.formats import FORMAT_VERSION
 from model.io.text import FilePath
 
 if TYPE_CHECKING:
     import xarray as xr
-
-Task = tuple[Any, ...]  # of numbers and text
-
-
-class StudyOptions(TypedDict, total=False):
-    """The keywords of every call that conducts a study."""
-
-    out: FilePath | None  # a folder for the results, from which an interrupted study resumes
-    workers: int | None  # cores; with 1, users' code runs in the caller's process
-    scheduler: str | None  # the address of a Dask cluster
-    patience: float  # the seconds that one call to a user's code may take
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +29,7 @@ class Study:
     """What a world supplies."""
 
     parameters: Mapping[str, Any]  # all that decides the results
-    tasks: Iterable[Task]
+    tasks: Iterable[tuple[Any, ...]]  # of numbers and text
     count: int
     play: Callable[[Any], Any]  # from a task to plain JSON values
     summarise: Callable[[Iterator[tuple[Any, Any]]], xr.Dataset]  # from each task and its result, in order
@@ -56,14 +45,15 @@ class Study:
     versions: Mapping[str, str] | None = None
     roster: Collection[str] = ()
 
-    def conduct(self, compute: Compute, out: FilePath | None = None, overwrite: bool = False) -> xr.Dataset:
-        journal = Journal(self.agents_in, self.most_stops, dict(self.withdrawn))
+    def conduct(self, compute: Compute, out: FilePath | None = None) -> xr.Dataset:
+        """Call it from a function that `@writes_files`, whose `overwrite` starts the folder afresh."""
+        journal, afresh = Journal(self.agents_in, self.most_stops, dict(self.withdrawn)), may_overwrite()
         with ExitStack() as stack:
             folder = None
             if out is not None:
                 record = {"format_version": FORMAT_VERSION, **self.parameters, "versions": self.versions}
                 folder = stack.enter_context(RunFolder(out, record, self.files))
-                if not overwrite:
+                if not afresh:
                     self._adopt(folder)
                 journal.earlier, journal.keep = folder.earlier, folder.keep
             try:
@@ -141,15 +131,6 @@ class Study:
 
     def _users_in(self, key: Key) -> list[str]:
         return [agent for agent in self.agents_in(key[0]) if agent in self.users and agent not in key[1]]
-
-
-def split_study_options(options: Any, *, others: bool = False) -> tuple[Compute, FilePath | None]:
-    """Take the `StudyOptions` out of a call's keywords, which may hold `others` too."""
-    where = {key: options.pop(key) for key in ("workers", "scheduler", "patience") if key in options}
-    out = options.pop("out", None)
-    if options and not others:
-        raise InputError(f"unknown option {min(options)}")
-    return Compute(**where), out
 
 
 def leave_out(reports: Mapping[str, str], agents: Iterable[str]) -> dict[str, str]:

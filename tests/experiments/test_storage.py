@@ -116,7 +116,7 @@ def test_so_does_every_function(world):
     package = importlib.import_module(f"experiments.{world}")
     for name in package.__all__:
         parameters = inspect.signature(getattr(package, name)).parameters
-        assert "out" not in parameters or {"overwrite", "force"} & parameters.keys(), name
+        assert "out" not in parameters or "overwrite" in parameters, name
 
 
 def test_a_function_heeds_its_overwrite(tmp_path):

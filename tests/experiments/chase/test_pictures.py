@@ -50,12 +50,12 @@ def test_a_selection_of_results_can_be_shown(part):
     [axes] = replay.figure().axes
     rate = results.win_rate.sel(agent="7", hidden="both").item()
     assert points(axes)[0] == pytest.approx(1 - rate)
-    assert f"{rate:.2%}" in replay.html()
+    assert f">{100 * rate:.2f}<" in replay.html()
 
 
 def test_one_value_of_a_sweep_can_be_shown():
     one = chase.sweep("nodes=10,20", 7, **SMALL).sel(nodes=20)
-    assert f"{one.win_rate.item():.2%}" in show(one).html()
+    assert f">{100 * one.win_rate.item():.2f}<" in show(one).html()
 
 
 def test_the_title_names_the_rules_that_change_a_result():

@@ -85,7 +85,7 @@ def test_a_table_holds_the_file_s_figures():
     results = sample("chase-results")
     texts = Page(show(results).html()).texts
     row = texts[texts.index("7") :]
-    assert row[:3] == ["7", "both", f"{results.wins.sel(agent='7').sum().item() / 60:.2%}"]
+    assert row[:3] == ["7", "both", f"{results.wins.sel(agent='7').sum().item() / 0.6:.2f}"]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_markup_in_names_stays_text_in_a_page():
     results = sample("capture-tournament")
     teams = [name, *results.team.values[1:]]
     page = Page(show(results.assign_coords(team=teams, opponent=teams).assign_attrs(note=name)).html())
-    assert page.texts.count(name) == 6 and not page.count("b")
+    assert page.texts.count(name) == 4 and not page.count("b")
     game = Page(show(sample("capture-game").assign_attrs(red=name)).html())
     assert game.count("script") == 3 and sum(text.startswith(name) for text in game.texts) == 3
 

@@ -1,8 +1,10 @@
 """From the names that users give to the agents that play."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 from agents.evacuation.agent import Agent
 from agents.evacuation.human import Human
@@ -10,9 +12,10 @@ from agents.evacuation.planner import Budget
 from agents.evacuation.reflex import Greedy, Vandal
 from agents.evacuation.searchers import AStar, GreedySearch, RealTime
 from experiments.evacuation.custom import CustomAgent
+from experiments.runner.hosting import HostOptions
 from experiments.runner.plugins import AgentSpec, Plugin, is_plugin
 from model.errors import InputError, check_count
-from model.evacuation.scenario import Scenario
+from model.evacuation.scenario import Scenario, check_amount
 
 NAMES = ("human", "greedy", "vandal", "greedy-search", "astar", "realtime")
 
@@ -26,11 +29,9 @@ class Entrant:
     plugin: Plugin | None = None
 
     @classmethod
-    def of(cls, spec: "Placed | Entrant") -> "Entrant":
+    def of(cls, spec: Placed) -> "Entrant":
         """From `NAME[:START]`, `file.py:Class[+name=value][:START]`, a class,
         a partial of one, or a pair of any of those and a start."""
-        if isinstance(spec, Entrant):
-            return spec
         who, start = spec if isinstance(spec, tuple) else (spec, None)
         if isinstance(who, str) and (match := re.fullmatch(r"(.+):\s*(-?[0-9]{1,18})", who.strip())):
             who, start = match[1], int(match[2])
@@ -47,19 +48,45 @@ class Entrant:
         return scenario.vertices[0] if self.start is None else scenario.check_vertex(self.start, "start")
 
 
-@dataclass(frozen=True)
-class Tuning:
-    """The options of a run that belong to its agents."""
+def read_entrants(agents: Placed | Sequence[Placed]) -> list[Entrant]:
+    is_pair = isinstance(agents, tuple) and len(agents) == 2 and isinstance(agents[1], Real)
+    specs: Any = [agents] if isinstance(agents, AgentSpec) or is_pair else agents
+    if not specs:
+        raise InputError("expected at least one agent")
+    return [Entrant.of(spec) for spec in specs]
 
-    vandal_wait: int
-    expansions: int
-    budget: Budget
+
+class RunOptions(HostOptions, total=False):
+    """The keywords of `run` and `compare`. `Conditions` has their defaults."""
+
+    k: float  # a road of weight w takes w·(1 + k·people on board)
+    vandal_wait: int  # no-ops before each block
+    expansions: int  # in each search of realtime
+    budget: int | None  # expansions in a search of astar or greedy-search
+    memory: int  # MiB, for the nodes of one search
+    max_steps: int
     seed: int
 
+
+@dataclass(kw_only=True)
+class Conditions:
+    """All that decides a run, besides its scenario and its agents."""
+
+    k: float = 0
+    vandal_wait: int = 1
+    expansions: int = 10
+    budget: int | None = None
+    memory: int = 1024
+    max_steps: int = 100_000
+    seed: int = 0
+
     def __post_init__(self) -> None:
-        check_count("--vandal-wait", self.vandal_wait, 0)
-        check_count("--expansions", self.expansions, 1, 10**12)
-        check_count("--seed", self.seed, 0)
+        self.k = check_amount("K", self.k)
+        self.vandal_wait = check_count("--vandal-wait", self.vandal_wait, 0)
+        self.expansions = check_count("--expansions", self.expansions, 1, 10**12)
+        self.max_steps = check_count("--max-steps", self.max_steps)
+        self.seed = check_count("--seed", self.seed, 0)
+        self._budget = Budget(self.budget, self.memory)
 
     def make(self, entrant: Entrant, number: int, scenario: Scenario, read_line: Callable[[], str]) -> Agent:
         if entrant.plugin:
@@ -72,7 +99,7 @@ class Tuning:
             case "vandal":
                 return Vandal(self.vandal_wait)
             case "greedy-search":
-                return GreedySearch(self.budget)
+                return GreedySearch(self._budget)
             case "realtime":
-                return RealTime(self.budget, self.expansions)
-        return AStar(self.budget)
+                return RealTime(self._budget, self.expansions)
+        return AStar(self._budget)

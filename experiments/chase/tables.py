@@ -1,0 +1,51 @@
+"""A run's results as records, and as tables for people."""
+
+from __future__ import annotations
+
+from math import isnan
+from typing import TYPE_CHECKING
+
+from experiments.output.tables import Records, ReportTable, records
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_COUNTS = ["games", "wins", "losses", "timeouts"]
+_RATES = ["win_rate", "interval", "mean_rounds", "prey_known", "predator_known"]
+
+
+def result_rows(results: xr.Dataset) -> Records:
+    """One for each agent in each setting that it plays, and for each value of a sweep."""
+    return [row for row in records(results[_COUNTS].sum("graph").assign(results[_RATES])) if row["games"]]
+
+
+def comparison_rows(results: xr.Dataset) -> Records:
+    """Each agent against every other in its setting, both ways round."""
+    gaps = results[["difference", "difference_interval"]].rename(difference_interval="interval")
+    return [row for row in records(gaps) if not isnan(row["difference"])]
+
+
+def csv_rows(results: xr.Dataset) -> Records:
+    rows = result_rows(results)
+    for row in rows:
+        row["interval_low"], row["interval_high"] = row.pop("interval")
+        row.setdefault("predator_start", results.attrs.get("predator_start"))
+    return rows
+
+
+def results_table(results: xr.Dataset) -> ReportTable:
+    rows, keys = result_rows(results.assign(100 * results[["win_rate", "interval"]])), key_columns(results)
+    columns = {
+        "won, %": "{win_rate:.2f}",
+        "95% interval": "{interval[0]:.2f} to {interval[1]:.2f}",
+        "lost": "{losses:,}",
+        "timeouts": "{timeouts:,}",
+        "rounds": "{mean_rounds:.1f}",
+        "prey\nknown": "{prey_known:.0%}",
+        "predator\nknown": "{predator_known:.0%}",
+    }
+    return ReportTable.of(rows, keys | columns, len(keys))
+
+
+def key_columns(results: xr.Dataset) -> dict[str, str]:
+    return {key: f"{{{key}}}" for key in (results.attrs.get("varied"), "agent", "hidden") if key}
