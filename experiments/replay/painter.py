@@ -125,7 +125,8 @@ class Painter:
             places = self._points[marks.node[here]] + self._scale * marks.offset[here]
             yield self._stamp([_PATHS["disc"]], places, self._scale * marks.reach[here], "none", INK, 1)
             yield self._shapes(marks.style, places, self._piece)
-            yield from self._badges(marks.badge[here], places + self._piece, Style("", "disc", INK))
+            corners = places + np.array([self._piece, -self._piece])
+            yield from self._badges(marks.badge[here], corners, Style("", "disc", INK))
 
     def _node_labels(self) -> list[Artist]:
         named, short = self._board.named(), abbreviate(self._board.labels)

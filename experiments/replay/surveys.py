@@ -14,6 +14,7 @@ from experiments.replay.style import INK, Style
 from model.arrays import Floats, Integers, owners
 
 FOUND = Style("found", "diamond", INK)
+SEARCHED = Style("searched", "disc", None, INK, 0.8)
 _SURVEY = Style("survey", "disc", None, INK, 1.5)
 _NOTHING = _SURVEY._replace(name="survey: nothing")
 _SIGHTING = Style("survey: found", "diamond", None, INK, 1.7)

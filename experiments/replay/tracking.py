@@ -15,7 +15,7 @@ from experiments.replay import surveys
 from experiments.replay.boards import Board, Nodes
 from experiments.replay.kinds import Kind, from_attributes
 from experiments.replay.scene import Event, Heat, Layer, Marks, Scene, Token, Trail, pace_for
-from experiments.replay.style import Style
+from experiments.replay.style import INK, Style
 from model.arrays import Integers
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ _TOKENS = {
 }
 _WALKED = Style("tracks walked, at any time", "dash", SKY)
 _CAUGHT = Style("caught", "star", GREEN)
+_START = Style("start", "star", INK, size=0.8, notable=False)
+_RARE = 0.2  # surveys a round, below which even one that finds nothing is an event
 _MOST_REPORTS, _MOST_COVERED = 4, 50_000_000
 
 
@@ -39,13 +41,23 @@ def beliefs_scene(beliefs: xr.Dataset) -> Scene:
     beliefs = beliefs.isel(report=np.isin(beliefs["survey_round"].values, rounds))
     frames, places = rounds.searchsorted(beliefs["survey_round"].values), nodes.find(beliefs["survey"].values)
     found, told = beliefs["found"].values, _reports(beliefs)
-    sightings = np.flatnonzero(found) if found.dtype == bool else np.empty(0, int)
-    events = [Event(surveys.FOUND, int(rounds[frames[n]]), f"a {told[n]}", int(places[n])) for n in sightings]
+    sighting = found if found.dtype == bool else np.zeros(len(found), bool)
+    notable = np.flatnonzero(sighting | (len(frames) < _RARE * len(rounds)))
+    styles = [surveys.FOUND if sighting[n] else surveys.SEARCHED for n in notable]
+    events = [
+        Event(style, int(rounds[frames[n]]), f"a {told[n]}", int(places[n]))
+        for n, style in zip(notable, styles, strict=True)
+    ]
     tokens = {name: nodes.find(beliefs[name].values) for name in _TOKENS if name in beliefs}
+    if board.roads:  # among so many cells the likeliest path is one of countless, and would mislead
+        tokens.pop("path", None)
     if beliefs.attrs.get("caught"):
         node = int(tokens["agent"][-1])
         events.append(Event(_CAUGHT, int(rounds[-1]), f"the {heat.name} is on {board.labels[node]}", node))
-    trails = []
+    marks, trails = _survey_marks(beliefs, nodes, board, frames) if len(frames) else [], []
+    if board.map and "start_xy" in beliefs:
+        offset = board.map.ground.flat(beliefs["start_xy"].values[None]) - board.points[0]
+        marks.append(Marks.on_nodes(_START, [0], 0, len(rounds), offset=offset))
     if board.map and "walked_xy" in beliefs:
         way = beliefs["walked_xy"].values
         way = np.where(np.isnan(way), np.nan, board.map.ground.flat(np.nan_to_num(way)))
@@ -54,10 +66,10 @@ def beliefs_scene(beliefs: xr.Dataset) -> Scene:
         board,
         "round",
         rounds,
-        _captions(np.delete(told, sightings), np.delete(frames, sightings), set(frames.tolist())),
+        _captions(np.delete(told, notable), np.delete(frames, notable), set(frames.tolist())),
         # The path depends on the rounds still to come, so it goes with the truth.
         [Token.plain(_TOKENS[name], node, seen=name != "path") for name, node in tokens.items()],
-        _survey_marks(beliefs, nodes, board, frames) if len(frames) else [],
+        marks,
         [surveys.entropy_curve(heat)],
         events,
         [heat],

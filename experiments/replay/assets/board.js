@@ -38,7 +38,7 @@ class BoardView {
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { fillStyle: white, lineJoin: "round", lineCap: "round" });
     pen.fillRect(0, 0, ...camera.size);
-    if (board.map) this.drawScaleBar();
+    if (board.map?.in_metres) this.drawScaleBar();
     if (isMaze) this.drawWalls();
     else this.drawGraph();
     const heats = scene.layers[view.layer].heats;
@@ -166,8 +166,7 @@ class BoardView {
     const most = Math.min(140, camera.size[0] / 4) / camera.scale;
     const power = 10 ** Math.floor(Math.log10(most));
     const length = Number(([5, 2, 1].find((step) => step * power <= most) * power).toPrecision(1));
-    const metres = length < 1000 ? `${length} m` : `${length / 1000} km`;
-    const text = board.map.in_metres ? metres : `${length} unit${length === 1 ? "" : "s"}`;
+    const text = length < 1000 ? `${length} m` : `${length / 1000} km`;
     Object.assign(byId("scale"), { hidden: false, textContent: text }).style.width = `${length * camera.scale}px`;
   }
 
@@ -180,10 +179,11 @@ class BoardView {
     Object.assign(pen, { strokeStyle: style.edge, lineWidth: Math.min(style.fill ? 1.4 : 2.2, size / 4) }).stroke();
   }
 
+  /** A token's is at its upper left and a mark's at its lower right, so that neither hides the other. */
   drawBadge(number, [x, y], side, style) {
     if (!number) return;
     const offset = Math.max(this.camera.piece, 8);
-    const [text, at] = [String(number), [x + side * offset, y - offset]];
+    const [text, at] = [String(number), [x + side * offset, y + side * offset]];
     this.fillDisc(at, 5 + 2.4 * text.length, style.fill);
     this.write(text, at, 10, style.ink, 600);
   }

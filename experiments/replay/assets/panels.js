@@ -64,6 +64,7 @@ function showLikeliest(view) {
     const least = probabilities[best.at(-1)];
     const tied = probabilities.filter((probability, node) => probability === least && !best.includes(node)).length;
     if (tied) rows.push(row(`and ${tied.toLocaleString("en")} more at`, percent(least), { className: "row tied" }));
+    if (!best.length) rows.push(row("none: the game is over", "", { className: "row tied" }));
     while (rows.length <= LIKELIEST) rows.push(row("", ""));
     if (view.truth && token !== null) {
       const node = scene.tokens[token].node[momentOf(view)];

@@ -229,6 +229,17 @@ def test_a_plan_s_searchers_follow_their_routes():
     assert times(scene, "likeliest find") == [np.diff(plan.found).argmax() + 1]
 
 
+def test_a_field_log_s_start_is_marked_and_its_few_looks_are_events():
+    graph = nx.Graph([("a", "b", {"length": 400})])
+    graph.add_nodes_from([("a", {"x": 0, "y": 0}), ("b", {"x": 400, "y": 0})])
+    log = {"round": [1, 9, 30], "survey": [None, "a", "b"], "range": 50, "found": [None, False, True]}
+    scene = show(track(graph, log, start="b", speed=3, round_length="1min", path=True)).scene()
+    assert [(event.style.name, event.time) for event in scene.events] == [("searched", 9), ("found", 30)]
+    [start] = [marks for marks in scene.marks if marks.style.name == "start"]
+    assert (scene.board.points[start.node] + start.offset).tolist() == [[400, 0]]
+    assert not scene.tokens
+
+
 def test_a_survey_on_a_map_is_a_circle_around_its_own_place():
     scene = show(bent_road_beliefs()).scene()
     [marks] = [marks for marks in scene.marks if marks.style.name == "survey: found"]
