@@ -3,12 +3,15 @@
 python -m benchmarks.scaling [--no-speed-ups]
 """
 
+import operator
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import dask
+import psutil
 from distributed import LocalCluster
 
 from benchmarks.chase import Hunter
@@ -35,11 +38,21 @@ QUIET = {
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
 
 
-def measure(work: Callable[[], object]) -> tuple[float, float]:
-    """Seconds by the clock, and the CPU time of this process, which is both the client and the scheduler."""
-    wall, cpu = time.perf_counter(), time.process_time()
+class Cost(NamedTuple):
+    wall: float
+    own: float  # the CPU time of this process, which is both the client and the scheduler
+    workers: float  # that of all the processes under it
+
+
+def spent() -> Cost:
+    members = psutil.Process().children(recursive=True)  # each one's times include its ended children's
+    return Cost(time.perf_counter(), time.process_time(), sum(sum(each.cpu_times()[:4]) for each in members))
+
+
+def measure(work: Callable[[], object]) -> Cost:
+    before = spent()
     work()
-    return time.perf_counter() - wall, time.process_time() - cpu
+    return Cost(*map(operator.sub, spent(), before))
 
 
 def real_jobs(speed_ups: bool) -> None:
@@ -47,11 +60,11 @@ def real_jobs(speed_ups: bool) -> None:
     with dask.config.set(QUIET), LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
         for name, (job, size) in JOBS.items():
             job(4, scheduler=cluster.scheduler_address)  # loads the compiled code
-            remote, handling = measure(partial(job, size, scheduler=cluster.scheduler_address))
-            rows.append([name, f"{2 * remote:.0f}", f"{handling:.2f}", f"{2 * remote / handling:,.0f}"])
+            cost = measure(partial(job, size, scheduler=cluster.scheduler_address))
+            rows.append([name, f"{cost.workers:.0f}", f"{cost.own:.2f}", f"{cost.workers / cost.own:,.0f}"])
             if speed_ups:
-                one, two = (measure(partial(job, size, workers=workers))[0] for workers in (1, 2))
-                rows[-1] += [f"{one / two:.2f}×", f"{one / remote:.2f}×"]
+                one, two = (measure(partial(job, size, workers=workers)).wall for workers in (1, 2))
+                rows[-1] += [f"{one / two:.2f}×", f"{one / cost.wall:.2f}×"]
     header = ["job", "work, s", "handing out, s", "cores fed"]
     print_table(header + ["two cores", "two Dask workers"] * speed_ups, rows)
 
@@ -61,7 +74,7 @@ def sleeping_threads(threads: int = 200, task: float = 0.03, seconds: float = 60
     count = int(threads * seconds / task)
     with LocalCluster(n_workers=2, threads_per_worker=threads // 2, **LOOPBACK) as cluster:
         tasks = run_tasks(time.sleep, [task] * count, count, Compute(scheduler=cluster.scheduler_address))
-        wall, handling = measure(lambda: sum(1 for _ in tasks))
+        wall, handling, _ = measure(lambda: sum(1 for _ in tasks))
     print(
         f"{count:,} tasks that sleep {1000 * task:g} ms kept {count * task / wall:.0f} of {threads} threads "
         f"busy; by their CPU time, the client and scheduler could feed {count * task / handling:.0f}"

@@ -3,12 +3,13 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from distributed import Client
 
-from experiments import capture, chase, evacuation
+from experiments import capture, chase, evacuation, tracking
 from experiments.runner import cluster
 from experiments.runner.hosting import Compute
 from experiments.runner.parallel import run_tasks
@@ -40,12 +41,22 @@ class Team(Drunk):
     def move(self, view):
         return self.rng.choice(view.legal)
 
-class Driver:
+class Noting:
     turns = []
 
-    def move(self, state):
+    def move(self, view):
         self.turns.append(1)
-        return [*state.moves, None][len(self.turns) % (len(state.moves) + 1)]
+        moves = getattr(view, "legal", None) or getattr(view, "neighbours", None) or [*view.moves, None]
+        return moves[len(self.turns) % 7 % len(moves)]
+
+class Scribbler:
+    def __init__(self, world, rng):
+        self.notes = world.graph.nodes
+
+    def move(self, view):
+        node = min(view.neighbours, key=lambda node: self.notes[node].get("seen", 0))
+        self.notes[node]["seen"] = self.notes[node].get("seen", 0) + 1
+        return node
 
 class Stuck:
     def move(self, view):
@@ -86,38 +97,37 @@ class Still:
 
 
 def test_a_sweep_is_the_same_on_a_cluster(scheduler, agents):
-    options = {"agents": ["7,mine.py:Drunk", Still], "hidden": "both", "graphs": 3, "games": 20}
+    entrants = ["7,mine.py:Drunk,mine.py:Noting,mine.py:Scribbler", Still]
+    options = {"agents": entrants, "hidden": "both", "graphs": 3, "games": 20}
     local = chase.sweep("distraction=0,0.5", workers=1, **options)
     assert chase.sweep("distraction=0,0.5", scheduler=scheduler[0], **options).identical(local)
 
 
 def test_a_tournament_is_the_same_on_a_cluster(scheduler, agents):
-    teams = ["baseline", "random", "mine.py:Team"]
+    teams = ["baseline", "mine.py:Noting", "mine.py:Team"]
     local = capture.tournament(teams, 2, workers=1, moves=200)
     assert not local.forfeits.any()
     assert capture.tournament(teams, 2, scheduler=scheduler[0], moves=200).identical(local)
 
 
 def test_a_comparison_is_the_same_on_a_cluster(scheduler, agents):
-    options = {"scenarios": 5, "agents": ["greedy", "mine.py:Driver"], "size": (12, 4, 2)}
+    options = {"scenarios": 5, "agents": ["greedy", "mine.py:Noting"], "size": (12, 4, 2)}
     local = evacuation.compare(workers=1, **options)
     assert evacuation.compare(scheduler=scheduler[0], **options).identical(local)
 
 
+def test_the_other_commands_of_many_games_are_the_same_on_a_cluster(scheduler, agents):
+    series = partial(capture.play, "mine.py:Noting", "baseline", games=3, moves=200)
+    assert series(scheduler=scheduler[0]) == series(workers=1)
+    for study in (
+        partial(capture.compare_trackers, team="baseline", games=2, particles=10),
+        partial(tracking.particle_error, particles=[10], games=3, rounds=5),
+    ):
+        assert study(scheduler=scheduler[0]).identical(study(workers=1))
+
+
 def test_an_agents_fault_and_an_agents_hang_come_back_from_a_worker(scheduler, agents, pursuit):
-    run = (
-        "chase",
-        "run",
-        "--hidden",
-        "both",
-        "--graphs",
-        3,
-        "--games",
-        5,
-        "--scheduler",
-        scheduler[0],
-        "--json",
-    )
+    run = f"chase run --hidden both --graphs 3 --games 5 --scheduler {scheduler[0]} --json".split()
     report = json.loads(pursuit(*run, "--agents", "7,mine.py:Stuck", "--patience", 0.5).out)
     assert [row["agent"] for row in report["results"]] == ["7"] and "mine.py:Stuck" in report["stopped"]
     Path("bad.py").write_text("class Bad:\n    def move(self, view): return None")
@@ -143,9 +153,8 @@ def test_a_cluster_without_workers_and_then_without_a_scheduler_says_so(schedule
         chase.run(7, scheduler=address)
 
     def tasks():
-        yield 1
-        process.kill()
-        yield from range(99)
+        process.kill()  # once the run has connected
+        yield from range(100)
 
     with pytest.raises(InputError, match="has gone"):
         list(run_tasks(abs, tasks(), 100, Compute(scheduler=address)))
