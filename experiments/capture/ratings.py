@@ -1,4 +1,4 @@
-"""Elo ratings from a whole tournament at once: the Bradley–Terry model, with a tie as half a win."""
+"""Elo ratings from a whole tournament at once: Bradley and Terry's model (1952), with a tie as half a win."""
 
 import numpy as np
 

@@ -1,6 +1,7 @@
 """Built-in agents and trained policies, as classes like a user's own."""
 
 from collections.abc import Callable, Hashable
+from inspect import signature
 from typing import Any, ClassVar, Unpack
 
 import numpy as np
@@ -9,7 +10,7 @@ from agents.chase.beliefs import Beliefs, new_beliefs
 from agents.chase.custom import View, World
 from experiments.chase.builtin import prepare
 from experiments.chase.entrants import parse_entrants
-from experiments.chase.episodes import MOVING, SURVEYING
+from experiments.chase.episodes import MOVING, SURVEYING, observation
 from experiments.chase.scenario import Scenario, ScenarioOptions
 from experiments.runner.watchdog import unwatched
 from model.chase.game import AGENT, NOWHERE, Arena, new_arena
@@ -98,13 +99,11 @@ def from_policy(policy: Any, name: str = "Policy") -> type["PolicyAgent"]:
 
 
 def _predictor(model: Any) -> Callable[[dict[str, Any]], Any]:
-    from inspect import signature
-
     masked = "action_masks" in signature(model.predict).parameters
 
-    def act(observation: dict[str, Any]) -> Any:
-        masks = {"action_masks": observation["action_mask"]} if masked else {}
-        return model.predict(observation, deterministic=True, **masks)[0]
+    def act(shown: dict[str, Any]) -> Any:
+        masks = {"action_masks": shown["action_mask"]} if masked else {}
+        return model.predict(shown, deterministic=True, **masks)[0]
 
     return act
 
@@ -127,13 +126,8 @@ class PolicyAgent:
         return node if node in legal else view.node
 
     def _ask(self, view: View, phase: int, mask: Any) -> Hashable:
-        observation = {
-            "phase": np.int64(phase),
-            "node": np.int64(self._position[view.node]),
-            "prey": view.prey.array.astype(np.float32),
-            "predator": view.predator.array.astype(np.float32),
-            "action_mask": mask,
-        }
-        if not 0 <= (action := int(self.act(observation))) < len(self._nodes):
+        beliefs = np.array([view.prey.array, view.predator.array], np.float32)
+        shown = observation(np.int64(phase), np.int64(self._position[view.node]), beliefs, mask)
+        if not 0 <= (action := int(self.act(shown))) < len(self._nodes):
             raise ValueError(f"the policy chose {action}; expected an index from 0 to {len(self._nodes) - 1}")
         return self._nodes[action]

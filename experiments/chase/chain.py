@@ -1,6 +1,7 @@
-"""A memoryless agent's games as an absorbing Markov chain over (agent, prey, predator).
+"""A memoryless agent's games as an absorbing Markov chain (Kemeny and Snell, 1960).
 
-The chain is never stored. Its equations are solved by a Krylov method around Gauss–Seidel sweeps.
+Its states are (agent, prey, predator), and it is never stored.
+Its equations are solved by a Krylov method around Gauss–Seidel sweeps.
 """
 
 from typing import NamedTuple

@@ -19,10 +19,11 @@ from experiments.chase.episodes import (
     TRUNCATED,
     Episodes,
     all_below,
+    observation,
 )
 from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario, ScenarioOptions
 from model.arrays import Integers
-from model.chase.game import ONGOING, OUTCOMES, PREDATOR, PREY, TIMEOUT
+from model.chase.game import ONGOING, OUTCOMES, TIMEOUT
 from model.errors import InputError, check_count
 
 Observation = dict[str, Any]
@@ -116,8 +117,8 @@ class ChaseEnv(_Chase, gymnasium.Env[Observation, Any]):
         """Start a random game or, with options={"graph_index": I, "game": J}, that one of `chase run`."""
         super().reset(seed=seed)
         self._restart(options)
-        observation = self._observe()
-        return observation, {"action_mask": observation["action_mask"]}
+        shown = self._observe()
+        return shown, {"action_mask": shown["action_mask"]}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         batch = self._episodes.batch
@@ -127,11 +128,11 @@ class ChaseEnv(_Chase, gymnasium.Env[Observation, Any]):
             raise InvalidAction(f"expected an index from 0 to {len(self.nodes) - 1}, not {action}")
         self._action[0] = action
         self._episodes.step(self._action)
-        observation, [[terminated], [truncated], [illegal]] = self._observe(), batch.flags.tolist()
-        info = {"action_mask": observation["action_mask"], "illegal": illegal}
+        shown, [[terminated], [truncated], [illegal]] = self._observe(), batch.flags.tolist()
+        info = {"action_mask": shown["action_mask"], "illegal": illegal}
         if terminated or truncated:
             info["outcome"] = OUTCOMES[batch.status.item(OUTCOME)]
-        return observation, batch.reward.item(), terminated, truncated, info
+        return shown, batch.reward.item(), terminated, truncated, info
 
     def action_masks(self) -> Any:
         """The legal actions, under the name that maskable learners look for."""
@@ -139,13 +140,8 @@ class ChaseEnv(_Chase, gymnasium.Env[Observation, Any]):
 
     def _observe(self) -> Observation:
         batch = self._episodes.batch
-        return {
-            "phase": batch.status[PHASE, 0],
-            "node": batch.status[NODE, 0],
-            "prey": batch.belief[PREY, 0].copy(),
-            "predator": batch.belief[PREDATOR, 0].copy(),
-            "action_mask": batch.mask[0].copy(),
-        }
+        status = batch.status
+        return observation(status[PHASE, 0], status[NODE, 0], batch.belief[:, 0].copy(), batch.mask[0].copy())
 
 
 class ChaseVectorEnv(_Chase, VectorEnv[Observation, Any, Any]):
@@ -192,24 +188,18 @@ class ChaseVectorEnv(_Chase, VectorEnv[Observation, Any, Any]):
         self._draw_graphs()
         self._episodes.step(nodes)
         status, flags = batch.status.copy(), batch.flags.copy()
-        observation, info = self._observe(status)
+        shown, info = self._observe(status)
         info["illegal"], info["_illegal"] = flags[ILLEGAL], self._everywhere.copy()
         info["outcome"], info["_outcome"] = _OUTCOMES[status[OUTCOME]], flags[TERMINATED] | flags[TRUNCATED]
-        return observation, batch.reward.copy(), flags[TERMINATED], flags[TRUNCATED], info
+        return shown, batch.reward.copy(), flags[TERMINATED], flags[TRUNCATED], info
 
     def action_masks(self) -> Any:
         return self._episodes.batch.mask.copy()
 
     def _observe(self, status: Integers) -> tuple[Observation, dict[str, Any]]:
-        belief, mask = self._episodes.batch.belief.copy(), self.action_masks()
-        observation = {
-            "phase": status[PHASE],
-            "node": status[NODE],
-            "prey": belief[PREY],
-            "predator": belief[PREDATOR],
-            "action_mask": mask,
-        }
-        return observation, {"action_mask": mask, "_action_mask": self._everywhere.copy()}
+        mask = self.action_masks()
+        shown = observation(status[PHASE], status[NODE], self._episodes.batch.belief.copy(), mask)
+        return shown, {"action_mask": mask, "_action_mask": self._everywhere.copy()}
 
 
 gymnasium.register(

@@ -23,6 +23,11 @@ PHASE, NODE, OUTCOME, NEXT_GAME = range(4)
 TERMINATED, TRUNCATED, ILLEGAL = range(3)
 
 
+def observation(phase: Any, node: Any, beliefs: Any, mask: Any) -> dict[str, Any]:
+    """What a policy is shown, of one episode or of many. `beliefs` has the prey's and the predator's."""
+    return {"phase": phase, "node": node, "prey": beliefs[0], "predator": beliefs[1], "action_mask": mask}
+
+
 @dataclass(frozen=True, eq=False)
 class Batch(Record):
     """The changing parts of many matches, stacked along a first axis, and what each shows its agent."""

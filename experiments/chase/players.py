@@ -1,4 +1,4 @@
-"""An entrant seated at one graph, ready to play its games."""
+"""An agent with its tables for one graph, ready to play that graph's games."""
 
 import copy
 from collections.abc import Callable

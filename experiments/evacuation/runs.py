@@ -15,7 +15,7 @@ from agents.evacuation.searchers import AStar
 from experiments.evacuation.entrants import Conditions, Entrant, Placed, RunOptions, read_entrants
 from experiments.evacuation.pictures import draw_routes
 from experiments.evacuation.record import Record
-from experiments.evacuation.simulator import Referee, Show, as_scenario, simulate
+from experiments.evacuation.simulator import Show, StoppingRule, as_scenario, simulate
 from experiments.output.protection import writes_files
 from experiments.output.results import Outputs
 from experiments.output.storage import stamp
@@ -101,13 +101,13 @@ def play_out(
     starts = [entrant.start_in(scenario) for entrant in entrants]
     vandals = [number for number, entrant in enumerate(entrants) if entrant.name == "vandal"]
     world = Simulation(scenario, conditions.k, starts, vandals)
-    record, referee = Record(world, [entrant.name for entrant in entrants]), Referee(world)
+    record, ending = Record(world, [entrant.name for entrant in entrants]), StoppingRule(world)
     players = [conditions.make(each, number, scenario, read_line) for number, each in enumerate(entrants)]
-    simulate(record, players, referee.is_over, conditions.max_steps, show)
+    simulate(record, players, ending.is_over, conditions.max_steps, show)
     results = [_result(record, number, player, f) for number, player in enumerate(players)]
     saved = sum(result.saved for result in results)
     parameters = {"deadline": scenario.deadline, "f": f, **asdict(conditions)}
-    return Run(saved, record.last_delivery, results, referee.repeated, record, parameters)
+    return Run(saved, record.last_delivery, results, ending.repeated, record, parameters)
 
 
 def check_weight(f: float) -> float:

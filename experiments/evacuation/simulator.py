@@ -42,7 +42,7 @@ def simulate(
             show(f"{record.describe_last()}\n{observe(world)}")
 
 
-class Referee:
+class StoppingRule:
     """Says when a run is over."""
 
     def __init__(self, world: Simulation) -> None:

@@ -1,4 +1,7 @@
-"""Where to draw a graph's nodes: so that distances on the page follow distances along its edges."""
+"""Where to draw a graph's nodes: so that distances on the page follow distances along its edges.
+
+Stress majorization (Gansner, Koren and North, 2004), started from pivot MDS (Brandes and Pich, 2006).
+"""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any

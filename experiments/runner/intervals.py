@@ -9,7 +9,7 @@ Z = 1.959963984540054
 
 
 def wilson(rate: float, trials: float, z: float = Z) -> tuple[float, float]:
-    """Wilson's interval, which has width even at a rate of 0 or 1."""
+    """Wilson's interval (1927), which has width even at a rate of 0 or 1."""
     centre = rate + z * z / (2 * trials)
     spread = z * math.sqrt(rate * (1 - rate) / trials + (z / (2 * trials)) ** 2)
     scale = 1 + z * z / trials
@@ -19,7 +19,8 @@ def wilson(rate: float, trials: float, z: float = Z) -> tuple[float, float]:
 def rate_interval(successes: ArrayLike, trials: ArrayLike) -> tuple[float, float]:
     """The interval of a pooled rate, from each cluster's counts.
 
-    It is Wilson's, on as many independent trials as would give the spread seen between clusters.
+    It is Wilson's, on as many independent trials as would give the spread seen between clusters: the
+    effective sample size of Korn and Graubard (1998).
     """
     total = float(np.sum(trials))
     rate = float(np.sum(successes)) / total
@@ -34,7 +35,7 @@ def difference_interval(
 ) -> tuple[float, float]:
     """The interval of (first's rate − second's) on the same trials, from those that only one of them won.
 
-    The wider of the interval between clusters and Bonett and Price's for independent pairs.
+    The wider of the interval between clusters and Bonett and Price's (2012) for independent pairs.
     """
     total, first, second = (float(np.sum(counts)) for counts in (trials, only_first, only_second))
     ahead, behind = (first + 1) / (total + 2), (second + 1) / (total + 2)
