@@ -236,17 +236,5 @@ def as_model(graph: ModelSource, options: ModelOptions) -> Model:
     return Model(graph, **options)
 
 
-def _described(graph: GraphSource, options: Mapping[str, Any]) -> dict[str, Any]:
-    """The map's and the clock's keywords that were given, in forms that netCDF can hold."""
-    sources = {"graph": graph, "start": options.get("start"), "nodes_file": options.get("nodes_file")}
-    described: dict[str, Any] = {
-        key: source_name(value) for key, value in sources.items() if value is not None
-    }
-    for key in ("speed", "turn_time", "round_length", "since", "until", "time_zone", *_READING):
-        if key not in sources and (value := options.get(key)):
-            described[key] = float(value) if isinstance(value, Real) else str(value)
-    return described
-
-
 def _size(values: Any) -> int | None:
     return len(values) if isinstance(values, Mapping | list) or getattr(values, "ndim", 0) > 0 else None

@@ -115,6 +115,8 @@ def _pair_directions(
 
     An edge and one of the same length that leads back are one two-way road.
     """
+    if metres is None and not arrows.any():
+        return np.arange(len(ends)), arrows
     near, far = ends.T
     pair = np.minimum(near, far) * (ends.max(initial=0) + 1) + np.maximum(near, far)
     order = np.argsort(pair, kind="stable") if metres is None else np.lexsort((metres, pair))
