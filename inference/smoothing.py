@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inference.forward import FAINT, LOG_SUM, SUM, advance, plus, rescale, times
+from inference.forward import FAINT, LOG_SUM, SUM, advance, rescale, times
 from inference.hmm import (
     AFTER,
     BEFORE,
@@ -80,33 +80,32 @@ def _backward(semiring: int, block: Block, history: Floats, messages: Floats, mo
         for _ in range(block.substeps):
             advance(semiring, block.batch.width, matrix_at(block, index), message, spare)
             message, spare = spare, message
-        condition(semiring, block, index, BEFORE, message)
-        log_total, belief = rescale(semiring, message), history[block.first + index - 1]
+        belief = history[block.first + index - 1]
         for state in range(len(belief)):
             belief[state] = times(semiring, belief[state], message[state])
-        overlap = min(overlap, log_total + rescale(semiring, belief))
+        condition(semiring, block, index, BEFORE, belief)
+        overlap = min(overlap, rescale(semiring, belief))
         if len(moves):
-            _count_moves(semiring, matrix_at(block, index), belief, spare, moves)
+            _count_moves(semiring, matrix_at(block, index), belief, message, spare, moves)
+        condition(semiring, block, index, BEFORE, message)
+        rescale(semiring, message)
     for state in range(len(message)):
         messages[0, state] = message[state]
     return overlap
 
 
 @kernel
-def _count_moves(semiring: int, rows: CSC, smoothed: Floats, later: Floats, moves: Floats) -> None:
-    """Add ξ(i, j), which shares γ(i) among the ways out of i in proportion to T[i, j] L(j) β(j)."""
+def _count_moves(
+    semiring: int, rows: CSC, smoothed: Floats, earlier: Floats, later: Floats, moves: Floats
+) -> None:
+    """Add ξ(i, j) = γ(i) T[i, j] later(j) / earlier(i), where earlier(i) = Σⱼ T[i, j] later(j)."""
     start, destination, probability = rows
-    zero = 0.0 if semiring == SUM else -np.inf
     for state in range(len(smoothed)):
-        if smoothed[state] > zero:
-            total = zero
+        if semiring == SUM and smoothed[state] > 0:
+            weight = smoothed[state] / earlier[state]
             for entry in range(start[state], start[state + 1]):
-                total = plus(semiring, total, times(semiring, probability[entry], later[destination[entry]]))
+                moves[entry - start[0]] += weight * probability[entry] * later[destination[entry]]
+        elif semiring != SUM and smoothed[state] > -np.inf:
+            weight = smoothed[state] - earlier[state]
             for entry in range(start[state], start[state + 1]):
-                flow = times(semiring, probability[entry], later[destination[entry]])
-                share = (
-                    smoothed[state] * (flow / total)
-                    if semiring == SUM
-                    else np.exp(smoothed[state] + flow - total)
-                )
-                moves[entry - start[0]] += share
+                moves[entry - start[0]] += np.exp(weight + probability[entry] + later[destination[entry]])
