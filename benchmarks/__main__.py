@@ -8,13 +8,10 @@ Each time is a whole process on one core, start-up included. A cold run starts f
 import shutil
 import sys
 import tempfile
-from pathlib import Path
 
-from benchmarks.cases import CASES, INPUTS, Case
+from benchmarks.cases import CASES, EXAMPLES, INPUTS, Case, chosen
 from benchmarks.timing import process_cost
 from experiments.cli.console import note, print_table
-
-EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def measure(case: Case, folder: str, baseline: float) -> list[str]:
@@ -41,10 +38,9 @@ def main(words: list[str]) -> None:
         shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True)
         process_cost(["-c", INPUTS], folder)
         baseline = process_cost(["-c", "import numba, xarray; xarray.DataArray([0])"], folder)
-        for case in CASES:
-            if not words or any(word in f"{case.name} {case.interface}" for word in words):
-                note(f"{case.name}, {case.interface}")
-                rows.append(measure(case, folder, baseline.cpu))
+        for case in chosen(CASES, words):
+            rows.append(measure(case, folder, baseline.cpu))
+            note(" | ".join(rows[-1]))
     header = [
         "feature",
         "interface",

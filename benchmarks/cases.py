@@ -1,6 +1,9 @@
 """What `python -m benchmarks` runs. In each text, SIZE stands for the size."""
 
+from pathlib import Path
 from typing import NamedTuple
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 class Case(NamedTuple):
@@ -15,6 +18,10 @@ class Case(NamedTuple):
         if text.startswith("from"):
             return ["-c", text]
         return ["-c", "from experiments.cli.main import main; main()", *text.split()]
+
+
+def chosen(cases: list[Case], words: list[str]) -> list[Case]:
+    return [case for case in cases if any(word in f"{case.name} {case.interface}" for word in words or [""])]
 
 
 INPUTS = """
@@ -72,7 +79,18 @@ for step in range(SIZE):
     tracker.predict()
 """
 _TRACK = "graph.txt logSIZE.csv --false-negative 0.1"
+_SEARCH = "--searchers 1,200 --rounds SIZE --false-negative 0.2 --workers 1"
+_STREET_SEARCH = (
+    "search town.graphml --searchers 122,122,138 --rounds SIZE --speed 4 --round-length 1min --range 50 "
+    "--false-negative 0.2 --workers 1 --out routes.gpx --out routes.png"
+)
 _TEAMS = "baseline,astar,hybrid"
+
+
+def _python(function: str, arguments: str) -> str:
+    call = f"{function}('graph.txt', 'logSIZE.csv', {arguments}, false_negative=0.1)"
+    return f"from inference import {function}; {call}"
+
 
 CASES = [
     Case("chase run", "command", 100, "graphs", "chase run --graphs SIZE --workers 1 --out run --overwrite"),
@@ -149,6 +167,19 @@ CASES = [
         "track town.graphml minutesSIZE.csv --speed 4 --round-length 1min --out town.geojson --plot town.png",
     ),
     Case("track", "Python, online", 100_000, "rounds", _ONLINE),
+    Case("sample_paths", "Python", 5000, "rounds", _python("sample_paths", "100")),
+    Case("visit_probability", "Python", 5000, "rounds", _python("visit_probability", "[1, 2]")),
+    Case("fit a transition", "Python", 5000, "rounds", _python("fit", "'transition', iterations=20")),
+    Case("search", "command", 10, "rounds", f"search graph.txt {_SEARCH}"),
+    Case("search", "command, fleeing", 10, "rounds", f"search graph.txt {_SEARCH} --transition flee"),
+    Case("search", "command, street map", 12, "rounds", _STREET_SEARCH),
+    Case(
+        "search",
+        "Python",
+        10,
+        "rounds",
+        "from experiments.search import plan; plan('graph.txt', searchers=[1], rounds=SIZE, workers=1)",
+    ),
     Case(
         "check",
         "own filter",
