@@ -87,6 +87,7 @@ class Conditions:
         self.max_steps = check_count("--max-steps", self.max_steps)
         self.seed = check_count("--seed", self.seed, 0)
         self._budget = Budget(self.budget, self.memory)
+        self.budget, self.memory = self.budget and int(self.budget), int(self.memory)  # JSON refuses NumPy's
 
     def make(self, entrant: Entrant, number: int, scenario: Scenario, read_line: Callable[[], str]) -> Agent:
         if entrant.plugin:

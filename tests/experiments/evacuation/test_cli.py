@@ -1,12 +1,15 @@
 import io
 import json
 import random
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 import xarray as xr
 
-from experiments.evacuation import compare, draw_comparison, draw_routes, read_scenario
+from experiments.evacuation import compare, draw_comparison, draw_routes, read_scenario, run
+from model.errors import InputError
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "evacuation"
 VILLAGE = EXAMPLES / "village.txt"
@@ -183,6 +186,17 @@ def test_a_game_takes_the_seed_as_every_command_does(pursuit):
         "evacuate", "game", VILLAGE, "--mode", "cooperative", "--starts", "1,9", "--seed", 4, "--out", "g.nc"
     )
     assert xr.load_dataset("g.nc").seed == 4
+
+
+def test_a_comparison_takes_the_keywords_of_a_run(tmp_path):
+    options = {"k": 0.25, "budget": np.int64(500), "memory": np.int64(8), "max_steps": np.int64(6)}
+    with pytest.warns(UserWarning, match="stopped early"):
+        results = compare([VILLAGE], "greedy, astar", out=tmp_path, workers=1, **options)
+        alone = [run(VILLAGE, agent, **options).saved for agent in ("greedy", "astar")]
+    assert results.saved.values.ravel().tolist() == alone
+    for call in (partial(run, VILLAGE), compare):
+        with pytest.raises(InputError, match="did you mean max_steps"):
+            call(max_step=6)
 
 
 def test_the_chart_keeps_each_label_inside_its_panel():
