@@ -14,7 +14,7 @@ from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.graph import Graph
 from model.io.gpx import Track
-from model.io.rows import as_number, as_probability, is_blank, may_be_thousands
+from model.io.rows import AXES, SPELLINGS, as_number, as_probability, is_blank, may_be_thousands
 from model.io.tables import BLANK, Layout, Places, Table, as_table
 from model.io.timeline import Timing, timeline
 from model.io.times import Clock
@@ -25,10 +25,7 @@ from model.roads.tracks import Sweep, sweep
 _OPTIONAL = {
     "time": ["times", "timestamp", "datetime", "dateandtime"],
     "date": [],
-    "lat": ["latitude"],
-    "lon": ["longitude", "long", "lng"],
-    "x": ["easting"],
-    "y": ["northing"],
+    **AXES,
     "range": ["rangem", "radius", "radiusm"],
     "false_negative": [],
     "false_positive": [],
@@ -41,7 +38,6 @@ _LAYOUT = Layout(
     units={"range": ", and give it in metres"},
 )
 _YES_OR_NO = (False, True)
-_SPELLINGS = {False: ["no", "n", "false", "f", "0"], True: ["yes", "y", "true", "t", "1"]}
 _CAUGHT = -2
 
 
@@ -169,7 +165,7 @@ def _reports(table: Table, reports: Sequence[Hashable]) -> Integers:
         return np.full(len(table), BLANK)
     known = {"caught": _CAUGHT}
     # True and 1 are one key, so a sensor whose reports are 0 and 1 takes no and yes too.
-    known |= {word: index for index, report in enumerate(reports) for word in _SPELLINGS.get(report, [])}  # type: ignore[call-overload]
+    known |= {word: index for index, report in enumerate(reports) for word in SPELLINGS.get(report, [])}  # type: ignore[call-overload]
     known |= {_spelling(report): index for index, report in enumerate(reports)}
     names = "yes, no" if tuple(reports) == _YES_OR_NO else ", ".join(map(str, reports[:12]))
     return table.convert(

@@ -16,6 +16,10 @@ from model.io.text import FilePath
 # In order of trust: a file with semicolons may also hold decimal commas.
 SEPARATORS = ("\t", ";", ",", "|", " ")
 
+# The other ways in which people write these.
+SPELLINGS = {False: ["no", "n", "false", "f", "0"], True: ["yes", "y", "true", "t", "1"]}
+AXES = {"x": ["easting"], "y": ["northing"], "lon": ["longitude", "lng", "long"], "lat": ["latitude"]}
+
 _NOTHING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
 
 _TOP = 50  # lines in which the header may stand

@@ -66,6 +66,7 @@ class Places:
 class Table:
     columns: dict[str, NDArray[Any]]
     places: Places
+    semicolons: bool = False  # whether they part its cells, as where the comma is decimal
 
     def __len__(self) -> int:
         return len(self.places.numbers)
@@ -146,7 +147,7 @@ def parse_table(path: FilePath, lines: list[str], layout: Layout) -> Table:
         flat += map(intern, cells)  # most cells repeat
         flat += [""] * (width - len(cells))
     columns = {name: np.array(flat[column::width], object) for name, column in found.items()}
-    return _with_rows(Table(columns, Places(str(path), "line", np.array(numbers))))
+    return _with_rows(Table(columns, Places(str(path), "line", np.array(numbers)), separator == ";"))
 
 
 def _is_comment(cells: list[str]) -> bool:

@@ -4,6 +4,7 @@ import datetime
 import logging
 
 import networkx as nx
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from experiments.cli.console import with_flags
 from model.errors import InputError
 from model.io.graph_files import read_graph
 from model.io.tables import Layout, as_table
+from model.roads.ground import Ground
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -112,6 +114,20 @@ def test_tables_give_lengths_and_directions(read, text, options):
     assert roads(read(text, one_way="follow", **options)) == [("a-b", 12.5), ("c>b", 1250)]
 
 
+def test_a_table_lists_a_loop_from_both_ends_as_it_does_any_road(read):
+    text = "u,v,length\na,b,10\nb,a,10\nb,b,50\nb,b,50\n"
+    assert roads(read(text)) == [("a-b", 10), ("b-b", 50)]
+    twins = nx.MultiGraph([("a", "a", {"length": 50})] * 2)
+    assert roads(read_graph(twins)) == [("a-a", 50)] * 2
+
+
+def test_degrees_that_do_not_say_so_get_a_notice():
+    graph = nx.Graph([("a", "b", {"length": 111})])
+    graph.add_nodes_from([("a", {"x": 3, "y": 54}), ("b", {"x": 3, "y": 54.001})])
+    with pytest.warns(UserWarning, match="call them lon and lat"):
+        Ground(read_graph(graph)).flat(np.zeros((1, 2)))
+
+
 def test_arrows_are_one_way(read):
     assert roads(read("a -- b\nc -> b\n", one_way="follow")) == [("a-b", None), ("c>b", None)]
 
@@ -133,10 +149,13 @@ def test_a_column_shows_which_mark_is_decimal(read):
     assert roads(read("from,to,length\na,b,141.421\nb,c,100")) == [("a-b", 141.4), ("b-c", 100)]
 
 
-def test_degrees_have_no_thousands(read, tmp_path):
+def test_degrees_have_no_thousands_but_metres_may(read, tmp_path):
     (tmp_path / "nodes.csv").write_text("node;lon;lat\na;10,001;50,003\nb;10,002;50,004")
     places = read("a b", nodes_file=tmp_path / "nodes.csv").coordinates.xy
     assert places.tolist() == [[10.001, 50.003], [10.002, 50.004]]
+    (tmp_path / "nodes.csv").write_text("node;x;y\na;950;0\nb;1.120;0")
+    with pytest.raises(InputError, match="line 3: expected a number for each coordinate"):
+        read("a b", nodes_file=tmp_path / "nodes.csv")
 
 
 def test_a_missing_length_in_networkx_names_its_edge():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -13,10 +14,9 @@ import numpy as np
 from model.errors import InputError
 from model.graph import Coordinates, Graph
 from model.io.graphs.listing import Columns, Listing
-from model.io.rows import as_measures, as_numbers, heading
+from model.io.rows import AXES, as_measures, as_numbers, heading
 
-_AXES = {"x": [], "y": [], "lon": ["longitude", "lng", "long"], "lat": ["latitude"]}
-_AXIS = {other: name for name, others in _AXES.items() for other in (name, *others)}
+_AXIS = {other: name for name, others in AXES.items() for other in (name, *others)}
 _PAIR = re.compile(r"\((-?[0-9.]+), ?(-?[0-9.]+)\)")
 
 Blame = Callable[[int, str], InputError]  # an error about one node
@@ -48,12 +48,11 @@ def read_coordinates(source: Any, labels: Sequence[Any], crs: Any) -> Coordinate
     from model.io.tables import Layout, as_table
     from model.nodes import NodeFinder
 
-    columns = {"node": ["id", "nodeid", "osmid"], "name": ["label"], **_AXES}
+    columns = {"node": ["id", "nodeid", "osmid"], "name": ["label"], **AXES}
     table = as_table(source, Layout("the nodes' table", columns, required=[], optional=list(columns)))
     name, finder = table.places.source, NodeFinder(Graph(labels, []))
-    found = _from_columns(
-        name, {axis: list(cells) for axis, cells in table.columns.items()}, crs, table.places.error
-    )
+    cells: Columns = {axis: list(column) for axis, column in table.columns.items()}
+    found = _from_columns(name, cells, crs, table.places.error, table.semicolons)
     keys = [key for key in ("node", "name") if key in table.columns]
     if found is None or not keys:
         raise InputError(f"{name}: expected the header node,x,y or node,lon,lat")
@@ -75,7 +74,9 @@ def read_coordinates(source: Any, labels: Sequence[Any], crs: Any) -> Coordinate
     return found._replace(xy=xy)
 
 
-def _from_columns(source: str, columns: Columns, crs: Any, blame: Blame) -> Coordinates | None:
+def _from_columns(
+    source: str, columns: Columns, crs: Any, blame: Blame, semicolons: bool = False
+) -> Coordinates | None:
     planar, geographic = {"x", "y"} <= columns.keys(), {"lon", "lat"} <= columns.keys()
     if planar and (crs or not geographic):
         axes, (degrees, crs) = ("x", "y"), _reference_system(source, crs)
@@ -83,7 +84,8 @@ def _from_columns(source: str, columns: Columns, crs: Any, blame: Blame) -> Coor
         axes, degrees, crs = ("lon", "lat"), True, None
     else:
         return None
-    xy = np.column_stack([(as_numbers if degrees else as_measures)(columns[axis]) for axis in axes])
+    read = as_numbers if degrees else partial(as_measures, semicolons=semicolons)
+    xy = np.column_stack([read(columns[axis]) for axis in axes])
     for node in np.flatnonzero(degrees & (np.abs(xy) > (360, 90)).any(axis=1))[:1].tolist():
         place = f"{axes[0]} {xy[node, 0]:g} and {axes[1]} {xy[node, 1]:g}"
         raise blame(node, f"has {place}; expected degrees of longitude and latitude")

@@ -12,13 +12,13 @@ from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 from model.graph import Coordinates, Geometry, Graph
 from model.io.graphs.listing import Columns, Listing
-from model.io.rows import as_measures, as_numbers, heading, is_blank, may_be_thousands
+from model.io.rows import SPELLINGS, as_measures, as_numbers, heading, is_blank, may_be_thousands
 from model.nodes import whole_number
 
 _SAME_LENGTH = 0.02  # metres by which rounding may part a road's two directions
 _DIRECTIONS = {
-    **dict.fromkeys(["no", "n", "false", "f", "0", "undirected", "mutual"], 0),
-    **dict.fromkeys(["yes", "y", "true", "t", "1", "directed"], 1),
+    **dict.fromkeys([*SPELLINGS[False], "undirected", "mutual"], 0),
+    **dict.fromkeys([*SPELLINGS[True], "directed"], 1),
     "-1": -1,  # OpenStreetMap's one-way against the order of the ends
 }
 
@@ -34,7 +34,7 @@ def build_graph(
     columns = dict(listing.columns)  # each step takes out those that it uses
     metres = _lengths(listing, columns, length, ignore_lengths)
     ends, arrows = _arrows(listing, columns, one_way)
-    kept, unpaired = _pair_directions(ends, arrows, metres, listing.directed)
+    kept, unpaired = _pair_directions(ends, arrows, metres, listing.directed or listing.oriented)
     if unpaired.any() and one_way != "ignore":
         _require_choice(listing, kept[unpaired], one_way, measured=metres is not None)
     shapes = _take(listing, columns, "geometry", "wkt") if coordinates else None
@@ -109,11 +109,12 @@ def _direction(text: str) -> int | None:
 
 
 def _pair_directions(
-    ends: Integers, arrows: Flags, metres: Floats | None, directed: bool
+    ends: Integers, arrows: Flags, metres: Floats | None, loops_twice: bool
 ) -> tuple[Integers, Flags]:
     """The edges to keep, one for each road, and which of those are one-way.
 
-    An edge and one of the same length that leads back are one two-way road.
+    An edge and one of the same length that leads back are one two-way road. So are two like loops, if
+    `loops_twice`: tables and directed graphs list a two-way loop once for each way round.
     """
     if metres is None and not arrows.any():
         return np.arange(len(ends)), arrows
@@ -125,7 +126,7 @@ def _pair_directions(
         opens |= np.diff(metres[order], prepend=0) > _SAME_LENGTH
     group, first = np.cumsum(opens) - 1, np.flatnonzero(opens)
     place, loop = np.arange(len(order)) - first[group], (near == far)[order]
-    back = np.where(loop & directed, place % 2 == 1, (near > far)[order])  # a two-way loop is listed twice
+    back = np.where(loop & loops_twice, place % 2 == 1, (near > far)[order])
     backs_before = np.cumsum(back) - back
     backs_before -= backs_before[first][group]
     rank = np.where(back, backs_before, place - backs_before)  # among its group's edges that lead its way
