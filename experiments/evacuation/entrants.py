@@ -86,8 +86,9 @@ class Conditions:
         self.expansions = check_count("--expansions", self.expansions, 1, 10**12)
         self.max_steps = check_count("--max-steps", self.max_steps)
         self.seed = check_count("--seed", self.seed, 0)
+        self.budget = None if self.budget is None else check_count("--budget", self.budget)
+        self.memory = check_count("--memory", self.memory)
         self._budget = Budget(self.budget, self.memory)
-        self.budget, self.memory = self.budget and int(self.budget), int(self.memory)  # JSON refuses NumPy's
 
     def make(self, entrant: Entrant, number: int, scenario: Scenario, read_line: Callable[[], str]) -> Agent:
         if entrant.plugin:
