@@ -1,5 +1,6 @@
 """The planner: it improves routes and lowers a bound until they meet, or its budget is spent."""
 
+import math
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -20,6 +21,8 @@ from agents.search.scoring import chances
 from model.arrays import Integers
 
 MOST_DEFAULT_BUDGET = 9000
+_FIRST_ATTEMPT = 30 * UNIT  # the least work for an attempt at a proof
+_GROWTH, _CLOSING = 8, 2.5  # each attempt takes so many times the work, and may divide the gap by so much
 _NARROW = 8
 _STYLES = [Style(0.6, 0.7), Style(0.3, 0.9), Style(0.6, 0.9), Style(0.3, 0.97)]
 
@@ -115,17 +118,20 @@ def _plan_oblivious(solution: Solution, allowance: int, seed: int, workers: Work
     bounds.close()
     if solution.optimal:
         return
-    if not memory:
-        return anneal(allowance - solution.work)
-    relaxation = relax(target, problem.steps, memory)
-    # Small attempts come first, so that an easy problem is soon done, and a hard one meets a good plan.
-    for smaller in range(int(np.log(max(allowance / (30 * UNIT), 1)) / np.log(8)), -1, -1):
-        share = (allowance - solution.work) // 8**smaller
-        anneal(share // 4 if smaller else share // 10)
-        share = share * 3 // 4 if smaller else allowance - solution.work
-        solution.learn(branch_and_bound(problem, target, relaxation, solution.value, share, workers))
-        if solution.optimal:
-            return
+    if memory:
+        relaxation = relax(target, problem.steps, memory)
+        # Small attempts come first, so that an easy problem is soon done, and a hard one meets a good plan.
+        for left in range(int(math.log(max(allowance / _FIRST_ATTEMPT, 1), _GROWTH)), -1, -1):
+            share = (allowance - solution.work) // _GROWTH**left
+            anneal(share // 4 if left else share // 10)
+            share = share * 3 // 4 if left else allowance - solution.work
+            outcome = branch_and_bound(problem, target, relaxation, solution.value, share, workers)
+            solution.learn(outcome)
+            if solution.optimal:
+                return
+            if outcome.bound - solution.value > _CLOSING**left * (solution.bound - solution.value):
+                break  # even the last attempt would not lower the bound
+    anneal(allowance - solution.work)
 
 
 def _affordable_memory(problem: Problem, target: Target, allowance: int) -> int:

@@ -1,7 +1,8 @@
 """Breadth-first branch and bound, for a target that does not react.
 
 A level holds every partial plan that the bound and dominance leave. Where that is more than the budget pays
-for, the most promising go on, as in a beam search, and the best bound among the rest bounds the optimum.
+for, the best bound among those dropped becomes the value to beat. The search then proves that no plan exceeds
+this value, which is an upper bound in place of a proof.
 """
 
 from functools import partial
@@ -30,6 +31,7 @@ def branch_and_bound(
     beliefs, gains, positions = target.prior[None].copy(), np.zeros(1), problem.starts[None]
     bounds = np.ones((1, np.diff(steps.start).max()))
     levels: list[tuple[Integers, Integers]] = []
+    widest = _MEMORY // 8 // (states + bounds.shape[1] + 3 * searchers + 10)
     dropped, work, work_each = 0.0, 0, 1.0
     for level in range(problem.rounds * searchers):
         round, searcher = divmod(level, searchers)
@@ -38,18 +40,11 @@ def branch_and_bound(
         parent, option, look = extensions(problem, positions[:, searcher], round)
         bound = bounds[parent, option]
         chosen = np.flatnonzero(bound > best + TOLERANCE)
-        width = int(
-            max(
-                64,
-                min(
-                    _SHARE * (allowance - work) / work_each,
-                    _MEMORY / 8 / (states + bounds.shape[1] + 3 * searchers + 10),
-                ),
-            )
-        )
+        width = int(np.clip(_SHARE * (allowance - work) / work_each, LANES, widest))
         if len(chosen) > width:
             ranked = chosen[np.argpartition(-bound[chosen], width)]
-            chosen, dropped = ranked[:width], max(dropped, bound[ranked[width]])
+            chosen, best = ranked[:width], bound[ranked[width]]
+            dropped = best
         if not len(chosen):
             return Outcome(None, 0.0, dropped, work)
         parent, look, bound = parent[chosen], look[chosen], bound[chosen]
@@ -72,7 +67,7 @@ def branch_and_bound(
         )
         rows = np.flatnonzero(survivors.index >= 0)
         kept, beliefs, bounds = (array[rows] for array in survivors)
-        work, work_each = work + spent + _CALLS, spent / max(len(order), 64)
+        work, work_each = work + spent + _CALLS, spent / max(len(order), LANES)
         gains, positions = candidates.gain[kept], candidates.positions[kept]
         levels.append((candidates.parent[kept].astype(np.int32), candidates.look[kept].astype(np.int32)))
     last = int(gain.argmax())
