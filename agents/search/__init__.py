@@ -1,1 +1,5 @@
-"""Routes for a team of searchers: the optimal searcher path problem."""
+"""Routes for a team of searchers, and a bound on the best there are.
+
+`stepping` and `problem` describe a search, and `scoring` gives the exact outcome of any routes.
+`planner.solve` hands the problem to `oblivious` if one matrix moves the target, and otherwise to `reacting`.
+"""

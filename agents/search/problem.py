@@ -51,7 +51,6 @@ class Problem:
     starts: Integers  # (searchers,) positions
     rounds: int
     discount: float = 1.0
-    brisk: Steps | None = None  # some of the steps, if those are enough for good routes
     rounds_before: int = 0  # a motion that varies counts its rounds on from these
 
     @property

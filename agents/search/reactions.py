@@ -54,13 +54,15 @@ class Reactions:
         return np.array([self.distances_from(node) for node in nodes.tolist()])
 
     def move(self, beliefs: Floats, searchers: Integers, round: int) -> Floats:
-        """Each belief after a move, with searchers on its row of nodes. The target heeds the nearest."""
+        """Each belief after a round, with searchers on its row of nodes. The target heeds the nearest."""
         agents, which = np.unique(searchers, return_inverse=True)
-        matrices, moved = self.matrices(agents, round), np.zeros(beliefs.shape)
+        matrices, which = self.matrices(agents, round), which.reshape(searchers.shape)
         distances = self.distances(agents if searchers.shape[1] > 1 else agents[:1])
-        _move(matrices, distances, self._motion.node, which.reshape(searchers.shape), beliefs, moved)
-        self.work += 40_000 + len(beliefs) * (2 * matrices.offset[1] + beliefs.shape[1] * searchers.shape[1])
-        return moved
+        for _ in range(self._motion.substeps):
+            before, beliefs = beliefs, np.zeros(beliefs.shape)
+            _move(matrices, distances, self._motion.node, which, before, beliefs)
+            self.work += 40_000 + 2 * len(beliefs) * matrices.offset[1] + beliefs.size * searchers.shape[1]
+        return beliefs
 
 
 @kernel

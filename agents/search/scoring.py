@@ -14,12 +14,12 @@ def walk_through(problem: Problem, routes: Integers, reactions: Reactions) -> It
     """For each round: the chance of a find in it, and the chance that the target is unfound in each state."""
     motion, unfound, nodes = problem.motion, problem.prior, problem.nodes(routes)
     for round in range(problem.rounds):
-        for _ in range(motion.substeps):
-            if problem.oblivious:
+        if problem.oblivious:
+            for _ in range(motion.substeps):
                 before, unfound = unfound, np.empty(len(unfound))
                 predict(motion.columns(), before, unfound)
-            else:
-                [unfound] = reactions.move(unfound[None], nodes[None, :, round], round + 1)
+        else:
+            [unfound] = reactions.move(unfound[None], nodes[None, :, round], round + 1)
         missed = np.ones(len(problem.detection))
         for look in routes[:, round]:
             missed[problem.covered(look)] *= 1 - problem.detection[problem.covered(look)]

@@ -24,14 +24,6 @@ class Stepping(NamedTuple):
     starts: Integers  # (searchers,) positions
     shorter: Integers  # (looks,) the look whose way is this one's less its last node, or −1
 
-    def brisk(self) -> Steps:
-        """Only the steps that stay, or that no other step goes beyond. The looks keep their numbers."""
-        start, look, end, first_seen, seen, node = self.steps
-        kept = (np.bincount(self.shorter + 1, minlength=len(self.shorter) + 1)[1:] == 0) | (self.shorter < 0)
-        start, sizes = np.append(0, kept[look].cumsum())[start], np.diff(first_seen)
-        first_seen, seen = np.append(0, (sizes * kept).cumsum()), seen[kept.repeat(sizes)]
-        return _as_steps([start, look[kept[look]], end, first_seen, seen, node])
-
     def way(self, look: int) -> list[int]:
         """The nodes that a step passes after the one that it leaves, up to its end."""
         nodes = [int(self.steps.node[self.steps.end[look]])]

@@ -12,8 +12,9 @@ import numpy as np
 import xarray as xr
 from loky import cpu_count
 
-from agents.search.planner import Solution, default_budget, solve
+from agents.search.planner import default_budget, solve
 from agents.search.scoring import chances, walk_through
+from agents.search.solution import Solution
 from experiments.output.protection import writes_files
 from experiments.output.storage import stamp
 from experiments.search.files import check_output, save_plan

@@ -60,15 +60,7 @@ def set_up(
     tracked = int(read.first_round + len(read) - 1) if read is not None else 0
     detection = 1 - sensor.false_negative
     problem = Problem(
-        motion,
-        prior,
-        detection,
-        stepping.steps,
-        stepping.starts,
-        rounds,
-        float(discount),
-        stepping.brisk(),
-        tracked,
+        motion, prior, detection, stepping.steps, stepping.starts, rounds, float(discount), tracked
     )
     for start in starts[problem.endurance[problem.starts] < rounds][:1]:
         raise InputError(

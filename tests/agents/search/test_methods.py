@@ -8,15 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from agents.search.annealing import Annealer
 from agents.search.effort import Workers
-from agents.search.games import NEARLY, winning_mixture
-from agents.search.linearisation import linear_bounds
-from agents.search.proof import branch_and_bound
-from agents.search.reacting import Style, TeamBeam
+from agents.search.oblivious.annealing import Annealer
+from agents.search.oblivious.branch_and_bound import branch_and_bound
+from agents.search.oblivious.linearisation import linear_bounds
+from agents.search.oblivious.mixtures import NEARLY, winning_mixture
+from agents.search.oblivious.relaxation import relax
+from agents.search.oblivious.relevance import findable_states, first_looks
+from agents.search.reacting.beam import Style, TeamBeam
+from agents.search.reacting.merging import merged_bound
 from agents.search.reactions import Reactions
-from agents.search.relaxation import relax
-from agents.search.relevance import findable_states, first_looks
 from experiments.search.setting import set_up
 from model.description import Model
 from tests.agents.search.oracles import Rules, cases
@@ -30,14 +31,14 @@ def problem_of(case):
 
 def findable_target(problem):
     findable = findable_states(problem, first_looks(problem))
-    return problem.target(findable), findable
+    return problem.target(findable)
 
 
 @settings(max_examples=120)
 @given(cases(False, 200_000, 9), st.sampled_from([1, 2]), st.sampled_from([1e-9, 0.02, 1]), st.booleans())
 def test_branch_and_bound_finds_the_optimum_or_bounds_it(case, memory, shortfall, starved):
     problem, rules = problem_of(case), Rules(case)
-    optimum, target = rules.optimum(), findable_target(problem)[0]
+    optimum, target = rules.optimum(), findable_target(problem)
     if optimum < 1e-9:
         return
     relaxation, best = relax(target, problem.steps, memory), max(optimum - shortfall, 0)
@@ -53,7 +54,7 @@ def test_branch_and_bound_finds_the_optimum_or_bounds_it(case, memory, shortfall
 def test_every_linear_bound_holds(case):
     problem, optimum = problem_of(case), Rules(case).optimum()
     if optimum > 0:
-        bounds = linear_bounds(problem, findable_target(problem)[0], first_looks(problem))
+        bounds = linear_bounds(problem, findable_target(problem), first_looks(problem))
         assert min(bound for bound, _ in islice(bounds, 8)) >= optimum - 1e-12
 
 
@@ -62,7 +63,7 @@ def test_every_linear_bound_holds(case):
 def test_annealing_knows_its_value_and_comes_close(case):
     problem, rules = problem_of(case), Rules(case)
     if (optimum := rules.optimum()) > 0:
-        annealer = Annealer(problem, *findable_target(problem), seed=0)
+        annealer = Annealer(problem, findable_target(problem), np.random.default_rng(0))
         with Workers(1) as workers:
             annealer.anneal(annealer.best_routes(), 10**7, workers)
         value = rules.value(problem.nodes(annealer.best_routes()))
@@ -80,6 +81,16 @@ def test_the_team_beam_finds_the_optimum_or_bounds_it(case, width, shortfall, in
     assert width < 10**6 or outcome.bound == 0
     if outcome.routes is not None:
         assert rules.value(problem.nodes(outcome.routes)) == pytest.approx(outcome.value, abs=1e-12)
+
+
+@given(cases(True, 20_000), st.sampled_from([1, 2, 99]))
+def test_merging_bounds_the_optimum_and_meets_it_with_a_whole_memory(case, memory):
+    problem, optimum = problem_of(case), Rules(case).optimum()
+    bound = merged_bound(
+        problem, Reactions(problem.motion, 0), min(memory, case.rounds), np.inf, 10**15
+    ).bound
+    assert bound >= optimum - 1e-12
+    assert memory < case.rounds or bound == pytest.approx(optimum, abs=1e-12)
 
 
 @given(st.integers(1, 12), st.integers(1, 30), st.integers(0, 10**6))

@@ -102,9 +102,9 @@ def test_bad_speeds_are_named(options, message):
         search.plan(straight_road(500), searchers=["west"], rounds=3, **options)
 
 
-@pytest.mark.parametrize(("sight", "most"), [(0, 1.02), (30, 1.1)])
+@pytest.mark.parametrize(("sight", "most"), [(0, 1.04), (30, 1.1)])
 def test_tracking_the_plan_s_own_tracks_gives_its_chance(tmp_path, sight, most):
-    """Or a little more, since a track's range is as the crow flies."""
+    """Or a little more: a track covers the nearest road, and its range is as the crow flies."""
     town, walked = EXAMPLES / "town.graphml", tmp_path / "plan.gpx"
     options = {"since": "2026-05-09 14:00", "round_length": "1min", "speed": 4}
     options |= {"range": sight, "false_negative": 0.3}

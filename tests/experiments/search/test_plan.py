@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import inference
-from agents.search import annealing, planner
+from agents.search.oblivious.annealing import Chain
+from agents.search.reacting.beam import TeamBeam
 from experiments import search
 from model.errors import InputError
 from tests.agents.search.oracles import Rules, cases
@@ -125,7 +126,7 @@ def test_a_target_out_of_reach_has_no_chance_and_says_why(graph, transition):
 
 @pytest.mark.parametrize(
     ("transition", "owner", "method"),
-    [("walk", annealing.Chain, "try_change"), ("flee", planner.TeamBeam, "width_for")],
+    [("walk", Chain, "try_change"), ("flee", TeamBeam, "width_for")],
 )
 def test_an_interrupt_gives_the_best_plan_so_far(monkeypatch, transition, owner, method):
     monkeypatch.setattr(owner, method, lambda *_: signal.default_int_handler(signal.SIGINT, None))

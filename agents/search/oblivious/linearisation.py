@@ -8,12 +8,12 @@ path for each searcher. Any effort gives a bound, and a good one lies where sear
 A look that finds less often than the best one counts as a fraction of it.
 """
 
-from collections.abc import Generator
+from collections.abc import Iterator
 
 import numpy as np
 
-from agents.search.guide import ANYWHERE, fill_guide, new_guide
-from agents.search.passes import new_passes
+from agents.search.oblivious.guide import ANYWHERE, fill_guide, new_guide
+from agents.search.oblivious.passes import new_passes
 from agents.search.problem import Problem, Target, as_sparse
 from inference.forward import FAINT
 from model.arrays import Floats
@@ -22,9 +22,7 @@ _EFFORT = 0.8  # as a share of what the searchers can cover
 _STEP = 1.5
 
 
-def linear_bounds(
-    problem: Problem, target: Target, first_look: Floats
-) -> Generator[tuple[float, int], None, None]:
+def linear_bounds(problem: Problem, target: Target, first_look: Floats) -> Iterator[tuple[float, int]]:
     """Endless bounds, which tend to fall, each with the work that it took."""
     steps, rounds, rows = problem.steps, problem.rounds, as_sparse(target.rows)
     columns, detection = rows.T.tocsr(), target.detection.max()
@@ -33,11 +31,9 @@ def linear_bounds(
     effort = np.zeros(unfound.shape)
     starts, counts = np.unique(problem.starts, return_counts=True)
     covered = len(problem.starts) * np.diff(target.first_state)[steps.seen].sum() / len(steps.end)
+    round_work = 2 * target.substeps * (rows.nnz + 8000) + 50 * len(target.prior) + 50_000
     while True:
-        bound, work = (
-            0.0,
-            rounds * (2 * target.substeps * (rows.nnz + 8000) + 50 * len(target.prior) + 50_000),
-        )
+        bound, work = 0.0, rounds * round_work
         for round in range(rounds, 0, -1):
             found = 1 - escape[round] * (1 - detection * effort[round])
             for _ in range(target.substeps):

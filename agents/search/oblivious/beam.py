@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.search import lanes
-from agents.search.lanes import add_scaled, greatest, load, store, zeros
-from agents.search.passes import Passes
+from agents.search.oblivious import lanes
+from agents.search.oblivious.lanes import add_scaled, greatest, load, store, zeros
+from agents.search.oblivious.passes import Passes
 from agents.search.problem import NO_LOOK, Steps, Target
 from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel
@@ -21,7 +21,6 @@ _CACHED = 4000  # with more states listed, each takes longer
 
 class Style(NamedTuple):
     optimism: float  # the weight of the guide, beside a path's gain so far
-    caution: float  # the rounds for which a path is expected to stay in its own shadow
     crowd: int  # the most paths in one position
     faint: float  # a shadow below this is dropped
 
@@ -88,8 +87,7 @@ def fill_gap(
             look = routes[other, round - 1]
             if other != searcher and look != NO_LOOK:
                 _dim(target, steps, look, shadow)
-        caution = min(style.caution, (last - round) / 3)
-        offers = _offer(target, steps, passes, ahead[round], round, caution, style.optimism, shadow, beam)
+        offers = _offer(target, steps, passes, ahead[round], round, style.optimism, shadow, beam)
         copies = _assign(
             beam, round, _choose(steps, offers, style.crowd, beam), shadow, beam.listed[side, :count]
         )
@@ -140,7 +138,6 @@ def _offer(
     passes: Passes,
     ahead: Floats,
     round: int,
-    caution: float,
     optimism: float,
     shadow: Floats,
     beam: Beam,
@@ -151,21 +148,15 @@ def _offer(
         if beam.gain[round - 1, lane] < 0:
             continue
         for look in steps.look[steps.start[position] : steps.start[position + 1]]:
-            gain, lost, promise = beam.gain[round - 1, lane], 0.0, ahead[steps.end[look]]
+            gain, promise = beam.gain[round - 1, lane], ahead[steps.end[look]]
             if promise < 0:
                 continue
             for node in steps.seen[steps.first_seen[look] : steps.first_seen[look + 1]]:
                 for state in range(target.first_state[node], target.first_state[node + 1]):
-                    worth = target.detection[node] * escape[state]
-                    taken = min(unfound[state], shadow[state, lane])
-                    gain, lost = gain + worth * (unfound[state] - taken), lost + worth * taken
+                    left = max(unfound[state] - shadow[state, lane], 0.0)
+                    gain += target.detection[node] * escape[state] * left
             offer = beam.offers[count]
-            offer[0], offer[1], offer[2], offer[3] = (
-                gain + optimism * promise - caution * lost,
-                gain,
-                lane,
-                look,
-            )
+            offer[0], offer[1], offer[2], offer[3] = gain + optimism * promise, gain, lane, look
             count += 1
     return count
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.search.informed import informed_values, informed_work
 from agents.search.levels import Outcome, extensions, trace
 from agents.search.problem import NO_LOOK, TOLERANCE, Problem, as_arrays, footprints
+from agents.search.reacting.informed import informed_values, informed_work
 from agents.search.reactions import Reactions
 from model.arrays import Floats, Integers
 from model.compiled import kernel
@@ -75,9 +75,7 @@ class TeamBeam:
         for level in range(depth):
             round, searcher = divmod(level, searchers)
             if searcher == 0:
-                beliefs = beliefs * problem.discount
-                for _ in range(problem.motion.substeps):
-                    beliefs = self._reactions.move(beliefs, steps.node[positions], round + 1)
+                beliefs = self._reactions.move(problem.discount * beliefs, steps.node[positions], round + 1)
             if fixed is None or fixed[searcher, round] == NO_LOOK:
                 parent, _, look = extensions(problem, positions[:, searcher], round)
             else:

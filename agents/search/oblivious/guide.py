@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.search.passes import Passes
+from agents.search.oblivious.passes import Passes
 from agents.search.problem import Steps, Target
 from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel

@@ -10,11 +10,11 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from agents.search.dominance import Candidates, Level, Survivors, sift
 from agents.search.effort import Workers
 from agents.search.levels import Outcome, extensions, finds, trace
+from agents.search.oblivious.dominance import Candidates, Level, Survivors, sift
+from agents.search.oblivious.relaxation import LANES, Relaxation
 from agents.search.problem import TOLERANCE, Problem, Steps, Target
-from agents.search.relaxation import LANES, Relaxation
 from model.arrays import Floats, Integers
 
 _MEMORY = 2**30  # bytes for the candidates of a level

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from agents.search.problem import Problem, Target, as_sparse
-from inference.forward import predict
+from agents.search.problem import Problem, as_sparse
 from model.arrays import Floats, Integers, owners
 
 
@@ -25,16 +24,6 @@ def findable_states(problem: Problem, first_look: Floats) -> Integers:
     looked_at = np.flatnonzero(first_look[problem.motion.node] < np.inf)
     through = _hops(matrix, np.flatnonzero(problem.prior), moves) + _hops(matrix.T, looked_at, moves)
     return np.flatnonzero(through <= moves)
-
-
-def peaks(target: Target, rounds: int) -> Floats:
-    """(states,) the greatest chance that the target is in each at any moment, if nobody searches."""
-    belief, moved, peak = target.prior.copy(), target.prior.copy(), target.prior.copy()
-    for _ in range(rounds * target.substeps):
-        predict(target.columns, belief, moved)
-        belief, moved = moved, belief
-        np.maximum(peak, belief, out=peak)
-    return peak
 
 
 def _hops(matrix: csr_array, sources: Integers, limit: int) -> Floats:

@@ -16,10 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.search.games import winning_mixture
-from agents.search.lanes import new_table
-from agents.search.problem import TOLERANCE, Steps
-from agents.search.relaxation import (
+from agents.search.oblivious.lanes import new_table
+from agents.search.oblivious.mixtures import winning_mixture
+from agents.search.oblivious.relaxation import (
     LANES,
     Relaxation,
     Tables,
@@ -30,6 +29,7 @@ from agents.search.relaxation import (
     mark_path,
     new_tables,
 )
+from agents.search.problem import TOLERANCE, Steps
 from model.arrays import Flags, Floats, Integers
 from model.compiled import kernel
 

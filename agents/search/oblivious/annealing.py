@@ -8,12 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from agents.search.beam import Style, fill_gap, new_beam
 from agents.search.effort import Workers
-from agents.search.guide import ANYWHERE, fill_guide, new_guide
-from agents.search.passes import backward, forward, new_passes
+from agents.search.oblivious.beam import Style, fill_gap, new_beam
+from agents.search.oblivious.guide import ANYWHERE, fill_guide, new_guide
+from agents.search.oblivious.passes import backward, forward, new_passes
 from agents.search.problem import NO_LOOK, TOLERANCE, Problem, Target
-from agents.search.relevance import peaks
 from model.arrays import Integers
 
 _TEMPERATURE = 0.6  # at first, as a share of what an average look finds
@@ -21,7 +20,6 @@ _GENERATIONS = 6
 _TRIALS_A_CHAIN = 600
 _MOST_CHAINS = 16
 _MEMORY = 2**29  # bytes for all chains
-_FEW_STATES = 300
 _CALLS = 60_000  # the work of calling the kernels for one gap
 
 
@@ -76,9 +74,7 @@ class Chain:
         routes = self.routes.copy()
         routes[searchers, first:last] = NO_LOOK
         optimism = self._random.choice([0.03, 0.1, 0.2, 0.35, 0.6])
-        style = Style(
-            optimism, optimism * self._random.uniform(5, 15), 2 ** int(self._random.integers(4)), self._faint
-        )
+        style = Style(optimism, 2 ** int(self._random.integers(4)), self._faint)
         for searcher in searchers:
             start = int(steps.end[routes[searcher, first - 1]] if first else self._problem.starts[searcher])
             goal = int(steps.end[self.routes[searcher, last - 1]]) if last < routes.shape[1] else ANYWHERE
@@ -93,17 +89,14 @@ class Chain:
 
 
 class Annealer:
-    def __init__(self, problem: Problem, target: Target, findable: Integers, seed: int) -> None:
-        """Plan first routes on the `findable` states. Later ones ignore the least likely of those."""
-        self._random, self._searchers = np.random.default_rng(seed), len(problem.starts)
-        self.chains = [first := Chain(problem, target, 1e-5 / len(findable), self._random)]
+    def __init__(self, problem: Problem, target: Target, random: np.random.Generator) -> None:
+        """Plan the first routes."""
+        self._random, self._searchers = random, len(problem.starts)
+        self.chains = [first := Chain(problem, target, 1e-5 / len(target.prior), random)]
         first.construct()
-        self.work, self._gap_work = first.work, first.work // self._searchers
+        self.first_work, self._gap_work = first.work, first.work // self._searchers
         covered = sum(np.diff(target.first_state)[problem.covered(look)].sum() for look in first.routes.flat)
         typical = first.value / max(covered, 1)  # what a look finds in a state
-        if len(findable) > _FEW_STATES:
-            target = problem.target(findable[peaks(target, problem.rounds) > 0.03 * typical])
-            self._gap_work = self._gap_work * (len(target.prior) + len(findable) // 4) // len(findable) // 2
         self._new_chain = partial(Chain, problem, target, 0.003 * typical)
         size = 8 * (problem.rounds + 1) * (4 * len(target.prior) + len(problem.steps.node))
         self._most_chains = int(np.clip(_MEMORY // size, 1, _MOST_CHAINS))

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from agents.search import lanes
-from agents.search.lanes import add_scaled, load, maximum, store, zeros
+from agents.search.oblivious import lanes
+from agents.search.oblivious.lanes import add_scaled, load, maximum, store, zeros
 from agents.search.problem import Steps, Target, as_arrays, as_sparse, footprints
 from model.arrays import Flags, Floats, Indices, Integers, owners, select_rows
 from model.compiled import kernel
