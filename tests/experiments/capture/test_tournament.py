@@ -91,15 +91,25 @@ def test_two_teams_rate_by_their_odds():
     assert margin == pytest.approx(1.96 * 200 / np.log(10) / np.sqrt(100 * 0.75 * 0.25), rel=1e-4)
 
 
-def test_intervals_cover_the_truth_when_a_mazes_games_agree():
+@pytest.mark.parametrize("mazes", [3, 60])
+def test_intervals_cover_the_truth_when_a_mazes_games_agree(mazes):
     rng, truth = np.random.default_rng(0), np.array([1300, 1500, 1700])
     chance, covered = 1 / (1 + 10 ** ((truth[None, :] - truth[:, None]) / 400)), []
     for _ in range(200):
-        wins = np.triu(rng.random((60, 3, 3)) < chance, 1).astype(int)
+        wins = np.triu(rng.random((mazes, 3, 3)) < chance, 1).astype(int)
         wins += np.tril(1 - wins.transpose(0, 2, 1), -1)
         rating, margin = rate(4 * wins, 4 * (wins + wins.transpose(0, 2, 1)))
         covered.append(np.abs(rating - truth) < margin)
     assert 0.91 < np.mean(covered) < 0.99
+
+
+def test_a_team_that_ends_its_process_forfeits_and_the_table_says_what_its_intervals_cover(pursuit):
+    team = team_file("crash.py", "os._exit(0)", "import os")
+    status, out, _ = pursuit(
+        "capture", "tournament", "--teams", f"{team},random", "--layouts", 1, "--games", 1
+    )
+    assert status == 0 and f"{team} forfeited:\n  1 × ended its process (status 0)" in out
+    assert "hold for this one maze alone" in out
 
 
 def test_a_team_that_keeps_hanging_is_withdrawn(tmp_path):

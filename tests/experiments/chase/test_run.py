@@ -44,6 +44,11 @@ def test_a_run_prints_and_stores_the_same_results(pursuit, tmp_path):
     assert "Wrote r/results.nc" in pursuit("chase", "run", *SMALL, "--out", "r").out
 
 
+def test_the_table_says_what_its_intervals_cover(pursuit):
+    for graphs, words in ((1, "hold for this one graph alone"), (2, "the choice of these 2 graphs")):
+        assert words in pursuit("chase", "run", "--agents", 1, "--games", 5, "--graphs", graphs).out
+
+
 def test_the_seed_fixes_the_result_whatever_the_workers():
     results = chase.run(graphs=2, games=2500, workers=1)
     assert results.identical(chase.run(graphs=2, games=2500, workers=3))

@@ -35,8 +35,8 @@ class Driver:
         return random.choice([*state.moves, None])
 """
 COMMANDS = [
-    "chase run --agents 7,../own.py:Chaser --hidden both --graphs 40 --games 100 --out r",
     "capture tournament --teams baseline,random,../own.py:Team --layouts 20 --out r",
+    "chase run --agents 7,../own.py:Chaser --hidden both --graphs 40 --games 100 --out r",
     "evacuate compare --agents greedy,astar,../own.py:Driver --scenarios 80 --sites 8 --out r",
     "chase run --graphs 40 --out r",
     "chase sweep --vary distraction=0,0.5 --agents 5-8 --graphs 20 --workers 1 --out r",
