@@ -22,7 +22,7 @@ from agents.chase.bellman import (
     new_problem,
     sweep,
 )
-from model.arrays import Integers
+from model.arrays import Floats, Integers
 from model.chase.game import Arena
 from model.compiled import kernel
 from model.errors import InputError
@@ -33,6 +33,7 @@ _FEWEST_SWEEPS, _MOST_SWEEPS = 3000, 100_000
 _STRIDE = 100  # sweeps between two looks at the trend
 _LONGEST = 1e9
 _PRECISION = EQUALLY_SURE / 1000
+_ROUGHLY = 1e-8
 
 
 class Solution(NamedTuple):
@@ -71,6 +72,14 @@ def solve(arena: Arena, tolerance: float = 1e-8) -> Solution:
     if not (sure and (timed or not _has_faint_risk(loss, rounds))):
         raise InputError("the chances of winning did not settle: some games take too long to be decided")
     return Solution(*soonest.risks, rounds, timed)
+
+
+def least_failure(arena: Arena, sweeps: int) -> Floats | None:
+    """The least chance of not winning from each state, to a few decimals, if it settles in these sweeps."""
+    failure = new_costs(arena)
+    failure.after[:] = 1
+    settled = sweep(new_problem(arena, Prices(loss=1.0), failure), _ROUGHLY, sweeps)
+    return failure.before if settled else None
 
 
 def _has_faint_risk(loss: Costs, rounds: Costs) -> bool:

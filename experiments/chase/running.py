@@ -11,6 +11,7 @@ from experiments.chase.entrants import Agents, Hidden, parse_entrants
 from experiments.chase.pictures import draw_results
 from experiments.chase.results import as_dataset
 from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario, ScenarioOptions
+from experiments.chase.solving import optima
 from experiments.chase.tables import csv_rows
 from experiments.chase.tally import Experiment
 from experiments.output.protection import writes_files
@@ -119,6 +120,9 @@ def _conduct(
         tally = experiment.add_up(played)
         stopped = leave_out(tally.stopped, names)
         parts = [as_dataset(experiment, tally, index) for index in range(len(scenarios))]
+        if graphs == 1:
+            for part, scenario in zip(parts, scenarios, strict=True):
+                part["optimum"] = "hidden", optima(scenario, part["hidden"].values.tolist())
         results = xr.concat(parts, xr.DataArray(list(cases), dims=varied, name=varied)) if cases else parts[0]
         if graph := base.own_graph:
             results["edges"] = ("edge", "end"), node_coordinate(graph.labels)[graph.edges]

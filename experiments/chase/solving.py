@@ -1,6 +1,7 @@
 """Answers without sampling, for games with nothing hidden."""
 
 import warnings
+from math import prod
 from typing import Any, Unpack
 
 import numpy as np
@@ -22,6 +23,9 @@ from model.errors import InputError
 from model.graph import Graph
 from model.io.text import FilePath
 from model.nodes import node_coordinate
+
+_OPTIMUM_STATES = 120**3
+_OPTIMUM_BUDGET = 3 * 10**8  # backups of single states: about two seconds
 
 
 @writes_files
@@ -69,6 +73,19 @@ def solve(
         stamp("chase-values", **summary, graph_index=graph_index, **parameters),
     )
     return outputs.save(values)
+
+
+def optima(scenario: Scenario, settings: list[str]) -> list[float]:
+    """For each setting, the best win rate on the first graph were nothing hidden; NaN if slow to find."""
+    distractions = [scenario.rules_for(hidden).predator_distraction for hidden in settings]
+    graph, found = scenario.graph(0), dict.fromkeys(distractions, np.nan)
+    states = len(graph) * prod(motion.states for motion in scenario.rules.motions(graph))
+    if states <= _OPTIMUM_STATES:
+        for distraction, hidden in dict(zip(distractions, settings, strict=True)).items():
+            arena = scenario.arena(graph, hidden)
+            if (failure := solver.least_failure(arena, _OPTIMUM_BUDGET // states)) is not None:
+                found[distraction] = max(1 - float(np.vdot(failure, start_distribution(arena))), 0.0)
+    return [found[distraction] for distraction in distractions]
 
 
 def _outlook(solution: solver.Solution, moment: str) -> tuple[Floats, Floats, Floats]:

@@ -16,7 +16,12 @@ _RATES = ["win_rate", "interval", "mean_rounds", "prey_known", "predator_known"]
 
 def result_rows(results: xr.Dataset) -> Records:
     """One for each agent in each setting that it plays, and for each value of a sweep."""
-    return [row for row in records(results[_COUNTS].sum("graph").assign(results[_RATES])) if row["games"]]
+    rates = results[_RATES + ["optimum"] * has_optimum(results)]
+    return [row for row in records(results[_COUNTS].sum("graph").assign(rates)) if row["games"]]
+
+
+def has_optimum(results: xr.Dataset) -> bool:
+    return "optimum" in results and bool(results["optimum"].count())
 
 
 def comparison_rows(results: xr.Dataset) -> Records:
@@ -26,7 +31,7 @@ def comparison_rows(results: xr.Dataset) -> Records:
 
 
 def csv_rows(results: xr.Dataset) -> Records:
-    rows = result_rows(results)
+    rows = result_rows(results.drop_vars("optimum", errors="ignore"))
     for row in rows:
         row["interval_low"], row["interval_high"] = row.pop("interval")
         row.setdefault("predator_start", results.attrs.get("predator_start"))
@@ -34,10 +39,13 @@ def csv_rows(results: xr.Dataset) -> Records:
 
 
 def results_table(results: xr.Dataset) -> ReportTable:
-    rows, keys = result_rows(results.assign(100 * results[["win_rate", "interval"]])), key_columns(results)
+    optimum = {"optimum": "{optimum:.2f}"} if has_optimum(results) else {}
+    percentages = 100 * results[["win_rate", "interval", *optimum]]
+    rows, keys = result_rows(results.assign(percentages)), key_columns(results)
     columns = {
         "won, %": "{win_rate:.2f}",
         "95% interval": "{interval[0]:.2f} to {interval[1]:.2f}",
+        **optimum,
         "lost": "{losses:,}",
         "timeouts": "{timeouts:,}",
         "rounds": "{mean_rounds:.1f}",

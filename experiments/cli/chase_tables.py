@@ -8,7 +8,7 @@ import xarray as xr
 from experiments.chase.entrants import CLASSICS, PLANNER
 from experiments.chase.pictures import describe_game, describe_run
 from experiments.chase.running import FILES
-from experiments.chase.tables import comparison_rows, key_columns, result_rows, results_table
+from experiments.chase.tables import comparison_rows, has_optimum, key_columns, result_rows, results_table
 from experiments.cli.console import print_json, print_table
 from experiments.output.tables import ReportTable
 from experiments.runner.intervals import coverage
@@ -31,6 +31,8 @@ def report_results(results: xr.Dataset, out: Path | None, as_json: bool) -> None
         table = ReportTable.of(theirs, keys | gap, len(keys))
         print_table(*table, title="\nDifference in win rate, on the same games")
     print(f"\n{coverage(results.sizes['graph'], 'graph')}")
+    if has_optimum(results):
+        print("The optimum is the most that any agent can expect to win here, even with nothing hidden.")
     if out is not None:
         print(f"\nWrote {', '.join(str(out / name) for name in FILES)}")
 

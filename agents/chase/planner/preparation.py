@@ -43,7 +43,7 @@ def prepare(arena: Arena, budget: float = 1.0) -> Planner:
         most = int(growth * min(_EVASION_VECTORS, 2 * nodes))
         vectors = solver.affordable_vectors(values, _EVASION, allowed, most)
         values = solver.solve(values, _EVASION, max(vectors, solver.fewest_vectors(evasion)))
-    evader = _planner(values, (ABSENT, PREDATOR))
+    evader = new_planner(values, (ABSENT, PREDATOR))
 
     whole, animals = whole_pomdp(arena)
     if 20 * solver.qmdp_work(whole) > work:
@@ -56,7 +56,7 @@ def prepare(arena: Arena, budget: float = 1.0) -> Planner:
     vectors = solver.affordable_vectors(values, _WHOLE, 0.8 * work, most)
     if vectors > 1:
         values = solver.solve(values, _WHOLE, vectors)
-    planner = _planner(values, animals)
+    planner = new_planner(values, animals)
     # With few vectors the whole chase is solved crudely, and it may be better to spend them all on evasion.
     return (
         planner if vectors >= min(most, _EVASION_VECTORS) or _trial(planner, arena) <= shortfall else evader
@@ -92,7 +92,7 @@ def _target(arena: Arena, animal: int) -> Target:
     )
 
 
-def _planner(values: ValueFunction, animals: tuple[int, int]) -> Planner:
+def new_planner(values: ValueFunction, animals: tuple[int, int]) -> Planner:
     pomdp = values.pomdp
     distances, nodes = np.arange(len(pomdp.distance)), np.arange(len(pomdp.distance), dtype=np.uint32)
     delay = distances / (distances + 1)
