@@ -27,8 +27,7 @@ from model.compiled.records import Record
 from model.random import Stream
 
 ABSENT = -1  # in place of the prey, in a solution that only evades
-IMPATIENCE = 3e-4  # the cost of a long game, as a risk
-CURIOSITY = 1e-5  # and the worth of finding the prey
+IMPATIENCE = 5e-4  # the cost of a long game, as a risk
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +44,11 @@ def choose_survey(planner: Planner, arena: Arena, beliefs: Beliefs, dice: Stream
     values, work, agent = planner.values, planner.work, beliefs.seen[AGENT]
     _take_in(planner, arena, beliefs)
     draw_up_shortlist(values, work, agent, planner.nodes)
-    survey, saving = NOWHERE, 0.0
+    survey, worth = NOWHERE, 0.0
     if work.information[0, 0]:
-        survey, _, saving = look_ahead(values, work, agent, work.size[SHORTLIST])
-    if planner.animals[OUTER] == ABSENT and arena.hidden[PREY] and saving < CURIOSITY:
-        most = max(saving / CURIOSITY, 0.0)
+        survey, worth = look_ahead(values, work, agent, work.size[SHORTLIST])
+    if planner.animals[OUTER] == ABSENT and arena.hidden[PREY] and worth < values.curiosity:
+        most = max(worth / values.curiosity, 0.0)  # a survey for the prey has only curiosity to recommend it
         for node in range(len(planner.nodes)):
             told = information(arena.likelihoods[PREY], arena.reports, beliefs.state[PREY], node)
             if told > most:

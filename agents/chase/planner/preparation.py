@@ -21,12 +21,12 @@ from model.arrays import owners
 from model.chase.game import PREDATOR, PREY, WIN, Arena
 from model.random import new_stream
 
-BUDGET = 1e10  # multiply-adds
+BUDGET = 2.4e10  # multiply-adds
 
 _RISK_DISCOUNT = 0.95  # each round: about the chance that the game goes on
-_ROUND_COST = 5e-4  # as a share of a loss
-_EVASION = solver.Settings(((0.5, 6, 0), (1, 8, 0), (1, 8, 0)), 4, 0.2, 14, 1e-6, 1e-6, 1e-3, 0.0, 2.0)
-_WHOLE = solver.Settings(((0.25, 4, 1), (0.5, 4, 1), (1, 6, 0)), 3, 0.1, 6, 1e-4, 5e-4)
+_ROUND_COST = 1e-3  # as a share of a loss
+_EVASION = solver.Settings(((0.5, 6, 0), (1, 8, 0), (1, 8, 0)), 4, 0.2, 14, 1e-6, 1e-5, 0.0, 2.0)
+_WHOLE = solver.Settings(((0.25, 5, 3), (0.5, 5, 3), (1, 6, 2)), 2, 0.1, 5, 1e-4, 5e-3)
 _EVASION_VECTORS, _WHOLE_VECTORS = 32, 64  # at most, for each node
 _EVASION_WORK = 2e7  # at most, for each node
 _FOCUS = 1, 3  # by PREY, PREDATOR: a faint chance that the predator is near outweighs a great one far off

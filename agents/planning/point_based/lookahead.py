@@ -138,8 +138,8 @@ def draw_up_shortlist(values: ValueFunction, work: Workspace, agent: int, survey
 
 
 @kernel
-def look_ahead(values: ValueFunction, work: Workspace, agent: int, surveys: int) -> tuple[int, float, float]:
-    """The best of the first `surveys` on the shortlist, the cost with it, and what it saves.
+def look_ahead(values: ValueFunction, work: Workspace, agent: int, surveys: int) -> tuple[int, float]:
+    """The best of the first `surveys` on the shortlist, and its worth: the cost that it saves, and curiosity.
 
     `work.options[0]` is left with the best option for each pair of reports: for all alike, with no surveys.
     """
@@ -157,7 +157,7 @@ def look_ahead(values: ValueFunction, work: Workspace, agent: int, surveys: int)
 
     work.size[ROWS] += moves * work.size[OUTER] * (len(inner) + 1)
 
-    reports, best, lowest, bonus = (targets[OUTER].reports, targets[INNER].reports), -1, np.inf, 0.0
+    reports, best, most = (targets[OUTER].reports, targets[INNER].reports), -1, -np.inf
     unaided, fallback, nothing = 0.0, 0, Likelihood(rows[:0], work.likelihood[:0], 1.0)
     for place in range(-1, surveys):
         survey, expected, outer_report, inner_report = work.shortlist[place], 0.0, nothing, nothing
@@ -169,14 +169,15 @@ def look_ahead(values: ValueFunction, work: Workspace, agent: int, surveys: int)
                 inner_report = likelihood_at(targets[INNER].sensor, row)
             cost, option = _best_option(values, work, agent, outer_report, inner_report)
             expected, work.options[1, pair] = expected + cost, option if option >= 0 else fallback
+        worth = unaided - expected + values.curiosity * work.information[0, place]
         if place < 0:
             unaided, fallback = expected, work.options[1, 0]
             work.options[0, :] = fallback
-        elif expected - values.curiosity * work.information[0, place] < lowest - bonus:
-            best, lowest, bonus = survey, expected, values.curiosity * work.information[0, place]
+        elif worth > most:
+            best, most = survey, worth
             for pair in range(work.options.shape[1]):
                 work.options[0, pair] = work.options[1, pair]
-    return best, min(lowest, unaided), unaided - lowest
+    return best, most
 
 
 @kernel(inline=True)

@@ -31,7 +31,6 @@ def sample_beliefs(
     scratch: Floats,
     rounds: int,
     exploration: float,
-    idleness: float,
     stream: Stream,
 ) -> None:
     """Add the beliefs of this many rounds to `samples`, in place of the oldest. `scratch` is a row of zeros.
@@ -39,10 +38,9 @@ def sample_beliefs(
     The share `exploration` of moves is random: one with no good vector behind it would never be tried.
     """
     pomdp, agent, origin, going = values.pomdp, 0, 0, False
-    nodes, worth = len(pomdp.distance), 0.0
+    nodes = len(pomdp.distance)
     for _ in range(rounds):
         if not going:  # episodes start where samples are scarce
-            worth = idleness * uniform(stream) ** 4
             origin, other = (origin + 1) % nodes, below(stream, nodes)
             agent = origin if samples.count[origin] <= samples.count[other] else other
             for which in range(2):
@@ -56,11 +54,8 @@ def sample_beliefs(
                 samples.probability[which][agent, slot, place] = work.belief[which, state]
 
         draw_up_shortlist(values, work, agent, samples.surveys[agent])
-        survey, _, saving = look_ahead(values, work, agent, work.size[SHORTLIST])
-        pair, idle = 0, saving < worth
-        if idle:
-            look_ahead(values, work, agent, 0)
-        for which in range(0 if idle else 2):
+        survey, pair = look_ahead(values, work, agent, work.size[SHORTLIST])[0], 0
+        for which in range(2):
             target = pomdp.targets[which]
             report = sample_report(target.sensor, target.reports, survey, _draw(work, which, stream), stream)
             covered, there, elsewhere = likelihood_at(target.sensor, survey * target.reports + report)

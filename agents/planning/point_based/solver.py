@@ -34,7 +34,6 @@ class Settings(NamedTuple):
     candidates: int  # these three are as in `ValueFunction`
     negligible: float
     curiosity: float
-    idleness: float = 0.0
     luck: float = 0.5
     fading: float = 1.5
 
@@ -90,16 +89,7 @@ def affordable_vectors(values: ValueFunction, settings: Settings, budget: float,
     if inner.seen or most < 2:
         return 1
     samples, work = new_belief_set(pomdp, settings.samples * most), new_workspace(pomdp, 1)
-    sample_beliefs(
-        values,
-        samples,
-        work,
-        work.belief[0].copy(),
-        _PILOT,
-        settings.exploration,
-        settings.idleness,
-        new_stream(-1),
-    )
+    sample_beliefs(values, samples, work, work.belief[0].copy(), _PILOT, settings.exploration, new_stream(-1))
     rows, cases = work.size[ROWS] / _PILOT, len(outer.start) if outer.seen else 1
 
     def work_of(final: int) -> float:
@@ -126,7 +116,7 @@ def solve(values: ValueFunction, settings: Settings, vectors: int) -> ValueFunct
         samples.count[:] = 0
         rounds = nodes * count * settings.samples
         sample_beliefs(
-            values, samples, work, scratch, rounds, settings.exploration, settings.idleness, stream
+            values, samples, work, scratch, rounds, settings.exploration, stream
         )
         points = choose_points(pomdp, samples, count, settings.luck, settings.fading)
         if count != values.alpha.shape[2]:
