@@ -50,12 +50,14 @@ def play(agent: str, hidden: str, scenario: Scenario, games: int, graph_index: i
 
 
 def play_qmdp(hidden: str, scenario: Scenario, games: int) -> Games:
-    """QMDP averages the values with nothing hidden over its beliefs, and tries every survey one round ahead."""
+    """QMDP averages the values with nothing hidden over its beliefs, and looks one survey ahead."""
     match = scenario.match(scenario.graph(0), 0, hidden)
     pomdp, animals = preparation.whole_pomdp(match.arena)
     settings = solver.Settings((), 0, 0.0, candidates=scenario.nodes, negligible=1e-6, curiosity=1e-6)
     preparing, values = cpu_seconds(lambda: solver.solve_qmdp(pomdp, settings, np.inf))
-    return _play(partial(policy.play_games, preparation.new_planner(values, animals), match, 0), games, preparing)
+    return _play(
+        partial(policy.play_games, preparation.new_planner(values, animals), match, 0), games, preparing
+    )
 
 
 def _play(play_games: Callable[[Integers], None], games: int, preparing: float) -> Games:
@@ -106,7 +108,9 @@ def on_families(games: int = 1000, seed: int = 0) -> None:
             lead = 100 * (ours.won.mean() - rival.mean())
             rows[-1].append(f"{_percent(ours.won)} ({lead:+.1f}){'!' * int(high < 0)}")
     print_table(["won, % (lead)", *CASES], rows)
-    print(f"Beyond the 95% interval: {ahead} ahead, {behind} behind (!). Longest preparation: {longest:.1f} s.")
+    print(
+        f"Beyond the 95% interval: {ahead} ahead, {behind} behind (!). Longest preparation: {longest:.1f} s."
+    )
 
 
 def rings(games: int = 1000, seed: int = 0, graphs: int = 100) -> None:

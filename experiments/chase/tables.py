@@ -16,7 +16,9 @@ _RATES = ["win_rate", "interval", "mean_rounds", "prey_known", "predator_known"]
 
 def result_rows(results: xr.Dataset) -> Records:
     """One for each agent in each setting that it plays, and for each value of a sweep."""
-    rates = results[_RATES + ["optimum"] * has_optimum(results)]
+    rates = results[_RATES]
+    if has_optimum(results):
+        rates["optimum"] = results["optimum"].broadcast_like(results["win_rate"])
     return [row for row in records(results[_COUNTS].sum("graph").assign(rates)) if row["games"]]
 
 

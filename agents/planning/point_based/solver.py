@@ -115,9 +115,7 @@ def solve(values: ValueFunction, settings: Settings, vectors: int) -> ValueFunct
         count = min(_round_up(share * vectors), vectors)
         samples.count[:] = 0
         rounds = nodes * count * settings.samples
-        sample_beliefs(
-            values, samples, work, scratch, rounds, settings.exploration, stream
-        )
+        sample_beliefs(values, samples, work, scratch, rounds, settings.exploration, stream)
         points = choose_points(pomdp, samples, count, settings.luck, settings.fading)
         if count != values.alpha.shape[2]:
             values = replace(
