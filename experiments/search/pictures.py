@@ -75,7 +75,7 @@ def _draw_chances(axes: Axes, plan: xr.Dataset) -> None:
         axes.plot(
             time, given, "--", color="#D55E00", path_effects=halo, label=f"your routes: {given[-1]:.1%}"
         )
-    if plan.attrs["discount"] == 1 and not plan.attrs["optimal"]:
+    if plan.attrs["discount"] == 1 and not plan.attrs["optimal"] and plan.attrs["upper_bound"] < 0.9999:
         axes.axhline(plan.attrs["upper_bound"], color=GREY, linestyle=":", label="upper bound")
     since = f" from {stored_time(plan, 0, brief=True)}" if "time" in plan else ""
     axes.set(xlim=(0, time[-1]), xlabel="round" if seconds is None else f"minutes{since}")

@@ -12,4 +12,6 @@ def verdict(plan: xr.Dataset) -> str:
     if plan.attrs["optimal"]:
         return f"{chance}. This plan is proved optimal."
     most = -(-bound // 1e-4) * 1e-4  # rounded up
-    return f"{chance}. No plan can exceed {min(most, 1):{'.4f' if discount < 1 else '.2%'}}."
+    if most >= discount - 1e-9:
+        return f"{chance}. Better plans are not ruled out."
+    return f"{chance}. No plan can exceed {most:{'.4f' if discount < 1 else '.2%'}}."

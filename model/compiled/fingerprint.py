@@ -7,6 +7,7 @@ noticed wherever it came from, and an edit to anything that the kernel does not 
 
 import dis
 import hashlib
+import inspect
 import sys
 from collections.abc import Callable
 from enum import Enum, EnumMeta
@@ -76,8 +77,8 @@ class _Walk:
             return [value.__module__, value.__qualname__, value._fields, self.digest(defaults)]
         if isinstance(value, FunctionType) and value in JITABLE:
             return [self._function(value)]
-        if type(value).__name__ == "_Intrinsic":
-            return [self._function(value.__wrapped__)]
+        if type(value).__name__ == "_Intrinsic":  # plain Python, which may use anything in its file
+            return [value.__name__, inspect.getsource(sys.modules[value.__module__])]
         home = getattr(value, "__module__", None) or type(value).__module__
         if hasattr(value, "__name__") and home.partition(".")[0] in _LIBRARIES:
             return [home, value.__name__]

@@ -6,11 +6,13 @@ import os
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import numba
 import numpy as np
 import pytest
+from numba.extending import is_jitted
 
 from model.compiled import cache, jitable, kernel, specialised
 from model.compiled.fingerprint import fingerprint
@@ -64,6 +66,16 @@ def test_what_cannot_be_traced_is_not_cached(start):
     mine = "from other import g\n@kernel\ndef f(): return g()"
     other = "from numba.extending import overload\ndef g(): pass\noverload(g)(lambda: lambda: {})"
     assert [start(mine=mine, other=other.format(value))() for value in (1, 2)] == [1, 2]
+
+
+def test_every_kernel_of_ours_can_be_cached():
+    root = Path(cache.__file__).parents[2]
+    files = [file for package in ("model", "inference", "agents") for file in root.glob(f"{package}/**/*.py")]
+    names = [
+        file.relative_to(root).with_suffix("").parts for file in files if b"@kernel" in file.read_bytes()
+    ]
+    found = [value for name in names for value in vars(importlib.import_module(".".join(name))).values()]
+    assert len({fingerprint(value) for value in found if is_jitted(value)}) > 100  # none is Untraceable
 
 
 def test_a_constant_rebound_in_one_process_does_not_poison_the_next(start):
