@@ -160,10 +160,9 @@ class _Trial:
 
     def _exact_beliefs(self, game: Game, calls: tuple[Call, ...]) -> list[dict[Any, float]]:
         """At the start and after each call, for as long as the evidence is possible."""
-        options: ModelOptions = {**self._options, "start": game.start}
         beliefs = []
         with suppress(ImpossibleEvidence):
-            tracker = Tracker(game.graph(), agent=game.agent, **options)
+            tracker = Tracker(game.model(self._options), agent=game.agent)
             beliefs.append(tracker.belief())
             for method, arguments in calls:
                 getattr(tracker, method)(*arguments)

@@ -9,8 +9,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import networkx as nx
+import numpy as np
 
 from model.description import Model, ModelOptions
+from model.graph import Graph
 from model.motion import draw_move
 from model.random import new_stream
 from model.sensors import sample_report
@@ -43,6 +45,10 @@ class Game:
         graph.add_edges_from(self.edges)
         return graph
 
+    def model(self, options: ModelOptions) -> Model:
+        graph = Graph(range(1, self.nodes + 1), np.array(self.edges) - 1)
+        return Model(graph, **options | {"start": self.start})
+
     def calls(self) -> Iterator[Call]:
         for node, found in self.events:
             if found is None:
@@ -74,7 +80,7 @@ def random_game(nodes: int, rounds: int, options: ModelOptions, draw: random.Ran
     edges = tuple(sorted({(min(pair), max(pair)) for pair in pairs}))
     game = Game(edges, agent, draw.choice((None, truth)), ())
     graph, stream, events = game.graph(), new_stream(draw.getrandbits(62)), []
-    model = Model(graph, **options)
+    model = game.model(options)
     reports = model.sensor.table()
     for round in range(rounds):
         for _ in range(draw.choice((0, 1, 1, 2))):
