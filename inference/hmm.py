@@ -10,7 +10,7 @@ import numpy as np
 from inference.forward import FAINT, MAX, SUM, advance, greatest, least, ratio, rescale, times, weigh
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
-from model.motion import CSC, CSR, WIDTHS, Motion
+from model.motion import CSC, CSR, Motion, ellpack
 from model.sensors import Likelihoods, likelihood_at
 
 BEFORE, AFTER = 0, 1  # evidence is about the state that a step leaves, or the one that it reaches
@@ -67,19 +67,16 @@ def new_batch(matrices: Sequence[CSR | CSC], semiring: int) -> Batch:
 
 
 def padded(block: Block, semiring: int) -> Block:
-    """The block with zeros added to make its columns one width (the ELLPACK layout), if that will pay."""
+    """The block in the ELLPACK layout, if it has enough steps for that to pay."""
     start, other, probability, _ = block.batch
     if len(block.matrix) * block.substeps < 32 * len(start):
         return block
-    lengths = np.diff(start)
-    width = max(int(lengths.max()), WIDTHS[0])
-    if width not in WIDTHS:
+    width, start, place = ellpack(start)
+    if not width:
         return block
-    filled = (np.arange(width) < lengths[..., None]).ravel()
-    others, probabilities = np.zeros(len(filled), np.uint32), lift(semiring, np.zeros(len(filled)))
-    others[filled], probabilities[filled] = other, probability
-    starts = width * (np.arange(len(start))[:, None] * lengths.shape[1] + np.arange(start.shape[1]))
-    return block._replace(batch=Batch(starts.astype(np.uint32), others, probabilities, width))
+    others, probabilities = np.zeros(start.max(), np.uint32), lift(semiring, np.zeros(start.max()))
+    others[place], probabilities[place] = other, probability
+    return block._replace(batch=Batch(start, others, probabilities, width))
 
 
 def lift(semiring: int, probability: Floats) -> Floats:

@@ -102,6 +102,20 @@ def by_columns(moves: CSR) -> CSC:
     return CSC(_starts(destination, len(start) - 1), source, probability[order])
 
 
+def ellpack(start: Indices) -> tuple[int, Indices, Integers]:
+    """The ELLPACK layout of some matrices, in which zeros pad all columns to one of WIDTHS, for speed.
+
+    Return that width, the new `start`, and each entry's new place. If none will do, the width is 0.
+    """
+    lengths = np.diff(start)
+    width = max(int(lengths.max()), WIDTHS[0])
+    if width not in WIDTHS:
+        return 0, start, np.arange(start.max())
+    ends = width * np.arange(1, lengths.size + 1, dtype=np.uint32).reshape(lengths.shape)
+    padded = np.concatenate([ends[..., :1] - np.uint32(width), ends], axis=-1)
+    return width, padded, np.flatnonzero(np.arange(width) < lengths[..., None])
+
+
 def _starts(keys: Integers, size: int) -> Indices:
     return np.concatenate([[0], np.bincount(keys, minlength=size).cumsum()]).astype(np.uint32)
 

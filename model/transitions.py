@@ -13,7 +13,7 @@ from model.compiled import kernel
 from model.compiled.records import Record
 from model.errors import InputError
 from model.graph import Adjacency, Graph, breadth_first
-from model.motion import CACHE_ENTRIES, CSC, CSR, WIDTHS, Motion, by_columns, csr_from_entries
+from model.motion import CACHE_ENTRIES, CSC, CSR, Motion, by_columns, csr_from_entries, ellpack
 
 MAX_TABLE_ENTRIES = 2**26  # nodes × moves, for a reacting motion that only Python can compute: 1 GiB
 
@@ -105,13 +105,7 @@ def new_transitions(motion: Motion) -> Transitions:
 def _column_layout(moves: CSR) -> tuple[Indices, Indices, int, Indices]:
     """`column_start`, `source`, `width` and `column_entry`."""
     start, source, row_entry = _numbered_columns(moves)
-    lengths, place = np.diff(start), np.arange(len(source))
-    width = int(lengths.max()) if lengths.max() in WIDTHS else 0
-    if width:
-        start, place = (
-            width * np.arange(len(start), dtype=np.uint32),
-            np.flatnonzero(np.arange(width) < lengths[:, None]),
-        )
+    width, start, place = ellpack(start)
     padded, column_entry = np.zeros(start[-1], np.uint32), np.empty(len(source), np.uint32)
     padded[place], column_entry[row_entry] = source, place
     return start, padded, width, column_entry
