@@ -1,5 +1,6 @@
 """The work that a planner may do, and the threads that do it."""
 
+import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -11,6 +12,15 @@ Result = TypeVar("Result")
 
 # Work is counted in operations of about a nanosecond, and budgets in units of about a millisecond.
 UNIT = 1_000_000
+GROWTH = 8  # of the work, from one attempt to the next
+
+
+def attempts(allowance: int, least: int) -> range:
+    """Count down the attempts that follow each. The first takes at least `least` of the allowance.
+
+    Small attempts come first, so that an easy problem is soon done, and an interrupt meets a good plan.
+    """
+    return range(int(math.log(max(allowance / least, 1), GROWTH)), -1, -1)
 
 
 class Workers(ThreadPoolExecutor):

@@ -72,6 +72,6 @@ def _searchers(table: Table, count: int) -> tuple[list[str], Integers]:
     if len(names) != count:
         raise InputError(
             f"{table.places.source}: has routes for {len(names)} searcher(s); "
-            f"expected {count}, as in `searchers=`"
+            f"expected {count}, as in `searchers=`, but found {', '.join(map(repr, names[: count + 3]))}"
         )
     return names, pd.Index(names).get_indexer(cells)

@@ -18,6 +18,7 @@ from model.roads.stored import stored_map, stored_time
 
 _COLOURS = (BLUE, GREEN, "black", SKY, PURPLE, GREY)  # which stand out from the belief's yellows and reds
 _NAMED = 10  # the most searchers in a legend
+_LABELLED = 80  # the most nodes whose labels are shown
 
 
 @styled()
@@ -30,6 +31,8 @@ def draw_plan(plan: xr.Dataset) -> Figure:
     picture.draw_roads(on_map, scale_bar=picture.ground.in_metres)
     picture.draw_belief(on_map, plan.belief.values[-1])
     _draw_routes(on_map, picture, plan)
+    if len(graph) <= _LABELLED:
+        _draw_labels(on_map, picture)
     _draw_chances(over_time, plan)
     figure.suptitle(verdict(plan), x=0.01, ha="left", weight="bold")
     return figure
@@ -43,7 +46,7 @@ def _laid_out(plan: xr.Dataset) -> Graph:
 
 
 def _draw_routes(axes: Axes, picture: MapPicture, plan: xr.Dataset) -> None:
-    lines, halo = route_lines(plan, picture.graph), [withStroke(linewidth=3.8, foreground="white")]
+    lines = route_lines(plan, picture.graph)
     for index, line in enumerate(lines):
         # Side by side, so that routes along one road all show, and so does its shade.
         turn = 2 * np.pi * (index / len(lines) + 0.11)
@@ -55,10 +58,22 @@ def _draw_routes(axes: Axes, picture: MapPicture, plan: xr.Dataset) -> None:
             "scaley": False,
         }
         points = picture.ground.flat(line.points)
-        axes.plot(*points.T, linewidth=2.2, path_effects=halo, zorder=3, **look)
+        axes.plot(*points.T, linewidth=2.2, path_effects=_halo(3.8), zorder=3, **look)
         axes.plot(*points[0], "o", markersize=8, markerfacecolor="white", markeredgewidth=2, zorder=4, **look)
         axes.plot(*points[-1], "s", markersize=7, markeredgecolor="white", zorder=4, **look)
     axes.set_title("The routes, from ○ to ■, and where the target is if they miss it", size=10)
+
+
+def _draw_labels(axes: Axes, picture: MapPicture) -> None:
+    look = {"textcoords": "offset points", "ha": "center", "va": "top", "size": 8, "zorder": 5}
+    for label, point in zip(
+        picture.graph.labels, picture.ground.flat(picture.ground.coordinates.xy), strict=True
+    ):
+        axes.annotate(str(label), point, (0, -8), path_effects=_halo(2), **look)
+
+
+def _halo(width: float) -> list[withStroke]:
+    return [withStroke(linewidth=width, foreground="white")]
 
 
 def _draw_chances(axes: Axes, plan: xr.Dataset) -> None:
@@ -71,9 +86,8 @@ def _draw_chances(axes: Axes, plan: xr.Dataset) -> None:
         )
     if "given_found" in plan:
         given = plan.given_found.values
-        halo = [withStroke(linewidth=3.5, foreground="white")]
         axes.plot(
-            time, given, "--", color="#D55E00", path_effects=halo, label=f"your routes: {given[-1]:.1%}"
+            time, given, "--", color="#D55E00", path_effects=_halo(3.5), label=f"your routes: {given[-1]:.1%}"
         )
     if plan.attrs["discount"] == 1 and not plan.attrs["optimal"] and plan.attrs["upper_bound"] < 0.9999:
         axes.axhline(plan.attrs["upper_bound"], color=GREY, linestyle=":", label="upper bound")

@@ -75,7 +75,7 @@ def _starts(model: Model, searchers: Any) -> Integers:
     one = one or (isinstance(searchers, tuple) and searchers in model.graph.position)
     places = [searchers] if one else list(searchers)
     check_count("the number of searchers", len(places), 1, MOST_SEARCHERS)
-    return np.array([model.locate(place, "a searcher's") for place in places], np.int64)
+    return np.array([model.locate(place, "a searcher's start") for place in places], np.int64)
 
 
 def _speeds(model: Model, given: Any, moves: Any, searchers: int) -> Floats | None:

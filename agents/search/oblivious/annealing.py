@@ -17,7 +17,7 @@ from model.arrays import Integers
 
 _TEMPERATURE = 0.6  # at first, as a share of what an average look finds
 _GENERATIONS = 6
-_TRIALS_A_CHAIN = 600
+_TRIALS_A_CHAIN = 100
 _MOST_CHAINS = 16
 _MEMORY = 2**29  # bytes for all chains
 _CALLS = 60_000  # the work of calling the kernels for one gap

@@ -1,11 +1,10 @@
 """How the budget is spent: first routes, a first bound, attempts at a proof, and the rest on the routes."""
 
-import math
 from itertools import islice
 
 import numpy as np
 
-from agents.search.effort import UNIT, Workers
+from agents.search.effort import GROWTH, UNIT, Workers, attempts
 from agents.search.oblivious.annealing import Annealer
 from agents.search.oblivious.branch_and_bound import branch_and_bound
 from agents.search.oblivious.linearisation import linear_bounds
@@ -14,8 +13,7 @@ from agents.search.oblivious.relevance import findable_states, first_looks
 from agents.search.problem import Problem, Target
 from agents.search.solution import Solution
 
-_FIRST_ATTEMPT = 30 * UNIT  # the least work for an attempt at a proof
-_GROWTH, _CLOSING = 8, 2.5  # each attempt takes so many times the work, and may divide the gap by so much
+_CLOSING = 2.5  # an attempt at a proof may divide the last one's gap by this much
 _LARGEST_RELAXATION = 2**21  # operations for one bound
 
 
@@ -24,7 +22,7 @@ def plan_oblivious(solution: Solution, allowance: int, random: np.random.Generat
     first_look = first_looks(problem)
     findable = findable_states(problem, first_look)
     target = problem.target(findable if len(findable) else np.flatnonzero(problem.prior)[:1])
-    annealer = Annealer(problem, target, random)
+    annealer, bounds = Annealer(problem, target, random), linear_bounds(problem, target, first_look)
     solution.consider(annealer.best_routes())
     solution.work += annealer.first_work
 
@@ -34,27 +32,28 @@ def plan_oblivious(solution: Solution, allowance: int, random: np.random.Generat
         finally:  # also after Ctrl-C
             solution.consider(annealer.best_routes())
 
-    memory, until = _affordable_memory(problem, target, allowance), solution.work + allowance // 12
-    for bound, work in islice(linear_bounds(problem, target, first_look), 3 if memory else 16):
-        solution.tighten(bound, work)
-        if solution.optimal:
-            return
-        if solution.work > until:
-            break
-    if memory:
+    def linearise(tries: int) -> None:
+        until = solution.work + allowance // 16
+        for bound, work in islice(bounds, tries):
+            solution.tighten(bound, work)
+            if solution.optimal or solution.work > until:
+                return
+
+    linearise(3)
+    if not solution.optimal and (memory := _affordable_memory(problem, target, allowance)):
         relaxation = relax(target, problem.steps, memory)
-        # Small attempts come first, so that an easy problem is soon done, and a hard one meets a good plan.
-        for left in range(int(math.log(max(allowance / _FIRST_ATTEMPT, 1), _GROWTH)), -1, -1):
-            share = (allowance - solution.work) // _GROWTH**left
+        for left in attempts(allowance, 30 * UNIT):
+            share = (allowance - solution.work) // GROWTH**left
             anneal(share // 4 if left else share // 10)
             share = share * 3 // 4 if left else allowance - solution.work
             outcome = branch_and_bound(problem, target, relaxation, solution.value, share, workers)
             solution.learn(outcome)
-            if solution.optimal:
-                return
-            if outcome.bound - solution.value > _CLOSING**left * (solution.bound - solution.value):
-                break  # even the last attempt would not lower the bound
-    anneal(allowance - solution.work)
+            hopeless = outcome.bound - solution.value > _CLOSING**left * (solution.bound - solution.value)
+            if solution.optimal or hopeless:  # even the last attempt would not lower the bound
+                break
+    if not solution.optimal:
+        linearise(13)
+        anneal(allowance - solution.work)
 
 
 def _affordable_memory(problem: Problem, target: Target, allowance: int) -> int:

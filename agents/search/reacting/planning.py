@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from agents.search.effort import GROWTH, UNIT, attempts
 from agents.search.problem import NO_LOOK
 from agents.search.reacting.beam import Style, TeamBeam
 from agents.search.reacting.informed import may_be_found
@@ -20,12 +21,14 @@ def plan_reacting(solution: Solution, allowance: int, random: np.random.Generato
     solution.learn(beam.search(solution.value, _NARROW, _STYLE))
     if solution.value == 0 and not solution.optimal and not may_be_found(problem, reactions):
         solution.bound = 0.0
-    _merge(solution, allowance // 3)
-    width = beam.width_for((allowance - solution.work) / (1 if alone else 3))
-    if not solution.optimal and width > _NARROW:
-        solution.learn(beam.search(solution.value, width, _STYLE))
-    if not alone:
-        _anneal(solution, beam, allowance, random)
+    for left in attempts(allowance, 200 * UNIT):
+        until = solution.work + (allowance - solution.work) // GROWTH**left
+        _merge(solution, (2 * solution.work + until) // 3)
+        width = beam.width_for((until - solution.work) / (1 if alone else 3))
+        if not solution.optimal and width > _NARROW:
+            solution.learn(beam.search(solution.value, width, _STYLE))
+        if not alone:
+            _anneal(solution, beam, until, random)
 
 
 def _merge(solution: Solution, until: int) -> None:
@@ -42,12 +45,8 @@ def _merge(solution: Solution, until: int) -> None:
 
 def _anneal(solution: Solution, beam: TeamBeam, until: int, random: np.random.Generator) -> None:
     """A team's beam is spread thin, so replan the ends of one or two routes at a time."""
-    rounds, routes, value, share = (
-        solution.problem.rounds,
-        solution.routes,
-        solution.value,
-        until - solution.work,
-    )
+    rounds, share = solution.problem.rounds, until - solution.work
+    routes, value = solution.routes, solution.value
     while not solution.optimal and solution.work < until:
         left, fixed = (until - solution.work) / share, routes.copy()
         if random.random() < left - 0.4:  # other ways to herd the target are far off, so start afresh
@@ -58,7 +57,6 @@ def _anneal(solution: Solution, beam: TeamBeam, until: int, random: np.random.Ge
         style = Style(random.uniform(0.1, 0.8), random.uniform(0.5, 0.97))
         outcome = beam.search(value, _NARROW * 2 ** random.integers(4), style, fixed)
         solution.learn(outcome._replace(bound=1.0))  # its bound is for the fixed steps only
-        if outcome.routes is not None and outcome.value > value * (
-            1 - _TEMPERATURE * left * random.exponential()
-        ):
+        enough = value * (1 - _TEMPERATURE * left * random.exponential())
+        if outcome.routes is not None and outcome.value > enough:
             routes, value = outcome.routes, outcome.value

@@ -139,7 +139,7 @@ def test_an_interrupt_gives_the_best_plan_so_far(monkeypatch, transition, owner,
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"searchers": [1, 200]}, "searcher's node '200' is not in the graph"),
+        ({"searchers": [1, 200]}, "searcher's start node '200' is not in the graph"),
         ({"searchers": []}, "number of searchers"),
         ({"start": {1: -1, 2: 2}}, "not negative"),
         ({"start": {1: 0}}, "not all 0"),
