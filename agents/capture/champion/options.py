@@ -46,12 +46,18 @@ class Options(NamedTuple):
     adapt: bool = True  # without it, one agent always raids and the other guards
     safe_lead: int = 18  # both guard from here on
     per_capsule: int = 10  # and so much later for each capsule that the opponents may yet eat
-    stall: int = 80  # both raid after this long with no lead and no dot banked
     spree: int = 14  # a raider stays out while the ghosts are scared for longer
     scared: int = 10  # a guard that is scared for longer raids instead
     slack: int = 8  # the guard raids while every attacker is this much further from the border
     join: float = 0.2  # the raider helps to guard if its route is worth under this share of the dots at stake
     rebirth: int = 6  # a scared guard lets itself be eaten to save this many moves of fright
+    # A standoff
+    patience: int = 20  # it begins after this long with no lead and no dot banked
+    stall: int = 60  # and after this long the guard raids too
+    feint: int = 16  # how long both raiders make for one door
+    bait: float = 0.03  # the worth of a step abroad, which keeps a ghost busy
+    stuck: int = 25  # a raider that is cut off, and has not eaten for this long, gives itself up
+    lock: bool = True  # whether to keep a lead by standing in the doors
 
 
 _OptionsRecord = make_dataclass("_OptionsRecord", Options._fields, bases=(Record,), frozen=True)

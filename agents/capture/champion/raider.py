@@ -21,31 +21,51 @@ class Raider:
         self._prize = 1 + options.deep * (away.to_home - 8)
         self._visits, self._claims = np.zeros((2, cells)), np.zeros((2, cells))
 
-    def plan(self, turn: Turn, *, homeward: bool = False, guide: Integers | None = None) -> tuple[int, float]:
+    def plan(self, turn: Turn, wanted: int, guide: Integers | None = None) -> tuple[int, float]:
         """The next cell and the route's worth. It follows `guide` downhill unless that costs dearly."""
+        return self._route(turn, turn.me.carrying, wanted, self._penalty(turn), guide)
+
+    def plan_from(self, turn: Turn, wanted: int, post: int) -> tuple[int, float]:
+        """Go to a post at the border, and raid from there alone, loitering abroad to keep a ghost busy."""
+        me, to_post = turn.me, turn.board.distance[post]
+        guide = to_post if not me.pacman and to_post[me.cell] > 1 else None
+        if me.carrying:
+            return self.plan(turn, wanted, guide)
+        self._visits[me.row] = 0
+        at_home = np.where(to_post > to_post[me.cell] + 1, np.inf, 0.0)
+        return self._route(turn, 0, wanted, np.where(self._away.abroad, -self._options.bait, at_home), guide)
+
+    def retreat(self, turn: Turn) -> int:
+        """The next cell on the way home, which a pretended dot makes worth reaching."""
+        load = turn.me.carrying + 1
+        return self._route(turn, load, load, self._penalty(turn), None)[0]
+
+    def _route(
+        self, turn: Turn, carried: int, wanted: int, penalty: Floats, guide: Integers | None
+    ) -> tuple[int, float]:
         me, options = turn.me, self._options
         dots = turn.dots(self._away)
         dots = dots[turn.board.distance[me.cell, dots].argsort(kind="stable")[:MAX_DOTS]]
-        bit, exits = self._bits(turn, dots)
-        carried = me.carrying + homeward
         raid = Raid(
             self._away,
             options,
             self._routes,
             start=me.cell,
             carried=carried,
-            wanted=carried if homeward else max(1, me.carrying + turn.needed),
+            wanted=wanted,
             deadline=turn.moves_left,
-            exits=exits,
+            exits=turn.exits(self._away),
             scared=(turn.opponents[0].scared, turn.opponents[1].scared),
             ghosts=(self._ghost(turn, 0), self._ghost(turn, 1)),
             notice=(self._notice(turn, 0), self._notice(turn, 1)),
-            rescue=self._rescue(turn, exits),
+            rescue=options.rescue
+            * turn.mate.carrying
+            * turn.is_cut_off(self._away, turn.mate, turn.opponents),
             dots=dots,
-            bit=bit,
+            bit=self._bits(turn, dots),
             prize=self._prize,
             claim=self._claims[turn.mate.row],
-            penalty=self._penalty(turn),
+            penalty=penalty,
             opening=self._opening(turn, guide),
         )
         steps, worth = plan_route(raid)
@@ -60,13 +80,12 @@ class Raider:
         """Leave this agent's dots to its teammate."""
         self._claims[row] = 0
 
-    def _bits(self, turn: Turn, dots: Integers) -> tuple[Integers, int]:
-        """Each item's bit, and the bits of the exits that remain."""
+    def _bits(self, turn: Turn, dots: Integers) -> Integers:
+        """Each item's bit, by its cell."""
         capsules, bit = turn.capsules(self._away), np.zeros(len(turn.items), np.int64)
         bit[self._away.capsules[capsules]] = 1 << capsules
         bit[dots] = 1 << np.arange(MAX_CAPSULES, MAX_CAPSULES + len(dots))
-        doors = (1 << len(self._away.doors)) - 1
-        return bit, doors << MAX_CAPSULES | sum(1 << capsule for capsule in capsules.tolist())
+        return bit
 
     def _ghost(self, turn: Turn, row: int) -> int:
         """An invader counts only if it could step home and meet us there."""
@@ -81,13 +100,6 @@ class Raider:
         mine, mates = (turn.gap(agent, turn.opponents[row]) for agent in (turn.me, turn.mate))
         is_busy = mates <= self._options.decoy and (mates, turn.mate.row) < (mine, turn.me.row)
         return mates if is_busy else FAR
-
-    def _rescue(self, turn: Turn, exits: int) -> float:
-        mate, blocked = turn.mate, 0
-        for ghost in turn.opponents:
-            if ghost.seen and not (ghost.pacman or ghost.scared):
-                blocked |= int(self._away.blocked[mate.cell, ghost.cell])
-        return 0.0 if exits & ~blocked else self._options.rescue * mate.carrying
 
     def _penalty(self, turn: Turn) -> Floats:
         """Cells grow dearer with each visit, which ends a dance with a ghost at the border."""

@@ -4,11 +4,13 @@ from enum import Enum, auto
 
 from agents.capture.champion.options import Options
 from agents.capture.champion.reachability import TRAPPED, Reachability
+from agents.capture.champion.standoff import can_lock
 from agents.capture.champion.turn import Agent, Turn
 
 _RECENT = 15  # moves for which an opponent that has gone home is still taken to be racing
 _HABIT = 40  # an attacker is one that has invaded within this many moves of the last invasion
 _CLOSING = 80  # in these last moves, a smaller and smaller lead is safe
+_LAST_CHANCE = 50  # moves left, from which there is time for just one more raid
 _IMMINENT = 25  # moves to the opponents' finish, from which it can be foreseen
 _LOYALTY = 4  # steps by which the other agent must be better placed, to become the keeper
 
@@ -29,6 +31,7 @@ class Roles:
         self._banked, self._banked_at = 0, 0.0
         self._needed, self._robbed_at = 0, 0.0  # by the opponents, and when that last changed
         self._keeper = 1
+        self._fed_at, self._loads = [0.0, 0.0], [0, 0]  # when each of us was last at home or eating
 
     def observe(self, turn: Turn) -> None:
         self._now += 0.5
@@ -38,6 +41,8 @@ class Roles:
             self._banked, self._banked_at = banked, self._now
         if (needed := turn.needed_by(turn.opponents)) != self._needed:
             self._needed, self._robbed_at = needed, self._now
+        if not turn.me.pacman or turn.me.carrying != self._loads[turn.me.row]:
+            self._fed_at[turn.me.row], self._loads[turn.me.row] = self._now, turn.me.carrying
         if turn.me.pacman or turn.mate.pacman or turn.invaders:
             self._keeper = min(turn.me, turn.mate, key=lambda agent: self._unfitness(turn, agent)).row
 
@@ -74,7 +79,7 @@ class Roles:
             return Duty.GUARD
         if me.pacman and self._is_spree(turn):
             return Duty.RAID
-        if self._is_lead_safe(turn):
+        if self._is_lead_safe(turn) or (options.lock and can_lock(turn, self._home) and not me.pacman):
             return Duty.GUARD
         if (self.is_race() and turn.lead - turn.at_stake < 3) or self._is_stalled(turn):
             return Duty.RAID
@@ -89,13 +94,22 @@ class Roles:
         return way_home + 4 * max(0, turn.needed_by(turn.opponents)) / max(1, len(turn.invaders))
 
     def executioner(self, turn: Turn) -> Agent | None:
-        """An invader to run into, if the mover would be back from its start well before its fright ends."""
+        """An opponent to run into, if the mover is better off starting afresh, unafraid and free."""
         me, distance = turn.me, turn.board.distance
         for invader in turn.invaders:
             if invader.seen and not me.pacman and distance[me.cell, invader.cell] <= 4:
                 back = distance[me.cell, invader.cell] + distance[me.start, invader.cell]
                 if me.scared - back >= self._options.rebirth and not self.is_race():
                     return invader
+        return self._captor(turn)
+
+    def _captor(self, turn: Turn) -> Agent | None:
+        """A ghost that has long held the mover at bay, while we need it elsewhere."""
+        is_stuck = self._now - self._fed_at[turn.me.row] > self._options.stuck
+        if is_stuck and turn.lead <= 0 and turn.moves_left > _LAST_CHANCE:
+            for ghost in turn.opponents:
+                if turn.is_cut_off(self._away, turn.me, [ghost]):
+                    return ghost
         return None
 
     def _can_corner(self, turn: Turn, invader: Agent) -> bool:
@@ -117,11 +131,21 @@ class Roles:
         safe = self._options.safe_lead + self._options.per_capsule * len(turn.capsules(self._home))
         return turn.lead - turn.at_stake >= max(1, safe * min(1, turn.moves_left / _CLOSING) ** 2)
 
+    def is_standoff(self, turn: Turn) -> bool:
+        return turn.lead <= 0 and self._now - self._banked_at > self._options.patience
+
+    def goal(self, turn: Turn) -> int:
+        """The dots that a raid sets out to bank: enough to end the game or, in a standoff, to lead."""
+        to_end = max(1, turn.me.carrying + turn.needed)
+        is_open = self.is_race() or any(opponent.scared for opponent in turn.opponents)
+        return min(to_end, 1 - turn.lead) if self.is_standoff(turn) and not is_open else to_end
+
     def _is_stalled(self, turn: Turn) -> bool:
-        """Defending cannot win this game."""
-        if turn.lead > 0 or (turn.lead == 0 and turn.at_stake and turn.moves_left > 30):
+        """Defending cannot win this game. Yet the keeper first sees off an invader, while there is time."""
+        is_late = turn.moves_left < _LAST_CHANCE
+        if turn.lead > 0 or (turn.invaders and not self.is_race() and not (is_late and turn.lead < 0)):
             return False
-        return self._now - self._banked_at > self._options.stall or turn.moves_left < 50
+        return is_late or self._now - self._banked_at > self._options.stall
 
     def _has_time_off(self, turn: Turn) -> bool:
         """Every attacker is far from the border, as it is after we have eaten it."""

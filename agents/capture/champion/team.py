@@ -9,6 +9,7 @@ from agents.capture.champion.race import Race
 from agents.capture.champion.raider import Raider
 from agents.capture.champion.reachability import reachability_tables
 from agents.capture.champion.roles import Duty, Roles
+from agents.capture.champion.standoff import Fork, door_to_lock
 from agents.capture.champion.turn import Turn
 from agents.capture.team import Team
 from agents.capture.trackers import Tracker
@@ -27,6 +28,7 @@ class Champion(Team):
         self._roles = Roles(away, home, options, self.board.start[seat.side])
         self._raider, self._guard = Raider(away, home, options), Guard(home, options)
         self._race = Race(away, options.trials, self.stream)
+        self._fork, self._home = Fork(away, home, options, self.stream), home
         self._guarding = [False, False]
 
     @classmethod
@@ -42,6 +44,9 @@ class Champion(Team):
         self._roles.observe(turn)
         if executioner := self._roles.executioner(turn):
             return turn.action_towards(executioner.cell)
+        if self.options.lock and (door := door_to_lock(turn, self._home)) is not None:
+            self._guarding[turn.me.row] = True
+            return turn.action_towards(door)
         cell = self._raid(turn)
         self._guarding[turn.me.row] = cell is None
         return self._defend(turn) if cell is None else turn.action_towards(cell)
@@ -62,12 +67,16 @@ class Champion(Team):
                 return None
             if unopposed and not self._guarding[turn.mate.row]:
                 guide = tours.guide
-        cell, worth = self._raider.plan(turn, guide=guide)
+        is_fork = guide is None and roles.is_standoff(turn) and not self._guarding[turn.mate.row]
+        if is_fork and (post := self._fork.post(turn)) is not None:
+            cell, worth = self._raider.plan_from(turn, roles.goal(turn), post)
+        else:
+            cell, worth = self._raider.plan(turn, roles.goal(turn), guide)
         enough = self.options.join * (turn.at_stake + 1) * (1.5 if self._guarding[turn.me.row] else 1)
         return None if duty is Duty.EITHER and worth < enough else cell
 
     def _defend(self, turn: Turn) -> int:
         if turn.me.pacman:
-            return turn.action_towards(self._raider.plan(turn, homeward=True)[0])
+            return turn.action_towards(self._raider.retreat(turn))
         self._raider.withdraw(turn.me.row)
         return self._guard.action(turn, self._roles.attackers, helped=self._guarding[turn.mate.row])

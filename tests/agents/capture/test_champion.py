@@ -7,8 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.capture.champion.belief import determinize
+from agents.capture.champion.options import Options
 from agents.capture.champion.race import SLACK, Race
 from agents.capture.champion.reachability import MAX_CAPSULES, reachability_tables
+from agents.capture.champion.standoff import Fork
 from agents.capture.champion.turn import Turn
 from agents.capture.registry import find_team
 from model.capture.generator import random_maze
@@ -24,6 +26,7 @@ from model.capture.state import (
     RETURNED,
     SCARED,
     SCORE,
+    STOP,
 )
 from model.errors import InputError
 from model.random import new_stream
@@ -129,9 +132,9 @@ POCKETS = """
 """
 
 
-def play_from(squares, changes, rounds):
+def play_from(squares, changes, rounds, layout=POCKETS, frozen=()):
     """The champion is red. Blue's agents walk straight at agent 0, or away from it when they are pacmen."""
-    maze = parse_layout(POCKETS)
+    maze = parse_layout(layout)
     referee, team = Referee(maze), find_team("champion").create(Seat(maze, RED))
     referee.state[:], referee.mover = place(maze, squares), 0
     for field, value in {MOVER: 0, **changes}.items():
@@ -143,6 +146,8 @@ def play_from(squares, changes, rounds):
         if mover % 2 == RED:
             team.tracker.belief[:] = np.eye(len(maze))[before[1::2]]
             action = team.choose(state)
+        elif mover in frozen:
+            action = STOP
         else:
             sign = -1 if before[mover] < maze.red_cells else 1
             steps = {a: cell for a, cell in enumerate(maze.next_cell[before[mover]]) if cell >= 0}
@@ -173,6 +178,47 @@ def test_it_banks_what_it_carries_before_time_runs_out():
 def test_a_guard_shuts_an_invader_in_a_dead_end():
     _, deaths = play_from({0: (4, 5), 1: (2, 3)}, {CARRYING + 1: 2}, rounds=12)
     assert deaths[1] == 1
+
+
+def test_a_raider_that_is_shut_in_gives_itself_up_unless_we_lead():
+    def deaths(lead):
+        return play_from({0: (13, 5), 1: (13, 8)}, {SCORE: lead}, rounds=90, frozen=(1, 3))[1][0]
+
+    assert (deaths(0), deaths(1)) == (1, 0)
+
+
+TWO_DOORS = """
+%%%%%%%%%%%%%%%%%%%%%%
+%1 ....        ....  %
+%3%%%% %%%%%%%% %%%% %
+% %... %%%%%%%% ...% %
+% %%%% %%%%%%%% %%%%4%
+%  ....        .... 2%
+%%%%%%%%%%%%%%%%%%%%%%
+"""
+
+
+@pytest.mark.parametrize("opponent", ["mdp", "astar", "champion"])
+def test_a_lead_of_one_is_kept_by_standing_in_two_doors(opponent):
+    maze = parse_layout(TWO_DOORS)
+    referee = Referee(maze, moves=400)
+    for state in (referee.state, referee.observation):
+        state[SCORE], state[POSITION : POSITION + 4 : 2] = 1, place(maze, {0: (6, 3), 2: (6, 3)})[POSITION]
+    teams = [find_team(name).create(Seat(maze, side)) for side, name in enumerate(("champion", opponent))]
+    while not referee.over:
+        referee.play(teams[referee.mover % 2].act(referee.observation))
+    assert referee.state[SCORE] == 1
+    assert sorted(referee.state[POSITION : POSITION + 4 : 2]) == sorted(maze.entries(RED))
+
+
+def test_a_fork_sends_the_raiders_to_different_doors():
+    maze = parse_layout(TWO_DOORS)
+    away, home = (reachability_tables(maze, maze.board(), side) for side in range(2))
+    fork = Fork(away, home, Options(), new_stream(0))
+    turns = [
+        Turn(maze.board(), maze.initial_state(mover), list(maze.board().start[1::2])) for mover in (0, 2)
+    ]
+    assert sorted(map(fork.post, turns)) == sorted(maze.entries(RED))
 
 
 @pytest.mark.parametrize(
