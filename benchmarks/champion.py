@@ -20,8 +20,6 @@ STRONGEST = ("astar", "mdp", "hybrid", "champion")
 SWITCHED_OFF = {
     "nothing": "+adapt=on",
     "the exact tracker, for 300 particles": "+tracker=particle",
-    "several worlds, for one": "+worlds=1",
-    "dead ends and ways home": "+cut_off=0+trapped=0",
     "ghosts that give chase": "+chase=off",
     "the long route, for 6 moves": "+horizon=6",
     "the joint tour": "+trials=0",

@@ -17,9 +17,6 @@ class Options(NamedTuple):
     bite: float = 0.8  # the share of a dot's worth that is earned by eating it, before it is banked
     deep: float = 0.02  # added to a dot's worth for each step from home
     trust: float = 0.9  # that the teammate will eat what it plans to
-    life: float = 1.0  # the cost of dying, besides the dots
-    cut_off: float = 0.02  # the chance of dying in a step with no sure way out
-    trapped: float = 0.5  # the same, in a dead end whose mouth a ghost can take
     capsule: float = 0.4  # the cost of using one up
     rescue: float = 1.0  # the share of a cut-off teammate's load that a capsule saves
     boredom: float = 0.02  # the cost of a cell for each recent visit
@@ -56,7 +53,6 @@ class Options(NamedTuple):
     stall: int = 60  # and after this long the guard raids too
     feint: int = 16  # how long both raiders make for one door
     bait: float = 0.03  # the worth of a step abroad, which keeps a ghost busy
-    stuck: int = 25  # a raider that is cut off, and has not eaten for this long, gives itself up
     lock: bool = True  # whether to keep a lead by standing in the doors
 
 
@@ -68,7 +64,7 @@ _LIMITS = {
     "depth": (1, 12),
     "discount": (0.5, 1),
     **dict.fromkeys(("temper", "drift", "softness"), (0.01, 10)),
-    **dict.fromkeys(("bite", "trust", "cut_off", "trapped", "in_line"), (0, 1)),
+    **dict.fromkeys(("bite", "trust", "in_line"), (0, 1)),
 }
 
 

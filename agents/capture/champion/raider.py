@@ -4,7 +4,7 @@ import numpy as np
 
 from agents.capture.champion.options import Options
 from agents.capture.champion.reachability import FAR, MAX_CAPSULES, Reachability
-from agents.capture.champion.route import MAX_DOTS, Raid, new_routes, plan_route
+from agents.capture.champion.route import ABSENT, MAX_DOTS, Raid, new_routes, plan_route
 from agents.capture.champion.turn import Turn
 from model.arrays import Floats, Integers
 
@@ -54,13 +54,10 @@ class Raider:
             carried=carried,
             wanted=wanted,
             deadline=turn.moves_left,
-            exits=turn.exits(self._away),
             scared=(turn.opponents[0].scared, turn.opponents[1].scared),
             ghosts=(self._ghost(turn, 0), self._ghost(turn, 1)),
             notice=(self._notice(turn, 0), self._notice(turn, 1)),
-            rescue=options.rescue
-            * turn.mate.carrying
-            * turn.is_cut_off(self._away, turn.mate, turn.opponents),
+            rescue=self._rescue(turn),
             dots=dots,
             bit=self._bits(turn, dots),
             prize=self._prize,
@@ -91,7 +88,7 @@ class Raider:
         """An invader counts only if it could step home and meet us there."""
         it = turn.opponents[row]
         is_absent = it.pacman and (self._home.to_home[it.cell] > 2 or turn.gap(turn.me, it) > 5)
-        return len(turn.items) if is_absent else it.cell
+        return ABSENT if is_absent else it.cell
 
     def _notice(self, turn: Turn, row: int) -> int:
         """A ghost that is busy with the teammate turns on us only if we come as near."""
@@ -100,6 +97,15 @@ class Raider:
         mine, mates = (turn.gap(agent, turn.opponents[row]) for agent in (turn.me, turn.mate))
         is_busy = mates <= self._options.decoy and (mates, turn.mate.row) < (mine, turn.me.row)
         return mates if is_busy else FAR
+
+    def _rescue(self, turn: Turn) -> float:
+        """What a capsule is worth to a teammate that the ghosts would beat to every exit."""
+        doors, capsules = (1 << len(self._away.doors)) - 1, turn.capsules(self._away).tolist()
+        exits = doors << MAX_CAPSULES | sum(1 << capsule for capsule in capsules)
+        for ghost in turn.opponents:
+            if ghost.seen and not (ghost.pacman or ghost.scared):
+                exits &= ~int(self._away.blocked[turn.mate.cell, ghost.cell])
+        return 0.0 if exits else self._options.rescue * turn.mate.carrying
 
     def _penalty(self, turn: Turn) -> Floats:
         """Cells grow dearer with each visit, which ends a dance with a ghost at the border."""

@@ -13,11 +13,10 @@ from model.capture.state import CAPSULE, ITEM, STOP
 from model.compiled.records import Record
 from model.graph import Graph
 
-# The bits of `Reachability.blocked`: one for each capsule, one for each door, and two more.
+# The bits of `Reachability.blocked`: one for each capsule, one for each door, and one for a dead end's mouth.
 MAX_CAPSULES, MAX_DOORS = 8, 22
 CAPSULE_BITS = (1 << MAX_CAPSULES) - 1
-TRAPPED, CAUGHT = 1 << 30, 1 << 31
-EXIT_BITS = TRAPPED - 1
+TRAPPED = 1 << 30
 
 FAR = 1000  # stands for any longer distance
 _DETOUR = 20  # added where ghosts can only get from one cell to another by leaving their half
@@ -36,7 +35,7 @@ class Reachability(Record):
     depth: Integers  # (cells,) steps into a dead end
     mouth: Integers  # (cells,) where that dead end opens, or the cell itself
     patrol: Integers  # (cells, cells) steps for a ghost that stays on this half
-    # By the raider's cell and the ghost's, which has one more column for a ghost that is ABSENT:
+    # By the raider's cell and the ghost's:
     blocked: Integers  # what the ghost, moving first, can get to in time
     chase: Integers  # its next cell
 
@@ -77,13 +76,13 @@ def _patrol_distances(graph: Graph, abroad: Flags, distance: Integers) -> Intege
 def _blocked(distance: Integers, abroad: Flags, exits: dict[int, int], mouth: Integers) -> Integers:
     """A ghost that is late at the end of a shortest path is late all along it, so only ends are compared."""
     cells = np.flatnonzero(abroad)
-    bits = (distance[cells] <= 1) * np.uint32(CAUGHT)
+    bits = np.zeros(distance[cells].shape, np.uint32)
     for bit, cell in exits.items():
         bits |= (distance[cell] <= distance[cell, cells, None] + 1) * np.uint32(1 << bit)
     depth = distance[cells, mouth[cells], None]
     bits |= ((depth > 0) & (distance[mouth[cells]] <= depth + 1)) * np.uint32(TRAPPED)
-    blocked = np.zeros((len(abroad), len(abroad) + 1), np.uint32)
-    blocked[cells, :-1] = bits
+    blocked = np.zeros(distance.shape, np.uint32)
+    blocked[cells] = bits
     return blocked
 
 
@@ -92,8 +91,8 @@ def _chase(maze: Maze, abroad: Flags, distance: Integers) -> Integers:
     cells = np.arange(len(maze), dtype=np.int16)
     x, y = maze.squares.T
     alert = abroad[:, None] | (abs(x[:, None] - x) + abs(y[:, None] - y) <= SIGHT)
-    chase = np.tile(np.arange(len(maze) + 1, dtype=np.int16), (len(maze), 1))
+    chase = np.tile(cells, (len(maze), 1))
     for target in maze.next_cell.T[:STOP]:
         target = np.where((target == WALL) | (abroad & ~abroad[target]), cells, target)
-        np.copyto(chase[:, :-1], target, where=alert & (distance[:, target] < distance))
+        np.copyto(chase, target, where=alert & (distance[:, target] < distance))
     return chase

@@ -31,7 +31,6 @@ class Roles:
         self._banked, self._banked_at = 0, 0.0
         self._needed, self._robbed_at = 0, 0.0  # by the opponents, and when that last changed
         self._keeper = 1
-        self._fed_at, self._loads = [0.0, 0.0], [0, 0]  # when each of us was last at home or eating
 
     def observe(self, turn: Turn) -> None:
         self._now += 0.5
@@ -41,8 +40,6 @@ class Roles:
             self._banked, self._banked_at = banked, self._now
         if (needed := turn.needed_by(turn.opponents)) != self._needed:
             self._needed, self._robbed_at = needed, self._now
-        if not turn.me.pacman or turn.me.carrying != self._loads[turn.me.row]:
-            self._fed_at[turn.me.row], self._loads[turn.me.row] = self._now, turn.me.carrying
         if turn.me.pacman or turn.mate.pacman or turn.invaders:
             self._keeper = min(turn.me, turn.mate, key=lambda agent: self._unfitness(turn, agent)).row
 
@@ -94,22 +91,13 @@ class Roles:
         return way_home + 4 * max(0, turn.needed_by(turn.opponents)) / max(1, len(turn.invaders))
 
     def executioner(self, turn: Turn) -> Agent | None:
-        """An opponent to run into, if the mover is better off starting afresh, unafraid and free."""
+        """An invader to run into, if the mover would be back from its start well before its fright ends."""
         me, distance = turn.me, turn.board.distance
         for invader in turn.invaders:
             if invader.seen and not me.pacman and distance[me.cell, invader.cell] <= 4:
                 back = distance[me.cell, invader.cell] + distance[me.start, invader.cell]
                 if me.scared - back >= self._options.rebirth and not self.is_race():
                     return invader
-        return self._captor(turn)
-
-    def _captor(self, turn: Turn) -> Agent | None:
-        """A ghost that has long held the mover at bay, while we need it elsewhere."""
-        is_stuck = self._now - self._fed_at[turn.me.row] > self._options.stuck
-        if is_stuck and turn.lead <= 0 and turn.moves_left > _LAST_CHANCE:
-            for ghost in turn.opponents:
-                if turn.is_cut_off(self._away, turn.me, [ghost]):
-                    return ghost
         return None
 
     def _can_corner(self, turn: Turn, invader: Agent) -> bool:

@@ -11,15 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.capture.champion.options import Options
-from agents.capture.champion.reachability import (
-    CAPSULE_BITS,
-    CAUGHT,
-    EXIT_BITS,
-    FAR,
-    MAX_CAPSULES,
-    TRAPPED,
-    Reachability,
-)
+from agents.capture.champion.reachability import CAPSULE_BITS, FAR, MAX_CAPSULES, Reachability
 from model.arrays import Floats, Integers
 from model.capture.maze import WALL
 from model.capture.rules import SCARED_MOVES
@@ -28,6 +20,7 @@ from model.compiled import jitable, kernel
 from model.compiled.records import Record
 
 MAX_DOTS = 63 - MAX_CAPSULES
+ABSENT = -1  # in place of a ghost's cell
 
 _VICTORY = 10.0  # for banking the last dot that is needed
 _OUTLOOK = 1.5  # for ending a route beside another dot
@@ -44,7 +37,6 @@ _ROUTE = np.dtype(
         ("load", "f8"),  # the same, less what the teammate would have fetched anyway
         ("scared_until", "i8"),  # by a capsule on this route
         ("weight", "f8"),  # the discount on its last step
-        ("alive", "f8"),  # the chance of getting this far
         ("value", "f8"),  # earned so far
         ("merit", "f8"),  # the same, with the load still to be banked
     ]
@@ -78,7 +70,6 @@ class Raid(Record):
     carried: int
     wanted: int  # banking this many is a victory
     deadline: int  # moves left to do it in
-    exits: int  # the bits of those that remain
     scared: tuple[int, int]  # each ghost's timer
     ghosts: tuple[int, int]  # their cells
     notice: tuple[int, int]  # how near we must be for each to give chase
@@ -116,7 +107,7 @@ def plan_route(raid: Raid) -> tuple[int, float]:
 def _begin(raid: Raid, root: Route) -> None:
     root["cell"] = raid.routes.reached[0, 0] = raid.start
     root["carried"] = root["load"] = raid.carried
-    root["alive"], root["weight"] = 1, 1 / raid.options.discount
+    root["weight"] = 1 / raid.options.discount
     root["first_ghost"], root["second_ghost"] = raid.ghosts
 
 
@@ -156,37 +147,23 @@ def _step(raid: Raid, route: Route, cell: int) -> bool:
         _eat(raid, route)
     first, route["first_ghost"] = _face(raid, route, route["first_ghost"], raid.scared[0], raid.notice[0])
     second, route["second_ghost"] = _face(raid, route, route["second_ghost"], raid.scared[1], raid.notice[1])
-    blocked = first | second
-    if blocked and not raid.exits & ~blocked & ~(route["eaten"] & CAPSULE_BITS):
-        risk = options.trapped if blocked & TRAPPED else options.cut_off
-        route["value"] -= _expected(route, risk * (options.life + options.bite * route["load"]))
-        route["alive"] *= 1 - risk
     if not tables.abroad[cell]:
         _unload(route, _on_banking(raid, route))
     elif route["time"] + tables.to_home[cell] > raid.deadline:
         _unload(route, -options.bite * route["load"])
     delay = 1 + 1.5 * (1 - options.discount) * tables.to_home[cell]
-    route["merit"] = route["value"] + _expected(route, _on_banking(raid, route) / delay)
-    return not blocked & CAUGHT
+    route["merit"] = route["value"] + route["weight"] * _on_banking(raid, route) / delay
+    return not (first or second)
 
 
 @jitable
-def _face(raid: Raid, route: Route, ghost: int, timer: int, notice: int) -> tuple[int, int]:
-    """What a ghost blocks, of the races that will outlast its fright, and its next cell."""
+def _face(raid: Raid, route: Route, ghost: int, timer: int, notice: int) -> tuple[bool, int]:
+    """Whether a ghost catches the raider, and its next cell."""
     tables, cell = raid.tables, route["cell"]
-    left = max(timer, route["scared_until"]) - route["time"]
-    harm = (
-        CAUGHT * (left < 0)
-        | TRAPPED * (left <= tables.depth[cell])
-        | EXIT_BITS * (left < tables.to_home[cell])
-    )
-    hunts = left < 0 and ghost < len(tables.abroad) and tables.distance[cell, ghost] <= notice
-    return tables.blocked[cell, ghost] & harm, tables.chase[cell, ghost] if hunts else ghost
-
-
-@jitable
-def _expected(route: Route, gain: float) -> float:
-    return route["weight"] * route["alive"] * gain
+    if ghost == ABSENT or route["time"] <= max(timer, route["scared_until"]):
+        return False, ghost
+    gap = tables.distance[cell, ghost]
+    return tables.abroad[cell] and gap <= 1, tables.chase[cell, ghost] if gap <= notice else ghost
 
 
 @jitable
@@ -196,7 +173,7 @@ def _on_banking(raid: Raid, route: Route) -> float:
 
 @jitable
 def _unload(route: Route, gain: float) -> None:
-    route["value"] += _expected(route, gain)
+    route["value"] += route["weight"] * gain
     route["carried"] = route["load"] = 0
 
 
@@ -207,12 +184,12 @@ def _eat(raid: Raid, route: Route) -> None:
     if raid.bit[cell] & CAPSULE_BITS:
         wasted = max(0, max(route["scared_until"], min(raid.scared[0], raid.scared[1])) - time)
         rescue = raid.rescue * (route["scared_until"] == 0)
-        route["value"] += _expected(route, rescue - raid.options.capsule * (1 + wasted / 8))
+        route["value"] += route["weight"] * (rescue - raid.options.capsule * (1 + wasted / 8))
         route["scared_until"] = time + SCARED_MOVES - 1
     elif route["carried"] < raid.wanted:
         share = max(0, 1 - raid.claim[cell] / route["weight"])
         gain = share * raid.prize[cell]
-        route["value"] += _expected(route, raid.options.bite * gain)
+        route["value"] += route["weight"] * raid.options.bite * gain
         route["load"] += gain
         route["carried"] += share > 0.3
 
@@ -223,4 +200,4 @@ def _final_worth(raid: Raid, route: Route) -> float:
     for dot in raid.dots:
         if raid.claim[dot] == 0 and not raid.bit[dot] & route["eaten"]:
             nearest = min(nearest, raid.tables.distance[route["cell"], dot])
-    return route["merit"] + _expected(route, _OUTLOOK * raid.options.discount ** float(nearest))
+    return route["merit"] + route["weight"] * _OUTLOOK * raid.options.discount ** float(nearest)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.capture.champion.reachability import MAX_CAPSULES, Reachability
+from agents.capture.champion.reachability import Reachability
 from model.arrays import Integers
 from model.capture.maze import WALL, Board
 from model.capture.state import (
@@ -66,18 +66,6 @@ class Turn:
     def capsules(self, tables: Reachability) -> Integers:
         """Which of that half's capsules are left, by their place in its table."""
         return np.flatnonzero(self.items[tables.capsules] == CAPSULE)
-
-    def exits(self, tables: Reachability) -> int:
-        """The bits of that half's doors, and of the capsules that are left."""
-        doors = (1 << len(tables.doors)) - 1
-        return doors << MAX_CAPSULES | sum(1 << capsule for capsule in self.capsules(tables).tolist())
-
-    def is_cut_off(self, tables: Reachability, raider: Agent, opponents: list[Agent]) -> bool:
-        """The ghosts in sight among these opponents would beat it to every exit."""
-        ghosts = [it.cell for it in opponents if it.seen and not (it.pacman or it.scared)]
-        return bool(ghosts) and not self.exits(tables) & ~int(
-            np.bitwise_or.reduce(tables.blocked[raider.cell, ghosts])
-        )
 
     def action_towards(self, cell: int) -> int:
         steps = self.board.next_cell[self.me.cell]

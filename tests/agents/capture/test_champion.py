@@ -26,7 +26,6 @@ from model.capture.state import (
     RETURNED,
     SCARED,
     SCORE,
-    STOP,
 )
 from model.errors import InputError
 from model.random import new_stream
@@ -132,9 +131,9 @@ POCKETS = """
 """
 
 
-def play_from(squares, changes, rounds, layout=POCKETS, frozen=()):
+def play_from(squares, changes, rounds):
     """The champion is red. Blue's agents walk straight at agent 0, or away from it when they are pacmen."""
-    maze = parse_layout(layout)
+    maze = parse_layout(POCKETS)
     referee, team = Referee(maze), find_team("champion").create(Seat(maze, RED))
     referee.state[:], referee.mover = place(maze, squares), 0
     for field, value in {MOVER: 0, **changes}.items():
@@ -146,8 +145,6 @@ def play_from(squares, changes, rounds, layout=POCKETS, frozen=()):
         if mover % 2 == RED:
             team.tracker.belief[:] = np.eye(len(maze))[before[1::2]]
             action = team.choose(state)
-        elif mover in frozen:
-            action = STOP
         else:
             sign = -1 if before[mover] < maze.red_cells else 1
             steps = {a: cell for a, cell in enumerate(maze.next_cell[before[mover]]) if cell >= 0}
@@ -178,13 +175,6 @@ def test_it_banks_what_it_carries_before_time_runs_out():
 def test_a_guard_shuts_an_invader_in_a_dead_end():
     _, deaths = play_from({0: (4, 5), 1: (2, 3)}, {CARRYING + 1: 2}, rounds=12)
     assert deaths[1] == 1
-
-
-def test_a_raider_that_is_shut_in_gives_itself_up_unless_we_lead():
-    def deaths(lead):
-        return play_from({0: (13, 5), 1: (13, 8)}, {SCORE: lead}, rounds=90, frozen=(1, 3))[1][0]
-
-    assert (deaths(0), deaths(1)) == (1, 0)
 
 
 TWO_DOORS = """
@@ -222,7 +212,7 @@ def test_a_fork_sends_the_raiders_to_different_doors():
 
 
 @pytest.mark.parametrize(
-    "option", ["temper=0", "horizon=100000", "depth=0", "discount=0", "life=-1", "trust=2"]
+    "option", ["temper=0", "horizon=100000", "depth=0", "discount=0", "kill=-1", "trust=2"]
 )
 def test_options_out_of_range_are_refused(option):
     with pytest.raises(InputError, match=f"{option.partition('=')[0]} must be"):
