@@ -173,13 +173,7 @@ class Unrolled:
             report = self.model.sensor.reports[surveys.report[index]]
             if np.isnan(surveys.xy[index, 0]):
                 return surveys.row[index], survey_problem(labels[surveys.node[index]], report)
-            if report is True:
-                return surveys.row[
-                    index
-                ], "the target cannot be there by then; check the place, the time and `speed=`"
-            return surveys.row[
-                index
-            ], f"given all before it, a survey of that place cannot report {report or 'no'}"
+            return surveys.row[index], _place_problem(report)
         return row, NO_FIT
 
 
@@ -201,6 +195,12 @@ def survey_problem(label: object, report: object) -> str:
     outcome = {True: "cannot find the target", False: "must find the target"}
     said = outcome[report] if isinstance(report, bool) else f"cannot report {report}"
     return f"given all before it, a survey of node {label} {said}"
+
+
+def _place_problem(report: object) -> str:
+    if report is True:
+        return "the target cannot be there by then; check the place, the time, `speed=` and `round_length=`"
+    return f"given all before it, a survey of that place cannot report {report or 'no'}"
 
 
 def entry_problem(label: object) -> str:

@@ -88,7 +88,7 @@ class Importer:
             module = self._engine_module(name, last) or self._load(name, self._folders)
             if not module and camel(last) == "baselineTeam":
                 spell = camel if self._berkeley and name == "baselineTeam" else str
-                module = self.run(name, str(_BASELINE), spell(_BASELINE.read_text()))
+                module = self.run(name, str(_BASELINE), spell(_BASELINE.read_text("utf-8")))
         else:
             module = self._load(name, getattr(package, "__path__", []))
         if module and package:
