@@ -44,7 +44,8 @@ def plan_oblivious(solution: Solution, allowance: int, random: np.random.Generat
         relaxation = relax(target, problem.steps, memory)
         for left in attempts(allowance, 30 * UNIT):
             share = (allowance - solution.work) // GROWTH**left
-            anneal(share // 4 if left else share // 10)
+            gap = 1 - solution.value / solution.bound  # the smaller it is, the less annealing can gain
+            anneal(int(share * (1 / 4 if left else min(gap / 2, 1 / 10))))
             share = share * 3 // 4 if left else allowance - solution.work
             outcome = branch_and_bound(problem, target, relaxation, solution.value, share, workers)
             solution.learn(outcome)
