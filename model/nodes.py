@@ -75,6 +75,7 @@ class NodeFinder:
 
 
 def _spelling(text: str) -> str:
+    text = text.removeprefix("'")  # as our CSV files write a label that looks like a formula
     number = whole_number(text)
     if number is not None:
         return str(number)

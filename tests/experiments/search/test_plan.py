@@ -162,3 +162,10 @@ def test_bad_input_is_named(options, message):
 def test_a_problem_too_large_to_hold_is_refused():
     with pytest.raises(InputError, match="too large to hold"):
         search.plan(nx.path_graph(6000), searchers=[0], rounds=10_000)
+
+
+def test_a_plan_s_table_reads_back_whatever_the_labels(tmp_path):
+    graph, table = nx.path_graph(["-1", "=a", "+b", "@c", "007", "é, x"]), tmp_path / "plan.csv"
+    options = {"searchers": ["-1"], "rounds": 5, "transition": "still"}
+    plan = search.plan(graph, out=table, **options)
+    assert search.plan(graph, routes=table, **options).given_route.equals(plan.route.rename("given_route"))
