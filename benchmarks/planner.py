@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
-from agents.chase.planner import policy, preparation
+from agents.chase.planner import policy, preparation, problems
 from agents.planning.point_based import solver
 from benchmarks.planner_graphs import REFERENCE, families, roads
 from benchmarks.timing import cpu_seconds, process_cost
@@ -52,7 +52,7 @@ def play(agent: str, hidden: str, scenario: Scenario, games: int, graph_index: i
 def play_qmdp(hidden: str, scenario: Scenario, games: int) -> Games:
     """QMDP averages the values with nothing hidden over its beliefs, and looks one survey ahead."""
     match = scenario.match(scenario.graph(0), 0, hidden)
-    pomdp, animals = preparation.whole_pomdp(match.arena)
+    pomdp, animals = problems.whole_pomdp(match.arena)
     settings = solver.Settings((), 0, 0.0, candidates=scenario.nodes, negligible=1e-6, curiosity=1e-6)
     preparing, values = cpu_seconds(lambda: solver.solve_qmdp(pomdp, settings, np.inf))
     return _play(

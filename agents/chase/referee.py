@@ -71,6 +71,19 @@ def survey(match: Match, node: int) -> None:
 @kernel(inline=True)
 def move(match: Match, node: int) -> int:
     """Play the rest of the round, and return the outcome or ONGOING."""
+    arena, beliefs, this_round = match.arena, match.beliefs, match.log[ROUND]
+    outcome = move_in_sight(match, node)
+    for animal in range(2):
+        if arena.hidden[animal] and match.log[ENTERED] == this_round:
+            tracker.observe_entry(arena, beliefs, animal)
+            if outcome != WIN and outcome != LOSS:
+                tracker.observe_motion(arena, beliefs, animal)
+    return outcome
+
+
+@kernel(inline=True)
+def move_in_sight(match: Match, node: int) -> int:
+    """All of `move` but the filter: enough where nothing is hidden, and far quicker to compile."""
     arena, truth, beliefs, log = match.arena, match.truth, match.beliefs, match.log
     log[KNOWN + PREY] += tracker.is_certain(beliefs, PREY)
     log[KNOWN + PREDATOR] += tracker.is_certain(beliefs, PREDATOR)
@@ -83,11 +96,7 @@ def move(match: Match, node: int) -> int:
     if outcome == ONGOING and log[ROUND] == arena.rounds:
         outcome = TIMEOUT
     for animal in range(2):
-        if arena.hidden[animal]:
-            tracker.observe_entry(arena, beliefs, animal)
-            if outcome != WIN and outcome != LOSS:
-                tracker.observe_motion(arena, beliefs, animal)
-        else:
+        if not arena.hidden[animal]:
             tracker.see(arena, beliefs, animal, truth.state[animal])
     log[ROUND] += outcome == ONGOING
     return outcome

@@ -27,7 +27,6 @@ from model.compiled.records import Record
 from model.random import Stream
 
 ABSENT = -1  # in place of the prey, in a solution that only evades
-IMPATIENCE = 5e-4  # the cost of a long game, as a risk
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +36,7 @@ class Planner(Record):
     animals: tuple[int, int]  # the outer and the inner target
     nodes: Indices  # all of them
     delay: Floats  # by distance
+    impatience: float  # the cost of a long game, as a risk
 
 
 @kernel
@@ -75,7 +75,7 @@ def _take_in(planner: Planner, arena: Arena, beliefs: Beliefs) -> None:
                 delay, delays, distance = 0.0, planner.delay, arena.distance[node]
                 for there, probability in enumerate(beliefs.now[PREY]):
                     delay += probability * delays[distance[there]]
-                work.bias[0, move], work.bias[1, move] = delay, delay * IMPATIENCE
+                work.bias[0, move], work.bias[1, move] = delay, delay * planner.impatience
         else:
             negligible = planner.values.negligible
             for state, probability in enumerate(beliefs.state[animal]):

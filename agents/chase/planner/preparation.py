@@ -1,102 +1,102 @@
-"""Preparing for an arena. Its imagined games share nothing with the real ones."""
+"""Preparing for an arena: solutions of rising cost, for as long as there is something more to win."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from agents.chase.planner.policy import ABSENT, Planner, play_games
-from agents.chase.referee import new_match
+from agents.chase.planner.policy import ABSENT, Planner
+from agents.chase.planner.problems import evasion_pomdp, whole_pomdp
+from agents.chase.planner.trials import lead, trial
 from agents.planning.point_based import solver
 from agents.planning.point_based.lookahead import ValueFunction, new_workspace
-from agents.planning.point_based.pomdp import (
-    INNER,
-    ON_ENTRY,
-    POMDP,
-    Moves,
-    Target,
-    absent_target,
-    seen_target,
-)
+from agents.planning.point_based.pomdp import INNER
+from agents.planning.point_based.solver import Settings, Stage
 from model.arrays import owners
-from model.chase.game import PREDATOR, PREY, WIN, Arena
-from model.random import new_stream
+from model.chase.game import PREDATOR, Arena
 
 BUDGET = 2.4e10  # multiply-adds
 
-_RISK_DISCOUNT = 0.95  # each round: about the chance that the game goes on
-_ROUND_COST = 1e-3  # as a share of a loss
-_EVASION = solver.Settings(((0.5, 6, 0), (1, 8, 0), (1, 8, 0)), 4, 0.2, 14, 1e-6, 1e-5, 0.0, 2.0)
-_WHOLE = solver.Settings(((0.25, 5, 3), (0.5, 5, 3), (1, 6, 2)), 2, 0.1, 5, 1e-4, 5e-3)
-_EVASION_VECTORS, _WHOLE_VECTORS = 32, 64  # at most, for each node
+_EVASION = Settings(
+    stages=(Stage(0.5, 6, 0), Stage(1, 8, 0), Stage(1, 8, 0)),
+    samples=4,
+    exploration=0.2,
+    candidates=14,
+    negligible=1e-6,
+    curiosity=1e-5,
+    luck=0.0,
+    fading=2.0,
+)
+_WHOLE = Settings(
+    stages=(Stage(0.25, 5, 3), Stage(0.5, 5, 3), Stage(1, 6, 2)),
+    samples=2,
+    exploration=0.1,
+    candidates=5,
+    negligible=1e-4,
+    curiosity=5e-3,
+)
+_PLAY_CANDIDATES, _QMDP_CANDIDATES = 12, 24  # play can afford to try more surveys than solving can
+_EVASION_VECTORS, _WHOLE_VECTORS = 32, 96  # at most, for each node
 _EVASION_WORK = 2e7  # at most, for each node
-_FOCUS = 1, 3  # by PREY, PREDATOR: a faint chance that the predator is near outweighs a great one far off
-_TRIAL_GAMES, _TRIAL_ROUNDS = 300, 10_000
+_WORTH_WINNING = 0.003  # a share of the games
+_IMPATIENCE = 5e-4  # of an evader that never loses
+_FIRST_GAMES, _TRIAL_GAMES = 300, 1000
 
 
 def prepare(arena: Arena, budget: float = 1.0) -> Planner:
     """Learn to evade, and then solve the whole chase if there is more to win and the budget allows."""
-    nodes, work, growth = len(arena.distance), budget * BUDGET, budget**0.5
-    evasion = evasion_pomdp(arena)
-    allowed = min(work, budget * _EVASION_WORK * nodes)
-    values = solver.solve_qmdp(evasion, _EVASION, allowed / (10 if arena.hidden[PREDATOR] else 1))
-    if arena.hidden[PREDATOR]:
-        most = int(growth * min(_EVASION_VECTORS, 2 * nodes))
-        vectors = solver.affordable_vectors(values, _EVASION, allowed, most)
-        values = solver.solve(values, _EVASION, max(vectors, solver.fewest_vectors(evasion)))
-    evader = new_planner(values, (ABSENT, PREDATOR))
-
+    nodes, work, hidden = len(arena.distance), budget * BUDGET, any(arena.hidden)
+    evader = new_planner(_solve_evasion(arena, budget), (ABSENT, PREDATOR))
+    losses = max(1 - trial(evader, arena, _FIRST_GAMES, work / 20).mean(), _risk_at_start(evader.values))
+    evader = _hurried(evader, float(losses))
     whole, animals = whole_pomdp(arena)
-    if 20 * solver.qmdp_work(whole) > work:
+    if 20 * solver.qmdp_work(whole) > work or (hidden and losses < _WORTH_WINNING / budget):
         return evader
-    shortfall = max(_trial(evader, arena), _risk_at_start(values))
-    most = int(growth * min(_WHOLE_VECTORS, 2 * nodes))
-    if any(arena.hidden) and shortfall < 0.003 / budget:
-        return evader
-    values = solver.solve_qmdp(whole, _WHOLE, work / (5 if any(arena.hidden) else 1))
+
+    values = solver.solve_qmdp(whole, _WHOLE, work / (3 if hidden else 1))
+    most = int(budget**0.5 * min(_WHOLE_VECTORS, 4 * nodes))
     vectors = solver.affordable_vectors(values, _WHOLE, 0.8 * work, most)
+    point_based = None
     if vectors > 1:
-        values = solver.solve(values, _WHOLE, vectors)
-    planner = new_planner(values, animals)
-    # With few vectors the whole chase is solved crudely, and it may be better to spend them all on evasion.
-    return (
-        planner if vectors >= min(most, _EVASION_VECTORS) or _trial(planner, arena) <= shortfall else evader
-    )
+        solved = solver.solve(values, _WHOLE, vectors)
+        point_based = new_planner(replace(solved, candidates=_PLAY_CANDIDATES), animals)
+        if vectors >= nodes:
+            return point_based
 
-
-def evasion_pomdp(arena: Arena) -> POMDP:
-    """The chase without its prey. The cost is the risk of being caught."""
-    targets = absent_target(len(arena.distance)), _target(arena, PREDATOR)
-    return POMDP(Moves(*arena.choices), arena.distance, targets, np.ones((2, 2, 2)), 0.0, _RISK_DISCOUNT)
-
-
-def whole_pomdp(arena: Arena) -> tuple[POMDP, tuple[int, int]]:
-    """The chase, and its outer and inner animal. The cost is 1 less the discounted chance of a win."""
-    meeting_cost = np.zeros((2, 2, 2))  # (when, meets the predator, meets the prey)
-    meeting_cost[:, 1, 0] = 1
-    meeting_cost[ON_ENTRY, 1, 1] = not arena.shared_node_wins  # on arrival the prey comes first
-    outer, inner = PREDATOR, PREY
-    if arena.hidden[PREDATOR] and not arena.hidden[PREY]:
-        outer, inner, meeting_cost = inner, outer, meeting_cost.transpose(0, 2, 1).copy()
-    targets = _target(arena, outer), _target(arena, inner)
-    pomdp = POMDP(Moves(*arena.choices), arena.distance, targets, meeting_cost, _ROUND_COST, 1 - _ROUND_COST)
-    return pomdp, (outer, inner)
-
-
-def _target(arena: Arena, animal: int) -> Target:
-    motion, (_, first, share) = arena.motions[animal], arena.states[animal]
-    if not arena.hidden[animal]:
-        return seen_target(motion, first, share)
-    known = animal == PREDATOR and arena.start_known
-    return Target(
-        motion, first, share, arena.likelihoods[animal], arena.reports, False, known, _FOCUS[animal]
-    )
+    # With few vectors the whole chase is solved crudely: QMDP may race better, and the evader hide better.
+    qmdp = new_planner(replace(values, candidates=_QMDP_CANDIDATES, curiosity=_EVASION.curiosity), animals)
+    of_evader, of_qmdp = (trial(planner, arena, _TRIAL_GAMES, work / 20) for planner in (evader, qmdp))
+    tied = 0 if arena.hidden[PREDATOR] else -0.5  # QMDP's weakness is a hidden danger
+    best, of_best = (qmdp, of_qmdp) if lead(of_qmdp, of_evader) > tied else (evader, of_evader)
+    if (
+        point_based
+        and lead(of_best, trial(point_based, arena, _TRIAL_GAMES, work / 10)) < 2 * vectors / nodes
+    ):
+        return point_based
+    return best
 
 
 def new_planner(values: ValueFunction, animals: tuple[int, int]) -> Planner:
-    pomdp = values.pomdp
-    distances, nodes = np.arange(len(pomdp.distance)), np.arange(len(pomdp.distance), dtype=np.uint32)
-    delay = distances / (distances + 1)
-    return Planner(values, new_workspace(pomdp, values.alpha.shape[2]), animals, nodes, delay)
+    nodes, work = len(values.pomdp.distance), new_workspace(values.pomdp, values.alpha.shape[2])
+    return _hurried(Planner(values, work, animals, np.arange(nodes, dtype=np.uint32), np.empty(0), 0.0), 0.0)
+
+
+def _solve_evasion(arena: Arena, budget: float) -> ValueFunction:
+    pomdp, nodes = evasion_pomdp(arena), len(arena.distance)
+    work = budget * min(BUDGET / 2.5, _EVASION_WORK * nodes)
+    if not arena.hidden[PREDATOR]:
+        return solver.solve_qmdp(pomdp, _EVASION, work)
+    values = solver.solve_qmdp(pomdp, _EVASION, work / 10)
+    most = int(budget**0.5 * min(_EVASION_VECTORS, 2 * nodes))
+    vectors = solver.affordable_vectors(values, _EVASION, work, most)
+    return solver.solve(values, _EVASION, max(vectors, solver.fewest_vectors(pomdp)))
+
+
+def _hurried(evader: Planner, losses: float) -> Planner:
+    """The more of its games it loses, the less putting off a loss is worth, and the farther it will race."""
+    distance = evader.values.pomdp.distance
+    impatience, distances = _IMPATIENCE + 1.5 * losses**2, np.arange(len(distance))
+    delay = distances / (distances + 1 + impatience * distance.mean())
+    return replace(evader, delay=delay, impatience=impatience)
 
 
 def _risk_at_start(values: ValueFunction) -> float:
@@ -105,13 +105,3 @@ def _risk_at_start(values: ValueFunction) -> float:
     risk = np.minimum.reduceat(values.alpha.min(axis=2)[destination], start[:-1].astype(int))
     risk[owners(values.pomdp.targets[INNER].first), np.arange(risk.shape[1])] = 0
     return float(risk.mean())
-
-
-def _trial(planner: Planner, arena: Arena) -> float:
-    """The share of some imagined games that it does not win."""
-    match = new_match(replace(arena, rounds=min(arena.rounds, 200 + 5 * len(arena.distance))), new_stream(-1))
-    results, played = np.zeros((_TRIAL_GAMES, 4), np.int64), 0
-    while played < _TRIAL_GAMES and results[:, 1].sum() < _TRIAL_ROUNDS:
-        play_games(planner, match, played, results[played : played + 10])
-        played += 10
-    return float(np.mean(results[:played, 0] != WIN))

@@ -1,6 +1,6 @@
 """Solving a POMDP within a budget: QMDP's vectors first, then belief sampling and backups in turn.
 
-Work is counted in multiply-adds, of which a core does about four in a nanosecond.
+Work is counted in multiply-adds, of which a core does about eight in a nanosecond.
 """
 
 from dataclasses import replace
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.planning.point_based.backups import BeliefSet, new_policy_graph, sweep
-from agents.planning.point_based.lookahead import ROWS, Singles, ValueFunction, new_workspace
+from agents.planning.point_based.lookahead import ROWS, Singles, ValueFunction, Workspace, new_workspace
 from agents.planning.point_based.pomdp import INNER, POMDP, seen_target
 from agents.planning.point_based.sampling import choose_points, sample_beliefs
 from model.arrays import Indices, Integers, owners
@@ -20,22 +20,31 @@ _MAX_SAMPLED = 2**24  # probabilities in all the samples
 _FEWEST_SWEEPS, _MOST_SWEEPS = 10, 400  # with nothing hidden
 _PILOT = 200  # rounds that measure the work of a lookahead
 _ROW = 16  # the work of reaching a row, besides that of adding its vectors
-_SCALAR = 2.5  # how much slower a sweep is for each vector, with only one
+_STREAMING = 2  # how much slower a sweep is than a lookahead, since it passes through all the memory
+_SCALAR = 1.5  # how much slower a sweep is for each vector, with only one
+
+
+class Stage(NamedTuple):
+    """One turn of sampling and backups."""
+
+    share: float  # of the final number of vectors
+    improving: int  # sweeps that improve the policy
+    evaluating: int  # cheaper sweeps that only evaluate it, after each of those but the first and the last
 
 
 class Settings(NamedTuple):
     """How closely a problem is solved."""
 
-    # For each stage of sampling and backups: its share of the final number of vectors, its sweeps that
-    # improve the policy, and after each of those but the first, the cheaper sweeps that only evaluate it.
-    stages: tuple[tuple[float, int, int], ...]
+    stages: tuple[Stage, ...]
     samples: int  # beliefs sampled in a stage, for each vector
     exploration: float  # the share of random moves in sampling
     candidates: int  # these three are as in `ValueFunction`
     negligible: float
     curiosity: float
-    luck: float = 0.5
-    fading: float = 1.5
+    luck: float = (
+        0.5  # 0 takes the sample farthest from the others as the next point, and more favours chance
+    )
+    fading: float = 1.5  # the power of the distance by which far states count less in telling samples apart
 
 
 def new_values(pomdp: POMDP, alpha: Singles, settings: Settings) -> ValueFunction:
@@ -64,6 +73,11 @@ def new_belief_set(pomdp: POMDP, room: int) -> BeliefSet:
 def qmdp_work(pomdp: POMDP) -> float:
     """The work of one sweep with nothing hidden."""
     return _SCALAR * _sweep_work(pomdp) + _entries(pomdp) * len(pomdp.moves.destination) / len(pomdp.distance)
+
+
+def lookahead_work(values: ValueFunction, work: Workspace) -> float:
+    """Of all the lookaheads that this workspace has served."""
+    return float(work.size[ROWS] * (values.alpha.shape[2] + _ROW))
 
 
 def solve_qmdp(pomdp: POMDP, settings: Settings, budget: float) -> ValueFunction:
@@ -98,7 +112,7 @@ def affordable_vectors(values: ValueFunction, settings: Settings, budget: float,
             vectors = _round_up(share * final)
             lookaheads = nodes * vectors * (settings.samples + improving * cases)
             total += lookaheads * rows * (vectors + _ROW)
-            total += (improving + (improving - 2) * evaluating) * vectors * _sweep_work(pomdp)
+            total += (improving + (improving - 2) * evaluating) * (vectors + _ROW / 2) * _sweep_work(pomdp)
         return total
 
     return max((final for final in range(4, most + 1, 4) if work_of(final) <= budget), default=1)
@@ -141,7 +155,7 @@ def _entries(pomdp: POMDP) -> int:
 def _sweep_work(pomdp: POMDP) -> float:
     """Of one vector a node, apart from choosing what it does."""
     ways = sum(len(target.motion.destination) / len(target.start) for target in pomdp.targets)
-    return _entries(pomdp) * (ways + 2 * pomdp.targets[INNER].reports)
+    return _STREAMING * _entries(pomdp) * (ways + 2 * pomdp.targets[INNER].reports)
 
 
 def _sweep_order(pomdp: POMDP) -> Integers:

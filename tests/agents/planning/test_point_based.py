@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.chase.planner.preparation import whole_pomdp
+from agents.chase.planner.problems import whole_pomdp
 from agents.planning.point_based import solver
 from agents.planning.point_based.backups import new_policy_graph, sweep
 from agents.planning.point_based.lookahead import new_workspace
@@ -19,7 +19,9 @@ from model.io.graph_files import read_graph
 from tests.strategies import connected_graphs, motions, sensors
 
 ROUND_COST, DISCOUNT = 0.02, 0.9
-EXHAUSTIVE = solver.Settings(((1, 12, 1),) * 2, 8, 0.3, candidates=99, negligible=0.0, curiosity=0.0)
+EXHAUSTIVE = solver.Settings(
+    (solver.Stage(1, 12, 1),) * 2, 8, 0.3, candidates=99, negligible=0.0, curiosity=0.0
+)
 
 
 class Tree:
