@@ -72,7 +72,9 @@ def best_classic(hidden: str, scenario: Scenario, games: int) -> Games:
 
 
 def _on(graph: nx.Graph, **world: Any) -> Scenario:
-    return Scenario.of(graph=graph, ignore_lengths=True, rounds=_ROUNDS, **world)
+    for _, _, attributes in graph.edges(data=True):
+        attributes.clear()  # the karate club has weights
+    return Scenario.of(graph=graph, rounds=_ROUNDS, **world)
 
 
 def _percent(won: Flags) -> str:

@@ -35,7 +35,7 @@ _WHOLE = Settings(
     curiosity=5e-3,
 )
 _PLAY_CANDIDATES, _QMDP_CANDIDATES = 12, 24  # play can afford to try more surveys than solving can
-_EVASION_VECTORS, _WHOLE_VECTORS = 32, 96  # at most, for each node
+_EVASION_VECTORS, _WHOLE_VECTORS = 32, 64  # at most, for each node
 _EVASION_WORK = 2e7  # at most, for each node
 _WORTH_WINNING = 0.003  # a share of the games
 _IMPATIENCE = 5e-4  # of an evader that never loses
