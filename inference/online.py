@@ -128,7 +128,7 @@ class Tracker:
 
     def _survey(self, node: Hashable, found: Hashable) -> _Reading:
         position, sensor = self._find(node), self._model.sensor
-        if np.ndim(found) or found not in sensor.reports:
+        if getattr(found, "ndim", 0) or found not in sensor.reports:
             raise InputError(f"found must be {' or '.join(map(repr, sensor.reports))}, not {found!r}")
         row = sensor.likelihoods(np.array([position]), np.array([sensor.reports.index(found)]))
         return self._keep(self._surveys, (self._model.graph.labels[position], found), row)

@@ -173,9 +173,8 @@ def _viterbi(hmm: Unrolled) -> tuple[Integers, float]:
     history = hmm.new_history(hmm.motion.states)
     last, shifts, *_ = forward(hmm, MAX, history)
     hmm.check(score := float(shifts.sum() + last.max()))
-    return hmm.motion.node[
-        trace_back(hmm, MAX, history, last.argmax(keepdims=True), new_stream())[:, 0]
-    ], score
+    states = trace_back(hmm, MAX, history, np.array([last.argmax()]), new_stream())
+    return hmm.motion.node[states[:, 0]], score
 
 
 def _after_entry(hmm: Unrolled, beliefs: Floats, steps: Integers) -> Floats:

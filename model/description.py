@@ -89,9 +89,8 @@ class Model:
             None if zone is None else as_zone(zone),
         )
         self.walked = [walked] if isinstance(walked, str | PathLike) else list(walked or [])
-        self.map = read_graph(
-            graph, **{key: value for key, value in dict(options).items() if key in _READING}
-        )  # type: ignore[arg-type]
+        reading: dict[str, Any] = {key: value for key, value in options.items() if key in _READING}
+        self.map = read_graph(graph, **reading)
         if options.get("transition") is None and self.map.roads.length is None:
             self.map.require_connected(str(graph) if isinstance(graph, str | PathLike) else "the graph")
         self.motion = self._motion(TARGETS[target], distraction)

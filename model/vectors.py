@@ -174,7 +174,7 @@ def _ordered(graph: Graph, nodes: Any, values: Any, name: str, *, complete: bool
 def _numbers(values: Any, name: str) -> Floats:
     """A masked number becomes NaN, which is missing."""
     try:
-        values = values.astype(float).filled(np.nan) if isinstance(values, np.ma.MaskedArray) else values
+        values = np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else values
         return np.require(np.asarray(values, float), requirements=["C", "W"])
     except (TypeError, ValueError):
         raise InputError(f"{name} must hold a number for each node") from None
