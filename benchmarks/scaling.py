@@ -1,86 +1,95 @@
-"""What more cores give, and how many one client can feed. The speed-ups need an otherwise idle machine.
+"""How many cores one client can feed and, on an otherwise idle machine, what a second core gives.
 
 python -m benchmarks.scaling [--no-speed-ups]
 """
 
-import operator
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Any
+from unittest.mock import patch
 
 import dask
-import psutil
 from distributed import LocalCluster
 
 from benchmarks.chase import Hunter
 from experiments import capture, chase
 from experiments.cli.console import print_table
-from experiments.runner.hosting import Compute
-from experiments.runner.parallel import run_tasks
+from experiments.runner.study import Study
 
-# Each takes a size, and this one is about a minute of work.
+# Each takes a size, and this one is about two hours of one core's work.
 JOBS: dict[str, tuple[Callable[..., object], int]] = {
-    "Agents 1 to 8": (lambda size, **where: chase.run(graphs=size, **where), 900),
-    "planner, four settings": (lambda size, **where: chase.run("planner", graphs=size, **where), 40),
-    "a Python agent": (lambda size, **where: chase.run(Hunter, hidden="both", graphs=size, **where), 150),
-    "tournament": (lambda size, **where: capture.tournament("astar,hybrid,mdp", size, **where), 250),
+    "Agents 1 to 8": (lambda size, **where: chase.run(graphs=size, **where), 100_000),
+    "planner, four settings": (lambda size, **where: chase.run("planner", graphs=size, **where), 6000),
+    "a Python agent": (lambda size, **where: chase.run(Hunter, hidden="both", graphs=size, **where), 20_000),
+    "tournament": (lambda size, **where: capture.tournament("astar,hybrid,mdp", size, **where), 35_000),
 }
-# Dask's watch on itself takes 3% of a core, however large the run. With two workers it would be all we saw.
-QUIET = {
-    "distributed.admin.tick.interval": "2s",
-    "distributed.admin.system-monitor.interval": "10s",
-    "distributed.admin.system-monitor.gil.enabled": False,
-    "distributed.worker.memory.monitor-interval": "10s",
-    "distributed.worker.profile.enabled": False,
-}
+THREADS, SAMPLE = 200, 6
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
 
 
-class Cost(NamedTuple):
-    wall: float
-    own: float  # the CPU time of this process, which is both the client and the scheduler
-    workers: float  # that of all the processes under it
-
-
-def spent() -> Cost:
-    members = psutil.Process().children(recursive=True)  # each one's times include its ended children's
-    return Cost(time.perf_counter(), time.process_time(), sum(sum(each.cpu_times()[:4]) for each in members))
-
-
-def measure(work: Callable[[], object]) -> Cost:
-    before = spent()
+def measure(work: Callable[[], object]) -> tuple[float, float]:
+    """Seconds by the clock, and the CPU time of this process, which is both the client and the scheduler."""
+    wall, cpu = time.perf_counter(), time.process_time()
     work()
-    return Cost(*map(operator.sub, spent(), before))
+    return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def real_jobs(speed_ups: bool) -> None:
-    rows = []
-    with dask.config.set(QUIET), LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
-        for name, (job, size) in JOBS.items():
-            job(4, scheduler=cluster.scheduler_address)  # loads the compiled code
-            cost = measure(partial(job, size, scheduler=cluster.scheduler_address))
-            rows.append([name, f"{cost.workers:.0f}", f"{cost.own:.2f}", f"{cost.workers / cost.own:,.0f}"])
-            if speed_ups:
-                one, two = (measure(partial(job, size, workers=workers)).wall for workers in (1, 2))
-                rows[-1] += [f"{one / two:.2f}×", f"{one / cost.wall:.2f}×"]
-    header = ["job", "work, s", "handing out, s", "cores fed"]
-    print_table(header + ["two cores", "two Dask workers"] * speed_ups, rows)
+@dataclass(frozen=True)
+class StandIn:
+    """It sleeps as long as a real task computes, and gives a real result. A thread then acts as a core."""
+
+    play: Callable[[Any], Any]  # never called, but sent to the workers as in a real run
+    result: Any
+    seconds: float
+
+    def __call__(self, task: Any) -> Any:
+        time.sleep(self.seconds)
+        return self.result
 
 
-def sleeping_threads(threads: int = 200, task: float = 0.03, seconds: float = 60) -> None:
-    """Tasks that only sleep let this machine stand in for a large cluster."""
-    count = int(threads * seconds / task)
+def cores_fed(job: Callable[..., object], size: int, scheduler: str) -> list[str]:
+    """The client and the scheduler do all that they do in a real run of this size, the summary included."""
+    row, conduct = [], Study.conduct
+
+    def stand_in(study: Study, *where: Any) -> None:
+        tasks = iter(study.tasks)
+        sample = list(islice(tasks, SAMPLE))
+        result, *_ = [study.play(task) for task in sample]  # which also loads the compiled code
+        seconds = measure(lambda: [study.play(task) for task in sample])[1] / SAMPLE
+        study = replace(
+            study, tasks=chain(sample, tasks), play=StandIn(study.play, result, seconds), users=()
+        )
+        work, handling = study.count * seconds, measure(partial(conduct, study, *where))[1]
+        row.extend(
+            [f"{study.count:,}", f"{1000 * seconds:.0f}", f"{handling:.1f}", f"{work / handling:,.0f}"]
+        )
+
+    with patch.object(Study, "conduct", stand_in):
+        job(size, scheduler=scheduler)
+    return row
+
+
+def speed_ups(job: Callable[..., object], size: int, scheduler: str) -> list[str]:
+    job(4, scheduler=scheduler)  # loads the compiled code
+    places = {"workers": 1}, {"workers": 2}, {"scheduler": scheduler}
+    one, *others = (measure(partial(job, size // 120, **where))[0] for where in places)
+    return [f"{one / other:.2f}×" for other in others]
+
+
+def report(figures: Callable[..., list[str]], threads: int, header: list[str]) -> None:
     with LocalCluster(n_workers=2, threads_per_worker=threads // 2, **LOOPBACK) as cluster:
-        tasks = run_tasks(time.sleep, [task] * count, count, Compute(scheduler=cluster.scheduler_address))
-        wall, handling, _ = measure(lambda: sum(1 for _ in tasks))
-    print(
-        f"{count:,} tasks that sleep {1000 * task:g} ms kept {count * task / wall:.0f} of {threads} threads "
-        f"busy; by their CPU time, the client and scheduler could feed {count * task / handling:.0f}"
-    )
+        rows = [[name, *figures(*job, cluster.scheduler_address)] for name, job in JOBS.items()]
+    print_table(["job", *header], rows)
 
 
 if __name__ == "__main__":
-    real_jobs("--no-speed-ups" not in sys.argv)
-    sleeping_threads()
+    dask.config.set(
+        {"distributed.worker.profile.enabled": False}
+    )  # the workers' profiler trips on 100 threads
+    report(cores_fed, THREADS, ["tasks", "a task, ms", "client and scheduler, s", "cores fed"])
+    if "--no-speed-ups" not in sys.argv:
+        report(speed_ups, 2, ["two cores", "two Dask workers"])
