@@ -30,7 +30,7 @@ def finds(footprints: CSR, beliefs: Floats, parent: Integers, look: Integers) ->
     first, entry = select_rows(footprints.start, look)
     row = owners(first)
     chances = footprints.probability[entry] * beliefs[parent[row], footprints.destination[entry]]
-    return np.bincount(row, chances, len(look))
+    return np.bincount(row, chances, len(look)).astype(float)
 
 
 def trace(levels: list[tuple[Integers, Integers]], last: int, searchers: int) -> Integers:

@@ -46,7 +46,8 @@ def road_steps(
     roads: csr_array, starts: Integers, reaches: Floats, rounds: int, in_range: InRange
 ) -> Stepping:
     """A step takes the shortest way to any node within the searcher's reach, and looks all along it."""
-    kinds, positions = [], np.empty(len(starts), np.int64)
+    kinds: list[tuple[Steps, Integers]] = []
+    positions = np.empty(len(starts), np.int64)
     for reach in np.unique(reaches):
         alike = reaches == reach
         reach *= 1 + 1e-9  # pieces add up to their road only roughly

@@ -54,7 +54,7 @@ def _shortest_roads(graph: Graph, nodes: Integers) -> dict[tuple[int, int], int]
     """The road that a searcher takes from one of these nodes to another."""
     ends, length = graph.roads.ends, graph.roads.length
     among = np.flatnonzero(np.isin(ends, nodes).all(axis=1))
-    between = {}
+    between: dict[tuple[int, int], int] = {}
     for road in among if length is None else among[np.argsort(-length[among])]:
         near, far = ends[road].tolist()
         between |= (

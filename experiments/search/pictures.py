@@ -1,5 +1,7 @@
 """A plan as a picture: the routes over the belief that remains, and the chance of a find against time."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -30,7 +32,7 @@ def draw_plan(plan: xr.Dataset) -> Figure:
     on_map, over_time = figure.subplots(1, 2, width_ratios=[max(width, 4), 3.6])
     picture.draw_roads(on_map, scale_bar=picture.ground.in_metres)
     picture.draw_belief(on_map, plan.belief.values[-1])
-    _draw_routes(on_map, picture, plan)
+    _draw_routes(figure, on_map, picture, plan)
     if len(graph) <= _LABELLED:
         _draw_labels(on_map, picture)
     _draw_chances(over_time, plan)
@@ -45,13 +47,13 @@ def _laid_out(plan: xr.Dataset) -> Graph:
     return Graph(labels, pairs, coordinates=Coordinates(node_positions(labels, edges)))
 
 
-def _draw_routes(axes: Axes, picture: MapPicture, plan: xr.Dataset) -> None:
+def _draw_routes(figure: Figure, axes: Axes, picture: MapPicture, plan: xr.Dataset) -> None:
     lines = route_lines(plan, picture.graph)
     for index, line in enumerate(lines):
         # Side by side, so that routes along one road all show, and so does its shade.
         turn = 2 * np.pi * (index / len(lines) + 0.11)
-        beside = offset_copy(axes.transData, axes.figure, 3.5 * np.cos(turn), 3.5 * np.sin(turn), "points")
-        look = {
+        beside = offset_copy(axes.transData, figure, 3.5 * np.cos(turn), 3.5 * np.sin(turn), "points")
+        look: dict[str, Any] = {
             "color": _COLOURS[index % len(_COLOURS)],
             "transform": beside,
             "scalex": False,
@@ -65,7 +67,13 @@ def _draw_routes(axes: Axes, picture: MapPicture, plan: xr.Dataset) -> None:
 
 
 def _draw_labels(axes: Axes, picture: MapPicture) -> None:
-    look = {"textcoords": "offset points", "ha": "center", "va": "top", "size": 8, "zorder": 5}
+    look: dict[str, Any] = {
+        "textcoords": "offset points",
+        "ha": "center",
+        "va": "top",
+        "size": 8,
+        "zorder": 5,
+    }
     for label, point in zip(
         picture.graph.labels, picture.ground.flat(picture.ground.coordinates.xy), strict=True
     ):

@@ -116,7 +116,7 @@ def _as_dataset(setting: Setting, solution: Solution, given: Integers | None) ->
         [
             (searcher + 1, round, node)
             for searcher, route in enumerate(routes)
-            for round, passed in enumerate([nodes[searcher, :1], *map(setting.stepping.way, route)])
+            for round, passed in enumerate([nodes[searcher, :1].tolist(), *map(setting.stepping.way, route)])
             for node in passed
         ]
     )
@@ -147,9 +147,9 @@ def _as_dataset(setting: Setting, solution: Solution, given: Integers | None) ->
         attributes |= clock_attributes(setting.clock, 0)
         variables["time"] = ("round", round_times(setting.clock, np.arange(rounds + 1)))
     if given is not None:
-        chance = chances(problem, given, reactions)
+        by_round = chances(problem, given, reactions)
         variables["given_route"] = (("searcher", "round"), labels[problem.nodes(given)])
-        variables["given_found"] = ("round", np.minimum(np.append(0, chance.cumsum()), 1))
-        attributes["given_value"] = problem.value(chance)
+        variables["given_found"] = ("round", np.minimum(np.append(0, by_round.cumsum()), 1))
+        attributes["given_value"] = problem.value(by_round)
     coordinates = {"searcher": np.arange(1, searchers + 1), "round": np.arange(rounds + 1)}
     return xr.Dataset(variables, {**coordinates, "node": node_index(model.graph.labels)}, attributes)

@@ -101,7 +101,7 @@ def _speeds(model: Model, given: Any, moves: Any, searchers: int) -> Floats | No
         )
     speeds = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     for speed in speeds:
-        if not (isinstance(speed, Real) and 0 <= speed <= 1e6):
+        if not (isinstance(speed, Real) and 0 <= float(speed) <= 1e6):
             raise InputError(f"`searcher_speed=` must be a number of km/h from 0 to a million, not {speed!r}")
     if len(speeds) not in (1, searchers):
         raise InputError(

@@ -65,8 +65,8 @@ def branch_and_bound(
             groups,
             workers,
         )
-        rows = np.flatnonzero(survivors.index >= 0)
-        kept, beliefs, bounds = (array[rows] for array in survivors)
+        rows = np.flatnonzero(survivors.candidate >= 0)
+        kept, beliefs, bounds = survivors.candidate[rows], survivors.belief[rows], survivors.bound[rows]
         work, work_each = work + spent + _CALLS, spent / max(len(order), LANES)
         gains, positions = candidates.gain[kept], candidates.positions[kept]
         levels.append((candidates.parent[kept].astype(np.int32), candidates.look[kept].astype(np.int32)))

@@ -49,9 +49,9 @@ class Candidates(NamedTuple):
 
 
 class Survivors(NamedTuple):
-    """A group's survivors fill the first of its candidates' rows. The other rows have the index −1."""
+    """A group's survivors fill the first of its candidates' rows. The other rows have the candidate −1."""
 
-    index: Integers  # among the candidates
+    candidate: Integers
     belief: Floats  # (candidates, states)
     bound: Floats  # (candidates, most steps) on the plans that go on with each step of the next searcher
 
@@ -197,7 +197,9 @@ def _judge(
     for term in range(at.terms):
         weight = lanes.weight[lane, term]
         if weight:
-            lead -= weight * (gain[survivors.index[lanes.rival[lane, lanes.chosen[lane, term]]]] - level.best)
+            lead -= weight * (
+                gain[survivors.candidate[lanes.rival[lane, lanes.chosen[lane, term]]]] - level.best
+            )
     for searcher, position in enumerate(positions):
         lead += best_path(relaxation, steps, tables, lane, int(searcher < level.moved), position)[0]
     if lead <= TOLERANCE / 10:

@@ -60,7 +60,7 @@ def fill_guide(
             if length >= 0:
                 for entry in range(steps.first_seen[look], steps.first_seen[look + 1]):
                     length += node_gain[steps.seen[entry]]
-                work += 2 + np.int64(steps.first_seen[look + 1] - steps.first_seen[look])
+                work += 2 + int(np.int64(steps.first_seen[look + 1] - steps.first_seen[look]))
             look_gain[look] = length
         for position in positions[: reached[round - 1, 0]]:
             best = -np.inf

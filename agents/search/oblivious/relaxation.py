@@ -52,7 +52,7 @@ def relaxation_size(target: Target, steps: Steps, memory: int) -> float:
     """About how many operations `longest_paths` takes for each round."""
     runs, source = np.ones(len(steps.end)), owners(steps.start)
     for _ in range(memory):
-        runs = np.bincount(source, runs[steps.look], len(steps.node))[steps.end]
+        runs = np.bincount(source, runs[steps.look], len(steps.node))[steps.end].astype(float)
     terms = np.diff(np.append(0, np.diff(target.first_state)[steps.seen].cumsum())[steps.first_seen])
     return float(runs @ (1 + terms)) + len(target.rows.destination) * target.substeps**2
 
@@ -72,11 +72,16 @@ def relax(target: Target, steps: Steps, memory: int) -> Relaxation:
         finds = [now, *(now + chance - now * chance for chance in later)] if length < memory else []
     weight = [now.data, *(now.data * (1 - _entries(chance, now)) for chance in later)]
     first_vertex = np.searchsorted(lead, np.arange(len(steps.end) + 1))
+    first_term, state, _ = as_arrays(now)
     return Relaxation(
         CSR(*as_arrays(matrix)),
         CSC(*as_arrays(matrix.T)),
         CSR(*as_arrays(sees)),
-        *(array.astype(np.uint32) for array in (first_vertex, first_arc, head, now.indptr, now.indices)),
+        first_vertex.astype(np.uint32),
+        first_arc.astype(np.uint32),
+        head.astype(np.uint32),
+        first_term,
+        state,
         np.array(weight),
     )
 
@@ -208,7 +213,7 @@ def mark_path(
             return
         for term in range(first_term[chosen], first_term[chosen + 1]):
             pay[round, state[term], lane] += weight[term] * (unsearched[round, state[term], lane] > 0)
-        vertex = np.int64(head[chosen])
+        vertex = int(np.int64(head[chosen]))
 
 
 @kernel

@@ -55,7 +55,7 @@ def _anneal(solution: Solution, beam: TeamBeam, until: int, random: np.random.Ge
             first = max(0, random.integers(-rounds // 4, rounds))
             fixed[random.permutation(len(fixed))[: random.integers(1, 3)], first:] = NO_LOOK
         style = Style(random.uniform(0.1, 0.8), random.uniform(0.5, 0.97))
-        outcome = beam.search(value, _NARROW * 2 ** random.integers(4), style, fixed)
+        outcome = beam.search(value, _NARROW * 2 ** int(random.integers(4)), style, fixed)
         solution.learn(outcome._replace(bound=1.0))  # its bound is for the fixed steps only
         enough = value * (1 - _TEMPERATURE * left * random.exponential())
         if outcome.routes is not None and outcome.value > enough:
