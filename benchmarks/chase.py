@@ -1,4 +1,4 @@
-"""The chase on one core, in CPU time: our agents beside plain NumPy, the planner, and a user's agent.
+"""The chase on one core, in CPU time: the classic agents beside plain NumPy, and a user's agent.
 
 python -m benchmarks.chase
 """
@@ -16,11 +16,8 @@ from agents.chase.custom import View, World
 from benchmarks.chase_baseline import NumpyChase
 from benchmarks.timing import cpu_seconds
 from experiments import chase
-from experiments.chase.entrants import PLANNER, Entrant
-from experiments.chase.players import seat
 from experiments.chase.scenario import Scenario
 from experiments.cli.console import print_table
-from model.chase.rules import SETTINGS
 from model.motion import as_matrix
 from model.motions import as_motion
 
@@ -50,17 +47,6 @@ def classic_row(number: int) -> list[str]:
     return [str(number), f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:,.0f}×", *rates]
 
 
-def planner_row(hidden: str, graphs: int, games: int, **world: Any) -> list[str]:
-    scenario, entrant = Scenario.of(**world), Entrant(PLANNER, hidden)
-    preparing, players = cpu_seconds(
-        lambda: [seat(entrant, scenario, scenario.graph(i), i) for i in range(graphs)]
-    )
-    results = np.empty((games, 4), np.int64)
-    playing = sum(cpu_seconds(partial(player.play_games, 0, results))[0] for player in players)
-    name = ", ".join([hidden, *(f"{option} {value}" for option, value in world.items())])
-    return [name, f"{preparing / graphs:.3f}", f"{graphs * games / playing:,.0f}"]
-
-
 def own_motion_ratio() -> float:
     """Agent 8's speed with the default animals given as a matrix and a function, over its usual speed."""
     graph = Scenario().graph(0)
@@ -83,14 +69,10 @@ def vector_speed(mode: str, **options: Any) -> float:
 
 
 def main() -> None:
-    chase.run([1, PLANNER, Hunter], graphs=2, games=1, workers=1)  # compiles, if nothing has yet
+    chase.run([1, Hunter], graphs=2, games=1, workers=1)  # compiles, if nothing has yet
     chase.solve(nodes=5)
     header = ["agent", "games/s", "NumPy games/s", "ratio", "won", "NumPy won"]
     print_table(header, [classic_row(number) for number in range(1, 9)])
-
-    rows = [planner_row(hidden, GRAPHS, 2000) for hidden in SETTINGS]
-    rows += [planner_row("both", GRAPHS, 2000, false_negative=0.1), planner_row("both", 1, 100, nodes=500)]
-    print_table(["planner, hidden", "preparation, s", "games/s"], rows, title="\n")
 
     seconds, _ = cpu_seconds(lambda: [chase.solve(graph_index=index) for index in range(GRAPHS)])
     print(f"\nsolve: {seconds / GRAPHS:.3f} s a graph")

@@ -45,11 +45,14 @@ _FIRST_GAMES, _TRIAL_GAMES = 300, 1000
 def prepare(arena: Arena, budget: float = 1.0) -> Planner:
     """Learn to evade, and then solve the whole chase if there is more to win and the budget allows."""
     nodes, work, hidden = len(arena.distance), budget * BUDGET, any(arena.hidden)
-    evader = new_planner(_solve_evasion(arena, budget), (ABSENT, PREDATOR))
-    losses = max(1 - trial(evader, arena, _FIRST_GAMES, work / 20).mean(), _risk_at_start(evader.values))
-    evader = _hurried(evader, float(losses))
+    in_sight, evasion = _solve_evasion(arena, budget)
+    evader, risk = new_planner(evasion, (ABSENT, PREDATOR)), _risk_at_start(evasion)
+    losses = max(1 - float(trial(evader, arena, _FIRST_GAMES, work / 20).mean()), risk)
+    evader = _hurried(evader, losses)
+    # What hiding costs may be won back, but only a part of other losses, since some games start cornered.
+    to_win = max(risk - _risk_at_start(in_sight), losses / 4)
     whole, animals = whole_pomdp(arena)
-    if 20 * solver.qmdp_work(whole) > work or (hidden and losses < _WORTH_WINNING / budget):
+    if 20 * solver.qmdp_work(whole) > work or (hidden and to_win < _WORTH_WINNING / budget):
         return evader
 
     values = solver.solve_qmdp(whole, _WHOLE, work / (3 if hidden else 1))
@@ -80,15 +83,16 @@ def new_planner(values: ValueFunction, animals: tuple[int, int]) -> Planner:
     return _hurried(Planner(values, work, animals, np.arange(nodes, dtype=np.uint32), np.empty(0), 0.0), 0.0)
 
 
-def _solve_evasion(arena: Arena, budget: float) -> ValueFunction:
+def _solve_evasion(arena: Arena, budget: float) -> tuple[ValueFunction, ValueFunction]:
+    """With the predator in sight, and as it is."""
     pomdp, nodes = evasion_pomdp(arena), len(arena.distance)
     work = budget * min(BUDGET / 2.5, _EVASION_WORK * nodes)
+    values = solver.solve_qmdp(pomdp, _EVASION, work / (10 if arena.hidden[PREDATOR] else 1))
     if not arena.hidden[PREDATOR]:
-        return solver.solve_qmdp(pomdp, _EVASION, work)
-    values = solver.solve_qmdp(pomdp, _EVASION, work / 10)
+        return values, values
     most = int(budget**0.5 * min(_EVASION_VECTORS, 2 * nodes))
     vectors = solver.affordable_vectors(values, _EVASION, work, most)
-    return solver.solve(values, _EVASION, max(vectors, solver.fewest_vectors(pomdp)))
+    return values, solver.solve(values, _EVASION, max(vectors, solver.fewest_vectors(pomdp)))
 
 
 def _hurried(evader: Planner, losses: float) -> Planner:

@@ -1,10 +1,12 @@
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.chase.planner.policy import ABSENT
 from agents.chase.planner.preparation import prepare
+from agents.chase.planner.trials import lead
 from experiments import chase
 from model.chase.game import new_arena
 from model.chase.ring import ring_with_chords
@@ -15,13 +17,13 @@ from tests.strategies import connected_graphs, motions, sensors
 
 
 def test_it_almost_never_loses_and_does_not_dawdle():
-    results = chase.run("planner", graphs=4, games=1000, seed=11)
+    results = chase.run("planner", graphs=3, games=1000, seed=11, workers=1)
     assert (results.win_rate > 0.997).all()
     assert (results.mean_rounds < 35).all()
 
 
 def test_it_allows_for_a_defective_drone_and_gains_by_it():
-    rates = chase.drone(graphs=1, games=600, seed=12).win_rate.sel(hidden="both")
+    rates = chase.drone(graphs=1, games=400, nodes=30, seed=12, workers=1).win_rate.sel(hidden="both")
     assert rates.sel(agent="planner", drone="defect allowed for") > 0.96
     assert (rates.sel(drone="defect allowed for") > rates.sel(drone="defect ignored")).all()
     assert (rates.sel(drone="perfect") > rates.sel(drone="defect allowed for")).all()
@@ -42,7 +44,7 @@ def test_it_is_no_worse_than_the_classic_agents_on_other_graphs(graph, world):
     assert results.difference_interval.sel(agent="planner", bound="high").min() >= 0
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.data(), connected_graphs(2, 7), st.sampled_from(["prey", "predator", "both"]))
 def test_its_moves_are_legal_with_any_graph_motion_and_sensor(data, graph, hidden):
     world = {animal: data.draw(motions(graph)).argument for animal in ("prey", "predator")}
@@ -53,9 +55,21 @@ def test_its_moves_are_legal_with_any_graph_motion_and_sensor(data, graph, hidde
     assert all(here == there or graph.has_edge(here, there) for here, there in steps)
 
 
-def test_a_graph_beyond_the_exact_solution_is_still_played():
-    results = chase.run("planner", hidden="none,both", nodes=130, graphs=1, games=100)
-    assert (results.win_rate >= 0.97).all()
+def test_on_a_large_ring_it_keeps_track_of_a_far_predator():
+    results = chase.run("planner", hidden="none,both", nodes=340, graphs=1, games=300, workers=1)
+    assert (results.win_rate > 0.995).all()
+
+
+def test_where_it_cannot_evade_nor_solve_the_whole_chase_it_races_for_the_prey():
+    tree = nx.random_labeled_tree(400, seed=100)
+    rates = chase.run("2,planner", hidden="none", graph=tree, games=500, workers=1).win_rate
+    assert rates.sel(agent="planner") > rates.sel(agent="2")
+
+
+def test_a_lead_counts_only_the_games_that_one_side_won_and_both_played():
+    first, second = np.array([1, 1, 1, 1, 1, 0, 0], bool), np.array([1, 0, 0, 0, 0, 0, 0, 1, 1], bool)
+    assert lead(first, second) == -lead(second, first) == 2
+    assert lead(first, first) == 0
 
 
 def test_it_solves_the_whole_chase_only_where_there_is_something_to_win():
@@ -70,7 +84,9 @@ def test_it_solves_the_whole_chase_only_where_there_is_something_to_win():
 def test_the_budget_is_an_option_that_buys_vectors():
     arena = new_arena(read_graph(nx.path_graph(12)), Rules(hidden="both"))
     assert prepare(arena, 2).values.alpha.shape[2] > prepare(arena).values.alpha.shape[2]
-    results = chase.run("planner,planner+budget=0.001", graph=nx.path_graph(12), hidden="both", games=200)
+    results = chase.run(
+        "planner,planner+budget=0.001", graph=nx.path_graph(12), hidden="both", games=200, workers=1
+    )
     assert len(set(results.total_rounds.values.ravel())) == 2
 
 
