@@ -1,5 +1,6 @@
 """The built-in agents, prepared for one arena."""
 
+from dataclasses import replace
 from math import prod
 from types import ModuleType
 from typing import Any
@@ -30,4 +31,6 @@ def prepare(name: str, graph: Graph, rules: Rules, arena: Arena) -> tuple[Module
         return optimal, solver.solve(arena, tolerance=1e-6)
     from agents.chase.planner import policy, preparation
 
+    if rules.assume_perfect_drone:  # or its imagined games would tell it of the defect
+        arena = replace(arena, sensor=rules.perfect_sensor(graph).table())
     return policy, preparation.prepare(arena, planner_budget(name))

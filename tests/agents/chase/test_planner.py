@@ -8,6 +8,7 @@ from agents.chase.planner.policy import ABSENT
 from agents.chase.planner.preparation import prepare
 from agents.chase.planner.trials import lead
 from experiments import chase
+from experiments.chase import builtin
 from model.chase.game import new_arena
 from model.chase.ring import ring_with_chords
 from model.chase.rules import Rules
@@ -79,6 +80,16 @@ def test_it_solves_the_whole_chase_only_where_there_is_something_to_win():
     )
     assert ABSENT in prepare(ring).animals
     assert ABSENT not in prepare(path).animals
+
+
+def test_a_planner_that_ignores_a_defect_does_not_learn_of_it_in_preparing():
+    graph = ring_with_chords()
+    cases = Rules(hidden="both"), Rules(hidden="both", false_negative=0.3, assume_perfect_drone=True)
+    perfect, ignored = (
+        builtin.prepare("planner", graph, rules, new_arena(graph, rules))[1] for rules in cases
+    )
+    assert ignored.impatience == perfect.impatience
+    assert np.array_equal(ignored.values.alpha, perfect.values.alpha)
 
 
 def test_the_budget_is_an_option_that_buys_vectors():
