@@ -94,7 +94,7 @@ def reference(games: int = 10_000, seed: int = 0) -> None:
     print_table(header, rows())
 
 
-def on_families(games: int = 1000, seed: int = 0) -> None:
+def on_families(games: int = 300, seed: int = 0) -> None:
     """Each cell has the planner's rate, and its lead over the better rival on the same games."""
     rows, behind, ahead, longest = [], 0, 0, 0.0
     for name, graph in families(seed).items():
@@ -115,8 +115,8 @@ def on_families(games: int = 1000, seed: int = 0) -> None:
     )
 
 
-def rings(games: int = 1000, seed: int = 0, graphs: int = 100) -> None:
-    def row(hidden: str, **world: Any) -> list[str]:
+def rings(games: int = 1000, seed: int = 0) -> None:
+    def row(hidden: str, graphs: int = 100, **world: Any) -> list[str]:
         scenario = Scenario.of(seed=seed, **world)
         played = [play(PLANNER, hidden, scenario, games, index) for index in range(graphs)]
         won, rounds, preparing, playing = map(np.array, zip(*played, strict=True))
@@ -129,15 +129,19 @@ def rings(games: int = 1000, seed: int = 0, graphs: int = 100) -> None:
             f"{games / playing.mean():,.0f}",
         ]
 
-    rows = [*map(row, SETTINGS), row("both", false_negative=0.1), row("both", predator_start="hidden")]
+    rows = [
+        *map(row, SETTINGS),
+        row("both", 12, false_negative=0.1),
+        row("both", 12, predator_start="hidden"),
+    ]
     print_table(["hidden", "won, %", "rounds", "preparation, s", "games/s"], rows)
 
 
-def sizes(games: int = 100, seed: int = 0) -> None:
+def sizes(games: int = 500, seed: int = 0) -> None:
     scenarios = {
-        "complete, 120": _on(nx.complete_graph(120), seed=seed),
-        "grid, 400": _on(nx.grid_2d_graph(20, 20), seed=seed),
-        "roads, 500": _on(roads(500, np.random.default_rng(seed)), seed=seed),
+        "complete, 120": Scenario.of(graph=nx.complete_graph(120), seed=seed),
+        "grid, 400": Scenario.of(graph=nx.grid_2d_graph(20, 20), seed=seed),
+        "roads, 500": Scenario.of(graph=roads(500, np.random.default_rng(seed)), seed=seed),
         "ring, 500": Scenario.of(nodes=500, seed=seed),
     }
     rows = []

@@ -24,7 +24,7 @@ def test_it_almost_never_loses_and_does_not_dawdle():
 
 
 def test_it_allows_for_a_defective_drone_and_gains_by_it():
-    rates = chase.drone(graphs=1, games=400, nodes=30, seed=12, workers=1).win_rate.sel(hidden="both")
+    rates = chase.drone(graphs=1, games=600, seed=12, workers=1).win_rate.sel(hidden="both")
     assert rates.sel(agent="planner", drone="defect allowed for") > 0.96
     assert (rates.sel(drone="defect allowed for") > rates.sel(drone="defect ignored")).all()
     assert (rates.sel(drone="perfect") > rates.sel(drone="defect allowed for")).all()
