@@ -52,8 +52,9 @@ def against(opponent: str, mazes: int, seed: int) -> list[str]:
 
 
 def without(options: str, mazes: int, seed: int) -> list[str]:
-    trials = (("mdp", mazes), ("hybrid", small_mazes(2 * mazes, seed)))
-    return [f"{100 * series(f'champion{options}', *trial, seed).win_rate.item():.0f}" for trial in trials]
+    team = f"champion{options}"
+    pairs = series(team, "mdp", mazes, seed), series(team, "hybrid", small_mazes(2 * mazes, seed), seed)
+    return [f"{100 * pair.win_rate.item():.0f}" for pair in pairs]
 
 
 def move_seconds(seed: int) -> list[float]:

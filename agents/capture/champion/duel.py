@@ -1,6 +1,7 @@
 """A guard against one raider: a short game-tree search, scored by the races that the raider would win."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -157,7 +158,7 @@ _search = game_tree_search(_mover, _moves, _play, _evaluate)
 def weigh_steps(duel: Duel, tree: GameTree, start: int, raider: int, depth: int, values: Floats) -> None:
     """Write into `values` how the duel goes after each of the guard's actions."""
     for action in range(STOP + 1):
-        cell = np.int64(duel.tables.next_cell[start, action])
+        cell: Any = np.int64(duel.tables.next_cell[start, action])  # so that `_threat` compiles once
         values[action] = -np.inf
         if cell != WALL and duel.tables.abroad[cell]:
             duel.line[0, _GUARD], duel.line[0, _RAIDER] = cell, raider

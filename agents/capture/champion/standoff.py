@@ -59,5 +59,5 @@ def door_to_lock(turn: Turn, home: Reachability) -> int | None:
         return None
     doors, cells = home.doors[[0, -1]], [it.cell for it in ours]
     doors = min(doors, doors[::-1], key=lambda order: sorted(home.patrol[cells, order], reverse=True))
-    theirs = home.distance[np.ix_([it.cell for it in turn.opponents], doors)].min(axis=0)
+    theirs = np.minimum(*(home.distance[it.cell, doors] for it in turn.opponents))
     return int(doors[turn.me.row]) if (home.patrol[cells, doors] <= theirs).all() else None
