@@ -7,6 +7,7 @@ import argparse
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -150,10 +151,13 @@ def sizes(games: int = 500, seed: int = 0) -> None:
         seconds = f"{ours.preparing:.1f}", f"{ours.playing:.1f}"
         rows.append([name, _percent(classic.won), _percent(ours.won), *seconds])
     print_table(["both hidden", "classic", "planner", "preparation, s", f"{games} games, s"], rows)
-    run = "chase.run('planner', hidden='both', nodes=5000, graphs=1, games=5, workers=1)"
+    run = "chase.run('planner', hidden='both', nodes=5000, graphs=1, games=10, workers=1).wins.item()"
     with tempfile.TemporaryDirectory() as folder:
-        cost = process_cost(["-c", f"from experiments import chase; {run}"], folder)
-    print(f"5 games on a ring of 5,000 nodes: {cost.cpu:.0f} s, {cost.mebibytes:,.0f} MiB")
+        cost = process_cost(
+            ["-c", f"from experiments import chase; print({run}, file=open('won', 'w'))"], folder
+        )
+        won = int(Path(folder, "won").read_text())
+    print(f"A ring of 5,000 nodes: {won} of 10 games won, in {cost.cpu:.0f} s and {cost.mebibytes:,.0f} MiB")
 
 
 def main() -> None:

@@ -165,4 +165,4 @@ def _sweep_order(pomdp: POMDP) -> Integers:
 
 
 def fewest_vectors(pomdp: POMDP) -> int:
-    return int(np.clip(MAX_ENTRIES // _entries(pomdp), 1, 8))
+    return int(np.clip(MAX_ENTRIES // _entries(pomdp), 1, 16))
