@@ -12,15 +12,13 @@ import pandas as pd
 import xarray as xr
 from scipy.optimize import brentq, minimize
 
-from inference.smoothing import forward_backward
-from inference.tensors import matrix_array
+from inference.baum_welch import baum_welch
 from inference.tracking import posterior
 from inference.unrolling import Unrolled
-from model.arrays import Floats, owners
+from model.arrays import Floats
 from model.description import Model, ModelOptions, ModelSource, as_model
 from model.errors import InputError, check_count
 from model.io.logs import Log
-from model.motion import Motion
 from model.motions import as_motion
 from model.sensors import Detector
 
@@ -55,7 +53,7 @@ def fit(
     given = _probabilities(model)
     names = _chosen(given, parameters)
     if names == ["transition"]:
-        return _baum_welch(model, read, check_count("iterations", iterations))
+        return baum_welch(model, read, check_count("iterations", iterations))
     table, log_likelihood = _estimates(model, read, names)
     silent = (table.low == 0) & (table.high == 1)
     if silent.any():  # the optimiser's guess at these means nothing
@@ -106,49 +104,6 @@ def _estimates(model: Model, logs: list[Log], names: list[str]) -> tuple[pd.Data
     )
     columns = {"estimate": best.round(8), "low": low, "high": high}
     return pd.DataFrame(columns, pd.Index(names, object, name="parameter"), dtype=float), -lowest
-
-
-def _baum_welch(model: Model, logs: list[Log], iterations: int) -> xr.Dataset:
-    """Baum and others (1970): each row becomes the shares of the moves expected from it, given the logs.
-
-    It starts from the model's motion, so a move of probability 0 stays so. A row never left stays as it is.
-    """
-    first = model.motion
-    if first.reacts or first.substeps > 1:
-        raise InputError(
-            f"fitting a transition starts from one matrix for a round, which {first.name} is not"
-        )
-    model, moves, source = copy(model), first.moves, owners(first.moves.start)
-    trace: list[float] = []
-    while True:
-        model.motion = Motion(model.graph, first.name, moves, first.node, first.share)
-        counts, total = np.zeros(len(source)), 0.0
-        for log in logs:
-            hmm = Unrolled(model, log)
-            smoothed = hmm.new_history(first.states)
-            log_evidence, expected = forward_backward(hmm, smoothed, len(source))
-            hmm.check(log_evidence)
-            if log.caught and hmm.steps > 1:  # a target that was walked onto made no move
-                expected[moves.start[:-1]] -= smoothed[-2] * (first.node == log.arrival_node[-1])
-            counts, total = counts + np.maximum(expected, 0), total + log_evidence.sum()
-        trace.append(total)
-        converged = len(trace) > 1 and total - trace[-2] <= 1e-8 * (1 + abs(total))
-        if converged or len(trace) > iterations:
-            break
-        departures = np.bincount(source, counts, first.states)
-        left = departures[source] > 1e-12
-        moves = moves._replace(
-            probability=np.divide(counts, departures[source], moves.probability.copy(), where=left)
-        )
-    variables = {
-        "departures": ("source", departures),
-        "log_likelihood": total,
-        "progress": ("iteration", trace),
-    }
-    return xr.Dataset(
-        {"transition": matrix_array(model.graph, moves, first.node), **variables},
-        attrs={"converged": int(converged)},
-    )
 
 
 def _minimise(cost: Cost, guess: Floats) -> tuple[Floats, float]:
