@@ -133,7 +133,7 @@ def rings(games: int = 1000, seed: int = 0) -> None:
     rows = [
         *map(row, SETTINGS),
         row("both", 12, false_negative=0.1),
-        row("both", 12, predator_start="hidden"),
+        row("both", 8, predator_start="hidden"),
     ]
     print_table(["hidden", "won, %", "rounds", "preparation, s", "games/s"], rows)
 

@@ -58,11 +58,11 @@ def prepare(arena: Arena, budget: float = 1.0) -> Planner:
     values = solver.solve_qmdp(whole, _WHOLE, work / (3 if hidden else 1))
     most = int(budget**0.5 * min(_WHOLE_VECTORS, 4 * nodes))
     vectors = solver.affordable_vectors(values, _WHOLE, 0.8 * work, most)
-    point_based = None
+    point_based, lost_at_start = None, arena.hidden[PREDATOR] and not arena.start_known
     if vectors > 1:
         solved = solver.solve(values, _WHOLE, vectors)
         point_based = new_planner(replace(solved, candidates=_PLAY_CANDIDATES), animals)
-        if vectors >= nodes:
+        if vectors >= nodes and not lost_at_start:
             return point_based
 
     # With few vectors the whole chase is solved crudely: QMDP may race better, and the evader hide better.
@@ -70,10 +70,9 @@ def prepare(arena: Arena, budget: float = 1.0) -> Planner:
     of_evader, of_qmdp = (trial(planner, arena, _TRIAL_GAMES, work / 20) for planner in (evader, qmdp))
     tied = 0 if arena.hidden[PREDATOR] else -0.5  # QMDP's weakness is a hidden danger
     best, of_best = (qmdp, of_qmdp) if lead(of_qmdp, of_evader) > tied else (evader, of_evader)
-    if (
-        point_based
-        and lead(of_best, trial(point_based, arena, _TRIAL_GAMES, work / 10)) < 2 * vectors / nodes
-    ):
+    # More vectors earn more benefit of the doubt, but none against the varied beliefs of an unknown start.
+    doubt = -1 if lost_at_start else 2 * vectors / nodes
+    if point_based and lead(of_best, trial(point_based, arena, _TRIAL_GAMES, work / 10)) < doubt:
         return point_based
     return best
 

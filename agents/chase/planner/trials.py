@@ -33,4 +33,4 @@ def lead(first: Flags, second: Flags) -> float:
     """The first's lead in wins, in standard errors, on the games that both played (McNemar, 1947)."""
     games = min(len(first), len(second))
     gains = first[:games].astype(int) - second[:games]
-    return float(gains.sum() / max(np.count_nonzero(gains), 1) ** 0.5)
+    return float(gains.sum() / max(int(np.count_nonzero(gains)), 1) ** 0.5)

@@ -124,7 +124,7 @@ def draw_up_shortlist(values: ValueFunction, work: Workspace, agent: int, survey
     for which in range(2):
         target, belief, last = values.pomdp.targets[which], work.belief[which], listed
         for survey in surveys[: len(surveys) * (work.size[which] > 1)]:
-            told = information(target.sensor, target.reports, belief, np.int64(survey))
+            told = information(target.sensor, target.reports, belief, int(np.int64(survey)))
             if told > _IMPOSSIBLE:
                 place, rank = last, told / (1.0 + distance[survey]) ** target.focus
                 while place > listed and score[place - 1] < rank:

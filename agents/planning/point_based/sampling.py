@@ -69,13 +69,13 @@ def sample_beliefs(
         first, last = pomdp.moves.start[agent], pomdp.moves.start[agent + 1]
         agent = work.options[0, pair] // values.alpha.shape[2]
         if uniform(stream) < exploration:
-            agent = np.int64(pomdp.moves.destination[first + below(stream, last - first)])
+            agent = int(np.int64(pomdp.moves.destination[first + below(stream, last - first)]))
         survival = pomdp.discount
         for which in range(2):
             target = pomdp.targets[which]
             for state in work.support[which, : work.size[which]]:
                 if not target.first[agent] <= state < target.first[agent + 1]:
-                    moves = row_at(target.motion, agent, pomdp.distance[agent], np.int64(state))
+                    moves = row_at(target.motion, agent, pomdp.distance[agent], int(np.int64(state)))
                     for entry in range(moves.start[state], moves.start[state + 1]):
                         scratch[moves.destination[entry]] += (
                             work.belief[which, state] * moves.probability[entry]
