@@ -116,6 +116,8 @@ def load_dataset(path: FilePath) -> xr.Dataset:
     import h5py
     import xarray as xr
 
+    if Path(path).is_dir():
+        raise InputError(f"{path}: is a folder; expected a file, such as {Path(path, 'results.nc')}")
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file")
     try:

@@ -155,6 +155,10 @@ def test_a_wrong_request_gets_one_error(name, options, message, pursuit):
     assert message in refusal(pursuit, path(name), *options.split())
 
 
+def test_a_run_s_folder_gets_the_name_of_its_file(tmp_path, pursuit):
+    assert str(tmp_path / "results.nc") in refusal(pursuit, str(tmp_path), "--out", "a.html")
+
+
 def test_a_figure_says_that_it_ignores_the_view(tmp_path):
     with pytest.warns(UserWarning, match="ignores"):
         show(path("evacuation-game"), tmp_path / "a.png", span=(1, 2))
