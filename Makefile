@@ -37,6 +37,7 @@ test-lowest: .venv/test-tools
 
 benchmark: install
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.shapes
 
 lint: .venv/test-tools
 	$(BIN)/ruff check .

@@ -52,9 +52,9 @@ def against(opponent: str, mazes: int, seed: int) -> list[str]:
 
 
 def without(options: str, mazes: int, seed: int) -> list[str]:
-    team = f"champion{options}"
-    pairs = series(team, "mdp", mazes, seed), series(team, "hybrid", small_mazes(2 * mazes, seed), seed)
-    return [f"{100 * pair.win_rate.item():.0f}" for pair in pairs]
+    small = small_mazes(4 * mazes, seed)
+    trials = ("mdp", mazes), ("hybrid", small), ("astar", small)
+    return [f"{100 * series(f'champion{options}', *trial, seed).win_rate.item():.1f}" for trial in trials]
 
 
 def move_seconds(seed: int) -> list[float]:
@@ -82,7 +82,9 @@ def main() -> None:
     rows = [[opponent, *against(opponent, **size)] for opponent in TEAMS if opponent != "champion"]
     print_table(["opponent", "full size", "small"], rows, title="Games won–tied–lost")
     rows = [[idea, *without(options, **size)] for idea, options in SWITCHED_OFF.items()]
-    print_table(["switched off", "mdp, full size", "hybrid, small"], rows, title="\nGames won, %")
+    print_table(
+        ["switched off", "mdp, full size", "hybrid, small", "astar, small"], rows, title="\nGames won, %"
+    )
 
 
 if __name__ == "__main__":
