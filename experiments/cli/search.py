@@ -87,18 +87,19 @@ def search(
 
 def _places(text: str, model: "Model") -> list[str]:
     """One label, a list of labels, or failing those, a pair of coordinates."""
+    from model.roads.places import as_coordinates
+
     parts = text.split(",")
     listed = all(model.finder.find(part) is not None for part in parts)
     if len(parts) > 1 and text in map(str, model.graph.labels) and listed:
         raise InputError(f"--searchers {text} is both one node and a list of nodes; rename that node")
     if model.finder.find(text) is not None and not listed:
         return [text]
-    decimals = (
-        len(parts) == 2
-        and "." in text
-        and all(part.strip(" +-").replace(".", "", 1).isdigit() for part in parts)
-    )
-    return [text] if decimals and not listed else parts
+    if listed or as_coordinates(text, model.finder) is None:
+        return parts
+    # Where nodes are numbered, two whole numbers may be a mistyped list.
+    numbered = any(str(label).isdigit() for label in model.map.labels)
+    return [text] if "." in text or not (numbered or model.map.coordinates is None) else parts
 
 
 def _speeds(texts: list[str]) -> list[float]:

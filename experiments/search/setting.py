@@ -71,6 +71,8 @@ def set_up(
 
 
 def _starts(model: Model, searchers: Any) -> Integers:
+    searchers = searchers.to_numpy() if hasattr(searchers, "to_numpy") else searchers  # such as a plan's ends
+    searchers = searchers.tolist() if isinstance(searchers, np.ndarray) else searchers
     one = isinstance(searchers, str) or not isinstance(searchers, Iterable)
     one = one or (isinstance(searchers, tuple) and searchers in model.graph.position)
     places = [searchers] if one else list(searchers)

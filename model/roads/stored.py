@@ -10,7 +10,7 @@ import pandas as pd
 
 from model.arrays import Floats, Integers
 from model.graph import Coordinates, Geometry, Graph
-from model.io.times import Clock, as_zone, show_time
+from model.io.times import NO_DATE, Clock, as_zone, show_time
 from model.readings import radii
 from model.roads.ragged import starts
 
@@ -98,6 +98,7 @@ def stored_time(dataset: xr.Dataset, round: int, *, brief: bool = False) -> str:
     """When a round begins. A `brief` time has no zone, and no date on the first day."""
     clock = stored_clock(dataset)
     moment = clock.time(round - int(dataset.attrs["since_round"]))
-    if brief:
-        return show_time(moment.replace(tzinfo=None)).removeprefix(f"{clock.since.date()} ")
-    return show_time(moment)
+    text = show_time(moment.replace(tzinfo=None) if brief else moment)
+    if clock.since.date() == NO_DATE:  # past midnight, there is still no date to show
+        return text.replace(str(moment.date()), f"day {(moment.date() - NO_DATE).days + 1}")
+    return text.removeprefix(f"{clock.since.date()} ") if brief else text

@@ -68,3 +68,23 @@ def test_a_label_may_hold_a_comma(pursuit):
     options = ["--searchers", "mill, old", "--searchers", "gate,pond", "--rounds", 1, "--json"]
     routes = json.loads(pursuit("search", "graph.csv", *options).out)["routes"]
     assert [route[0] for route in routes] == ["mill, old", "gate", "pond"]
+
+
+def test_whole_numbers_are_coordinates_unless_the_nodes_are_numbered(pursuit):
+    def start(near, far, place):
+        Path("graph.csv").write_text(f"source,target\n{near},{far}\n")
+        Path("nodes.csv").write_text(f"node,x,y\n{near},0,0\n{far},50,30\n")
+        options = ["--nodes-file", "nodes.csv", "--searchers", place, "--rounds", 1, "--json"]
+        outcome = pursuit("search", "graph.csv", *options)
+        return outcome.err if outcome.status else [route[0] for route in json.loads(outcome.out)["routes"]]
+
+    assert start("a", "b", "50,30") == ["b"]
+    assert start(1, 2, "50.0,30") == ["2"]
+    assert "node '50' is not in the graph" in start(1, 2, "50,30")
+
+
+def test_a_search_past_midnight_invents_no_date(search):
+    out = search("--searchers", "b", "--since", "23:55", "--round-length", "5min", "--out", "plan.csv").out
+    assert "day 2 00:05" in out
+    times = [row.split(",")[-1] for row in Path("plan.csv").read_text().splitlines()]
+    assert times == ["time", "23:55", "day 2 00:00", "day 2 00:05"]

@@ -169,3 +169,11 @@ def test_a_plan_s_table_reads_back_whatever_the_labels(tmp_path):
     options = {"searchers": ["-1"], "rounds": 5, "transition": "still"}
     plan = search.plan(graph, out=table, **options)
     assert search.plan(graph, routes=table, **options).given_route.equals(plan.route.rename("given_route"))
+
+
+@pytest.mark.parametrize("which", [{}, {"searcher": 1}])
+def test_searchers_may_start_where_a_plan_ends(which):
+    graph = nx.grid_2d_graph(2, 2)
+    ends = search.plan(graph, searchers=[(0, 0), (1, 1)], rounds=1).route.sel(round=1, **which)
+    later = search.plan(graph, searchers=ends, rounds=1)
+    assert later.route.sel(round=0).values.tolist() == ends.values.ravel().tolist()
