@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import shlex
 import threading
+import warnings
 from collections.abc import Hashable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -34,6 +35,10 @@ _RULES = [rule.name for rule in fields(Rules) if rule.name != "hidden"]
 _RING = ["nodes", "reach", "max_degree"]
 _READING = ["graph_format", "ignore_lengths", "one_way"]
 _PLAIN = str | Real | None
+_UNUSED_DISTRACTION = (
+    "`distraction=` has no effect here: it applies only to an animal that moves by pursue, with no "
+    "distraction of its own. For one that flees, write flee+distraction=P"
+)
 
 
 class ScenarioOptions(TypedDict, total=False):
@@ -104,6 +109,10 @@ class Scenario:
             check_ring(changed.nodes, changed.reach, changed.max_degree)
         rules.motions(changed.graph(0))  # a bad motion or sensor is refused now, before any work
         rules.true_sensor(changed.graph(0))
+        if changes.get("distraction") is not None and not any(
+            map(_takes_distraction, (rules.prey, rules.predator))
+        ):
+            warnings.warn(_UNUSED_DISTRACTION, stacklevel=2)
         return changed
 
     def starting_on(self, positions: str | Sequence[Hashable]) -> Scenario:
@@ -203,6 +212,11 @@ class Scenario:
         for name, value in options.items():
             words += [_flag(name)] if value is True else [_flag(name), str(value)]
         return shlex.join(words)
+
+
+def _takes_distraction(motion: Any) -> bool:
+    named = parse_motion(motion)
+    return named is not None and named.name == "pursue" and "distraction" not in named.options
 
 
 def _three_labels(text: str, finder: NodeFinder) -> list[str]:

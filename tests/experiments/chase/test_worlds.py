@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import warnings
 
 import networkx as nx
 import numpy as np
@@ -151,3 +152,11 @@ def test_without_the_compiler_the_games_are_the_same():
     command = [sys.executable, "-W", "error::RuntimeWarning", "-c", program]
     printed = subprocess.check_output(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, text=True)
     assert json.loads(printed) == eval(figures)
+
+
+@pytest.mark.parametrize("predator", ["flee", "pursue+distraction=0.1"])
+def test_a_distraction_that_no_animal_takes_is_remarked_on(predator):
+    with pytest.warns(UserWarning, match="has no effect"):
+        chase.world(predator=predator, distraction=0.2)
+    with warnings.catch_warnings(action="error"):
+        chase.world(prey="pursue", predator=predator, distraction=0.2)
