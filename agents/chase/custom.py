@@ -10,7 +10,8 @@ import numpy as np
 
 from agents.belief import Belief
 from agents.chase.beliefs import Beliefs
-from model.chase.game import PREDATOR, PREY
+from model.arrays import Floats
+from model.chase.game import PREDATOR, PREY, Arena
 from model.chase.rules import Rules
 from model.graph import Graph
 from model.nodes import NodeFinder
@@ -79,12 +80,15 @@ class Interpreter:
             for own, others in zip(graph.labels, self.neighbours, strict=True)
         ]
 
-    def view(self, round_number: int, agent: int, beliefs: Beliefs) -> View:
+    def view(self, round_number: int, agent: int, arena: Arena, beliefs: Beliefs) -> View:
         graph, now, state = self.graph, beliefs.now, beliefs.state
         if now is state:
             prey, predator = Belief(graph, now[PREY]), Belief(graph, now[PREDATOR])
         else:
-            prey, predator = (Belief(graph, now[animal], state[animal]) for animal in (PREY, PREDATOR))
+            prey, predator = (
+                animal_belief(graph, now[animal], state[animal, : len(states.node)])
+                for animal, states in enumerate(arena.states)
+            )
         return View(round_number, graph.labels[agent], self.neighbours[agent], prey, predator)
 
     def surveyed(self, answer: Any) -> int:
@@ -103,6 +107,10 @@ class Interpreter:
                 f"move() returned {answer!r}, an illegal move; expected its own node "
                 f"{self.graph.labels[agent]!r} or one of its neighbours {list(self.neighbours[agent])}"
             ) from None
+
+
+def animal_belief(graph: Graph, by_node: Floats, by_state: Floats) -> Belief:
+    return Belief(graph, by_node, by_state if len(by_state) > len(by_node) else None)
 
 
 def _label(answer: Any) -> Any:

@@ -76,7 +76,7 @@ def _believe(arena: Arena, beliefs: Beliefs, view: View) -> None:
         nodes, count = belief.array, len(states.node)
         if len(nodes) != len(arena.distance):
             raise InputError("this view is of another world")
-        hidden = nodes[states.node] * states.share if belief.states is None else belief.states[:count]
+        hidden = nodes[states.node] * states.share if belief.states is None else belief.states
         beliefs.state[animal, :count], beliefs.now[animal], beliefs.peak[animal] = hidden, nodes, nodes.max()
         beliefs.seen_state[animal] = state = hidden.argmax()
         if not (arena.hidden[animal] or np.count_nonzero(nodes) == 1):

@@ -9,7 +9,7 @@ import numpy as np
 
 from agents.belief import Belief
 from agents.chase import classic, solver
-from agents.chase.custom import IllegalAction, Interpreter, View, World
+from agents.chase.custom import IllegalAction, Interpreter, View, World, animal_belief
 from experiments.chase.builtin import SOLVED_NODES, is_solved
 from experiments.chase.entrants import CLASSICS, Entrant, is_planner
 from experiments.chase.scenario import Scenario
@@ -17,7 +17,7 @@ from experiments.runner.hosting import Compute, hosted
 from experiments.runner.plugins import Plugin, constructor
 from experiments.runner.seeding import seed_generators
 from experiments.runner.watchdog import guard
-from model.arrays import Floats
+from model.arrays import Floats, Integers
 from model.chase.game import Arena, Choices
 from model.compiled import kernel
 from model.errors import InputError
@@ -33,9 +33,10 @@ def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, compu
     choices = arena.choices
     table = np.zeros((len(choices.destination), len(graph), len(graph)))
     if entrant.plugin:
-        ask = partial(_question, entrant.plugin, World(graph, rules), choices)
+        nodes = [states.node for states in arena.states]
+        ask = partial(_question, entrant.plugin, World(graph, rules), choices, nodes)
         try:
-            table = hosted(ask, [entrant.plugin], compute)
+            return hosted(ask, [entrant.plugin], compute)
         except (IllegalAction, InputError) as error:
             raise InputError(f"agent {entrant.name}: {error}") from error.__cause__
     elif is_planner(entrant.name):
@@ -62,23 +63,28 @@ def _tabulate_classic(policy: classic.Classic, arena: Arena, table: Floats) -> N
                 table[choice, prey, predator] += (node == choices.destination[choice]) / count
 
 
-def _question(plugin: Plugin, world: World, choices: Choices) -> Floats:
-    """Ask about every state twice, in opposite orders and as different rounds: memory would show."""
+def _question(plugin: Plugin, world: World, choices: Choices, nodes: list[Integers]) -> Floats:
+    """Ask about every state twice, in opposite orders and as different rounds: memory would show.
+
+    `nodes` has, for each animal, the node of each of its hidden states.
+    """
     graph, make, call = world.compact_graph, constructor(plugin.load("move")), guard(plugin.name)
     interpreter = Interpreter(graph)
     seed_generators(0)
-    sure = [Belief(graph, row) for row in np.eye(len(graph))]
-    table, again = np.zeros((2, len(choices.destination), len(graph), len(graph)))
-    for answers, order in ((table, range(len(graph))), (again, range(len(graph) - 1, -1, -1))):
+    preys, predators = (_certainties(graph, node) for node in nodes)
+    table, again = np.zeros((2, len(choices.destination), len(preys), len(predators)))
+    for answers, order in ((table, 1), (again, -1)):
         dice = _EveryRoll()
         move = partial(call, call(make, world, dice).move)
-        for agent in order:
+        for agent in range(len(graph))[::order]:
             entries = range(choices.start[agent], choices.start[agent + 1])
             place = graph.labels[agent], interpreter.neighbours[agent]
             choice_of = {choices.destination.item(entry): entry for entry in entries}
-            for prey, predator in product([node for node in order if node != agent], repeat=2):
-                round_number = 1 if answers is table else 2 + (prey + predator * len(graph))
-                view = View(round_number, *place, sure[prey], sure[predator])
+            for prey, predator in product(
+                *(np.flatnonzero(node != agent)[::order].tolist() for node in nodes)
+            ):
+                round_number = 1 if answers is table else 2 + (prey + predator * len(preys))
+                view = View(round_number, *place, preys[prey], predators[predator])
                 for answer, probability in dice.outcomes(move, view):
                     answers[choice_of[interpreter.moved(agent, answer)], prey, predator] += probability
     if not np.allclose(table, again):
@@ -86,6 +92,11 @@ def _question(plugin: Plugin, world: World, choices: Choices) -> Floats:
             "it answers one state in two ways; exact needs no memory, and no randomness but its rng's"
         )
     return table
+
+
+def _certainties(graph: Graph, nodes: Integers) -> list[Belief]:
+    """The belief about an animal in sight, for each of its hidden states."""
+    return list(map(partial(animal_belief, graph), np.eye(len(graph))[nodes], np.eye(len(nodes))))
 
 
 class _EveryRoll:

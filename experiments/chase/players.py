@@ -109,7 +109,7 @@ class UsersPlayer(Player):
         return self._rng
 
     def _view(self, agent: int) -> View:
-        return self._interpreter.view(self.match.log.item(ROUND), agent, self.match.beliefs)
+        return self._interpreter.view(self.match.log.item(ROUND), agent, self.match.arena, self.match.beliefs)
 
     def _survey(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
         if not hasattr(self._agent, "survey"):

@@ -9,6 +9,7 @@ from experiments import chase
 from experiments.chase.choices import move_probabilities
 from experiments.chase.entrants import Entrant
 from experiments.chase.scenario import Scenario
+from inference import as_motion
 from model.errors import InputError
 
 
@@ -109,3 +110,20 @@ def test_a_newly_built_in_agent_is_not_mistaken_for_a_classic_one():
     scenario = Scenario.of(nodes=5)
     with pytest.raises(InputError, match="no table of moves for agent new"):
         move_probabilities(Entrant("new", "none"), scenario, scenario.graph(0), 1)
+
+
+class ReadsHeading:
+    """On a ring of six, it heads for a prey that goes clockwise, and waits for one that does not."""
+
+    def move(self, view):
+        assert view.predator.states is None
+        clockwise = view.prey.states[::2].any()
+        return (view.node - 1) % 6 if clockwise else view.node
+
+
+def test_exact_shows_an_agent_the_hidden_states_as_a_game_does():
+    ring, turn, keep = nx.cycle_graph(6), np.roll(np.eye(6), 1, axis=1), 0.1 * np.eye(6)
+    prey = as_motion(ring, np.block([[0.9 * turn, keep], [keep, 0.9 * turn.T]]), nodes=[*ring, *ring])
+    world = {"graph": ring, "prey": prey, "workers": 1}
+    played = chase.run(ReadsHeading, hidden="none", games=4000, **world).win_rate.item()
+    assert chase.exact(ReadsHeading, **world).win_probability.item() == pytest.approx(played, abs=0.025)
