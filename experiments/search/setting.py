@@ -67,7 +67,7 @@ def set_up(
             f"`moves=` has no route of {rounds} steps from node {model.graph.labels[start]}; "
             "a searcher may stay only where there is a self-loop"
         )
-    return Setting(model, problem, stepping, speeds, read, _clock(model, read))
+    return Setting(model, problem, stepping, speeds, read, _clock(model, read, rounds))
 
 
 def _starts(model: Model, searchers: Any) -> Integers:
@@ -153,9 +153,15 @@ def _belief(model: Model, log: Any) -> tuple[Floats, Log | None]:
     return last if semiring == SUM else np.exp(last), hmm.log
 
 
-def _clock(model: Model, log: Log | None) -> Clock | None:
+def _clock(model: Model, log: Log | None, rounds: int) -> Clock | None:
     if log is None and model.timing.since is not None:
         log = model.but(until=model.timing.since).read_log(None)
     if log is None or log.clock is None:
         return None
+    try:
+        log.clock.time(len(log) - 1 + rounds)
+    except OverflowError:
+        raise InputError(
+            "the search would end after the year 9999; lower `rounds=` or `round_length=`"
+        ) from None
     return Clock(log.clock.time(len(log) - 1), log.clock.round_length)

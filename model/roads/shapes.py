@@ -27,8 +27,10 @@ class Ruler:
     """Finds points along lines. All the lines lie end to end on one scale, on which a mark is a number."""
 
     def __init__(self, lines: Geometry, degrees: bool = False) -> None:
-        self._points = lines.points
-        east, north = np.diff(lines.points, axis=0).T
+        self._points = self._unwrapped = lines.points
+        if degrees and (np.abs(np.diff(lines.points[:, 0])) > 180).any():  # across the 180th meridian
+            self._unwrapped = np.column_stack([np.unwrap(lines.points[:, 0], period=360), lines.points[:, 1]])
+        east, north = np.diff(self._unwrapped, axis=0).T
         if degrees:
             east = east * np.cos(np.radians(lines.points[1:, 1]))
         steps = np.hypot(east, north)
@@ -40,7 +42,8 @@ class Ruler:
     def points(self, line: Integers, fraction: Floats) -> Floats:
         """The point that lies each fraction of the way along its line."""
         mark = self._first[line] + fraction * self.lengths[line]
-        return np.column_stack([np.interp(mark, self._marks, axis) for axis in self._points.T])
+        x, y = (np.interp(mark, self._marks, axis) for axis in self._unwrapped.T)
+        return np.column_stack([x if self._unwrapped is self._points else (x + 180) % 360 - 180, y])
 
     def stretches(self, line: Integers, begin: Floats, end: Floats) -> Geometry:
         """The part of each line between two fractions of its length."""

@@ -159,3 +159,12 @@ def test_the_files_agree_and_a_team_can_plan_walk_and_plan_again(pursuit):
     later = xr.load_dataset("next.nc")
     assert later.time[0] == plan.time[-1]
     assert np.abs(later.belief[0].values - plan.belief[-1].values).sum() / 2 < 0.2
+
+
+def test_a_road_may_cross_the_180th_meridian():
+    road = straight_road(220)
+    nx.set_node_attributes(road, {"west": {"lon": 179.999, "lat": 10}, "east": {"lon": -179.999, "lat": 10}})
+    plan = search.plan(road, searchers=["west"], rounds=1, speed=3, round_length="1min", budget=0)
+    assert plan.sizes["node"] > 10
+    assert np.abs(plan.x.values) == pytest.approx(179.9995, abs=0.000501)
+    assert np.abs(plan.x.values).max() <= 180
