@@ -48,7 +48,7 @@ class _Chase:
         self._episodes, self._first_graph = Episodes(scenario, hidden, count, graph_index), graph_index
         self.nodes = self._episodes.setting(graph_index)[0].labels
 
-    def _spaces(self) -> tuple[spaces.Dict, spaces.Discrete[Any]]:
+    def _spaces(self) -> tuple[spaces.Dict, spaces.Space[Any]]:
         size = len(self.nodes)
         observations = spaces.Dict(
             phase=spaces.Discrete(2),
