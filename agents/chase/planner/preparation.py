@@ -48,7 +48,7 @@ def prepare(arena: Arena, budget: float = 1.0) -> Planner:
     in_sight, evasion = _solve_evasion(arena, budget)
     evader, risk = new_planner(evasion, (ABSENT, PREDATOR)), _risk_at_start(evasion)
     losses = max(1 - float(trial(evader, arena, _FIRST_GAMES, work / 20).mean()), risk)
-    evader = _hurried(evader, losses)
+    evader = new_planner(evasion, evader.animals, losses)
     # What hiding costs may be won back, but only a part of other losses, since some games start cornered.
     to_win = max(risk - _risk_at_start(in_sight), losses / 4)
     whole, animals = whole_pomdp(arena)
@@ -77,9 +77,12 @@ def prepare(arena: Arena, budget: float = 1.0) -> Planner:
     return best
 
 
-def new_planner(values: ValueFunction, animals: tuple[int, int]) -> Planner:
-    nodes, work = len(values.pomdp.distance), new_workspace(values.pomdp, values.alpha.shape[2])
-    return _hurried(Planner(values, work, animals, np.arange(nodes, dtype=np.uint32), np.empty(0), 0.0), 0.0)
+def new_planner(values: ValueFunction, animals: tuple[int, int], losses: float = 0.0) -> Planner:
+    """The greater an evader's `losses`, the less putting one off is worth, and the farther it will race."""
+    distance, work = values.pomdp.distance, new_workspace(values.pomdp, values.alpha.shape[2])
+    impatience, steps = _IMPATIENCE + 1.5 * losses**2, np.arange(len(distance))
+    delay = steps / (steps + 1 + impatience * distance.mean())
+    return Planner(values, work, animals, np.arange(len(distance), dtype=np.uint32), delay, impatience)
 
 
 def _solve_evasion(arena: Arena, budget: float) -> tuple[ValueFunction, ValueFunction]:
@@ -92,14 +95,6 @@ def _solve_evasion(arena: Arena, budget: float) -> tuple[ValueFunction, ValueFun
     most = int(budget**0.5 * min(_EVASION_VECTORS, 2 * nodes))
     vectors = solver.affordable_vectors(values, _EVASION, work, most)
     return values, solver.solve(values, _EVASION, max(vectors, solver.fewest_vectors(pomdp)))
-
-
-def _hurried(evader: Planner, losses: float) -> Planner:
-    """The more of its games it loses, the less putting off a loss is worth, and the farther it will race."""
-    distance = evader.values.pomdp.distance
-    impatience, distances = _IMPATIENCE + 1.5 * losses**2, np.arange(len(distance))
-    delay = distances / (distances + 1 + impatience * distance.mean())
-    return replace(evader, delay=delay, impatience=impatience)
 
 
 def _risk_at_start(values: ValueFunction) -> float:

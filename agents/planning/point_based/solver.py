@@ -41,9 +41,7 @@ class Settings(NamedTuple):
     candidates: int  # these three are as in `ValueFunction`
     negligible: float
     curiosity: float
-    luck: float = (
-        0.5  # 0 takes the sample farthest from the others as the next point, and more favours chance
-    )
+    luck: float = 0.5  # 0 takes the farthest sample as the next point, and more favours chance
     fading: float = 1.5  # the power of the distance by which far states count less in telling samples apart
 
 
