@@ -84,12 +84,12 @@ _STREET_SEARCH = (
     "search town.graphml --searchers 122,122,138 --rounds SIZE --speed 4 --round-length 1min --range 50 "
     "--false-negative 0.2 --workers 1 --out routes.gpx --out routes.png"
 )
+_LOG = "'graph.txt', 'logSIZE.csv'"
 _TEAMS = "baseline,astar,hybrid"
 
 
-def _python(function: str, arguments: str) -> str:
-    call = f"{function}('graph.txt', 'logSIZE.csv', {arguments}, false_negative=0.1)"
-    return f"from inference import {function}; {call}"
+def inference_script(function: str, files: str, arguments: str) -> str:
+    return f"from inference import {function}; {function}({files}, {arguments}, false_negative=0.1)"
 
 
 CASES = [
@@ -167,9 +167,17 @@ CASES = [
         "track town.graphml minutesSIZE.csv --speed 4 --round-length 1min --out town.geojson --plot town.png",
     ),
     Case("track", "Python, online", 100_000, "rounds", _ONLINE),
-    Case("sample_paths", "Python", 5000, "rounds", _python("sample_paths", "100")),
-    Case("visit_probability", "Python", 5000, "rounds", _python("visit_probability", "[1, 2]")),
-    Case("fit a transition", "Python", 5000, "rounds", _python("fit", "'transition', iterations=20")),
+    Case("sample_paths", "Python", 5000, "rounds", inference_script("sample_paths", _LOG, "100")),
+    Case(
+        "visit_probability", "Python", 5000, "rounds", inference_script("visit_probability", _LOG, "[1, 2]")
+    ),
+    Case(
+        "fit a transition",
+        "Python",
+        5000,
+        "rounds",
+        inference_script("fit", _LOG, "'transition', iterations=20"),
+    ),
     Case("search", "command", 10, "rounds", f"search graph.txt {_SEARCH}"),
     Case("search", "command, fleeing", 10, "rounds", f"search graph.txt {_SEARCH} --transition flee"),
     Case("search", "command, street map", 12, "rounds", _STREET_SEARCH),

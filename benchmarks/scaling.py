@@ -87,9 +87,7 @@ def report(figures: Callable[..., list[str]], threads: int, header: list[str]) -
 
 
 if __name__ == "__main__":
-    dask.config.set(
-        {"distributed.worker.profile.enabled": False}
-    )  # the workers' profiler trips on 100 threads
+    dask.config.set({"distributed.worker.profile.enabled": False})  # the profiler trips on 100 threads
     report(cores_fed, THREADS, ["tasks", "a task, ms", "client and scheduler, s", "cores fed"])
     if "--no-speed-ups" not in sys.argv:
         report(speed_ups, 2, ["two cores", "two Dask workers"])

@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 
-from benchmarks.cases import EXAMPLES, Case, chosen
+from benchmarks.cases import EXAMPLES, Case, chosen, inference_script
 from benchmarks.timing import process_cost
 from experiments.cli.console import note, print_table
 
@@ -73,10 +73,6 @@ _RUN = "chase run --graph SHAPESIZE.txt --workers 1"
 _SEARCH = "search SHAPESIZE.txt --searchers 1,20,40 --rounds 30 --false-negative 0.2 --workers 1"
 
 
-def _python(function: str, arguments: str) -> str:
-    return f"from inference import {function}; {function}({_LOG}, {arguments}, false_negative=0.1)"
-
-
 def _case(name: str, interface: str, nodes: int, text: str) -> Case:
     return Case(name, interface, nodes, "nodes", text)
 
@@ -98,9 +94,9 @@ CASES = [
         "track SHAPESIZE.txt SHAPESIZE.csv --false-negative 0.1 --plot a.png",
     ),
     _case("Tracker, fleeing", "Python", 1000, _ONLINE),
-    _case("sample_paths", "Python", 1000, _python("sample_paths", "1000")),
-    _case("visit_probability", "Python", 1000, _python("visit_probability", "[1, 2]")),
-    _case("fit a transition", "Python", 100, _python("fit", "'transition'")),
+    _case("sample_paths", "Python", 1000, inference_script("sample_paths", _LOG, "1000")),
+    _case("visit_probability", "Python", 1000, inference_script("visit_probability", _LOG, "[1, 2]")),
+    _case("fit a transition", "Python", 100, inference_script("fit", _LOG, "'transition'")),
     _case("search", "command", 100, _SEARCH),
     _case("search, fleeing", "command", 100, f"{_SEARCH} --transition flee"),
     _case("search, replay", "command", 100, f"{_SEARCH} --out a.html --out a.png"),
