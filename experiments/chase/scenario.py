@@ -107,11 +107,10 @@ class Scenario:
         check_count("--seed", changed.seed, 0)
         if not self.own_graph:
             check_ring(changed.nodes, changed.reach, changed.max_degree)
-        rules.motions(changed.graph(0))  # a bad motion or sensor is refused now, before any work
-        rules.true_sensor(changed.graph(0))
-        if changes.get("distraction") is not None and not any(
-            map(_takes_distraction, (rules.prey, rules.predator))
-        ):
+        graph, animals = changed.graph(0), (rules.prey, rules.predator)
+        rules.motions(graph)  # a bad motion or sensor is refused now, before any work
+        rules.true_sensor(graph)
+        if changes.get("distraction") is not None and not any(map(_takes_distraction, animals)):
             warnings.warn(_UNUSED_DISTRACTION, stacklevel=2)
         return changed
 
