@@ -10,8 +10,8 @@ from typing import NamedTuple
 from agents.capture.contest.spelling import camel
 from experiments.capture.contest import warm_up
 from experiments.capture.entrants import enter
-from experiments.output.protection import writes_files
-from experiments.output.storage import check_writable, save_text
+from experiments.report.protection import writes_files
+from experiments.report.storage import check_writable, save_text
 from experiments.runner.plugins import is_plugin
 from model.capture.maze import check_rules
 from model.errors import InputError

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from experiments.output.figures import BLUE, GREY, RED, new_figure, styled
+from experiments.report.figures import BLUE, GREY, RED, new_figure, styled
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -9,7 +9,7 @@ import xarray as xr
 from agents.capture.evidence import NO_ACTION
 from agents.capture.team import Team
 from experiments.capture.game import Match, Result, play_game
-from experiments.output.storage import stamp
+from experiments.report.storage import stamp
 from model.arrays import Floats, Integers
 from model.capture import state as field
 from model.capture.maze import Maze

@@ -23,8 +23,8 @@ from experiments.capture.game import (
     read_options,
 )
 from experiments.capture.team_folders import team_files
-from experiments.output.protection import writes_files
-from experiments.output.storage import stamp
+from experiments.report.protection import writes_files
+from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.parallel import run_tasks
 from experiments.runner.plugins import AgentSpec, digest, listed

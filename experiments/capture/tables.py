@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from experiments.output.tables import Records, ReportTable, records
+from experiments.report.tables import Records, ReportTable, records
 
 if TYPE_CHECKING:
     import xarray as xr

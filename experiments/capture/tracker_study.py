@@ -13,9 +13,9 @@ from experiments.capture.entrants import Entrant, enter, plugins_of
 from experiments.capture.game import Match, derive_seed, play_fairly
 from experiments.capture.pictures import tracker_chart
 from experiments.capture.series import GAMES_A_WORKER
-from experiments.output.protection import writes_files
-from experiments.output.results import Outputs
-from experiments.output.storage import stamp
+from experiments.report.protection import writes_files
+from experiments.report.results import Outputs
+from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.parallel import run_tasks
 from experiments.runner.plugins import AgentSpec

@@ -14,9 +14,9 @@ from agents.capture.registry import TeamSpec, Tracking
 from experiments.capture.entrants import enter, plugins_of
 from experiments.capture.game import Match, compile_ahead, derive_seed, play_fairly
 from experiments.capture.pictures import learning_curve
-from experiments.output.figures import save_figure
-from experiments.output.protection import writes_files
-from experiments.output.storage import check_writable, save_json, stamp
+from experiments.report.figures import save_figure
+from experiments.report.protection import writes_files
+from experiments.report.storage import check_writable, save_json, stamp
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.intervals import rate_interval
 from experiments.runner.plugins import AgentSpec

@@ -15,9 +15,9 @@ from experiments.capture.game import GameOptions, Match, play_game
 from experiments.capture.pictures import window_chart
 from experiments.capture.recording import board_dataset
 from experiments.capture.series import new_match
-from experiments.output.protection import writes_files
-from experiments.output.results import Outputs
-from experiments.output.storage import stamp
+from experiments.report.protection import writes_files
+from experiments.report.results import Outputs
+from experiments.report.storage import stamp
 from experiments.runner.hosting import hosted
 from experiments.runner.plugins import AgentSpec
 from model.capture.maze import Maze

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.output.figures import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, new_figure, shorten, styled
-from experiments.output.heatmaps import draw_heatmap, has_fixed_scale, node_rows
+from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, new_figure, shorten, styled
+from experiments.report.heatmaps import draw_heatmap, has_fixed_scale, node_rows
 
 if TYPE_CHECKING:
     import xarray as xr

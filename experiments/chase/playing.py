@@ -11,9 +11,9 @@ from agents.chase.referee import ENTERED, REPORT, ROUND, Match, Steps, direct_st
 from experiments.chase.entrants import CLASSICS, Entrant, parse_entrants, parse_settings
 from experiments.chase.players import seat
 from experiments.chase.scenario import MAX_GAMES, Scenario, ScenarioOptions
-from experiments.output.protection import writes_files
-from experiments.output.results import Outputs
-from experiments.output.storage import stamp
+from experiments.report.protection import writes_files
+from experiments.report.results import Outputs
+from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.plugins import AgentSpec
 from experiments.runner.watchdog import PATIENCE

@@ -14,9 +14,9 @@ from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario, Scenario
 from experiments.chase.solving import optima
 from experiments.chase.tables import csv_rows
 from experiments.chase.tally import Experiment
-from experiments.output.protection import writes_files
-from experiments.output.results import folder_files
-from experiments.output.storage import stamp
+from experiments.report.protection import writes_files
+from experiments.report.results import folder_files
+from experiments.report.storage import stamp
 from experiments.runner.hosting import HostOptions, split_compute
 from experiments.runner.study import Study, leave_out
 from model.errors import InputError, check_count

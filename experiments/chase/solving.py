@@ -11,9 +11,9 @@ from agents.chase import solver
 from agents.chase.bellman import EQUALLY_SURE
 from experiments.chase.entrants import Agents, parse_entrants
 from experiments.chase.scenario import Scenario, ScenarioOptions
-from experiments.output.protection import writes_files
-from experiments.output.results import Outputs
-from experiments.output.storage import stamp
+from experiments.report.protection import writes_files
+from experiments.report.results import Outputs
+from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.watchdog import PATIENCE
 from inference.tensors import node_index

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import isnan
 from typing import TYPE_CHECKING
 
-from experiments.output.tables import Records, ReportTable, records
+from experiments.report.tables import Records, ReportTable, records
 
 if TYPE_CHECKING:
     import xarray as xr

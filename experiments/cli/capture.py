@@ -22,7 +22,7 @@ from experiments.cli.console import (
     seeded,
     taking,
 )
-from experiments.output.tables import ReportTable, records
+from experiments.report.tables import ReportTable, records
 from model.errors import InputError
 
 app = new_app("Pacman capture the flag.")

@@ -7,7 +7,7 @@ import xarray as xr
 
 from experiments.capture.tables import game_rows, pair_rows, rating_rows, standings_tables
 from experiments.cli.console import print_json, print_table
-from experiments.output.tables import Records
+from experiments.report.tables import Records
 from experiments.runner.intervals import coverage
 
 

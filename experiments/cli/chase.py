@@ -8,8 +8,8 @@ from typer import Option
 from experiments import chase
 from experiments.cli.chase_options import AgentList, GraphIndex, HiddenList, many_games, world
 from experiments.cli.console import Json, many_tasks, new_app, own_code, print_json, print_table, taking
-from experiments.output.results import Outputs
-from experiments.output.tables import ReportTable, records
+from experiments.report.results import Outputs
+from experiments.report.tables import ReportTable, records
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
 

@@ -10,7 +10,7 @@ from experiments.chase.pictures import describe_game, describe_run
 from experiments.chase.running import FILES
 from experiments.chase.tables import comparison_rows, has_optimum, key_columns, result_rows, results_table
 from experiments.cli.console import print_json, print_table
-from experiments.output.tables import ReportTable
+from experiments.report.tables import ReportTable
 from experiments.runner.intervals import coverage
 
 _MOST_ROUNDS_SHOWN = 60

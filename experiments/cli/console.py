@@ -18,7 +18,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 from typer import Option
 
-from experiments.output.protection import OUTPUTS, writes_files
+from experiments.report.protection import OUTPUTS, writes_files
 from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
 

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from experiments import evacuation
 from experiments.cli.console import Json, many_tasks, new_app, own_code, read_numbers, seeded, taking
-from experiments.output.storage import save_text
+from experiments.report.storage import save_text
 
 app = new_app("Bring people to shelter before the hurricane.")
 

@@ -28,9 +28,9 @@ from experiments.cli.model_options import (
     model_keywords,
     model_options,
 )
-from experiments.output.results import Outputs
-from experiments.output.storage import check_writable
-from experiments.output.tables import ReportTable, records
+from experiments.report.results import Outputs
+from experiments.report.storage import check_writable
+from experiments.report.tables import ReportTable, records
 
 app = new_app("Track a target from your own log, or check your own filter.")
 

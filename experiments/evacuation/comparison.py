@@ -17,9 +17,9 @@ from experiments.evacuation.pictures import draw_comparison
 from experiments.evacuation.runs import check_weight, play_out
 from experiments.evacuation.simulator import as_scenario
 from experiments.evacuation.tables import mean_rows
-from experiments.output.protection import writes_files
-from experiments.output.results import folder_files
-from experiments.output.storage import stamp
+from experiments.report.protection import writes_files
+from experiments.report.results import folder_files
+from experiments.report.storage import stamp
 from experiments.runner.hosting import split_compute
 from experiments.runner.plugins import digest, listed
 from experiments.runner.study import Study, leave_out

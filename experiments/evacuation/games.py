@@ -12,9 +12,9 @@ from agents.evacuation.players import MAX_DEPTH, MODES, Contestant, SharedSearch
 from experiments.evacuation.pictures import draw_routes
 from experiments.evacuation.record import Record
 from experiments.evacuation.simulator import Show, as_scenario, simulate
-from experiments.output.protection import writes_files
-from experiments.output.results import Outputs
-from experiments.output.storage import stamp
+from experiments.report.protection import writes_files
+from experiments.report.results import Outputs
+from experiments.report.storage import stamp
 from model.errors import InputError, check_count
 from model.evacuation.rules import SAVED
 from model.evacuation.scenario import Scenario

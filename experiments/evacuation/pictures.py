@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.output.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, new_figure, styled
-from experiments.output.graph_layout import node_positions
+from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, new_figure, styled
+from experiments.report.graph_layout import node_positions
 from model.arrays import Floats
 from model.evacuation.scenario import plain
 

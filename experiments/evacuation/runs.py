@@ -16,9 +16,9 @@ from experiments.evacuation.entrants import Conditions, Entrant, Placed, RunOpti
 from experiments.evacuation.pictures import draw_routes
 from experiments.evacuation.record import Record
 from experiments.evacuation.simulator import Show, StoppingRule, as_scenario, simulate
-from experiments.output.protection import writes_files
-from experiments.output.results import Outputs
-from experiments.output.storage import stamp
+from experiments.report.protection import writes_files
+from experiments.report.results import Outputs
+from experiments.report.storage import stamp
 from experiments.runner.hosting import hosted, split_compute
 from model.errors import InputError
 from model.evacuation.rules import SAVED

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from experiments.output.tables import Records, ReportTable, records
+from experiments.report.tables import Records, ReportTable, records
 from model.evacuation.scenario import plain
 
 if TYPE_CHECKING:

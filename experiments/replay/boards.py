@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.output.graph_layout import node_positions, spread_out
+from experiments.report.graph_layout import node_positions, spread_out
 from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from experiments.output.map_picture import MapPicture
+    from experiments.report.map_picture import MapPicture
 
 MOST_NODES = 50_000
 _TALLEST = 0.6  # of its width: screens are wide
@@ -84,7 +84,7 @@ class Nodes:
         """On the file's map if it has coordinates, and otherwise laid out from its `edges`."""
         if "x" not in stored:
             return self.laid_out(stored["edges"].values)
-        from experiments.output.map_picture import MapPicture
+        from experiments.report.map_picture import MapPicture
         from model.roads.stored import stored_map
 
         picture = MapPicture(stored_map(stored), stored["metres"].values if "metres" in stored else None)

@@ -11,12 +11,12 @@ import xarray as xr
 
 from experiments.capture import pictures
 from experiments.capture.tables import curve_table, standings_tables
-from experiments.output.figures import BLUE, GREEN, GREY, RED
-from experiments.output.tables import ReportTable, records
 from experiments.replay.boards import maze_board
 from experiments.replay.kinds import Kind, from_attributes
 from experiments.replay.scene import Curve, Event, Heat, Layer, Marks, Scene, Token
 from experiments.replay.style import INK, WHITE, Style
+from experiments.report.figures import BLUE, GREEN, GREY, RED
+from experiments.report.tables import ReportTable, records
 from model.arrays import Integers
 
 if TYPE_CHECKING:

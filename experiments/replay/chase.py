@@ -10,13 +10,13 @@ import xarray as xr
 
 from experiments.chase import pictures
 from experiments.chase.tables import results_table
-from experiments.output.figures import BLUE, GREEN, GREY, RED
-from experiments.output.tables import ReportTable, records
 from experiments.replay import surveys
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind, from_attributes
 from experiments.replay.scene import Event, Heat, Layer, Marks, Scene, Token
 from experiments.replay.style import INK, Style
+from experiments.report.figures import BLUE, GREEN, GREY, RED
+from experiments.report.tables import ReportTable, records
 from model.arrays import Flags
 
 _AGENT = Style("agent", "disc", GREEN, size=1.1)

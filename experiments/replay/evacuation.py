@@ -8,11 +8,11 @@ import xarray as xr
 
 from experiments.evacuation import pictures
 from experiments.evacuation.tables import means_table
-from experiments.output.figures import GREEN, ORANGE, RED
 from experiments.replay.boards import Nodes
 from experiments.replay.kinds import Kind
 from experiments.replay.scene import Curve, Event, Marks, Scene, Token
 from experiments.replay.style import CREW, WHITE, Style
+from experiments.report.figures import GREEN, ORANGE, RED
 
 _SHELTER = Style("shelter", "square", "#9FE0CC", GREEN, 1.15)
 _PEOPLE = Style("people waiting", "disc", "#FBDC9A", ORANGE, 1.1)

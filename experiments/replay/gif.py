@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from experiments.output.figures import styled
-from experiments.output.marks import MARK
-from experiments.output.storage import whole_file
 from experiments.replay.painter import Painter
 from experiments.replay.scene import Scene
+from experiments.report.figures import styled
+from experiments.report.marks import MARK
+from experiments.report.storage import whole_file
 from model.io.text import FilePath
 
 MOST_FRAMES = 160

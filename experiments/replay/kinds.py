@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import xarray as xr
 
-from experiments.output.tables import ReportTable
 from experiments.replay.scene import Scene
+from experiments.report.tables import ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

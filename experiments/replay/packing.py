@@ -56,7 +56,7 @@ def _board(board: Board) -> dict[str, Any]:
     if board.map:
         packed["map"] = {"in_metres": board.map.ground.in_metres, "lines": board.map.lines}
     if board.roads:
-        from experiments.output.map_picture import belief_colours
+        from experiments.report.map_picture import belief_colours
 
         shades = belief_colours()(np.linspace(0, 1, _SHADES), bytes=True)[:, :3]
         packed["map"] |= {"metres": board.roads.metres, "shades": [f"#{bytes(rgb).hex()}" for rgb in shades]}

@@ -11,10 +11,10 @@ from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING, Any
 
-from experiments.output.figures import as_png
-from experiments.output.tables import ReportTable
 from experiments.replay.packing import pack_beliefs, pack_scene
 from experiments.replay.scene import Scene
+from experiments.report.figures import as_png
+from experiments.report.tables import ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

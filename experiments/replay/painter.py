@@ -17,7 +17,6 @@ from matplotlib.text import Text
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, IdentityTransform
 
-from experiments.output.figures import styled
 from experiments.replay.labels import abbreviate, place_labels
 from experiments.replay.scene import NOWHERE, Heat, Marks, Scene, Trail
 from experiments.replay.style import (
@@ -35,6 +34,7 @@ from experiments.replay.style import (
     Style,
     strength,
 )
+from experiments.report.figures import styled
 from model.arrays import Floats, Integers
 
 WIDTH, _MARGIN, _TALLEST, _ROW, _LINE = 800, 16, 520, 22, 17
@@ -159,7 +159,7 @@ class Painter:
         heats = [] if self._board.roads else [scene.heats[heat] for heat in scene.layers[scene.layer].heats]
         beliefs = [Style(f"belief: {heat.name}", "disc", f"{heat.colour}66") for heat in heats]
         if self._board.roads:
-            from experiments.output.map_picture import belief_colours
+            from experiments.report.map_picture import belief_colours
 
             ends = ("less likely, per metre of road", 0.1), ("more likely", 0.5), ("likeliest", 1.0)
             beliefs = [Style(name, "dash", to_hex(belief_colours()(level))) for name, level in ends]

@@ -7,13 +7,13 @@ import numpy as np
 import xarray as xr
 
 from experiments import search
-from experiments.output.figures import BLUE, GREEN, GREY, RED, SKY
 from experiments.replay import surveys
 from experiments.replay.boards import Board, Nodes
 from experiments.replay.kinds import Kind
 from experiments.replay.scene import Curve, Event, Heat, Layer, Scene, Token, Trail, pace_for
 from experiments.replay.style import CREW, INK, Style
 from experiments.replay.tracking import clock_names
+from experiments.report.figures import BLUE, GREEN, GREY, RED, SKY
 from model.arrays import Floats, Integers
 
 _MILESTONE, _LIKELIEST = Style("milestone", "diamond", INK), Style("likeliest find", "star", GREEN)

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from experiments.output.figures import save_figure, shorten
-from experiments.output.protection import writes_files
-from experiments.output.storage import check_writable, load_dataset, save_text, with_plain_attributes
 from experiments.replay import capture, chase, evacuation, search, tracking
 from experiments.replay.kinds import Kind
 from experiments.replay.page import player_page, report_page
 from experiments.replay.scene import Scene
+from experiments.report.figures import save_figure, shorten
+from experiments.report.protection import writes_files
+from experiments.report.storage import check_writable, load_dataset, save_text, with_plain_attributes
 from model.errors import InputError
 from model.io.text import FilePath
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiments.output.figures import BLUE, PURPLE, SKY
+from experiments.report.figures import BLUE, PURPLE, SKY
 from model.arrays import Floats
 
 WHITE, INK, FAINT, LINE = "#FFFFFF", "#22282F", "#5F6873", "#C5CBD3"

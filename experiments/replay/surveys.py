@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from experiments.output.figures import SKY
 from experiments.replay.boards import Nodes
 from experiments.replay.scene import Curve, Heat, Marks
 from experiments.replay.style import INK, Style
+from experiments.report.figures import SKY
 from model.arrays import Floats, Integers, owners
 
 FOUND = Style("found", "diamond", INK)

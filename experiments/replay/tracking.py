@@ -9,13 +9,13 @@ import numpy as np
 import xarray as xr
 
 from experiments import tracking
-from experiments.output.figures import BLUE, GREEN, PURPLE, SKY
-from experiments.output.tables import ReportTable, records
 from experiments.replay import surveys
 from experiments.replay.boards import Board, Nodes
 from experiments.replay.kinds import Kind, from_attributes
 from experiments.replay.scene import Event, Heat, Layer, Marks, Scene, Token, Trail, pace_for
 from experiments.replay.style import INK, Style
+from experiments.report.figures import BLUE, GREEN, PURPLE, SKY
+from experiments.report.tables import ReportTable, records
 from model.arrays import Integers
 
 if TYPE_CHECKING:

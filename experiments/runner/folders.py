@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
-from experiments.output.protection import overwriting
-from experiments.output.storage import check_writable, save_text
+from experiments.report.protection import overwriting
+from experiments.report.storage import check_writable, save_text
 from experiments.runner.hosting import Outcome
 from experiments.runner.journal import Key
 from model.errors import InputError

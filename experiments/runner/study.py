@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from experiments.output.protection import may_overwrite
+from experiments.report.protection import may_overwrite
 from experiments.runner.folders import RunFolder
 from experiments.runner.hosting import Compute
 from experiments.runner.journal import MOST_STOPS, Journal, Key

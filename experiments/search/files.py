@@ -7,9 +7,9 @@ from typing import Any
 
 import xarray as xr
 
-from experiments.output.marks import MARK
-from experiments.output.protection import writes_files
-from experiments.output.storage import check_writable, save_csv, save_dataset, save_json, save_text
+from experiments.report.marks import MARK
+from experiments.report.protection import writes_files
+from experiments.report.storage import check_writable, save_csv, save_dataset, save_json, save_text
 from experiments.search.lines import route_lines
 from model.errors import InputError
 from model.graph import Graph
@@ -71,7 +71,7 @@ def _save_csv(plan: xr.Dataset, graph: Graph | None, path: Path) -> None:
 
 
 def _save_geojson(plan: xr.Dataset, graph: Graph, path: Path) -> None:
-    from experiments.output.map_files import geojson_points
+    from experiments.report.map_files import geojson_points
 
     ground, features = Ground(graph), []
     for searcher, line in enumerate(route_lines(plan, graph), 1):

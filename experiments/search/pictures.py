@@ -10,9 +10,9 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import offset_copy
 
-from experiments.output.figures import BLUE, GREEN, GREY, PURPLE, SKY, new_figure, styled
-from experiments.output.graph_layout import node_positions
-from experiments.output.map_picture import MapPicture
+from experiments.report.figures import BLUE, GREEN, GREY, PURPLE, SKY, new_figure, styled
+from experiments.report.graph_layout import node_positions
+from experiments.report.map_picture import MapPicture
 from experiments.search.lines import route_lines
 from experiments.search.summary import verdict
 from model.graph import Coordinates, Graph

@@ -15,8 +15,8 @@ from loky import cpu_count
 from agents.search.planner import default_budget, solve
 from agents.search.scoring import chances, walk_through
 from agents.search.solution import Solution
-from experiments.output.protection import writes_files
-from experiments.output.storage import stamp
+from experiments.report.protection import writes_files
+from experiments.report.storage import stamp
 from experiments.search.files import check_output, save_plan
 from experiments.search.given import read_routes
 from experiments.search.setting import Setting, set_up

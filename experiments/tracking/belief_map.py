@@ -7,8 +7,8 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from experiments.output.figures import BLUE, GREEN, SKY, new_figure, styled
-from experiments.output.map_picture import MapPicture
+from experiments.report.figures import BLUE, GREEN, SKY, new_figure, styled
+from experiments.report.map_picture import MapPicture
 from model.roads.stored import stored_map, stored_time
 
 _MARKED, _DATED = 300, 15  # past so many surveys, their marks or their times would hide the map

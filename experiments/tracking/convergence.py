@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from experiments.output.storage import stamp
+from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.parallel import run_tasks
 from experiments.tracking.simulation import simulate

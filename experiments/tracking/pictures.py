@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator
 
-from experiments.output.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
-from experiments.output.heatmaps import draw_heatmap, node_rows
+from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
+from experiments.report.heatmaps import draw_heatmap, node_rows
 from experiments.tracking.belief_map import draw_belief_map
 from inference.queries import entropy
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import xarray as xr
 
-from experiments.output.protection import overwriting
-from experiments.output.storage import check_writable, save_csv, save_dataset
+from experiments.report.protection import overwriting
+from experiments.report.storage import check_writable, save_csv, save_dataset
 from model.errors import InputError
 from model.io.text import FilePath
 from model.roads.ground import NO_COORDINATES
@@ -33,7 +33,7 @@ def _save(beliefs: xr.Dataset, path: FilePath) -> None:
         return
     if "x" not in now:
         raise InputError(f"{path}: {NO_COORDINATES}")
-    from experiments.output.map_files import save_belief_geojson
+    from experiments.report.map_files import save_belief_geojson
 
     about: dict[str, Any] = {"round": int(now["round"])}
     about |= {"time": stored_time(now, about["round"])} if "time" in now else {}

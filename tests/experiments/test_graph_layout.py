@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from experiments.output.graph_layout import node_positions
+from experiments.report.graph_layout import node_positions
 
 
 @pytest.mark.parametrize(

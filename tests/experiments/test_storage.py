@@ -9,10 +9,11 @@ import xarray as xr
 from typer.main import get_command
 
 from experiments.cli.app import app
-from experiments.output.figures import new_figure, save_figure
-from experiments.output.marks import MARK, is_ours
-from experiments.output.protection import overwriting
-from experiments.output.storage import (
+from experiments.replay import show
+from experiments.report.figures import new_figure, save_figure
+from experiments.report.marks import MARK, is_ours
+from experiments.report.protection import overwriting
+from experiments.report.storage import (
     load_dataset,
     save_csv,
     save_dataset,
@@ -21,7 +22,6 @@ from experiments.output.storage import (
     stamp,
     whole_file,
 )
-from experiments.replay import show
 from model.errors import InputError
 from tests.experiments.replay.samples import path as stored
 

@@ -14,7 +14,7 @@ import xarray as xr
 
 from experiments import chase
 from experiments.chase import adapters
-from experiments.output.storage import load_dataset
+from experiments.report.storage import load_dataset
 from model.errors import InputError
 from tests.strategies import pursue_matrix, walk_matrix
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from experiments.output.figures import BLUE, GREEN, RED
 from experiments.replay import show
+from experiments.report.figures import BLUE, GREEN, RED
 from inference import track
 from tests.experiments.replay.samples import (
     MARKUP,

@@ -5,8 +5,8 @@ import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image, ImageSequence
 
-from experiments.output.figures import BLUE, GREEN, RED
 from experiments.replay import gif, show
+from experiments.report.figures import BLUE, GREEN, RED
 from tests.experiments.replay.samples import path
 
 LEGEND = 70  # pixels at the foot of the picture

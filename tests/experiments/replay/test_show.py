@@ -15,10 +15,10 @@ from PIL import Image
 
 import experiments
 from experiments import capture, chase, evacuation
-from experiments.output.figures import save_figure
-from experiments.output.storage import save_dataset
 from experiments.replay import boards, show
 from experiments.replay.showing import KINDS
+from experiments.report.figures import save_figure
+from experiments.report.storage import save_dataset
 from inference import track
 from model.errors import InputError
 from tests.experiments.replay.samples import MARKUP, NAMES, PLAYABLE, markup_beliefs, path, sample

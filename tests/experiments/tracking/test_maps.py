@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 from pyproj import Geod
 
-from experiments.output.map_picture import MapPicture
-from experiments.output.storage import load_dataset
+from experiments.report.map_picture import MapPicture
+from experiments.report.storage import load_dataset
 from experiments.tracking import draw_beliefs, save_beliefs
 from model.description import Model
 from model.graph import Coordinates, Graph

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from experiments.output.figures import shorten
+from experiments.report.figures import shorten
 from model.arrays import Floats
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from experiments.output.marks import is_ours
+from experiments.report.marks import is_ours
 from model.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -14,8 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from experiments.output.marks import MARK, STAMP
-from experiments.output.protection import check_replaceable
+from experiments.report.marks import MARK, STAMP
+from experiments.report.protection import check_replaceable
 from model.errors import InputError
 from model.formats import FORMAT_VERSION
 from model.io.text import FilePath

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from experiments.output.marks import MARK
-from experiments.output.storage import whole_file
+from experiments.report.marks import MARK
+from experiments.report.storage import whole_file
 from model.io.text import FilePath
 
 if TYPE_CHECKING:

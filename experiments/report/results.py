@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from experiments.output.figures import save_figure
-from experiments.output.storage import check_writable, save_csv, save_dataset
-from experiments.output.tables import Records
+from experiments.report.figures import save_figure
+from experiments.report.storage import check_writable, save_csv, save_dataset
+from experiments.report.tables import Records
 from model.io.text import FilePath
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import orjson
 
-from experiments.output.marks import MARK
-from experiments.output.storage import whole_file
+from experiments.report.marks import MARK
+from experiments.report.storage import whole_file
 from model.arrays import Floats
 from model.graph import Graph
 from model.io.text import FilePath
