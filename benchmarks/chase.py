@@ -18,8 +18,8 @@ from benchmarks.timing import cpu_seconds
 from experiments import chase
 from experiments.chase.scenario import Scenario
 from experiments.cli.console import print_table
-from model.motion import as_matrix
-from model.motions import as_motion
+from model.motion.named import as_motion
+from model.motion.sparse import as_matrix
 
 GRAPHS = 10
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from model.graph import Graph
-from model.motion import as_matrix, lazy_walk
-from model.motions import as_motion
+from model.motion.named import as_motion
+from model.motion.sparse import as_matrix, lazy_walk
 
 
 class NumpyChase:

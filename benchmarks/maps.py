@@ -89,9 +89,9 @@ def districts(town: Path) -> None:
     from scipy.sparse.csgraph import dijkstra
 
     from model.io.graph_files import read_graph
-    from model.roads.cutting import cut_roads
-    from model.roads.distances import road_matrix
-    from model.roads.stored import stored_map
+    from model.space.cutting import cut_roads
+    from model.space.distances import road_matrix
+    from model.space.stored import stored_map
 
     graph, rows = read_graph(town, one_way="ignore"), []
     bounds = [np.linspace(axis.min(), axis.max(), 5)[1:-1] for axis in graph.coordinates.xy.T]

@@ -16,7 +16,8 @@ from model.arrays import Floats, Integers, owners
 from model.description import Model
 from model.errors import InputError
 from model.io.logs import Log
-from model.motion import CSR, Motion
+from model.motion.chain import Chain
+from model.motion.sparse import CSR
 
 _TOLERANCE = 1e-8  # of the log-likelihood
 _GROWTH, _MOST_STRETCH = 1.5, 50
@@ -55,7 +56,7 @@ def baum_welch(model: Model, logs: list[Log], iterations: int) -> xr.Dataset:
 def _expected_moves(model: Model, logs: list[Log], moves: CSR) -> tuple[Floats, float]:
     """How often each entry of the matrix was taken, and the log-likelihood."""
     first, model = model.motion, copy(model)
-    model.motion = Motion(model.graph, first.name, moves, first.node, first.share)
+    model.motion = Chain(model.graph, first.name, moves, first.node, first.share)
     counts, total = np.zeros(len(moves.probability)), 0.0
     for log in logs:
         hmm = Unrolled(model, log)

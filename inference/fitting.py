@@ -19,7 +19,7 @@ from model.arrays import Floats
 from model.description import Model, ModelOptions, ModelSource, as_model
 from model.errors import InputError, check_count
 from model.io.logs import Log
-from model.motions import as_motion
+from model.motion.named import as_motion
 from model.sensors import Detector
 
 PARAMETERS = ("distraction", "false_negative", "false_positive")

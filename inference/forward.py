@@ -15,7 +15,7 @@ import numpy as np
 
 from model.arrays import Floats
 from model.compiled import kernel
-from model.motion import CSC
+from model.motion.sparse import CSC
 from model.sensors import Likelihood
 
 SUM, LOG_SUM, MAX = range(3)

@@ -10,7 +10,8 @@ import numpy as np
 from inference.forward import FAINT, MAX, SUM, advance, greatest, least, ratio, rescale, times, weigh
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
-from model.motion import CSC, CSR, Motion, ellpack
+from model.motion.chain import Chain
+from model.motion.sparse import CSC, CSR, ellpack
 from model.sensors import Likelihoods, likelihood_at
 
 BEFORE, AFTER = 0, 1  # evidence is about the state that a step leaves, or the one that it reaches
@@ -44,7 +45,7 @@ class Block(NamedTuple):
 class HMM(Protocol):
     prior: Floats  # (states,)
     steps: int
-    motion: Motion  # says which node each state lies on
+    motion: Chain  # says which node each state lies on
 
     def blocks(self, semiring: int, *, by_rows: bool = False, backward: bool = False) -> Iterator[Block]:
         """All the steps. Outside the semiring SUM, the batch holds logarithms."""

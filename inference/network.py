@@ -14,7 +14,7 @@ from inference.unrolling import Unrolled, unroll
 from model.arrays import Floats
 from model.description import ModelOptions, ModelSource
 from model.errors import InputError
-from model.motion import CSR, as_matrix
+from model.motion.sparse import CSR, as_matrix
 from model.readings import readings
 from model.sensors import as_vectors
 

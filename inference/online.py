@@ -25,7 +25,7 @@ from model.arrays import Floats, Indices
 from model.compiled import kernel
 from model.description import ModelOptions, ModelSource, as_model
 from model.errors import InputError, check_count
-from model.motion import CSC
+from model.motion.sparse import CSC
 from model.random import new_stream
 from model.sensors import Likelihood, Likelihoods, detections, on_states
 from model.vectors import as_likelihood

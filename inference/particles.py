@@ -16,7 +16,7 @@ from inference.hmm import AFTER, BEFORE, HMM, Block, condition, matrix_at
 from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel
 from model.errors import check_count
-from model.motion import CSR, draw_move
+from model.motion.sparse import CSR, draw_move
 from model.random import Stream, uniform
 
 MAX_PARTICLES = 50_000_000

@@ -23,7 +23,7 @@ from inference.hmm import (
 )
 from model.arrays import Floats
 from model.compiled import kernel
-from model.motion import CSC
+from model.motion.sparse import CSC
 
 _SAFE = -np.log(FAINT * 1e40)  # a lost probability, raised by less than this log factor, is still invisible
 

@@ -14,7 +14,7 @@ from model.description import TARGETS, Model
 from model.errors import InputError
 from model.graph import Graph
 from model.io.graph_files import GraphSource
-from model.motion import CSR, as_matrix
+from model.motion.sparse import CSR, as_matrix
 from model.nodes import node_coordinate
 
 MAX_MATRIX_NODES = 10_000

@@ -20,10 +20,10 @@ from model.arrays import Floats, Integers
 from model.description import ModelOptions, ModelSource
 from model.errors import InputError, check_count
 from model.formats import FORMAT_VERSION
-from model.motions import WithVisits
+from model.motion.named import WithVisits
 from model.nodes import node_coordinate
 from model.random import new_stream
-from model.roads.stored import clock_attributes, evidence_variables, map_variables, round_times
+from model.space.stored import clock_attributes, evidence_variables, map_variables, round_times
 
 
 def track(

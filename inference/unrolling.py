@@ -19,7 +19,7 @@ from model.arrays import Floats, Integers, owners
 from model.description import Model, ModelOptions, ModelSource, as_model
 from model.errors import InputError
 from model.io.logs import Log
-from model.motion import CACHE_ENTRIES, CSC, CSR, by_columns
+from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns
 from model.readings import readings
 from model.sensors import Likelihood, Likelihoods, concatenate, detections, on_states
 from model.vectors import RoundVectors, as_likelihoods

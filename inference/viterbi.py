@@ -10,7 +10,7 @@ from inference.forward import MAX, SUM, advance, plus, times
 from inference.hmm import BEFORE, HMM, Block, condition, matrix_at
 from model.arrays import Floats, Integers
 from model.compiled import kernel
-from model.motion import CSC
+from model.motion.sparse import CSC
 from model.random import Stream, uniform
 
 

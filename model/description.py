@@ -20,12 +20,12 @@ from model.io.logs import Log, read_log
 from model.io.text import FilePath
 from model.io.timeline import Timing
 from model.io.times import Duration, Time, as_seconds, as_zone
-from model.motion import Motion
-from model.motions import DISTRACTION, as_motion, parse_motion
+from model.motion.chain import Chain
+from model.motion.named import DISTRACTION, as_motion, parse_motion
 from model.nodes import NodeFinder
-from model.roads.distances import nearest_of_first
-from model.roads.places import as_coordinates, locate
 from model.sensors import Detector, as_sensor
+from model.space.distances import nearest_of_first
+from model.space.places import as_coordinates, locate
 from model.vectors import as_belief, as_node_probabilities, source_name
 
 TARGETS = {"prey": "walk", "predator": "pursue"}
@@ -200,7 +200,7 @@ class Model:
             nearest_of_first(self.graph, len(self.map))
         ]
 
-    def _motion(self, default: str, distraction: float) -> Motion:
+    def _motion(self, default: str, distraction: float) -> Chain:
         options, measured = self._options, self.map.roads.length is not None
         transition: Any = default if options.get("transition") is None else options["transition"]
         named, speed, turn_time = parse_motion(transition), options.get("speed"), options.get("turn_time")
@@ -214,12 +214,12 @@ class Model:
                 warnings.warn(
                     "`speed=` and `turn_time=` are not used by this motion, only by walk", stacklevel=2
                 )
-        cut = isinstance(transition, Motion) and transition.metres is not None
+        cut = isinstance(transition, Chain) and transition.metres is not None
         if cut and transition.graph.labels[: len(self.map)] == self.map.labels:
-            return cast(Motion, transition)
+            return cast(Chain, transition)
         if not (measured and named):
             return as_motion(self.map, transition, distraction=distraction)
-        from model.roads.motions import road_motion
+        from model.motion.on_roads import road_motion
 
         turn_seconds = as_seconds("`turn_time=`", TURN_TIME if turn_time is None else turn_time)
         return road_motion(self.map, named, speed, turn_seconds, self.round_length)

@@ -8,9 +8,9 @@ import numpy as np
 
 from model.arrays import Floats, Integers, owners, select_rows
 from model.io.logs import Log, Surveys
-from model.roads.distances import MAX_COVERED, within
-from model.roads.ragged import starts
 from model.sensors import Detector, Likelihoods, Sensor, concatenate, detections
+from model.space.distances import MAX_COVERED, within
+from model.space.ragged import starts
 
 
 class Readings(NamedTuple):

@@ -13,9 +13,9 @@ from model.arrays import Floats, Indices, Integers, owners, select_rows
 from model.compiled import kernel
 from model.errors import InputError, check_probability
 from model.graph import Graph
-from model.motion import Motion
+from model.motion.chain import Chain
 from model.random import Stream, uniform
-from model.roads.distances import within
+from model.space.distances import within
 from model.vectors import as_node_probabilities, as_sensor_table, source_name
 
 
@@ -138,7 +138,7 @@ def detections(
     )
 
 
-def on_states(likelihoods: Likelihoods, motion: Motion) -> Likelihoods:
+def on_states(likelihoods: Likelihoods, motion: Chain) -> Likelihoods:
     """Likelihoods over nodes, as likelihoods over the motion's hidden states."""
     if motion.states == len(motion.graph):
         return likelihoods

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 from hypothesis import strategies as st
 
-from model.motions import as_motion
+from model.motion.named import as_motion
 
 
 @st.composite

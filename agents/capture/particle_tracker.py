@@ -7,7 +7,7 @@ from model.arrays import Floats
 from model.capture.seat import PARTICLES, Seat
 from model.capture.state import HIDDEN, MOVER, State, opponents
 from model.compiled import kernel
-from model.motion import CSR
+from model.motion.sparse import CSR
 from model.random import Stream
 
 

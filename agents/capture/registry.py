@@ -11,7 +11,7 @@ from agents.capture.team import Team
 from agents.capture.trackers import ExactTracker, NoTracker, Tracker
 from model.capture.seat import Seat
 from model.errors import InputError, check_count
-from model.motion import CSR
+from model.motion.sparse import CSR
 from model.options import split_options
 
 # Each is `module:Class`, with any options. A module is imported only when its team plays.

@@ -8,7 +8,7 @@ from model.arrays import Floats
 from model.capture.seat import Seat
 from model.capture.state import HIDDEN, MOVER, State, opponents
 from model.compiled import kernel
-from model.motion import CSC, CSR, by_columns, lazy_walk
+from model.motion.sparse import CSC, CSR, by_columns, lazy_walk
 
 # An opponent that keeps defying the motion model would otherwise underflow to "impossible".
 _SMALLEST = 1e-200

@@ -13,8 +13,8 @@ from inference.forward import SUM, TIE, greatest, normalise, predict_by_width, w
 from model.arrays import Floats, Integers
 from model.chase.game import AGENT, NOWHERE, Arena, States
 from model.compiled import kernel
+from model.motion.transitions import columns_at, row_at
 from model.sensors import likelihood_at
-from model.transitions import columns_at, row_at
 
 
 class Beliefs(NamedTuple):

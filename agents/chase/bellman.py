@@ -12,8 +12,8 @@ from inference.forward import greatest
 from model.arrays import Flags, Floats
 from model.chase.game import LOSS, PREDATOR, PREY, Arena, entry_outcome
 from model.compiled import jitable, kernel
-from model.motion import CSR
-from model.transitions import rows_at
+from model.motion.sparse import CSR
+from model.motion.transitions import rows_at
 
 EQUALLY_SURE = 1e-10
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from agents.search.problem import Problem
 from model.arrays import Floats, Integers, owners, select_rows
-from model.motion import CSR
+from model.motion.sparse import CSR
 
 
 class Outcome(NamedTuple):

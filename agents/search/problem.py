@@ -13,7 +13,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from model.arrays import Floats, Indices, Integers, owners, select_rows
-from model.motion import CSC, CSR, Motion
+from model.motion.chain import Chain
+from model.motion.sparse import CSC, CSR
 
 TOLERANCE = 1e-12  # values this close are equal
 NO_LOOK = -1  # in routes: a gap that is still to be planned
@@ -44,7 +45,7 @@ class Target(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    motion: Motion
+    motion: Chain
     prior: Floats  # (states,)
     detection: Floats  # (nodes,) the chance that a look which covers the target's node finds it
     steps: Steps

@@ -7,7 +7,8 @@ import numpy as np
 
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
-from model.motion import CSR, Motion
+from model.motion.chain import Chain
+from model.motion.sparse import CSR
 
 _KEPT = 2**24  # entries of matrices, and as many distances
 
@@ -24,7 +25,7 @@ class Matrices(NamedTuple):
 class Reactions:
     """A motion's matrices and the graph's distances, each worked out once if there is room."""
 
-    def __init__(self, motion: Motion, rounds_before: int) -> None:
+    def __init__(self, motion: Chain, rounds_before: int) -> None:
         self._rounds_before = rounds_before
         self._motion, self._kept, self._entries = motion, dict[tuple[int, int], CSR](), 0
         self.distances_from = lru_cache(max(1, _KEPT // len(motion.graph)))(motion.graph.distances_from)

@@ -25,8 +25,8 @@ from model.errors import InputError, check_count
 from model.graph import Graph
 from model.io.text import FilePath
 from model.nodes import node_coordinate
-from model.roads.stored import map_variables
 from model.sensors import Detector, Sensor, as_vectors
+from model.space.stored import map_variables
 
 MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs
 _BRIEF_NODES = 100  # up to here, a classic agent's game is over sooner than its kernels would compile

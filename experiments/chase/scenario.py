@@ -25,7 +25,7 @@ from model.chase.rules import MAX_NODES, Rules
 from model.errors import InputError, check_count
 from model.graph import Graph
 from model.io.graph_files import read_graph
-from model.motions import parse_motion
+from model.motion.named import parse_motion
 from model.nodes import NodeFinder
 from model.random import new_stream
 from model.vectors import source_name

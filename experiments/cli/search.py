@@ -87,7 +87,7 @@ def search(
 
 def _places(text: str, model: "Model") -> list[str]:
     """One label, a list of labels, or failing those, a pair of coordinates."""
-    from model.roads.places import as_coordinates
+    from model.space.places import as_coordinates
 
     parts = text.split(",")
     listed = all(model.finder.find(part) is not None for part in parts)

@@ -7,7 +7,7 @@ import xarray as xr
 
 from experiments.cli.console import print_json, print_table
 from experiments.search.summary import verdict
-from model.roads.stored import stored_time
+from model.space.stored import stored_time
 
 _ROWS = 20  # a longer search shows some of its rounds
 

@@ -80,11 +80,11 @@ def track(
     import inference
     from experiments.cli import tracking_tables
     from model.description import Model
-    from model.roads.ground import Ground
+    from model.space.plane import Plane
 
     model = Model(graph, **model_keywords(options))
     if ".geojson" in suffixes:
-        Ground(model.graph)  # refuses a map without coordinates, before the long work
+        Plane(model.graph)  # refuses a map without coordinates, before the long work
     fitted = None if fit is None else inference.fit(model, log, fit)
     if fitted is not None:
         tracking_tables.note_unfitted(fitted)

@@ -15,9 +15,9 @@ from inference.queries import best_survey, entropy, survey_information
 from inference.unrolling import ImpossibleEvidence
 from model.arrays import Floats
 from model.description import Model
-from model.roads.distances import within
-from model.roads.ground import Ground
-from model.roads.stored import stored_time
+from model.space.distances import within
+from model.space.plane import Plane
+from model.space.stored import stored_time
 
 _TOP_NODES, _LAST_ROUNDS = 5, 20
 _AREA = 100.0  # metres of road around a place, in the summary
@@ -96,23 +96,23 @@ def _print_areas(model: Model, belief: Floats, when: str) -> None:
     """One node of a cut road holds little. So name the likeliest areas, and count no node in two."""
     graph, metres, left = model.graph, model.metres, belief.copy()
     assert metres is not None
-    ground = None if graph.coordinates is None else Ground(graph)
+    plane = None if graph.coordinates is None else Plane(graph)
     rows: list[Any] = []
     while len(rows) < _TOP_NODES and left.max() > 0:
         centres = np.argsort(-left / metres, kind="stable")[: min(_CANDIDATES, np.count_nonzero(left))]
         start, node = within(graph, centres, _AREA)
         best = np.add.reduceat(left[node], start[:-1]).round(12).argmax()
         area, place = node[start[best] : start[best + 1]], []
-        if ground is not None:
-            xy = ground.coordinates.xy[[centres[best]]]
+        if plane is not None:
+            xy = plane.coordinates.xy[[centres[best]]]
             place = [
-                "{1:.5f},{0:.5f}".format(*ground.lon_lat(xy)[0])
-                if ground.on_earth
+                "{1:.5f},{0:.5f}".format(*plane.lon_lat(xy)[0])
+                if plane.on_earth
                 else "{:.7g},{:.7g}".format(*xy[0])
             ]
         rows.append((left[area].sum(), graph.labels[centres[best]], *place))
         left[area] = 0
-    header = ["node", *([] if ground is None else ["lat,lon" if ground.on_earth else "x,y"])]
+    header = ["node", *([] if plane is None else ["lat,lon" if plane.on_earth else "x,y"])]
     table = [(*place, f"{chance:.3g}") for chance, *place in sorted(rows, key=lambda row: -row[0])]
     title = f"Likeliest places {when}, each with the roads within {_AREA:g} m"
     print_table([*header, "probability"], table, title=title, text_columns=len(header))

@@ -85,7 +85,7 @@ class Nodes:
         if "x" not in stored:
             return self.laid_out(stored["edges"].values)
         from experiments.report.map_picture import MapPicture
-        from model.roads.stored import stored_map
+        from model.space.stored import stored_map
 
         picture = MapPicture(stored_map(stored), stored["metres"].values if "metres" in stored else None)
         ends = picture.graph.roads.ends

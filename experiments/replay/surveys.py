@@ -37,7 +37,7 @@ def in_range(stored: xr.Dataset, nodes: Nodes, surveyed: Integers, reach: Floats
     pairs = [np.empty((2, 0), int)]
     if reach.any():
         from model.graph import Graph
-        from model.roads.distances import within
+        from model.space.distances import within
 
         if "road_length" in stored:
             graph = Graph(nodes.labels, stored["road_ends"].values, length=stored["road_length"].values)

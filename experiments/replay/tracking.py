@@ -84,7 +84,7 @@ def clock_names(stored: xr.Dataset) -> Callable[[int], str | None]:
     """A round with its time of day, if the file has a clock."""
     if "since" not in stored.attrs:
         return lambda _: None
-    from model.roads.stored import stored_time
+    from model.space.stored import stored_time
 
     return lambda round: f"{stored_time(stored, round, brief=True)}, round {round}"
 

@@ -14,14 +14,14 @@ from experiments.report.storage import whole_file
 from model.arrays import Floats
 from model.graph import Graph
 from model.io.text import FilePath
-from model.roads.ground import Ground
-from model.roads.shapes import road_lines
+from model.space.plane import Plane
+from model.space.shapes import road_lines
 
 
-def geojson_points(ground: Ground, xy: Floats) -> Floats:
+def geojson_points(plane: Plane, xy: Floats) -> Floats:
     """Longitude and latitude, as GeoJSON requires (RFC 7946), to a centimetre; failing that, x and y."""
-    if ground.on_earth:
-        return ground.lon_lat(xy).round(7)
+    if plane.on_earth:
+        return plane.lon_lat(xy).round(7)
     warnings.warn("the map names no crs, so the GeoJSON holds its own x and y, not degrees", stacklevel=2)
     return np.ascontiguousarray(xy)
 
@@ -41,9 +41,9 @@ def save_belief_geojson(graph: Graph, belief: Floats, path: FilePath, about: Map
 
 
 def _features(graph: Graph, belief: Floats) -> Iterator[tuple[str, Floats, dict[str, Any]]]:
-    ground, labels, ends = Ground(graph), list(map(str, graph.labels)), graph.roads.ends
+    plane, labels, ends = Plane(graph), list(map(str, graph.labels)), graph.roads.ends
     start, bends = road_lines(graph)
-    points = geojson_points(ground, np.concatenate([bends, ground.coordinates.xy]))
+    points = geojson_points(plane, np.concatenate([bends, plane.coordinates.xy]))
     touching: Any = np.zeros(len(graph))  # the metres of road at each node
     if graph.roads.length is not None:
         # A node's probability is shared among its roads, by their lengths.

@@ -9,9 +9,9 @@ import numpy as np
 
 from model.arrays import Floats, Integers
 from model.graph import Geometry, Graph
-from model.roads.ground import Ground
-from model.roads.ragged import members
-from model.roads.shapes import Ruler, road_lines
+from model.space.plane import Plane
+from model.space.ragged import members
+from model.space.shapes import Ruler, road_lines
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,17 +25,17 @@ _FAINTEST = 0.002  # of the scale's top: anything less is left grey
 
 
 class MapPicture:
-    """Draws one map, which must have coordinates. Everything is on the plane of its `ground`.
+    """Draws one map, which must have coordinates. Everything is on its `plane`.
 
     metres: how much road each node stands for. With it, beliefs are shaded along the roads, per kilometre.
         Without, they are dots on the nodes.
     """
 
     def __init__(self, graph: Graph, metres: Floats | None = None) -> None:
-        self.graph, self.metres, self.ground = graph, metres, Ground(graph)
+        self.graph, self.metres, self.plane = graph, metres, Plane(graph)
         start, points = road_lines(graph)
-        self.lines = Geometry(start, self.ground.flat(points))
-        self.frame(np.concatenate([self.lines.points, self.ground.nodes]))
+        self.lines = Geometry(start, self.plane.flat(points))
+        self.frame(np.concatenate([self.lines.points, self.plane.nodes]))
 
     def frame(self, points: Floats) -> None:
         """From now on, show the part of the plane that holds these points."""
@@ -44,21 +44,21 @@ class MapPicture:
         # Even a straight road gets a frame with room for the scale bar.
         half = np.maximum((high - low) / 2 + 0.05 * span, 0.15 * span)
         self.low, self.high = (low + high) / 2 - half, (low + high) / 2 + half
-        self._shown = ((self.low <= self.ground.nodes) & (self.ground.nodes <= self.high)).all(axis=1)
-        near, far = self.ground.nodes[self.graph.roads.ends[self._roads_shown()].T]
+        self._shown = ((self.low <= self.plane.nodes) & (self.plane.nodes <= self.high)).all(axis=1)
+        near, far = self.plane.nodes[self.graph.roads.ends[self._roads_shown()].T]
         self._width = float(np.clip(130 * span / max(np.hypot(*(far - near).T).sum(), span), 0.3, 4.0))
 
     def frame_belief(self, belief: Floats, marks: Floats) -> None:
         """Show these points too and, on a large map, close in on them and on nearly all of the belief."""
         order = np.argsort(-self.density(belief))
         likely = order[: 1 + np.searchsorted(np.cumsum(belief[order]), 0.999 * belief.sum())]
-        points = np.concatenate([self.ground.nodes[likely], marks])
+        points = np.concatenate([self.plane.nodes[likely], marks])
         low, high = points.min(axis=0), points.max(axis=0)
         half = 0.6 * max((high - low).max(), _CLOSEST)
         if self.metres is not None and 4 * half < (self.high - self.low).max():
             self.frame((low + high) / 2 + [[-half], [half]])
         else:
-            self.frame(np.concatenate([self.lines.points, self.ground.nodes, marks]))
+            self.frame(np.concatenate([self.lines.points, self.plane.nodes, marks]))
 
     def _roads_shown(self) -> Integers:
         """Those with an end in the frame."""
@@ -118,7 +118,7 @@ class MapPicture:
         order = np.flatnonzero(dots & (shade >= 0))
         order = order[np.argsort(shade[order])]
         size = np.clip(40_000 / len(belief), 1, 160) if self.metres is None else 50
-        x, y = self.ground.nodes[order].T
+        x, y = self.plane.nodes[order].T
         artists.append(axes.scatter(x, y, size, colours[shade[order]], linewidths=0, zorder=2))
         if bar:
             self._draw_colour_bar(axes, scale, bool(density.max() > top * 1.001))
@@ -137,7 +137,7 @@ class MapPicture:
         most = (self.high[0] - self.low[0]) / 4
         power = 10.0 ** math.floor(math.log10(most))
         length = max(step * power for step in (1, 2, 5) if step * power <= most * (1 + 1e-9))
-        if not self.ground.in_metres:
+        if not self.plane.in_metres:
             return length, f"{length:,g} unit{'s' * (length != 1)}"
         return length, f"{length:g} m" if length < 1000 else f"{length / 1000:,g} km"
 

@@ -15,8 +15,8 @@ from model.errors import InputError
 from model.graph import Graph
 from model.io.text import FilePath
 from model.io.times import NO_DATE
-from model.roads.ground import NO_COORDINATES, Ground
-from model.roads.stored import stored_clock, stored_map, stored_time
+from model.space.plane import NO_COORDINATES, Plane
+from model.space.stored import stored_clock, stored_map, stored_time
 
 SUFFIXES = (".nc", ".csv", ".geojson", ".gpx", ".png", ".svg", ".pdf", ".gif", ".html")
 
@@ -26,7 +26,7 @@ def check_output(path: FilePath, graph: Graph | None) -> Path:
     path = check_writable(path, *SUFFIXES)
     if path.suffix.lower() in (".geojson", ".gpx") and (graph is None or graph.coordinates is None):
         raise InputError(f"{path}: {NO_COORDINATES}")
-    if path.suffix.lower() == ".gpx" and graph is not None and not Ground(graph).on_earth:
+    if path.suffix.lower() == ".gpx" and graph is not None and not Plane(graph).on_earth:
         raise InputError(
             f"{path}: GPX needs latitudes and longitudes; give the map a crs, or its nodes as lon,lat"
         )
@@ -61,10 +61,10 @@ def _save_csv(plan: xr.Dataset, graph: Graph | None, path: Path) -> None:
     if "time" in plan:
         columns["time"] = [stored_time(plan, round) for round in rounds] * len(searchers)
     if graph is not None:
-        ground = Ground(graph)
-        xy = ground.coordinates.xy[[graph.position[label] for label in columns["node"]]]
+        plane = Plane(graph)
+        xy = plane.coordinates.xy[[graph.position[label] for label in columns["node"]]]
         names, places = (
-            (("lat", "lon"), ground.lon_lat(xy).round(7)[:, ::-1]) if ground.on_earth else (("x", "y"), xy)
+            (("lat", "lon"), plane.lon_lat(xy).round(7)[:, ::-1]) if plane.on_earth else (("x", "y"), xy)
         )
         columns |= dict(zip(names, places.T.tolist(), strict=True))
     save_csv(list(columns), zip(*columns.values(), strict=True), path)
@@ -73,9 +73,9 @@ def _save_csv(plan: xr.Dataset, graph: Graph | None, path: Path) -> None:
 def _save_geojson(plan: xr.Dataset, graph: Graph, path: Path) -> None:
     from experiments.report.map_files import geojson_points
 
-    ground, features = Ground(graph), []
+    plane, features = Plane(graph), []
     for searcher, line in enumerate(route_lines(plan, graph), 1):
-        geometry = {"type": "LineString", "coordinates": geojson_points(ground, line.points).tolist()}
+        geometry = {"type": "LineString", "coordinates": geojson_points(plane, line.points).tolist()}
         about = {"searcher": searcher} | ({} if line.metres is None else {"metres": round(line.metres)})
         features.append({"type": "Feature", "geometry": geometry, "properties": about})
     outcome = {name: float(plan.attrs[name]) for name in ("value", "upper_bound")}
@@ -86,7 +86,7 @@ def _save_gpx(plan: xr.Dataset, graph: Graph, path: Path) -> None:
     """A track for each searcher, with the times to keep if the search has a date."""
     from gpxpy.gpx import GPX, GPXTrack, GPXTrackPoint, GPXTrackSegment
 
-    ground, gpx = Ground(graph), GPX()
+    plane, gpx = Plane(graph), GPX()
     clock = stored_clock(plan) if "time" in plan else None
     clock = clock if clock is not None and clock.since.date() != NO_DATE else None
     gpx.creator = MARK
@@ -94,7 +94,7 @@ def _save_gpx(plan: xr.Dataset, graph: Graph, path: Path) -> None:
         points = [
             GPXTrackPoint(lat, lon, time=clock.time(moment).replace(microsecond=0) if clock else None)
             for (lon, lat), moment in zip(
-                ground.lon_lat(line.points).round(7).tolist(), line.moment, strict=True
+                plane.lon_lat(line.points).round(7).tolist(), line.moment, strict=True
             )
         ]
         gpx.tracks.append(track := GPXTrack(f"Searcher {searcher}", number=searcher))

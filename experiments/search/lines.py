@@ -8,7 +8,7 @@ import xarray as xr
 
 from model.arrays import Floats, Integers
 from model.graph import Graph
-from model.roads.shapes import road_lines
+from model.space.shapes import road_lines
 
 
 class RouteLine(NamedTuple):

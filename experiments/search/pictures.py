@@ -16,7 +16,7 @@ from experiments.report.map_picture import MapPicture
 from experiments.search.lines import route_lines
 from experiments.search.summary import verdict
 from model.graph import Coordinates, Graph
-from model.roads.stored import stored_map, stored_time
+from model.space.stored import stored_map, stored_time
 
 _COLOURS = (BLUE, GREEN, "black", SKY, PURPLE, GREY)  # which stand out from the belief's yellows and reds
 _NAMED = 10  # the most searchers in a legend

@@ -26,7 +26,7 @@ from model.description import TARGETS, Model, ModelOptions, ModelSource, as_mode
 from model.errors import check_count
 from model.io.text import FilePath
 from model.nodes import node_coordinate
-from model.roads.stored import clock_attributes, map_variables, round_times
+from model.space.stored import clock_attributes, map_variables, round_times
 
 MOST_BUDGET = 10**9
 

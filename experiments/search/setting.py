@@ -18,8 +18,8 @@ from model.description import Model
 from model.errors import InputError, check_count
 from model.io.logs import Log
 from model.io.times import Clock
-from model.roads.distances import road_matrix, within
 from model.sensors import Detector
+from model.space.distances import road_matrix, within
 
 MOST_SEARCHERS = 100
 MOST_ROUNDS = 10_000

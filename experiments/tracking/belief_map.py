@@ -9,7 +9,7 @@ from matplotlib.patheffects import withStroke
 
 from experiments.report.figures import BLUE, GREEN, SKY, new_figure, styled
 from experiments.report.map_picture import MapPicture
-from model.roads.stored import stored_map, stored_time
+from model.space.stored import stored_map, stored_time
 
 _MARKED, _DATED = 300, 15  # past so many surveys, their marks or their times would hide the map
 

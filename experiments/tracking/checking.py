@@ -16,7 +16,7 @@ from inference.online import Tracker
 from inference.unrolling import ImpossibleEvidence
 from model.description import ModelOptions
 from model.errors import InputError, check_count, check_probability
-from model.motions import parse_motion
+from model.motion.named import parse_motion
 
 METHODS = ("observe_survey", "observe_entry", "predict", "belief")
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from model.description import Model, ModelOptions
 from model.graph import Graph
-from model.motion import draw_move
+from model.motion.sparse import draw_move
 from model.random import new_stream
 from model.sensors import sample_report
 

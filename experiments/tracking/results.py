@@ -8,8 +8,8 @@ from experiments.report.protection import overwriting
 from experiments.report.storage import check_writable, save_csv, save_dataset
 from model.errors import InputError
 from model.io.text import FilePath
-from model.roads.ground import NO_COORDINATES
-from model.roads.stored import stored_map, stored_time
+from model.space.plane import NO_COORDINATES
+from model.space.stored import stored_map, stored_time
 
 
 def save_beliefs(beliefs: xr.Dataset, path: FilePath, *, overwrite: bool = False) -> None:

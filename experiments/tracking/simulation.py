@@ -15,7 +15,7 @@ from model.errors import check_count
 from model.graph import Graph
 from model.io.graph_files import GraphSource
 from model.io.timeline import MAX_ROUNDS
-from model.motion import draw_move
+from model.motion.sparse import draw_move
 from model.random import Stream, below, new_stream, uniform
 from model.sensors import as_vectors
 

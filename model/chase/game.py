@@ -10,10 +10,11 @@ from model.chase.rules import Rules
 from model.compiled import kernel
 from model.compiled.records import Record
 from model.graph import Adjacency, Graph
-from model.motion import Motion, csr_from_entries, draw_move
+from model.motion.chain import Chain
+from model.motion.sparse import csr_from_entries, draw_move
+from model.motion.transitions import Transitions, new_transitions, row_at
 from model.random import Stream, below, branch, uniform
 from model.sensors import Likelihoods, on_states, sample_report
-from model.transitions import Transitions, new_transitions, row_at
 
 PREY, PREDATOR, AGENT = 0, 1, 2
 WIN, LOSS, TIMEOUT, ONGOING = 0, 1, 2, 3
@@ -90,7 +91,7 @@ def new_arena(graph: Graph, rules: Rules) -> Arena:
     )
 
 
-def _states(motion: Motion) -> States:
+def _states(motion: Chain) -> States:
     return States(motion.node.astype(np.uint32), motion.first_state.astype(np.uint32), motion.share)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from model.errors import InputError, check_count, check_probability
 from model.graph import Graph
-from model.motion import Motion
-from model.motions import DISTRACTION, as_motion
+from model.motion.chain import Chain
+from model.motion.named import DISTRACTION, as_motion
 from model.sensors import Detector, Sensor, as_sensor
 
 SETTINGS = ("none", "prey", "predator", "both")
@@ -60,11 +60,11 @@ class Rules:
             return DISTRACTION if self.predator_hidden else 0.0
         return self.distraction
 
-    def motions(self, graph: Graph) -> tuple[Motion, Motion]:
+    def motions(self, graph: Graph) -> tuple[Chain, Chain]:
         """The prey's and the predator's."""
         return self.motion(graph, "prey"), self.motion(graph, "predator")
 
-    def motion(self, graph: Graph, animal: str) -> Motion:
+    def motion(self, graph: Graph, animal: str) -> Chain:
         try:
             return as_motion(graph, getattr(self, animal), distraction=self.predator_distraction)
         except InputError as error:

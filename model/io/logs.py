@@ -19,8 +19,8 @@ from model.io.tables import BLANK, Layout, Places, Table, as_table
 from model.io.timeline import Timing, timeline
 from model.io.times import Clock
 from model.nodes import NodeFinder, whole_number
-from model.roads.ground import NO_COORDINATES, Ground
-from model.roads.tracks import Sweep, sweep
+from model.space.plane import NO_COORDINATES, Plane
+from model.space.tracks import Sweep, sweep
 
 _OPTIONAL = {
     "time": ["times", "timestamp", "datetime", "dateandtime"],
@@ -68,7 +68,7 @@ class Log:
     caught: bool  # the target ended the last round on the observer's node
     places: Places
     row_step: Integers  # (rows,)
-    ground: Ground | None
+    plane: Plane | None
 
     def __len__(self) -> int:
         return self.steps
@@ -109,8 +109,8 @@ def read_log(
     arrival_step, arrival_node = _arrivals(table, step, table.nodes("agent", finder))
     survey, report = table.nodes("survey", finder), _reports(table, reports)
     reach = _numbers(table, "range", _metres, 0, math.inf, "a number of at least 0, such as 1500 or 1.5,")
-    ground = None if graph.coordinates is None else Ground(graph)
-    xy = _locate(table, ground, survey, reach)
+    plane = None if graph.coordinates is None else Plane(graph)
+    xy = _locate(table, plane, survey, reach)
     table.refuse(report[:-1] == _CAUGHT, "only the last row may say caught")
     if caught := bool((report[-1:] == _CAUGHT).any()):
         if not len(arrival_node) or survey[-1] not in (BLANK, arrival_node[-1]):
@@ -129,7 +129,7 @@ def read_log(
     rows = np.flatnonzero(surveyed)
     chosen = slice(None) if surveyed.all() else rows  # a slice copies nothing
     surveys = Surveys(rows, *(column[chosen] for column in (step, survey, report, xy, reach, *rates)))
-    sweeps = [sweep(track, ground or Ground(graph), track_range, dwell, clock, steps) for track in tracks]
+    sweeps = [sweep(track, plane or Plane(graph), track_range, dwell, clock, steps) for track in tracks]
     return Log(
         first_round,
         steps,
@@ -141,7 +141,7 @@ def read_log(
         caught,
         table.places,
         step,
-        ground,
+        plane,
     )
 
 
@@ -207,7 +207,7 @@ def _metres(cell: Any) -> float | None:
     return None if text.endswith("0") and may_be_thousands(text, ".") else _planar(text)
 
 
-def _locate(table: Table, ground: Ground | None, survey: Integers, reach: Floats) -> Floats:
+def _locate(table: Table, plane: Plane | None, survey: Integers, reach: Floats) -> Floats:
     """Each row's place, in the map's own coordinates. Its nearest node is written into `survey`."""
     xy = np.broadcast_to(np.nan, (len(table), 2))
     for names, read, limits in (("lon", "lat"), as_number, (180, 90)), (("x", "y"), _planar, (1e12, 1e12)):
@@ -225,11 +225,11 @@ def _locate(table: Table, ground: Ground | None, survey: Integers, reach: Floats
         table.refuse(filled[:, 0] & (survey != BLANK), "two places; expected one of survey, lat,lon and x,y")
         if not len(rows := np.flatnonzero(filled[:, 0])):
             continue
-        if ground is None:
+        if plane is None:
             raise table.places.error(rows[0], NO_COORDINATES)
         xy = xy.copy()
         try:
-            xy[rows], survey[rows], problems = ground.locate(given[rows], "lat" in names, reach[rows])
+            xy[rows], survey[rows], problems = plane.locate(given[rows], "lat" in names, reach[rows])
         except InputError as error:
             raise table.places.error(rows[0], str(error)) from None
         for index, problem in problems:

@@ -17,7 +17,7 @@ from model.io.sheets import read_sheet
 from model.io.squares import SquareReader
 from model.io.tables import BLANK, Layout, Places, Table, as_table, parse_table
 from model.io.text import FilePath
-from model.motion import CSR, csr_from_entries
+from model.motion.sparse import CSR, csr_from_entries
 from model.nodes import NodeFinder
 
 # Thirds typed to five decimals pass. Rows are then scaled to sum to 1 exactly.

@@ -29,7 +29,7 @@ from inference import (
 from inference.forward import LOG_SUM, predict, update
 from inference.hmm import forward
 from model.io.graph_files import read_graph
-from model.motion import CSR, as_matrix, by_columns, lazy_walk
+from model.motion.sparse import CSR, as_matrix, by_columns, lazy_walk
 from tests.inference.oracles import cases, marginal
 from tests.strategies import connected_graphs, pursue_matrix, walk_matrix
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inference import particles as pf
-from model.motion import csr_from_entries
+from model.motion.sparse import csr_from_entries
 from model.random import new_stream
 
 weights = st.lists(st.sampled_from([0, 0, 0.1, 1, 2.5, 7]), min_size=1, max_size=9).filter(any).map(np.array)

@@ -8,16 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from model import transitions
 from model.compiled import kernel
 from model.description import Model
 from model.errors import InputError
 from model.graph import Graph
-from model.motion import CSR, as_matrix, draw_move
-from model.motions import as_motion
+from model.motion import transitions
+from model.motion.named import as_motion
+from model.motion.sparse import CSR, as_matrix, draw_move
+from model.motion.transitions import columns_at, new_transitions, row_at, rows_at
 from model.random import new_stream
 from model.sensors import as_vectors, sample_report
-from model.transitions import columns_at, new_transitions, row_at, rows_at
 from tests.strategies import connected_graphs, motions, sensors
 
 PATH = nx.path_graph("abc")

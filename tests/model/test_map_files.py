@@ -14,7 +14,7 @@ from experiments.cli.console import with_flags
 from model.errors import InputError
 from model.io.graph_files import read_graph
 from model.io.tables import Layout, as_table
-from model.roads.ground import Ground
+from model.space.plane import Plane
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -125,7 +125,7 @@ def test_degrees_that_do_not_say_so_get_a_notice():
     graph = nx.Graph([("a", "b", {"length": 111})])
     graph.add_nodes_from([("a", {"x": 3, "y": 54}), ("b", {"x": 3, "y": 54.001})])
     with pytest.warns(UserWarning, match="call them lon and lat"):
-        Ground(read_graph(graph)).flat(np.zeros((1, 2)))
+        Plane(read_graph(graph)).flat(np.zeros((1, 2)))
 
 
 def test_arrows_are_one_way(read):

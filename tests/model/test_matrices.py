@@ -9,7 +9,7 @@ from model.errors import InputError
 from model.graph import Graph
 from model.io.graph_files import read_graph
 from model.io.matrices import read_moves
-from model.motion import as_matrix
+from model.motion.sparse import as_matrix
 
 GRAPH = read_graph(nx.path_graph("abc"))
 MATRIX = np.array([[0.25, 0.75, 0], [0, 0, 1], [0.5, 0, 0.5]])

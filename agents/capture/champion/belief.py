@@ -5,7 +5,7 @@ import numpy as np
 from model.arrays import Floats, Integers
 from model.capture.maze import WALL, Maze
 from model.capture.state import BLUE, RED
-from model.motion import CSR, csr_from_entries
+from model.motion.sparse import CSR, csr_from_entries
 
 
 def drift_to_border(maze: Maze, drift: float) -> CSR:

@@ -15,7 +15,7 @@ from agents.capture.team import Team
 from agents.capture.trackers import Tracker
 from model.capture.seat import Seat
 from model.capture.state import MOVER, POSITION, State
-from model.motion import CSR
+from model.motion.sparse import CSR
 
 
 class Champion(Team):

@@ -20,9 +20,9 @@ from agents.planning.point_based.pomdp import INNER, ON_ARRIVAL, ON_ENTRY, OUTER
 from model.arrays import Indices, Integers
 from model.compiled import kernel
 from model.compiled.records import Record
-from model.motion import CSR
+from model.motion.sparse import CSR
+from model.motion.transitions import rows_at
 from model.sensors import likelihood_at
-from model.transitions import rows_at
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,9 +13,10 @@ import numpy as np
 from model.arrays import Floats, Indices, Integers
 from model.compiled.records import Record
 from model.graph import Graph
-from model.motion import Motion, csr_from_entries
+from model.motion.chain import Chain
+from model.motion.sparse import csr_from_entries
+from model.motion.transitions import Transitions, new_transitions
 from model.sensors import Likelihoods
-from model.transitions import Transitions, new_transitions
 
 OUTER, INNER = 0, 1  # the targets, by their axes in an alpha vector
 ON_ENTRY, ON_ARRIVAL = 0, 1  # a meeting comes of the agent's move, or of a target's
@@ -61,5 +62,5 @@ def seen_target(motion: Transitions, first: Indices, start: Floats) -> Target:
 
 def absent_target(nodes: int) -> Target:
     """The outer target of a problem that has only one. Its single state lies on no node."""
-    still = new_transitions(Motion(Graph([0], []), "still", csr_from_entries(1, [0], [0], [1.0])))
+    still = new_transitions(Chain(Graph([0], []), "still", csr_from_entries(1, [0], [0], [1.0])))
     return seen_target(still, np.zeros(nodes + 1, np.uint32), np.ones(1))

@@ -18,9 +18,9 @@ from agents.planning.point_based.lookahead import (
 from agents.planning.point_based.pomdp import INNER, POMDP, Target
 from model.arrays import Floats, Indices, Integers, owners
 from model.compiled import kernel
+from model.motion.transitions import row_at
 from model.random import Stream, below, uniform
 from model.sensors import likelihood_at, sample_report
-from model.transitions import row_at
 
 
 @kernel

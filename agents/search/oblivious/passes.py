@@ -12,7 +12,7 @@ from agents.search.problem import NO_LOOK, Steps, Target
 from inference.forward import predict
 from model.arrays import Floats, Integers
 from model.compiled import kernel
-from model.motion import CSC
+from model.motion.sparse import CSC
 
 
 class Passes(NamedTuple):

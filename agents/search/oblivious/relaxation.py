@@ -18,7 +18,7 @@ from agents.search.oblivious.lanes import add_scaled, load, maximum, store, zero
 from agents.search.problem import Steps, Target, as_arrays, as_sparse, footprints
 from model.arrays import Flags, Floats, Indices, Integers, owners, select_rows
 from model.compiled import kernel
-from model.motion import CSC, CSR
+from model.motion.sparse import CSC, CSR
 
 LANES = lanes.count(np.float64)
 

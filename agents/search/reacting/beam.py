@@ -14,7 +14,7 @@ from agents.search.reacting.informed import informed_values, informed_work
 from agents.search.reactions import Reactions
 from model.arrays import Floats, Integers
 from model.compiled import kernel
-from model.motion import CSR
+from model.motion.sparse import CSR
 
 _CALLS = 150_000  # the work of the NumPy calls of a level
 _MOST_BELIEFS = 2**25  # numbers, for a level

@@ -7,7 +7,7 @@ from agents.search.problem import Problem, Steps
 from agents.search.reactions import Matrices, Reactions
 from model.arrays import Floats, Integers, select_rows
 from model.compiled import kernel
-from model.motion import CSR
+from model.motion.sparse import CSR
 
 _MOST_VALUES = 2**25
 

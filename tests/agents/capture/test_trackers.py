@@ -13,7 +13,7 @@ from model.capture.referee import Referee
 from model.capture.rules import step
 from model.capture.seat import Seat
 from model.capture.state import HEADING, HIDDEN, POSITION, READING, RED, STOP, WEST
-from model.motion import CSR, lazy_walk
+from model.motion.sparse import CSR, lazy_walk
 from tests.model.capture.games import games, roam
 
 

@@ -118,7 +118,7 @@ def test_beliefs_are_calibrated():
 def test_a_graph_too_large_to_keep_every_transition_gives_the_same_beliefs(monkeypatch):
     world = {"seed": 1, "prey": "flee"}
     expected = chase.play(8, **world)
-    monkeypatch.setattr("model.transitions.CACHE_ENTRIES", 500)
+    monkeypatch.setattr("model.motion.transitions.CACHE_ENTRIES", 500)
     assert chase.play(8, **world).identical(expected)
 
 

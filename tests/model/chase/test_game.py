@@ -9,7 +9,8 @@ from model.chase import game
 from model.chase.rules import Rules
 from model.compiled import kernel
 from model.io.graph_files import read_graph
-from model.motion import Motion, csr_from_entries
+from model.motion.chain import Chain
+from model.motion.sparse import csr_from_entries
 from model.random import new_stream
 from tests.agents.chase.oracles import cases
 
@@ -51,7 +52,7 @@ def test_the_animals_move_independently_as_their_matrices_say_and_reports_follow
 def test_a_nodes_first_state_follows_the_motions_shares():
     graph = read_graph(nx.path_graph(2))
     stays = csr_from_entries(4, range(4), range(4), np.ones(4))
-    motion = Motion(graph, "own", stays, np.array([0, 0, 0, 1]), np.array([0.3, 0, 0.7, 1]))
+    motion = Chain(graph, "own", stays, np.array([0, 0, 0, 1]), np.array([0.3, 0, 0.7, 1]))
     arena, truth, counts = game.new_arena(graph, Rules(prey=motion)), game.new_truth(), np.zeros(4)
     for number in range(2000):
         game.deal(arena, truth, new_stream(0), number)

@@ -11,9 +11,9 @@ from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 from model.io.gpx import Track
 from model.io.times import Clock, in_zone, seconds_between, show_time
-from model.roads.distances import within
-from model.roads.ground import Ground
-from model.roads.ragged import members
+from model.space.distances import within
+from model.space.plane import Plane
+from model.space.ragged import members
 
 MAX_SAMPLES = 5_000_000
 
@@ -33,16 +33,16 @@ class Sweep(NamedTuple):
     xy: Floats  # (points, 2) the track in the map's own coordinates, with a row of NaN at each break
 
 
-def sweep(track: Track, ground: Ground, reach: float, dwell: float, clock: Clock | None, steps: int) -> Sweep:
+def sweep(track: Track, plane: Plane, reach: float, dwell: float, clock: Clock | None, steps: int) -> Sweep:
     """A look lasts `dwell` rounds at most. A track without times is all in the last of the `steps`."""
-    xy, _, off_map = ground.locate(track.lon_lat, lon_lat=True)
-    usable = ground.nearest(ground.flat(xy))[0] <= ground.margin
+    xy, _, off_map = plane.locate(track.lon_lat, lon_lat=True)
+    usable = plane.nearest(plane.flat(xy))[0] <= plane.margin
     if not usable.any():
         raise InputError(f"{track.source}, point 1: {next(off_map)[1]}")
-    points, step = _samples(track, ground.flat(xy), usable, _spacing(ground), clock, steps)
-    graph, size = ground.graph, len(ground.graph)
-    distance, nearest = ground.nearest(points)
-    on_road = distance <= _GPS_ERROR + ground.longest_road / 2
+    points, step = _samples(track, plane.flat(xy), usable, _spacing(plane), clock, steps)
+    graph, size = plane.graph, len(plane.graph)
+    distance, nearest = plane.nearest(points)
+    on_road = distance <= _GPS_ERROR + plane.longest_road / 2
     looks = [step[on_road] * size + nearest[on_road]]
     if graph.roads.length is None:  # the range counts edges
         passed_step, passed = np.divmod(np.unique(looks[0]), size)
@@ -50,9 +50,9 @@ def sweep(track: Track, ground: Ground, reach: float, dwell: float, clock: Clock
         looks.append(np.repeat(passed_step, np.diff(start)) * size + node)
     elif reach:
         each, first = np.unique(step, return_index=True)
-        stride = max(1, int(reach / 8 / _spacing(ground)))
+        stride = max(1, int(reach / 8 / _spacing(plane)))
         for when, way in zip(each, np.split(points, first[1:]), strict=True):
-            looks.append(when * size + ground.around(np.concatenate([way[::stride], way[-1:]]), reach))
+            looks.append(when * size + plane.around(np.concatenate([way[::stride], way[-1:]]), reach))
     step, node = np.divmod(np.unique(np.concatenate(looks)), size)
     order = np.lexsort((step, node))
     run = np.cumsum(np.diff((node * (steps + 1) + step)[order], prepend=-2) != 1)
@@ -64,8 +64,8 @@ def sweep(track: Track, ground: Ground, reach: float, dwell: float, clock: Clock
     return Sweep(step, node, share, line)
 
 
-def _spacing(ground: Ground) -> float:
-    return max(1.0, ground.longest_road / 20)
+def _spacing(plane: Plane) -> float:
+    return max(1.0, plane.longest_road / 20)
 
 
 def _samples(

@@ -8,7 +8,7 @@ import numpy as np
 from model.errors import InputError
 from model.graph import Graph
 from model.nodes import NodeFinder
-from model.roads.ground import Ground
+from model.space.plane import Plane
 
 _NUMBER = r"\s*([+-]?(?:\d+\.?\d*|\.\d+))\s*"
 
@@ -25,9 +25,9 @@ def locate(graph: Graph, finder: NodeFinder, place: Any, role: str) -> int:
     if (pair := as_coordinates(place, finder)) is None:
         return finder.require(place, f"{role} node")
     try:
-        ground = Ground(graph)
-        lat_lon = ground.on_earth and (ground.coordinates.degrees or bool(np.abs(pair).max() <= 180))
-        _, node, problems = ground.locate(np.array([pair[::-1] if lat_lon else pair]), lat_lon)
+        plane = Plane(graph)
+        lat_lon = plane.on_earth and (plane.coordinates.degrees or bool(np.abs(pair).max() <= 180))
+        _, node, problems = plane.locate(np.array([pair[::-1] if lat_lon else pair]), lat_lon)
     except InputError as error:
         raise InputError(f"{role} {place} is not a node, and {error}") from None
     for _, problem in problems:

@@ -12,7 +12,7 @@ from model.arrays import Floats, Integers
 from model.graph import Coordinates, Geometry, Graph
 from model.io.times import NO_DATE, Clock, as_zone, show_time
 from model.readings import radii
-from model.roads.ragged import starts
+from model.space.ragged import starts
 
 if TYPE_CHECKING:
     import xarray as xr

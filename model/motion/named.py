@@ -12,9 +12,10 @@ import numpy as np
 from model.arrays import Floats, owners
 from model.errors import InputError, check_count, check_probability
 from model.graph import Graph
-from model.motion import CSC, CSR, Motion, csr_from_entries, lazy_walk
+from model.motion.chain import Chain
+from model.motion.sparse import CSC, CSR, csr_from_entries, lazy_walk
+from model.motion.transitions import AWAY, TOWARD, Steered
 from model.nodes import NodeFinder
-from model.transitions import AWAY, TOWARD, Steered
 from model.vectors import source_name
 
 if TYPE_CHECKING:
@@ -23,17 +24,17 @@ if TYPE_CHECKING:
 DISTRACTION = 0.4
 
 
-def walk(graph: Graph, name: str, *, stay: float | None = None) -> Motion:
+def walk(graph: Graph, name: str, *, stay: float | None = None) -> Chain:
     """To its own node or a neighbour, all equally likely; or it stays with the chance `stay`."""
-    return Motion(graph, name, lazy_walk(graph, stay))
+    return Chain(graph, name, lazy_walk(graph, stay))
 
 
-def still(graph: Graph, name: str) -> Motion:
+def still(graph: Graph, name: str) -> Chain:
     nodes = np.arange(len(graph))
-    return Motion(graph, name, csr_from_entries(len(graph), nodes, nodes, np.ones(len(graph))))
+    return Chain(graph, name, csr_from_entries(len(graph), nodes, nodes, np.ones(len(graph))))
 
 
-def pursue(graph: Graph, name: str, *, distraction: float = DISTRACTION, stay: float = 0.0) -> Motion:
+def pursue(graph: Graph, name: str, *, distraction: float = DISTRACTION, stay: float = 0.0) -> Chain:
     """Unless it rests, to the neighbour nearest the agent or, when distracted, to any neighbour."""
     start, destination, _ = lazy_walk(graph, stay)
     source = owners(start)
@@ -43,13 +44,13 @@ def pursue(graph: Graph, name: str, *, distraction: float = DISTRACTION, stay: f
     return Steered(graph, name, CSR(start, destination, wander), (1 - stay) * (1 - distraction), TOWARD)
 
 
-def flee(graph: Graph, name: str, *, distraction: float = DISTRACTION) -> Motion:
+def flee(graph: Graph, name: str, *, distraction: float = DISTRACTION) -> Chain:
     """To the farthest from the agent of its node and the neighbours or, when distracted, as `walk`."""
     start, destination, probability = lazy_walk(graph)
     return Steered(graph, name, CSR(start, destination, distraction * probability), 1 - distraction, AWAY)
 
 
-MOTIONS: dict[str, Callable[..., Motion]] = {"walk": walk, "still": still, "pursue": pursue, "flee": flee}
+MOTIONS: dict[str, Callable[..., Chain]] = {"walk": walk, "still": still, "pursue": pursue, "flee": flee}
 
 
 def as_motion(
@@ -58,7 +59,7 @@ def as_motion(
     *,
     distraction: float = DISTRACTION,
     nodes: Sequence[Hashable] | None = None,
-) -> Motion:
+) -> Chain:
     """Check and convert anything that `transition=` takes. Do it once for a matrix that is used often.
 
     distraction: that of `pursue`, unless its own option says otherwise.
@@ -68,7 +69,7 @@ def as_motion(
 
     graph = graph if isinstance(graph, Graph) else read_graph(graph)
     check_count("the number of nodes", len(graph))
-    if isinstance(transition, Motion):
+    if isinstance(transition, Chain):
         if transition.graph.labels != graph.labels:
             raise InputError("this motion was made for a graph with other nodes")
         return transition
@@ -79,7 +80,7 @@ def as_motion(
     states = _States(graph, nodes)
     if callable(transition):
         return _Function(states, transition)
-    return Motion(graph, source_name(transition), states.read(transition), states.node)
+    return Chain(graph, source_name(transition), states.read(transition), states.node)
 
 
 class Named(NamedTuple):
@@ -117,10 +118,10 @@ def parse_motion(transition: Any) -> Named | None:
     return Named(name, options)
 
 
-class WithVisits(Motion):
+class WithVisits(Chain):
     """A motion whose state s becomes 2s until the target has been on one of `nodes`, and then 2s + 1."""
 
-    def __init__(self, motion: Motion, nodes: Sequence[int]) -> None:
+    def __init__(self, motion: Chain, nodes: Sequence[int]) -> None:
         super().__init__(motion.graph, motion.name, motion.moves, np.repeat(motion.node, 2))
         self.reacts, self.varies, self.substeps = motion.reacts, motion.varies, motion.substeps
         self._motion, self._visits = motion, np.isin(motion.node, nodes)
@@ -165,7 +166,7 @@ class _States:
         )
 
 
-class _Function(Motion):
+class _Function(Chain):
     """A user's function of the agent's node, or of the round and that node, that returns a matrix."""
 
     reacts = True
@@ -173,7 +174,7 @@ class _Function(Motion):
     def __init__(self, states: _States, function: Callable[..., Any]) -> None:
         super().__init__(states.graph, source_name(function), still(states.graph, "").moves, states.node)
         self._states, self._function = states, function
-        self._checked: dict[Hashable, Motion] = {}  # small matrices, by their contents
+        self._checked: dict[Hashable, Chain] = {}  # small matrices, by their contents
         self.varies = _takes_round(function)
 
     def rows(self, agent: int = -1, round: int = 0) -> CSR:
@@ -182,7 +183,7 @@ class _Function(Motion):
     def columns(self, agent: int = -1, round: int = 0) -> CSC:
         return self._motion(agent, round).columns(agent, round) if self.varies else super().columns(agent)
 
-    def _motion(self, agent: int, round: int) -> Motion:
+    def _motion(self, agent: int, round: int) -> Chain:
         label = None if agent < 0 else self.graph.labels[agent]
         if agent < 0 and not self.varies:
             raise InputError(
@@ -190,7 +191,7 @@ class _Function(Motion):
             )
         matrix = self._function(round, label) if self.varies else self._function(label)
         try:
-            if not isinstance(matrix, Motion | str):
+            if not isinstance(matrix, Chain | str):
                 return self._with_matrix(matrix)
             if not np.array_equal((motion := as_motion(self.graph, matrix)).node, self.node):
                 raise InputError("its hidden states are not the function's; give those to as_motion as nodes")
@@ -200,13 +201,13 @@ class _Function(Motion):
             move = f"into round {round}" if into else f"with the agent on node {label}"
             raise InputError(f"the move {move}: {error}") from None
 
-    def _with_matrix(self, matrix: Any) -> Motion:
+    def _with_matrix(self, matrix: Any) -> Chain:
         """A function often repeats itself, and checking a small matrix costs more than using it."""
         key = None
         if self.states <= 100 and (isinstance(matrix, np.ndarray) or hasattr(matrix, "toarray")):
             numbers = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
             key = (numbers.shape, numbers.tobytes()) if numbers.dtype == float else None
-        motion = self._checked.get(key) or Motion(self.graph, self.name, self._states.read(matrix), self.node)
+        motion = self._checked.get(key) or Chain(self.graph, self.name, self._states.read(matrix), self.node)
         if key is not None and len(self._checked) < 256:
             self._checked[key] = motion
         return motion

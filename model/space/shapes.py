@@ -4,7 +4,7 @@ import numpy as np
 
 from model.arrays import Floats, Integers
 from model.graph import Geometry, Graph
-from model.roads.ragged import members, starts
+from model.space.ragged import members, starts
 
 
 def road_lines(graph: Graph) -> Geometry:

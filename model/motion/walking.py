@@ -16,8 +16,8 @@ from scipy import sparse
 from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.graph import Graph
-from model.roads.cutting import Cells, finest_useful_cell, total_length
-from model.roads.ragged import members, starts
+from model.space.cutting import Cells, finest_useful_cell, total_length
+from model.space.ragged import members, starts
 
 MAX_CELLS = 1_500_000
 MAX_SUBSTEPS = 100_000

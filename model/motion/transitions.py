@@ -13,7 +13,8 @@ from model.compiled import kernel
 from model.compiled.records import Record
 from model.errors import InputError
 from model.graph import Adjacency, Graph, breadth_first
-from model.motion import CACHE_ENTRIES, CSC, CSR, Motion, by_columns, csr_from_entries, ellpack
+from model.motion.chain import Chain
+from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns, csr_from_entries, ellpack
 
 MAX_TABLE_ENTRIES = 2**26  # nodes × moves, for a reacting motion that only Python can compute: 1 GiB
 
@@ -46,7 +47,7 @@ class Transitions(Record):
         return self.start, self.destination, *chances
 
 
-class Steered(Motion):
+class Steered(Chain):
     """With the chance `pull`, a step as far TOWARD or AWAY from the agent as can be, uniformly among ties.
 
     `wander` holds the rest of each row. Only a target that steers away counts staying as a step.
@@ -81,7 +82,7 @@ def _numbered_columns(moves: CSR) -> Any:
     return by_columns(moves._replace(probability=numbers))
 
 
-def new_transitions(motion: Motion) -> Transitions:
+def new_transitions(motion: Chain) -> Transitions:
     """Kernels write into the result, so each thread needs its own."""
     if motion.substeps > 1:
         raise InputError(f"the motion {motion.name} takes several steps a round; expected one")
@@ -111,7 +112,7 @@ def _column_layout(moves: CSR) -> tuple[Indices, Indices, int, Indices]:
     return start, padded, width, column_entry
 
 
-def _tabulate(motion: Motion) -> tuple[CSR, Floats]:
+def _tabulate(motion: Chain) -> tuple[CSR, Floats]:
     """Every move that the motion ever makes, and the (agent, entry) table of their probabilities."""
     nodes, matrices = len(motion.graph), []
     pattern = np.empty(0, np.int64)

@@ -12,14 +12,14 @@ import numpy as np
 from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.graph import Graph
-from model.roads.shapes import Ruler, road_lines
+from model.space.shapes import Ruler, road_lines
 
 NO_COORDINATES = "the map has no coordinates; give its nodes x,y or lon,lat, in the graph or in `nodes_file=`"
 
 _OFF_ROAD = 250.0  # metres from the nearest node, past which a place is more likely a slip than a place
 
 
-class Ground:
+class Plane:
     """Converts between a map's own coordinates, longitude and latitude, and a plane that is true to scale."""
 
     def __init__(self, graph: Graph) -> None:

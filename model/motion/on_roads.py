@@ -9,13 +9,14 @@ from scipy import sparse
 
 from model.errors import InputError
 from model.graph import Graph
-from model.motion import CSC, CSR, Motion
-from model.motions import Named
-from model.roads.cutting import CutMap, cut_roads, finest_useful_cell
-from model.roads.walking import HeadingWalk, Pace, heading_walk, substeps
+from model.motion.chain import Chain
+from model.motion.named import Named
+from model.motion.sparse import CSC, CSR
+from model.motion.walking import HeadingWalk, Pace, heading_walk, substeps
+from model.space.cutting import CutMap, cut_roads, finest_useful_cell
 
 
-class RoadMotion(Motion):
+class RoadChain(Chain):
     """A motion whose `graph` is a map with its roads cut."""
 
     def __init__(self, cut: CutMap, name: str, walk: HeadingWalk, substeps: int) -> None:
@@ -38,14 +39,14 @@ def road_motion(
     speed: float | None,
     turn_time: float,
     round_length: float | None,
-) -> RoadMotion:
+) -> RoadChain:
     """`speed` is in km/h, and the times are in seconds."""
     name, options = named
     if name == "still":
         cut = cut_roads(graph, finest_useful_cell(graph))
         size = len(cut.graph)
         stays = HeadingWalk(sparse.eye_array(size, format="csr"), np.arange(size), np.ones(size))
-        return RoadMotion(cut, str(named), stays, 1)
+        return RoadChain(cut, str(named), stays, 1)
     if name != "walk":
         raise InputError(
             f"{name} takes one edge a round, but this map has lengths; add `ignore_lengths=True`"
@@ -62,7 +63,7 @@ def road_motion(
     pace = Pace(speed / 3.6, turn_time, options.get("stay", 0.0), round_length)
     count = substeps(graph, pace)
     cut = cut_roads(graph, pace.speed * round_length / count)
-    return RoadMotion(cut, str(named), heading_walk(cut.cells, pace, round_length / count), count)
+    return RoadChain(cut, str(named), heading_walk(cut.cells, pace, round_length / count), count)
 
 
 def _arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

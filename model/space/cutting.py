@@ -13,8 +13,8 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 from model.arrays import Flags, Floats, Integers
 from model.graph import Graph
-from model.roads.ragged import members, starts
-from model.roads.shapes import Ruler, road_lines
+from model.space.ragged import members, starts
+from model.space.shapes import Ruler, road_lines
 
 _SHORTEST = 0.01  # metres: even a road of length 0 takes a moment to cross
 _SLIVER = 1e-6  # of a cell: a boundary this near a vertex is on it

@@ -1,0 +1,1 @@
+"""How a target moves: the named motions, users' own, and the Markov chains that they make on a space."""
