@@ -67,7 +67,7 @@ def _covered(log: Log, surveys: Surveys, sensor: Detector) -> tuple[Integers, In
     groups = [np.flatnonzero(~by_air & (reach == each)) for each in np.unique(reach[~by_air])]
     covers = [within(graph, surveys.node[group], reach[group[0]]) for group in groups]
     sizes, nodes = [np.diff(start) for start, _ in covers], [node for _, node in covers]
-    if by_air.any() and (ground := log.ground):
+    if by_air.any() and (ground := log.plane):
         covered = 0
         groups.append(np.flatnonzero(by_air))
         for survey, point in zip(groups[-1], ground.flat(surveys.xy[by_air]), strict=True):

@@ -89,7 +89,7 @@ class Nodes:
 
         picture = MapPicture(stored_map(stored), stored["metres"].values if "metres" in stored else None)
         ends = picture.graph.roads.ends
-        return Board(list(map(str, self.labels)), picture.ground.nodes, ends, [], {}, picture)
+        return Board(list(map(str, self.labels)), picture.plane.nodes, ends, [], {}, picture)
 
     def laid_out(self, edges: NDArray[Any], lengths: Floats | None = None) -> Board:
         pairs = self.find(edges)

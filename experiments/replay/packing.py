@@ -54,7 +54,7 @@ def _board(board: Board) -> dict[str, Any]:
     }
     packed |= {"labels_fit": board.labels_fit, "bounds": board.bounds(), "spacing": board.spacing()}
     if board.map:
-        packed["map"] = {"in_metres": board.map.ground.in_metres, "lines": board.map.lines}
+        packed["map"] = {"in_metres": board.map.plane.in_metres, "lines": board.map.lines}
     if board.roads:
         from experiments.report.map_picture import belief_colours
 

@@ -67,7 +67,7 @@ def _ways(plan: xr.Dataset, nodes: Nodes, board: Board) -> list[tuple[Floats, In
 
         lines = route_lines(plan, board.map.graph)
         return [
-            (board.map.ground.flat(line.points), np.ceil(line.moment - 1e-9).astype(int)) for line in lines
+            (board.map.plane.flat(line.points), np.ceil(line.moment - 1e-9).astype(int)) for line in lines
         ]
     own = plan["way_searcher"].values == plan["searcher"].values[:, None]
     return [

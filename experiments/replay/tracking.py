@@ -56,11 +56,11 @@ def beliefs_scene(beliefs: xr.Dataset) -> Scene:
         events.append(Event(_CAUGHT, int(rounds[-1]), f"the {heat.name} is on {board.labels[node]}", node))
     marks, trails = _survey_marks(beliefs, nodes, board, frames) if len(frames) else [], []
     if board.map and "start_xy" in beliefs:
-        offset = board.map.ground.flat(beliefs["start_xy"].values[None]) - board.points[0]
+        offset = board.map.plane.flat(beliefs["start_xy"].values[None]) - board.points[0]
         marks.append(Marks.on_nodes(_START, [0], 0, len(rounds), offset=offset))
     if board.map and "walked_xy" in beliefs:
         way = beliefs["walked_xy"].values
-        way = np.where(np.isnan(way), np.nan, board.map.ground.flat(np.nan_to_num(way)))
+        way = np.where(np.isnan(way), np.nan, board.map.plane.flat(np.nan_to_num(way)))
         trails.append(Trail(_WALKED, way, np.zeros(len(way), int)))
     return Scene(
         board,
@@ -102,7 +102,7 @@ def _survey_marks(beliefs: xr.Dataset, nodes: Nodes, board: Board, frames: Integ
         * (radius == 0)
         * (beliefs.sizes["node"] * len(places) < _MOST_COVERED)
     )
-    offset = board.map.ground.flat(beliefs["survey_xy"].values) - board.points[places] if board.map else 0
+    offset = board.map.plane.flat(beliefs["survey_xy"].values) - board.points[places] if board.map else 0
     covered = surveys.in_range(beliefs, nodes, places, along)
     return [
         *surveys.range_marks(covered, frames, frames + 1, small=board.roads is not None),

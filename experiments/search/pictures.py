@@ -30,7 +30,7 @@ def draw_plan(plan: xr.Dataset) -> Figure:
     width, height = picture.inches(6.5)
     figure = new_figure(max(width, 4) + 5.4, max(height, 3.6) + 0.9)
     on_map, over_time = figure.subplots(1, 2, width_ratios=[max(width, 4), 3.6])
-    picture.draw_roads(on_map, scale_bar=picture.ground.in_metres)
+    picture.draw_roads(on_map, scale_bar=picture.plane.in_metres)
     picture.draw_belief(on_map, plan.belief.values[-1])
     _draw_routes(figure, on_map, picture, plan)
     if len(graph) <= _LABELLED:
@@ -59,7 +59,7 @@ def _draw_routes(figure: Figure, axes: Axes, picture: MapPicture, plan: xr.Datas
             "scalex": False,
             "scaley": False,
         }
-        points = picture.ground.flat(line.points)
+        points = picture.plane.flat(line.points)
         axes.plot(*points.T, linewidth=2.2, path_effects=_halo(3.8), zorder=3, **look)
         axes.plot(*points[0], "o", markersize=8, markerfacecolor="white", markeredgewidth=2, zorder=4, **look)
         axes.plot(*points[-1], "s", markersize=7, markeredgecolor="white", zorder=4, **look)
@@ -75,7 +75,7 @@ def _draw_labels(axes: Axes, picture: MapPicture) -> None:
         "zorder": 5,
     }
     for label, point in zip(
-        picture.graph.labels, picture.ground.flat(picture.ground.coordinates.xy), strict=True
+        picture.graph.labels, picture.plane.flat(picture.plane.coordinates.xy), strict=True
     ):
         axes.annotate(str(label), point, (0, -8), path_effects=_halo(2), **look)
 

@@ -20,7 +20,7 @@ def draw_belief_map(beliefs: xr.Dataset) -> Figure:
     beliefs = beliefs.isel(round=-1) if "round" in beliefs.dims else beliefs
     picture = MapPicture(stored_map(beliefs), beliefs.metres.values if "metres" in beliefs else None)
     marks = [beliefs[name].values.reshape(-1, 2) for name in ("start_xy", "survey_xy") if name in beliefs]
-    picture.frame_belief(beliefs.belief.values, picture.ground.flat(np.concatenate(marks)))
+    picture.frame_belief(beliefs.belief.values, picture.plane.flat(np.concatenate(marks)))
     width, height = picture.inches()
     figure = new_figure(max(width + 1.3, 6), height + 0.9)
     figure.get_layout_engine().set(h_pad=0.1, w_pad=0.1)  # type: ignore[union-attr, call-arg]
@@ -39,7 +39,7 @@ def draw_belief_map(beliefs: xr.Dataset) -> Figure:
 
 def mark_evidence(axes: Axes, picture: MapPicture, beliefs: xr.Dataset) -> None:
     """The start, the tracks, the observer and the surveys, up to the one round that `beliefs` holds."""
-    ground, halo = picture.ground, [withStroke(linewidth=2.5, foreground="white")]
+    ground, halo = picture.plane, [withStroke(linewidth=2.5, foreground="white")]
 
     def mark(points: np.ndarray, style: str, label: str, colour: str, size: float) -> None:
         look = {"markersize": size, "markeredgewidth": 1.5, "path_effects": halo, "zorder": 4}

@@ -50,7 +50,7 @@ def test_one_command_gives_the_same_belief_in_every_form(pursuit):
 def test_the_picture_is_true_to_scale_and_shades_by_the_metre():
     model = Model(EXAMPLES / "town.graphml", transition="still")
     picture = MapPicture(model.graph, model.metres)
-    drawn = np.hypot(*np.diff(picture.ground.nodes[model.graph.roads.ends], axis=1)[:, 0].T)
+    drawn = np.hypot(*np.diff(picture.plane.nodes[model.graph.roads.ends], axis=1)[:, 0].T)
     assert np.median(drawn / model.graph.roads.length) == pytest.approx(1, abs=1e-3)
     assert_allclose(picture.density(model.prior()), 1 / 19.964, rtol=1e-4)
     assert picture.scale_bar() == (500, "500 m")
