@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel
@@ -15,6 +15,7 @@ from model.errors import InputError
 
 if TYPE_CHECKING:
     import networkx
+    import shapely
 
 UNREACHABLE = 2**30
 
@@ -48,6 +49,7 @@ class Roads(NamedTuple):
     length: Floats | None  # (roads,) metres
     one_way: Flags  # (roads,) whether it leads only from its first end to its second
     geometry: Geometry | None  # a road's points may run from either end
+    name: NDArray[np.object_] | None  # (roads,) the street's name, or ""
 
 
 class Coordinates(NamedTuple):
@@ -73,17 +75,25 @@ class Graph:
         length: ArrayLike | None = None,
         one_way: ArrayLike = False,
         geometry: Geometry | None = None,
+        name: ArrayLike | None = None,
         coordinates: Coordinates | None = None,
+        water: shapely.Geometry | None = None,
     ) -> None:
-        """`edges` holds a pair of positions for each road. The keywords are as in `Roads`."""
+        """`edges` holds a pair of positions for each road; `length` to `name` are as in `Roads`.
+
+        `water` is a collection, in the units of `coordinates`: polygons of lakes and of wide rivers, and the
+        centre lines of rivers and canals.
+        """
         self.labels = tuple(labels)
         self.coordinates = coordinates
+        self.water = water
         ends = np.asarray(edges, np.int64).reshape(-1, 2)
         self.roads = Roads(
             ends=ends,
             length=None if length is None else np.asarray(length, np.float64),
             one_way=np.full(len(ends), one_way, np.bool_),
             geometry=geometry,
+            name=None if name is None else np.asarray(name, object),
         )
         size = len(self.labels)
         near, far = ends.T

@@ -81,7 +81,9 @@ def _adjusted(graph: Graph, ignore_lengths: bool, one_way: str | None, nodes_fil
         length=None if drop_lengths else roads.length,
         one_way=False if drop_directions else roads.one_way,
         geometry=roads.geometry,
+        name=roads.name,
         coordinates=coordinates,
+        water=graph.water,
     )
 
 

@@ -31,7 +31,7 @@ def read(tmp_path):
 
 
 def roads(graph):
-    ends, length, one_way, _ = graph.roads
+    ends, length, one_way, *_ = graph.roads
     lengths = [None] * len(ends) if length is None else length.round(1).tolist()
     return [
         (f"{graph.labels[a]}{'>' if arrow else '-'}{graph.labels[b]}", metres)
@@ -49,7 +49,7 @@ def streets():
         graph.add_edge(*(1, 2)[::way], length=71.5 + way / 1000, oneway=False, name="High Street")
         graph.add_edge(*(1, 2)[::way], length=114.0, oneway=False, geometry=shapely.LineString(BEND[::way]))
         graph.add_edge(2, 2, length=40.0, oneway=False)
-    graph.add_edge(3, 1, length=111.0, oneway=True)
+    graph.add_edge(3, 1, length=111.0, oneway=True, name=["Queen's Walk", "Mill Lane"])
     return graph
 
 
@@ -65,8 +65,8 @@ def town(request, tmp_path):
 
 
 def test_a_street_map_keeps_each_road_once(town):
-    with pytest.warns(UserWarning, match="column name is ignored"):
-        graph = read_graph(town, one_way="follow")
+    graph = read_graph(town, one_way="follow")
+    assert graph.roads.name.tolist() == ["High Street", "", "Mill Lane / Queen's Walk", ""]
     assert roads(graph) == [("1-2", 71.5), ("1-2", 114), ("3>1", 111), ("2-2", 40)]
     assert graph.roads.geometry.start.tolist() == [0, 0, 3, 3, 3]
     assert list(map(tuple, graph.roads.geometry.points)) == BEND

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -38,12 +40,14 @@ def build_graph(
     if unpaired.any() and one_way != "ignore":
         _require_choice(listing, kept[unpaired], one_way, measured=metres is not None)
     shapes = _take(listing, columns, "geometry", "wkt") if coordinates else None
+    names = _take(listing, columns, "name") if metres is not None else None
     graph = Graph(
         listing.labels,
         ends[kept],
         length=None if metres is None else metres[kept],
         one_way=unpaired & (one_way == "follow"),
         geometry=_geometry(listing, shapes, kept, coordinates.xy) if coordinates and shapes else None,
+        name=None if names is None else np.array(list(map(street_name, names)), object)[kept],
         coordinates=coordinates,
     )
     _name_dropped(listing, columns, may_be_lengths=metres is None and not ignore_lengths)
@@ -51,6 +55,16 @@ def build_graph(
     if metres is None and loops.size:
         _notice(listing, f"edges from a node to itself are ignored (node {listing.labels[loops[0]]})")
     return graph
+
+
+def street_name(cell: Any) -> str:
+    """OSMnx gives a list where it has merged streets, and saves that list as its Python text."""
+    if isinstance(cell, str) and cell.startswith(("['", '["')):
+        with suppress(ValueError, SyntaxError):
+            cell = ast.literal_eval(cell)
+    if isinstance(cell, list):
+        return " / ".join(sorted(map(str, cell)))
+    return "" if is_blank(cell) else str(cell).strip()
 
 
 def _notice(listing: Listing, message: str) -> None:
