@@ -12,8 +12,10 @@ import shlex
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from types import NoneType
+from typing import Annotated, Any, TypeVar, get_args
 
 import typer
 from typer import Option
@@ -21,6 +23,8 @@ from typer import Option
 from experiments.report.protection import OUTPUTS, writes_files
 from experiments.runner.watchdog import PATIENCE
 from model.errors import InputError
+from model.options import Option as Declared
+from model.options import declared
 
 Number = TypeVar("Number")
 Command = Callable[..., None]
@@ -85,21 +89,62 @@ def new_app(description: str) -> typer.Typer:
     )
 
 
-def taking(*groups: Command) -> Callable[[Command], Command]:
-    """Give a command the options of these groups, which reach it in its `**options`."""
+def taking(*groups: Any) -> Callable[[Command], Command]:
+    """Give a command the options of these groups, which reach it in its `**options`.
+
+    A group is declared as `model.options` says, and then only the options that were typed arrive. Or it is a
+    function whose parameters are typer's options. The command's own parameters win over a group's.
+    """
+    options = declared(*(group for group in groups if isinstance(group, type)))
+    functions = [group for group in groups if not isinstance(group, type)]
 
     def extend(command: Command) -> Command:
         parameters = {
             parameter.name: parameter.replace(kind=parameter.KEYWORD_ONLY)
-            for function in (command, *groups)
+            for function in (command, *functions)
             for parameter in inspect.signature(function).parameters.values()
             if parameter.kind != parameter.VAR_KEYWORD
         }
-        command.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
-        command.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
-        return command
+        added = {
+            name: option
+            for name, option in options.items()
+            if name not in parameters and not option.python_only
+        }
+
+        @wraps(command)
+        def run(**values: Any) -> None:
+            for name, option in added.items():
+                value = values.pop(name)
+                if value is not None and value != []:
+                    values[name] = option.gather(value) if option.gather else value
+            command(**values)
+
+        parameters |= {name: _as_parameter(name, option) for name, option in added.items()}
+        run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+        run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+        return run
 
     return extend
+
+
+def _as_parameter(name: str, option: Declared) -> inspect.Parameter:
+    """A declared keyword as typer takes it."""
+    kinds = [kind for kind in get_args(option.type) or [option.type] if kind is not NoneType]
+    kind: Any = kinds[0] if kinds in ([int], [float], [bool]) else str
+    settings: dict[str, Any] = {"help": option.help, "show_default": option.shown_default or False}
+    if option.parse:
+        kind = str
+        settings["parser"] = partial(_parse, option.parse)
+    flag = Option("--" + name.replace("_", "-"), metavar=option.metavar, **settings)
+    annotation = Annotated[(list[kind] if option.gather else kind) | None, flag]  # type: ignore[valid-type]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _parse(parse: Callable[[str], Any], text: str) -> Any:
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 def run_app(app: typer.Typer) -> None:
