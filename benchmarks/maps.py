@@ -104,7 +104,7 @@ def districts(town: Path) -> None:
     starts = np.random.default_rng(0).choice(len(graph), 10, replace=False)
     usual = np.array([by_district(graph, start, 60) for start in starts])
     changes = {
-        "a vertex every 23 m": (cut_roads(graph, 23).graph, 60),
+        "a vertex every 23 m": (cut_roads(graph, 23)[0], 60),
         "30 s": (graph, 30),
         "20 s": (graph, 20),
     }

@@ -23,7 +23,7 @@ from model.formats import FORMAT_VERSION
 from model.motion.named import WithVisits
 from model.nodes import node_coordinate
 from model.random import new_stream
-from model.space.stored import clock_attributes, evidence_variables, map_variables, round_times
+from model.space.stored import clock_attributes, evidence_variables, round_times
 
 
 def track(
@@ -81,7 +81,7 @@ def track(
         "survey": ("report", labels[read.surveys.node]),
         "found": ("report", np.array(model.sensor.reports)[read.surveys.report]),
         "edges": (("edge", "end"), labels[model.graph.edges]),
-        **map_variables(model.graph, model.metres),
+        **model.space.variables(),
         **evidence_variables(model, read),
     }
     if read.clock is not None:

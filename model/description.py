@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from numbers import Real
 from os import PathLike
-from typing import Any, TypeAlias, TypedDict, Unpack, cast
+from typing import Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
@@ -22,10 +22,9 @@ from model.io.timeline import Timing
 from model.io.times import Duration, Time, as_seconds, as_zone
 from model.motion.chain import Chain
 from model.motion.named import DISTRACTION, as_motion, parse_motion
-from model.nodes import NodeFinder
 from model.sensors import Detector, as_sensor
-from model.space.distances import nearest_of_first
-from model.space.places import as_coordinates, locate
+from model.space.cells import Space
+from model.space.places import as_coordinates
 from model.vectors import as_belief, as_node_probabilities, source_name
 
 TARGETS = {"prey": "walk", "predator": "pursue"}
@@ -93,9 +92,9 @@ class Model:
         self.map = read_graph(graph, **reading)
         if options.get("transition") is None and self.map.roads.length is None:
             self.map.require_connected(str(graph) if isinstance(graph, str | PathLike) else "the graph")
-        self.motion = self._motion(TARGETS[target], distraction)
-        self.graph = self.map if self.motion.metres is None else self.motion.graph
-        self.finder = NodeFinder(self.graph)
+        self.space, self.motion = self._motion(TARGETS[target], distraction)
+        self.graph = self.space.graph
+        self.finder = self.space.finder
         misses = options.get("false_negative", 0.0)
         self.sensor = as_sensor(
             self.graph,
@@ -136,17 +135,13 @@ class Model:
     @cached_property
     def metres(self) -> Floats | None:
         """How much road each node stands for, if the map has lengths."""
-        ends, length = self.graph.roads.ends, self.graph.roads.length
-        if length is None or self.graph is not self.map:
-            return self.motion.metres
-        return np.asarray(np.bincount(ends.ravel(), length.repeat(2) / 2, len(self.graph)), float)
+        return self.space.metres
 
     def prior(self, agent: int = -1) -> Floats:
         """The belief over hidden states before any evidence, with the observer on this position, if any."""
         belief = self.start
         if belief is None:  # on cut roads, every metre is as likely
-            weights = np.ones(len(self.graph)) if self.motion.metres is None else self.motion.metres
-            weights = weights * (np.arange(len(self.graph)) != agent)
+            weights = self.space.weights * (np.arange(len(self.graph)) != agent)
             belief = weights / (weights.sum() or 1)
         return self.motion.on_states(belief)
 
@@ -183,7 +178,7 @@ class Model:
 
     def locate(self, place: Any, role: str) -> int:
         """The position of a node, or of the node nearest "lat,lon" (on a map that has none, "x,y")."""
-        return locate(self.graph, self.finder, place, role)
+        return self.space.locate(place, role)
 
     def _belief(self, start: Any) -> Floats:
         if as_coordinates(start, self.finder) is not None:
@@ -196,11 +191,9 @@ class Model:
         """Miss rates for the map's own nodes reach halfway along its roads."""
         if self.graph is self.map or isinstance(misses, Real) or _size(misses) == len(self.graph):
             return misses
-        return as_node_probabilities(self.map, misses, "false_negative")[
-            nearest_of_first(self.graph, len(self.map))
-        ]
+        return self.space.spread(as_node_probabilities(self.map, misses, "false_negative"))
 
-    def _motion(self, default: str, distraction: float) -> Chain:
+    def _motion(self, default: str, distraction: float) -> tuple[Space, Chain]:
         options, measured = self._options, self.map.roads.length is not None
         transition: Any = default if options.get("transition") is None else options["transition"]
         named, speed, turn_time = parse_motion(transition), options.get("speed"), options.get("turn_time")
@@ -214,15 +207,32 @@ class Model:
                 warnings.warn(
                     "`speed=` and `turn_time=` are not used by this motion, only by walk", stacklevel=2
                 )
-        cut = isinstance(transition, Chain) and transition.metres is not None
-        if cut and transition.graph.labels[: len(self.map)] == self.map.labels:
-            return cast(Chain, transition)
-        if not (measured and named):
-            return as_motion(self.map, transition, distraction=distraction)
-        from model.motion.on_roads import road_motion
+        cut = isinstance(transition, Chain) and len(transition.graph) > len(self.map)
+        if not (measured and (named or cut)):
+            return Space(self.map), as_motion(self.map, transition, distraction=distraction)
+        from model.motion.walking import road_walk
+        from model.space.roads import RoadSpace
 
+        space = RoadSpace(self.map)
+        if not named or named.name == "still":
+            return space, as_motion(space.graph, transition)
+        if named.name != "walk":
+            raise InputError(
+                f"{named.name} takes one edge a round, but this map has lengths; add `ignore_lengths=True`"
+            )
+        if speed is None:
+            raise InputError(
+                "this map has lengths; give the target's `speed=` in km/h, with `round_length=`, "
+                "or `ignore_lengths=True` to have it take one edge a round"
+            )
+        if not (isinstance(speed, Real) and 1e-6 <= speed <= 1e6):
+            raise InputError(f"`speed=` must be a number of km/h above 0, up to a million, not {speed!r}")
+        if self.round_length is None:
+            raise InputError("`speed=` needs `round_length=`, such as 1min")
         turn_seconds = as_seconds("`turn_time=`", TURN_TIME if turn_time is None else turn_time)
-        return road_motion(self.map, named, speed, turn_seconds, self.round_length)
+        chain = road_walk(space, speed, turn_seconds, named.options.get("stay", 0.0), None, self.round_length)
+        chain.name = str(named)
+        return space, chain
 
 
 ModelSource: TypeAlias = "GraphSource | Model"

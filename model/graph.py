@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -66,6 +66,8 @@ class Graph:
     `adjacency`, `edges` and the distances are those of the simple undirected graph: there, parallel roads
     are one edge, no node neighbours itself, and one-way roads lead both ways.
     """
+
+    aliases: Callable[[str], int | None] | None = None  # finds the node that some other text means
 
     def __init__(
         self,

@@ -48,7 +48,10 @@ class NodeFinder:
         text = str(label).strip()
         if text in self._by_text:
             return self._by_text[text]
-        return self._by_spelling.get(_spelling(text))
+        position = self._by_spelling.get(_spelling(text))
+        if position is None and self._graph.aliases:
+            return self._graph.aliases(text.removeprefix("'"))
+        return position
 
     def require(self, label: Any, role: str = "node") -> int:
         try:

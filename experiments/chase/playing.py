@@ -26,7 +26,7 @@ from model.graph import Graph
 from model.io.text import FilePath
 from model.nodes import node_coordinate
 from model.sensors import Detector, Sensor, as_vectors
-from model.space.stored import map_variables
+from model.space.cells import Space
 
 MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs
 _BRIEF_NODES = 100  # up to here, a classic agent's game is over sooner than its kernels would compile
@@ -137,7 +137,7 @@ class _Recorder:
                 "move": ("round", labels[self._moves]),
                 "final_position": ("role", labels[self._match.truth.position[roles]]),
                 "edges": (("edge", "end"), labels[graph.edges]),
-                **map_variables(graph, None),
+                **Space(graph).variables(),
             },
             {
                 "target": ["prey", "predator"],

@@ -26,7 +26,7 @@ from model.description import TARGETS, Model, ModelOptions, ModelSource, as_mode
 from model.errors import check_count
 from model.io.text import FilePath
 from model.nodes import node_coordinate
-from model.space.stored import clock_attributes, map_variables, round_times
+from model.space.stored import clock_attributes, round_times
 
 MOST_BUDGET = 10**9
 
@@ -129,7 +129,7 @@ def _as_dataset(setting: Setting, solution: Solution, given: Integers | None) ->
         "way_searcher": ("pass", searcher),
         "way_round": ("pass", when),
         "edges": (("edge", "end"), labels[model.graph.edges]),
-        **map_variables(model.graph, model.metres),
+        **model.space.variables(),
     }
     attributes = stamp("search-plan", **model.attributes, rounds=rounds, discount=problem.discount)
     attributes |= {"value": solution.value, "upper_bound": solution.bound, "optimal": int(solution.optimal)}

@@ -20,7 +20,6 @@ class Chain:
     reacts = False  # whether the matrix depends on `agent`
     varies = False  # whether it depends on `round`, the round that the target moves into
     substeps = 1  # how many times the matrix is applied in a round
-    metres: Floats | None = None  # if `graph` is a map that it has cut: the road that each node stands for
 
     def __init__(
         self, graph: Graph, name: str, moves: CSR, node: Integers | None = None, share: Floats | None = None

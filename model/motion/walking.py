@@ -1,13 +1,12 @@
 """The walk with a heading: a telegraph process on a road network.
 
 Goldstein (1951), "On diffusion by discontinuous movements, and on the telegraph equation", has it on a line.
-A round is several sub-steps, and a cell is as long as the target goes in one. Along a street a sub-step is
-thus an exact shift from cell to cell, and blurs nothing. Only the odd cells at junctions share out their
-probability, by how much of each they come to overlap.
+A round is several sub-steps, in each of which the target goes nearly one cell. Along a street a sub-step thus
+moves nearly all of a cell's probability into the next, and blurs little. The odd stretches at junctions share
+out their probability, by how much of each they come to overlap.
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,109 +14,144 @@ from scipy import sparse
 
 from model.arrays import Floats, Integers
 from model.errors import InputError
-from model.graph import Graph
-from model.space.cutting import Cells, finest_useful_cell, total_length
+from model.motion.chain import Chain
+from model.motion.sparse import CSR
+from model.space.cutting import Stretches
 from model.space.ragged import members, starts
+from model.space.roads import RoadSpace
 
-MAX_CELLS = 1_500_000
 MAX_SUBSTEPS = 100_000
 MAX_CELL_STEPS = 500_000_000  # in one round
 MAX_ENTRIES = 30_000_000
 
-_FAINT = 1e-4  # within one sub-step, a way less likely than this is followed no farther
+_NEGLIGIBLE = 1e-4  # within one sub-step, a way less likely than this is followed no farther
 
 
-@dataclass(frozen=True)
-class Pace:
-    speed: float  # metres a second
-    turn_time: float  # seconds, on average, between fresh choices
-    stay: float  # the chance that a fresh choice is to rest
-    round_length: float  # seconds
+class Arcs(NamedTuple):
+    """An arc is a stretch of road with a heading. The forward arcs come first."""
+
+    stretch: Integers
+    tail: Integers  # as in `Stretches.ends`
+    head: Integers
+    reverse: Integers  # the arc that goes the other way; on a one-way road, the arc itself
 
 
-class HeadingWalk(NamedTuple):
-    """A hidden state is a cell and a heading, or a cell in which the target rests."""
+def road_arcs(stretches: Stretches) -> Arcs:
+    count = len(stretches.length)
+    two_way = np.flatnonzero(~stretches.one_way)
+    stretch = np.concatenate([np.arange(count), two_way])
+    tail, head = np.concatenate([stretches.ends, stretches.ends[two_way, ::-1]]).T
+    reverse = stretch.copy()
+    reverse[two_way] = np.arange(count, len(stretch))
+    return Arcs(stretch, tail, head, reverse)
 
-    matrix: sparse.csr_array  # (states, states) one sub-step
-    node: Integers  # (states,)
-    share: Floats  # (states,) of its node's probability, at the start
+
+def road_walk(
+    space: RoadSpace, speed: float, turn_time: float, stay: float, stop: float | None, round_length: float
+) -> Chain:
+    """The walk's chain. A state is an arc, a stretch where the target rests, or a cell where it stopped.
+
+    `speed` is in km/h, and times are in seconds. The target chooses afresh every `turn_time` on average, and
+    then rests with the chance `stay`. It stops for good after an exponential time with the mean `stop`.
+    """
+    crossing = space.cell_length / (speed / 3.6)
+    substeps = count_substeps(len(space), round_length / crossing)
+    seconds = round_length / substeps
+    chooses, stride = _matched_spread(seconds / crossing, turn_time / seconds)
+
+    stretches = space.stretches
+    arcs = road_arcs(stretches)
+    size = len(arcs.stretch)
+    moves = shift(onward(arcs), stretches.length[arcs.stretch], stride * space.cell_length)
+    turns = np.where(arcs.reverse != np.arange(size), chooses * (1 - stay) / 2, 0)
+    # Whoever turns back does so halfway through the sub-step, on average, and ends where it began.
+    matrix = sparse.diags_array(1 - turns - chooses * stay) @ moves + one_each(arcs.reverse, turns, size)
+    node = stretches.node[arcs.stretch]
+    share = setting_out(stretches, arcs)
+    if stay > 0:
+        count = len(stretches.node)
+        headings = np.bincount(arcs.stretch)[arcs.stretch]
+        sits_down = one_each(arcs.stretch, np.full(size, chooses * stay), count)
+        sets_off = one_each(arcs.stretch, chooses * (1 - stay) / headings, count).T @ moves
+        rests = sparse.eye_array(count) * (1 - chooses * (1 - stay))
+        matrix = sparse.block_array([[matrix, sits_down], [sets_off, rests]])
+        node = np.concatenate([node, stretches.node])
+        share = np.concatenate([(1 - stay) * share, stay / np.bincount(stretches.node)[stretches.node]])
+    if stop is not None:
+        chance = -math.expm1(-seconds / stop)
+        halts = one_each(node, np.full(len(node), chance / 2), len(space))
+        # Half of those who stop do so before the step, and half after it.
+        blocks = [[(1 - chance) * matrix, halts + matrix @ halts], [None, sparse.eye_array(len(space))]]
+        matrix = sparse.block_array(blocks)
+        node = np.concatenate([node, np.arange(len(space))])
+        share = np.concatenate([share, np.zeros(len(space))])
+    return sorted_chain(space, "walk", matrix, node, share, substeps)
 
 
-def substeps(graph: Graph, pace: Pace) -> int:
-    """How many sub-steps make a round on this map."""
-    crossing = total_length(graph) / pace.speed  # the seconds that it takes to walk every road
-    # A minute times a power of two divides the usual round lengths, which then all give the same cells.
-    seconds = 60 * 2.0 ** round(math.log2(finest_useful_cell(graph) / pace.speed / 60))
-    ample = min(pace.round_length / 4, pace.turn_time / 16)
-    seconds = min(seconds, max(ample, crossing / 50_000), pace.turn_time / 8)
-    count = math.ceil(pace.round_length / seconds * (1 - 1e-12))
-    cells = crossing * count / pace.round_length
-    if cells > MAX_CELLS:
-        option = "`round_length=`" if count == 1 else "`turn_time=`"
-        raise InputError(
-            f"at this speed the map would be cut into {cells:,.0f} cells, and the limit is {MAX_CELLS:,}; "
-            f"raise {option} or `speed=`"
-        )
+def count_substeps(cells: int, steps: float) -> int:
+    """The fewest sub-steps that make a round of so many `steps`, on a space of so many `cells`."""
+    count = math.ceil(steps * (1 - 1e-12))
     if count > MAX_SUBSTEPS or count * cells > MAX_CELL_STEPS:
         raise InputError(
-            f"a round would take {count:,} steps over {cells:,.0f} cells, which is too large a computation; "
+            f"a round would take {count:,} steps over {cells:,} cells, which is too large a computation; "
             "lower `round_length=` or `speed=`"
         )
     return count
 
 
-def heading_walk(cells: Cells, pace: Pace, seconds: float) -> HeadingWalk:
-    """The walk's sub-step of so many `seconds`, on cells that take this long to cross."""
-    count = len(cells.length)
-    two_way = np.flatnonzero(~cells.one_way)
-    # An arc is a cell with a heading. The forward arcs come first.
-    cell = np.concatenate([np.arange(count), two_way])
-    arcs = np.arange(len(cell))
-    tail, head = np.concatenate([cells.ends, cells.ends[two_way, ::-1]]).T
-    reverse = np.concatenate([arcs[:count], two_way])  # on a one-way road, the arc itself
-    reverse[two_way] = arcs[count:]
-    shift = _shift(_onward(tail, head, reverse), cells.length[cell], pace.speed * seconds)
-
-    chooses = -math.expm1(-seconds / pace.turn_time)
-    turns = np.where(reverse != arcs, chooses * (1 - pace.stay) / 2, 0)
-    # Whoever turns back does so halfway through the sub-step, on average, and ends where it began.
-    matrix = sparse.diags_array(1 - turns - chooses * pace.stay) @ shift + _one_each(
-        reverse, turns, len(arcs)
-    )
-    node, share = cells.node[cell], _setting_out(cells, cell, tail)
-    if pace.stay > 0:
-        stops = _one_each(cell, np.full(len(arcs), chooses * pace.stay), count)
-        sets_off = _one_each(cell, chooses * (1 - pace.stay) / np.bincount(cell)[cell], count).T @ shift
-        rests = sparse.eye_array(count) * (1 - chooses * (1 - pace.stay))
-        matrix = sparse.block_array([[matrix, stops], [sets_off, rests]])
-        resting = 1 / np.bincount(cells.node)[cells.node]
-        node = np.concatenate([node, cells.node])
-        share = np.concatenate([(1 - pace.stay) * share, pace.stay * resting])
-    matrix = matrix.tocsr()
-    matrix.eliminate_zeros()
-    return HeadingWalk(matrix, node, share)
+def sorted_chain(
+    space: RoadSpace, name: str, matrix: sparse.sparray, node: Integers, share: Floats, substeps: int
+) -> Chain:
+    """The chain whose sub-step is `matrix`, with its states put in the order of their nodes."""
+    order = np.argsort(node, kind="stable")
+    rows = matrix.tocsr()[order]
+    rows.indices = np.argsort(order).astype(rows.indices.dtype)[rows.indices]
+    rows.has_sorted_indices = False
+    rows.eliminate_zeros()
+    rows.sort_indices()
+    moves = CSR(rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), rows.data)
+    chain = Chain(space.graph, name, moves, node[order], share[order])
+    chain.substeps = substeps
+    return chain
 
 
-def _one_each(column: Integers, value: Floats, width: int) -> sparse.csr_array:
+def _matched_spread(stride: float, turn_time: float) -> tuple[float, float]:
+    """The chance of a fresh choice in a sub-step, and the stride, with which the walk spreads as it should.
+
+    The stride is in cells, and `turn_time` in sub-steps. In the long run, the telegraph process gains the
+    variance 2 turn_time stride² a sub-step. The chain gains k stride + k² stride² / (1 − k), where k is the
+    chance of keeping the heading. Equating the two makes up for the blur of a stride under 1.
+    """
+    spread = 2 * turn_time
+    linear = 1 / stride + spread
+    keeps = 2 * spread / (linear + math.sqrt(linear**2 + 4 * spread * (1 - 1 / stride)))
+    if keeps >= 0.5:
+        return 2 * (1 - keeps), stride
+    # The target turns many times within a cell, so it leaves the cell less often.
+    return 1.0, (math.sqrt(1 + 8 * spread * stride**2) - 1) / 2
+
+
+def one_each(column: Integers, value: Floats, width: int) -> sparse.csr_array:
     """The matrix with one entry in each row."""
     return sparse.csr_array((value, column, np.arange(len(column) + 1)), shape=(len(column), width))
 
 
-def _setting_out(cells: Cells, cell: Integers, tail: Integers) -> Floats:
+def setting_out(stretches: Stretches, arcs: Arcs) -> Floats:
     """Each arc's share of its node's probability, such that every way out of the node is equally likely.
 
-    Arcs that arrive at the node have a share too, or the target would start ahead of it. They would favour
+    Arcs that arrive at the node have a share too, or the target would start ahead of it. They would prefer
     some ways out of a junction with one-way roads, so there they have none.
     """
-    node = cells.node[cell]
-    leaves = tail == node
-    directed = (np.bincount(cells.node, cells.one_way) > 0) & (np.bincount(node, leaves) > 1)
+    node = stretches.node[arcs.stretch]
+    leaves = arcs.tail == node
+    directed = (np.bincount(stretches.node, stretches.one_way) > 0) & (np.bincount(node, leaves) > 1)
     used = leaves | ~directed[node]
     return used / np.bincount(node, used)[node]
 
 
-def _onward(tail: Integers, head: Integers, reverse: Integers) -> sparse.csr_array:
+def onward(arcs: Arcs) -> sparse.csr_array:
     """Which arcs may follow each: any but the way back, unless there is no other."""
+    _, tail, head, reverse = arcs
     ways = np.bincount(tail, minlength=head.max() + 1)
     arc, rank = members(ways[head])
     following = np.argsort(tail, kind="stable")[starts(ways)[head[arc]] + rank]
@@ -126,7 +160,7 @@ def _onward(tail: Integers, head: Integers, reverse: Integers) -> sparse.csr_arr
     return sparse.csr_array((np.ones(start[-1], bool), following[allowed], start), shape=(len(tail),) * 2)
 
 
-def _shift(onward: sparse.csr_array, length: Floats, distance: float) -> sparse.csr_array:
+def shift(onward: sparse.csr_array, length: Floats, distance: float) -> sparse.csr_array:
     """Where probability that is spread evenly over each arc lies, once it has all gone `distance`."""
     size, choices = len(length), np.diff(onward.indptr)
     # Each way that is still being followed: where it began, the arc that it has reached, how far the end of
@@ -137,7 +171,7 @@ def _shift(onward: sparse.csr_array, length: Floats, distance: float) -> sparse.
     while len(arc):
         fits = np.clip((reach - distance) / length[source], 0, 1)
         fits[fits < 1e-6] = 0  # rounding errors
-        fits[(fits > 1 - 1e-6) | (choices[arc] == 0) | (chance < _FAINT)] = 1
+        fits[(fits > 1 - 1e-6) | (choices[arc] == 0) | (chance < _NEGLIGIBLE)] = 1
         lands = fits > placed
         entries.append(((chance * (fits - placed))[lands], source[lands], arc[lands]))
         branches = np.where(fits < 1, choices[arc], 0)

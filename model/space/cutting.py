@@ -4,6 +4,7 @@ A street runs from one junction or dead end to the next, through any vertices at
 Cells are measured along whole streets, so they are the same wherever the map's maker put such vertices.
 """
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -20,23 +21,36 @@ _SHORTEST = 0.01  # metres: even a road of length 0 takes a moment to cross
 _SLIVER = 1e-6  # of a cell: a boundary this near a vertex is on it
 
 
-class Cells(NamedTuple):
+class Stretches(NamedTuple):
     """Stretches of road that together cover the map. Each belongs to the node at its middle or its end."""
 
-    ends: Integers  # (cells, 2) the map's own nodes keep their positions; other boundaries come after them
-    length: Floats  # (cells,) metres
-    one_way: Flags  # (cells,)
-    node: Integers  # (cells,) a position in the cut graph
+    ends: (
+        Integers  # (stretches, 2) the map's own nodes keep their positions; other boundaries come after them
+    )
+    length: Floats  # (stretches,) metres
+    one_way: Flags  # (stretches,)
+    node: Integers  # (stretches,) a position in the cut graph
 
 
-class CutMap(NamedTuple):
-    graph: Graph  # the map's own nodes, at their own positions, and then the new ones
-    cells: Cells
+class Spots(NamedTuple):
+    """Finds the node whose cell holds a spot such as `a~b@76m`, which need not be any node's label."""
 
-    @property
-    def metres(self) -> Floats:
-        """How much road each node stands for."""
-        return np.asarray(np.bincount(self.cells.node, self.cells.length), float)
+    roads: dict[str, int]  # by name
+    first: Integers  # (roads + 1,) each road's first stretch
+    end: Floats  # (stretches,) metres along the road
+    node: Integers  # (stretches,)
+
+    def __call__(self, label: str) -> int | None:
+        match = re.fullmatch(r"(.+)@(\d+(?:\.\d+)?)m", label)
+        if not match or match[1] not in self.roads:
+            return None
+        road = self.roads[match[1]]
+        stretches = slice(self.first[road], self.first[road + 1])
+        ends = self.end[stretches]
+        metres = float(match[2])
+        if metres > ends[-1] + 0.5:  # labels are rounded
+            return None
+        return int(self.node[stretches][np.searchsorted(ends[:-1], metres)])
 
 
 def finest_useful_cell(graph: Graph) -> float:
@@ -51,8 +65,11 @@ def total_length(graph: Graph) -> float:
     return max(float(_lengths(graph).sum()), _SHORTEST)
 
 
-def cut_roads(graph: Graph, cell: float) -> CutMap:
-    """Cut into cells of `cell` metres. The odd stretch at each end of a road belongs to the node there."""
+def cut_roads(graph: Graph, cell: float) -> tuple[Graph, Stretches]:
+    """Cut into cells of `cell` metres. The odd stretch at each end of a road belongs to the node there.
+
+    The graph has the map's own nodes, at their own positions, and then the new ones.
+    """
     ends, length, size = graph.roads.ends, _lengths(graph), len(graph)
     first = (_phases(ends, length, cell) - _SLIVER * cell) % cell + _SLIVER * cell
     boundaries = np.ceil((length - first) / cell - _SLIVER).astype(np.int64)
@@ -63,19 +80,26 @@ def cut_roads(graph: Graph, cell: float) -> CutMap:
     is_first, is_last = rank == 0, rank == whole[road] + 1
     boundary = size + starts(whole + 1)[road] + rank  # the one that ends the cell
     own = np.where(is_first, ends[road, 0], ends[road, 1])
-    cells = Cells(
+    stretches = Stretches(
         ends=np.column_stack([np.where(is_first, own, boundary - 1), np.where(is_last, own, boundary)]),
         length=np.select([is_first, is_last], [first[road], (length - first - whole * cell)[road]], cell),
         one_way=graph.roads.one_way[road],
         node=np.where(is_first | is_last, own, size + starts(whole)[road] + rank - 1),
     )
     along = np.select([is_first, is_last], [0, length[road]], first[road] + (rank - 0.5) * cell)
-    cut = _with_new_nodes(graph, road, cells.node, along, cell)
+    names = _road_names(graph)
+    cut = _with_new_nodes(graph, names, road, stretches.node, along, cell)
+    cut.aliases = Spots(
+        roads={name: index for index, name in enumerate(names)},
+        first=starts(whole + 2),
+        end=np.where(is_last, length[road], first[road] + rank * cell),
+        node=stretches.node,
+    )
     # A node without roads gets a cell that leads nowhere.
     alone = np.flatnonzero(np.bincount(ends.ravel(), minlength=size) == 0)
     nowhere = boundary.max(initial=size) + 1 + np.arange(len(alone))
     extra = np.column_stack([alone, nowhere]), np.full(len(alone), _SHORTEST), alone >= 0, alone
-    return CutMap(cut, Cells(*map(np.concatenate, zip(cells, extra, strict=True))))
+    return cut, Stretches(*map(np.concatenate, zip(stretches, extra, strict=True)))
 
 
 def _lengths(graph: Graph) -> Floats:
@@ -99,7 +123,9 @@ def _phases(ends: Integers, length: Floats, cell: float) -> Floats:
     return np.where(near <= far, margin - near, near - margin)
 
 
-def _with_new_nodes(graph: Graph, road: Integers, node: Integers, along: Floats, cell: float) -> Graph:
+def _with_new_nodes(
+    graph: Graph, names: list[str], road: Integers, node: Integers, along: Floats, cell: float
+) -> Graph:
     """The graph that joins each `node` to the next on its `road`. They lie `along` it, in metres."""
     new, piece = node >= len(graph), np.flatnonzero(road[1:] == road[:-1])
     coordinates, geometry = graph.coordinates, None
@@ -110,7 +136,7 @@ def _with_new_nodes(graph: Graph, road: Integers, node: Integers, along: Floats,
         )
         if graph.roads.geometry is not None:
             geometry = ruler.stretches(road[piece], fraction[piece], fraction[piece + 1])
-    names, decimals = _road_names(graph), max(0, -int(np.floor(np.log10(cell / 2))))
+    decimals = max(0, -int(np.floor(np.log10(cell / 2))))
     places = zip(road[new].tolist(), along[new].tolist(), strict=True)
     return Graph(
         [*graph.labels, *(f"{names[index]}@{metres:.{decimals}f}m" for index, metres in places)],
@@ -119,6 +145,8 @@ def _with_new_nodes(graph: Graph, road: Integers, node: Integers, along: Floats,
         one_way=graph.roads.one_way[road[piece]],
         geometry=geometry,
         coordinates=coordinates,
+        name=None if graph.roads.name is None else graph.roads.name[road[piece]],
+        water=graph.water,
     )
 
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from model.arrays import Floats, Integers
+from model.arrays import Integers
 from model.graph import Coordinates, Geometry, Graph
 from model.io.times import NO_DATE, Clock, as_zone, show_time
 from model.readings import radii
+from model.space.cells import Space
 from model.space.ragged import starts
 
 if TYPE_CHECKING:
@@ -21,34 +22,31 @@ if TYPE_CHECKING:
     from model.io.logs import Log
 
 
-def map_variables(graph: Graph, metres: Floats | None) -> dict[str, tuple[Any, ...]]:
-    """What the graph has of coordinates, lengths and geometry, for a dataset with the dimension `node`."""
-    roads, coordinates = graph.roads, graph.coordinates
-    variables: dict[str, tuple[Any, ...]] = {}
-    if coordinates is not None:
-        system = {"degrees": int(coordinates.degrees)} | ({"crs": coordinates.crs} if coordinates.crs else {})
-        variables |= {"x": ("node", coordinates.xy[:, 0], system), "y": ("node", coordinates.xy[:, 1])}
-    if roads.length is not None:
-        variables |= {"metres": ("node", metres), "road_length": ("road", roads.length)}
-    if variables or roads.one_way.any():
-        variables |= {"road_ends": (("road", "end"), roads.ends), "road_one_way": ("road", roads.one_way)}
-    if coordinates is not None and roads.geometry is not None:
-        variables["road_points"] = ("road", np.diff(roads.geometry.start))
-        variables["road_xy"] = (("road_point", "axis"), roads.geometry.points)
-    return variables
+def stored_space(dataset: xr.Dataset) -> Space:
+    """The cells whose `variables` are in this dataset. They stand in for the map, which is not stored."""
+    space = Space(stored_map(dataset))
+    if "metres" in dataset:
+        space.metres = dataset.metres.values
+    return space
 
 
 def stored_map(dataset: xr.Dataset) -> Graph:
-    """The graph whose `map_variables` are in this dataset. It must have had coordinates."""
-    xy, system = np.column_stack([dataset.x.values, dataset.y.values]), dataset.x.attrs
+    """The graph of the cells whose `variables` are in this dataset."""
+    coordinates = name = None
+    if "x" in dataset:
+        xy = np.column_stack([dataset.x.values, dataset.y.values])
+        coordinates = Coordinates(xy, bool(dataset.x.attrs["degrees"]), dataset.x.attrs.get("crs"))
+    if "street_name" in dataset:
+        name = dataset.street_name.values.astype(object)[dataset.road_street.values]
     bent = "road_xy" in dataset
     return Graph(
         dataset["node"].values.tolist(),
-        dataset.road_ends.values,
+        dataset.road_ends.values if "road_ends" in dataset else [],
         length=dataset.road_length.values if "road_length" in dataset else None,
-        one_way=dataset.road_one_way.values,
+        one_way=dataset.road_one_way.values if "road_one_way" in dataset else False,
         geometry=Geometry(starts(dataset.road_points.values), dataset.road_xy.values) if bent else None,
-        coordinates=Coordinates(xy, bool(system["degrees"]), system.get("crs")),
+        coordinates=coordinates,
+        name=name,
     )
 
 

@@ -173,7 +173,7 @@ def test_a_target_that_may_be_anywhere_stays_spread_evenly():
 def test_new_nodes_follow_a_road_s_bends_whichever_way_it_was_drawn():
     corner = Geometry(np.array([0, 3]), np.array([[30.0, 30], [30, 0], [0, 0]]))
     places = Coordinates(np.array([[0.0, 0], [30, 30]]))
-    cut = cut_roads(Graph("ab", [(0, 1)], length=[60], geometry=corner, coordinates=places), 20).graph
+    cut = cut_roads(Graph("ab", [(0, 1)], length=[60], geometry=corner, coordinates=places), 20)[0]
     assert cut.labels == ("a", "b", "a~b@20m", "a~b@40m")
     assert_allclose(cut.coordinates.xy[2:], [[20, 0], [30, 10]])
     start, points = cut.roads.geometry
@@ -187,7 +187,6 @@ def test_new_nodes_follow_a_road_s_bends_whichever_way_it_was_drawn():
         ({"speed": 5}, "needs `round_length=`"),
         ({"speed": -1, "round_length": "1min"}, "above 0"),
         ({"speed": 5, "round_length": "60"}, "a duration such as 90s"),
-        ({"speed": 0.01, "round_length": "1s"}, "cells.*raise `round_length=`"),
         ({"speed": 900, "round_length": "10h"}, "lower `round_length=`"),
         ({"speed": 5, "round_length": "1min", "transition": "flee"}, "one edge a round"),
         ({"speed": 5, "round_length": "1min", "ignore_lengths": True}, "need the edges' lengths"),

@@ -1,0 +1,129 @@
+"""The cells that a belief is about, and what algorithms ask of them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from model.arrays import Floats, Integers
+from model.graph import Graph
+from model.nodes import NodeFinder
+from model.space.distances import road_matrix, within
+from model.space.places import locate
+from model.space.plane import Plane
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+class Cover(NamedTuple):
+    """The cells that an area covers, in order."""
+
+    cell: Integers
+    share: Floats  # how much of each; a node or a piece of road is covered whole or not at all
+
+
+class Space:
+    """A map whose cells are its own nodes. Subclasses add cells.
+
+    `map` is the user's graph. `graph` has a node for each cell: the map's own come first, and in their order.
+    """
+
+    cell_length: float | None = None  # metres of road in a cell, if the roads are cut
+
+    def __init__(self, map: Graph) -> None:
+        self.map = map
+        self.graph = map
+
+    def __len__(self) -> int:
+        return len(self.graph)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self):,} cells>"
+
+    @cached_property
+    def finder(self) -> NodeFinder:
+        return NodeFinder(self.graph)
+
+    @cached_property
+    def plane(self) -> Plane:
+        """The cells laid flat, in metres. It is an InputError if the map has no coordinates."""
+        return Plane(self.graph)
+
+    @cached_property
+    def metres(self) -> Floats | None:
+        """How much road each cell stands for, if the map has lengths."""
+        roads = self.graph.roads
+        if roads.length is None:
+            return None
+        return np.asarray(np.bincount(roads.ends.ravel(), roads.length.repeat(2) / 2, len(self)), float)
+
+    @cached_property
+    def square_metres(self) -> Floats:
+        """How much open ground each cell stands for."""
+        return np.zeros(len(self))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The cells' weights in a start that may be anywhere. They are not normalised."""
+        return np.ones(len(self))
+
+    def steps(self, *, follow_one_way: bool = True) -> csr_array:
+        """(cells, cells) the length of each step along a road: metres, or 1 on a map without lengths."""
+        return road_matrix(self.graph, follow_one_way=follow_one_way)
+
+    def within(self, cells: Integers, reach: float) -> tuple[Integers, Integers]:
+        """The cells at most `reach` from each of `cells`, along roads either way, as a ragged array."""
+        return within(self.graph, cells, reach)
+
+    def around(self, point: Floats, radius: float) -> Cover:
+        """What lies within `radius` of a `point` on the plane, as the crow flies."""
+        cells = self.plane.around(point[None], radius)
+        return Cover(cells, np.ones(len(cells)))
+
+    def inside(self, polygon: Any) -> Cover:
+        """What lies in a shapely `polygon` on the plane, or on its edge."""
+        import shapely
+
+        cells = np.flatnonzero(shapely.intersects_xy(polygon, *self.plane.nodes.T))
+        return Cover(cells, np.ones(len(cells)))
+
+    def nearest(self, points: Floats) -> Integers:
+        """The cell that each of these `points` on the plane means."""
+        return self.plane.nearest(points)[1]
+
+    def locate(self, place: Any, role: str) -> int:
+        """The cell that a `place` means: a label, "lat,lon" or "x,y". `role` names it in a message."""
+        return locate(self.graph, self.finder, place, role)
+
+    def spread(self, values: Floats) -> Floats:
+        """From `values` for the map's own nodes, one for each cell: that of the nearest node."""
+        return values
+
+    def variables(self) -> dict[str, tuple[Any, ...]]:
+        """What a dataset with the dimension `node` needs, to be drawn without the map's file."""
+        roads = self.graph.roads
+        coordinates = self.graph.coordinates
+        variables: dict[str, tuple[Any, ...]] = {}
+        if coordinates is not None:
+            system: dict[str, Any] = {"degrees": int(coordinates.degrees)}
+            if coordinates.crs:
+                system["crs"] = coordinates.crs
+            variables["x"] = ("node", coordinates.xy[:, 0], system)
+            variables["y"] = ("node", coordinates.xy[:, 1])
+        if roads.length is not None:
+            variables["metres"] = ("node", self.metres)
+            variables["road_length"] = ("road", roads.length)
+        if variables or roads.one_way.any():
+            variables["road_ends"] = (("road", "end"), roads.ends)
+            variables["road_one_way"] = ("road", roads.one_way)
+        if roads.name is not None:
+            streets, street = np.unique(roads.name, return_inverse=True)
+            variables["street_name"] = ("street", streets)
+            variables["road_street"] = ("road", street)
+        if coordinates is not None and roads.geometry is not None:
+            variables["road_points"] = ("road", np.diff(roads.geometry.start))
+            variables["road_xy"] = (("road_point", "axis"), roads.geometry.points)
+        return variables

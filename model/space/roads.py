@@ -1,0 +1,33 @@
+"""A map whose roads are cut into cells."""
+
+from functools import cached_property
+
+import numpy as np
+
+from model.arrays import Floats
+from model.graph import Graph
+from model.space.cells import Space
+from model.space.cutting import cut_roads, finest_useful_cell
+from model.space.distances import nearest_of_first
+
+
+class RoadSpace(Space):
+    """A map with lengths, cut into cells of `cell_length` metres. By default the map settles that."""
+
+    cell_length: float
+
+    def __init__(self, map: Graph, cell_length: float | None = None) -> None:
+        super().__init__(map)
+        self.cell_length = cell_length or finest_useful_cell(map)
+        self.graph, self.stretches = cut_roads(map, self.cell_length)
+
+    @cached_property
+    def metres(self) -> Floats:
+        return np.asarray(np.bincount(self.stretches.node, self.stretches.length, len(self)), float)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.metres
+
+    def spread(self, values: Floats) -> Floats:
+        return values[nearest_of_first(self.graph, len(self.map))]
