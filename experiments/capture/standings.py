@@ -8,9 +8,8 @@ import numpy as np
 import xarray as xr
 
 from experiments.capture.game import BOTH
-from experiments.capture.pictures import ratings_chart
 from experiments.capture.ratings import rate
-from experiments.capture.tables import GAME, game_rows, pair_rows, rating_rows
+from experiments.capture.report import GAME, game_rows, pair_rows, rating_rows, ratings_chart
 from experiments.report.results import folder_files
 from experiments.runner.intervals import rate_interval
 

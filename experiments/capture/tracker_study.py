@@ -11,7 +11,7 @@ from agents.capture.team import Team
 from agents.capture.trackers import ExactTracker
 from experiments.capture.entrants import Entrant, enter, plugins_of
 from experiments.capture.game import Match, derive_seed, play_fairly
-from experiments.capture.pictures import tracker_chart
+from experiments.capture.report import tracker_chart
 from experiments.capture.series import GAMES_A_WORKER
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs

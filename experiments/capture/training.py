@@ -13,7 +13,7 @@ from agents.capture.classic.weights import VERSION, read_weights
 from agents.capture.registry import TeamSpec, Tracking
 from experiments.capture.entrants import enter, plugins_of
 from experiments.capture.game import Match, compile_ahead, derive_seed, play_fairly
-from experiments.capture.pictures import learning_curve
+from experiments.capture.report import learning_curve
 from experiments.report.figures import save_figure
 from experiments.report.protection import writes_files
 from experiments.report.storage import check_writable, save_json, stamp

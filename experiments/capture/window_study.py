@@ -12,8 +12,8 @@ from agents.capture.classic.window import ValueIteration
 from agents.capture.evidence import NO_ACTION
 from agents.capture.team import Team
 from experiments.capture.game import GameOptions, Match, play_game
-from experiments.capture.pictures import window_chart
 from experiments.capture.recording import board_dataset
+from experiments.capture.report import window_chart
 from experiments.capture.series import new_match
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs

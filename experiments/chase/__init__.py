@@ -7,8 +7,8 @@ from model.exports import lazy_exports
 if TYPE_CHECKING:
     from experiments.chase.adapters import built_in, from_policy, world
     from experiments.chase.environment import ChaseEnv, ChaseVectorEnv
-    from experiments.chase.pictures import draw_game, draw_results, draw_values
     from experiments.chase.playing import play
+    from experiments.chase.report import draw_game, draw_results, draw_values
     from experiments.chase.running import drone, run, sweep
     from experiments.chase.solving import exact, solve
 

@@ -8,11 +8,10 @@ import numpy as np
 import xarray as xr
 
 from experiments.chase.entrants import Agents, Hidden, parse_entrants
-from experiments.chase.pictures import draw_results
+from experiments.chase.report import csv_rows, draw_results
 from experiments.chase.results import as_dataset
 from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario, ScenarioOptions
 from experiments.chase.solving import optima
-from experiments.chase.tables import csv_rows
 from experiments.chase.tally import Experiment
 from experiments.report.protection import writes_files
 from experiments.report.results import folder_files

@@ -18,11 +18,11 @@ from experiments.cli.console import (
     note,
     own_code,
     print_json,
+    print_summary,
     print_table,
     seeded,
     taking,
 )
-from experiments.report.tables import ReportTable, records
 from model.errors import InputError
 
 app = new_app("Pacman capture the flag.")
@@ -112,7 +112,7 @@ def tournament(
     **options: Any,
 ) -> None:
     """Play a round robin, and rate the teams."""
-    from experiments.cli.capture_tables import print_standings
+    from experiments.capture.report import game_rows, pair_rows, rating_rows, standings
 
     if more_layouts and not layouts:
         raise InputError(
@@ -120,7 +120,13 @@ def tournament(
         )
     words = [*(layouts or ["100"]), *(more_layouts or [])]
     mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
-    print_standings(capture.tournament(teams, mazes, games=games, **options), as_json)
+    results = capture.tournament(teams, mazes, games=games, **options)
+    if as_json:
+        print_json(
+            {"ratings": rating_rows(results), "pairs": pair_rows(results), "games": game_rows(results)}
+        )
+    else:
+        print_summary(standings(results))
 
 
 @app.command()
@@ -138,7 +144,7 @@ def train(
     **options: Any,
 ) -> None:
     """Learn the Q-learning attacker's weights by play."""
-    from experiments.capture.tables import curve_table
+    from experiments.capture.report import training_summary
     from experiments.capture.training import curve_path, summarise_training
 
     options |= {"alpha": alpha, "gamma": gamma, "epsilon": epsilon, "test_mazes": test_mazes}
@@ -146,7 +152,7 @@ def train(
     if as_json:
         print_json(summarise_training(result))
         return
-    print_table(*curve_table(result))
+    print_summary(training_summary(result))
     print(f"wrote {out} and {curve_path(out)}; play them as qlearning+weights={out}")
 
 
@@ -163,6 +169,8 @@ def trackers(
     **options: Any,
 ) -> None:
     """Compare the trackers' errors, and check the exact one's calibration."""
+    from experiments.capture.report import tracker_summary
+
     options |= {"out": out, "scheduler": scheduler}
     study = capture.compare_trackers(
         team=team, opponent=opponent, games=games, particles=particles, **options
@@ -170,17 +178,7 @@ def trackers(
     if as_json:
         print_json({name: variable.values for name, variable in study.variables.items()})
         return
-    bands = zip(study["unseen"].values, study["error"].values.T, study["lost"].values.T, strict=True)
-    rows = [
-        (start, *(f"{e:.2f}" for e in error), *(f"{share:.1%}" for share in lost))
-        for start, error, lost in bands
-        if error[0] >= 0  # NaN where no opponent stayed unseen so long
-    ]
-    print_table(("moves unseen, from", "exact error", "particle error", "exact lost", "particle lost"), rows)
-    print()
-    claims = [row for row in records(study[["claimed", "observed", "cells"]]) if row["cells"]]
-    columns = {"probability given": "{claimed:.4f}", "share right": "{observed:.4f}", "cells": "{cells}"}
-    print_table(*ReportTable.of(claims, columns))
+    print_summary(tracker_summary(study))
 
 
 @app.command()

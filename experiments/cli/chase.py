@@ -1,5 +1,6 @@
 """The `pursuit chase` commands."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,17 +8,26 @@ from typer import Option
 
 from experiments import chase
 from experiments.cli.chase_options import AgentList, GraphIndex, HiddenList, many_games, world
-from experiments.cli.console import Json, many_tasks, new_app, own_code, print_json, print_table, taking
-from experiments.report.results import Outputs
-from experiments.report.tables import ReportTable, records
+from experiments.cli.console import Json, many_tasks, new_app, own_code, print_json, print_summary, taking
+from experiments.report.results import Outputs, records
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
 
 
 def _report(experiment: Any, as_json: bool, **options: Any) -> None:
-    from experiments.cli.chase_tables import report_results
+    from experiments.chase import report
+    from experiments.chase.running import FILES
 
-    report_results(experiment(**options), options["out"], as_json)
+    results = experiment(**options)
+    if as_json:
+        rows = {"results": report.result_rows(results), "comparisons": report.comparison_rows(results)}
+        print_json(
+            rows | {"stopped": json.loads(results.attrs.get("stopped", "{}")), "parameters": results.attrs}
+        )
+        return
+    print_summary(report.results_summary(results))
+    if out := options["out"]:
+        print(f"\nWrote {', '.join(str(out / name) for name in FILES)}")
 
 
 @app.command()
@@ -46,15 +56,21 @@ def play(
     **options: Any,
 ) -> None:
     """Play one game, and show what the agent believed."""
-    from experiments.cli.chase_tables import report_game
+    from experiments.chase.report import game_summary
 
     outputs = Outputs(out, out and out.parent / f"{out.stem}.png", chase.draw_game)
     record = chase.play(
         agent, hidden=hidden, graph_index=graph_index, game=game, positions=positions, **options
     )
-    report_game(outputs.save(record), as_json)
-    if not as_json:
-        print(f"Wrote {out}, {outputs.picture}" if out else "Add --out game.nc for its beliefs and heat map.")
+    outputs.save(record)
+    if as_json:
+        positions = dict(zip(record["role"].values.tolist(), record["position"].values.tolist(), strict=True))
+        asked = zip(record["survey"].values.tolist(), record["surveyed"].values, strict=True)
+        steps = {"surveys": [node if done else None for node, done in asked], "moves": record["move"].values}
+        print_json(record.attrs | {"rounds": record.sizes["round"], "positions": positions} | steps)
+        return
+    print_summary(game_summary(record))
+    print(f"Wrote {out}, {outputs.picture}" if out else "Add --out game.nc for its beliefs and heat map.")
 
 
 @app.command()
@@ -90,17 +106,13 @@ def solve(
     **options: Any,
 ) -> None:
     """Find the optimal policy with nothing hidden."""
-    values = chase.solve(graph_index=graph_index, out=out, **options).attrs
-    names = "win_probability", "endless_probability", "expected_rounds", "worst_expected_rounds"
-    figures = {name: values[name] for name in names}
+    from experiments.chase.report import optimal_figures, values_summary
+
+    values = chase.solve(graph_index=graph_index, out=out, **options)
     if as_json:
-        print_json(figures)
+        print_json(optimal_figures(values))
         return
-    if not figures["endless_probability"]:
-        del figures["endless_probability"]
-    print_table(
-        ["optimal play", ""], [(name.replace("_", " "), f"{value:.6f}") for name, value in figures.items()]
-    )
+    print_summary(values_summary(values))
     if out is not None:
         print(f"\nWrote {out}")
 
@@ -109,9 +121,10 @@ def solve(
 @taking(own_code, world)
 def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False, **options: Any) -> None:
     """Compute, without sampling, the results of memoryless agents that see everything."""
-    rows = records(chase.exact(agents, graph_index=graph_index, **options))
+    from experiments.chase.report import exact_table
+
+    answers = chase.exact(agents, graph_index=graph_index, **options)
     if as_json:
-        print_json({"results": rows})
-        return
-    columns = {"win probability": "{win_probability:.6f}", "expected rounds": "{expected_rounds:.4f}"}
-    print_table(*ReportTable.of(rows, {"agent": "{agent}"} | columns))
+        print_json({"results": records(answers)})
+    else:
+        print_summary([exact_table(answers)])

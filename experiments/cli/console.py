@@ -205,7 +205,7 @@ def _plain(value: Any) -> Any:
 
 
 def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1, *, title: str = ""
+    header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1, title: str = ""
 ) -> None:
     """Print a table whose first columns are text and whose others are numbers. No cell is read as markup."""
     from rich import box
@@ -221,3 +221,14 @@ def print_table(
         print(title)
     width = None if sys.stdout.isatty() else 1000
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def print_summary(summary: Iterable[Any]) -> None:
+    """Print a result's tables and paragraphs, with an empty line between them."""
+    for index, part in enumerate(summary):
+        if index:
+            print()
+        if isinstance(part, str):
+            print(part)
+        else:
+            print_table(*part)

@@ -6,7 +6,7 @@ import json
 from typing import TYPE_CHECKING
 
 from experiments.cli.console import note, print_json, print_table
-from experiments.evacuation.tables import mean_rows, means_table
+from experiments.evacuation.report import mean_rows, means_table
 from model.evacuation.scenario import plain
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _print_paths(paths: list[list[int]]) -> None:
 def print_comparison(results: xr.Dataset, as_json: bool) -> None:
     count, people = results.sizes["scenario"], float(results.people.mean())
     if not as_json:
-        print_table(*means_table(results), title=f"Means over {count} scenarios of {people:.1f} people.")
+        print_table(*means_table(results))
         return
     rows = mean_rows(results)
     for row in rows:

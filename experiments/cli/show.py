@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from experiments import replay
 from experiments.cli.console import new_app
 from model.errors import InputError
 
@@ -34,6 +33,8 @@ def show(
     ] = None,
 ) -> None:
     """Turn a stored file into a page, a figure or a GIF."""
+    from experiments import replay
+
     replay.show(file, out, layer=layer, phase=phase, truth=truth, span=_parse_span(span or ":"))
     print(f"Wrote {out}")
 

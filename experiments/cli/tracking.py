@@ -14,7 +14,7 @@ from experiments.cli.console import (
     new_app,
     own_code,
     print_json,
-    print_table,
+    print_summary,
     read_numbers,
     taking,
 )
@@ -28,9 +28,8 @@ from experiments.cli.model_options import (
     model_keywords,
     model_options,
 )
-from experiments.report.results import Outputs
+from experiments.report.results import Outputs, records
 from experiments.report.storage import check_writable
-from experiments.report.tables import ReportTable, records
 
 app = new_app("Track a target from your own log, or check your own filter.")
 
@@ -152,6 +151,7 @@ def particles(
     **options: Any,
 ) -> None:
     """Measure the particle filter's error as its particles grow."""
+    from experiments.tracking.report import error_summary
     from model.io.graph_files import read_graph
 
     outputs = Outputs(out, plot, lambda errors: tracking.draw_particle_error(errors))
@@ -162,5 +162,4 @@ def particles(
     if json:
         print_json({"results": means})
         return
-    columns = {"total variation": "{error:.4f}", "rounds with a restart": "{restarts:.1%}"}
-    print_table(*ReportTable.of(means, {"particles": "{particles:,}"} | columns, 0))
+    print_summary(error_summary(errors))

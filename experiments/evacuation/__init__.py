@@ -7,7 +7,7 @@ from model.exports import lazy_exports
 if TYPE_CHECKING:
     from experiments.evacuation.comparison import compare
     from experiments.evacuation.games import GameResult, game
-    from experiments.evacuation.pictures import draw_comparison, draw_routes
+    from experiments.evacuation.report import draw_comparison, draw_routes
     from experiments.evacuation.runs import Run, run
     from model.evacuation.generator import generate
     from model.evacuation.scenario import Scenario

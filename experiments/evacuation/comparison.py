@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from experiments.evacuation.entrants import Conditions, Entrant, Placed, RunOptions, read_entrants
-from experiments.evacuation.pictures import draw_comparison
+from experiments.evacuation.report import draw_comparison, mean_rows
 from experiments.evacuation.runs import check_weight, play_out
 from experiments.evacuation.simulator import as_scenario
-from experiments.evacuation.tables import mean_rows
 from experiments.report.protection import writes_files
 from experiments.report.results import folder_files
 from experiments.report.storage import stamp

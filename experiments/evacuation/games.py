@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from agents.evacuation.human import Human
 from agents.evacuation.players import MAX_DEPTH, MODES, Contestant, SharedSearch, default_budget
-from experiments.evacuation.pictures import draw_routes
 from experiments.evacuation.record import Record
+from experiments.evacuation.report import draw_routes
 from experiments.evacuation.simulator import Show, as_scenario, simulate
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from agents.evacuation.agent import Agent
 from agents.evacuation.searchers import AStar
 from experiments.evacuation.entrants import Conditions, Entrant, Placed, RunOptions, read_entrants
-from experiments.evacuation.pictures import draw_routes
 from experiments.evacuation.record import Record
+from experiments.evacuation.report import draw_routes
 from experiments.evacuation.simulator import Show, StoppingRule, as_scenario, simulate
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +14,15 @@ from experiments.report.storage import whole_file
 from model.io.text import FilePath
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 GREY = "#777777"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY)
+# Each stands out from the others, and from a belief's yellows and reds.
+SEARCHER_COLOURS = (BLUE, GREEN, "#22282F", SKY, "#7B3FE4", "#6B8E00", "#00C2C7", "#8C6D31", "#1A237E", GREY)
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a label such as $x$ stays text
@@ -30,6 +34,18 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "grid.color": "#E4E4E4",
 }
+_PHONE_INCHES = 4.4
+_upright = ContextVar("upright", default=False)
+
+
+@contextmanager
+def upright() -> Iterator[None]:
+    """Inside this, figures are as narrow as a phone, and panels stand one above another."""
+    token = _upright.set(True)
+    try:
+        yield
+    finally:
+        _upright.reset(token)
 
 
 @contextmanager
@@ -46,9 +62,20 @@ def new_figure(width: float, height: float) -> Figure:
     """A figure, in inches, that needs no screen."""
     from matplotlib.figure import Figure
 
+    if _upright.get():
+        width = min(width, _PHONE_INCHES)
     figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
     figure._repr_png_ = partial(as_png, figure)  # type: ignore[attr-defined]  # for a notebook without pyplot
     return figure
+
+
+def side_by_side(count: int, width: float, height: float, **grid: Any) -> tuple[Figure, list[Axes]]:
+    """A figure, in inches, with so many panels in a row. `grid` goes to matplotlib's `subplots`."""
+    if _upright.get():
+        figure = new_figure(width, count * min(height, max(3, 0.75 * height)) + 0.4)
+        return figure, list(figure.subplots(count, squeeze=False, sharey=grid.get("sharey", False)).flat)
+    figure = new_figure(width, height)
+    return figure, list(figure.subplots(1, count, squeeze=False, **grid).flat)
 
 
 def as_png(figure: Figure, dpi: int = 100) -> bytes:

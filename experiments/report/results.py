@@ -1,23 +1,77 @@
-"""The files that hold a result: its dataset, its picture and its tables."""
+"""A kind of result, described once, and the tables and files that follow from it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from experiments.report.figures import save_figure
 from experiments.report.storage import check_writable, save_csv, save_dataset
-from experiments.report.tables import Records
 from model.io.text import FilePath
+
+Records = list[dict[Any, Any]]
 
 if TYPE_CHECKING:
     import xarray as xr
 
+    from experiments.report.player.scene import Scene
+
     Draw = Callable[[xr.Dataset], Any]
     Tabulate = Callable[[xr.Dataset], Records]
     Write = Callable[[xr.Dataset, FilePath], None]
+
+
+class ReportTable(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: int  # the others hold numbers
+    title: str = ""
+
+    @classmethod
+    def of(
+        cls,
+        records: Iterable[Mapping[Any, Any]],
+        columns: Mapping[str, str],
+        text_columns: int = 1,
+        title: str = "",
+    ) -> ReportTable:
+        """`columns` maps each heading to a format string over a record's keys."""
+        rows = [[cell.format_map(record) for cell in columns.values()] for record in records]
+        return cls(list(columns), rows, text_columns, title)
+
+
+Summary = Sequence[ReportTable | str]  # tables, and paragraphs between them
+
+
+class Kind(NamedTuple):
+    """How one kind of stored dataset is shown. Each world's `report.KINDS` names its own.
+
+    The command prints the summary. The page holds the summary too, under the scene if there is one, and
+    otherwise under the figure.
+    """
+
+    variables: str  # those that it must hold, with spaces between
+    title: Callable[[xr.Dataset], str]
+    figure: Draw
+    summary: Callable[[xr.Dataset], Summary] = lambda _: ()
+    scene: Callable[[xr.Dataset], Scene] | None = None  # if it has a time axis to play
+
+
+def from_attributes(template: str) -> Callable[[xr.Dataset], str]:
+    return lambda dataset: template.format_map(dataset.attrs)
+
+
+def records(dataset: xr.Dataset) -> Records:
+    """Plain values for each combination of the dimensions. An interval stays one value, [low, high]."""
+    dims = [dim for dim in next(iter(dataset.values())).dims if dim != "bound"]
+    arrays = (data.variable.transpose(*dims, ...).values for data in dataset.values())
+    columns = [array.reshape(-1, *array.shape[len(dims) :]).tolist() for array in arrays]
+    places = product(*(dataset[dim].values.tolist() for dim in dims))
+    keys = [*dims, *dataset]
+    return [dict(zip(keys, (*at, *row), strict=True)) for at, *row in zip(places, *columns, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,10 @@ def save_plan(plan: xr.Dataset, out: FilePath, *, overwrite: bool = False) -> No
     elif graph is not None and suffix == ".gpx":
         _save_gpx(plan, graph, path)
     else:
-        from experiments.replay import show
+        from experiments.report.showing import Replay
+        from experiments.search.report import KINDS
 
-        show(plan, path)
+        Replay(plan, KINDS["search-plan"]).save(path)
 
 
 def _save_csv(plan: xr.Dataset, graph: Graph | None, path: Path) -> None:

@@ -7,7 +7,7 @@ from model.exports import lazy_exports
 if TYPE_CHECKING:
     from experiments.tracking.checking import check
     from experiments.tracking.convergence import particle_error
-    from experiments.tracking.pictures import draw_belief_history, draw_beliefs, draw_particle_error
+    from experiments.tracking.report import draw_belief_history, draw_beliefs, draw_particle_error
     from experiments.tracking.results import save_beliefs
     from experiments.tracking.simulation import simulate
 

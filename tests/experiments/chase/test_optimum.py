@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from experiments import chase
-from experiments.cli.chase_tables import report_results
+from experiments.chase.report import results_summary
+from experiments.cli.console import print_summary
 
 
 @pytest.mark.parametrize("world", [{}, {"prey": "flee", "predator": "pursue+stay=0.2"}], ids=["walk", "flee"])
@@ -14,7 +15,7 @@ def test_it_is_the_exact_solution_with_each_settings_distraction(world, capsys):
     results = chase.run("1,4,8", games=10, workers=1, **world)
     exact = [chase.solve(distraction=share, **world).attrs["win_probability"] for share in (0, 0, 0.4)]
     assert results.optimum.sel(hidden=["none", "prey", "both"]).values == pytest.approx(exact, abs=1e-5)
-    report_results(results, None, False)
+    print_summary(results_summary(results))
     assert f"{100 * exact[2]:.2f}" in capsys.readouterr().out
 
 
@@ -27,5 +28,5 @@ def test_it_is_left_out_for_many_graphs_and_for_a_large_one(capsys):
     assert "optimum" not in chase.run("1", graphs=2, games=1, workers=1)
     large = chase.run("1", nodes=200, graphs=1, games=1, workers=1)
     assert np.isnan(large.optimum).all()
-    report_results(large, None, False)
+    print_summary(results_summary(large))
     assert "optimum" not in capsys.readouterr().out

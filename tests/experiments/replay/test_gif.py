@@ -5,8 +5,9 @@ import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image, ImageSequence
 
-from experiments.replay import gif, show
+from experiments.replay import show
 from experiments.report.figures import BLUE, GREEN, RED
+from experiments.report.player import gif
 from tests.experiments.replay.samples import path
 
 LEGEND = 70  # pixels at the foot of the picture

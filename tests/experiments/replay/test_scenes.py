@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from experiments import capture, chase
-from experiments.replay import page, show
-from experiments.replay.labels import abbreviate, place_labels
-from experiments.replay.packing import encode
-from experiments.replay.scene import Marks
-from experiments.replay.style import Style
+from experiments.replay import show
+from experiments.report import page
+from experiments.report.player.boards import abbreviate, place_labels
+from experiments.report.player.packing import encode
+from experiments.report.player.scene import Marks
+from experiments.report.player.style import Style
 from inference import track
 from model.capture import rules
 from model.capture.maze import Maze

@@ -15,9 +15,9 @@ from PIL import Image
 
 import experiments
 from experiments import capture, chase, evacuation
-from experiments.replay import boards, show
-from experiments.replay.showing import KINDS
+from experiments.replay import KINDS, show
 from experiments.report.figures import save_figure
+from experiments.report.player import boards
 from experiments.report.storage import save_dataset
 from inference import track
 from model.errors import InputError

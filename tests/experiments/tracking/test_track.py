@@ -6,8 +6,8 @@ import pytest
 import xarray as xr
 
 import inference
+from experiments.report.charts import draw_heatmap, node_rows
 from experiments.report.figures import new_figure
-from experiments.report.heatmaps import draw_heatmap, node_rows
 from model.io import matrices
 
 EXAMPLES = Path(__file__).parents[3] / "examples"

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from experiments.replay.boards import Nodes
-from experiments.replay.scene import Curve, Heat, Marks
-from experiments.replay.style import INK, Style
 from experiments.report.figures import SKY
+from experiments.report.player.boards import Nodes
+from experiments.report.player.scene import Curve, Heat, Marks
+from experiments.report.player.style import INK, Style
 from model.arrays import Floats, Integers, owners
 
 FOUND = Style("found", "diamond", INK)
@@ -63,3 +64,12 @@ def surveyed_area(place: object, reach: float, *, metres: bool = False) -> str:
 def entropy_curve(heat: Heat) -> Curve:
     bits = -(heat.belief * np.log2(np.where(heat.belief > 0, heat.belief, 1))).sum(axis=1)
     return Curve(f"{heat.name}'s entropy, bits", heat.colour, np.abs(bits))
+
+
+def clock_names(stored: xr.Dataset) -> Callable[[int], str | None]:
+    """A round with its time of day, if the file has a clock."""
+    if "since" not in stored.attrs:
+        return lambda _: None
+    from model.space.stored import stored_time
+
+    return lambda round: f"{stored_time(stored, round, brief=True)}, round {round}"

@@ -1,4 +1,4 @@
-"""The tracker's files."""
+"""Tracked beliefs as a scene."""
 
 from __future__ import annotations
 
@@ -8,18 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
-from experiments import tracking
-from experiments.replay import surveys
-from experiments.replay.boards import Board, Nodes
-from experiments.replay.kinds import Kind, from_attributes
-from experiments.replay.scene import Event, Heat, Layer, Marks, Scene, Token, Trail, pace_for
-from experiments.replay.style import INK, Style
 from experiments.report.figures import BLUE, GREEN, PURPLE, SKY
-from experiments.report.tables import ReportTable, records
+from experiments.report.player import surveys
+from experiments.report.player.boards import Board, Nodes
+from experiments.report.player.scene import Event, Heat, Layer, Marks, Scene, Token, Trail, pace_for
+from experiments.report.player.style import INK, Style
 from model.arrays import Integers
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    pass
 
 _TOKENS = {
     "path": Style("its node on the most probable path, given the whole log", "diamond", PURPLE, size=0.9),
@@ -76,17 +73,8 @@ def beliefs_scene(beliefs: xr.Dataset) -> Scene:
         [Layer("", (0,), (0,) if "path" in tokens and not beliefs.attrs["smooth"] else ())],
         trails=trails,
         pace=pace_for(len(rounds)),
-        clock_name=clock_names(beliefs),
+        clock_name=surveys.clock_names(beliefs),
     )
-
-
-def clock_names(stored: xr.Dataset) -> Callable[[int], str | None]:
-    """A round with its time of day, if the file has a clock."""
-    if "since" not in stored.attrs:
-        return lambda _: None
-    from model.space.stored import stored_time
-
-    return lambda round: f"{stored_time(stored, round, brief=True)}, round {round}"
 
 
 def _by_report(beliefs: xr.Dataset, name: str) -> np.ndarray:
@@ -157,33 +145,6 @@ def _target(beliefs: xr.Dataset) -> str:
     return "target" if "transition" in beliefs.attrs else str(beliefs.attrs["target"])
 
 
-def _beliefs_title(beliefs: xr.Dataset) -> str:
+def beliefs_title(beliefs: xr.Dataset) -> str:
     given = "the whole log" if beliefs.attrs["smooth"] else "the log so far"
     return f"Where the {_target(beliefs)} is, given {given}"
-
-
-def _drawn_by(name: str) -> Callable[[xr.Dataset], Figure]:
-    """Found only when it is called, since the tracker's pictures import matplotlib."""
-    return lambda dataset: getattr(tracking, name)(dataset)
-
-
-def _error_tables(errors: xr.Dataset) -> list[ReportTable]:
-    columns = {
-        "particles": "{particles:,}",
-        "total variation": "{error:.4f}",
-        "rounds with a restart": "{restarts:.1%}",
-    }
-    return [ReportTable.of(records(errors.mean("game")), columns, 0)]
-
-
-KINDS = {
-    "beliefs": Kind(
-        "belief survey_round survey found edges", _beliefs_title, _drawn_by("draw_beliefs"), beliefs_scene
-    ),
-    "particle-error": Kind(
-        "error restarts",
-        from_attributes("The particle filter's error over {games:,} games"),
-        _drawn_by("draw_particle_error"),
-        tables=_error_tables,
-    ),
-}

@@ -1,4 +1,4 @@
-"""The map of a run's routes, and the chart of a comparison."""
+"""How the evacuation's results are shown: their tables and figures, each from the dataset that is stored."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from experiments.evacuation.scene import run_scene, run_title
+from experiments.report.charts import draw_table
 from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, new_figure, styled
 from experiments.report.graph_layout import node_positions
+from experiments.report.results import Kind, Records, ReportTable, records
 from model.arrays import Floats
 from model.evacuation.scenario import plain
 
@@ -109,25 +112,40 @@ def _mark(axes: Axes, points: Floats, **style: Any) -> None:
         axes.scatter(points[:, 0], points[:, 1], **style)
 
 
-@styled()
+def mean_rows(results: xr.Dataset) -> Records:
+    """Each agent's means over the scenarios."""
+    means = results.mean("scenario")
+    by_weight = {f"P at f={plain(f)}": means.performance.sel(f=f, drop=True) for f in results.f.values}
+    return records(means[["saved", "expansions"]].assign(by_weight))
+
+
+def means_table(results: xr.Dataset) -> ReportTable:
+    rows = mean_rows(results)
+    cells = [[name, *(f"{mean:,.1f}" for mean in means)] for name, *means in map(dict.values, rows)]
+    title = f"Means over {results.sizes['scenario']} scenarios of {float(results.people.mean()):.1f} people."
+    return ReportTable(list(rows[0]), cells, 1, title)
+
+
 def draw_comparison(results: xr.Dataset) -> Figure:
-    """Each agent's means, from the Dataset of `compare`. In each panel the best is highlighted."""
-    means, names = results.mean("scenario"), [str(name) for name in results.agent.values]
-    panels = [("People saved", means.saved.values, np.max), ("Expansions T", means.expansions.values, np.min)]
-    for f in results.f.values:
-        panels.append((f"P at f = {plain(f)}", means.performance.sel(f=f).values, np.min))
-    figure = new_figure(1.5 + 2.2 * len(panels), 1.3 + 0.4 * len(names))
-    row = figure.subplots(1, len(panels), sharey=True)
-    for axes, (title, values, best) in zip(row, panels, strict=True):
-        colours = [BLUE if value == best(values) else "#BBBBBB" for value in values]
-        bars = axes.barh(names, values, color=colours)
-        axes.bar_label(bars, [f"{v:,.{0 if abs(v) >= 1000 else 1}f}" for v in values], padding=3, size=8)
-        axes.set(title=title, xticks=[])
-        low, high = min(values.min(), 0), max(values.max(), 0)
-        room = 0.45 * (high - low or 1)  # for the labels; that of a zero lies to the right
-        axes.set_xlim(low - room * (low < 0), high + room * (values.max() >= 0))
-        axes.spines[["bottom", "left"]].set_visible(False)
-        axes.tick_params(left=False)
-    row[0].invert_yaxis()
+    """Each agent's means, from the Dataset of `compare`. In each panel the best is blue."""
+    figure = draw_table(means_table(results), [np.max, *[np.min] * (1 + results.sizes["f"])])
     figure.supxlabel(f"Means over {results.sizes['scenario']} scenarios; the best is in blue", size=9)
     return figure
+
+
+_RUN = Kind(
+    "roads weight shelter name clock actor action blocked position on_board saved waiting",
+    run_title,
+    draw_routes,
+    scene=run_scene,
+)
+KINDS = {
+    "evacuation-run": _RUN,
+    "evacuation-game": _RUN,
+    "evacuation-comparison": Kind(
+        "saved expansions performance",
+        lambda results: f"Evacuation: means over {results.sizes['scenario']:,} scenarios",
+        draw_comparison,
+        lambda results: [means_table(results)],
+    ),
+}

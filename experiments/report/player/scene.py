@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from experiments.replay.boards import Board
-from experiments.replay.style import Style
+from experiments.report.player.boards import Board
+from experiments.report.player.style import Style
 from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 

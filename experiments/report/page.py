@@ -5,16 +5,16 @@ from __future__ import annotations
 import base64
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING, Any
 
-from experiments.replay.packing import pack_beliefs, pack_scene
-from experiments.replay.scene import Scene
-from experiments.report.figures import as_png
-from experiments.report.tables import ReportTable
+from experiments.report.figures import as_png, upright
+from experiments.report.player.packing import pack_beliefs, pack_scene
+from experiments.report.player.scene import Scene
+from experiments.report.results import ReportTable, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +25,7 @@ _SCRIPTS = ("unpack.js", "camera.js", "labels.js", "board.js", "panels.js", "tim
 _SPOILERS = re.compile("outcome|final_score|forfeit.*|caught|time|exact|expansions|seed|game|positions")
 
 
-def player_page(title: str, whole: Scene, parameters: Mapping[Any, Any]) -> str:
+def player_page(title: str, whole: Scene, summary: Summary, parameters: Mapping[Any, Any]) -> str:
     in_a_frame = len(whole.heats) * len(whole.phases) * len(whole.board.labels)
     scene, note = whole.thinned(max(2, min(MOST_FRAMES, MOST_PROBABILITIES // max(in_a_frame, 1)))), ""
     if len(scene) < len(whole):
@@ -34,17 +34,32 @@ def player_page(title: str, whole: Scene, parameters: Mapping[Any, Any]) -> str:
     body = _fill(
         "player.html", note=note, scene=pack_scene(scene), beliefs=pack_beliefs(scene), script=script
     )
+    if scene.truth:
+        body += f"<div data-spoiler>{_summary(summary)}</div>"
     kept = {key: value for key, value in parameters.items() if scene.truth or not _SPOILERS.fullmatch(key)}
     return _page(title, body, kept)
 
 
-def report_page(
-    title: str, figure: Figure, tables: Sequence[ReportTable], parameters: Mapping[Any, Any]
+def figure_page(
+    title: str, draw: Callable[[], Figure], summary: Summary, parameters: Mapping[Any, Any]
 ) -> str:
-    source = f"data:image/png;base64,{base64.b64encode(as_png(figure, dpi=200)).decode()}"
+    """The figure is drawn twice: as it is, and upright for a phone."""
+    figure = draw()
+    with upright():
+        narrow = _image(draw())
     width = round(100 * figure.get_figwidth())
-    image = _fill("figure.html", source=source, width=str(width), title=escape(title))
-    return _page(title, "\n".join([image, *map(_table, tables)]), parameters)
+    image = _fill("figure.html", wide=_image(figure), narrow=narrow, width=str(width), title=escape(title))
+    return _page(title, image + _summary(summary), parameters)
+
+
+def _image(figure: Figure) -> str:
+    return f"data:image/png;base64,{base64.b64encode(as_png(figure, dpi=180)).decode()}"
+
+
+def _summary(summary: Summary) -> str:
+    return "\n".join(
+        f'<p class="remark">{escape(part)}</p>' if isinstance(part, str) else _table(part) for part in summary
+    )
 
 
 def _page(title: str, body: str, parameters: Mapping[Any, Any]) -> str:
@@ -69,7 +84,10 @@ def _table(table: ReportTable) -> str:
 
     rows = "\n".join(row("td", cells) for cells in table.rows)
     header, kind = row("th", table.header), "wide" if len(table.header) > 3 else "narrow"
-    return f'<div class="card {kind}"><table><thead>{header}</thead><tbody>{rows}</tbody></table></div>'
+    caption = f"<h2>{escape(table.title)}</h2>" if table.title else ""
+    return (
+        f'<div class="card {kind}">{caption}<table><thead>{header}</thead><tbody>{rows}</tbody></table></div>'
+    )
 
 
 def _fill(template: str, **parts: str) -> str:
@@ -77,4 +95,4 @@ def _fill(template: str, **parts: str) -> str:
 
 
 def _asset(name: str) -> str:
-    return (files("experiments.replay") / "assets" / name).read_text(encoding="utf-8")
+    return (files("experiments.report") / "assets" / name).read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Capture's files."""
+"""A game of capture as a scene."""
 
 from __future__ import annotations
 
@@ -9,14 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
-from experiments.capture import pictures
-from experiments.capture.tables import curve_table, standings_tables
-from experiments.replay.boards import maze_board
-from experiments.replay.kinds import Kind, from_attributes
-from experiments.replay.scene import Curve, Event, Heat, Layer, Marks, Scene, Token
-from experiments.replay.style import INK, WHITE, Style
 from experiments.report.figures import BLUE, GREEN, GREY, RED
-from experiments.report.tables import ReportTable, records
+from experiments.report.player.boards import maze_board
+from experiments.report.player.scene import Curve, Event, Heat, Layer, Marks, Scene, Token
+from experiments.report.player.style import INK, WHITE, Style
 from model.arrays import Integers
 
 if TYPE_CHECKING:
@@ -24,7 +20,7 @@ if TYPE_CHECKING:
 
 _NAMES = ("red 0", "blue 1", "red 2", "blue 3")
 _COLOURS = (RED, BLUE, "#C2185B", "#0097A7")
-_TITLE = "{red} (red) against {blue} (blue) on {layout}"
+TITLE = "{red} (red) against {blue} (blue) on {layout}"
 _WALLS = ("#8A7670", "#667690")
 _ITEMS = {
     "dots": Style("dot", "disc", INK, INK, 0.2),
@@ -151,64 +147,8 @@ def _ending(game: xr.Dataset) -> str:
     return "a tie" if facts["outcome"] == "tie" else f"{facts['outcome']} wins {margin}"
 
 
-def _draw_game(game: xr.Dataset) -> Figure:
-    from experiments.replay.painter import last_frame_figure
+def draw_game(game: xr.Dataset) -> Figure:
+    from experiments.report.player.painter import last_frame_figure
 
-    title = f"{_TITLE.format_map(game.attrs)}: {_ending(game)}"
+    title = f"{TITLE.format_map(game.attrs)}: {_ending(game)}"
     return last_frame_figure(replace(game_scene(game), layers=[Layer("", ())], events=[]), title)
-
-
-def _training_tables(training: xr.Dataset) -> list[ReportTable]:
-    weights = {"feature": "{feature}", "final weight": "{weights:.4g}"}
-    return [curve_table(training), ReportTable.of(records(training[["weights"]].isel(played=-1)), weights)]
-
-
-def _tracker_tables(study: xr.Dataset) -> list[ReportTable]:
-    columns = {
-        "tracker": "{tracker}",
-        "moves unseen, from": "{unseen}",
-        "error": "{error:.2f}",
-        "lost": "{lost:.1%}",
-    }
-    return [ReportTable.of(records(study[["error", "lost"]].dropna("unseen")), columns)]
-
-
-def _window_tables(snapshot: xr.Dataset) -> list[ReportTable]:
-    squares = [square for square in records(snapshot[["reward", "value"]]) if not np.isnan(square["value"])]
-    return [
-        ReportTable.of(squares, {"square": "({x}, {y})", "reward": "{reward:.2f}", "value": "{value:.2f}"})
-    ]
-
-
-KINDS = {
-    "capture-game": Kind(
-        "walls dots capsules position pacman scared carrying returned visible score mover action belief",
-        from_attributes(_TITLE),
-        _draw_game,
-        game_scene,
-    ),
-    "capture-tournament": Kind(
-        "rating rating_interval win_rate interval mean_score games wins ties losses forfeits",
-        lambda results: f"A capture tournament of {results.sizes['game']:,} games",
-        pictures.ratings_chart,
-        tables=standings_tables,
-    ),
-    "capture-training": Kind(
-        "weights win_rate interval mean_score",
-        from_attributes("Q-learning against {opponent}"),
-        pictures.learning_curve,
-        tables=_training_tables,
-    ),
-    "capture-trackers": Kind(
-        "error lost claimed observed",
-        from_attributes("The exact tracker against {particles:,} particles"),
-        pictures.tracker_chart,
-        tables=_tracker_tables,
-    ),
-    "capture-values": Kind(
-        "reward value walls dots capsules position",
-        from_attributes("A value-iteration attacker after move {move}"),
-        pictures.window_chart,
-        tables=_window_tables,
-    ),
-}

@@ -1,17 +1,32 @@
-"""The chase's pictures, each drawn from the dataset that its command stores."""
+"""How the chase's results are shown: their tables and figures, each from the dataset that is stored."""
 
 from __future__ import annotations
 
 from functools import partial
 from itertools import cycle
+from math import isnan
 from pathlib import PurePath
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, new_figure, shorten, styled
-from experiments.report.heatmaps import draw_heatmap, has_fixed_scale, node_rows
+from experiments.chase.scene import game_scene
+from experiments.report.charts import draw_heatmap, draw_table, has_fixed_scale, node_rows
+from experiments.report.figures import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PALETTE,
+    RED,
+    new_figure,
+    shorten,
+    side_by_side,
+    styled,
+)
+from experiments.report.results import Kind, Records, ReportTable, Summary, from_attributes, records
+from experiments.runner.intervals import coverage
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -27,6 +42,9 @@ _TITLES = {
 _ENDINGS = {"win": "wins", "loss": "loses", "timeout": "times out"}
 _PRIORITY_RULE, _FLEE_RULE = "odd agents: priority rule", "even agents: flee rule"
 _OUR_COLOURS = {_PRIORITY_RULE: GREY, _FLEE_RULE: BLUE, "planner": GREEN}
+_COUNTS = ["games", "wins", "losses", "timeouts"]
+_RATES = ["win_rate", "interval", "mean_rounds", "prey_known", "predator_known"]
+_MOST_ROUNDS_SHOWN = 60
 
 
 def describe_run(results: xr.Dataset) -> str:
@@ -60,6 +78,118 @@ def with_all_dimensions(results: xr.Dataset) -> xr.Dataset:
     return results.expand_dims([name for name in order if name not in results.dims]).transpose(*order, ...)
 
 
+def result_rows(results: xr.Dataset) -> Records:
+    """One for each agent in each setting that it plays, and for each value of a sweep."""
+    rates = results[_RATES]
+    if has_optimum(results):
+        rates["optimum"] = results["optimum"].broadcast_like(results["win_rate"])
+    return [row for row in records(results[_COUNTS].sum("graph").assign(rates)) if row["games"]]
+
+
+def has_optimum(results: xr.Dataset) -> bool:
+    return "optimum" in results and bool(results["optimum"].count())
+
+
+def comparison_rows(results: xr.Dataset) -> Records:
+    """Each agent against every other in its setting, both ways round."""
+    gaps = results[["difference", "difference_interval"]].rename(difference_interval="interval")
+    return [row for row in records(gaps) if not isnan(row["difference"])]
+
+
+def csv_rows(results: xr.Dataset) -> Records:
+    rows = result_rows(results.drop_vars("optimum", errors="ignore"))
+    for row in rows:
+        row["interval_low"], row["interval_high"] = row.pop("interval")
+        row.setdefault("predator_start", results.attrs.get("predator_start"))
+    return rows
+
+
+def results_table(results: xr.Dataset) -> ReportTable:
+    optimum = {"optimum": "{optimum:.2f}"} if has_optimum(results) else {}
+    percentages = 100 * results[["win_rate", "interval", *optimum]]
+    rows, keys = result_rows(results.assign(percentages)), key_columns(results)
+    columns = {
+        "won, %": "{win_rate:.2f}",
+        "95% interval": "{interval[0]:.2f} to {interval[1]:.2f}",
+        **optimum,
+        "lost": "{losses:,}",
+        "timeouts": "{timeouts:,}",
+        "rounds": "{mean_rounds:.1f}",
+        "prey\nknown": "{prey_known:.0%}",
+        "predator\nknown": "{predator_known:.0%}",
+    }
+    return ReportTable.of(rows, keys | columns, len(keys), describe_run(results))
+
+
+def key_columns(results: xr.Dataset) -> dict[str, str]:
+    return {key: f"{{{key}}}" for key in (results.attrs.get("varied"), "agent", "hidden") if key}
+
+
+def results_summary(results: xr.Dataset) -> Summary:
+    """The win rates, and how each of the user's own agents differs from the others."""
+    results = with_all_dimensions(results)
+    summary: list[ReportTable | str] = [results_table(results)]
+    points = comparison_rows(100 * results[["difference", "difference_interval"]])
+    if theirs := [row for row in points if _family(row["agent"]) not in _OUR_COLOURS]:
+        keys = key_columns(results) | {"against": "{rival}"}
+        gap = {"points": "{difference:+.2f}", "95% interval": "{interval[0]:+.2f} to {interval[1]:+.2f}"}
+        summary.append(
+            ReportTable.of(theirs, keys | gap, len(keys), "Difference in win rate, on the same games")
+        )
+    remark = coverage(results.sizes["graph"], "graph")
+    if has_optimum(results):
+        remark += "\nThe optimum is the most that any agent can expect to win here, even with nothing hidden."
+    return [*summary, remark]
+
+
+def game_summary(game: xr.Dataset) -> Summary:
+    """Each round's true nodes, its survey, and the probability that the agent then gave the truth."""
+    place = {label: index for index, label in enumerate(game["node"].values.tolist())}
+    agent, *animals = game["position"].values.tolist()
+    belief = game["belief"].sel(phase="survey").values
+    rows = []
+    for index in range(game.sizes["round"])[-_MOST_ROUNDS_SHOWN:]:
+        seen = " and ".join(game["target"].values[game["found"].values[:, index]])
+        survey = (
+            f"{game['survey'].values[index]}: {seen or 'nothing'}" if game["surveyed"].values[index] else ""
+        )
+        truth = [path[index] for path in animals]
+        given = [f"{node} ({belief[animal, index, place[node]]:4.0%})" for animal, node in enumerate(truth)]
+        rows.append(
+            [str(cell) for cell in (index + 1, agent[index], *given, survey, game["move"].values[index])]
+        )
+    header = ["round", "agent", "prey (belief)", "predator (belief)", "survey", "move"]
+    return [ReportTable(header, rows, 0), describe_game(game)]
+
+
+def optimal_figures(values: xr.Dataset) -> dict[str, float]:
+    names = "win_probability", "endless_probability", "expected_rounds", "worst_expected_rounds"
+    return {name: values.attrs[name] for name in names if name in values.attrs}
+
+
+def values_summary(values: xr.Dataset) -> Summary:
+    figures = optimal_figures(values)
+    if not figures.get("endless_probability"):
+        figures.pop("endless_probability", None)
+    rows = [(name.replace("_", " "), f"{value:.6f}") for name, value in figures.items()]
+    return [ReportTable(["optimal play", ""], rows, 1)]
+
+
+def exact_table(answers: xr.Dataset) -> ReportTable:
+    columns = {"win probability": "{win_probability:.6f}", "expected rounds": "{expected_rounds:.4f}"}
+    return ReportTable.of(records(answers), {"agent": "{agent}"} | columns)
+
+
+def _trials_table(tuned: xr.Dataset) -> ReportTable:
+    columns = {"trial": "{trial}", "case": "{case}", "lost": "{loss_rate:.3%}", "rounds": "{mean_rounds:.1f}"}
+    return ReportTable.of(records(tuned[["loss_rate", "mean_rounds"]]), columns, 2)
+
+
+def _tuning_summary(tuned: xr.Dataset) -> Summary:
+    best = ReportTable.of(records(tuned[["best"]]), {"constant": "{constant}", "best": "{best:g}"})
+    return [best, _trials_table(tuned)]
+
+
 def _agent_label(name: str) -> str:
     return f"Agent {name}" if name.isdigit() else name if len(name) <= 32 else PurePath(name).name
 
@@ -91,15 +221,14 @@ def draw_results(results: xr.Dataset) -> Figure:
     ticks = LogLocator(subs=(1, 2, 5) if lowest >= 0.01 else (1,), numticks=20)
     label = f"games lost{' or timed out' if results['timeouts'].any() else ''} (fewer is better)"
     if varied:
-        figure = new_figure(max(6.5, 3.2 * len(settings)), 4.6)
-        panels = figure.subplots(1, len(settings), sharey=True, squeeze=False)[0]
+        figure, panels = side_by_side(len(settings), max(6.5, 3.2 * len(settings)), 4.6, sharey=True)
         panels[0].set(yscale="log", ylim=(lowest, 1), ylabel=label)
         panels[0].yaxis.set_major_locator(ticks)
         panels[0].yaxis.set_major_formatter(_odds)
     else:
         rows = results["win_rate"].count("agent").values.tolist()
         figure = new_figure(7.5, 1.5 + 0.27 * sum(rows) + 0.4 * len(settings))
-        panels = figure.subplots(len(settings), sharex=True, squeeze=False, height_ratios=rows)[:, 0]
+        panels = list(figure.subplots(len(settings), sharex=True, squeeze=False, height_ratios=rows).flat)
         panels[-1].set(xscale="log", xlim=(lowest, 1), xlabel=label)
         panels[-1].xaxis.set_major_locator(ticks)
         panels[-1].xaxis.set_major_formatter(partial(_odds, gap="\n"))
@@ -111,8 +240,9 @@ def draw_results(results: xr.Dataset) -> Figure:
     key = {family: Line2D([], [], marker="o", color=colour) for family, colour in colours.items()}
     if (losses["win_rate"] == 0).any():
         key["none lost"] = Line2D([], [], marker="o", color="black", markerfacecolor="white", linestyle="")
-    figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=min(len(key), 3), fontsize=9)
-    figure.suptitle(f"Losses, with 95% intervals\n{fill(describe_run(results), 80)}", fontsize=10)
+    columns = int(figure.get_figwidth() / 2.1)
+    figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=columns, fontsize=9)
+    figure.suptitle(f"Losses, with 95% intervals\n{describe_run(results)}", fontsize=10, wrap=True)
     return figure
 
 
@@ -126,8 +256,8 @@ def _draw_rows(axes: Axes, losses: xr.Dataset, colours: dict[str, str], lowest: 
         colour, share = colours[_family(name)], losses["win_rate"].values[row]
         axes.plot(np.maximum(losses["interval"].values[row], lowest), [row, row], color=colour)
         _draw_point(axes, max(share, lowest), row, colour, hollow=share == 0)
-        place = axes.get_yaxis_transform()
-        axes.text(1.2, row, f"{1 - share:.2%} won", transform=place, va="center", ha="right", fontsize=9)
+        beside: dict[str, Any] = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points"}
+        axes.annotate(f"{1 - share:.2%} won", (1, row), (68, 0), va="center", ha="right", size=9, **beside)
     axes.set_yticks(range(len(names)), [_agent_label(name) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(axis="x")
@@ -218,49 +348,58 @@ def draw_values(values: xr.Dataset) -> Figure:
     """From each pair of nodes, averaged over the third: how long the hunt takes, and how often it fails."""
     from matplotlib.patches import Patch
 
-    figure = new_figure(11, 4.8)
+    figure, panels = side_by_side(2, 11, 4.8)
     maps = (
         ("prey", values["expected_rounds"].mean("predator"), "Expected rounds", "Blues"),
         ("predator", 1 - values["win_probability"].mean("prey"), "Probability of not winning", "Reds"),
     )
-    for axes, (animal, table, title, colours) in zip(figure.subplots(1, 2), maps, strict=True):
+    for axes, (animal, table, title, colours) in zip(panels, maps, strict=True):
         greatest = table.values.max(where=np.isfinite(table.values), initial=0)
         figure.colorbar(axes.imshow(table.values, cmap=colours, vmin=0, vmax=greatest or 1), ax=axes)
         if (endless := np.isinf(table.values)).any():
             axes.imshow(np.where(endless, 0.35, np.nan), cmap="Greys", vmin=0, vmax=1)
             axes.legend([Patch(color="0.75")], ["may last for ever"], loc="upper right", frameon=True)
-        axes.set(title=f"{title} under optimal play", xlabel=f"{animal}'s node", ylabel="agent's node")
+        axes.set(title=title, xlabel=f"{animal}'s node", ylabel="agent's node")
         for axis, dimension in ((axes.xaxis, animal), (axes.yaxis, "agent")):
             nodes = values.coords.get(f"{dimension}_node", values[dimension]).values
             labels = [shorten(str(label), 16) for label in nodes]
             ticks = range(0, len(labels), -(-len(labels) // 10))
             turn = 90 if dimension == animal and max(map(len, labels)) > 3 else 0
             axis.set_ticks(ticks, [labels[tick] for tick in ticks], rotation=turn)
+    figure.suptitle("Under optimal play")
     return figure
 
 
-def draw_exact(answers: xr.Dataset) -> Figure:
-    return _bar_panels(
-        {"Win probability": answers["win_probability"], "Expected rounds": answers["expected_rounds"]}
-    )
-
-
-def draw_tuning(tuned: xr.Dataset) -> Figure:
-    losses = 1000 * tuned["loss_rate"]
-    return _bar_panels({f"Lost in 1,000: {case}": losses.sel(case=case) for case in tuned["case"].values})
-
-
-@styled()
-def _bar_panels(series: dict[str, xr.DataArray]) -> Figure:
-    """Side by side, over the one dimension that they share."""
-    [(dimension, index)] = next(iter(series.values())).indexes.items()
-    names = [shorten(str(name), 32) for name in index]
-    figure = new_figure(2 + 3 * len(series), 1.2 + 0.3 * len(names))
-    panels = figure.subplots(1, len(series), sharey=True)
-    for axes, (title, values) in zip(panels, series.items(), strict=True):
-        bars = axes.barh(range(len(names)), np.nan_to_num(values.values, posinf=0), tick_label=names)
-        axes.bar_label(bars, [f"{value:.4g}" for value in values.values], padding=3)
-        axes.set_title(title)
-        axes.margins(x=0.25)
-    panels[0].set(ylabel=dimension, ylim=(len(names) - 0.5, -0.5))
-    return figure
+KINDS = {
+    "chase-game": Kind(
+        "belief position final_position surveyed survey found move edges",
+        partial(describe_game, ending=False),
+        draw_game,
+        game_summary,
+        game_scene,
+    ),
+    "chase-results": Kind(
+        "win_rate interval games wins losses timeouts mean_rounds prey_known predator_known",
+        lambda results: f"The chase: {describe_run(results)}",
+        draw_results,
+        results_summary,
+    ),
+    "chase-values": Kind(
+        "win_probability expected_rounds",
+        from_attributes("The chase under optimal play, with nothing hidden"),
+        draw_values,
+        values_summary,
+    ),
+    "chase-exact": Kind(
+        "win_probability expected_rounds",
+        from_attributes("The chase without sampling, with nothing hidden"),
+        lambda answers: draw_table(exact_table(answers)),
+        lambda answers: [exact_table(answers)],
+    ),
+    "chase-tuning": Kind(
+        "loss_rate mean_rounds best",
+        from_attributes("Tuning the planner: {graphs:,} graphs × {games_per_graph:,} games"),
+        lambda tuned: draw_table(_trials_table(tuned)),
+        _tuning_summary,
+    ),
+}

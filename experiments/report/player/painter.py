@@ -17,9 +17,10 @@ from matplotlib.text import Text
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, IdentityTransform
 
-from experiments.replay.labels import abbreviate, place_labels
-from experiments.replay.scene import NOWHERE, Heat, Marks, Scene, Trail
-from experiments.replay.style import (
+from experiments.report.figures import styled
+from experiments.report.player.boards import abbreviate, place_labels
+from experiments.report.player.scene import NOWHERE, Heat, Marks, Scene, Trail
+from experiments.report.player.style import (
     AROUND_LABEL,
     BESIDE_LABEL,
     FAINT,
@@ -34,7 +35,6 @@ from experiments.replay.style import (
     Style,
     strength,
 )
-from experiments.report.figures import styled
 from model.arrays import Floats, Integers
 
 WIDTH, _MARGIN, _TALLEST, _ROW, _LINE = 800, 16, 520, 22, 17

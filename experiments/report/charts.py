@@ -1,23 +1,48 @@
-"""Beliefs over time as a picture: rounds run across, and nodes down."""
+"""Charts that any result may use: a table as bars, and beliefs over time as a heat map."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from experiments.report.figures import shorten
+from experiments.report.figures import BLUE, shorten, side_by_side, styled
+from experiments.report.results import ReportTable
 from model.arrays import Floats
 
 if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from matplotlib.image import AxesImage
 
 _MOST_ROWS, _MOST_COLUMNS = 250, 700  # about what a figure has pixels for
 _MOST_LABELS = 60
 _TICKS = (0, 0.01, 0.05, 0.1, 0.25, 0.5, 1)
+
+
+@styled()
+def draw_table(table: ReportTable, best: Sequence[Callable[[Floats], float]] = ()) -> Figure:
+    """A panel of bars for each column of numbers. With a `best` for each column, only that bar is blue."""
+    first = table.text_columns
+    names = [shorten(", ".join(row[:first]), 32) for row in table.rows]
+    count = len(table.header) - first
+    figure, panels = side_by_side(count, 2 + 2.4 * count, 0.9 + 0.3 * len(names), sharey=True)
+    for index, axes in enumerate(panels):
+        cells = [row[first + index] for row in table.rows]
+        values = np.nan_to_num([float(cell.replace(",", "").rstrip("%")) for cell in cells], posinf=0)
+        colours = np.where(values == best[index](values), BLUE, "#BBBBBB") if best else BLUE
+        bars = axes.barh(range(len(names)), values, color=colours, tick_label=names)
+        axes.bar_label(bars, cells, padding=3, size=8)
+        low = min(values.min(), 0)
+        high = max(values.max(), 0)
+        room = 0.5 * (high - low or 1)  # for the labels; that of a zero lies to the right
+        axes.set_xlim(low - room * (low < 0), high + room * (values.max() >= 0))
+        axes.set(title=table.header[first + index], xticks=[], ylim=(len(names) - 0.5, -0.5))
+        axes.spines[["bottom", "left"]].set_visible(False)
+        axes.tick_params(left=False)
+    return figure
 
 
 def draw_heatmap(axes: Axes, belief: xr.DataArray, *, colours: str = "Blues", bar: bool = True) -> AxesImage:

@@ -1,4 +1,4 @@
-"""The evacuation's files."""
+"""An evacuation as a scene."""
 
 from collections.abc import Callable, Iterator
 from itertools import cycle
@@ -6,13 +6,10 @@ from itertools import cycle
 import numpy as np
 import xarray as xr
 
-from experiments.evacuation import pictures
-from experiments.evacuation.tables import means_table
-from experiments.replay.boards import Nodes
-from experiments.replay.kinds import Kind
-from experiments.replay.scene import Curve, Event, Marks, Scene, Token
-from experiments.replay.style import CREW, WHITE, Style
 from experiments.report.figures import GREEN, ORANGE, RED
+from experiments.report.player.boards import Nodes
+from experiments.report.player.scene import Curve, Event, Marks, Scene, Token
+from experiments.report.player.style import CREW, WHITE, Style
 
 _SHELTER = Style("shelter", "square", "#9FE0CC", GREEN, 1.15)
 _PEOPLE = Style("people waiting", "disc", "#FBDC9A", ORANGE, 1.1)
@@ -90,24 +87,6 @@ def _captions(run: xr.Dataset) -> Callable[[int], str]:
     return caption
 
 
-def _title(run: xr.Dataset) -> str:
+def run_title(run: xr.Dataset) -> str:
     game = f", as a game ({run.attrs['mode']})" if "mode" in run.attrs else ""
     return f"Evacuating {_people(run['waiting'].isel(step=0).sum().item())}{game}"
-
-
-_RUN = Kind(
-    "roads weight shelter name clock actor action blocked position on_board saved waiting",
-    _title,
-    pictures.draw_routes,
-    run_scene,
-)
-KINDS = {
-    "evacuation-run": _RUN,
-    "evacuation-game": _RUN,
-    "evacuation-comparison": Kind(
-        "saved expansions performance",
-        lambda results: f"Evacuation: means over {results.sizes['scenario']:,} scenarios",
-        pictures.draw_comparison,
-        tables=lambda results: [means_table(results)],
-    ),
-}

@@ -1,17 +1,20 @@
-"""Pictures of tracking."""
+"""How tracking's results are shown: their tables and figures, each from the dataset that is stored."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator
 
+from experiments.report.charts import draw_heatmap, node_rows
 from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
-from experiments.report.heatmaps import draw_heatmap, node_rows
-from experiments.tracking.belief_map import draw_belief_map
-from inference.queries import entropy
+from experiments.report.results import Kind, ReportTable, Summary, from_attributes, records
+from experiments.tracking.scene import beliefs_scene, beliefs_title
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MARKED_ROUNDS = 200  # past this, marks for every round would hide the beliefs
 
@@ -19,12 +22,16 @@ _MARKED_ROUNDS = 200  # past this, marks for every round would hide the beliefs
 @styled()
 def draw_beliefs(beliefs: xr.Dataset) -> Figure:
     """The result of `track`: a map of the last belief if there are coordinates, and otherwise a heat map."""
+    from experiments.tracking.belief_map import draw_belief_map
+
     return draw_belief_map(beliefs) if "x" in beliefs else draw_belief_history(beliefs)
 
 
 @styled()
 def draw_belief_history(beliefs: xr.Dataset) -> Figure:
     """A heat map of nodes by rounds, with the log's marks on it, above the entropy."""
+    from inference.queries import entropy
+
     figure = new_figure(9, 7.6 if beliefs.sizes["node"] > 20 else 5.2)
     heat, spread = figure.subplots(2, sharex=True, height_ratios=(6, 1))
     draw_heatmap(heat, beliefs.belief)
@@ -84,6 +91,8 @@ def _mark(axes: Axes, beliefs: xr.Dataset) -> None:
 @styled()
 def draw_particle_error(errors: xr.Dataset) -> Figure:
     """The result of `particle_error`, beside the slope that sampling error alone would have."""
+    from matplotlib.ticker import FuncFormatter, LogLocator
+
     figure = new_figure(6.4, 4)
     axes = figure.subplots()
     counts, mean = errors.particles.values, errors.error.mean("game").values
@@ -100,7 +109,8 @@ def draw_particle_error(errors: xr.Dataset) -> Figure:
         ylabel="total variation distance",
     )
     axes.set_title(
-        f"Particles against the exact filter: {errors.attrs['target']}, {errors.attrs['nodes']:,} nodes"
+        f"Particles against the exact filter: {errors.attrs['target']}, {errors.attrs['nodes']:,} nodes",
+        wrap=True,
     )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
@@ -110,3 +120,21 @@ def draw_particle_error(errors: xr.Dataset) -> Figure:
     axes.grid(which="major")
     axes.legend()
     return figure
+
+
+def error_summary(errors: xr.Dataset) -> Summary:
+    columns = {"total variation": "{error:.4f}", "rounds with a restart": "{restarts:.1%}"}
+    return [ReportTable.of(records(errors.mean("game")), {"particles": "{particles:,}"} | columns, 0)]
+
+
+KINDS = {
+    "beliefs": Kind(
+        "belief survey_round survey found edges", beliefs_title, draw_beliefs, scene=beliefs_scene
+    ),
+    "particle-error": Kind(
+        "error restarts",
+        from_attributes("The particle filter's error over {games:,} games"),
+        draw_particle_error,
+        error_summary,
+    ),
+}

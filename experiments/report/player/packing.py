@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.replay import style
-from experiments.replay.boards import Board
-from experiments.replay.labels import abbreviate
-from experiments.replay.scene import Heat, Scene
+from experiments.report.player import style
+from experiments.report.player.boards import Board, abbreviate
+from experiments.report.player.scene import Heat, Scene
 from model.arrays import Floats
 
 # A probability keeps three significant digits in 16 bits. Code 1 is certainty, and each next code is the

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from experiments.replay.painter import Painter
-from experiments.replay.scene import Scene
 from experiments.report.figures import styled
 from experiments.report.marks import MARK
+from experiments.report.player.painter import Painter
+from experiments.report.player.scene import Scene
 from experiments.report.storage import whole_file
 from model.io.text import FilePath
 

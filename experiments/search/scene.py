@@ -1,4 +1,4 @@
-"""A search plan."""
+"""A plan as a scene."""
 
 from collections.abc import Iterator
 from itertools import cycle
@@ -6,14 +6,11 @@ from itertools import cycle
 import numpy as np
 import xarray as xr
 
-from experiments import search
-from experiments.replay import surveys
-from experiments.replay.boards import Board, Nodes
-from experiments.replay.kinds import Kind
-from experiments.replay.scene import Curve, Event, Heat, Layer, Scene, Token, Trail, pace_for
-from experiments.replay.style import CREW, INK, Style
-from experiments.replay.tracking import clock_names
 from experiments.report.figures import BLUE, GREEN, GREY, RED, SKY
+from experiments.report.player import surveys
+from experiments.report.player.boards import Board, Nodes
+from experiments.report.player.scene import Curve, Event, Heat, Layer, Scene, Token, Trail, pace_for
+from experiments.report.player.style import CREW, INK, Style
 from model.arrays import Floats, Integers
 
 _MILESTONE, _LIKELIEST = Style("milestone", "diamond", INK), Style("likeliest find", "star", GREEN)
@@ -56,7 +53,7 @@ def plan_scene(plan: xr.Dataset) -> Scene:
         trails=trails,
         key=[Style("route", "dash", GREY)],
         pace=pace_for(len(rounds)),
-        clock_name=clock_names(plan),
+        clock_name=surveys.clock_names(plan),
     )
 
 
@@ -91,18 +88,3 @@ def _events(plan: xr.Dataset) -> Iterator[Event]:
 
 def _percent(chance: float) -> str:
     return "over 99.9%" if 0.999 < chance < 1 - 1e-9 else f"{100 * chance:.3g}%"
-
-
-def _title(plan: xr.Dataset) -> str:
-    searchers, rounds = plan.sizes["searcher"], plan.sizes["round"] - 1
-    return f"A plan for {searchers} searcher{'s' * (searchers > 1)} over {rounds:,} round{'s' * (rounds > 1)}"
-
-
-KINDS = {
-    "search-plan": Kind(
-        "route found found_with belief way way_searcher way_round edges",
-        _title,
-        lambda plan: search.draw_plan(plan),  # found only when it is called, since it imports matplotlib
-        plan_scene,
-    )
-}

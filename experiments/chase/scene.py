@@ -1,4 +1,4 @@
-"""The chase's files."""
+"""A game of the chase as a scene."""
 
 from __future__ import annotations
 
@@ -8,15 +8,11 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
-from experiments.chase import pictures
-from experiments.chase.tables import results_table
-from experiments.replay import surveys
-from experiments.replay.boards import Nodes
-from experiments.replay.kinds import Kind, from_attributes
-from experiments.replay.scene import Event, Heat, Layer, Marks, Scene, Token
-from experiments.replay.style import INK, Style
 from experiments.report.figures import BLUE, GREEN, GREY, RED
-from experiments.report.tables import ReportTable, records
+from experiments.report.player import surveys
+from experiments.report.player.boards import Nodes
+from experiments.report.player.scene import Event, Heat, Layer, Marks, Scene, Token
+from experiments.report.player.style import INK, Style
 from model.arrays import Flags
 
 _AGENT = Style("agent", "disc", GREEN, size=1.1)
@@ -129,52 +125,3 @@ def _captions(game: xr.Dataset) -> Callable[[int], str]:
         return f"{survey if untold else ''}The agent {deed} {moves[frame]}."
 
     return caption
-
-
-_ANSWERS = {"win probability": "{win_probability:.6f}", "expected rounds": "{expected_rounds:.3f}"}
-
-
-def _tuning_tables(tuned: xr.Dataset) -> list[ReportTable]:
-    columns = {"trial": "{trial}", "case": "{case}", "lost": "{loss_rate:.3%}", "rounds": "{mean_rounds:.1f}"}
-    return [
-        ReportTable.of(records(tuned[["best"]]), {"constant": "{constant}", "best": "{best:g}"}),
-        ReportTable.of(records(tuned[["loss_rate", "mean_rounds"]]), columns, 2),
-    ]
-
-
-KINDS = {
-    "chase-game": Kind(
-        "belief position final_position surveyed survey found move edges",
-        partial(pictures.describe_game, ending=False),
-        pictures.draw_game,
-        game_scene,
-    ),
-    "chase-results": Kind(
-        "win_rate interval games wins losses timeouts mean_rounds prey_known predator_known",
-        lambda results: f"The chase: {pictures.describe_run(results)}",
-        pictures.draw_results,
-        tables=lambda results: [results_table(pictures.with_all_dimensions(results))],
-    ),
-    "chase-values": Kind(
-        "win_probability expected_rounds",
-        from_attributes("The chase under optimal play, with nothing hidden"),
-        pictures.draw_values,
-        tables=lambda values: [
-            ReportTable.of(
-                [values.attrs], _ANSWERS | {"from the worst start": "{worst_expected_rounds:.3f}"}, 0
-            )
-        ],
-    ),
-    "chase-exact": Kind(
-        "win_probability expected_rounds",
-        from_attributes("The chase without sampling, with nothing hidden"),
-        pictures.draw_exact,
-        tables=lambda answers: [ReportTable.of(records(answers), {"agent": "{agent}"} | _ANSWERS)],
-    ),
-    "chase-tuning": Kind(
-        "loss_rate mean_rounds best",
-        from_attributes("Tuning the planner: {graphs:,} graphs × {games_per_graph:,} games"),
-        pictures.draw_tuning,
-        tables=_tuning_tables,
-    ),
-}
