@@ -46,7 +46,7 @@ def export(
     """Write the file, and compile the team now so that the engine need not wait for it.
 
     `engine` is berkeley or upf, and `out` and `rules` default to that engine's.
-    An earlier export at `out` is replaced. Any other file, such as a student's own team, needs `overwrite`.
+    An unedited export at `out` is replaced. Any other file, such as a student's own team, needs `overwrite`.
     """
     if engine not in _ENGINES:
         raise InputError(f"`engine=` must be {' or '.join(_ENGINES)}, not {engine!r}")

@@ -212,14 +212,11 @@ def export(
         str | None, Option(metavar="fixed|berkeley", help="The rules.", show_default="the engine's")
     ] = None,
     seed: Seed = 0,
-    overwrite: Annotated[
-        bool, Option("--overwrite", "--force", help="Replace a file that is not an export.")
-    ] = False,
     as_json: Json = False,
 ) -> None:
     """Write a team file that plays in the contest engine of UC Berkeley or UPF."""
     with redirect_stdout(sys.stderr):  # what a user's team prints
-        path = capture.export(team, out, engine=engine, rules=rules, seed=seed, overwrite=overwrite)
+        path = capture.export(team, out, engine=engine, rules=rules, seed=seed)
     if as_json:
         print_json({"team": team, "out": str(path)})
     else:

@@ -1,4 +1,4 @@
-"""Files that we write: whole or not at all, marked, versioned, and with users' text kept as text."""
+"""Files that we write: whole or not at all, with a checksum, versioned, and with users' text kept as text."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from experiments.report.marks import MARK, STAMP
+from experiments.report.marks import MARK, add_checksum
 from experiments.report.protection import check_replaceable
 from model.errors import InputError
 from model.formats import FORMAT_VERSION
@@ -23,6 +23,7 @@ from model.io.text import FilePath
 if TYPE_CHECKING:
     import xarray as xr
 
+_STAMP = frozenset({"kind", "format_version"})  # the attributes of every netCDF file of ours
 _BEST_COMPRESSION = 1032  # zlib's
 _UNSTORED_BYTES = 2**26  # allowed beyond that, for dimensions, which take no room in a file
 
@@ -48,11 +49,12 @@ def check_writable(path: FilePath, *suffixes: str) -> Path:
 
 @contextmanager
 def whole_file(path: FilePath) -> Iterator[Path]:
-    """A temporary path that becomes `path` if the block succeeds."""
+    """A temporary path that gets its checksum and becomes `path`, if the block succeeds."""
     target = check_writable(path).resolve()
     try:
         with _draft(target) as draft:
             yield draft
+            add_checksum(draft)
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
@@ -72,7 +74,6 @@ def _draft(target: Path) -> Iterator[Path]:
 
 
 def save_text(text: str, path: FilePath) -> None:
-    """The text should carry its format's mark (see `marks`)."""
     with whole_file(path) as draft:
         draft.write_bytes(text.encode())
 
@@ -140,7 +141,7 @@ def load_dataset(path: FilePath) -> xr.Dataset:
 def _check_header(path: FilePath, attributes: Mapping[Any, Any], declared_bytes: int) -> None:
     import numpy as np
 
-    if not attributes.keys() >= STAMP:
+    if not attributes.keys() >= _STAMP:
         raise InputError(f"{path}: not written by pursuit: it lacks the attributes kind and format_version")
     if (version := np.squeeze(attributes["format_version"])) != FORMAT_VERSION:
         raise InputError(

@@ -1,18 +1,23 @@
 import importlib
 import inspect
 import io
+import json
 import sys
+from pathlib import Path
+from xml.etree import ElementTree
 
 import h5netcdf
+import numpy as np
 import pytest
 import xarray as xr
+from PIL import Image
 from typer.main import get_command
 
 from experiments.cli.app import app
 from experiments.replay import show
 from experiments.report.figures import new_figure, save_figure
-from experiments.report.marks import MARK, is_ours
-from experiments.report.protection import overwriting
+from experiments.report.marks import MARK, is_as_written
+from experiments.report.protection import overwriting, writes_files
 from experiments.report.storage import (
     load_dataset,
     save_csv,
@@ -85,19 +90,80 @@ def test_our_own_file_is_replaced_and_another_only_when_asked(tmp_path, suffix):
     assert list(tmp_path.iterdir()) == [file]
 
 
-def test_a_librarys_own_files_are_not_ours_and_the_first_releases_are(tmp_path):
-    xr.Dataset({"kind": 1}).to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
-    for suffix in ("png", "svg", "pdf"):
-        new_figure(1, 1).savefig(tmp_path / f"a.{suffix}")
-    assert not any(map(is_ours, tmp_path.iterdir()))
-    assert is_ours(stored("chase-game"))
+@pytest.mark.parametrize("suffix", [".nc", ".png", ".svg", ".pdf", ".gif", ".html", ".json", ".gpx"])
+def test_a_file_of_ours_is_kept_once_it_has_been_edited(tmp_path, suffix):
+    write(file := tmp_path / f"a{suffix}")
+    ours = file.read_bytes()
+    middle = len(ours) // 2
+    for edited in (ours + b"mine", ours[:middle] + b"mine" + ours[middle + 4 :], ours[:-1], ours[:5]):
+        file.write_bytes(edited)
+        with pytest.raises(InputError, match="has been edited"):
+            write(file)
+        assert file.read_bytes() == edited
+
+
+def test_a_dataset_that_the_user_has_added_to_is_kept(tmp_path):
+    def in_place():
+        with h5netcdf.File(file, "r+") as opened:
+            opened.attrs["note"] = "mine"
+
+    def saved_again():
+        xr.load_dataset(file).assign_attrs(note="mine").to_netcdf(file, engine="h5netcdf")
+
+    for edit in (in_place, saved_again):
+        write(file := tmp_path / f"{edit.__name__}.nc")
+        edit()
+        with pytest.raises(InputError, match="has been edited"):
+            write(file)
+        assert load_dataset(file).attrs["note"] == "mine"
+
+
+@pytest.mark.parametrize("command", ["capture export random --out a.py", "evacuate generate --out a.txt"])
+def test_so_is_an_exported_team_or_a_scenario(pursuit, command):
+    *_, name = words = command.split()
+    assert pursuit(*words).status == pursuit(*words).status == 0
+    Path(name).write_text(Path(name).read_text().replace("\n", "\n\n", 1))
+    assert pursuit(*words).status == 2
+
+
+def test_each_format_is_still_valid_with_its_checksum(tmp_path):
+    for suffix in ("png", "gif", "svg", "gpx", "json", "pdf"):
+        write(tmp_path / f"a.{suffix}")
+    with Image.open(tmp_path / "a.png") as picture:
+        picture.verify()  # every chunk's own checksum
+    with Image.open(tmp_path / "a.gif") as film:
+        assert film.n_frames > 1
+    assert ElementTree.parse(tmp_path / "a.svg").getroot().tag.endswith("svg")
+    assert ElementTree.parse(tmp_path / "a.gpx").getroot().tag == "gpx"
+    assert json.loads((tmp_path / "a.json").read_text())["type"] == "FeatureCollection"
+    *_, offset, last = (pdf := (tmp_path / "a.pdf").read_bytes()).split()
+    assert last == b"%%EOF" and pdf[int(offset) :].startswith(b"xref")
+
+
+def test_an_earlier_releases_file_is_replaced_only_when_asked_since_it_cannot_show_an_edit(tmp_path):
+    (file := tmp_path / "a.nc").write_bytes(stored("chase-game").read_bytes())
+    with pytest.raises(InputError, match=r"since 0\.3\.0.*overwrite"):
+        write(file)
+
+
+@pytest.mark.parametrize("collect", [iter, set, np.array, lambda files: map(str, files)])
+def test_inputs_are_kept_however_they_are_listed(tmp_path, collect):
+    @writes_files
+    def merge(walked, out):
+        assert len(list(walked)) == 1
+        write(out)
+
+    write(file := tmp_path / "w.gpx")
+    merge(collect([file]), out=tmp_path / "other.gpx")
+    with pytest.raises(InputError, match="also an input"):
+        merge(walked=collect([file]), out=file)
 
 
 def test_a_replaced_file_keeps_its_links_and_permissions_and_loses_old_drafts(tmp_path):
     file, link = tmp_path / "a.json", tmp_path / "link.json"
     file.touch(0o600), link.symlink_to(file), (tmp_path / ".writing-0123abcd-a.json").touch()
     write(link)
-    assert is_ours(file) and file.stat().st_mode & 0o777 == 0o600
+    assert is_as_written(file) and file.stat().st_mode & 0o777 == 0o600
     assert sorted(tmp_path.iterdir()) == [file, link]
 
 
@@ -124,7 +190,7 @@ def test_a_function_heeds_its_overwrite(tmp_path):
     with pytest.raises(InputError, match="overwrite=True"):
         show(stored("chase-game"), page)
     show(stored("chase-game"), page, overwrite=True)
-    assert is_ours(page)
+    assert is_as_written(page)
 
 
 def test_a_game_spares_the_users_picture_beside_it(pursuit, tmp_path):

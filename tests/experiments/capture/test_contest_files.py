@@ -105,7 +105,7 @@ def test_a_folder_is_a_tournament(pursuit, tmp_path):
 
 def test_an_exported_contest_file_plays_in_the_other_dialect(pursuit, tmp_path, monkeypatch):
     shutil.copy(EXAMPLE, tmp_path)
-    assert pursuit("capture", "export", "myTeam.py", "--force").status == 2  # it would replace its input
+    assert pursuit("capture", "export", "myTeam.py", "--overwrite").status == 2  # it would replace its input
     assert pursuit("capture", "export", "myTeam.py+load=2", "--engine", "upf").status == 0
     monkeypatch.chdir(tmp_path.parent)
     [result] = capture.play(str(tmp_path / "my_team.py"), "random", "cellar", workers=1).results

@@ -193,7 +193,7 @@ def test_a_students_own_file_is_not_overwritten(pursuit, tmp_path):
     outcome = pursuit("capture", "export", "baseline")
     assert (outcome.status, own.read_text()) == (2, "# three weeks of work\n")
     assert "--overwrite" in outcome.err
-    assert pursuit("capture", "export", "baseline", "--force").status == 0
+    assert pursuit("capture", "export", "baseline", "--overwrite").status == 0
     assert pursuit("capture", "export", "random").status == 0
     assert "TEAM = 'random'" in own.read_text()
 
