@@ -26,7 +26,7 @@ _GROWTH, _MOST_STRETCH = 1.5, 50
 def baum_welch(model: Model, logs: list[Log], iterations: int) -> xr.Dataset:
     """From the model's motion, so a move of probability 0 stays so. A row never left stays as it is."""
     first = model.motion
-    if first.reacts or first.substeps > 1:
+    if first.reacts or not first.single_step:
         raise InputError(
             f"fitting a transition starts from one matrix for a round, which {first.name} is not"
         )

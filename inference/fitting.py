@@ -13,7 +13,7 @@ import xarray as xr
 from scipy.optimize import brentq, minimize
 
 from inference.baum_welch import baum_welch
-from inference.tracking import posterior
+from inference.tracking import marginals
 from inference.unrolling import Unrolled
 from model.arrays import Floats
 from model.description import Model, ModelOptions, ModelSource, as_model
@@ -95,7 +95,7 @@ def _estimates(model: Model, logs: list[Log], names: list[str]) -> tuple[pd.Data
                 false_negative=misses,
                 false_positive=tried["false_positive"],
             )
-        return -sum(float(posterior(Unrolled(trial, log), history=False)[1].sum()) for log in logs)
+        return -sum(float(marginals(Unrolled(trial, log), history=False).log_evidence.sum()) for log in logs)
 
     guess = min(map(np.array, product((0.1, 0.4, 0.8), repeat=len(names))), key=cost)
     best, lowest = _minimise(cost, guess)

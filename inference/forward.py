@@ -21,9 +21,17 @@ from model.sensors import Likelihood
 SUM, LOG_SUM, MAX = range(3)
 
 TIE = 1e-9  # probabilities this close, relatively, are equal; this close to 1, certain
-FAINT = 1e-290  # below this a probability is in danger of being rounded to 0
+TINY = 1e-290  # below this a probability is in danger of being rounded to 0
 
 _ONE = int(np.float64(1).view(np.int64))
+
+
+def lift(semiring: int, probability: Floats) -> Floats:
+    """Probabilities as elements of the semiring."""
+    if semiring == SUM:
+        return probability
+    with np.errstate(divide="ignore"):
+        return np.log(probability)
 
 
 @kernel(inline=True)
@@ -90,7 +98,7 @@ def weigh(semiring: int, belief: Floats, likelihood: Likelihood) -> float:
     So no factor exceeds 1, and a look that finds nothing touches only the states that it covers.
     """
     state, there, elsewhere = likelihood
-    peak = max(greatest(there), elsewhere, FAINT)
+    peak = max(greatest(there), elsewhere, TINY)
     rest, done = ratio(semiring, elsewhere, peak), 0
     for entry in range(len(state) + 1):
         stop: Any = np.int64(state[entry]) if entry < len(state) else len(belief)

@@ -7,10 +7,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from inference.forward import FAINT, MAX, SUM, advance, greatest, least, ratio, rescale, times, weigh
+from inference.forward import MAX, SUM, TINY, greatest, least, lift, ratio, rescale, times, weigh
+from inference.moves import Patches, copy, least_move, most_substeps, move
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
-from model.motion.chain import Chain
+from model.motion.chain import Stages
 from model.motion.sparse import CSC, CSR, ellpack
 from model.sensors import Likelihoods, likelihood_at
 
@@ -28,34 +29,47 @@ class Batch(NamedTuple):
     width: int = 0  # if not 0, the length of every row or column
 
 
-class Block(NamedTuple):
-    """Consecutive steps, which a kernel runs in one call. Step 0 of a model makes no move."""
+class Observations(NamedTuple):
+    """The evidence of a block's steps."""
 
-    first: int
-    matrix: Integers  # (steps,) each step's matrix in the batch
-    batch: Batch
-    substeps: int  # how many times a step applies it
-    reading_start: Integers  # (2 × steps + 1,) the readings BEFORE and AFTER each move, as a ragged array
+    start: Integers  # (2 × steps + 1,) the readings BEFORE and AFTER each move, as a ragged array
     reading: Integers  # rows of `likelihoods`
     likelihoods: Likelihoods
     vector: Integers  # (steps,) a row of `vectors` that is further evidence AFTER the move, or −1
     vectors: Floats  # (rows, states)
 
 
+class Block(NamedTuple):
+    """Consecutive steps, which a kernel runs in one call. Step 0 of a model makes no move."""
+
+    first: int
+    matrix: Integers  # (steps,) each step's matrix in the batch
+    batch: Batch
+    stages: Stages
+    patches: Patches | None
+    observations: Observations
+
+
 class HMM(Protocol):
     prior: Floats  # (states,)
     steps: int
-    motion: Chain  # says which node each state lies on
 
     def blocks(self, semiring: int, *, by_rows: bool = False, backward: bool = False) -> Iterator[Block]:
-        """All the steps. Outside the semiring SUM, the batch holds logarithms."""
+        """All the steps. Outside the semiring SUM, the matrices hold logarithms."""
+
+
+class Totals(NamedTuple):
+    """Room for each step's probabilities of some groups of states, such as those on one node."""
+
+    group: Integers  # (groupings, states) the columns of `rows` that each state counts towards
+    rows: Floats  # (steps, groups)
 
 
 class Filtered(NamedTuple):
     last: Floats  # (states,) the belief after the last step, in the semiring
     log_evidence: Floats  # log Z of each step; without a history, of all but the last together, and the last
-    faint: bool  # whether a probability may have been rounded to 0
-    favour: float  # log of the greatest factor by which the evidence can have raised any state's probability
+    may_underflow: bool  # whether a probability may have been rounded to 0
+    log_gain: float  # of the greatest factor by which the evidence can have raised any state's probability
 
 
 def new_batch(matrices: Sequence[CSR | CSC], semiring: int) -> Batch:
@@ -69,47 +83,47 @@ def new_batch(matrices: Sequence[CSR | CSC], semiring: int) -> Batch:
 
 def padded(block: Block, semiring: int) -> Block:
     """The block in the ELLPACK layout, if it has enough steps for that to pay."""
-    start, other, probability, _ = block.batch
-    if len(block.matrix) * block.substeps < 32 * len(start):
+    start, other, probability, width = block.batch
+    if width or len(block.matrix) * most_substeps(block.stages) < 32 * len(start):
         return block
     width, start, place = ellpack(start)
     if not width:
         return block
-    others, probabilities = np.zeros(start.max(), np.uint32), lift(semiring, np.zeros(start.max()))
-    others[place], probabilities[place] = other, probability
-    return block._replace(batch=Batch(start, others, probabilities, width))
+    others = np.zeros(start.max(), np.uint32)
+    others[place] = other
+    probabilities = lift(semiring, np.zeros(len(others)))
+    probabilities[place] = probability
+    patches = block.patches and block.patches._replace(entry=place[block.patches.entry])
+    return block._replace(batch=Batch(start, others, probabilities, width), patches=patches)
 
 
-def lift(semiring: int, probability: Floats) -> Floats:
-    """Probabilities as elements of the semiring."""
-    with np.errstate(divide="ignore"):
-        return probability if semiring == SUM else np.log(probability)
-
-
-def forward(hmm: HMM, semiring: int, history: Floats | None = None, leak: float = 0.0) -> Filtered:
+def forward(hmm: HMM, semiring: int, history: Floats | Totals | None = None, leak: float = 0.0) -> Filtered:
     """The forward algorithm: α(t) = P(state at step t | the evidence up to t). It stops if a Z is 0.
 
-    history: a (steps, states) array for α in the semiring, or a (steps, nodes) one for its probabilities.
+    history: a (steps, states) array for α in the semiring, or `Totals` for sums of its probabilities.
         With NO_ROWS, only each log Z is kept.
     leak: a probability that each step adds to every state.
     """
-    beliefs = np.stack([lift(semiring, hmm.prior)] * 2)
-    rows = NO_ROWS if history is None else history
-    terms, floor, peaks = [], least(hmm.prior), 0.0
+    belief = lift(semiring, hmm.prior).copy()
+    trail = np.empty((2, len(belief)))
+    group, rows = history if isinstance(history, Totals) else (None, NO_ROWS if history is None else history)
+    terms = []
+    floor = least(hmm.prior)
+    log_peaks = 0.0
     for block in hmm.blocks(semiring):
-        block = padded(block, semiring)
         log_evidence = np.full(len(block.matrix), -np.inf)
-        floor, peak = _forward(
-            semiring, block, leak, floor, beliefs, hmm.motion.first_state, rows, log_evidence
+        lowest = least_move(block.batch.probability, block.stages, block.patches) if semiring == SUM else 1.0
+        floor, log_peak = _forward(
+            semiring, padded(block, semiring), leak, floor, lowest, belief, trail, group, rows, log_evidence
         )
+        log_peaks += log_peak
         terms.append(log_evidence if history is not None else [log_evidence[:-1].sum(), log_evidence[-1]])
-        peaks += peak
         if log_evidence[-1] == -np.inf:
             break
     log_evidence = np.concatenate(terms)
     if history is None:
         log_evidence = np.array([log_evidence[:-1].sum(), log_evidence[-1]])
-    return Filtered(beliefs[0], log_evidence, floor < FAINT, peaks - log_evidence.sum())
+    return Filtered(belief, log_evidence, floor < TINY, log_peaks - log_evidence.sum())
 
 
 @kernel
@@ -118,51 +132,54 @@ def _forward(
     block: Block,
     leak: float,
     floor: float,
-    beliefs: Floats,
-    first_state: Integers,
+    least_way: float,
+    belief: Floats,
+    trail: Floats,
+    group: Integers | None,
     history: Floats,
     log_evidence: Floats,
 ) -> tuple[float, float]:
-    """Take beliefs[0] through the block. `floor` is at most its least probability above 0.
+    """Take `belief` through the block. `floor` is at most its least probability above 0.
 
+    `least_way` is the block's `least_move`.
     Return the new floor, and the log of the product of the likelihoods' peaks.
     """
-    belief, spare, peaks = beliefs[0], beliefs[1], 0.0
-    least_move = least(block.batch.probability) ** block.substeps
+    log_peaks = 0.0
     for index in range(len(block.matrix)):
         step = block.first + index
-        if semiring == SUM and FAINT <= floor < 1e-100:
+        if semiring == SUM and TINY <= floor < 1e-100:
             floor = least(belief)
-        earlier_peak, earlier_factor = condition(semiring, block, index, BEFORE, belief)
-        for _ in range(block.substeps if step else 0):
-            advance(semiring, block.batch.width, matrix_at(block, index), belief, spare)
-            belief, spare = spare, belief
-        peak, factor = condition(semiring, block, index, AFTER, belief)
-        floor *= earlier_factor * least_move * factor
-        peaks += earlier_peak + peak
-        for state in range(len(belief) if leak else 0):
-            belief[state] += leak
+        log_peak = 0.0
+        for when in (BEFORE, AFTER):
+            if when == AFTER and step > 0:
+                move_at(semiring, block, index, False, belief, trail)
+                floor *= least_way
+            own_peak, factor = condition(semiring, block.observations, index, when, belief)
+            log_peak += own_peak
+            floor *= factor
+        log_peaks += log_peak
+        if leak:
+            for state in range(len(belief)):
+                belief[state] += leak
         # The best path's scores are rescaled only so that they keep their last digits.
         log_total = 0.0 if semiring == MAX and step % 16 else rescale(semiring, belief)
-        log_evidence[index] = earlier_peak + peak + log_total
+        log_evidence[index] = log_peak + log_total
         if log_total == -np.inf:
             break
         if len(history):
-            _record(semiring, belief, first_state, history[step])
-    _record(semiring, belief, first_state, beliefs[0])
-    return floor, peaks
+            _record(semiring, belief, group, history[step])
+    return floor, log_peaks
 
 
-@kernel
-def _record(semiring: int, belief: Floats, first_state: Integers, row: Floats) -> None:
-    if len(row) == len(belief):
-        for state in range(len(row)):
-            row[state] = belief[state]
-        return
-    for node in range(len(row)):
-        row[node] = 0.0
-        for state in range(first_state[node], first_state[node + 1]):
-            row[node] += belief[state] if semiring == SUM else np.exp(belief[state])
+@kernel(inline=True)
+def _record(semiring: int, belief: Floats, group: Integers | None, row: Floats) -> None:
+    if group is None:
+        copy(belief, row)
+    else:
+        row[:] = 0.0
+        for grouping in range(len(group)):
+            for state in range(len(belief)):
+                row[group[grouping, state]] += belief[state] if semiring == SUM else np.exp(belief[state])
 
 
 @kernel(inline=True)
@@ -172,21 +189,33 @@ def matrix_at(block: Block, index: int) -> CSC:
 
 
 @kernel(inline=True)
-def condition(semiring: int, block: Block, index: int, when: int, belief: Floats) -> tuple[float, float]:
+def move_at(semiring: int, block: Block, index: int, backward: bool, belief: Floats, trail: Floats) -> None:
+    """`move`, for one of the block's steps."""
+    matrix = matrix_at(block, index)
+    step = block.first + index
+    move(semiring, block.batch.width, matrix, block.stages, block.patches, step, backward, belief, trail)
+
+
+@kernel(inline=True)
+def condition(
+    semiring: int, observations: Observations, index: int, when: int, belief: Floats
+) -> tuple[float, float]:
     """Weigh by a step's evidence from BEFORE or AFTER its move, each likelihood over its own peak.
 
     Return the log of the product of those peaks, and the least factor above 0 that any state can have met.
     """
-    log_peak, factor = 0.0, 1.0
-    for entry in range(block.reading_start[2 * index + when], block.reading_start[2 * index + when + 1]):
-        likelihood = likelihood_at(block.likelihoods, block.reading[entry])
+    log_peak = 0.0
+    factor = 1.0
+    for entry in range(observations.start[2 * index + when], observations.start[2 * index + when + 1]):
+        likelihood = likelihood_at(observations.likelihoods, observations.reading[entry])
         peak = weigh(semiring, belief, likelihood)
         log_peak += np.log(peak) if peak != 1 else 0.0
         factor *= min(least(likelihood.there), likelihood.elsewhere or peak) / peak
-    if when == AFTER and block.vector[index] >= 0:
-        vector = block.vectors[block.vector[index]]
-        peak = max(greatest(vector), FAINT)
+    if when == AFTER and observations.vector[index] >= 0:
+        vector = observations.vectors[observations.vector[index]]
+        peak = max(greatest(vector), TINY)
         for state in range(len(belief)):
             belief[state] = times(semiring, belief[state], ratio(semiring, vector[state], peak))
-        log_peak, factor = log_peak + np.log(peak), factor * least(vector) / peak
+        log_peak += np.log(peak)
+        factor *= least(vector) / peak
     return log_peak, factor

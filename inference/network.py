@@ -9,12 +9,13 @@ import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
-from inference.tracking import posterior
+from inference.forward import SUM
+from inference.hmm import move_at
+from inference.tracking import marginals
 from inference.unrolling import Unrolled, unroll
 from model.arrays import Floats
 from model.description import ModelOptions, ModelSource
 from model.errors import InputError
-from model.motion.sparse import CSR, as_matrix
 from model.readings import readings
 from model.sensors import as_vectors
 
@@ -44,7 +45,7 @@ def to_pgmpy(
     motion, labels = hmm.motion, list(hmm.model.graph.labels)
     if hmm.steps * motion.states**2 > MAX_TABLE_ENTRIES:
         raise InputError(f"pgmpy's tables are dense: rounds × nodes² may be at most {MAX_TABLE_ENTRIES:,}")
-    posterior(hmm, history=False)  # pgmpy would answer impossible evidence with NaN
+    marginals(hmm, history=False)  # pgmpy would answer impossible evidence with NaN
     hidden = motion.states > len(labels)
     targets = [f"target_{round}" for round in hmm.log.rounds]
     states = [f"state_{round}" for round in hmm.log.rounds] if hidden else targets
@@ -58,9 +59,7 @@ def to_pgmpy(
         network.add_cpds(TabularCPD(name, len(own_values), table, list(parents), sizes, names))
 
     for step in range(hmm.steps):
-        table = hmm.prior[:, None]
-        if step:
-            table = np.linalg.matrix_power(as_matrix(CSR(*hmm.matrix(step, by_rows=False))), motion.substeps)
+        table = _transitions(hmm, step) if step else hmm.prior[:, None]
         add(states[step], list(range(motion.states)) if hidden else labels, table, *states[:step][-1:])
         if hidden:
             add(targets[step], labels, np.eye(len(labels))[:, motion.node], states[step])
@@ -68,6 +67,15 @@ def to_pgmpy(
             add(name, ["no", "yes"], np.array([1 - chance, chance])[:: 1 if value else -1], targets[parent])
             evidence[name] = "yes" if value else "no"
     return Network(network, evidence)
+
+
+def _transitions(hmm: Unrolled, step: int) -> Floats:
+    """P(state in this step | state in the one before), with a column for each of the latter."""
+    block = hmm.block(step, step + 1, SUM, by_rows=False)
+    beliefs = np.eye(hmm.motion.states)
+    for belief in beliefs:
+        move_at(SUM, block, 0, False, belief, np.empty((2, len(belief))))
+    return beliefs.T
 
 
 def _findings(hmm: Unrolled, step: int) -> Iterator[Finding]:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 import xarray as xr
 
-from inference.forward import FAINT, LOG_SUM, SUM, advance, least, likeliest, predict, rescale, weigh
-from inference.hmm import lift
-from inference.particles import histogram, move, new_particles, observe, scatter
+from inference.forward import LOG_SUM, SUM, TINY, least, lift, likeliest, rescale, weigh
+from inference.moves import NO_TRAIL, NO_WEIGHTS, copy, draw_moves, least_move, move, predict_round
+from inference.particles import histogram, new_particles, observe, scatter
 from inference.tensors import belief_array, node_index
 from inference.unrolling import (
     MAX_HISTORY,
@@ -25,9 +25,11 @@ from model.arrays import Floats, Indices
 from model.compiled import kernel
 from model.description import ModelOptions, ModelSource, as_model
 from model.errors import InputError, check_count
+from model.motion.chain import Stages
 from model.motion.sparse import CSC
 from model.random import new_stream
-from model.sensors import Likelihood, Likelihoods, detections, on_states
+from model.readings import by_part
+from model.sensors import Likelihood, Likelihoods, detections
 from model.vectors import as_likelihood
 
 _KEPT_READINGS = 4096
@@ -61,7 +63,7 @@ class Tracker:
         self._entries: dict[int, _Reading] = {}
         self._least_moves: dict[int, float] = {}
         # Row `_now` is the belief, in `_semiring`. None of its probabilities lies between 0 and `_floor`.
-        self._beliefs = np.stack([self._model.prior(self._agent)] * 3)
+        self._beliefs = np.stack([self._model.prior(self._agent)] * 4)
         self._now, self._semiring, self._floor = 0, SUM, 0.0
         self.round = 1
         self.log_likelihood = 0.0
@@ -117,8 +119,9 @@ class Tracker:
         belief, nodes = self._probabilities(), len(self._model.graph)
         beliefs = np.empty((check_count("rounds", rounds, 0, MAX_HISTORY // nodes) + 1, nodes))
         for ahead in range(len(beliefs)):
-            for _ in range(self._motion.substeps if ahead else 0):
-                predict(self._motion.columns(self._agent, self.round + ahead), belief.copy(), belief)
+            if ahead:
+                round = self.round + ahead
+                belief = predict_round(self._motion, belief, self._agent, round, step=round - 1)
             beliefs[ahead] = self._motion.on_nodes(belief)
         coordinates = {"ahead": np.arange(len(beliefs)), "node": node_index(self._model.graph.labels)}
         return xr.DataArray(beliefs, coordinates, ("ahead", "node"), "belief")
@@ -130,27 +133,28 @@ class Tracker:
         position, sensor = self._find(node), self._model.sensor
         if getattr(found, "ndim", 0) or found not in sensor.reports:
             raise InputError(f"found must be {' or '.join(map(repr, sensor.reports))}, not {found!r}")
-        row = sensor.likelihoods(np.array([position]), np.array([sensor.reports.index(found)]))
-        return self._keep(self._surveys, (self._model.graph.labels[position], found), row)
+        asked = np.array([position]), np.array([sensor.reports.index(found)])
+        rows = [part.sensor.likelihoods(*asked) for part in getattr(self._model, "parts", [self._model])]
+        return self._keep(self._surveys, (self._model.graph.labels[position], found), rows)
 
     def _entry(self, agent: int) -> _Reading:
         """The target is not on this node. On −1, that says nothing."""
         nodes = np.array([agent] if agent >= 0 else [], int)
         return self._keep(
-            self._entries, agent, detections(np.array([0, len(nodes)]), nodes, np.zeros(1, bool))
+            self._entries, agent, [detections(np.array([0, len(nodes)]), nodes, np.zeros(1, bool))]
         )
 
-    def _keep(self, kept: dict[Any, _Reading], key: Hashable, row: Likelihoods) -> _Reading:
+    def _keep(self, kept: dict[Any, _Reading], key: Hashable, rows: list[Likelihoods]) -> _Reading:
         if len(kept) > _KEPT_READINGS:
             kept.clear()
-        _, state, there, elsewhere = on_states(row, self._motion)
+        _, state, there, elsewhere = by_part(rows, self._motion)
         kept[key] = _new_reading(state, there, elsewhere.item())
         return kept[key]
 
     def _weigh(self, reading: _Reading) -> bool:
         state, there, elsewhere, factor = reading
         self._floor *= factor
-        if self._floor < FAINT:
+        if self._floor < TINY:
             self._choose_semiring(factor)
         return self._accept(_updated(self._semiring, self._beliefs, self._now, state, there, elsewhere))
 
@@ -158,9 +162,9 @@ class Tracker:
         motion = self._motion
         start, source, probability = motion.columns(agent, self.round + 1)
         if motion.varies or agent not in self._least_moves:
-            self._least_moves[agent] = least(probability) ** motion.substeps
+            self._least_moves[agent] = least_move(probability, motion.stages())
         self._floor *= self._least_moves[agent]
-        if self._floor < FAINT:
+        if self._floor < TINY:
             self._choose_semiring(self._least_moves[agent])
             probability = lift(self._semiring, probability)
         state, there, _, _ = self._entries.get(agent) or self._entry(agent)
@@ -172,7 +176,8 @@ class Tracker:
                 start,
                 source,
                 probability,
-                motion.substeps,
+                motion.stages(logarithms=self._semiring != SUM),
+                self.round,
                 state,
                 there,
             )
@@ -182,7 +187,7 @@ class Tracker:
         """Work in logarithms for as long as multiplying by `factor` could round a probability to 0."""
         belief, logs = self._beliefs[self._now], self._semiring != SUM
         self._floor = factor * (math.exp(belief[belief > -np.inf].min()) if logs else least(belief))
-        if logs != (self._floor < FAINT):
+        if logs != (self._floor < TINY):
             belief[:] = np.exp(belief) if logs else lift(LOG_SUM, belief)
             self._semiring = SUM if logs else LOG_SUM
 
@@ -190,7 +195,7 @@ class Tracker:
         """Make the next row the belief, if the evidence behind it was possible."""
         if log_evidence == -math.inf:
             return False
-        self._now = (self._now + 1) % 3
+        self._now = 1 - self._now
         self.log_likelihood += log_evidence
         return True
 
@@ -233,8 +238,9 @@ class ParticleTracker(Tracker):
         return True
 
     def _move(self, agent: int) -> bool:
-        for _ in range(self._motion.substeps):
-            move(self._particles, self._motion.rows(agent, self.round + 1), self._stream)
+        rows = self._motion.rows(agent, self.round + 1)
+        stages = self._motion.stages(by_rows=True)
+        draw_moves(rows, stages, None, self.round, self._stream, self._particles.node, NO_WEIGHTS, NO_TRAIL)
         return self._weigh(self._entry(agent))
 
 
@@ -249,9 +255,8 @@ def _new_reading(state: Indices, there: Floats, elsewhere: float) -> _Reading:
 def _updated(
     semiring: int, beliefs: Floats, now: int, state: Indices, there: Floats, elsewhere: float
 ) -> float:
-    belief, updated = beliefs[now], beliefs[(now + 1) % 3]
-    for other in range(len(belief)):
-        updated[other] = belief[other]
+    updated = beliefs[1 - now]
+    copy(beliefs[now], updated)
     return np.log(weigh(semiring, updated, Likelihood(state, there, elsewhere))) + rescale(semiring, updated)
 
 
@@ -263,14 +268,13 @@ def _moved(
     start: Indices,
     source: Indices,
     probability: Floats,
-    substeps: int,
+    stages: Stages,
+    step: int,
     state: Indices,
     there: Floats,
 ) -> float:
-    belief = beliefs[now]
-    for left in range(substeps - 1, -1, -1):
-        moved = beliefs[(now + 1 + left % 2) % 3]
-        advance(semiring, 0, CSC(start, source, probability), belief, moved)
-        belief = moved
+    belief = beliefs[1 - now]
+    copy(beliefs[now], belief)
+    move(semiring, 0, CSC(start, source, probability), stages, None, step, False, belief, beliefs[2:])
     weigh(semiring, belief, Likelihood(state, there, 1.0))
     return rescale(semiring, belief)

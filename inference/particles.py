@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inference.forward import SUM, normalise
-from inference.hmm import AFTER, BEFORE, HMM, Block, condition, matrix_at
+from inference.hmm import AFTER, BEFORE, HMM, Block, Totals, condition, matrix_at
+from inference.moves import NO_TRAIL, draw_moves
 from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel
 from model.errors import check_count
@@ -133,17 +134,18 @@ def _draw_systematically(weight: Floats, chosen: Indices, stream: Stream) -> flo
     return total
 
 
-def forward_particles(hmm: HMM, count: int, stream: Stream, history: Floats) -> tuple[Floats, Flags]:
-    """Estimate the beliefs over nodes, in a `history` with a row for each step or only for the last.
+def forward_particles(hmm: HMM, count: int, stream: Stream, history: Totals) -> tuple[Floats, Flags]:
+    """Estimate the beliefs, in a `history` with a row for each step or only for the last.
 
     Return each step's log Z, and whether every particle died in it.
     """
     particles = new_particles(count)
-    log_evidence, restarted = np.empty(hmm.steps), np.empty(hmm.steps, bool)
+    log_evidence = np.empty(hmm.steps)
+    restarted = np.empty(hmm.steps, bool)
     scatter(particles, hmm.prior, stream)
     likelihood = np.empty(len(hmm.prior))
     for block in hmm.blocks(SUM, by_rows=True):
-        _forward(block, particles, stream, likelihood, hmm.motion.node, history, log_evidence, restarted)
+        _forward(block, particles, stream, likelihood, NO_TRAIL, history, log_evidence, restarted)
     return log_evidence, restarted
 
 
@@ -153,27 +155,33 @@ def _forward(
     particles: Particles,
     stream: Stream,
     likelihood: Floats,
-    node: Integers,
-    history: Floats,
+    trail: Integers,
+    history: Totals,
     log_evidence: Floats,
     restarted: Flags,
 ) -> None:
     for index in range(len(block.matrix)):
         step = block.first + index
         likelihood[:] = 1.0
-        log_peak = condition(SUM, block, index, BEFORE, likelihood)[0]
+        log_peak = condition(SUM, block.observations, index, BEFORE, likelihood)[0]
         for particle in range(len(particles.node)):
             particles.weight[particle] *= likelihood[particles.node[particle]]
-        for _ in range(block.substeps if step else 0):
-            move(particles, CSR(*matrix_at(block, index)), stream)
+        if step > 0:
+            matrix = CSR(*matrix_at(block, index))
+            draw_moves(
+                matrix, block.stages, block.patches, step, stream, particles.node, particles.weight, trail
+            )
         # All the step's evidence counts at once, so that particles that must start again honour all of it.
         likelihood[:] = 1.0
-        log_peak += condition(SUM, block, index, AFTER, likelihood)[0] + np.log(normalise(likelihood))
+        log_peak += condition(SUM, block.observations, index, AFTER, likelihood)[0] + np.log(
+            normalise(likelihood)
+        )
         total = observe(particles, likelihood, stream)
         # Starting again means a uniform belief, under which the scaled likelihood has the mean 1 / states.
-        log_evidence[step], restarted[step] = log_peak + np.log(total or 1 / len(likelihood)), total == 0
-        belief = history[step % len(history)]
+        log_evidence[step] = log_peak + np.log(total or 1 / len(likelihood))
+        restarted[step] = total == 0
+        belief = history.rows[step % len(history.rows)]
         belief[:] = 0.0
-        for particle in range(len(particles.node)):
-            belief[node[particles.node[particle]]] += particles.weight[particle]
-        normalise(belief)
+        for group in history.group:
+            for particle in range(len(particles.node)):
+                belief[group[particles.node[particle]]] += particles.weight[particle]

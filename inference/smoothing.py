@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inference.forward import FAINT, LOG_SUM, SUM, advance, rescale, times
+from inference.forward import LOG_SUM, SUM, TINY, lift, rescale, times
 from inference.hmm import (
     AFTER,
     BEFORE,
@@ -15,17 +15,18 @@ from inference.hmm import (
     NO_ROWS,
     Block,
     Filtered,
+    Totals,
     condition,
     forward,
-    lift,
     matrix_at,
+    move_at,
     padded,
 )
 from model.arrays import Floats
 from model.compiled import kernel
 from model.motion.sparse import CSC
 
-_SAFE = -np.log(FAINT * 1e40)  # a lost probability, raised by less than this log factor, is still invisible
+_SAFE = -np.log(TINY * 1e40)  # a lost probability, raised by less than this log factor, is still invisible
 
 
 class Smoothed(NamedTuple):
@@ -33,17 +34,17 @@ class Smoothed(NamedTuple):
     moves: Floats  # the expected number of times that each entry of the matrix, by rows, was taken
 
 
-def exact_forward(hmm: HMM, history: Floats | None) -> tuple[int, Filtered]:
+def exact_forward(hmm: HMM, history: Floats | Totals | None) -> tuple[int, Filtered]:
     """The forward algorithm in plain probabilities or, if underflow could show, in logarithms; and which.
 
     Rounding a state to 0 can only lower the result, and a leak larger than any such loss can only raise it.
     So where the two agree, both are right.
     """
     low = forward(hmm, SUM, history)
-    if not low.faint or low.favour < _SAFE:
+    if not low.may_underflow or low.log_gain < _SAFE:
         return SUM, low
     if low.log_evidence[-1] > -np.inf:
-        high = forward(hmm, SUM, None if history is None else NO_ROWS, leak=FAINT)
+        high = forward(hmm, SUM, None if history is None else NO_ROWS, leak=TINY)
         agree = np.allclose(low.log_evidence, high.log_evidence, 1e-15, 1e-15)
         if agree and np.allclose(low.last, high.last, 0, 1e-15):
             return SUM, low
@@ -55,7 +56,9 @@ def forward_backward(hmm: HMM, history: Floats, entries: int = 0) -> Smoothed:
     semiring, filtered = exact_forward(hmm, history)
     moves = np.zeros(entries)
     if filtered.log_evidence[-1] > -np.inf and not backward(hmm, semiring, history, moves):
-        semiring, filtered, moves[:] = LOG_SUM, forward(hmm, LOG_SUM, history), 0
+        semiring = LOG_SUM
+        filtered = forward(hmm, semiring, history)
+        moves[:] = 0
         backward(hmm, semiring, history, moves)
     if semiring == LOG_SUM and filtered.log_evidence[-1] > -np.inf:
         np.exp(history, out=history)
@@ -64,33 +67,32 @@ def forward_backward(hmm: HMM, history: Floats, entries: int = 0) -> Smoothed:
 
 def backward(hmm: HMM, semiring: int, history: Floats, moves: Floats) -> bool:
     """Turn α into γ. Return False if past and future so nearly rule each other out that it underflows."""
-    messages = lift(semiring, np.ones((2, len(hmm.prior))))
+    message = lift(semiring, np.ones(len(hmm.prior)))
+    trail = np.empty((2, len(message)))
     blocks = hmm.blocks(semiring, by_rows=True, backward=True)
     blocks = blocks if len(moves) else (padded(block, semiring) for block in blocks)
-    overlap = min(_backward(semiring, block, history, messages, moves) for block in blocks)
+    overlap = min(_backward(semiring, block, history, message, trail, moves) for block in blocks)
     return semiring != SUM or overlap > -_SAFE
 
 
 @kernel
-def _backward(semiring: int, block: Block, history: Floats, messages: Floats, moves: Floats) -> float:
-    """Take β, in messages[0], back through the block. Return the least log Σ α β."""
-    message, spare, overlap = messages[0], messages[1], 0.0
+def _backward(
+    semiring: int, block: Block, history: Floats, message: Floats, trail: Floats, moves: Floats
+) -> float:
+    """Take β, the `message`, back through the block. Return the least log Σ α β."""
+    overlap = 0.0
     for index in range(len(block.matrix) - 1, -1 if block.first else 0, -1):
-        condition(semiring, block, index, AFTER, message)
-        for _ in range(block.substeps):
-            advance(semiring, block.batch.width, matrix_at(block, index), message, spare)
-            message, spare = spare, message
+        condition(semiring, block.observations, index, AFTER, message)
+        move_at(semiring, block, index, True, message, trail)
         belief = history[block.first + index - 1]
         for state in range(len(belief)):
             belief[state] = times(semiring, belief[state], message[state])
-        condition(semiring, block, index, BEFORE, belief)
+        condition(semiring, block.observations, index, BEFORE, belief)
         overlap = min(overlap, rescale(semiring, belief))
         if len(moves):
-            _count_moves(semiring, matrix_at(block, index), belief, message, spare, moves)
-        condition(semiring, block, index, BEFORE, message)
+            _count_moves(semiring, matrix_at(block, index), belief, message, trail[0], moves)
+        condition(semiring, block.observations, index, BEFORE, message)
         rescale(semiring, message)
-    for state in range(len(message)):
-        messages[0, state] = message[state]
     return overlap
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from copy import copy
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import xarray as xr
 
 from inference.forward import MAX, SUM
-from inference.hmm import forward
+from inference.hmm import Totals, forward
 from inference.particles import forward_particles
 from inference.smoothing import exact_forward, forward_backward
 from inference.tensors import node_index
@@ -20,7 +20,7 @@ from model.arrays import Floats, Integers
 from model.description import ModelOptions, ModelSource
 from model.errors import InputError, check_count
 from model.formats import FORMAT_VERSION
-from model.motion.named import WithVisits
+from model.motion.chain import Chain, WithVisits
 from model.nodes import node_coordinate
 from model.random import new_stream
 from model.space.stored import clock_attributes, evidence_variables, round_times
@@ -61,12 +61,13 @@ def track(
     labels, kept = node_coordinate(model.graph.labels), np.arange(0 if history else hmm.steps - 1, hmm.steps)
     by_round: dict[str, Any] = {"path": labels[_viterbi(hmm)[0]]} if path else {}
     # Particles cannot tell impossible evidence from bad luck, so the exact filter always has a look.
-    beliefs, log_evidence = posterior(hmm, history=history and particles is None, smooth=smooth)
+    beliefs, _, _, log_evidence = marginals(hmm, history=history and particles is None, smooth=smooth)
     attributes = {"kind": "beliefs", "format_version": FORMAT_VERSION, **model.attributes}
     attributes |= {"caught": int(read.caught), "log": read.places.source, "smooth": int(smooth), "seed": seed}
     if particles is not None:
-        beliefs = hmm.new_history(len(labels)) if history else beliefs
-        log_evidence, by_round["restarted"] = forward_particles(hmm, particles, new_stream(seed), beliefs)
+        totals = _new_totals(hmm, history)
+        log_evidence, by_round["restarted"] = forward_particles(hmm, particles, new_stream(seed), totals)
+        beliefs, _ = _split(hmm, totals)
         attributes |= {"particles": particles, "restarts": int(by_round["restarted"].sum())}
     if read.has_observer:
         by_round["agent"] = labels[read.agent_at(kept)]
@@ -121,7 +122,7 @@ def sample_paths(
     hmm.check(log_evidence)
     ends = np.random.default_rng(seed).choice(len(last), samples, p=last if semiring == SUM else np.exp(last))
     labels = node_coordinate(hmm.model.graph.labels)[hmm.motion.node]
-    paths = labels[trace_back(hmm, semiring, history, ends, stream).T]
+    paths = labels[trace_back(hmm, semiring, history, ends, stream)[:, 0].T]
     return xr.DataArray(
         paths, {"sample": np.arange(samples), "round": hmm.log.rounds}, ("sample", "round"), "path"
     )
@@ -153,19 +154,48 @@ def visit_probability(
     return xr.DataArray(chance, {"round": hmm.log.rounds}, "round", "visit_probability")
 
 
-def posterior(hmm: Unrolled, *, history: bool, smooth: bool = False) -> tuple[Floats, Floats]:
-    """The (steps, nodes) beliefs, or only the last (1, nodes), and terms that sum to the log-likelihood."""
+class Marginals(NamedTuple):
+    nodes: Floats  # (steps, nodes), or without a history only the last step's (1, nodes)
+    parts: Floats  # (steps, parts) likewise: the probability of each of the chain's parts
+    last: Floats  # (states,) the whole hidden state after the last step
+    log_evidence: Floats  # terms that sum to the log-likelihood; with a history, one for each step
+
+
+def marginals(hmm: Unrolled, *, history: bool, smooth: bool = False) -> Marginals:
+    """The exact beliefs. Only smoothing needs room for every state in every step."""
+    chain = hmm.motion
     if smooth and history:
-        beliefs = hmm.new_history(hmm.motion.states)
-        hmm.check(log_evidence := forward_backward(hmm, beliefs).log_evidence)
-        return hmm.motion.on_nodes(beliefs), log_evidence
-    rows = hmm.new_history(len(hmm.model.graph)) if history else None
-    semiring, (last, log_evidence, *_) = exact_forward(hmm, rows)
-    hmm.check(log_evidence)
-    if rows is not None and rows.shape[1] < len(last):  # summed by node, so already probabilities
-        return rows, log_evidence
-    beliefs = last[None] if rows is None else rows
-    return hmm.motion.on_nodes(beliefs if semiring == SUM else np.exp(beliefs, out=beliefs)), log_evidence
+        rows = hmm.new_history(chain.states)
+        log_evidence = forward_backward(hmm, rows).log_evidence
+        hmm.check(log_evidence)
+        return Marginals(chain.on_nodes(rows), _on_parts(chain, rows), rows[-1], log_evidence)
+    kept = None
+    if history:
+        kept = hmm.new_history(chain.states) if chain.states_are_nodes else _new_totals(hmm, history)
+    semiring, filtered = exact_forward(hmm, kept)
+    hmm.check(filtered.log_evidence)
+    last = filtered.last if semiring == SUM else np.exp(filtered.last)
+    if isinstance(kept, Totals):
+        return Marginals(*_split(hmm, kept), last, filtered.log_evidence)
+    rows = last[None] if kept is None else kept if semiring == SUM else np.exp(kept, out=kept)
+    return Marginals(chain.on_nodes(rows), _on_parts(chain, rows), last, filtered.log_evidence)
+
+
+def _on_parts(chain: Chain, beliefs: Floats) -> Floats:
+    return chain.on_parts(beliefs) if len(chain.parts) > 1 else np.ones((len(beliefs), 1))
+
+
+def _new_totals(hmm: Unrolled, history: bool) -> Totals:
+    """A column for each node, and then one for each part if there are several."""
+    chain = hmm.motion
+    group = np.array([chain.node, len(chain.graph) + chain.part][: len(chain.parts)])
+    width = int(group.max()) + 1
+    return Totals(group, hmm.new_history(width) if history else np.empty((1, width)))
+
+
+def _split(hmm: Unrolled, totals: Totals) -> tuple[Floats, Floats]:
+    nodes, parts = np.hsplit(totals.rows, [len(hmm.motion.graph)])
+    return nodes, parts if parts.size else np.ones((len(nodes), 1))
 
 
 def _viterbi(hmm: Unrolled) -> tuple[Integers, float]:
@@ -174,7 +204,7 @@ def _viterbi(hmm: Unrolled) -> tuple[Integers, float]:
     last, shifts, *_ = forward(hmm, MAX, history)
     hmm.check(score := float(shifts.sum() + last.max()))
     states = trace_back(hmm, MAX, history, np.array([last.argmax()]), new_stream())
-    return hmm.motion.node[states[:, 0]], score
+    return hmm.motion.node[states[:, 0, 0]], score
 
 
 def _after_entry(hmm: Unrolled, beliefs: Floats, steps: Integers) -> Floats:

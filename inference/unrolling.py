@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from inference.forward import LOG_SUM, advance, weigh
-from inference.hmm import AFTER, BEFORE, NO_ROWS, Block, forward, lift, new_batch
+from inference.forward import LOG_SUM, SUM, lift, weigh
+from inference.hmm import AFTER, BEFORE, NO_ROWS, Block, Observations, forward, move_at, new_batch
 from model.arrays import Floats, Integers, owners
 from model.description import Model, ModelOptions, ModelSource, as_model
 from model.errors import InputError
 from model.io.logs import Log
 from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns
-from model.readings import readings
+from model.readings import state_readings
 from model.sensors import Likelihood, Likelihoods, concatenate, detections, on_states
 from model.vectors import RoundVectors, as_likelihoods
 
@@ -40,18 +40,20 @@ class ImpossibleEvidence(InputError):
 class Unrolled:
     def __init__(self, model: Model, log: Log, vectors: RoundVectors | None = None) -> None:
         self.model, self.motion, self.log, self.steps = model, model.motion, log, len(log)
+        self.sensors = [part.sensor for part in getattr(model, "parts", [model])]
         if self.motion.reacts and not self.motion.varies and not log.has_observer:
             raise InputError(
                 f"{log.places.source}: this target reacts to the observer; expected an agent column"
             )
         most = MAX_WORK if log.clock is None else MAX_TIMED_WORK
-        self._refuse_above(most, self.motion.states * self.motion.substeps, "")
+        self._refuse_above(most, round(self.motion.states * self.motion.substeps), "")
         self.prior = model.prior(log.agent_at(0))
         rounds, self.vectors = vectors or RoundVectors(np.empty(0, np.int64), np.empty((0, len(model.graph))))
         self.vector_step = rounds - log.first_round
-        for round in rounds[(self.vector_step < 0) | (self.vector_step >= self.steps)][:1]:
+        outside = rounds[(self.vector_step < 0) | (self.vector_step >= self.steps)]
+        if len(outside):
             span = f"{log.first_round} to {log.first_round + self.steps - 1}"
-            raise InputError(f"the likelihood has a round {round}, but the log spans {span}")
+            raise InputError(f"the likelihood has a round {outside[0]}, but the log spans {span}")
 
     def new_history(self, width: int) -> Floats:
         self._refuse_above(
@@ -74,7 +76,7 @@ class Unrolled:
             ):
                 size = min(size, room, 4096)
         for first in range(0, self.steps, size)[:: -1 if backward else 1]:
-            yield self._block(first, min(first + size, self.steps), semiring, by_rows)
+            yield self.block(first, min(first + size, self.steps), semiring, by_rows)
 
     def matrix(self, step: int, *, by_rows: bool) -> CSR | CSC:
         """That of the move into `step`. A target that the observer catches by walking in does not move."""
@@ -88,18 +90,12 @@ class Unrolled:
         moves = CSR(start, destination, np.where(held, np.arange(len(source)) == start[source], probability))
         return moves if by_rows else by_columns(moves)
 
-    def _block(self, first: int, stop: int, semiring: int, by_rows: bool) -> Block:
+    def block(self, first: int, stop: int, semiring: int, by_rows: bool) -> Block:
         users, matrix = self._distinct_matrices(first, stop)
         matrices = [self.matrix(step, by_rows=by_rows) for step in users] or [self.motion.moves]
-        batch = new_batch(matrices, semiring)
-        return Block(
-            first,
-            matrix,
-            batch,
-            self.motion.substeps,
-            *self._readings(first, stop),
-            *self._vectors(first, stop),
-        )
+        stages = self.motion.stages(by_rows=by_rows, logarithms=semiring != SUM)
+        observations = Observations(*self._readings(first, stop), *self._vectors(first, stop))
+        return Block(first, matrix, new_batch(matrices, semiring), stages, None, observations)
 
     def _distinct_matrices(self, first: int, stop: int) -> tuple[list[int], Integers]:
         """A step that uses each, and which of them each step uses. Step 0 borrows the next one's."""
@@ -112,21 +108,22 @@ class Unrolled:
         return steps[users].tolist(), matrix
 
     def _readings(self, first: int, stop: int) -> tuple[Integers, Integers, Likelihoods]:
-        step, likelihoods, _ = readings(self.log, self.model.sensor, first, stop)
+        step, likelihoods, _ = state_readings(self.log, self.sensors, self.motion, first, stop)
         when, reading = 2 * (step - first) + AFTER, np.arange(len(step))
         if self.log.has_observer:  # its look of each step counts before the move too, if it just arrived
             steps, looks = np.arange(first, stop), np.arange(stop - first)
             agent, capture = self.log.agent_at(steps), (steps == self.steps - 1) & self.log.caught
             entries = looks[(agent != self.log.agent_at(np.maximum(steps - 1, 0))) & ~capture]
-            likelihoods = concatenate([detections(np.arange(len(looks) + 1), agent, capture), likelihoods])
+            meetings = on_states(detections(np.arange(len(looks) + 1), agent, capture), self.motion)
+            likelihoods = concatenate([meetings, likelihoods])
             when = np.concatenate([2 * entries + BEFORE, 2 * looks + AFTER, when])
             reading = np.concatenate([entries, looks, reading + len(looks)])
         start = np.bincount(when + 1, minlength=2 * (stop - first) + 1).cumsum()
-        return start, reading[np.argsort(when, kind="stable")], on_states(likelihoods, self.motion)
+        return start, reading[np.argsort(when, kind="stable")], likelihoods
 
     def _vectors(self, first: int, stop: int) -> tuple[Integers, Floats]:
         rows = np.flatnonzero((first <= self.vector_step) & (self.vector_step < stop))
-        vector, by_node = np.full(stop - first, -1), self.motion.states == len(self.model.graph)
+        vector, by_node = np.full(stop - first, -1), self.motion.states_are_nodes
         vector[self.vector_step[rows] - first] = rows if by_node else np.arange(len(rows))
         return vector, self.vectors if by_node else self.vectors[rows].take(self.motion.node, 1)
 
@@ -153,16 +150,15 @@ class Unrolled:
             score[on_observer & (not capture)] = -np.inf
             if score.max() == -np.inf:
                 return row, entry_problem(labels[agent])
-            start, source, probability = self.matrix(step, by_rows=False)
-            for _ in range(self.motion.substeps):
-                advance(LOG_SUM, 0, CSC(start, source, lift(LOG_SUM, probability)), score.copy(), score)
+            block = self.block(step, step + 1, LOG_SUM, by_rows=False)
+            move_at(LOG_SUM, block, 0, False, score, np.empty((2, len(score))))
         score[on_observer != capture] = -np.inf
         if score.max() == -np.inf:
             if capture:
                 return len(log.row_step) - 1, f"the target cannot have been caught on node {labels[agent]}"
             return row, meeting_problem(labels[agent], at_start=not step)
-        _, likelihoods, surveys = readings(log, self.model.sensor, step, step + 1)
-        start, state, there, elsewhere = on_states(likelihoods, self.motion)
+        _, likelihoods, surveys = state_readings(log, self.sensors, self.motion, step, step + 1)
+        start, state, there, elsewhere = likelihoods
         for index in range(len(elsewhere)):
             entries = slice(start[index], start[index + 1])
             weigh(LOG_SUM, score, Likelihood(state[entries], there[entries], elsewhere[index]))

@@ -6,48 +6,77 @@ probable path (Viterbi, 1967). Drawing in proportion gives a path from the poste
 
 import numpy as np
 
-from inference.forward import MAX, SUM, advance, plus, times
-from inference.hmm import BEFORE, HMM, Block, condition, matrix_at
+from inference.forward import MAX, SUM, plus, times
+from inference.hmm import BEFORE, HMM, Block, condition, matrix_at, move_at
+from inference.moves import copy, exchange, most_substeps, stage_matrix, stage_ticks, trail_row
 from model.arrays import Floats, Integers
 from model.compiled import kernel
 from model.motion.sparse import CSC
 from model.random import Stream, uniform
 
 
-def trace_back(hmm: HMM, semiring: int, history: Floats, ends: Integers, stream: Stream) -> Integers:
-    """The (steps, paths) states of paths that end in `ends`. It uses up `history`."""
-    paths = np.tile(ends, (hmm.steps, 1))
+def trace_back(
+    hmm: HMM, semiring: int, history: Floats, ends: Integers, stream: Stream, kept: int = 1
+) -> Integers:
+    """The (steps, kept, paths) states of paths that end in `ends`. It uses up `history`.
+
+    kept: 1, for the state after each step's move; or `most_substeps`, for that after each of its sub-steps.
+        Where a path has fewer, its last state is repeated.
+    """
+    paths = np.tile(ends, (hmm.steps, kept, 1))
+    states = ends.copy()
     for block in hmm.blocks(semiring, backward=True):
-        _trace_back(semiring, block, history, np.empty((block.substeps - 1, len(hmm.prior))), stream, paths)
+        trail = np.empty((most_substeps(block.stages), len(hmm.prior)))
+        _trace_back(semiring, block, history, trail, stream, states, paths)
+    paths[0] = states
     return paths
 
 
 @kernel
 def _trace_back(
-    semiring: int, block: Block, history: Floats, between: Floats, stream: Stream, paths: Integers
+    semiring: int,
+    block: Block,
+    history: Floats,
+    trail: Floats,
+    stream: Stream,
+    states: Integers,
+    paths: Integers,
 ) -> None:
+    stages = block.stages
+    count = len(stages.first)
     for index in range(len(block.matrix) - 1, -1 if block.first else 0, -1):
-        step, transition = block.first + index, matrix_at(block, index)
+        step = block.first + index
         belief = history[step - 1]
-        condition(semiring, block, index, BEFORE, belief)
-        for substep in range(len(between)):
-            advance(semiring, 0, transition, between[substep - 1] if substep else belief, between[substep])
-        for path in range(paths.shape[1]):
-            state = paths[step, path]
-            for substep in range(len(between), -1, -1):
-                state = _source(
-                    semiring, transition, between[substep - 1] if substep else belief, state, stream
-                )
-            paths[step - 1, path] = state
+        condition(semiring, block.observations, index, BEFORE, belief)
+        if len(trail) == 1:  # the only belief that the move starts from is at hand
+            trail = history[step - 1 : step]
+        else:
+            move_at(semiring, block, index, False, belief, trail)
+        for row in range(paths.shape[1]):
+            copy(states, paths[step, row])
+        for stage in range(count - 1, -1, -1):
+            matrix = stage_matrix(stages, stage, matrix_at(block, index))
+            begun, ticks = stage_ticks(stages, stage, step)
+            for done in range(ticks - 1, -1, -1):
+                row = trail_row(stages, stage) + done
+                exchange(block.patches, (begun + done) * count + stage, matrix.probability)
+                for path in range(len(states)):
+                    if stages.first[stage] <= states[path] < stages.stop[stage]:
+                        if paths.shape[1] > 1:
+                            paths[step, row, path] = states[path]
+                        states[path] = _source(semiring, matrix, trail[row], states[path], stream)
+                exchange(block.patches, (begun + done) * count + stage, matrix.probability)
 
 
 @kernel(inline=True)
 def _source(semiring: int, transition: CSC, belief: Floats, state: int, stream: Stream) -> int:
     """Each way in replaces the choice so far with its share of the weight so far."""
-    total, chosen = 0.0 if semiring == SUM else -np.inf, state
+    total = 0.0 if semiring == SUM else -np.inf
+    chosen = state
     for entry in range(transition.start[state], transition.start[state + 1]):
         flow = times(semiring, belief[transition.source[entry]], transition.probability[entry])
-        earlier, total = total, plus(semiring, total, flow)
+        earlier = total
+        total = plus(semiring, total, flow)
         if semiring == MAX:
             taken = flow > earlier
         else:

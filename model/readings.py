@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from model.arrays import Floats, Integers, owners, select_rows
 from model.io.logs import Log, Surveys
-from model.sensors import Detector, Likelihoods, Sensor, concatenate, detections
+from model.motion.chain import Chain
+from model.sensors import Detector, Likelihoods, Sensor, as_vectors, concatenate, detections, on_states
 from model.space.distances import MAX_COVERED, within
 from model.space.ragged import starts
 
@@ -44,6 +46,37 @@ def readings(log: Log, sensor: Sensor, first: int, stop: int) -> Readings:
         steps.append(each)
         parts.append(detections(starts(sizes), sweep.node[chosen], np.zeros_like(each), misses))
     return Readings(np.concatenate(steps), concatenate(parts), surveys)
+
+
+def state_readings(log: Log, sensors: Sequence[Sensor], chain: Chain, first: int, stop: int) -> Readings:
+    """`readings` over the chain's hidden states, given the sensor of each of its parts, or one for all."""
+    distinct = {id(sensor): sensor for sensor in sensors}
+    by_sensor = {key: readings(log, sensor, first, stop) for key, sensor in distinct.items()}
+    found = by_sensor[id(sensors[0])]
+    return found._replace(likelihoods=by_part([by_sensor[id(each)].likelihoods for each in sensors], chain))
+
+
+def by_part(likelihoods: Sequence[Likelihoods], chain: Chain) -> Likelihoods:
+    """The same rows over the nodes for each of the chain's parts, or for all, as rows over its states."""
+    if all(each is likelihoods[0] for each in likelihoods):
+        return on_states(likelihoods[0], chain)
+    elsewhere = likelihoods[0].elsewhere
+    parts = []
+    for part, own in enumerate(likelihoods):
+        states = np.flatnonzero(chain.part == part)
+        if not np.array_equal(own.elsewhere, elsewhere):  # a row has one such value, so list every node
+            nodes = np.arange(len(chain.graph))
+            start = np.arange(len(elsewhere) + 1) * len(nodes)
+            own = Likelihoods(
+                start, np.tile(nodes, len(elsewhere)), as_vectors(own, len(nodes)).ravel(), elsewhere
+            )
+        own = on_states(own, Chain(chain.graph, chain.name, chain.moves, chain.node[states]))
+        parts.append(own._replace(state=own.state + np.uint32(states[0])))
+    joined = concatenate(parts)
+    start, entry = select_rows(
+        joined.start, np.arange(len(joined.elsewhere)).reshape(len(parts), -1).T.ravel()
+    )
+    return Likelihoods(start[:: len(parts)].copy(), joined.state[entry], joined.there[entry], elsewhere)
 
 
 def radii(surveys: Surveys, sensor: Sensor) -> Floats:

@@ -140,11 +140,13 @@ def detections(
 
 def on_states(likelihoods: Likelihoods, motion: Chain) -> Likelihoods:
     """Likelihoods over nodes, as likelihoods over the motion's hidden states."""
-    if motion.states == len(motion.graph):
+    if motion.states_are_nodes:
         return likelihoods
-    first, state = select_rows(motion.first_state, likelihoods.state)
-    there = likelihoods.there[owners(first)]
-    return Likelihoods(first[likelihoods.start], state.astype(np.uint32), there, likelihoods.elsewhere)
+    first, state = motion.states_on(likelihoods.state)
+    start = first[likelihoods.start]
+    order = np.argsort(owners(start) * motion.states + state, kind="stable")
+    there = likelihoods.there[owners(first)[order]]
+    return Likelihoods(start, state[order].astype(np.uint32), there, likelihoods.elsewhere)
 
 
 def concatenate(parts: Sequence[Likelihoods]) -> Likelihoods:

@@ -6,7 +6,7 @@ import numpy as np
 
 from agents.search.problem import Problem
 from agents.search.reactions import Reactions
-from inference.forward import predict
+from inference.moves import predict_round
 from model.arrays import Floats, Integers
 
 
@@ -15,9 +15,7 @@ def walk_through(problem: Problem, routes: Integers, reactions: Reactions) -> It
     motion, unfound, nodes = problem.motion, problem.prior, problem.nodes(routes)
     for round in range(problem.rounds):
         if problem.oblivious:
-            for _ in range(motion.substeps):
-                before, unfound = unfound, np.empty(len(unfound))
-                predict(motion.columns(), before, unfound)
+            unfound = predict_round(motion, unfound, step=round + 1)
         else:
             [unfound] = reactions.move(unfound[None], nodes[None, :, round], round + 1)
         missed = np.ones(len(problem.detection))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from inference.forward import likeliest
+from inference.moves import draw_round
 from inference.online import Tracker
 from model.arrays import Floats
 from model.description import Model, ModelOptions
@@ -15,7 +16,6 @@ from model.errors import check_count
 from model.graph import Graph
 from model.io.graph_files import GraphSource
 from model.io.timeline import MAX_ROUNDS
-from model.motion.sparse import draw_move
 from model.random import Stream, below, new_stream, uniform
 from model.sensors import as_vectors
 
@@ -50,8 +50,8 @@ def simulate(
         if round > 1:
             if observer:
                 agent = _step_away(model.graph, agent, likeliest(tracker.to_numpy()), stream)
-            for _ in range(motion.substeps if motion.node[state] != agent else 0):
-                state = draw_move(motion.rows(agent, round), state, stream)
+            if motion.node[state] != agent:
+                state = draw_round(motion, state, stream, agent, round, step=round - 1)
             if motion.node[state] == agent:
                 rows.append((round, agent, -1, "caught", agent))
                 break

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, owners
+from model.arrays import owners
 from model.errors import InputError, check_count, check_probability
 from model.graph import Graph
 from model.motion.chain import Chain
@@ -116,24 +116,6 @@ def parse_motion(transition: Any) -> Named | None:
                 f"{transition}: {key} must be a probability from 0 to 1, not {value!r}"
             ) from None
     return Named(name, options)
-
-
-class WithVisits(Chain):
-    """A motion whose state s becomes 2s until the target has been on one of `nodes`, and then 2s + 1."""
-
-    def __init__(self, motion: Chain, nodes: Sequence[int]) -> None:
-        super().__init__(motion.graph, motion.name, motion.moves, np.repeat(motion.node, 2))
-        self.reacts, self.varies, self.substeps = motion.reacts, motion.varies, motion.substeps
-        self._motion, self._visits = motion, np.isin(motion.node, nodes)
-
-    def with_flags(self, belief: Floats) -> Floats:
-        return np.column_stack([belief * ~self._visits, belief * self._visits]).ravel()
-
-    def rows(self, agent: int = -1, round: int = 0) -> CSR:
-        start, destination, probability = self._motion.rows(agent, round)
-        near, far = 2 * owners(start), 2 * destination.astype(np.int64)
-        flagged = np.append(near, near + 1), np.append(far + self._visits[destination], far + 1)
-        return csr_from_entries(self.states, *flagged, np.tile(probability, 2))
 
 
 class _States:

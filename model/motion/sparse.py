@@ -90,9 +90,15 @@ def lazy_walk(graph: Graph, stay: float | None = None) -> CSR:
 @kernel(inline=True)
 def draw_move(moves: CSR, state: int, stream: Stream) -> int:
     """One step from `state`. It uses one random number, whatever the state."""
+    return np.int64(moves.destination[draw_entry(moves, state, stream)])  # type: ignore[return-value]
+
+
+@kernel(inline=True)
+def draw_entry(moves: CSR, state: int, stream: Stream) -> int:
+    """The entry of the matrix by which `draw_move` leaves `state`."""
     left = uniform(stream)
     chosen = moves.start[state]
     for entry in range(moves.start[state], moves.start[state + 1]):
         chosen = entry if (left >= 0) & (moves.probability[entry] > 0) else chosen
         left -= moves.probability[entry]
-    return np.int64(moves.destination[chosen])  # type: ignore[return-value]
+    return np.int64(chosen)  # type: ignore[return-value]

@@ -84,7 +84,7 @@ def _numbered_columns(moves: CSR) -> Any:
 
 def new_transitions(motion: Chain) -> Transitions:
     """Kernels write into the result, so each thread needs its own."""
-    if motion.substeps > 1:
+    if not motion.single_step:
         raise InputError(f"the motion {motion.name} takes several steps a round; expected one")
     moves, pull, direction = motion.moves, 0.0, AWAY
     if isinstance(motion, Steered) and motion.pull:

@@ -15,7 +15,7 @@ import numpy as np
 from agents.search.oblivious.guide import ANYWHERE, fill_guide, new_guide
 from agents.search.oblivious.passes import new_passes
 from agents.search.problem import Problem, Target, as_sparse
-from inference.forward import FAINT
+from inference.forward import TINY
 from model.arrays import Floats
 
 _EFFORT = 0.8  # as a share of what the searchers can cover
@@ -55,6 +55,6 @@ def linear_bounds(problem: Problem, target: Target, first_look: Floats) -> Itera
             gain = (
                 unfound[round] * escape[round] * (target.detection * (first_look <= round))[target.occupied]
             )
-            gain /= gain.max() + FAINT
+            gain /= gain.max() + TINY
             shares = effort[round] * gain**_STEP + 1e-4 * gain**4 if effort[round].any() else gain**2
-            effort[round] = np.minimum(1, shares * (_EFFORT * covered / (shares.sum() + FAINT)))
+            effort[round] = np.minimum(1, shares * (_EFFORT * covered / (shares.sum() + TINY)))
