@@ -67,7 +67,7 @@ def track(
     if particles is not None:
         totals = _new_totals(hmm, history)
         log_evidence, by_round["restarted"] = forward_particles(hmm, particles, new_stream(seed), totals)
-        beliefs, _ = _split(hmm, totals)
+        beliefs, _ = (rows / rows.sum(axis=1, keepdims=True) for rows in _split(hmm, totals))
         attributes |= {"particles": particles, "restarts": int(by_round["restarted"].sum())}
     if read.has_observer:
         by_round["agent"] = labels[read.agent_at(kept)]
