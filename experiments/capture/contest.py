@@ -17,6 +17,7 @@ from agents.capture.registry import TeamSpec, find_team
 from experiments.capture.entrants import Entrant, enter
 from experiments.capture.game import check_loads, compile_ahead, derive_seed
 from experiments.runner.seeding import seed_generators
+from experiments.runner.settings import ProcessSettings, borrowed_settings
 from model.capture import state as field
 from model.capture.layouts import load_maze, parse_layout
 from model.capture.maze import Maze
@@ -43,9 +44,11 @@ class Session:
     def join(self, message: Message) -> None:
         self.entrant, self.rules = enter(message["team"]), message["rules"]
         self.side, self.seed, self.games = message["side"], message["seed"], 0
+        self.settings = ProcessSettings.current()
         warm_up(self.entrant, self.rules)  # the engine's clock is not running yet
 
     def start(self, message: Message) -> None:
+        self.settings.apply()
         self.maze = read_maze(message)
         seed = derive_seed(self.seed, self.games)
         seed_generators(derive_seed(seed, -1))
@@ -64,7 +67,8 @@ def warm_up(entrant: Entrant, rules: str) -> None:
     compile_ahead(entrant)
     if isinstance(entrant, TeamSpec):
         return
-    check_loads(entrant)
+    with borrowed_settings():
+        check_loads(entrant)
     maze = load_maze("random:0")
     referee, rival = Referee(maze, rules), find_team("baseline").create(Seat(maze, BLUE, rules))
     with suppress(Exception):  # it may have been written for another maze

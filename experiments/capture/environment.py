@@ -13,6 +13,7 @@ from experiments.capture.entrants import enter, plugins_of
 from experiments.capture.game import Conditions, derive_seed
 from experiments.runner.plugins import AgentSpec
 from experiments.runner.seeding import borrowed_generators, seed_generators
+from experiments.runner.settings import ProcessSettings, borrowed_settings
 from model.capture import state as field
 from model.capture.layouts import load_maze
 from model.capture.maze import MOVES, WALL, Maze
@@ -86,7 +87,8 @@ class CaptureEnv(AECEnv):
         self._referee = Referee(self.maze, rules, moves, seed)
         self._trackers = [ExactTracker(seat) for seat in seats]
         self._seen = [self._referee.state.copy() for _ in seats]
-        self._rival = self._opponent and self._seeded(self._opponent.create, seats[BLUE])
+        self._opponents_settings = ProcessSettings.current()
+        self._blue_team = self._opponent and self._seeded(self._opponent.create, seats[BLUE])
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -110,17 +112,20 @@ class CaptureEnv(AECEnv):
         self._accumulate_rewards()
 
     def _seeded(self, call: Callable[[Any], Any], argument: Any) -> Any:
-        """A user's opponent draws from global generators that the game fixes, and leaves the learner's be."""
+        """A user's opponent has global generators and settings of its own, and leaves the learner's be."""
         if not (self._opponent and plugins_of(self._opponent)):
             return call(argument)
-        with borrowed_generators():
+        with borrowed_generators(), borrowed_settings():
+            self._opponents_settings.apply()
             seed_generators(derive_seed(self._seed, self._referee.state.item(field.MOVES_LEFT)))
-            return call(argument)
+            answer = call(argument)
+            self._opponents_settings = ProcessSettings.current()
+        return answer
 
     def _pass_turn(self) -> None:
         referee = self._referee
-        if self._rival and referee.mover & 1 == BLUE and not referee.over:
-            referee.play(self._seeded(self._rival.act, referee.observation))
+        if self._blue_team and referee.mover & 1 == BLUE and not referee.over:
+            referee.play(self._seeded(self._blue_team.act, referee.observation))
         side = referee.mover & 1
         self._trackers[side].observe(referee.observation)
         self._seen[side] = referee.observation.copy()

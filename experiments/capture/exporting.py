@@ -13,6 +13,7 @@ from experiments.capture.entrants import enter
 from experiments.report.protection import writes_files
 from experiments.report.storage import check_writable, save_text
 from experiments.runner.plugins import is_plugin
+from experiments.runner.settings import borrowed_settings
 from model.capture.maze import check_rules
 from model.errors import InputError
 from model.io.text import FilePath
@@ -53,7 +54,8 @@ def export(
     target = _ENGINES[engine]
     path = check_writable(out or target.file, ".py")
     entrant, rules = enter(team), check_rules(rules or target.rules)
-    warm_up(entrant, rules)
+    with borrowed_settings():
+        warm_up(entrant, rules)
     folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     settings = {
         "team": _with_absolute_paths(team),

@@ -17,6 +17,7 @@ from experiments.capture.game import (
     Conditions,
     GameOptions,
     Match,
+    Result,
     check_loads,
     derive_seed,
     play_game,
@@ -102,6 +103,7 @@ def tournament(
         agents_in=lambda fixture: fixture[:2],
         withdrawn=league.faults([plugin.name for plugin in users], compute),
         versions=versions,
+        is_fault=lambda game: bool(Result(*game[2:]).forfeit),
         roster=("teams", "team_fingerprints"),
     ).conduct(compute, out)
 

@@ -27,7 +27,8 @@ _FORMATS = (
     _Format(b"%PDF", b"startxref", lambda text: b"%% %s\n" % text),
     _Format(b"\x89HDF", b"", lambda text: text),  # netCDF; its header says where its own data ends
     _Format(b"<", b"", lambda text: b"<!-- %s -->\n" % text),  # HTML and XML, such as SVG and GPX
-    _Format(b"{", b"}", lambda text: b', "checksum": "%s"' % text),
+    _Format(b'{"', b"}", lambda text: b', "checksum": "%s"' % text),
+    _Format(b"{\n", b"\n}", lambda text: b',\n  "checksum": "%s"' % text),  # indented JSON
     _Format(b'"""', b"", lambda text: b"# %s\n" % text),  # an exported team
     _Format(b"; ", b"", lambda text: b"; %s\n" % text),  # an evacuation scenario
 )

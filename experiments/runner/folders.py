@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -10,26 +11,34 @@ from typing import IO, Any, NoReturn
 
 from experiments.report.protection import overwriting
 from experiments.report.storage import check_writable, save_text
-from experiments.runner.hosting import Outcome
 from experiments.runner.journal import Key
+from experiments.runner.sources import OUR_PACKAGES
+from experiments.runner.workers import Outcome
 from model.errors import InputError
+from model.formats import VERSION
 from model.io.text import FilePath, read_text
 
-RECORD, JOURNAL, PLAYED, LOCK = "run.json", "journal.jsonl", "played.jsonl", ".lock"
+RECORD = "run.json"
+JOURNAL = "journal.jsonl"
+PLAYED = "played.jsonl"  # a finished run's journal, if a later run may build on it
+LOCK = ".lock"  # never removed, or two runs could each lock a file of this name
 
 
 class RunFolder(ExitStack):
     """`run.json` has the run's parameters, and `journal.jsonl` its finished tasks until it ends.
 
+    Once it has ended, `run.json` also has each output's checksum, so that an edited one is not replaced.
     The folder is locked while this is open. Nothing else in it changes until a task has finished, so a
     run that fails at once costs nothing.
     """
 
     def __init__(self, path: FilePath, record: Mapping[str, Any], outputs: Iterable[str]) -> None:
         super().__init__()
-        self.path, self.record = Path(path), json.loads(json.dumps({**record, "pursuit": our_version()}))
+        self.path = Path(path)
+        self.record = json.loads(json.dumps({**record, "pursuit": our_version()}))
+        self._outputs = [self.path / name for name in outputs]
         self.earlier: dict[Key, Outcome] = {}  # the finished tasks to keep
-        self.outdated = [self.path / name for name in outputs]  # the files to remove
+        self.outdated = self._outputs  # the files to remove
         self._journal: IO[bytes] | None = None
 
     def __enter__(self) -> "RunFolder":
@@ -43,13 +52,8 @@ class RunFolder(ExitStack):
                 opening.enter_context(FileLock(self.path / LOCK, timeout=0))
             except Timeout:
                 raise InputError(f"{self.path} is in use by another run; choose another `out=`") from None
-            opening.callback(self._remove_lock)
             self.push(opening.pop_all())
         return self
-
-    def _remove_lock(self) -> None:
-        with suppress(OSError):  # on Windows, releasing it does this
-            (self.path / LOCK).unlink()
 
     def refuse(self, conflict: str) -> NoReturn:
         raise InputError(f"{self.path} holds {conflict}; choose another --out, or pass --overwrite")
@@ -61,19 +65,29 @@ class RunFolder(ExitStack):
     def read_record(self) -> dict[str, Any] | None:
         """That of the run whose tasks or results the folder holds, if any."""
         used = any(file.exists() for file in (*self.outdated, self.path / JOURNAL, self.path / PLAYED))
+        if not (used or (self.path / RECORD).exists()):
+            return None
+        found = {}
         with suppress(ValueError, TypeError):
-            if "format_version" in (found := dict(json.loads(read_text(self.path / RECORD)))):
-                return found if used else None
-        if used or (self.path / RECORD).exists():
+            found = dict(json.loads(read_text(self.path / RECORD)))
+        if "format_version" not in found:
             self.refuse("results that no run.json of ours describes")
-        return None
+        found.pop("checksum", None)
+        written = found.pop("outputs", {})
+        for name, checksum in self._checksums().items():
+            if written.get(name, checksum) != checksum:
+                self.refuse(f"{name}, which has been edited since the run")
+        return found if used else None
+
+    def _checksums(self) -> dict[str, str]:
+        return {file.name: f"{zlib.crc32(file.read_bytes()):08x}" for file in self._outputs if file.exists()}
 
     def read_tasks(self) -> Iterator[tuple[Key, Outcome]]:
         for file in filter(Path.exists, (self.path / PLAYED, self.path / JOURNAL)):
             for line in file.read_bytes().splitlines():
                 with suppress(ValueError, TypeError):  # cut short by the interruption: that task runs again
                     task, withdrawn, result, stopped = json.loads(line)
-                    yield (tuple(task), tuple(withdrawn)), Outcome(result, stopped)
+                    yield Key(tuple(task), tuple(withdrawn)), Outcome(result, stopped)
 
     def claim(self) -> IO[bytes]:
         """Make the folder this run's, in an order that leaves it sound if interrupted at any point."""
@@ -85,7 +99,7 @@ class RunFolder(ExitStack):
                     (self.path / JOURNAL).unlink(missing_ok=True)
                 for file in (self.path / PLAYED, *self.outdated):
                     file.unlink(missing_ok=True)
-                save_text(json.dumps(self.record, indent=2) + "\n", self.path / RECORD)
+                self._save_record()
                 self._journal = self.enter_context((self.path / JOURNAL).open("ab", buffering=0))
         return self._journal
 
@@ -95,11 +109,15 @@ class RunFolder(ExitStack):
 
     def finish(self, *, keep_tasks: bool) -> None:
         self.claim().close()
+        self._save_record(outputs=self._checksums())
         with self._writing(PLAYED):
             if keep_tasks:
                 (self.path / JOURNAL).replace(self.path / PLAYED)
             else:
                 (self.path / JOURNAL).unlink()
+
+    def _save_record(self, **more: Any) -> None:
+        save_text(json.dumps(self.record | more, indent=2) + "\n", self.path / RECORD)
 
     @contextmanager
     def _writing(self, name: str) -> Iterator[None]:
@@ -116,9 +134,5 @@ def _line(key: Key, outcome: Outcome) -> str:
 @cache
 def our_version() -> str:
     """The release, and a digest of the source, which also changes between releases."""
-    from importlib.metadata import distributions
-
-    release = next((each.version for each in distributions(name="pursuit")), "source")
-    packages = (Path(__file__).parents[2] / name for name in ("model", "inference", "agents", "experiments"))
-    files = sorted(file for package in packages for file in package.rglob("*.py"))
-    return f"{release}+{hashlib.sha256(b''.join(map(Path.read_bytes, files))).hexdigest()[:8]}"
+    files = sorted(file for package in OUR_PACKAGES for file in package.rglob("*.py"))
+    return f"{VERSION}+{hashlib.sha256(b''.join(map(Path.read_bytes, files))).hexdigest()[:8]}"

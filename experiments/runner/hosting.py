@@ -1,4 +1,9 @@
-"""Running tasks that call users' code, and outliving that code's hangs and crashes."""
+"""Running tasks that call users' code, and outliving that code's hangs and crashes.
+
+A `Host` sends each task to a worker, and watches the worker's heartbeat while it waits. If the worker hangs
+or dies, the heartbeat says in which call to which agent. The host then starts a new worker, and sends the
+task again with an order to stop that agent at that call (see `watchdog`).
+"""
 
 import math
 import queue
@@ -6,22 +11,26 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing, contextmanager, nullcontext, redirect_stdout
+from contextlib import closing, contextmanager, nullcontext, redirect_stdout, suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple, TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 from experiments.runner.plugins import Plugin
 from experiments.runner.seeding import borrowed_generators
-from experiments.runner.watchdog import CALLS, LOADING, PATIENCE, RUNNING, Stops, Watch, signature
-from experiments.runner.workers import ASK, DONE, ENDED, RAISED, WARN, WorkerProcess, WorkerThread, perform
+from experiments.runner.settings import borrowed_settings
+from experiments.runner.watchdog import AGENT, CALL, IS_LOADING, LOADING, PATIENCE, Stop, Watch, agent_id
+from experiments.runner.workers import Outcome, Reply, WorkerProcess, WorkerThread, run_watched
 from model.errors import InputError, check_count
 
 Result = TypeVar("Result")
 
-_MOST_DEATHS = 3
+Worker = WorkerProcess | WorkerThread
+
+_MOST_DEATHS = 3  # of workers on one task, with no agent to blame
+_LONGEST_POLL = 0.25  # seconds between looks at a heartbeat
 
 
 class HostOptions(TypedDict, total=False):
@@ -66,17 +75,19 @@ def check_keywords(options: Mapping[str, Any], known: type) -> None:
         raise InputError(f"unknown option {keyword}" + (f"; did you mean {meant[0]}?" if meant else ""))
 
 
-class Outcome(NamedTuple):
-    result: Any
-    stopped: list[str]  # the agents that hung or crashed in the task, or were withdrawn from it
+class _Hung(Exception):
+    """One call to an agent has outlasted the patience."""
 
 
-class _Lost(Exception):
-    """The worker died, or hung."""
+class _Died(Exception):
+    """The worker's process has ended."""
 
 
 class Host:
-    """Calls `function(task, *callbacks)` in a worker. The callbacks run back in the caller."""
+    """Calls `function(task, *callbacks)` in a worker. The callbacks run back in the caller.
+
+    The worker is a `separate` process, or else a thread of the caller's.
+    """
 
     def __init__(
         self,
@@ -86,95 +97,119 @@ class Host:
         separate: bool,
         callbacks: Sequence[Callable[..., Any]] = (),
     ) -> None:
-        self._function, self._callbacks = function, callbacks
-        self._patience, self._separate = patience, separate
-        self._worker: WorkerProcess | WorkerThread | None = None
-        self._busy = self._closed = False
+        self._function = function
+        self._callbacks = callbacks
+        self._patience = patience
+        self._separate = separate
+        self._worker: Worker | None = None
+        self._busy = False
+        self._closed = False
 
     def run(self, task: Any, withdrawn: Mapping[str, str]) -> Outcome:
         """The `withdrawn` agents are stopped at their first call, each for the reason given."""
-        stops: Stops = {signature(agent): (0, reason) for agent, reason in withdrawn.items()}
-        with nullcontext() if self._separate else _as_guest():
-            if not self._separate and self._patience == math.inf:
-                return Outcome(*perform(partial(self._function, task, *self._callbacks), Watch(stops=stops)))
-            answers: list[Any] = []  # the callbacks', which a second attempt is given again
-            deaths = 0
-            while not self._closed:
-                worker = self._worker or self._start()
-                try:
-                    return self._attempt(worker, (task, stops), answers)
-                except _Lost as lost:
-                    calls, agent = worker.pulse[CALLS], abs(worker.pulse[RUNNING])
-                    self._dismiss(busy=bool(lost.args))
-                    deaths += not lost.args
-                    if agent and (lost.args or deaths > 1):  # one death may be the system's doing
-                        stops[agent] = calls, str(lost) or f"ended its process ({worker.ending})"
-                        deaths = 0
-                    elif deaths == _MOST_DEATHS:
-                        raise InputError(
-                            f"workers died {deaths} times on one task ({worker.ending}); is memory short?"
-                        ) from None
-        raise CancelledError
-
-    def _start(self) -> WorkerProcess | WorkerThread:
-        try:
-            self._worker = WorkerProcess() if self._separate else WorkerThread()
-        except OSError as error:
-            raise InputError(f"a worker cannot be started: {error.strerror}") from None
-        self._worker.send((self._function, len(self._callbacks)))
-        return self._worker
-
-    def _attempt(self, worker: WorkerProcess | WorkerThread, request: Any, answers: list[Any]) -> Outcome:
-        self._busy, asked = True, 0
-        worker.send(request)
-        while True:
-            kind, content = self._await(worker)
-            if kind == WARN:
-                warnings.warn(content, stacklevel=2)
-            elif kind == ASK:
-                if asked == len(answers):
-                    answers.append(self._callbacks[content[0]](*content[1]))
-                worker.send(answers[asked])
-                asked += 1
-            elif kind == ENDED:
-                raise _Lost
-            elif kind in (DONE, RAISED):
-                self._busy = False
-                if kind == RAISED:
-                    raise content
-                return Outcome(*content)
-
-    def _await(self, worker: WorkerProcess | WorkerThread) -> tuple[int, Any]:
-        """The next reply. It counts ticks and not the clock, so that a suspended run does not seem hung."""
-        tick, seen, waited = min(self._patience / 4, 0.25), None, 0.0
-        while not self._closed:
-            try:
-                return worker.receive(timeout=tick)  # type: ignore[no-any-return]
-            except queue.Empty:
-                now = worker.pulse.tolist()
-                seen, waited = now, waited + tick if now == seen else 0
-                limit = self._patience * (LOADING if now[RUNNING] < 0 else 1)
-                if worker.ending:
-                    raise _Lost from None
-                if now[RUNNING] and waited >= limit:
-                    raise _Lost(f"gave no answer within {limit:g} s") from None
-        raise CancelledError
-
-    def _dismiss(self, *, busy: bool) -> None:
-        worker, self._worker = self._worker, None
-        if worker:
-            worker.close(busy=busy)
+        stops = {agent_id(agent): Stop(0, reason) for agent, reason in withdrawn.items()}
+        if self._separate or self._patience < math.inf:
+            return self._run_in_worker(task, stops)
+        with _as_guest():  # in the caller's own thread, where any debugger works
+            return run_watched(partial(self._function, task, *self._callbacks), Watch(stops=stops))
 
     def close(self) -> None:
         """Any thread may call it."""
         self._closed = True
-        self._dismiss(busy=self._busy)
+        self._dismiss_worker()
+
+    def _run_in_worker(self, task: Any, stops: dict[int, Stop]) -> Outcome:
+        """Attempt the task until it finishes, adding a stop for each agent that hangs or crashes."""
+        answers: list[Any] = []
+        deaths = 0
+        while not self._closed:
+            worker = self._worker or self._start_worker()
+            try:
+                with nullcontext() if self._separate else _as_guest():
+                    return self._attempt(worker, (task, stops), answers)
+            except (_Hung, _Died) as failure:
+                call = worker.heartbeat[CALL]
+                agent = worker.heartbeat[AGENT]
+                self._dismiss_worker()
+                if isinstance(failure, _Hung):
+                    stops[agent] = Stop(call, str(failure))
+                    continue
+            deaths += 1
+            if agent and deaths > 1:  # one death may be the system's doing
+                stops[agent] = Stop(call, f"ended its process ({worker.ending})")
+                deaths = 0
+            elif deaths == _MOST_DEATHS:
+                raise InputError(
+                    f"workers died {deaths} times on one task ({worker.ending}); is memory short?"
+                )
+        raise CancelledError
+
+    def _start_worker(self) -> Worker:
+        try:
+            self._worker = worker = WorkerProcess() if self._separate else WorkerThread()
+        except OSError as error:
+            raise InputError(f"a worker cannot be started: {error.strerror}") from None
+        worker.send((self._function, len(self._callbacks)))
+        return worker
+
+    def _dismiss_worker(self) -> None:
+        worker = self._worker
+        self._worker = None
+        if worker:
+            worker.close(busy=self._busy)
+
+    def _attempt(self, worker: Worker, request: Any, answers: list[Any]) -> Outcome:
+        """`answers` holds what the callbacks have returned so far.
+
+        A later attempt is given those again, so that a person is not asked or shown anything twice.
+        """
+        self._busy = True
+        worker.send(request)
+        callbacks_made = 0
+        while True:
+            kind, content = self._next_reply(worker)
+            match kind:
+                case Reply.OUTCOME:
+                    self._busy = False
+                    return content
+                case Reply.ERROR:
+                    self._busy = False
+                    raise content
+                case Reply.ENDED:
+                    self._busy = False
+                    raise _Died
+                case Reply.WARNING:
+                    warnings.warn(content, stacklevel=2)
+                case Reply.CALLBACK:
+                    number, arguments = content
+                    if callbacks_made == len(answers):
+                        answers.append(self._callbacks[number](*arguments))
+                    worker.send(answers[callbacks_made])
+                    callbacks_made += 1
+
+    def _next_reply(self, worker: Worker) -> tuple[Reply, Any]:
+        """Time is counted in polls, and not by the clock, so that a suspended run does not seem hung."""
+        poll = min(self._patience / 4, _LONGEST_POLL)
+        previous = None
+        unchanged_seconds = 0.0
+        while not self._closed:
+            with suppress(queue.Empty):
+                return worker.receive(timeout=poll)
+            if worker.ending:
+                return Reply.ENDED, None
+            heartbeat = worker.heartbeat.tolist()
+            unchanged_seconds = unchanged_seconds + poll if heartbeat == previous else 0
+            previous = heartbeat
+            limit = self._patience * (LOADING if heartbeat[IS_LOADING] else 1)
+            if heartbeat[AGENT] and unchanged_seconds >= limit:
+                raise _Hung(f"gave no answer within {limit:g} s")
+        raise CancelledError
 
 
 @contextmanager
 def _as_guest() -> Iterator[None]:
-    """In the caller's process, a user's code keeps off its random sequences and its standard output."""
-    with borrowed_generators(), redirect_stdout(sys.stderr):
+    """A user's code leaves the caller its random sequences, its settings and its standard output."""
+    with borrowed_generators(), borrowed_settings(), redirect_stdout(sys.stderr):
         yield
 
 
@@ -187,15 +222,17 @@ def hosted(
     """`function(*callbacks)`, for one game or other single task, in a host if a user's code takes part."""
     if not any(plugins):
         return function(*callbacks)
-    separate = compute.beside(plugins).workers != 1
-    at_home = [partial(_printing_to, sys.stdout, callback) for callback in callbacks]
     host = Host(
-        lambda _, *proxies: function(*proxies), compute.patience, separate=separate, callbacks=at_home
+        lambda _, *proxies: function(*proxies),
+        compute.patience,
+        separate=compute.beside(plugins).workers != 1,
+        callbacks=[partial(_printing_to, sys.stdout, callback) for callback in callbacks],
     )
     with closing(host):
-        return host.run(None, {}).result  # type: ignore[no-any-return]
+        return host.run(None, {}).result
 
 
 def _printing_to(stream: Any, callback: Callable[..., Any], *arguments: Any) -> Any:
+    """A callback is the caller's own code, so what it prints is not sent to standard error."""
     with redirect_stdout(stream):
         return callback(*arguments)

@@ -1,6 +1,7 @@
 """95% intervals for results that come in correlated clusters, such as the games on one graph."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,17 +18,10 @@ def wilson(rate: float, trials: float, z: float = Z) -> tuple[float, float]:
 
 
 def rate_interval(successes: ArrayLike, trials: ArrayLike) -> tuple[float, float]:
-    """The interval of a pooled rate, from each cluster's counts.
-
-    It is Wilson's, on as many independent trials as would give the spread seen between clusters: the
-    effective sample size of Korn and Graubard (1998).
-    """
+    """The interval of a pooled rate, from each cluster's counts: Wilson's, on the effective sample size."""
     total = float(np.sum(trials))
     rate = float(np.sum(successes)) / total
-    variance, quantile = _between_clusters(successes, trials)
-    if variance == 0:
-        return wilson(rate, total)
-    return wilson(rate, min(total, rate * (1 - rate) / variance * (Z / quantile) ** 2))
+    return wilson(rate, _effective_size(successes, trials, rate * (1 - rate)))
 
 
 def difference_interval(
@@ -35,34 +29,42 @@ def difference_interval(
 ) -> tuple[float, float]:
     """The interval of (first's rate − second's) on the same trials, from those that only one of them won.
 
-    The wider of the interval between clusters and Bonett and Price's (2012) for independent pairs.
+    It is Bonett and Price's (2012), on the effective sample size.
     """
-    total, first, second = (float(np.sum(counts)) for counts in (trials, only_first, only_second))
-    ahead, behind = (first + 1) / (total + 2), (second + 1) / (total + 2)
-    paired = Z * math.sqrt((ahead + behind - (ahead - behind) ** 2) / (total + 2))
-    variance, quantile = _between_clusters(np.subtract(only_first, only_second), trials)
-    difference, clustered = (first - second) / total, quantile * math.sqrt(variance)
-    low = min(ahead - behind - paired, difference - clustered)
-    high = max(ahead - behind + paired, difference + clustered)
-    return max(-1.0, low), min(1.0, high)
+    first = float(np.sum(only_first) / np.sum(trials))
+    second = float(np.sum(only_second) / np.sum(trials))
+    variance = first + second - (first - second) ** 2
+    size = _effective_size(np.subtract(only_first, only_second), trials, variance)
+    ahead = (first * size + 1) / (size + 2)
+    behind = (second * size + 1) / (size + 2)
+    margin = Z * math.sqrt((ahead + behind - (ahead - behind) ** 2) / (size + 2))
+    return max(-1.0, ahead - behind - margin), min(1.0, ahead - behind + margin)
 
 
-def _between_clusters(sums: ArrayLike, trials: ArrayLike) -> tuple[float, float]:
-    """The variance of the pooled mean, and its quantile."""
-    totals, counts = np.ravel(sums).astype(float), np.ravel(trials).astype(float)
-    clusters = len(counts)
-    if clusters < 2:
-        return 0.0, Z
-    residuals = totals - counts * totals.sum() / counts.sum()
-    variance = clusters / (clusters - 1) * (residuals @ residuals) / counts.sum() ** 2
-    return float(variance), student(clusters)
+def design_effect(ratio: Any, clusters: int, cluster_size: Any) -> Any:
+    """How many clustered trials are worth one independent trial (Korn and Graubard, 1998).
 
-
-def student(clusters: int) -> float:
-    """The quantile for a variance that is estimated from this many clusters."""
+    `ratio` is the variance seen between clusters, over that of independent trials. Few clusters show it
+    poorly, which Student's quantile allows for. But at worst, a whole cluster is worth one trial.
+    """
     from scipy.special import stdtrit
 
-    return float(stdtrit(clusters - 1, 0.975)) if clusters > 1 else Z
+    if clusters < 2:
+        return 1.0
+    allowance = (stdtrit(clusters - 1, 0.975) / Z) ** 2
+    return np.minimum(np.maximum(ratio, 1) * allowance, np.maximum(cluster_size, 1))
+
+
+def _effective_size(sums: ArrayLike, trials: ArrayLike, variance: float) -> float:
+    """From each cluster's sum and number of trials, and the variance of one trial."""
+    counts = np.ravel(trials).astype(float)
+    clusters = len(counts)
+    total = counts.sum()
+    residuals = np.ravel(sums) - counts * np.sum(sums) / total
+    ratio = 0.0
+    if clusters > 1 and variance > 0:
+        ratio = clusters / (clusters - 1) * (residuals @ residuals) / (total * variance)
+    return float(total / design_effect(ratio, clusters, counts @ counts / total))
 
 
 def coverage(clusters: int, kind: str) -> str:

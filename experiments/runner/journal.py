@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from experiments.runner.hosting import Outcome
+from experiments.runner.workers import Outcome
 
 MOST_STOPS = 5
 
-Key = tuple[Any, tuple[str, ...]]  # a task, and those of its agents that had been withdrawn
+
+class Key(NamedTuple):
+    task: Any
+    withdrawn: tuple[str, ...]  # those of its agents that had been
 
 
 @dataclass
@@ -25,8 +28,8 @@ class Journal:
 
     def key(self, task: Any) -> Key:
         if not self.withdrawn:
-            return task, ()
-        return task, tuple(agent for agent in self.agents_in(task) if agent in self.withdrawn)
+            return Key(task, ())
+        return Key(task, tuple(agent for agent in self.agents_in(task) if agent in self.withdrawn))
 
     def find(self, task: Any) -> Outcome | None:
         return self.earlier.get(self.key(task)) if self.earlier else None

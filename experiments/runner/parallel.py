@@ -5,7 +5,7 @@ import pickle
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -15,9 +15,10 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
-from experiments.runner.hosting import Compute, Host, Outcome
+from experiments.runner.hosting import Compute, Host
 from experiments.runner.journal import Journal
 from experiments.runner.progress import progress
+from experiments.runner.workers import Outcome
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -128,7 +129,9 @@ class Pool(ExitStack):
     def _workers(self) -> int:
         return max(self._cluster.cores, 1) if self._cluster else self._cores
 
-    def run(self, tasks: Iterable[Any], count: int, journal: Journal) -> Iterator[tuple[Any, Any]]:
+    def run(
+        self, tasks: Iterable[Any], count: int, journal: Journal
+    ) -> Generator[tuple[Any, Any], None, None]:
         """Each task with its result, in order. Those that the journal holds are not run again."""
         pending: deque[Batch] = deque()
         batches, self._left = self._hand_out(tasks, journal), count

@@ -12,12 +12,14 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
 
 from experiments.runner.seeding import seed_generators
+from experiments.runner.settings import ProcessSettings
+from experiments.runner.sources import imported_sources, is_users_file
 from experiments.runner.watchdog import describe_failure, guard
 from model.errors import InputError
 from model.io.text import read_text
@@ -44,6 +46,12 @@ def digest(*parts: object) -> str:
     return hashlib.sha256("".join(map(str, parts)).encode()).hexdigest()[:16]
 
 
+class _Loaded(NamedTuple):
+    maker: partial[Any]
+    snapshot: bytes  # of its class and module
+    settings: ProcessSettings  # as loading left them
+
+
 @dataclass(eq=False)
 class Plugin:
     """It carries its file's text, so that it loads on a worker that lacks the file."""
@@ -54,7 +62,7 @@ class Plugin:
     source: str = ""
     options: dict[str, str] = field(default_factory=dict)
     given: partial[Any] | bytes | None = None  # passed in Python, in place of a file; pickled in a worker
-    _loaded: tuple[partial[Any], bytes] | None = field(default=None, init=False, repr=False)
+    _loaded: _Loaded | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def of(cls, spec: AgentSpec) -> Plugin:
@@ -73,10 +81,15 @@ class Plugin:
 
     @property
     def fingerprint(self) -> str:
-        """Changes with the class's code. It cannot see the files that the code reads."""
+        """A digest of the user's code, with the files that it imports. It cannot see the data that it reads.
+
+        A class passed in Python counts by its bytecode: its file may be a script that does much else.
+        """
         if not isinstance(self.given, partial):
-            return digest(self.source)
-        return digest(*map(_essence, (self.given.func, *self.given.args, *self.given.keywords.values())))
+            return digest(self.source, *imported_sources(self.file))
+        code = _bytecode((self.given.func, *self.given.args, *self.given.keywords.values()))
+        file = getattr(sys.modules.get(self.given.func.__module__), "__file__", None)
+        return digest(*code, *(imported_sources(file) if file and is_users_file(file) else ()))
 
     def __getstate__(self) -> dict[str, Any]:
         """A given class is unpickled only when it is loaded, since that too runs the user's code."""
@@ -105,16 +118,20 @@ class Plugin:
     def _fresh(self) -> partial[Any]:
         if isinstance(self.given, partial):
             return self.given
-        if not self._loaded or _snapshot(self._loaded[0]) != self._loaded[1]:
+        if self._loaded and _snapshot(self._loaded.maker) == self._loaded.snapshot:
+            self._loaded.settings.apply()
+        else:
             seed_generators(0)
             maker = pickle.loads(self.given) if self.given else self._run_file()
-            self._loaded = maker, _snapshot(maker)
-        return self._loaded[0]
+            self._loaded = _Loaded(maker, _snapshot(maker), ProcessSettings.current())
+        return self._loaded.maker
 
     def _run_file(self) -> partial[Any]:
         # A private name, since users call their files agents.py and model.py, as we do our packages.
-        file, module = self.file, types.ModuleType(f"_pursuit_user_{digest(self.name, self.source)}")
-        module.__file__, sys.modules[module.__name__] = file, module
+        module = types.ModuleType(f"_pursuit_user_{digest(self.name, self.source)}")
+        sys.modules[module.__name__] = module
+        file = self.file
+        module.__file__ = str(Path(file).absolute())
         try:
             exec(compile(self.source, file, "exec", dont_inherit=True), vars(module))
         except SyntaxError as error:
@@ -164,15 +181,15 @@ def _brief(value: object) -> str:
     return getattr(value, "__name__", type(value).__name__)
 
 
-def _essence(thing: object) -> object:
+def _bytecode(thing: object) -> Any:
     """A class's code and constants, without the addresses and file names that change from run to run."""
     if isinstance(thing, type):
         members = (item for base in thing.__mro__[:-1] for item in vars(base).items())
-        return [(name, _essence(each)) for name, each in members if name[:2] != "__" or callable(each)]
+        return [(name, _bytecode(each)) for name, each in members if name[:2] != "__" or callable(each)]
     if isinstance(thing, types.FunctionType):
-        return _essence(thing.__code__), _essence(thing.__defaults__)
+        return _bytecode(thing.__code__), _bytecode(thing.__defaults__)
     if isinstance(thing, types.CodeType):
-        return thing.co_code, thing.co_names, _essence(thing.co_consts)
+        return thing.co_code, thing.co_names, _bytecode(thing.co_consts)
     if isinstance(thing, tuple):
-        return [_essence(item) for item in thing]
+        return [_bytecode(item) for item in thing]
     return thing if isinstance(thing, int | float | str) else None

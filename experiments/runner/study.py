@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import logging
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from experiments.runner.hosting import Compute
 from experiments.runner.journal import MOST_STOPS, Journal, Key
 from experiments.runner.parallel import Pool
 from experiments.runner.watchdog import Stopped
+from experiments.runner.workers import Outcome
 from model.formats import FORMAT_VERSION
 from model.io.text import FilePath
 
@@ -44,71 +46,77 @@ class Study:
     # theirs. The parameters in `roster` may then differ.
     versions: Mapping[str, str] | None = None
     roster: Collection[str] = ()
+    is_fault: Callable[[Any], bool] = lambda result: False  # a kept task with such a result is always checked
 
     def conduct(self, compute: Compute, out: FilePath | None = None) -> xr.Dataset:
         """Call it from a function that `@writes_files`, whose `overwrite` starts the folder afresh."""
-        journal, afresh = Journal(self.agents_in, self.most_stops, dict(self.withdrawn)), may_overwrite()
-        with ExitStack() as stack:
-            folder = None
-            if out is not None:
-                record = {"format_version": FORMAT_VERSION, **self.parameters, "versions": self.versions}
-                folder = stack.enter_context(RunFolder(out, record, self.files))
-                if not afresh:
-                    self._adopt(folder)
-                journal.earlier, journal.keep = folder.earlier, folder.keep
+        journal = Journal(self.agents_in, self.most_stops, dict(self.withdrawn))
+        if out is None:
+            with self._pool(compute) as pool:
+                return self._play_all(pool, journal)
+        afresh = may_overwrite()
+        record = {"format_version": FORMAT_VERSION, **self.parameters, "versions": self.versions}
+        with RunFolder(out, record, self.files) as folder:
+            if not afresh:
+                self._adopt(folder)
+            journal.earlier = folder.earlier
+            journal.keep = folder.keep
             try:
-                with Pool(
-                    self.play, self.count, compute, compiled=self.compiled, hosted=bool(self.users)
-                ) as pool:
-                    if folder:
-                        self._verify(folder, pool)
-                    with closing(pool.run(self.tasks, self.count, journal)) as finished:  # type: ignore[type-var]
-                        results = self.summarise(finished)
+                with self._pool(compute) as pool:
+                    self._verify(folder, pool)
+                    self._report_kept(folder)
+                    results = self._play_all(pool, journal)
             except Stopped:  # no agent is left, so there is nothing to resume
-                if folder:
-                    folder.finish(keep_tasks=False)
+                folder.finish(keep_tasks=False)
                 raise
-            if folder:
-                folder.claim()
-                for name, write in self.files.items():
-                    write(results, folder.path / name)
-                folder.finish(keep_tasks=self.versions is not None)
+            folder.claim()
+            for name, write in self.files.items():
+                write(results, folder.path / name)
+            folder.finish(keep_tasks=self.versions is not None)
         return results
+
+    def _pool(self, compute: Compute) -> Pool:
+        return Pool(self.play, self.count, compute, compiled=self.compiled, hosted=bool(self.users))
+
+    def _play_all(self, pool: Pool, journal: Journal) -> xr.Dataset:
+        with closing(pool.run(self.tasks, self.count, journal)) as finished:
+            return self.summarise(finished)
 
     def _adopt(self, folder: RunFolder) -> None:
         """Take over the finished tasks of the same run, and refuse a folder that holds another."""
-        if (found := folder.read_record()) is None:
+        found = folder.read_record()
+        if found is None:
             return
-        now, were = folder.record, found.get("versions") or {}
-        found = {key: value for key, value in self.defaults.items() if key in now} | found
-        grown = were and were.keys() <= (self.versions or {}).keys()
-        differing = [key for key in {**now, **found} if found.get(key) != now.get(key)]
+        now = folder.record
+        before = {key: value for key, value in self.defaults.items() if key in now} | found
+        old_versions = before.get("versions") or {}
+        may_differ = {"pursuit", "versions"}
+        if old_versions and old_versions.keys() <= now["versions"].keys():  # no agent has been left out
+            may_differ.update(self.roster)
+        differing = [key for key in now | before if before.get(key) != now.get(key)]
         for key in differing:
-            if key not in ("pursuit", "versions", *(self.roster if grown else ())):
-                change = f"{key} was {found.get(key)}, and is now {now.get(key)}"
+            if key not in may_differ:
+                change = f"{key} was {before.get(key)}, and is now {now.get(key)}"
                 folder.refuse(f"a run with different parameters ({change})")
         if "pursuit" not in differing:
-            changed = {agent for agent, version in were.items() if version != now["versions"][agent]}
-            kept = (entry for entry in folder.read_tasks() if changed.isdisjoint(self.agents_in(entry[0][0])))
-            folder.earlier.update(kept)
+            changed = {agent for agent, version in old_versions.items() if version != now["versions"][agent]}
+            for key, outcome in folder.read_tasks():
+                if changed.isdisjoint(self.agents_in(key.task)):
+                    folder.earlier[key] = outcome
         elif folder.unfinished:
             folder.refuse("an unfinished run of another version of pursuit")
         if not differing:
             folder.outdated = []
 
     def _verify(self, folder: RunFolder, pool: Pool) -> None:
-        """No digest sees all that an agent depends on, such as its weights. Replaying a few tasks does."""
-        earlier, agrees = folder.earlier, dict[Key, bool]()
+        """No digest sees the data that an agent reads, such as its weights. Replaying a few tasks does."""
+        earlier = folder.earlier
+        agrees: dict[Key, bool] = {}
         while sample := self._sample(earlier):
-            fresh = [key for key in sample if key not in agrees]
-            for withdrawn in {key[1] for key in fresh}:
-                tasks = [key[0] for key in fresh if key[1] == withdrawn]
-                again = Journal(self.agents_in, self.most_stops)
-                again.withdrawn = {agent: self.withdrawn.get(agent, again.reason) for agent in withdrawn}
-                for task, result in pool.run(tasks, len(tasks), again):
-                    key = task, withdrawn
-                    agrees[key] = json.dumps(result) == json.dumps(earlier[key].result)
-            if not (differing := [key for key in sample if not agrees[key]]):
+            for key, result in self._replay([key for key in sample if key not in agrees], pool):
+                agrees[key] = json.dumps(result) == json.dumps(earlier[key].result)
+            differing = [key for key in sample if not agrees[key]]
+            if not differing:
                 return
             suspects = Counter(agent for key in differing for agent in self._users_in(key))
             if self.versions is None or not suspects:
@@ -116,21 +124,50 @@ class Study:
                 folder.refuse(f"finished games that now play differently: {cause}, or ignores the seed")
             [(changed, _)] = suspects.most_common(1)
             warnings.warn(f"{changed} no longer plays as it did, so its games are played again", stacklevel=2)
-            for key in [key for key in earlier if changed in self.agents_in(key[0])]:
-                del earlier[key]
+            for key in list(earlier):
+                if changed in self.agents_in(key.task):
+                    del earlier[key]
 
-    def _sample(self, earlier: Mapping[Key, Any]) -> list[Key]:
-        """The first, middle and last task of each user's agent; or without any, the last task."""
-        sound = [key for key, outcome in earlier.items() if set(outcome.stopped) <= set(key[1])]
+    def _replay(self, keys: list[Key], pool: Pool) -> Iterator[tuple[Key, Any]]:
+        """Each task's result now, without the agents that had been withdrawn from it."""
+        for withdrawn in {key.withdrawn for key in keys}:
+            tasks = [key.task for key in keys if key.withdrawn == withdrawn]
+            journal = Journal(self.agents_in, self.most_stops)
+            journal.withdrawn = {agent: self.withdrawn.get(agent, journal.reason) for agent in withdrawn}
+            for task, result in pool.run(tasks, len(tasks), journal):
+                yield Key(task, withdrawn), result
+
+    def _sample(self, earlier: Mapping[Key, Outcome]) -> list[Key]:
+        """The first, middle and last task of each user's agent, and its faults. Without any, the last task.
+
+        A task that hung or crashed is not among them, since that would be a long wait.
+        """
+        sound = [key for key, outcome in earlier.items() if set(outcome.stopped) <= set(key.withdrawn)]
         by_agent = defaultdict(list)
         for key in sound:
             for agent in self._users_in(key):
                 by_agent[agent].append(key)
         chosen = [keys[place] for keys in by_agent.values() for place in (0, len(keys) // 2, -1)]
-        return list(dict.fromkeys(chosen)) or (sound[-1:] if self.versions is None else [])
+        chosen += [key for key in sound if not key.withdrawn and self.is_fault(earlier[key].result)]
+        if not chosen and self.versions is None:
+            return sound[-1:]
+        return list(dict.fromkeys(chosen))
 
     def _users_in(self, key: Key) -> list[str]:
-        return [agent for agent in self.agents_in(key[0]) if agent in self.users and agent not in key[1]]
+        return [
+            agent for agent in self.agents_in(key.task) if agent in self.users and agent not in key.withdrawn
+        ]
+
+    def _report_kept(self, folder: RunFolder) -> None:
+        if self.versions is None or not folder.earlier:
+            return
+        tasks = {key.task for key in folder.earlier}
+        kept = {agent for task in tasks for agent in self.agents_in(task)}
+        message = f"{folder.path}: kept {len(tasks):,} of {self.count:,} games, among "
+        message += ", ".join(agent for agent in self.versions if agent in kept)
+        if others := [agent for agent in self.versions if agent not in kept]:
+            message += f"; playing those of {', '.join(others)}"
+        logging.getLogger("pursuit").info("%s", message)
 
 
 def leave_out(reports: Mapping[str, str], agents: Iterable[str]) -> dict[str, str]:

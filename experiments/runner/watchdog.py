@@ -1,33 +1,37 @@
 """Calling a user's code so that whatever goes wrong in it is laid at the right door.
 
-A hang or a crash cannot be caught where it happens. So each call first signs a pulse, which a host
-reads from outside. The host then runs the task again, and that call raises `Stopped` instead of running.
+A hang or a crash cannot be caught where it happens. So each call is first noted in a heartbeat, which the
+host reads from outside. The host then runs the task again, and that call raises `Stopped` instead of running.
 A world thus handles every fault as an exception.
 """
 
 import math
-import os
-import sys
 import traceback
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from experiments.runner.settings import ProcessSettings
+from experiments.runner.sources import is_users_file
 from model.errors import InputError
 
 PATIENCE = 10.0
 LOADING = 6  # times the patience that loading a file gets, since it may import large libraries
 
-# The places in a pulse: the task's calls so far, and the signature of the agent that is running, which
-# is 0 while our own code runs, and negative while the agent loads.
-CALLS, RUNNING = range(2)
-PULSE_BYTES = 16
+# A heartbeat is three integers, in memory that the host can read: the number of the task's latest call, the
+# `agent_id` of the agent that is running (0 while our own code runs), and whether that agent is loading.
+CALL, AGENT, IS_LOADING = range(3)
+HEARTBEAT_BYTES = 24
 
-Stops = dict[int, tuple[int, str]]  # by an agent's signature: the first call that it is not to get, and why
+
+class Stop(NamedTuple):
+    """An order to raise `Stopped` in place of an agent's calls."""
+
+    first_call: int  # 0 for an agent that was withdrawn before the task
+    reason: str
 
 
 class AgentFault(InputError):
@@ -38,35 +42,55 @@ class Stopped(AgentFault):
     """A user's code hung, or ended its process."""
 
 
+def new_heartbeat() -> memoryview:
+    return memoryview(bytearray(HEARTBEAT_BYTES)).cast("q")
+
+
+def agent_id(agent: str) -> int:
+    return 1 + zlib.crc32(agent.encode(errors="replace"))
+
+
 @dataclass
 class Watch:
     """The state of one task's calls."""
 
-    pulse: memoryview = field(default_factory=lambda: memoryview(bytearray(PULSE_BYTES)).cast("q"))
-    stops: Stops = field(default_factory=dict)
+    heartbeat: memoryview = field(default_factory=new_heartbeat)
+    stops: dict[int, Stop] = field(default_factory=dict)  # by `agent_id`
     stopped: set[str] = field(default_factory=set)  # the agents for which `Stopped` has been raised
+    last_called: str = ""
+    settings: dict[str, ProcessSettings] = field(default_factory=dict)  # as each agent left them; "" is ours
+
+    def switch_to(self, agent: str, *, afresh: bool = False) -> None:
+        """Give the process the settings that this agent last had, or those with which the task began."""
+        current = self.settings[self.last_called] = ProcessSettings.current()
+        self.last_called = agent
+        wanted = self.settings[agent if agent in self.settings and not afresh else ""]
+        if wanted != current:
+            wanted.apply()
 
 
 current_watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
 
-def signature(agent: str) -> int:
-    return 1 + zlib.crc32(agent.encode(errors="replace"))
-
-
 def guard(agent: str, *, loading: bool = False) -> Callable[..., Any]:
     """A function `call(function, *arguments)`, through which this task is to reach the agent's code."""
-    watch, own = current_watch.get() or Watch(), signature(agent)
-    pulse, running = watch.pulse, -own if loading else own
-    stop_at, reason = watch.stops.get(own, (math.inf, ""))
+    watch = current_watch.get() or Watch()
+    heartbeat = watch.heartbeat
+    own_id = agent_id(agent)
+    stop_at, reason = watch.stops.get(own_id, (math.inf, ""))
     preface = f"{agent} failed to load: " if loading else ""
 
     def call(function: Callable[..., Any], *arguments: Any) -> Any:
-        pulse[CALLS] = calls = pulse[CALLS] + 1
-        if calls >= stop_at:
+        heartbeat[CALL] = number = heartbeat[CALL] + 1
+        if number >= stop_at:
             watch.stopped.add(agent)
             raise Stopped(preface + reason if stop_at else reason)
-        outer, pulse[RUNNING] = pulse[RUNNING], running
+        if loading or watch.last_called != agent:
+            watch.switch_to(agent, afresh=loading)
+        caller = heartbeat[AGENT]
+        heartbeat[AGENT] = own_id
+        if loading:
+            heartbeat[IS_LOADING] = 1
         try:
             return function(*arguments)
         except InputError:
@@ -74,7 +98,9 @@ def guard(agent: str, *, loading: bool = False) -> Callable[..., Any]:
         except (Exception, SystemExit) as error:
             raise AgentFault(preface + describe_failure(error)) from error
         finally:
-            pulse[RUNNING] = outer
+            heartbeat[AGENT] = caller
+            if loading:
+                heartbeat[IS_LOADING] = 0
 
     return call
 
@@ -82,12 +108,13 @@ def guard(agent: str, *, loading: bool = False) -> Callable[..., Any]:
 @contextmanager
 def unwatched() -> Iterator[None]:
     """For slow work of our own that a user's code asks for: it does not count against the patience."""
-    pulse = (current_watch.get() or Watch()).pulse
-    outer, pulse[RUNNING] = pulse[RUNNING], 0
+    heartbeat = (current_watch.get() or Watch()).heartbeat
+    caller = heartbeat[AGENT]
+    heartbeat[AGENT] = 0
     try:
         yield
     finally:
-        pulse[RUNNING] = outer
+        heartbeat[AGENT] = caller
 
 
 def blame(error: Exception, message: str) -> InputError:
@@ -97,10 +124,7 @@ def blame(error: Exception, message: str) -> InputError:
 
 def describe_failure(error: BaseException) -> str:
     """One line on an exception in a user's code, with the last line of theirs that it passed through."""
-    root = Path(__file__).parents[2]
-    ours = (f"{root / package}{os.sep}" for package in ("model", "inference", "agents", "experiments"))
-    libraries = (*ours, sys.prefix, sys.base_prefix, "<")
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if not frame.filename.startswith(libraries)]
+    theirs = [frame for frame in frames if is_users_file(frame.filename)]
     place = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
     return f"{type(error).__name__}: {error}{place}"

@@ -16,48 +16,70 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
+from enum import Enum, auto
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import cloudpickle
 
-from experiments.runner.watchdog import CALLS, PULSE_BYTES, RUNNING, Stops, Watch, current_watch
+from experiments.runner.settings import borrowed_settings
+from experiments.runner.watchdog import CALL, HEARTBEAT_BYTES, Watch, current_watch, new_heartbeat
 from model.errors import InputError
-
-DONE, RAISED, ASK, WARN, ENDED = range(5)  # the kinds of reply
 
 _IDLE_SECONDS = 30  # then a process ends by itself, since a cluster's client may be gone
 _GRACE_SECONDS = 2  # for a process to end cleanly, so that the user's files are flushed
 _START = "import sys; sys.path[:] = sys.argv[2:]; import experiments.runner.workers as w; w.main(sys.argv[1])"
 
 
-def perform(function: Callable[[], Any], watch: Watch) -> tuple[Any, list[str]]:
-    """The function's result, and the agents that were stopped in it."""
-    watch.pulse[CALLS] = watch.pulse[RUNNING] = 0
-    token = current_watch.set(watch)
-    try:
-        return function(), sorted(watch.stopped)
-    finally:
-        current_watch.reset(token)
+class Outcome(NamedTuple):
+    result: Any
+    stopped: list[str]  # the agents that hung or crashed in the task, or were withdrawn from it
 
 
-def _serve(receive: Callable[..., Any], send: Callable[[Any], None], pulse: memoryview) -> None:
+class Reply(Enum):
+    """The kinds of message from a worker. Each comes with its content."""
+
+    OUTCOME = auto()
+    ERROR = auto()  # the exception that the task raised
+    CALLBACK = auto()  # a callback's number and arguments; the worker waits for what it returns
+    WARNING = auto()
+    ENDED = auto()  # the process is gone
+
+
+def run_watched(function: Callable[[], Any], watch: Watch) -> Outcome:
+    """Run one task, whose guards report to this watch."""
+    watch.heartbeat[CALL] = 0
+    context = copy_context()
+    context.run(current_watch.set, watch)
+    result = context.run(function)
+    return Outcome(result, sorted(watch.stopped))
+
+
+def _serve(
+    receive: Callable[..., Any],
+    send: Callable[[Any], None],
+    heartbeat: memoryview,
+    run: Callable[..., Outcome] = run_watched,
+) -> None:
     """Take a function and its number of callbacks, and then its tasks, until None comes."""
 
-    def ask(callback: int, *arguments: Any) -> Any:
-        send((ASK, (callback, arguments)))
+    def call_back(callback: int, *arguments: Any) -> Any:
+        send((Reply.CALLBACK, (callback, arguments)))
         return receive()
 
     function, callbacks = receive()
-    proxies = [partial(ask, callback) for callback in range(callbacks)]
+    proxies = [partial(call_back, callback) for callback in range(callbacks)]
     while request := receive(_IDLE_SECONDS):
-        stops: Stops = request[1]
+        task, stops = request
         try:
-            send((DONE, perform(partial(function, request[0], *proxies), Watch(pulse, stops))))
+            outcome = run(partial(function, task, *proxies), Watch(heartbeat, stops))
+            send((Reply.OUTCOME, outcome))
         except BaseException as error:
-            if cause := error.__cause__ if isinstance(error, InputError) else error:
+            cause = error.__cause__ if isinstance(error, InputError) else error
+            if cause:
                 error.add_note("".join(traceback.format_exception(cause)))  # pickling drops tracebacks
-            send((RAISED, error))
+            send((Reply.ERROR, error))
 
 
 class _Stop(BaseException):
@@ -68,10 +90,12 @@ class WorkerThread:
     ending = None  # it cannot end without the caller
 
     def __init__(self) -> None:
-        self.pulse = Watch().pulse
-        self._requests, self._replies = queue.SimpleQueue[Any](), queue.SimpleQueue[Any]()
-        self.send, self.receive = self._requests.put, self._replies.get
-        arguments = lambda _=None: self._requests.get(), self._replies.put, self.pulse
+        requests = queue.SimpleQueue[Any]()
+        replies = queue.SimpleQueue[Any]()
+        self.heartbeat = new_heartbeat()
+        self.send = requests.put
+        self.receive = replies.get
+        arguments = (lambda timeout=None: requests.get(), replies.put, self.heartbeat)
         self._thread = threading.Thread(target=_serve, args=arguments, daemon=True)
         self._thread.start()
 
@@ -88,10 +112,10 @@ class WorkerProcess:
 
     def __init__(self) -> None:
         with tempfile.TemporaryFile() as shared:
-            shared.write(bytes(PULSE_BYTES))
+            shared.write(bytes(HEARTBEAT_BYTES))
             shared.flush()
             place = f"pursuit-{os.urandom(8).hex()}" if sys.platform == "win32" else str(shared.fileno())
-            self.pulse = _map_pulse(place)
+            self.heartbeat = _map_heartbeat(place)
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _START, place, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
@@ -110,10 +134,11 @@ class WorkerProcess:
 
     def receive(self, timeout: float) -> Any:
         reply = self._replies.get(timeout=timeout)
-        return pickle.loads(reply) if reply else (ENDED, None)
+        return pickle.loads(reply) if reply else (Reply.ENDED, None)
 
     @property
     def ending(self) -> str | None:
+        """How the process ended, if it has."""
         if (status := self._process.poll()) is None:
             return None
         return f"status {status}" if status >= 0 else signal.strsignal(-status)
@@ -135,10 +160,12 @@ def main(place: str) -> None:
     """The life of a worker process. It ends with its parent, whose end closes its input."""
     if sys.platform == "linux":  # even inside a call that never releases the GIL
         ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
-    incoming, outgoing = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
+    incoming = open(os.dup(0), "rb")  # noqa: SIM115
+    outgoing = open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what a user's code prints must not land among the replies
-    sys.stdout, requests = sys.stderr, queue.SimpleQueue[bytes]()
+    sys.stdout = sys.stderr
+    requests = queue.SimpleQueue[bytes]()
 
     def listen() -> None:
         _listen(incoming, requests)
@@ -150,16 +177,16 @@ def main(place: str) -> None:
         return pickle.loads(request) if request else sys.exit()
 
     threading.Thread(target=listen, daemon=True).start()
-    warnings.showwarning = lambda message, *_: _write(outgoing, (WARN, str(message)))  # type: ignore[assignment]
+    warnings.showwarning = lambda message, *_: _write(outgoing, (Reply.WARNING, str(message)))  # type: ignore[assignment]
     gc.set_threshold(100_000)  # as in `run_app`
     with suppress(queue.Empty, BrokenPipeError):
-        _serve(receive, partial(_write, outgoing), _map_pulse(place))
+        _serve(receive, partial(_write, outgoing), _map_heartbeat(place), borrowed_settings()(run_watched))
 
 
-def _map_pulse(place: str) -> memoryview:
+def _map_heartbeat(place: str) -> memoryview:
     if sys.platform == "win32":
-        return memoryview(mmap.mmap(-1, PULSE_BYTES, tagname=place)).cast("q")
-    return memoryview(mmap.mmap(int(place), PULSE_BYTES)).cast("q")
+        return memoryview(mmap.mmap(-1, HEARTBEAT_BYTES, tagname=place)).cast("q")
+    return memoryview(mmap.mmap(int(place), HEARTBEAT_BYTES)).cast("q")
 
 
 def _write(stream: Any, message: Any) -> None:

@@ -108,8 +108,31 @@ class GameStateData:
     _items: Items
     _food: Grid | None  # made when a team asks for it
     _win: bool
-    _agent_moved: int | None = None  # private in the engine, but teams read it
-    _agentMoved = property(lambda self: self._agent_moved)
+
+    # The last move and what it changed. These are private in the engine, but teams read them.
+    _agent_moved: int | None = None
+    _items_before: Items | None = None
+    _lose = False  # never set in capture, and nor is any of `_eaten`
+    _eaten = cached_property(lambda self: [False] * 4)
+    _agentMoved = cached_property(lambda self: self._agent_moved)
+    _foodEaten = cached_property(lambda self: self._food_eaten)
+    _foodAdded = cached_property(lambda self: self._food_added)
+    _capsuleEaten = cached_property(lambda self: self._capsule_eaten)
+
+    @cached_property
+    def _food_eaten(self) -> Square | None:
+        before = self._items_before or self._items
+        return min({*before.dots} - {*self._items.dots}, default=None)
+
+    @cached_property
+    def _food_added(self) -> list[Square] | None:
+        before = self._items_before or self._items
+        return sorted({*self._items.dots} - {*before.dots}) or None
+
+    @cached_property
+    def _capsule_eaten(self) -> Square | None:
+        before = self._items_before or self._items
+        return min({*before.capsules} - {*self._items.capsules}, default=None)
 
     def __init__(self, prev_state: GameStateData | None = None) -> None:
         if prev_state is not None:
@@ -127,7 +150,9 @@ class GameStateData:
 
     def deep_copy(self) -> GameStateData:
         twin = GameStateData(self)
-        twin.layout, twin._agent_moved = self.layout.deep_copy(), self._agent_moved
+        twin.layout = self.layout.deep_copy()
+        twin._agent_moved = self._agent_moved
+        twin._items_before = self._items_before
         return twin
 
     @property
@@ -183,6 +208,7 @@ class GameStateData:
         twin.score += twin.score_change
         twin.timeleft, twin._agent_moved = self.timeleft - 1, mover
         if events & (ATE_DOT | ATE_CAPSULE | DUMPED):
+            twin._items_before = items
             twin._items = Items(lookups, state)
             twin.capsules = twin._items.capsules[:]
         for index in range(4) if events else (mover,):

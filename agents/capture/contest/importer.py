@@ -30,7 +30,7 @@ class Importer:
 
     def run(self, name: str, file: str, source: str) -> ModuleType:
         module = self._add(ModuleSpec(name, None))
-        module.__file__ = file
+        module.__file__ = str(Path(file).absolute())
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))
         return module
 

@@ -57,6 +57,7 @@ class ContestTeam(Team):
         self._observe, self._act = self._spell("observation_function"), self._spell("get_action")
         start = seat.maze.initial_state(moves=seat.moves)
         self._items = Items(Lookups(seat.maze, self.board), start)
+        self._last_turn: tuple[State, int] | None = None  # an observation, and the action played on it
         with self._importer.in_use():
             for register in self._methods("register_initial_state"):
                 register(self._show(start, []))
@@ -71,6 +72,7 @@ class ContestTeam(Team):
             answer = getattr(agent, self._act)(state)
         if not isinstance(answer, str) or answer not in ACTION_NUMBERS:
             raise IllegalMove(f"agent {mover} played {answer!r:.60}; expected one of {', '.join(ACTIONS)}")
+        self._last_turn = observation.copy(), ACTION_NUMBERS[answer]
         return ACTION_NUMBERS[answer]
 
     def finish(self, state: State) -> None:
@@ -85,9 +87,23 @@ class ContestTeam(Team):
         return [method for agent in self._agents if (method := getattr(agent, self._spell(name), None))]
 
     def _show(self, state: State, readings: list[int]) -> GameState:
+        last_mover = (state.item(MOVER) - 1) % 4
+        items_before = None
         if state[ITEM:].tobytes() != self._items.state[ITEM:].tobytes():
+            items_before = self._items if last_mover % 2 == self.seat.side else self._items_after_own_move()
             self._items = Items(self._items.lookups, state)
         data = read_data(state, self._items)
         if data.timeleft < self.seat.moves:
-            data._agent_moved = (state.item(MOVER) - 1) % 4
+            data._agent_moved = last_mover
+            data._items_before = items_before
         return holding(data, readings)
+
+    def _items_after_own_move(self) -> Items:
+        """No observation shows them, but whatever a move can run into is in sight."""
+        if self._last_turn is None:
+            return self._items
+        observation, action = self._last_turn
+        lookups = self._items.lookups
+        state = observation.copy()
+        lookups.step(lookups.board, state, state.item(MOVER), action)
+        return Items(lookups, state)

@@ -40,7 +40,12 @@ def test_every_pair_meets_on_every_maze_in_both_colours(pursuit):
         g["seed"] for g in games
     ]
     assert xr.load_dataset("run/results.nc").score.values.tolist() == [game["score"] for game in games]
-    assert {file.name for file in Path("run").iterdir()} == {"run.json", "played.jsonl", *standings.FILES}
+    assert {file.name for file in Path("run").iterdir()} == {
+        "run.json",
+        "played.jsonl",
+        ".lock",
+        *standings.FILES,
+    }
 
 
 def test_workers_change_nothing_and_prints_stay_off_standard_output(capfd, tmp_path):

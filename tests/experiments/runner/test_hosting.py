@@ -2,6 +2,8 @@
 
 import io
 import json
+import math
+import os
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pytest
 
 from experiments import capture, chase, evacuation
 from experiments.runner.plugins import Plugin
+from experiments.runner.settings import ProcessSettings
 from experiments.tracking import check
 from model.errors import InputError
 
@@ -170,3 +173,64 @@ def test_a_classs_fingerprint_follows_its_code_alone():
     source = "class A:\n    caution = 2\n    def move(self, view): return min(view, key=lambda n: 3 * n)"
     assert fingerprint(source) == fingerprint("\n" + source)
     assert len({fingerprint(source.replace(old, "7")) for old in ("2", "3", "absent")}) == 3
+
+
+MEDDLER = """
+import os, sys
+import numpy as np
+assert os.path.isabs(__file__)
+os.chdir("meddler")
+os.environ["MEDDLED"] = "1"
+sys.setrecursionlimit(777)
+np.seterr(divide="raise")
+
+class Team:
+    def move(self, view):
+        assert os.path.exists("team.py") and os.environ["MEDDLED"] and sys.getrecursionlimit() == 777
+        return "Stop" if hasattr(view, "legal") else None
+
+class Member:
+    def getAction(self, state):
+        return Team().move(self) or "Stop"
+
+def createTeam(*_):
+    return Member(), Member()
+"""
+INNOCENT = """
+import os, sys
+import numpy as np
+
+class Team:
+    def move(self, view):
+        assert os.path.exists("own.py") and "MEDDLED" not in os.environ
+        assert sys.getrecursionlimit() != 777 and np.geterr()["divide"] != "raise"
+        return "Stop" if hasattr(view, "legal") else None
+"""
+
+
+@pytest.fixture
+def meddler(tmp_path):
+    Path("meddler").mkdir()
+    Path("meddler/team.py").write_text(MEDDLER)
+    Path("innocent.py").write_text(INNOCENT)
+    before = ProcessSettings.current()
+    yield "meddler/team.py:Team"
+    assert ProcessSettings.current()._replace(environment={}) == before._replace(environment={})
+    assert "MEDDLED" not in os.environ
+
+
+@pytest.mark.parametrize("how", [{"workers": 1}, {"workers": 1, "patience": math.inf}, {"workers": 2}])
+def test_no_team_changes_the_process_of_another_or_of_the_caller(meddler, how):
+    teams = [meddler, "meddler/team.py", "innocent.py:Team"]
+    assert capture.tournament(teams, ["cellar"], moves=20, out="r", **how).forfeits.sum() == 0
+    assert Path("r/results.nc").exists()
+
+
+def test_nor_in_a_run_an_export_or_an_environment(meddler):
+    evacuation.run(VILLAGE, [meddler, "innocent.py:Team"], workers=1, out="run.nc")
+    capture.export("meddler/team.py", "exported.py")
+    env = capture.CaptureEnv("cellar", opponent=meddler)
+    for _ in range(2):
+        env.reset()
+        env.step(4)
+    assert Path("run.nc").exists() and Path("exported.py").exists()

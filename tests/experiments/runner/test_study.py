@@ -138,6 +138,72 @@ def test_a_tournament_notices_a_team_whose_weights_have_changed(monkeypatch):
     assert sum("b.py:A" not in fixture for fixture in played) <= 4
 
 
+CONTEST_TEAM = """
+import os, sys
+from captureAgents import CaptureAgent
+sys.path.append(os.path.join(os.path.dirname(__file__), "lib"))
+
+class Member(CaptureAgent):
+    def chooseAction(self, state):
+        import helper
+        return helper.choose(state, self.index)
+
+def createTeam(first, second, isRed):
+    return [Member(first), Member(second)]
+"""
+HELPER = """
+def choose(state, index):
+    from tactics import PLACE
+    return state.getLegalActions(index)[PLACE if state.data.layout.layoutName == "random:1" else -1]
+"""
+
+
+@pytest.mark.parametrize("before", ["PLACE = 9", "PLACE = -1"])  # a forfeit, and only another move
+def test_a_tournament_notices_a_helper_module_that_shows_on_one_maze_in_five(pursuit, before):
+    Path("ann/lib").mkdir(parents=True)
+    Path("ann/myTeam.py").write_text(CONTEST_TEAM)
+    Path("ann/helper.py").write_text(HELPER)
+    Path("ann/lib/tactics.py").write_text(before)
+    command = (
+        "capture tournament --teams ann/myTeam.py,a.py:A,random --layouts 5 --moves 99 --json"
+    command += " --workers 1"
+    )
+    first = pursuit(*command.split(), "--out", "r")
+    Path("ann/lib/tactics.py").write_text("PLACE = 0  # mended")
+    again = pursuit(*command.split(), "--out", "r")
+    assert again.out == pursuit(*command.split()).out
+    assert (again.out != first.out) == (before == "PLACE = 9")
+    assert again.err == "r: kept 10 of 30 games, among a.py:A, random; playing those of ann/myTeam.py\n"
+
+
+def test_a_forfeit_is_not_kept_once_the_data_that_caused_it_is_mended():
+    source = "class A:\n def __init__(self, world, rng): len(world.graph) != {} or open('c.txt').close()\n"
+    source += " def move(self, view): return 'Stop'"
+    Path("c.py").write_text(source.format(len(capture.load_maze("random:1"))))
+    assert capture.tournament("c.py:A,random", out="r", **CUP).forfeits.sum() == 2
+    Path("c.txt").touch()
+    with pytest.warns(UserWarning, match="no longer plays as it did"):
+        assert capture.tournament("c.py:A,random", out="r", **CUP).forfeits.sum() == 0
+
+
+def test_a_run_is_not_resumed_with_another_helper_module(monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    Path("a.py").write_text(Path("a.py").read_text() + "\ndef rarely():\n    import b")
+    interrupted(monkeypatch, "a.py:A")
+    Path("b.py").write_text("")
+    with pytest.raises(InputError, match="agent_digests was"):
+        chase.run("a.py:A", out="r", **RUN)
+
+
+def test_a_folders_file_that_has_been_edited_is_kept():
+    capture.tournament("baseline,random", out="r", **CUP)
+    Path("r/pairs.csv").write_text("my notes")
+    with pytest.raises(InputError, match=r"pairs\.csv, which has been edited"):
+        capture.tournament("baseline,random", out="r", **CUP)
+    assert Path("r/pairs.csv").read_text() == "my notes"
+    capture.tournament("baseline,random", out="r", overwrite=True, **CUP)
+
+
 def test_two_teams_that_cannot_load_both_forfeit(pursuit):
     Path("one.py").write_text("import a_module_nobody_has")
     Path("two.py").write_text("class Team(")

@@ -1,6 +1,7 @@
 """Team files, seated as teams."""
 
 import pickle
+import random
 import sys
 from textwrap import dedent
 
@@ -10,6 +11,7 @@ from agents.capture.contest.spelling import camel
 from agents.capture.contest.team import ContestTeam, TeamFile
 from agents.capture.registry import find_team
 from agents.capture.trackers import NoTracker
+from experiments.capture.traces import describe
 from model.capture.layouts import load_maze
 from model.capture.referee import Referee
 from model.capture.seat import Seat
@@ -140,3 +142,44 @@ def test_drawing_does_nothing_and_the_engine_itself_cannot_be_run():
     assert names["manhattanDistance"]((0, 0), (1, 2)) + names["contest"].capture.SIGHT_RANGE == 8
     with pytest.raises(NotImplementedError, match="Game runs the contest's own engine"):
         names["Game"]([], None, None)
+
+
+WATCHER = """
+from baseline_team import OffensiveReflexAgent
+seen, foreseen = [], []
+
+def changes(data):
+    assert (data._lose, data._eaten) == (False, [False] * 4)
+    return data._food_eaten, data._food_added, data._capsule_eaten
+
+class Member(OffensiveReflexAgent):
+    def choose_action(self, state):
+        action = OffensiveReflexAgent.choose_action(self, state)
+        seen.append(changes(state.deep_copy().data))
+        foreseen.append(changes(state.generate_successor(self.index, action).data))
+        return action
+"""
+
+
+@pytest.mark.parametrize("spell", [str, camel])
+def test_a_state_says_what_the_last_move_ate_and_dropped(spell):
+    random.seed(1)
+    maze, kinds = load_maze("random:3"), set()
+    file = TeamFile("myTeam.py", spell(WATCHER + TEAM), {})
+    red, blue = ContestTeam(Seat(maze, 0), NoTracker(), file), find_team("baseline").create(Seat(maze, 1))
+    referee, names, truth = Referee(maze), names_of(red), (None, None, None)
+    while not referee.over:
+        before, side = referee.state.copy(), referee.mover % 2
+        referee.play((red, blue)[side].act(referee.observation))
+        assert side or names["seen"][-1] == truth
+        effect = describe(maze, before, referee.state)
+        capsules = [
+            each for each in describe(maze, before, before)["capsules"] if each not in effect["capsules"]
+        ]
+        eaten, added, capsule = (
+            [*map(tuple, each)] for each in (effect["food_removed"], effect["food_added"], capsules)
+        )
+        truth = eaten[0] if eaten else None, added or None, capsule[0] if capsule else None
+        assert side or names["foreseen"][-1] == truth
+        kinds |= {kind for kind, change in enumerate(truth) if change}
+    assert kinds == {0, 1, 2}
