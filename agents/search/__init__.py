@@ -2,4 +2,5 @@
 
 `stepping` and `problem` describe a search, and `scoring` gives the exact outcome of any routes.
 `planner.solve` hands the problem to `oblivious` if one matrix moves the target, and otherwise to `reacting`.
+Both improve their routes by `annealing`.
 """

@@ -20,16 +20,17 @@ def extensions(problem: Problem, positions: Integers, round: int) -> tuple[Integ
     """The steps from each position that can be followed to the end: its index, its step's number and look."""
     steps = problem.steps
     first, step = select_rows(steps.start, positions)
-    parent, look = owners(first), steps.look[step].astype(np.int64)
+    parent = owners(first)
+    look = steps.look[step].astype(np.int64)
     able = np.flatnonzero(problem.endurance[steps.end[look]] >= problem.rounds - round - 1)
     return parent[able], able - first[parent[able]], look[able]
 
 
-def finds(footprints: CSR, beliefs: Floats, parent: Integers, look: Integers) -> Floats:
+def finds(detection: CSR, beliefs: Floats, parent: Integers, look: Integers) -> Floats:
     """The chance that each look finds the target, on its parent's belief."""
-    first, entry = select_rows(footprints.start, look)
+    first, entry = select_rows(detection.start, look)
     row = owners(first)
-    chances = footprints.probability[entry] * beliefs[parent[row], footprints.destination[entry]]
+    chances = detection.probability[entry] * beliefs[parent[row], detection.destination[entry]]
     return np.bincount(row, chances, len(look)).astype(float)
 
 

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from agents.search.effort import UNIT, Workers
-from agents.search.oblivious.planning import plan_oblivious
+from agents.search.budget import UNIT, Workers
+from agents.search.oblivious.planning import ObliviousPlanner
 from agents.search.problem import Problem
 from agents.search.reacting.planning import plan_reacting
 from agents.search.reactions import Reactions
 from agents.search.solution import Solution
 from model.arrays import Integers
 
-_LEAST_DEFAULT, _MOST_DEFAULT = 200, 9000
+_LEAST_DEFAULT = 200
+_MOST_DEFAULT = 9000
 
 
 def default_budget(problem: Problem) -> int:
@@ -26,19 +27,21 @@ def solve(
 
     A KeyboardInterrupt ends the search early, if there are routes by then.
     """
-    reactions, random = Reactions(problem.motion, problem.rounds_before), np.random.default_rng(seed)
+    reactions = Reactions(problem.motion, problem.rounds_before)
+    random = np.random.default_rng(seed)
     solution = Solution(problem, reactions, bound=problem.discount * float(problem.prior.sum()))
     try:
         if given is not None:
             solution.consider(given)
-        if problem.oblivious:
-            with Workers(threads) as workers:
-                plan_oblivious(solution, budget * UNIT, random, workers)
-        else:
-            plan_reacting(solution, budget * UNIT, random)
+        with Workers(threads) as workers:
+            if problem.oblivious:
+                ObliviousPlanner(solution, budget * UNIT, random, workers).run()
+            else:
+                plan_reacting(solution, budget * UNIT, random, workers)
     except KeyboardInterrupt:
         if solution.value < 0:
             raise
         solution.interrupted = True
-    solution.bound = solution.value if solution.optimal else solution.bound
+    if solution.optimal:
+        solution.bound = solution.value
     return solution

@@ -1,8 +1,8 @@
 """The optimal searcher path problem (Trummel and Weisinger, 1986), as arrays.
 
-A *position* is a node together with the steps that a searcher may take from it, so searchers of different
-speeds on one node are in different positions. A step makes a *look*, which covers some nodes and ends in a
-position. *Routes* are a (searchers, rounds) array of looks.
+A *position* is a node together with the steps that a searcher may take from it. A step makes a *look*, which
+may find the target in some of its hidden states, and ends in a position. *Routes* are a (searchers, rounds)
+array of looks.
 """
 
 from dataclasses import dataclass
@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.arrays import Floats, Indices, Integers, owners, select_rows
+from model.arrays import Floats, Indices, Integers, owners
 from model.motion.chain import Chain
-from model.motion.sparse import CSC, CSR
+from model.motion.sparse import CSR
 
 TOLERANCE = 1e-12  # values this close are equal
 NO_LOOK = -1  # in routes: a gap that is still to be planned
@@ -31,23 +31,11 @@ class Steps(NamedTuple):
     node: Indices  # (positions,)
 
 
-class Target(NamedTuple):
-    """A target that does not react, on some of its states. Its probability decays by the discount."""
-
-    rows: CSR
-    columns: CSC
-    substeps: int
-    prior: Floats  # (states,)
-    occupied: Indices  # (states,) the node that each lies on
-    first_state: Indices  # (nodes + 1,) the states on each node
-    detection: Floats  # (nodes,)
-
-
 @dataclass(frozen=True)
 class Problem:
     motion: Chain
     prior: Floats  # (states,)
-    detection: Floats  # (nodes,) the chance that a look which covers the target's node finds it
+    detection: csr_array  # (looks, states) the chance that each look finds a target in each state
     steps: Steps
     starts: Integers  # (searchers,) positions
     rounds: int
@@ -62,28 +50,17 @@ class Problem:
     @cached_property
     def endurance(self) -> Integers:
         """(positions,) how many steps in a row can be taken from each, up to the number of rounds."""
-        start, look, end = self.steps[:3]
-        source, able = owners(start), np.ones(len(start) - 1, bool)
+        origin = owners(self.steps.start)
+        destination = self.steps.end[self.steps.look]
+        able = np.ones(len(self.steps.node), bool)
         endurance = np.zeros(len(able), np.int64)
         for done in range(self.rounds):
-            still_able = np.bincount(source, able[end[look]], len(able)) > 0
+            still_able = np.bincount(origin, able[destination], len(able)) > 0
             if np.array_equal(still_able, able):
                 return endurance + able * (self.rounds - done)
             able = still_able
             endurance += able
         return endurance
-
-    def covered(self, look: int) -> Indices:
-        return self.steps.seen[self.steps.first_seen[look] : self.steps.first_seen[look + 1]]
-
-    def target(self, kept: Integers) -> Target:
-        """The oblivious target on these states. Probability that leaves them is lost."""
-        substeps = self.motion.substeps
-        matrix = as_sparse(self.motion.rows())[kept][:, kept] * self.discount ** (1 / substeps)
-        first_state = np.searchsorted(kept, self.motion.first_state).astype(np.uint32)
-        rows, columns = CSR(*as_arrays(matrix)), CSC(*as_arrays(matrix.T))
-        occupied = self.motion.node[kept].astype(np.uint32)
-        return Target(rows, columns, substeps, self.prior[kept], occupied, first_state, self.detection)
 
     def nodes(self, routes: Integers) -> Integers:
         """(searchers, rounds + 1) where the routes begin, and where each step ends."""
@@ -94,14 +71,16 @@ class Problem:
         return float(found @ self.discount ** np.arange(1, self.rounds + 1))
 
 
-def footprints(steps: Steps, first_state: Integers, detection: Floats) -> csr_array:
-    """(looks, states) the chance that each look finds a target in each state."""
-    first, state = select_rows(first_state, steps.seen)
-    chance = detection[steps.seen][owners(first)]
-    return csr_array((chance, state, first[steps.first_seen]), (len(steps.end), int(first_state[-1])))
+def detection_in_range(steps: Steps, motion: Chain, chance: Floats) -> csr_array:
+    """A problem's `detection`, if a look that covers a state's node finds it with that state's `chance`."""
+    nodes = len(motion.graph)
+    covers = csr_array((np.ones(len(steps.seen)), steps.seen, steps.first_seen), (len(steps.end), nodes))
+    on_node = csr_array((chance, (motion.node, np.arange(len(chance)))), (nodes, len(chance)))
+    return (covers @ on_node).sorted_indices()
 
 
 def as_sparse(rows: CSR) -> csr_array:
+    """A square matrix, for scipy."""
     size = len(rows.start) - 1
     return csr_array((rows.probability, rows.destination, rows.start), (size, size), copy=True)
 

@@ -27,7 +27,9 @@ class Reactions:
 
     def __init__(self, motion: Chain, rounds_before: int) -> None:
         self._rounds_before = rounds_before
-        self._motion, self._kept, self._entries = motion, dict[tuple[int, int], CSR](), 0
+        self._motion = motion
+        self._kept: dict[tuple[int, int], CSR] = {}
+        self._entries = 0
         self.distances_from = lru_cache(max(1, _KEPT // len(motion.graph)))(motion.graph.distances_from)
         self.work = 0
 
@@ -35,16 +37,16 @@ class Reactions:
         key = agent if self._motion.reacts else -1, round if self._motion.varies else 0
         if key not in self._kept:
             if self._entries > _KEPT:
-                self._kept, self._entries = {}, 0
+                self._kept.clear()
+                self._entries = 0
             rows = self._kept[key] = self._motion.rows(agent, self._rounds_before + round)
             self._entries += len(rows.destination) + 100
             self.work += 15_000 + 10 * len(rows.destination)
         return self._kept[key]
 
     def matrices(self, agents: Integers, round: int) -> Matrices:
-        start, destination, probability = zip(
-            *(self.rows(agent, round) for agent in agents.tolist()), strict=True
-        )
+        each = [self.rows(agent, round) for agent in agents.tolist()]
+        start, destination, probability = zip(*each, strict=True)
         offset = np.cumsum([0, *map(len, destination)])
         self.work += 2 * offset[-1] + 2000 * len(agents)
         return Matrices(offset, np.array(start), np.concatenate(destination), np.concatenate(probability))
@@ -57,11 +59,13 @@ class Reactions:
     def move(self, beliefs: Floats, searchers: Integers, round: int) -> Floats:
         """Each belief after a round, with searchers on its row of nodes. The target heeds the nearest."""
         agents, which = np.unique(searchers, return_inverse=True)
-        matrices, which = self.matrices(agents, round), which.reshape(searchers.shape)
+        which = which.reshape(searchers.shape)
+        matrices = self.matrices(agents, round)
         distances = self.distances(agents if searchers.shape[1] > 1 else agents[:1])
         for _ in range(self._motion.substeps):
-            before, beliefs = beliefs, np.zeros(beliefs.shape)
-            _move(matrices, distances, self._motion.node, which, before, beliefs)
+            moved = np.zeros(beliefs.shape)
+            _move(matrices, distances, self._motion.node, which, beliefs, moved)
+            beliefs = moved
             self.work += 40_000 + 2 * len(beliefs) * matrices.offset[1] + beliefs.size * searchers.shape[1]
         return beliefs
 
@@ -76,10 +80,9 @@ def _move(
             if beliefs[row, state] > 0:
                 nearest = which[row, 0]  # of those that are equally near, the first
                 for other in which[row, 1:]:
-                    nearest = (
-                        other if distances[other, node[state]] < distances[nearest, node[state]] else nearest
-                    )
-                for entry in range(
-                    offset[nearest] + start[nearest, state], offset[nearest] + start[nearest, state + 1]
-                ):
+                    if distances[other, node[state]] < distances[nearest, node[state]]:
+                        nearest = other
+                first = offset[nearest] + start[nearest, state]
+                end = offset[nearest] + start[nearest, state + 1]
+                for entry in range(first, end):
                     moved[row, destination[entry]] += beliefs[row, state] * probability[entry]

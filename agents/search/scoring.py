@@ -12,17 +12,21 @@ from model.arrays import Floats, Integers
 
 def walk_through(problem: Problem, routes: Integers, reactions: Reactions) -> Iterator[tuple[float, Floats]]:
     """For each round: the chance of a find in it, and the chance that the target is unfound in each state."""
-    motion, unfound, nodes = problem.motion, problem.prior, problem.nodes(routes)
+    motion = problem.motion
+    detection = problem.detection
+    nodes = problem.nodes(routes)
+    unfound = problem.prior
     for round in range(problem.rounds):
         if problem.oblivious:
             unfound = predict_round(motion, unfound, step=round + 1)
         else:
             [unfound] = reactions.move(unfound[None], nodes[None, :, round], round + 1)
-        missed = np.ones(len(problem.detection))
+        missed = np.ones(len(unfound))
         for look in routes[:, round]:
-            missed[problem.covered(look)] *= 1 - problem.detection[problem.covered(look)]
-        missed = missed[motion.node]
-        found, unfound = unfound @ (1 - missed), unfound * missed
+            entries = slice(detection.indptr[look], detection.indptr[look + 1])
+            missed[detection.indices[entries]] *= 1 - detection.data[entries]
+        found = unfound @ (1 - missed)
+        unfound = unfound * missed
         yield float(found), unfound
 
 

@@ -28,14 +28,17 @@ class Solution:
         return self.bound <= self.value + TOLERANCE
 
     def consider(self, routes: Integers) -> None:
+        """Take these routes if their exact value is the best so far."""
         if not np.array_equal(routes, self.routes):
             value = self.problem.value(chances(self.problem, routes, self.reactions))
             if value > self.value:
-                self.routes, self.value = routes, value
+                self.routes = routes
+                self.value = value
 
     def tighten(self, bound: float, work: int) -> None:
-        """No plan is better than both this bound and our own."""
-        self.bound, self.work = min(self.bound, max(bound, self.value)), self.work + work
+        """Learn that every plan is worth at most `bound`, or else no more than our routes."""
+        self.bound = min(self.bound, max(bound, self.value))
+        self.work += work
 
     def learn(self, outcome: Outcome) -> None:
         if outcome.routes is not None and outcome.value > self.value:

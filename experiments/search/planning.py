@@ -93,7 +93,7 @@ def search_model(graph: ModelSource, options: ModelOptions) -> Model:
 
 def _why_not(solution: Solution) -> str:
     problem = solution.problem
-    if not problem.detection[problem.steps.seen].any():
+    if not problem.detection.nnz:
         return "`false_negative=` is 1 wherever the searchers can look"
     if solution.optimal:
         return f"no searcher can reach the target in {problem.rounds} round(s); raise `rounds=` or `range=`"

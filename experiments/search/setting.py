@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from agents.search.problem import Problem
+from agents.search.problem import Problem, detection_in_range
 from agents.search.stepping import Stepping, edge_steps, road_steps
 from inference.forward import SUM
 from inference.smoothing import exact_forward
@@ -58,7 +58,7 @@ def set_up(
         stepping = road_steps(road_matrix(model.graph), starts, _reaches(model, speeds), rounds, in_range)
     prior, read = _belief(model, log)
     tracked = int(read.first_round + len(read) - 1) if read is not None else 0
-    detection = 1 - sensor.false_negative
+    detection = detection_in_range(stepping.steps, motion, 1 - sensor.false_negative[motion.node])
     problem = Problem(
         motion, prior, detection, stepping.steps, stepping.starts, rounds, float(discount), tracked
     )

@@ -1,64 +1,114 @@
-"""Beam search for a part of one route, with all other looks fixed, for a target that does not react.
+"""Beam search for a gap in one route, with all other looks fixed, for a target that does not react.
 
-Each path in the beam has a lane, which holds its *shadow*: the chance, by state, that the target is there but
-this path has found it already. A shadow is small and local, so only the states where some lane matters move.
+The beam holds up to WIDTH paths into the gap. In each round it scores every extension of a path by one step,
+and keeps the best. They rank by their gain so far plus a share of the MEAN bound on the rest.
+
+`gains` says what a look would gain if it were the path's only one. But the path's earlier looks have taken
+some of that probability already. So each path carries a vector over states,
+
+    found[s] = P(the target is in s, the fixed looks have missed it, and this path has found it),
+
+which moves with the target. The gain of the path's next look is then
+
+    Σₛ detection[s] × (unfound[s] − found[s]) × survival[s].
+
+This is much cheaper than a belief for each path. `found` is 0 except near the path, so only its support is
+moved, and the paths' vectors lie side by side in a `simd` table, so that one operation moves them all. A
+path's *slot* is its column in that table. Single precision and the dropping of tiny entries make the gains
+approximate; the caller scores the result exactly.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from agents.search.oblivious import lanes
-from agents.search.oblivious.lanes import add_scaled, greatest, load, store, zeros
-from agents.search.oblivious.passes import Passes
-from agents.search.problem import NO_LOOK, Steps, Target
+from agents.search.oblivious import simd
+from agents.search.oblivious.gains import Gap, Passes
+from agents.search.oblivious.simd import add_scaled, greatest, load, store, zeros
+from agents.search.oblivious.target import Target
+from agents.search.problem import NO_LOOK, Steps
 from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel
+from model.motion.sparse import CSR
 
-LANES = lanes.count(np.float32)
-_CACHED = 4000  # with more states listed, each takes longer
+WIDTH = simd.slots(np.float32)
+_FREE = -1  # in place of the position of a slot's path
+_CACHED = 4000  # states; a larger support overflows the processor's cache, and each state takes longer
+
+# A path, lengthened by a step.
+_EXTENSION = np.dtype(
+    (
+        np.record,
+        [
+            ("parent", np.int64),  # the path's slot
+            ("look", np.int64),
+            ("gain", np.float64),
+            ("rank", np.float64),
+        ],
+    )
+)
 
 
-class Style(NamedTuple):
-    optimism: float  # the weight of the guide, beside a path's gain so far
-    crowd: int  # the most paths in one position
-    faint: float  # a shadow below this is dropped
+class Settings(NamedTuple):
+    bound_weight: float  # the share of the MEAN bound that counts in a path's rank
+    per_position: int  # the most paths that may end in one position, which keeps the beam varied
+    negligible: float  # a state is dropped if no path's `found` is above this there
+
+
+class _Found(NamedTuple):
+    """The paths' vectors `found`."""
+
+    table: Floats  # (states, WIDTH), which is 0 outside the support
+    support: Indices  # (states + 1,) begins with a list of states, whose length is passed about as `size`
+
+
+class _Paths(NamedTuple):
+    position: Integers  # (WIDTH,) where the path in each slot ends, or _FREE
+    gain: Floats  # (WIDTH,)
+    look: Integers  # (rounds + 1, WIDTH) the last look of the path that each slot held after each round
+    parent: Integers  # (rounds + 1, WIDTH) and the slot which that path came from
+
+
+class _Selection(NamedTuple):
+    extensions: NDArray[Any]  # (WIDTH × most steps,) of _EXTENSION
+    heap: Integers  # their indices, with the highest rank on top
+    chosen: Integers  # (WIDTH,) the indices of those that are kept
+    count_at: Integers  # (positions,) how many of those end in each
+    gain_at: Floats  # (positions,) and the gain of the latest
 
 
 class Beam(NamedTuple):
-    """Working space. The shadows are 0 between searches, and on the states that are not listed."""
+    """Working space. Between searches its tables are 0, and no state is in the support."""
 
-    shadow: Floats  # (2, states, LANES)
-    listed: Indices  # (2, states + 1)
-    is_listed: Flags  # (states,)
-    gain: Floats  # (rounds + 1, LANES) by lane; −1 in a free one
-    look: Integers  # (rounds + 1, LANES)
-    parent: Integers  # (rounds + 1, LANES)
-    position: Integers  # (LANES,)
-    offers: Floats  # (LANES × most steps, 4) a path and a step: its rank, gain, lane and look
-    heap: Integers  # of offers, the best first
-    crowd: Integers  # (positions,) how many paths have been chosen there
-    last_gain: Floats  # (positions,) and the gain of the latest
-    chosen: Integers  # (LANES,) offers
+    found: _Found
+    spare: _Found  # where `found` moves to
+    in_support: Flags  # (states,)
+    paths: _Paths
+    selection: _Selection
 
 
 def new_beam(target: Target, steps: Steps, rounds: int) -> Beam:
-    states, positions = len(target.prior), len(steps.node)
-    offers = LANES * int(np.diff(steps.start).max())
-    return Beam(
-        lanes.new_table(np.float32, 2, states),
-        np.empty((2, states + 1), np.uint32),
-        np.zeros(states, np.bool_),
-        np.empty((rounds + 1, LANES)),
-        np.empty((rounds + 1, LANES), np.int64),
-        np.empty((rounds + 1, LANES), np.int64),
-        np.empty(LANES, np.int64),
-        np.empty((offers, 4)),
-        np.empty(offers, np.int64),
-        np.zeros(positions, np.int64),
-        np.empty(positions),
-        np.empty(LANES, np.int64),
+    states = len(target.prior)
+    positions = len(steps.node)
+    extensions = WIDTH * int(np.diff(steps.start).max())
+    found, spare = (
+        _Found(simd.new_table(np.float32, states), np.empty(states + 1, np.uint32)) for _ in range(2)
     )
+    paths = _Paths(
+        position=np.empty(WIDTH, np.int64),
+        gain=np.empty(WIDTH),
+        look=np.empty((rounds + 1, WIDTH), np.int64),
+        parent=np.empty((rounds + 1, WIDTH), np.int64),
+    )
+    selection = _Selection(
+        extensions=np.empty(extensions, _EXTENSION),
+        heap=np.empty(extensions, np.int64),
+        chosen=np.empty(WIDTH, np.int64),
+        count_at=np.zeros(positions, np.int64),
+        gain_at=np.empty(positions),
+    )
+    return Beam(found, spare, np.zeros(states, np.bool_), paths, selection)
 
 
 @kernel
@@ -66,167 +116,212 @@ def fill_gap(
     target: Target,
     steps: Steps,
     passes: Passes,
-    ahead: Floats,
+    to_go: Floats,
     routes: Integers,
     searcher: int,
-    start: int,
-    first: int,
-    last: int,
-    style: Style,
+    gap: Gap,
+    settings: Settings,
     beam: Beam,
 ) -> tuple[float, int]:
-    """Choose routes[searcher, first:last], guided by `ahead`. Return its rough gain, and the work done."""
-    side = count = work = 0
-    for lane in range(LANES):
-        beam.gain[first, lane], beam.position[lane] = 0 if lane == 0 else -1, start
-    for round in range(first + 1, last + 1):
+    """Write the best path into the gap in this searcher's route. Return its gain, and the work done.
+
+    `passes` are those of the routes with the gap left empty, and `to_go` is their MEAN bound.
+    """
+    found, spare, in_support, paths, selection = beam
+    detection = target.detection
+    for slot in range(WIDTH):
+        paths.position[slot] = _FREE
+    paths.position[0] = gap.start
+    paths.gain[0] = 0
+    size = work = 0
+    for round in range(gap.first + 1, gap.last + 1):
         for _ in range(target.substeps):
-            count, side = _move(target, beam, side, count, style.faint), 1 - side
-        shadow = beam.shadow[side]
-        for other in range(len(routes)):
-            look = routes[other, round - 1]
-            if other != searcher and look != NO_LOOK:
-                _dim(target, steps, look, shadow)
-        offers = _offer(target, steps, passes, ahead[round], round, style.optimism, shadow, beam)
-        copies = _assign(
-            beam, round, _choose(steps, offers, style.crowd, beam), shadow, beam.listed[side, :count]
-        )
-        count = _cast(target, steps, passes.unfound[round], round, side, count, beam)
-        work += count * (copies // 2 + 16 * target.substeps) * (1 + min(count // _CACHED, 2)) + 100 * LANES
-        work += offers * (20 + 6 * len(steps.seen) // len(steps.look))
-    _move(target, beam, side, count, np.inf)  # which clears the shadows
-    lane = 0
-    for other in range(LANES):
-        lane = other if beam.gain[last, other] > beam.gain[last, lane] else lane
-    gain = beam.gain[last, lane]
-    for round in range(last, first, -1):
-        routes[searcher, round - 1], lane = beam.look[round, lane], beam.parent[round, lane]
-    return gain, work
+            size = _move(target.rows, found, size, settings.negligible, in_support, spare)
+            found, spare = spare, found
+        for look in routes[:, round - 1]:
+            if look != NO_LOOK:
+                _make_fixed_look(detection, look, found)
+        offered = _extend(detection, steps, passes, round, paths, found, to_go, settings, selection)
+        kept = _select(steps, offered, settings.per_position, selection)
+        copies = _replace_paths(steps, selection, kept, round, paths, found, size)
+        size = _make_own_looks(detection, passes.unfound[round], round, paths, found, size, in_support)
+        work += size * (copies // 2 + 16 * target.substeps) * (1 + min(size // _CACHED, 2)) + 100 * WIDTH
+        work += offered * (20 + 6 * len(detection.destination) // len(steps.look))
+    _move(target.rows, found, size, np.inf, in_support, spare)  # drops every state, for the next search
+    return _trace_best(paths, gap, routes[searcher]), work
 
 
 @kernel
-def _move(target: Target, beam: Beam, side: int, count: int, faint: float) -> int:
-    """Move the shadows to the other side, by one substep. Return how many states are listed there."""
-    (start, destination, probability), shadow, is_listed = target.rows, beam.shadow, beam.is_listed
-    before, after, listed, moved = shadow[side], shadow[1 - side], beam.listed[1 - side], 0
-    for state in beam.listed[side, :count]:
-        is_listed[state] = False
-    for state in beam.listed[side, :count]:
-        source = load(before, state)
-        store(before, state, zeros(before))
-        if greatest(source) > faint:
-            for entry in range(start[state], start[state + 1]):
-                there = listed[moved] = destination[entry]  # overwritten, unless it is new
-                moved += not is_listed[there]
-                is_listed[there] = True
-                store(after, there, add_scaled(load(after, there), probability[entry], source))
-    return moved
+def _move(matrix: CSR, before: _Found, size: int, negligible: float, in_support: Flags, after: _Found) -> int:
+    """Move every path's `found` by one substep, and clear `before`. Return the size of the new support."""
+    for state in before.support[:size]:
+        in_support[state] = False
+    new_size = 0
+    for state in before.support[:size]:
+        source = load(before.table, state)
+        store(before.table, state, zeros(before.table))
+        if greatest(source) > negligible:
+            for entry in range(matrix.start[state], matrix.start[state + 1]):
+                there = matrix.destination[entry]
+                total = add_scaled(load(after.table, there), matrix.probability[entry], source)
+                store(after.table, there, total)
+                # Append it to the support if it is new, without a branch that would be mispredicted.
+                after.support[new_size] = there
+                new_size += not in_support[there]
+                in_support[there] = True
+    return new_size
 
 
 @kernel
-def _dim(target: Target, steps: Steps, look: int, shadow: Floats) -> None:
-    """A fixed look finds what lies in the shadows too."""
-    for node in steps.seen[steps.first_seen[look] : steps.first_seen[look + 1]]:
-        for state in range(target.first_state[node], target.first_state[node + 1]):
-            store(shadow, state, add_scaled(zeros(shadow), 1 - target.detection[node], load(shadow, state)))
+def _make_fixed_look(detection: CSR, look: int, found: _Found) -> None:
+    """`found` counts only what the fixed looks miss, so it shrinks as `unfound` does."""
+    for entry in range(detection.start[look], detection.start[look + 1]):
+        state = detection.destination[entry]
+        missed = add_scaled(zeros(found.table), 1 - detection.probability[entry], load(found.table, state))
+        store(found.table, state, missed)
 
 
 @kernel
-def _offer(
-    target: Target,
+def _extend(
+    detection: CSR,
     steps: Steps,
     passes: Passes,
-    ahead: Floats,
     round: int,
-    optimism: float,
-    shadow: Floats,
-    beam: Beam,
+    paths: _Paths,
+    found: _Found,
+    to_go: Floats,
+    settings: Settings,
+    selection: _Selection,
 ) -> int:
-    """List every path's steps. Return how many there are."""
-    unfound, escape, count = passes.unfound[round], passes.escape[round], 0
-    for lane, position in enumerate(beam.position):
-        if beam.gain[round - 1, lane] < 0:
+    """List every extension from which the goal can still be reached. Return how many there are."""
+    unfound = passes.unfound[round]
+    survival = passes.survival[round]
+    count = 0
+    for slot, position in enumerate(paths.position):
+        if position == _FREE:
             continue
         for look in steps.look[steps.start[position] : steps.start[position + 1]]:
-            gain, promise = beam.gain[round - 1, lane], ahead[steps.end[look]]
-            if promise < 0:
+            bound = to_go[round, steps.end[look]]
+            if bound == -np.inf:
                 continue
-            for node in steps.seen[steps.first_seen[look] : steps.first_seen[look + 1]]:
-                for state in range(target.first_state[node], target.first_state[node + 1]):
-                    left = max(unfound[state] - shadow[state, lane], 0.0)
-                    gain += target.detection[node] * escape[state] * left
-            offer = beam.offers[count]
-            offer[0], offer[1], offer[2], offer[3] = gain + optimism * promise, gain, lane, look
+            gain = paths.gain[slot]
+            for entry in range(detection.start[look], detection.start[look + 1]):
+                state = detection.destination[entry]
+                left = max(unfound[state] - found.table[state, slot], 0.0)
+                gain += detection.probability[entry] * survival[state] * left
+            extension = selection.extensions[count]
+            extension.parent = slot
+            extension.look = look
+            extension.gain = gain
+            extension.rank = gain + settings.bound_weight * bound
             count += 1
     return count
 
 
 @kernel
-def _choose(steps: Steps, offers: int, crowd: int, beam: Beam) -> int:
-    """Choose the best offers, but few in any position, and none that repeats another. Return how many."""
-    heap, count = beam.heap, 0
-    for index in range(offers - 1, -1, -1):
-        _sink(beam.offers, heap, offers, index, index)
-    while offers and count < len(beam.chosen):
-        best, offers = heap[0], offers - 1
-        _sink(beam.offers, heap, offers, 0, heap[offers])
-        gain, position = beam.offers[best, 1], steps.end[int(beam.offers[best, 3])]
-        there = beam.crowd[position]
-        if there == 0 or (there < crowd and abs(gain - beam.last_gain[position]) > 1e-6 * gain):
-            beam.crowd[position], beam.last_gain[position], beam.chosen[count] = there + 1, gain, best
-            count += 1
-    for offer in beam.chosen[:count]:
-        beam.crowd[steps.end[int(beam.offers[offer, 3])]] = 0
-    return count
+def _select(steps: Steps, offered: int, per_position: int, selection: _Selection) -> int:
+    """Choose up to WIDTH extensions, the highest ranks first. Return how many.
+
+    One that has the position and the gain of the last one chosen there is taken for its mirror image, and
+    left out.
+    """
+    extensions, heap, chosen, count_at, gain_at = selection
+    for index in range(offered - 1, -1, -1):
+        _sift_down(extensions, heap, offered, index, index)
+    kept = 0
+    while offered and kept < WIDTH:
+        best = heap[0]
+        offered -= 1
+        _sift_down(extensions, heap, offered, 0, heap[offered])
+        gain = extensions[best].gain
+        position = steps.end[extensions[best].look]
+        repeats = count_at[position] > 0 and abs(gain - gain_at[position]) <= 1e-6 * gain
+        if count_at[position] < per_position and not repeats:
+            count_at[position] += 1
+            gain_at[position] = gain
+            chosen[kept] = best
+            kept += 1
+    for index in chosen[:kept]:
+        count_at[steps.end[extensions[index].look]] = 0
+    return kept
 
 
 @kernel(inline=True)
-def _sink(offers: Floats, heap: Integers, size: int, place: int, offer: int) -> None:
+def _sift_down(extensions: NDArray[Any], heap: Integers, size: int, place: int, index: int) -> None:
+    """Put an extension's index into a binary heap, at this place or below it."""
     while 2 * place + 1 < size:
         child = 2 * place + 1
-        child += child + 1 < size and offers[heap[child + 1], 0] > offers[heap[child], 0]
-        if offers[heap[child], 0] <= offers[offer, 0]:
+        child += child + 1 < size and extensions[heap[child + 1]].rank > extensions[heap[child]].rank
+        if extensions[heap[child]].rank <= extensions[index].rank:
             break
-        heap[place], place = heap[child], child
-    heap[place] = offer
+        heap[place] = heap[child]
+        place = child
+    heap[place] = index
 
 
 @kernel
-def _assign(beam: Beam, round: int, chosen: int, shadow: Floats, listed: Indices) -> int:
-    """Give each chosen offer its parent's lane or, if that is taken, a copy. Return the number of copies."""
-    gain, free, copies = beam.gain[round], 0, 0
-    for lane in range(len(gain)):
-        gain[lane] = -1
-    for offer in beam.chosen[:chosen]:
-        gain[int(beam.offers[offer, 2])] = -2  # reserved
-    for offer in beam.chosen[:chosen]:
-        parent = lane = int(beam.offers[offer, 2])
-        if gain[lane] != -2:
-            while gain[free] != -1:
-                free += 1
-            lane, copies = free, copies + 1
-            for state in listed:
-                shadow[state, lane] = shadow[state, parent]
-        gain[lane], beam.parent[round, lane] = beam.offers[offer, 1], parent
-        beam.look[round, lane] = int(beam.offers[offer, 3])
+def _replace_paths(
+    steps: Steps, selection: _Selection, kept: int, round: int, paths: _Paths, found: _Found, size: int
+) -> int:
+    """Make the chosen extensions the beam's paths. Return how many columns of `found` had to be copied.
+
+    A path's first extension takes over its slot. Any other gets a copy, in the slot of a path that has none.
+    """
+    chosen = selection.chosen[:kept]
+    has_extension = 0  # a bit for each slot
+    for index in chosen:
+        has_extension |= 1 << selection.extensions[index].parent
+    for slot in range(WIDTH):
+        paths.position[slot] = _FREE
+    vacant = -1
+    copies = 0
+    for index in chosen:
+        extension = selection.extensions[index]
+        slot = extension.parent
+        if paths.position[slot] != _FREE:
+            vacant += 1
+            while has_extension >> vacant & 1:
+                vacant += 1
+            slot = vacant
+            for state in found.support[:size]:
+                found.table[state, slot] = found.table[state, extension.parent]
+            copies += 1
+        paths.position[slot] = steps.end[extension.look]
+        paths.gain[slot] = extension.gain
+        paths.look[round, slot] = extension.look
+        paths.parent[round, slot] = extension.parent
     return copies
 
 
 @kernel
-def _cast(
-    target: Target, steps: Steps, unfound: Floats, round: int, side: int, count: int, beam: Beam
+def _make_own_looks(
+    detection: CSR, unfound: Floats, round: int, paths: _Paths, found: _Found, size: int, in_support: Flags
 ) -> int:
-    """Make each path's new look. Return how many states are then listed."""
-    shadow = beam.shadow[side]
-    for lane, look in enumerate(beam.look[round]):
-        if beam.gain[round, lane] < 0:
+    """Add to each path's `found` what its new look finds. Return the new size of the support."""
+    for slot, look in enumerate(paths.look[round]):
+        if paths.position[slot] == _FREE:
             continue
-        beam.position[lane] = steps.end[look]
-        for node in steps.seen[steps.first_seen[look] : steps.first_seen[look + 1]]:
-            for state in range(target.first_state[node], target.first_state[node + 1]):
-                left = max(unfound[state] - shadow[state, lane], 0.0)
-                shadow[state, lane] += target.detection[node] * left
-                if not beam.is_listed[state]:
-                    beam.is_listed[state], beam.listed[side, count] = True, state
-                    count += 1
-    return count
+        for entry in range(detection.start[look], detection.start[look + 1]):
+            state = detection.destination[entry]
+            left = max(unfound[state] - found.table[state, slot], 0.0)
+            found.table[state, slot] += detection.probability[entry] * left
+            if not in_support[state]:
+                in_support[state] = True
+                found.support[size] = state
+                size += 1
+    return size
+
+
+@kernel(inline=True)
+def _trace_best(paths: _Paths, gap: Gap, route: Integers) -> float:
+    """Write the looks of the path with the greatest gain into the route, and return that gain."""
+    gain = -1.0
+    best = 0
+    for slot in range(WIDTH):
+        if paths.position[slot] != _FREE and paths.gain[slot] > gain:
+            gain = paths.gain[slot]
+            best = slot
+    for round in range(gap.last, gap.first, -1):
+        route[round - 1] = paths.look[round, best]
+        best = paths.parent[round, best]
+    return gain

@@ -1,31 +1,47 @@
 """Which partial plans are worth going on with, for a target that does not react.
 
 A partial plan has a gain so far, g, and leaves a belief, b. Any way of going on adds a linear function of b,
-an alpha vector α. Suppose that partial plans with the same positions, mixed with weights x that add up to 1
-at most, and with the best whole plan making up the rest, do as well as ours for every α:
+an *alpha vector* α, as in a POMDP. Partial plans that end in the same positions form a *group*: they can go
+on in the same ways. A candidate is *dominated* if a mixture of its group's survivors, with weights xᵢ, and of
+the best whole plan so far, the *incumbent*, does as well for every α:
 
-    g + α·b  ≤  Σ xᵢ (gᵢ + α·bᵢ) + (1 − Σ xᵢ) best
+    g + α·b  ≤  Σ xᵢ (gᵢ + α·bᵢ) + (1 − Σ xᵢ) incumbent
 
-Then one of them is as good as ours, whatever follows, and ours can go. The relaxation checks this for all α
-at once, on the signed belief b − Σ xᵢ bᵢ. With no weights it is the usual bound; with them, most of what the
-relaxation overcounts cancels out. When the check fails, its longest path is a witness, and the next weights
-are the best against the latest witnesses. Lark's filter (White, 1991) prunes alpha vectors likewise.
+Whatever follows, one of those is then as good as the candidate, which can go. Rearranged, the test is
+
+    (g − incumbent) − Σ xᵢ (gᵢ − incumbent) + max over α of α·(b − Σ xᵢ bᵢ)  ≤  0,
+
+and `relaxation` bounds that maximum from above. With no weights this is the usual test of branch and bound.
+With them, most of what the relaxation overcounts cancels out.
+
+The weights are found by constraint generation, as Lark's filter (White, 1991) prunes alpha vectors:
+
+1. Solve a matrix game for the mixture that does best against the group's *witnesses*: the α of failed tests.
+2. Test that mixture. If it passes, drop the candidate.
+3. Otherwise the relaxation's longest path is a new witness. Add it, and go back to 1.
+
+If the game has no winning mixture, or MOST_MIXTURES have failed, the last test has no weights. A candidate
+that fails it too survives, with the bounds which that test gave.
+
+The relaxation takes BATCH beliefs at once, one in each slot of a `simd` table. So that many groups are
+filtered side by side, and each pass of the main loop makes one test for every one of them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from agents.search.oblivious.lanes import new_table
-from agents.search.oblivious.mixtures import winning_mixture
+from agents.search.oblivious.matrix_games import winning_mixture
 from agents.search.oblivious.relaxation import (
-    LANES,
+    BATCH,
+    NO_VERTEX,
     Relaxation,
     Tables,
-    best_path,
-    best_run,
-    collect,
+    alpha_vectors,
+    longest_from,
     longest_paths,
+    longest_with,
     mark_path,
     new_tables,
 )
@@ -33,10 +49,12 @@ from agents.search.problem import TOLERANCE, Steps
 from model.arrays import Flags, Floats, Integers
 from model.compiled import kernel
 
-WITNESSES = 32  # that a group remembers
-RIVALS = 128  # likewise: the best half, and the latest
-TERMS = 12  # in a mixture
-TRIES = 6  # a partial plan that survives this many mixtures is kept
+WITNESSES = 32  # a group's game has a row for each of its latest
+SURVIVORS = 128  # and a column for so many: half are the first to survive, and half the latest
+MOST_TERMS = 12  # in a mixture
+MOST_MIXTURES = 6  # that are tested against one candidate
+
+_INCUMBENT = 0  # the game's first column
 
 
 class Candidates(NamedTuple):
@@ -57,186 +75,258 @@ class Survivors(NamedTuple):
 
 
 class Level(NamedTuple):
-    """`moved` searchers have made their looks of a round, and `rounds` are left, counting that one."""
+    """One level of the search tree, in the middle of a round."""
 
-    beliefs: Floats  # the parents'
+    parent_beliefs: Floats
     candidates: Candidates
     survivors: Survivors
-    moved: int
-    rounds: int
-    best: float
+    moved: int  # searchers who have made this round's look
+    rounds: int  # that are left, with this one
+    incumbent: float
 
 
-# Each lane works through one group at a time, and has one candidate on trial.
-_LANE = np.dtype(
-    [(name, np.int64) for name in ("candidate", "stop", "row", "kept", "witnesses", "terms", "tries")]
-)
-
-
-class _Lanes(NamedTuple):
-    at: Integers  # (LANES,) of `_LANE`. The candidate's belief is in `row` of the survivors.
-    rival: Integers  # (LANES, RIVALS + 1) rows of the survivors. Rival 0 is the best whole plan.
-    alpha: Floats  # (LANES, WITNESSES, states)
-    score: Floats  # (LANES, WITNESSES, RIVALS + 1) g + α·b
-    par: Floats  # (LANES, WITNESSES) the same for the candidate
-    chosen: Integers  # (LANES, TERMS) the rivals in the mixture
-    weight: Floats  # (LANES, TERMS)
-    tableau: Floats
-    positions: Integers  # (LANES × searchers,)
-    pay: Floats  # (rounds, states, LANES)
-
-
-def sift(relaxation: Relaxation, steps: Steps, level: Level, stop: Flags, groups: Integers) -> int:
-    """Fill in the survivors of some groups, each a first and a stop candidate. Return the work done."""
-    states = level.beliefs.shape[1]
-    lanes = _Lanes(
-        np.zeros(LANES, _LANE),
-        np.empty((LANES, RIVALS + 1), np.int64),
-        np.empty((LANES, WITNESSES, states)),
-        np.empty((LANES, WITNESSES, RIVALS + 1)),
-        np.empty((LANES, WITNESSES)),
-        np.empty((LANES, TERMS), np.int64),
-        np.empty((LANES, TERMS)),
-        np.empty((TERMS + 1, RIVALS + TERMS + 2)),
-        np.tile(level.candidates.positions[groups[0, 0]], LANES),
-        new_table(np.float64, level.rounds, states),
+# How far the filtering of one group has come.
+_GROUP = np.dtype(
+    (
+        np.record,
+        [
+            ("candidate", np.int64),  # the one under test
+            ("end", np.int64),  # the first candidate of another group
+            (
+                "row",
+                np.int64,
+            ),  # the first free one of the survivors, which has the candidate's belief
+            ("failures", np.int64),  # of the tests against this candidate
+            ("survivors", np.int64),  # how many there have been
+            ("witnesses", np.int64),  # likewise
+            # The game. A payoff is g + α·b.
+            ("payoff", np.float64, (WITNESSES, 1 + SURVIVORS)),
+            ("own_payoff", np.float64, (WITNESSES,)),  # the candidate's
+            ("row_of_column", np.int64, (1 + SURVIVORS,)),  # where each column's plan is among the survivors
+            # The mixture under test.
+            ("terms", np.int64),
+            ("column", np.int64, (MOST_TERMS,)),
+            ("weight", np.float64, (MOST_TERMS,)),
+        ],
     )
-    return _sift(relaxation, steps, level, groups, lanes, new_tables(relaxation, level.rounds), stop)
+)
+Group = Any  # one such record
+
+
+class _Batch(NamedTuple):
+    groups: NDArray[Any]  # (BATCH,) of _GROUP
+    witnesses: Floats  # (BATCH, WITNESSES, states)
+    positions: Integers  # (BATCH, searchers) of the candidates under test
+    tableau: Floats  # working space for the games
+
+
+def filter_groups(relaxation: Relaxation, steps: Steps, level: Level, stop: Flags, spans: Integers) -> int:
+    """Fill in the survivors of the groups with these `spans` of candidates. Return the work done."""
+    batch = _Batch(
+        groups=np.zeros(BATCH, _GROUP),
+        witnesses=np.empty((BATCH, WITNESSES, level.parent_beliefs.shape[1])),
+        positions=np.tile(level.candidates.positions[spans[0, 0]], (BATCH, 1)),
+        tableau=np.empty((MOST_TERMS + 1, SURVIVORS + MOST_TERMS + 2)),
+    )
+    return _filter(relaxation, steps, level, spans, batch, new_tables(relaxation, level.rounds), stop)
 
 
 @kernel
-def _sift(
+def _filter(
     relaxation: Relaxation,
     steps: Steps,
     level: Level,
-    groups: Integers,
-    lanes: _Lanes,
+    spans: Integers,
+    batch: _Batch,
     tables: Tables,
     stop: Flags,
 ) -> int:
+    test_work = level.rounds * (len(relaxation.state) + 2 * len(relaxation.rows.destination))
     begun = work = 0
     while not stop[0]:
-        busy = 0
-        for lane, at in enumerate(lanes.at):
-            while not at.tries and (at.candidate < at.stop or begun < len(groups)):
-                if at.candidate == at.stop:
-                    at.candidate, at.stop, at.row = groups[begun, 0], groups[begun, 1], groups[begun, 0]
-                    at.kept, at.witnesses, begun = 0, 0, begun + 1
-                if _admit(relaxation, level, at.candidate, at.row, at.kept > 0):
+        # Give every slot a candidate, and a mixture to test against it.
+        tests = 0
+        for slot, group in enumerate(batch.groups):
+            while not group.failures and not _load_candidate(relaxation, level, batch, slot):
+                if begun == len(spans):
                     break
-                at.candidate += 1
-            if at.candidate < at.stop:
-                busy += 1
-                work += _propose(level, lanes, lane, tables.belief[0])
-        if not busy:
+                _begin_group(group, spans[begun, 0], spans[begun, 1])
+                begun += 1
+            if group.candidate < group.end:
+                tests += 1
+                work += _choose_mixture(level, group, batch.tableau)
+                _subtract_mixture(level, group, tables.belief[0, :, slot])
+        if not tests:
             break
-        longest_paths(relaxation, steps, lanes.positions, tables)
-        for lane, at in enumerate(lanes.at):
-            if at.candidate < at.stop:
-                _judge(relaxation, steps, level, lanes, lane, tables)
-        collect(relaxation.rows, lanes.pay, tables.belief)
-        for lane, at in enumerate(lanes.at):
-            if at.tries:
-                work += _remember(level, lanes, lane, tables.belief[0])
-        work += busy * level.rounds * (len(relaxation.state) + 2 * len(relaxation.rows.destination)) // 4
+
+        # Make the tests.
+        longest_paths(relaxation, steps, batch.positions, tables)
+        work += tests * test_work // 4
+        for slot, group in enumerate(batch.groups):
+            if group.candidate < group.end:
+                _conclude_test(relaxation, steps, level, group, tables, slot)
+
+        # Learn from those that failed.
+        alpha_vectors(relaxation.rows, tables)
+        for slot, group in enumerate(batch.groups):
+            if group.failures:
+                work += _add_witness(level, group, tables.belief[0, :, slot], batch.witnesses[slot])
+                if not group.terms:
+                    _add_survivor(level, group)
     return work
 
 
+@kernel(inline=True)
+def _begin_group(group: Group, first: int, end: int) -> None:
+    group.candidate = first
+    group.end = end
+    group.row = first
+    group.survivors = 0
+    group.witnesses = 0
+
+
+@kernel(inline=True)
+def _pass_on(group: Group) -> None:
+    group.candidate += 1
+    group.failures = 0
+
+
+@kernel(inline=True)
+def _game_shape(group: Group) -> tuple[int, int]:
+    return min(group.witnesses, WITNESSES), 1 + min(group.survivors, SURVIVORS)
+
+
 @kernel
-def _admit(relaxation: Relaxation, level: Level, candidate: int, row: int, follows: bool) -> bool:
-    """Write a candidate's belief into a row. Return False if it `follows` a survivor that it repeats."""
-    candidates, (index, beliefs, _), (start, state, detection) = (
-        level.candidates,
-        level.survivors,
-        relaxation.footprints,
-    )
-    belief, look = beliefs[row], candidates.look[candidate]
-    for here, chance in enumerate(level.beliefs[candidates.parent[candidate]]):
-        belief[here] = chance
-    for entry in range(start[look], start[look + 1]):
-        belief[state[entry]] *= 1 - detection[entry]
-    if not follows or abs(candidates.gain[candidate] - candidates.gain[index[row - 1]]) > TOLERANCE / 100:
+def _load_candidate(relaxation: Relaxation, level: Level, batch: _Batch, slot: int) -> bool:
+    """Work out the belief and the payoffs of the group's next candidate. Return whether it has one."""
+    group = batch.groups[slot]
+    candidates = level.candidates
+    first_entry, detected, chance = relaxation.detection
+    while group.candidate < group.end:
+        belief = level.survivors.belief[group.row]
+        for state, before in enumerate(level.parent_beliefs[candidates.parent[group.candidate]]):
+            belief[state] = before
+        look = candidates.look[group.candidate]
+        for entry in range(first_entry[look], first_entry[look + 1]):
+            belief[detected[entry]] *= 1 - chance[entry]
+        if group.survivors and _repeats_last_survivor(level, group):
+            _pass_on(group)
+            continue
+        gain = candidates.gain[group.candidate]
+        for witness in range(_game_shape(group)[0]):
+            group.own_payoff[witness] = gain + _dot(batch.witnesses[slot, witness], belief)
+        for searcher, position in enumerate(candidates.positions[group.candidate]):
+            batch.positions[slot, searcher] = position
         return True
+    return False
+
+
+@kernel(inline=True)
+def _repeats_last_survivor(level: Level, group: Group) -> bool:
+    """Searchers who swap their routes make the same plan, which needs no test."""
+    if abs(level.candidates.gain[group.candidate] - _gain(level, group.row - 1)) > TOLERANCE / 100:
+        return False
+    beliefs = level.survivors.belief
     difference = 0.0
-    for here in range(len(belief)):
-        difference += abs(belief[here] - beliefs[row - 1, here])
-    return difference > TOLERANCE / 100
+    for state in range(beliefs.shape[1]):
+        difference += abs(beliefs[group.row, state] - beliefs[group.row - 1, state])
+    return difference <= TOLERANCE / 100
+
+
+@kernel(inline=True)
+def _choose_mixture(level: Level, group: Group, tableau: Floats) -> int:
+    """Step 1. Return the work done, with that of loading the candidate."""
+    rows, columns = _game_shape(group)
+    group.terms = 0
+    if group.survivors and group.failures < MOST_MIXTURES:
+        own = group.own_payoff[:rows]
+        group.terms = winning_mixture(
+            group.payoff[:], own, columns, tableau, group.column[:], group.weight[:]
+        )
+    return level.parent_beliefs.shape[1] * (4 + rows // 4) + 20 * columns
+
+
+@kernel(inline=True)
+def _subtract_mixture(level: Level, group: Group, signed: Floats) -> None:
+    """Write b − Σ xᵢ bᵢ into `signed`."""
+    beliefs = level.survivors.belief
+    for state, chance in enumerate(beliefs[group.row]):
+        signed[state] = chance
+    for term in range(group.terms):
+        if group.column[term] != _INCUMBENT:
+            weight = group.weight[term]
+            for state, chance in enumerate(beliefs[group.row_of_column[group.column[term]]]):
+                signed[state] -= weight * chance
 
 
 @kernel
-def _propose(level: Level, lanes: _Lanes, lane: int, signed: Floats) -> int:
-    """Put the candidate's belief, less the most hopeful mixture's, in its lane. Return the work done."""
-    at, candidates, beliefs = lanes.at[lane], level.candidates, level.survivors.belief
-    belief, par = beliefs[at.row], lanes.par[lane, : min(at.witnesses, lanes.par.shape[1])]
-    if not at.tries:
-        for witness in range(len(par)):
-            par[witness] = candidates.gain[at.candidate] + _dot(lanes.alpha[lane, witness], belief)
-        for searcher, position in enumerate(candidates.positions[at.candidate]):
-            lanes.positions[lane * candidates.positions.shape[1] + searcher] = position
-    columns, chosen, weight = min(at.kept + 1, lanes.rival.shape[1]), lanes.chosen[lane], lanes.weight[lane]
-    at.terms = 0
-    if at.kept and at.tries < TRIES:
-        at.terms = winning_mixture(lanes.score[lane], par, columns, lanes.tableau, chosen, weight)
-    for here in range(len(belief)):
-        signed[here, lane] = belief[here]
-    for term in range(at.terms):
-        weight[term] *= chosen[term] > 0
-        if weight[term]:
-            for here, chance in enumerate(beliefs[lanes.rival[lane, chosen[term]]]):
-                signed[here, lane] -= weight[term] * chance
-    return len(belief) * (4 + len(par) // 4) + 20 * columns
-
-
-@kernel
-def _judge(
-    relaxation: Relaxation, steps: Steps, level: Level, lanes: _Lanes, lane: int, tables: Tables
+def _conclude_test(
+    relaxation: Relaxation, steps: Steps, level: Level, group: Group, tables: Tables, slot: int
 ) -> None:
-    """Pass on to the next candidate if the mixture beats this one. Otherwise mark the witness."""
-    at, gain, survivors = lanes.at[lane], level.candidates.gain, level.survivors
-    positions, lead = level.candidates.positions[at.candidate], gain[at.candidate] - level.best
-    for term in range(at.terms):
-        weight = lanes.weight[lane, term]
-        if weight:
-            lead -= weight * (
-                gain[survivors.candidate[lanes.rival[lane, lanes.chosen[lane, term]]]] - level.best
-            )
+    """Step 2: drop the candidate if it is dominated, and otherwise mark the paths that are the witness."""
+    positions = level.candidates.positions[group.candidate]
+    excess = level.candidates.gain[group.candidate] - level.incumbent  # the left side of the test
+    for term in range(group.terms):
+        if group.column[term] != _INCUMBENT:
+            row = group.row_of_column[group.column[term]]
+            excess -= group.weight[term] * (_gain(level, row) - level.incumbent)
     for searcher, position in enumerate(positions):
-        lead += best_path(relaxation, steps, tables, lane, int(searcher < level.moved), position)[0]
-    if lead <= TOLERANCE / 10:
-        at.candidate, at.tries = at.candidate + 1, 0
+        round = int(searcher < level.moved)  # of its next look, counted from this one
+        excess += longest_from(relaxation, steps, tables, slot, round, position)[0]
+    if excess <= TOLERANCE / 10:
+        _pass_on(group)
         return
-    at.tries += 1
+    group.failures += 1
     for searcher, position in enumerate(positions):
         round = int(searcher < level.moved)
-        length, vertex = best_path(relaxation, steps, tables, lane, round, position)
-        if vertex >= 0:
-            mark_path(relaxation, tables, lane, round, vertex, lanes.pay)
-        if not at.terms and searcher == level.moved % len(positions):
+        length, vertex = longest_from(relaxation, steps, tables, slot, round, position)
+        if vertex != NO_VERTEX:
+            mark_path(relaxation, tables, slot, round, vertex)
+        if not group.terms and searcher == level.moved % len(positions):
+            # The candidate survives, and this searcher moves next. Bound each of its steps.
+            without = level.incumbent + excess - length
             for option, look in enumerate(steps.look[steps.start[position] : steps.start[position + 1]]):
-                own = best_run(relaxation, tables, lane, round, look)[0]
-                survivors.bound[at.row, option] = level.best + lead - length + own
+                own = longest_with(relaxation, tables, slot, round, look)[0]
+                level.survivors.bound[group.row, option] = without + own
 
 
 @kernel
-def _remember(level: Level, lanes: _Lanes, lane: int, witnesses: Floats) -> int:
-    """Add the witness to its group's, and keep a candidate that no mixture beats. Return the work done."""
-    at, gain, (index, beliefs, _) = lanes.at[lane], level.candidates.gain, level.survivors
-    rival, score, par = lanes.rival[lane], lanes.score[lane], lanes.par[lane]
-    witness, columns = at.witnesses % len(par), min(at.kept + 1, len(rival))
-    alpha = lanes.alpha[lane, witness]
-    for here in range(len(alpha)):
-        alpha[here] = witnesses[here, lane]
-    score[witness, 0], par[witness] = level.best, gain[at.candidate] + _dot(alpha, beliefs[at.row])
+def _add_witness(level: Level, group: Group, new: Floats, witnesses: Floats) -> int:
+    """Step 3: give the game a row for this alpha vector, in place of the oldest. Return the work done."""
+    witness = group.witnesses % WITNESSES
+    group.witnesses += 1
+    alpha = witnesses[witness]
+    for state in range(len(alpha)):
+        alpha[state] = new[state]
+    beliefs = level.survivors.belief
+    group.own_payoff[witness] = level.candidates.gain[group.candidate] + _dot(alpha, beliefs[group.row])
+    group.payoff[witness, _INCUMBENT] = level.incumbent
+    columns = _game_shape(group)[1]
     for column in range(1, columns):
-        score[witness, column] = gain[index[rival[column]]] + _dot(alpha, beliefs[rival[column]])
-    at.witnesses += 1
-    if not at.terms:
-        column = columns if columns < len(rival) else len(rival) - 1 - at.kept % (len(rival) // 2)
-        rival[column], index[at.row] = at.row, at.candidate
-        for witness in range(len(par)):
-            score[witness, column] = par[witness]
-        at.candidate, at.row, at.kept, at.tries = at.candidate + 1, at.row + 1, at.kept + 1, 0
+        row = group.row_of_column[column]
+        group.payoff[witness, column] = _gain(level, row) + _dot(alpha, beliefs[row])
     return columns * len(alpha) // 3
+
+
+@kernel(inline=True)
+def _add_survivor(level: Level, group: Group) -> None:
+    """Keep the candidate, and give it a column in the game. Once that is full, its second half is reused."""
+    column = 1 + group.survivors
+    if column > SURVIVORS:
+        column = SURVIVORS - group.survivors % (SURVIVORS // 2)
+    group.row_of_column[column] = group.row
+    for witness in range(_game_shape(group)[0]):
+        group.payoff[witness, column] = group.own_payoff[witness]
+    level.survivors.candidate[group.row] = group.candidate
+    group.survivors += 1
+    group.row += 1
+    _pass_on(group)
+
+
+@kernel(inline=True)
+def _gain(level: Level, row: int) -> float:
+    """That of the survivor in this row."""
+    return level.candidates.gain[level.survivors.candidate[row]]
 
 
 @kernel(reorder=True)

@@ -4,63 +4,99 @@ from itertools import islice
 
 import numpy as np
 
-from agents.search.effort import GROWTH, UNIT, Workers, attempts
-from agents.search.oblivious.annealing import Annealer
+from agents.search.annealing import anneal
+from agents.search.budget import GROWTH, UNIT, Workers, attempts
 from agents.search.oblivious.branch_and_bound import branch_and_bound
 from agents.search.oblivious.linearisation import linear_bounds
 from agents.search.oblivious.relaxation import relax, relaxation_size
-from agents.search.oblivious.relevance import findable_states, first_looks
-from agents.search.problem import Problem, Target
+from agents.search.oblivious.replanning import CALLS, Replanner
+from agents.search.oblivious.target import findable_target
 from agents.search.solution import Solution
 
 _CLOSING = 2.5  # an attempt at a proof may divide the last one's gap by this much
 _LARGEST_RELAXATION = 2**21  # operations for one bound
+_TRIALS_A_SEARCH = 100
+_MOST_SEARCHES = 16
+_MEMORY = 2**29  # bytes for all neighbourhood searches
 
 
-def plan_oblivious(solution: Solution, allowance: int, random: np.random.Generator, workers: Workers) -> None:
-    problem = solution.problem
-    first_look = first_looks(problem)
-    findable = findable_states(problem, first_look)
-    target = problem.target(findable if len(findable) else np.flatnonzero(problem.prior)[:1])
-    annealer, bounds = Annealer(problem, target, random), linear_bounds(problem, target, first_look)
-    solution.consider(annealer.best_routes())
-    solution.work += annealer.first_work
+class ObliviousPlanner:
+    def __init__(
+        self, solution: Solution, allowance: int, random: np.random.Generator, workers: Workers
+    ) -> None:
+        """Give the solution its first routes. `run` improves it, until it has taken `allowance` in all."""
+        self._solution = solution
+        self._allowance = allowance
+        self._random = random
+        self._workers = workers
+        self._problem = problem = solution.problem
+        self._target = target = findable_target(problem)
+        self._bounds = linear_bounds(problem, target)
+        first = Replanner(problem, target, 1e-5 / len(target.prior), random)
+        first.construct()
+        solution.consider(first.routes)
+        solution.work += first.work
+        self._gap_work = first.work // len(problem.starts)
+        states_seen = np.diff(target.detection.start)[first.routes].sum()
+        self._negligible = 0.003 * first.value / max(states_seen, 1)  # of what a look finds in a state
 
-    def anneal(share: int) -> None:
-        try:
-            solution.work += annealer.anneal(solution.routes, share, workers)
-        finally:  # also after Ctrl-C
-            solution.consider(annealer.best_routes())
+    def run(self) -> None:
+        solution = self._solution
+        self._linearise(3)
+        if not solution.optimal and (memory := self._affordable_memory()):
+            self._attempt_proofs(memory)
+        if not solution.optimal:
+            self._linearise(13)
+            self.anneal(self._allowance - solution.work)
 
-    def linearise(tries: int) -> None:
-        until = solution.work + allowance // 16
-        for bound, work in islice(bounds, tries):
+    def anneal(self, allowance: int) -> None:
+        """Spend this work on the routes, in as many searches as get enough trials and fit into memory."""
+        problem = self._problem
+        trials = allowance // self._gap_work
+        least = 2 if trials > 40 * len(problem.starts) else 1
+        size = 8 * (problem.rounds + 1) * (4 * len(self._target.prior) + len(problem.steps.node))
+        most = np.clip(_MEMORY // size, 1, _MOST_SEARCHES)
+        count = int(np.clip(trials // _TRIALS_A_SEARCH, least, most))
+        searches = [
+            Replanner(problem, self._target, self._negligible, random) for random in self._random.spawn(count)
+        ]
+        anneal(self._solution, searches, allowance, self._workers, brief=self._gap_work < 8 * CALLS)
+
+    def _linearise(self, tries: int) -> None:
+        solution = self._solution
+        until = solution.work + self._allowance // 16
+        for bound, work in islice(self._bounds, tries):
             solution.tighten(bound, work)
             if solution.optimal or solution.work > until:
                 return
 
-    linearise(3)
-    if not solution.optimal and (memory := _affordable_memory(problem, target, allowance)):
-        relaxation = relax(target, problem.steps, memory)
-        for left in attempts(allowance, 30 * UNIT):
-            share = (allowance - solution.work) // GROWTH**left
-            gap = 1 - solution.value / solution.bound  # the smaller it is, the less annealing can gain
-            anneal(int(share * (1 / 4 if left else min(gap / 2, 1 / 10))))
-            share = share * 3 // 4 if left else allowance - solution.work
-            outcome = branch_and_bound(problem, target, relaxation, solution.value, share, workers)
+    def _affordable_memory(self) -> int:
+        """That of the relaxation for branch and bound, or 0 if too few partial plans could be kept."""
+        problem = self._problem
+        levels = problem.rounds * len(problem.starts)
+        for memory in 2, 1:
+            size = relaxation_size(self._target, problem.steps, memory) * problem.rounds
+            if size < _LARGEST_RELAXATION and 40 * size * levels < self._allowance:
+                return memory
+        return 0
+
+    def _attempt_proofs(self, memory: int) -> None:
+        """Each attempt first anneals, since a better incumbent prunes more."""
+        solution = self._solution
+        relaxation = relax(self._target, self._problem.steps, memory)
+        for left in attempts(self._allowance, 30 * UNIT):
+            share = (self._allowance - solution.work) // GROWTH**left
+            if left:
+                self.anneal(share // 4)
+                share = share * 3 // 4
+            else:
+                gap = 1 - solution.value / solution.bound  # the smaller it is, the less annealing can gain
+                self.anneal(int(share * min(gap / 2, 1 / 10)))
+                share = self._allowance - solution.work
+            outcome = branch_and_bound(
+                self._problem, self._target, relaxation, solution.value, share, self._workers
+            )
             solution.learn(outcome)
-            hopeless = outcome.bound - solution.value > _CLOSING**left * (solution.bound - solution.value)
-            if solution.optimal or hopeless:  # even the last attempt would not lower the bound
-                break
-    if not solution.optimal:
-        linearise(13)
-        anneal(allowance - solution.work)
-
-
-def _affordable_memory(problem: Problem, target: Target, allowance: int) -> int:
-    """That of the relaxation for branch and bound, or 0 if it could keep too few partial plans to help."""
-    for memory in 2, 1:
-        size = relaxation_size(target, problem.steps, memory) * problem.rounds
-        if size < _LARGEST_RELAXATION and 40 * size * problem.rounds * len(problem.starts) < allowance:
-            return memory
-    return 0
+            expected_gap = (outcome.bound - solution.value) / _CLOSING**left  # after the last attempt
+            if solution.optimal or expected_gap > solution.bound - solution.value:
+                return

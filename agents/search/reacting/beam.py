@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.search.levels import Outcome, extensions, trace
-from agents.search.problem import NO_LOOK, TOLERANCE, Problem, as_arrays, footprints
-from agents.search.reacting.informed import informed_values, informed_work
+from agents.search.problem import NO_LOOK, TOLERANCE, Problem, as_arrays
+from agents.search.reacting.bounds import qmdp_values, qmdp_work
 from agents.search.reactions import Reactions
 from model.arrays import Floats, Integers
 from model.compiled import kernel
@@ -18,13 +18,14 @@ from model.motion.sparse import CSR
 
 _CALLS = 150_000  # the work of the NumPy calls of a level
 _MOST_BELIEFS = 2**25  # numbers, for a level
-_RIVALS = 64  # that a partial plan is compared with, at most
+_MOST_COMPARISONS = 64  # of one partial plan with those that are kept
+_NONE = -1
 
 
-class Style(NamedTuple):
-    """A partial plan ranks by its gain + optimism × Σ belief × decay ** edges to the nearest searcher."""
+class Heuristic(NamedTuple):
+    """A partial plan ranks by its gain + weight × Σ belief × decay ** edges to the nearest searcher."""
 
-    optimism: float
+    weight: float
     decay: float
 
 
@@ -40,38 +41,56 @@ class _Children(NamedTuple):
 
 
 class _Kept(NamedTuple):
+    """The children that stay in the beam, in a linked list for each place that the searcher stepped to."""
+
     child: Integers  # (width,)
     belief: Floats  # (width, states)
-    earlier: Integers  # (width,) the one kept before it whose searcher stepped to the same place, or −1
-    latest: Integers  # (places,) the last of those
+    earlier: Integers  # (width,) the one before it in its list, or _NONE
+    latest: Integers  # (places,) the end of each list
 
 
 class TeamBeam:
     def __init__(self, problem: Problem, reactions: Reactions, allowance: int) -> None:
-        """The `allowance` of work is for a better bound, if that can be had."""
-        self._problem, self._reactions = problem, reactions
-        self._sees = CSR(*as_arrays(footprints(problem.steps, problem.motion.first_state, problem.detection)))
-        self._informed, self.work = None, 0
-        if (work := informed_work(problem)) < allowance:
-            self._informed, self.work = informed_values(problem, self._sees, reactions), int(work)
+        """The `allowance` of work is for the QMDP bound, if that can be had."""
+        self._problem = problem
+        self._reactions = reactions
+        self._detection = CSR(*as_arrays(problem.detection))
+        self._least_miss = 1 - problem.detection.max()
+        self._qmdp = None
+        self.work = 0
+        if qmdp_work(problem) < allowance:
+            self._qmdp = qmdp_values(problem, reactions)
+            self.work = int(qmdp_work(problem))
 
     def width_for(self, work: float) -> int:
-        """That of a search which takes about this work, which may be 0 or less."""
-        problem, searchers, states = self._problem, len(self._problem.starts), len(self._problem.prior)
-        each_level, branching = (
-            work / problem.rounds / searchers,
-            len(problem.steps.look) / len(problem.steps.node),
-        )
+        """That of a search which takes about this work. It may be 0 or less."""
+        problem = self._problem
+        searchers = len(problem.starts)
+        states = len(problem.prior)
+        branching = len(problem.steps.look) / len(problem.steps.node)
+        each_level = work / problem.rounds / searchers
         each_plan = branching * (150 + (5 + searchers) * states)
         return int(min((each_level - 2 * _CALLS) / each_plan, _MOST_BELIEFS / states))
 
-    def search(self, best: float, width: int, style: Style, fixed: Integers | None = None) -> Outcome:
-        """Look for a plan that is worth more than `best`, among those that fill the gaps in `fixed`."""
-        problem, steps, searchers = self._problem, self._problem.steps, len(self._problem.starts)
-        beliefs, gains, positions = problem.prior[None], np.zeros(1), problem.starts[None]
+    def search(
+        self, incumbent: float, width: int, heuristic: Heuristic, fixed: Integers | None = None
+    ) -> Outcome:
+        """Look for a plan that is worth more than `incumbent`, among those that fill the gaps in `fixed`."""
+        problem = self._problem
+        steps = problem.steps
+        searchers = len(problem.starts)
+        states = len(problem.prior)
+        depth = problem.rounds * searchers
+        by_distance = heuristic.weight * heuristic.decay ** np.arange(1024)
+
+        # The partial plans of the last level.
+        beliefs = problem.prior[None]
+        gains = np.zeros(1)
+        positions = problem.starts[None]
+
         levels: list[tuple[Integers, Integers]] = []
-        dropped, work, depth = 0.0, -self._reactions.work, problem.rounds * searchers
-        nearness = style.optimism * style.decay ** np.arange(1024)
+        dropped = 0.0  # the best bound of a partial plan for which there was no room
+        work = -self._reactions.work  # so that adding its count gives what has been done since
         for level in range(depth):
             round, searcher = divmod(level, searchers)
             if searcher == 0:
@@ -79,99 +98,99 @@ class TeamBeam:
             if fixed is None or fixed[searcher, round] == NO_LOOK:
                 parent, _, look = extensions(problem, positions[:, searcher], round)
             else:
-                parent, look = np.arange(len(gains)), np.full(len(gains), fixed[searcher, round])
+                parent = np.arange(len(gains))
+                look = np.full(len(gains), fixed[searcher, round])
             positions = positions[parent]
             positions[:, searcher] = steps.end[look]
-            places = np.bincount(positions.ravel()).nonzero()[0]
-            children = _Children(
-                parent, look, places.searchsorted(positions), gains[parent], *np.empty((2, len(look)))
-            )
+
+            places = np.flatnonzero(np.bincount(positions.ravel()))
+            bounds, ranks = np.empty((2, len(look)))
+            children = _Children(parent, look, places.searchsorted(positions), gains[parent], bounds, ranks)
             distances = self._reactions.distances(steps.node[places])[:, problem.motion.node]
-            ceiling = self._ceiling(level, places)
-            _weigh(
-                self._sees,
-                beliefs,
-                ceiling,
-                nearness.take(distances, mode="clip"),
-                children,
-                beliefs[0].copy(),
-            )
+            nearness = by_distance.take(distances, mode="clip")
+            to_go = self._bound_to_go(level, places)
+            _score(self._detection, beliefs, to_go, nearness, children, np.empty(states))
             if level + 1 == depth:
                 break
-            order = np.flatnonzero(children.bound > best + TOLERANCE)
-            order = order[np.argsort(-children.rank[order])]
-            room, states = min(width, len(order)), beliefs.shape[1]
-            kept = _Kept(
-                np.empty(room, np.int64),
-                np.empty((room, states)),
-                np.empty(room, np.int64),
-                np.full(len(places), -1),
-            )
-            margin = (500 * beliefs[0].sum() + 16) * best / depth / width  # wider while more is at stake
+
+            order = np.flatnonzero(bounds > incumbent + TOLERANCE)
+            order = order[np.argsort(-ranks[order])]
+            kept = _new_kept(min(width, len(order)), states, len(places))
+            margin = (500 * beliefs[0].sum() + 16) * incumbent / depth / width  # more while more is unfound
             count, bound, compared = _keep(
-                self._sees, beliefs, ceiling, children, order, searcher, margin, kept
+                self._detection, beliefs, to_go, children, order, searcher, margin, kept
             )
-            dropped, chosen = max(dropped, bound), kept.child[:count]
-            work += (
-                _CALLS
-                + len(look) * (100 + states * (2 + searchers))
-                + compared * (10 + states // 2)
-                + 8 * distances.size
-            )
+            dropped = max(dropped, bound)
+            work += _CALLS + 8 * distances.size + compared * (10 + states // 2)
+            work += len(look) * (100 + states * (2 + searchers))
             if not count:
                 return Outcome(None, 0.0, dropped, work + self._reactions.work)
-            levels.append((parent[chosen], look[chosen]))
-            beliefs, gains, positions = kept.belief[:count], children.gain[chosen], positions[chosen]
-        last = int(children.gain.argmax())
-        routes = trace([*levels, (parent, look)], last, searchers)
-        return Outcome(routes, children.gain[last], dropped, work + self._reactions.work)
 
-    def _ceiling(self, level: int, places: Integers) -> Floats:
+            chosen = kept.child[:count]
+            levels.append((parent[chosen], look[chosen]))
+            beliefs = kept.belief[:count]
+            gains = children.gain[chosen]
+            positions = positions[chosen]
+        best = int(children.gain.argmax())
+        routes = trace([*levels, (parent, look)], best, searchers)
+        return Outcome(routes, children.gain[best], dropped, work + self._reactions.work)
+
+    def _bound_to_go(self, level: int, places: Integers) -> Floats:
         """(places, states) the most that the looks after this level can find of a target in each state."""
-        problem, searchers = self._problem, len(self._problem.starts)
-        if self._informed is not None:
-            return self._informed[level + 1, places]
-        chance = 1 - (1 - problem.detection.max()) ** (problem.rounds * searchers - level - 1)
-        return np.full(
-            (len(places), len(problem.prior)), chance * (1 if (level + 1) % searchers else problem.discount)
-        )
+        if self._qmdp is not None:
+            return self._qmdp[level + 1, places]
+        problem = self._problem
+        searchers = len(problem.starts)
+        chance = 1 - self._least_miss ** (problem.rounds * searchers - level - 1)
+        if (level + 1) % searchers == 0:  # the next look is in the next round
+            chance *= problem.discount
+        return np.full((len(places), len(problem.prior)), chance)
+
+
+def _new_kept(width: int, states: int, places: int) -> _Kept:
+    child, earlier = np.empty((2, width), np.int64)
+    return _Kept(child, np.empty((width, states)), earlier, np.full(places, _NONE))
 
 
 @kernel(inline=True)
-def _look(sees: CSR, look: int, before: Floats, after: Floats) -> float:
-    """Return what the look finds."""
+def _look(detection: CSR, look: int, before: Floats, after: Floats) -> float:
+    """Write what the look misses into `after`, and return what it finds."""
     found = 0.0
     for state in range(len(after)):
         after[state] = before[state]
-    for entry in range(sees.start[look], sees.start[look + 1]):
-        found += after[sees.destination[entry]] * sees.probability[entry]
-        after[sees.destination[entry]] *= 1 - sees.probability[entry]
+    for entry in range(detection.start[look], detection.start[look + 1]):
+        seen = detection.destination[entry]
+        found += after[seen] * detection.probability[entry]
+        after[seen] *= 1 - detection.probability[entry]
     return found
 
 
 @kernel(reorder=True)
-def _weigh(
-    sees: CSR, beliefs: Floats, ceiling: Floats, nearness: Floats, children: _Children, belief: Floats
+def _score(
+    detection: CSR, beliefs: Floats, to_go: Floats, nearness: Floats, children: _Children, belief: Floats
 ) -> None:
     """Add each child's look to its gain, and fill in its bound and rank. `belief` is working space."""
     for child, place in enumerate(children.place):
-        children.gain[child] += _look(sees, children.look[child], beliefs[children.parent[child]], belief)
+        children.gain[child] += _look(
+            detection, children.look[child], beliefs[children.parent[child]], belief
+        )
         bound = rank = children.gain[child]
         for state in range(len(belief)):
-            bound += belief[state] * ceiling[place[0], state]
+            bound += belief[state] * to_go[place[0], state]
         for state in range(len(belief)):
             near = nearness[place[0], state]
             for searcher in range(1, len(place)):
                 near = max(near, nearness[place[searcher], state])
             rank += belief[state] * near
-        children.bound[child], children.rank[child] = bound, rank
+        children.bound[child] = bound
+        children.rank[child] = rank
 
 
-@kernel(reorder=True)
+@kernel
 def _keep(
-    sees: CSR,
+    detection: CSR,
     beliefs: Floats,
-    ceiling: Floats,
+    to_go: Floats,
     children: _Children,
     order: Integers,
     searcher: int,
@@ -183,32 +202,55 @@ def _keep(
     If they cannot all fit, also drop those that are nearly dominated, or have crowded positions, to keep the
     beam varied. Return how many are kept, the best bound among those dropped, and the comparisons made.
     """
-    width, count, dropped, compared = len(kept.child), 0, 0.0, 0
-    crowd = min(1 + width // 16, _RIVALS)
+    width = len(kept.child)
+    overflows = len(order) > width
+    most_alike = min(1 + width // 16, _MOST_COMPARISONS)
+    count = compared = 0
+    dropped = 0.0
     for child in order:
         if count == width:
             dropped = max(dropped, children.bound[child])
             continue
-        belief, place = kept.belief[count], children.place[child]
-        _look(sees, children.look[child], beliefs[children.parent[child]], belief)
-        rival, rivals, keep = kept.latest[place[searcher]], 0, True
-        while keep and rival >= 0 and rivals < _RIVALS:
-            alike = True
-            for other in range(len(place)):
-                alike &= children.place[kept.child[rival], other] == place[other]
-            if alike:
-                lead, net = children.gain[child] - children.gain[kept.child[rival]], 0.0
-                more = 0.0
-                for state in range(len(belief)):
-                    difference = (belief[state] - kept.belief[rival, state]) * ceiling[place[0], state]
-                    more, net = more + max(difference, 0.0), net + difference
-                keep, rivals = lead + more > TOLERANCE / 1000, rivals + 1
-                if keep and len(order) > width and (lead + (more + net) / 2 < margin or rivals == crowd):
-                    keep, dropped = False, max(dropped, children.bound[child])
-            rival = kept.earlier[rival]
-        compared += rivals
+        belief = kept.belief[count]
+        place = children.place[child]
+        _look(detection, children.look[child], beliefs[children.parent[child]], belief)
+        keep = True
+        alike = 0
+        other = kept.latest[place[searcher]]
+        while keep and other != _NONE and alike < _MOST_COMPARISONS:
+            if _are_equal(children.place[kept.child[other]], place):
+                alike += 1
+                lead = children.gain[child] - children.gain[kept.child[other]]
+                most, net = _advantage(belief, kept.belief[other], to_go[place[0]])
+                if lead + most <= TOLERANCE / 1000:
+                    keep = False
+                elif overflows and (lead + (most + net) / 2 < margin or alike == most_alike):
+                    keep = False
+                    dropped = max(dropped, children.bound[child])
+            other = kept.earlier[other]
+        compared += alike
         if keep:
-            kept.child[count], kept.earlier[count] = child, kept.latest[place[searcher]]
+            kept.child[count] = child
+            kept.earlier[count] = kept.latest[place[searcher]]
             kept.latest[place[searcher]] = count
             count += 1
     return count, dropped, compared
+
+
+@kernel(inline=True)
+def _are_equal(first: Integers, second: Integers) -> bool:
+    equal = True
+    for index in range(len(first)):
+        equal &= first[index] == second[index]
+    return equal
+
+
+@kernel(inline=True, reorder=True)
+def _advantage(belief: Floats, other: Floats, to_go: Floats) -> tuple[float, float]:
+    """How much more is left to find in `belief` than in `other`: at most, and if both reach their bounds."""
+    most = net = 0.0
+    for state in range(len(belief)):
+        difference = (belief[state] - other[state]) * to_go[state]
+        most += max(difference, 0.0)
+        net += difference
+    return most, net

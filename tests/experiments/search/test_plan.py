@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import inference
-from agents.search.oblivious.annealing import Chain
+from agents.search.oblivious.replanning import Replanner
 from agents.search.reacting.beam import TeamBeam
 from experiments import search
 from model.errors import InputError
@@ -126,7 +126,7 @@ def test_a_target_out_of_reach_has_no_chance_and_says_why(graph, transition):
 
 @pytest.mark.parametrize(
     ("transition", "owner", "method"),
-    [("walk", Chain, "try_change"), ("flee", TeamBeam, "width_for")],
+    [("walk", Replanner, "try_change"), ("flee", TeamBeam, "width_for")],
 )
 def test_an_interrupt_gives_the_best_plan_so_far(monkeypatch, transition, owner, method):
     monkeypatch.setattr(owner, method, lambda *_: signal.default_int_handler(signal.SIGINT, None))

@@ -28,7 +28,8 @@ class Workers(ThreadPoolExecutor):
 
     def __init__(self, count: int) -> None:
         super().__init__(count)
-        self.count, self.stop = count, np.zeros(1, np.bool_)
+        self.count = count
+        self.stop = np.zeros(1, np.bool_)
 
     def __exit__(self, *_: object) -> None:
         self.stop[0] = True

@@ -1,8 +1,8 @@
-"""Vector arithmetic for kernels: one operation works on a row of 128 bytes, held in registers.
+"""SIMD arithmetic for kernels: one operation works on a row of 128 bytes, held in registers.
 
-The planner carries many beliefs through the same sparse matrix, one in each lane of such a row. A loop
-over the lanes would keep its sums in memory, at a third of the speed. A `table` is a C-contiguous array
-whose last axis has `count(dtype)` entries, and its rows are numbered as if the other axes were flattened.
+The planner carries many beliefs through the same sparse matrix, one in each *slot* of such a row. A loop
+over the slots would keep its sums in memory, at a third of the speed. A `table` is a C-contiguous array
+whose last axis has `slots(dtype)` entries, and its rows are numbered as if the other axes were flattened.
 """
 
 import math
@@ -17,16 +17,17 @@ from numba.extending import intrinsic, models, register_model
 _BYTES = 128
 
 
-def count(dtype: Any) -> int:
-    """The lanes in a row."""
+def slots(dtype: Any) -> int:
+    """How many numbers a row holds."""
     return _BYTES // np.dtype(dtype).itemsize
 
 
 def new_table(dtype: Any, *shape: int) -> Any:
-    """Zeros, with the lanes as a further axis. No row touches more cache lines than it must."""
+    """Zeros, with the slots as a further axis. No row touches more cache lines than it must."""
     size = _BYTES * math.prod(shape)
     memory = np.zeros(size + _BYTES, np.uint8)
-    return memory[-memory.ctypes.data % _BYTES :][:size].view(dtype).reshape(*shape, count(dtype))
+    aligned = memory[-memory.ctypes.data % _BYTES :]
+    return aligned[:size].view(dtype).reshape(*shape, slots(dtype))
 
 
 class Row(types.Type):
@@ -109,7 +110,7 @@ def maximum(_: Any, first: Any, second: Any) -> Any:
 
 @intrinsic
 def greatest(_: Any, row: Any) -> Any:
-    """The greatest of a row's lanes."""
+    """The greatest of a row's numbers."""
 
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return _call(builder, "vector.reduce.fmax", arguments, arguments[0].type.element)
