@@ -14,12 +14,12 @@ import numpy as np
 
 from model.arrays import Floats
 from model.errors import InputError, check_probability
-from model.io.gpx import read_tracks
 from model.io.graph_files import GraphSource, read_graph
 from model.io.logs import Log, read_log
 from model.io.text import FilePath
 from model.io.timeline import Timing
 from model.io.times import Duration, Time, as_seconds, as_zone
+from model.io.tracks import read_tracks
 from model.motion.chain import Chain
 from model.motion.named import DISTRACTION, as_motion, parse_motion
 from model.sensors import Detector, as_sensor

@@ -19,9 +19,7 @@ def read_routes(source: Any, setting: Setting) -> Integers:
     """(searchers, rounds) looks, from every searcher's node after every round. Round 0 may be left out."""
     table, problem, labels = as_table(source, _LAYOUT), setting.problem, setting.model.graph.labels
     names, searcher = _searchers(table, len(problem.starts))
-    round = table.convert(
-        "round", whole_number, lambda cell: f"expected a whole number under round, not {cell!r}"
-    )
+    round = table.convert("round", whole_number, "a whole number")
     table.refuse((round < 0) | (round > problem.rounds), f"expected a round from 0 to {problem.rounds}")
     node = table.nodes("node", setting.model.finder)
     table.refuse(node == BLANK, "expected a node under node")
@@ -65,7 +63,7 @@ def _searchers(table: Table, count: int) -> tuple[list[str], Integers]:
         number = whole_number(cell)
         return None if is_blank(cell) else str(cell).strip() if number is None else str(number)
 
-    cells = table.convert("searcher", name, lambda _: "expected a name or a number under searcher")
+    cells = table.convert("searcher", name, "a name or a number")
     names = pd.unique(cells).tolist()
     if all(whole_number(one) is not None for one in names):
         names.sort(key=int)

@@ -4,31 +4,41 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Hashable, Sequence
+import warnings
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from model.arrays import Floats, Integers
+from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 from model.graph import Graph
-from model.io.gpx import Track
-from model.io.rows import AXES, SPELLINGS, as_number, as_probability, is_blank, may_be_thousands
+from model.io.features import GIS_SUFFIXES, read_features
+from model.io.rows import AXES, SPELLINGS, as_planar, is_blank, may_be_thousands
 from model.io.tables import BLANK, Layout, Places, Table, as_table
 from model.io.timeline import Timing, timeline
 from model.io.times import Clock
-from model.nodes import NodeFinder, whole_number
-from model.space.plane import NO_COORDINATES, Plane
+from model.io.tracks import Track
+from model.nodes import whole_number
+from model.space.cells import Space
+from model.space.places import locate_rows
+from model.space.plane import Plane, geodesic
 from model.space.tracks import Sweep, sweep
 
 _OPTIONAL = {
-    "time": ["times", "timestamp", "datetime", "dateandtime"],
+    "time": ["times", "timestamp", "date time", "date and time", "start time"],
     "date": [],
+    "until": ["end time"],
     **AXES,
-    "range": ["rangem", "radius", "radiusm"],
+    "range": ["range m", "radius", "radius m"],
     "false_negative": [],
     "false_positive": [],
+    "pod": [],
+    "credibility": [],
 }
 _LAYOUT = Layout(
     "the log",
@@ -39,10 +49,11 @@ _LAYOUT = Layout(
 )
 _YES_OR_NO = (False, True)
 _CAUGHT = -2
+_CLUE = -3
 
 
 class Surveys(NamedTuple):
-    """A row for each survey. NaN stands for what its row of the log left to the model."""
+    """A row for each survey, in order of step. NaN stands for what its row of the log left to the model."""
 
     row: Integers  # of the log
     step: Integers
@@ -50,8 +61,12 @@ class Surveys(NamedTuple):
     report: Integers  # a position in the sensor's reports; for yes or no, 1 or 0
     xy: Floats  # (surveys, 2) the place, in the map's own coordinates
     range: Floats
-    false_negative: Floats
+    false_negative: Floats  # or 1 − pod
     false_positive: Floats
+    last_step: Integers  # the same as `step`, unless the survey took a while
+    credibility: Floats
+    clue: Flags  # the target had been there by then; the report is yes
+    shape: NDArray[np.object_]  # None, or a shapely line or area in the map's coordinates, on which `xy` lies
 
 
 @dataclass(frozen=True)
@@ -94,7 +109,7 @@ class Log:
 
 def read_log(
     source: Any,
-    graph: Graph,
+    where: Space | Graph,
     *,
     reports: Sequence[Hashable] = _YES_OR_NO,
     timing: Timing | None = None,
@@ -102,76 +117,165 @@ def read_log(
     track_range: float = 0.0,
     dwell: float = 1.0,
 ) -> Log:
-    """From the path of a table, or a DataFrame. With None there are no rows, only `timing` and `tracks`."""
-    table = Table({}, Places("the log", "row", [])) if source is None else as_table(source, _LAYOUT)
-    first_round, steps, step, clock = timeline(table, timing or Timing(), tracks)
-    finder = NodeFinder(graph)
-    arrival_step, arrival_node = _arrivals(table, step, table.nodes("agent", finder))
-    survey, report = table.nodes("survey", finder), _reports(table, reports)
-    reach = _numbers(table, "range", _metres, 0, math.inf, "a number of at least 0, such as 1500 or 1.5,")
-    plane = None if graph.coordinates is None else Plane(graph)
-    xy = _locate(table, plane, survey, reach)
+    """From the path of a table or of GeoJSON, or a DataFrame. With None there are no rows."""
+    space = where if isinstance(where, Space) else Space(where)
+    table = _as_table(source)
+    line = timeline(table, timing or Timing(), tracks)
+    step = line.row_step
+    steps = line.steps
+    arrival_step, arrival_node = _arrivals(table, step, table.nodes("agent", space.finder))
+    survey = table.nodes("survey", space.finder)
+    report = _reports(table, reports)
+    reach = table.numbers("range", _metres, 0, math.inf, "a number of at least 0, such as 1500 or 1.5,")
+    xy, shape = _places(table, space, survey, reach)
     table.refuse(report[:-1] == _CAUGHT, "only the last row may say caught")
-    if caught := bool((report[-1:] == _CAUGHT).any()):
+    caught = bool((report[-1:] == _CAUGHT).any())
+    if caught:
         if not len(arrival_node) or survey[-1] not in (BLANK, arrival_node[-1]):
             problem = "caught means on the observer's node; expected that node under agent, and no survey"
             raise table.places.error(len(table) - 1, problem)
-        steps, survey[-1], report[-1] = int(step[-1]) + 1, BLANK, BLANK
+        steps = int(step[-1]) + 1
+        survey[-1] = report[-1] = BLANK
+    clue = report == _CLUE
+    report[clue] = 1
     surveyed = survey != BLANK
     table.refuse(surveyed & (report == BLANK), "a survey with no report; expected yes or no under found")
     table.refuse(
         ~surveyed & (report != BLANK), "a report with no survey; expected a node under survey, or a place"
     )
-    rates = [
-        _numbers(table, name, as_probability, 0, 1, "a probability from 0 to 1")
-        for name in ("false_negative", "false_positive")
-    ]
-    rows = np.flatnonzero(surveyed)
-    chosen = slice(None) if surveyed.all() else rows  # a slice copies nothing
-    surveys = Surveys(rows, *(column[chosen] for column in (step, survey, report, xy, reach, *rates)))
-    sweeps = [sweep(track, plane or Plane(graph), track_range, dwell, clock, steps) for track in tracks]
-    return Log(
-        first_round,
-        steps,
-        clock,
-        arrival_step,
-        arrival_node,
-        surveys,
-        sweeps,
-        caught,
-        table.places,
-        step,
-        plane,
+    credibility = table.probabilities("credibility")
+    table.refuse(
+        (credibility < 1) & (report == 0), "credibility is for a sighting; for a search, give its pod"
     )
+    rows = np.flatnonzero(surveyed)
+    if not table.ordered:
+        rows = rows[np.argsort(step[rows], kind="stable")]
+    chosen = slice(None) if table.ordered and surveyed.all() else rows  # a slice copies nothing
+    columns = (step, survey, report, xy, reach, _miss_rates(table), table.probabilities("false_positive"))
+    columns += (line.row_last_step, credibility, clue, shape)
+    sweeps = [sweep(track, space.plane, track_range, dwell, line.clock, steps) for track in line.tracks]
+    return Log(
+        first_round=line.first_round,
+        steps=steps,
+        clock=line.clock,
+        arrival_step=arrival_step,
+        arrival_node=arrival_node,
+        surveys=Surveys(rows, *(column[chosen] for column in columns)),
+        sweeps=sweeps,
+        caught=caught,
+        places=table.places,
+        row_step=step,
+        plane=None if space.graph.coordinates is None else space.plane,
+    )
+
+
+def _as_table(source: Any) -> Table:
+    if source is None:
+        return Table({}, Places("the log", "row", []))
+    if isinstance(source, str | PathLike) and Path(source).suffix.lower() in (".json", *GIS_SUFFIXES):
+        return _from_features(source)
+    return as_table(source, _LAYOUT)
+
+
+def _from_features(path: str | PathLike[str]) -> Table:
+    """A row for each feature that has any of a log's columns. Its place is the feature's shape."""
+    import shapely
+
+    features = read_features(path)
+    rows = {}
+    shapes = []
+    left_out = []
+    for number, (shape, properties) in enumerate(
+        zip(features.in_lon_lat(), features.properties, strict=True), 1
+    ):
+        if not isinstance(properties.get("timestamp", ""), str):  # when CalTopo's object was made
+            del properties["timestamp"]
+        place = f"{path}, feature {number}"
+        columns = _LAYOUT.find(place, list(properties), quietly=True)
+        cells = list(properties.values())
+        row = {name: str(cells[column]) for name, column in columns.items() if not is_blank(cells[column])}
+        if not row:
+            if shape is not None:  # a folder has none
+                left_out.append(repr(properties.get("title") or number))
+            continue
+        if shape is not None:
+            if shapely.get_dimensions(shape) == 2 and not shapely.is_valid(shape):
+                where = shapely.is_valid_reason(shape)
+                raise InputError(f"{place}: the polygon crosses itself ({where}); draw it again without that")
+            point = shape.representative_point()
+            row = {name: cell for name, cell in row.items() if name not in AXES} | {
+                "lon": point.x,
+                "lat": point.y,
+            }
+        rows[number] = row
+        shapes.append(None if isinstance(shape, shapely.Point) else shape)
+    if not rows:
+        raise InputError(f"{path}: no feature has a log's properties; expected such as time and found")
+    if left_out:
+        which = f"{len(left_out):,} feature(s), such as {left_out[0]:.60},"
+        warnings.warn(f"{path}: {which} have no time or report, and are left out", stacklevel=2)
+    names = dict.fromkeys(name for row in rows.values() for name in row)
+    table = {name: np.array([row.get(name, "") for row in rows.values()], object) for name in names}
+    table["shape"] = np.fromiter(shapes, object)
+    # Features come in no order, unless an observer's walk gives them one.
+    return Table(table, Places(str(path), "feature", list(rows)), ordered="agent" in table)
+
+
+def _places(
+    table: Table, space: Space, survey: Integers, reach: Floats
+) -> tuple[Floats, NDArray[np.object_]]:
+    """Each row's point and shape, in the map's own coordinates. The node at its point is put in `survey`."""
+    if "shape" not in table.columns:
+        return locate_rows(table, space, survey, reach), table.absent(None)
+    import shapely
+
+    shapes = table.columns["shape"]
+    across = geodesic(shapely.bounds(shapes).reshape(-1, 2))[::2]  # from corner to corner
+    xy = locate_rows(table, space, survey, np.nan_to_num(reach) + np.nan_to_num(across))
+    return xy, shapely.transform(shapes, space.plane.from_lon_lat)
+
+
+def _miss_rates(table: Table) -> Floats:
+    misses = table.probabilities("false_negative")
+    if "pod" not in table.columns:
+        return misses
+    by_pod = 1 - table.probabilities("pod")
+    table.refuse(np.abs(misses - by_pod) > 1e-6, "pod and false_negative disagree; expected them to sum to 1")
+    return np.where(np.isnan(misses), by_pod, misses)
 
 
 def _arrivals(table: Table, step: Integers, nodes: Integers) -> tuple[Integers, Integers]:
     """When the observer changes node, and to which. Where the log gives none, it has stayed."""
     rows = np.flatnonzero(nodes != BLANK)
-    step, nodes = step[rows], nodes[rows]
+    step = step[rows]
+    nodes = nodes[rows]
     if step[:1].any():
         raise table.places.error(
             0, "expected the observer's node in the first round, as later rounds give it"
         )
-    moves = np.diff(nodes, prepend=BLANK) != 0
-    for clash in np.flatnonzero((step[1:] == step[:-1]) & moves[1:])[:1]:
-        problem = f"{table.places.of(rows[clash])} has another observer node for this round; expected one"
-        raise table.places.error(rows[clash + 1], problem)
+    moves = np.ones(len(nodes), bool)
+    moves[1:] = nodes[1:] != nodes[:-1]
+    clashes = (step[1:] == step[:-1]) & moves[1:]
+    if clashes.any():
+        earlier, later = rows[clashes.argmax() :][:2]
+        problem = f"{table.places.of(earlier)} has another observer node for this round; expected one"
+        raise table.places.error(later, problem)
     return step[moves], nodes[moves]
 
 
 def _reports(table: Table, reports: Sequence[Hashable]) -> Integers:
     if "found" not in table.columns:
         return np.full(len(table), BLANK)
-    known = {"caught": _CAUGHT}
+    yes_or_no = tuple(reports) == _YES_OR_NO
+    known = {"caught": _CAUGHT, "clue": _CLUE} if yes_or_no else {"caught": _CAUGHT}
     # True and 1 are one key, so a sensor whose reports are 0 and 1 takes no and yes too.
     known |= {word: index for index, report in enumerate(reports) for word in SPELLINGS.get(report, [])}  # type: ignore[call-overload]
     known |= {_spelling(report): index for index, report in enumerate(reports)}
-    names = "yes, no" if tuple(reports) == _YES_OR_NO else ", ".join(map(str, reports[:12]))
+    names = "yes, no, clue" if yes_or_no else ", ".join(map(str, reports[:12]))
     return table.convert(
         "found",
         lambda cell: known.get(_spelling(cell), BLANK if is_blank(cell) else None),
-        lambda cell: f"expected {names} or caught under found, not {cell!r}",
+        f"{names} or caught",
     )
 
 
@@ -180,58 +284,9 @@ def _spelling(report: Any) -> str:
     return str(report if number is None else number).strip().lower()
 
 
-def _numbers(
-    table: Table, name: str, read: Callable[[Any], float | None], low: float, high: float, expected: str
-) -> Floats:
-    """NaN for an empty cell, and throughout if there is no column."""
-    if name not in table.columns:
-        return np.broadcast_to(np.nan, len(table))
-
-    def number(cell: Any) -> float | None:
-        if is_blank(cell):
-            return math.nan
-        value = read(cell)
-        return value if value is not None and low <= value <= high and math.isfinite(value) else None
-
-    return table.convert(name, number, lambda cell: f"expected {expected} under {name}, not {cell!r}")
-
-
-def _planar(cell: Any) -> float | None:
-    return None if may_be_thousands(cell, ",") else as_number(cell)
-
-
 def _metres(cell: Any) -> float | None:
     text, unit = re.findall(r"(?s)(.*?) *(k?m)?$", str(cell).lower())[0]
     if unit == "km":
-        return (value := _planar(text)) and 1000 * value
-    return None if text.endswith("0") and may_be_thousands(text, ".") else _planar(text)
-
-
-def _locate(table: Table, plane: Plane | None, survey: Integers, reach: Floats) -> Floats:
-    """Each row's place, in the map's own coordinates. Its nearest node is written into `survey`."""
-    xy = np.broadcast_to(np.nan, (len(table), 2))
-    for names, read, limits in (("lon", "lat"), as_number, (180, 90)), (("x", "y"), _planar, (1e12, 1e12)):
-        if not table.columns.keys() & names:
-            continue
-        expected = "decimal degrees" if "lat" in names else "a number, with no thousands separator,"
-        given = np.column_stack(
-            [
-                _numbers(table, name, read, -limit, limit, expected)
-                for name, limit in zip(names, limits, strict=True)
-            ]
-        )
-        filled = ~np.isnan(given)
-        table.refuse(filled[:, 0] != filled[:, 1], f"half a place; expected both {' and '.join(names)}")
-        table.refuse(filled[:, 0] & (survey != BLANK), "two places; expected one of survey, lat,lon and x,y")
-        if not len(rows := np.flatnonzero(filled[:, 0])):
-            continue
-        if plane is None:
-            raise table.places.error(rows[0], NO_COORDINATES)
-        xy = xy.copy()
-        try:
-            xy[rows], survey[rows], problems = plane.locate(given[rows], "lat" in names, reach[rows])
-        except InputError as error:
-            raise table.places.error(rows[0], str(error)) from None
-        for index, problem in problems:
-            raise table.places.error(rows[index], problem)
-    return xy
+        kilometres = as_planar(text)
+        return kilometres and 1000 * kilometres
+    return None if text.endswith("0") and may_be_thousands(text, ".") else as_planar(text)

@@ -70,9 +70,7 @@ def _from_table(table: Table, graph: Graph) -> CSR:
     near, far = table.nodes("from", finder), table.nodes("to", finder)
     table.refuse((near == BLANK) | (far == BLANK), "expected a node under from, and one under to")
     table.refuse(pd.Index(near * len(graph) + far).duplicated(), "repeats the from and to of an earlier row")
-    probability = table.convert(
-        "probability", as_probability, lambda cell: f"expected a probability, not {cell!r}"
-    )
+    probability = table.convert("probability", as_probability, "a probability")
     return _checked(graph, (near, far, probability), _blame(table.places))
 
 

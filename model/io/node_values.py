@@ -1,26 +1,44 @@
 """A table with a number for each of some nodes, such as node,probability or node,false_negative."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from model.arrays import Floats, Integers
+from model.errors import InputError
 from model.graph import Graph
-from model.io.rows import as_probability
+from model.io.rows import AXES
 from model.io.tables import BLANK, Layout, as_table
-from model.nodes import NodeFinder
+from model.space.cells import Space
+from model.space.places import locate_rows
 
 
-def read_node_values(source: Any, graph: Graph, column: str) -> tuple[Integers, Floats]:
-    """The positions of the nodes that a file or DataFrame lists, each once, and their probabilities."""
-    layout = Layout(f"the {column} table", {"node": [], column: []}, ["node", column])
+def read_node_values(source: Any, where: Space | Graph, column: str) -> tuple[Integers, Floats]:
+    """The positions of the nodes that a file or DataFrame lists, each once, and their probabilities.
+
+    A start, whose `column` is "probability", may list places instead of nodes. Those that mean one node add
+    up, and without probabilities all are equally likely.
+    """
+    space = where if isinstance(where, Space) else Space(where)
+    axes = AXES if column == "probability" else {}
+    layout = Layout(f"the {column} table", {"node": [], column: [], **axes}, [], list(axes))
     table = as_table(source, layout)
-    positions = table.nodes("node", NodeFinder(graph))
-    table.refuse(positions == BLANK, "expected a node under node")
-    table.refuse(pd.Index(positions).duplicated(), "repeats the node of an earlier row")
-    values = table.convert(
-        column, as_probability, lambda cell: f"expected a number under {column}, not {cell!r}"
-    )
-    table.refuse(~((values >= 0) & (values <= 1)), f"expected a probability from 0 to 1 under {column}")
-    return positions.astype(np.int64), values
+    if "node" in table.columns:  # our own files give a node's place beside it
+        table = replace(table, columns={name: table.columns[name] for name in table.columns.keys() - axes})
+    placed = not table.columns.keys().isdisjoint(axes)
+    if not placed and len(table.columns) < 2:
+        expected = f"node,{column}" + (", or lat,lon" if axes else "")
+        raise InputError(f"{table.places.source}: expected the header {expected}")
+    node = table.nodes("node", space.finder)
+    locate_rows(table, space, node, table.absent(0.0))
+    table.refuse(node == BLANK, "expected a place" if placed else "expected a node under node")
+    values = table.probabilities(column) if column in table.columns else table.absent(1 / len(table))
+    table.refuse(np.isnan(values), f"expected a probability under {column}")
+    if not placed:  # older files may label two points of one cell, which also add up
+        label = pd.Series(table.columns["node"]).astype(str)
+        repeated = pd.Index(node).duplicated() & (label.duplicated() | ~label.str.contains("@") | (not axes))
+        table.refuse(np.asarray(repeated), "repeats the node of an earlier row")
+    which, nodes = pd.factorize(node)
+    return nodes.astype(np.int64), np.bincount(which, values)

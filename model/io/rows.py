@@ -18,13 +18,21 @@ SEPARATORS = ("\t", ";", ",", "|", " ")
 
 # The other ways in which people write these.
 SPELLINGS = {False: ["no", "n", "false", "f", "0"], True: ["yes", "y", "true", "t", "1"]}
-AXES = {"x": ["easting"], "y": ["northing"], "lon": ["longitude", "lng", "long"], "lat": ["latitude"]}
+AXES = {
+    "x": ["easting", "x_coord"],
+    "y": ["northing", "y_coord"],
+    "lon": ["longitude", "lng", "long"],
+    "lat": ["latitude"],
+}
 
 _NOTHING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
 
 _TOP = 50  # lines in which the header may stand
 _GROUPED = re.compile(r"[+-]?[0-9]{1,3}([,.\s])[0-9]{3}(?:\1[0-9]{3})*(?!\1)[.,][0-9]+")  # such as 1,250.5
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_TYPED_MARKS = str.maketrans(",º’′”″−", ".°''\"\"-")
+_SIXTIETHS = r"[0-5]?\d(?:\.\d+)?"
+_ANGLE = rf"(?:1[0-7]\d|0?\d?\d)(?:\.\d+°?|(?:°(?: ?{_SIXTIETHS}'(?: ?{_SIXTIETHS}\")?)?)?)"
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
 Score = Callable[[list[str]], int]  # how many of the expected headings these cells hold
@@ -119,6 +127,29 @@ def as_number(cell: object) -> float | None:
         return float(text.replace(",", "."))
     except ValueError:
         return None
+
+
+def as_degrees(cell: object, hemispheres: str) -> float | None:
+    """47.003, 47.003 N or 47°00'10.8"N, as a number. `hemispheres` is "NS" or "EW"."""
+    if (number := as_number(cell)) is not None:
+        return number
+    text = str(cell).strip().upper().translate(_TYPED_MARKS).replace("''", '"')
+    # geopy skips what it cannot read at the start of a text, and loses the sign of −0°30'.
+    letter = f" ?[{hemispheres}] ?"
+    if not re.fullmatch(f"{letter}{_ANGLE}|{_ANGLE}{letter}|-?{_ANGLE}", text):
+        return None
+    from geopy import Point
+
+    sign = -1 if text.startswith("-") else 1
+    text = text.removeprefix("-")
+    with suppress(ValueError):
+        return sign * float(Point(f"{text},0")[0] if hemispheres == "NS" else Point(f"0,{text}")[1])
+    return None
+
+
+def as_planar(cell: object) -> float | None:
+    """As `as_number`, but None from 1,250."""
+    return None if may_be_thousands(cell, ",") else as_number(cell)
 
 
 def as_numbers(cells: Sequence[Any]) -> Floats:

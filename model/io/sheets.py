@@ -3,7 +3,9 @@
 import csv
 import io
 import warnings
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from model.errors import InputError
 from model.io.rows import Score, find_header
@@ -45,11 +47,23 @@ def _read_workbook(path: FilePath) -> dict[str, str]:
                 sheet.reset_dimensions()  # some programs declare fewer rows than they write
                 text = io.StringIO()
                 csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-                    ["" if cell is None else " ".join(str(cell).splitlines()) for cell in row]
-                    for row in sheet.values
+                    map(_shown, row) for row in sheet.rows
                 )
                 sheets[sheet.title] = text.getvalue()
     except Exception as error:  # a damaged workbook raises many kinds
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot be read as an Excel workbook: {reason}") from None
     return sheets
+
+
+def _shown(cell: Any) -> str:
+    """A cell's text. Times of day are stored as numbers, whose format says what they mean."""
+    value = cell.value
+    if isinstance(value, int) and cell.number_format.replace("\\", "").replace('"', "") in ("0000", "00:00"):
+        return f"{value:04}"
+    if isinstance(value, datetime) and "h" in cell.number_format.lower() and value < datetime(1900, 2, 1):
+        value -= datetime(1899, 12, 31)  # a time past midnight is a number above 1, and so a date in 1900
+    if isinstance(value, timedelta):
+        clock = (datetime.min + timedelta(seconds=value.seconds)).time()
+        return f"day {value.days + 1} {clock}" if value.days else str(clock)
+    return "" if value is None else " ".join(str(value).splitlines())

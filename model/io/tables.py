@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -16,9 +17,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from model.arrays import Integers
+from model.arrays import Floats, Integers
 from model.errors import InputError
-from model.io.rows import find_header, heading, is_blank, split_rows
+from model.io.rows import as_probability, find_header, heading, is_blank, split_rows
 from model.io.sheets import read_sheet
 from model.io.text import FilePath
 from model.nodes import NodeFinder
@@ -46,6 +47,35 @@ class Layout:
     def score(self, header: Sequence[object]) -> int:
         return len(set(self.match(header)) - {None})
 
+    def find(self, place: str, header: Sequence[object], *, quietly: bool = False) -> dict[str, int]:
+        """Where each column stands. Other columns are named in a notice, unless `quietly`."""
+        names = self.match(header)
+        found = {name: column for column, name in enumerate(names) if name}
+        for name in found:
+            if names.count(name) > 1:
+                raise InputError(f"{place}: two columns mean {name}; expected one")
+        absent = [name for name in self.columns if name not in found]
+        usual = [] if quietly else [name for name in absent if name not in self.optional]
+        others = [str(cell) for cell, name in zip(header, names, strict=True) if not name and str(cell)]
+        for other in others:
+            meant = get_close_matches(heading(other), usual, 1, 0.7)
+            meant += [name for name in usual if other.lower().startswith(name)]
+            meant += [name for name in absent if _misspells(other, name)]
+            if meant:
+                advice = f"if it is the {meant[0]} column, call it {meant[0]}{self.units.get(meant[0], '')}"
+                raise InputError(f"{place}: unknown column {other!r}; {advice}")
+        for name in self.required:
+            if name in absent:
+                expected = ",".join(name for name in self.columns if name not in self.optional)
+                raise InputError(f"{place}: no {name} column; expected the header {expected}")
+        if others and usual:
+            ignored = (
+                f"column {others[0]!r} is" if len(others) == 1 else f"columns {str(others)[1:-1]:.300} are"
+            )
+            unused = f"pursuit would also read {', '.join(absent)}"
+            warnings.warn(f"{place}: the {ignored} ignored; {unused}", stacklevel=2)
+        return found
+
 
 @dataclass(frozen=True)
 class Places:
@@ -67,21 +97,36 @@ class Table:
     columns: dict[str, NDArray[Any]]
     places: Places
     semicolons: bool = False  # whether they part its cells, as where the comma is decimal
+    ordered: bool = True  # whether its rows stand in an order that the user chose
 
     def __len__(self) -> int:
         return len(self.places.numbers)
 
-    def convert(
-        self, name: str, meaning: Callable[[Any], Any], problem: Callable[[Any], str]
-    ) -> NDArray[Any]:
-        """The `meaning` of each cell, which is None for a bad one. Each distinct value is looked at once."""
-        codes, values = pd.factorize(self.columns[name])
-        cells = [*values.tolist(), ""]  # pandas gives a missing value the code −1
-        meanings = list(map(meaning, cells if codes.min() < 0 else cells[:-1]))
-        if None in meanings:
-            row = int(np.argmax(np.array([found is None for found in meanings])[codes]))
-            raise self.places.error(row, problem(cells[codes[row]]))
-        return np.array(meanings)[codes]
+    def convert(self, name: str, meaning: Callable[[Any], Any], expected: str) -> NDArray[Any]:
+        """The `meaning` of each cell of a column, which is None for a cell that is not as `expected`."""
+        return self._convert(name, meaning, lambda cell: f"expected {expected} under {name}, not {cell!r}")
+
+    def numbers(
+        self, name: str, read: Callable[[Any], float | None], low: float, high: float, expected: str
+    ) -> Floats:
+        """A column of numbers: NaN for an empty cell, and throughout if there is no column."""
+        if name not in self.columns:
+            return self.absent(np.nan)
+
+        def number(cell: Any) -> float | None:
+            if is_blank(cell):
+                return math.nan
+            value = read(cell)
+            return value if value is not None and low <= value <= high and math.isfinite(value) else None
+
+        return self.convert(name, number, expected)
+
+    def probabilities(self, name: str) -> Floats:
+        return self.numbers(name, as_probability, 0, 1, "a probability from 0 to 1, such as 0.6 or 60%,")
+
+    def absent(self, value: Any) -> NDArray[Any]:
+        """A column of one value, which takes no memory."""
+        return np.broadcast_to(value, len(self))
 
     def nodes(self, name: str, finder: NodeFinder) -> Integers:
         """A column of nodes as positions: BLANK for an empty cell, and throughout if there is no column."""
@@ -92,11 +137,20 @@ class Table:
             found = finder.find(cell)
             return BLANK if found is None and is_blank(cell) else found
 
-        return self.convert(
-            name,
-            position,
-            lambda cell: finder.unknown(cell, "the node" if name == "node" else f"the {name} node"),
-        )
+        role = "the node" if name == "node" else f"the {name} node"
+        return self._convert(name, position, lambda cell: finder.unknown(cell, role))
+
+    def _convert(
+        self, name: str, meaning: Callable[[Any], Any], problem: Callable[[Any], str]
+    ) -> NDArray[Any]:
+        """Each distinct value is looked at once."""
+        codes, values = pd.factorize(self.columns[name])
+        cells = [*values.tolist(), ""]  # pandas gives a missing value the code −1
+        meanings = list(map(meaning, cells if codes.min() < 0 else cells[:-1]))
+        if None in meanings:
+            row = int(np.argmax(np.array([found is None for found in meanings])[codes]))
+            raise self.places.error(row, problem(cells[codes[row]]))
+        return np.array(meanings)[codes]
 
     def refuse(self, bad: NDArray[np.bool_], problem: str) -> None:
         if bad.any():
@@ -123,7 +177,7 @@ def _from_frame(source: Any, layout: Layout) -> Table:
         raise InputError(f"{layout.name} must be a DataFrame or the path of a CSV file: {error}") from None
     if any(layout.match(frame.index.names)) and set(frame.index.names).isdisjoint(frame.columns):
         frame = frame.reset_index()
-    found = _find_columns(layout.name, list(frame.columns), layout)
+    found = layout.find(layout.name, list(frame.columns))
     columns = {name: frame[frame.columns[column]].to_numpy() for name, column in found.items()}
     index = frame.index
     if columns and pd.isna(next(iter(columns.values()))).any():  # pandas reads empty rows as NaN
@@ -134,7 +188,7 @@ def _from_frame(source: Any, layout: Layout) -> Table:
 
 def parse_table(path: FilePath, lines: list[str], layout: Layout) -> Table:
     top, separator, header, _ = find_header(lines, layout.score)
-    found = _find_columns(f"{path}, line {top}", header, layout)
+    found = layout.find(f"{path}, line {top}", header)
     width = len(header)
     numbers: list[int] = []
     flat: list[str] = []
@@ -153,35 +207,6 @@ def parse_table(path: FilePath, lines: list[str], layout: Layout) -> Table:
 def _is_comment(cells: list[str]) -> bool:
     """#3 with other cells beside it is a name."""
     return len(cells) == 1 or not cells[0][1:2].isalnum()
-
-
-def _find_columns(place: str, header: Sequence[object], layout: Layout) -> dict[str, int]:
-    names = layout.match(header)
-    found = {name: column for column, name in enumerate(names) if name}
-    absent = [name for name in layout.columns if name not in found]
-    others = [str(cell) for cell, name in zip(header, names, strict=True) if not name and str(cell)]
-    for name in found:
-        if names.count(name) > 1:
-            raise InputError(f"{place}: two columns mean {name}; expected one")
-    usual = [name for name in absent if name not in layout.optional]
-    rare = [name for name in absent if name in layout.optional]
-    for other in others:
-        for name in [
-            *get_close_matches(heading(other), usual, 1, 0.7),
-            *filter(other.lower().startswith, usual),
-            *(name for name in rare if _misspells(other, name)),
-        ]:
-            advice = f"call it {name}{layout.units.get(name, '')}"
-            raise InputError(f"{place}: unknown column {other!r}; if it is the {name} column, {advice}")
-    for name in layout.required:
-        if name in absent:
-            expected = ",".join(name for name in layout.columns if name not in layout.optional)
-            raise InputError(f"{place}: no {name} column; expected the header {expected}")
-    if others and usual:
-        ignored = f"column {others[0]!r} is" if len(others) == 1 else f"columns {str(others)[1:-1]:.300} are"
-        unused = f"pursuit would also read {', '.join(absent)}"
-        warnings.warn(f"{place}: the {ignored} ignored; {unused}", stacklevel=2)
-    return found
 
 
 def _misspells(cell: str, name: str) -> bool:

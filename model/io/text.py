@@ -1,5 +1,6 @@
-"""Reading a user's text file."""
+"""Reading a user's file, within a limit on its size."""
 
+import io
 from os import PathLike
 from pathlib import Path
 
@@ -10,14 +11,19 @@ FilePath = str | PathLike[str]
 MAX_MEGABYTES = 256
 
 
-def read_text(path: FilePath, *, max_megabytes: int = MAX_MEGABYTES) -> str:
-    """The file's UTF-8 text, without a byte-order mark and with every line ending as a newline."""
+def read_bytes(path: FilePath, *, max_megabytes: int = MAX_MEGABYTES) -> bytes:
     try:
         if Path(path).stat().st_size > max_megabytes << 20:
             raise InputError(f"{path}: larger than the limit of {max_megabytes} MiB")
-        return Path(path).read_text(encoding="utf-8-sig")
+        return Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def read_text(path: FilePath, *, max_megabytes: int = MAX_MEGABYTES) -> str:
+    """The file's UTF-8 text, without a byte-order mark and with every line ending as a newline."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, max_megabytes=max_megabytes)), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError.at(path, line, "expected UTF-8 text; save the file as UTF-8") from None

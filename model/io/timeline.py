@@ -1,4 +1,4 @@
-"""The rounds that a log spans, and the one that each row falls in, from round numbers or clock times."""
+"""The rounds that a log spans, and those that each row falls in, from round numbers or clock times."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,13 +16,15 @@ from pandas.api.types import infer_dtype
 
 from model.arrays import Integers
 from model.errors import InputError
-from model.io.gpx import Track
 from model.io.rows import is_blank
 from model.io.tables import Table
-from model.io.times import NO_DATE, Clock, Time, in_zone, read_times, seconds_between, show_time
+from model.io.times import NO_DATE, Clock, Time, in_zone, read_times, seconds_between, show_time, split_span
+from model.io.tracks import Track
 from model.nodes import whole_number
 
 MAX_ROUNDS = 20_000_000
+
+_HALF_A_DAY = timedelta(hours=12)
 
 
 class Timing(NamedTuple):
@@ -38,101 +40,199 @@ class Timeline(NamedTuple):
     first_round: int
     steps: int  # rounds in all
     row_step: Integers  # (rows,) counted from 0
+    row_last_step: Integers  # (rows,) the same, unless the row took a while
     clock: Clock | None
+    tracks: Sequence[Track]  # those that count, with their times on that clock
 
 
 def timeline(table: Table, timing: Timing, tracks: Sequence[Track] = ()) -> Timeline:
     """A log without `until` ends with its last row or with the last of the `tracks`, whichever is later."""
+    source = table.places.source
     rounds = _rounds(table) if "round" in table.columns else None
-    timed = table.columns.keys() & {"time", "date"}
+    timed = "time" in table.columns or "date" in table.columns
     if len(table) and rounds is None and not timed:
+        raise InputError(f"{source}: no round or time column; expected a header such as round,survey,found")
+    if rounds is not None and timed and timing.round_length is None and "until" not in table.columns:
+        warnings.warn(f"{source}: going by its rounds; its times would need `round_length=`", stacklevel=2)
+        timed = False
+    if timed or timing.since is not None or timing.until is not None or any(track.times for track in tracks):
+        line = _by_the_clock(table, timed, timing, tracks)
+    else:
+        none = np.zeros(0, np.int64)
+        line = Timeline(1 if rounds is None else int(rounds.min()), 1, none, none, None, tracks)
+    if rounds is not None and timed:
+        line = line._replace(first_round=int(rounds[0] - line.row_step[0]))
+        problem = "its round and its time disagree at this `round_length=`; keep one of the two columns"
+        table.refuse(rounds != line.first_round + line.row_step, problem)
+    elif rounds is not None:
+        line = _by_rounds(table, rounds, timing, line)
+    if line.clock and line.steps > MAX_ROUNDS:
         raise InputError(
-            f"{table.places.source}: no round or time column; expected a header such as round,survey,found"
+            f"from {show_time(line.clock.since)} to the end there are {line.steps:,} rounds, and the limit "
+            f"is {MAX_ROUNDS:,}; check the dates, or raise `round_length=`"
         )
-    if rounds is not None and timed and timing.round_length is None:
-        warnings.warn(
-            f"{table.places.source}: going by its rounds; its times would need `round_length=`", stacklevel=2
-        )
-        timed = set()
-    if not timed and timing.since is None and timing.until is None and not any(t.times for t in tracks):
-        steps = np.zeros(0, np.int64) if rounds is None else rounds - rounds[0]
-        return Timeline(1 if rounds is None else int(rounds[0]), int(steps.max(initial=0)) + 1, steps, None)
+    return line
+
+
+def _by_rounds(table: Table, rounds: Integers, timing: Timing, line: Timeline) -> Timeline:
+    """The timeline, with rows that have rounds and no times."""
+    step = rounds - line.first_round
+    last_step = step
+    if "until" in table.columns:
+        until = table.convert("until", lambda cell: math.nan if is_blank(cell) else _round(cell), "a round")
+        table.refuse(until < rounds, "until is earlier than its round")
+        last_step = np.where(np.isnan(until), step, until - line.first_round).astype(np.int64)
+    if line.clock and timing.since is None:
+        raise InputError("the log has rounds and no times; say when round 1 began with `since=`")
+    table.refuse(step < 0, "expected a round from 1 on, as round 1 begins at `since=`")
+    if timing.until is not None:
+        table.refuse(last_step >= line.steps, "this round comes after `until=`")
+    table.refuse(
+        last_step >= MAX_ROUNDS,
+        f"too far from the first round, {line.first_round}; a log may span at most {MAX_ROUNDS:,} rounds",
+    )
+    return line._replace(
+        steps=max(line.steps, int(last_step.max()) + 1), row_step=step, row_last_step=last_step
+    )
+
+
+def _by_the_clock(table: Table, timed: bool, timing: Timing, tracks: Sequence[Track]) -> Timeline:
     if timing.round_length is None:
         raise InputError("clock times need `round_length=`, such as 1min, to be counted in rounds")
-    clock, row_step, last = _by_the_clock(table, timing, timing.round_length, tracks)
-    first_round = 1
-    if rounds is not None and timed:
-        first_round = int(rounds[0] - row_step[0])
-        problem = "its round and its time disagree at this `round_length=`; keep one of the two columns"
-        table.refuse(rounds != first_round + row_step, problem)
-    elif rounds is not None:
-        if timing.since is None:
-            raise InputError("the log has rounds and no times; say when round 1 began with `since=`")
-        row_step = rounds - 1
-        table.refuse(row_step < 0, "expected a round from 1 on, as round 1 begins at `since=`")
-        table.refuse((row_step > last) & (timing.until is not None), "this round comes after `until=`")
-        last = max(last, int(row_step[-1]))
-    if last >= MAX_ROUNDS:
-        raise InputError(
-            f"from {show_time(clock.since)} to the end there are {last + 1:,} rounds, and the limit is "
-            f"{MAX_ROUNDS:,}; check the dates, or raise `round_length=`"
-        )
-    return Timeline(first_round, last + 1, row_step, clock)
+    since, begins, ends, until = _moments(table, timed, timing, tracks)
+    tracks = _on_the_clock(tracks, since or min(begins, default=until), timing.zone)
+    since = since or min(begins, default=None)
+    if since is not None:
+        tracks = _of_these_days(tracks, since, until)
+    walks = [track.times for track in tracks if track.times]
+    since = since or min((times[0] for times in walks), default=None)
+    if since is None:
+        raise InputError("`until=` needs `since=`, or a log with times")
+    clock = Clock(since, timing.round_length)
+    step = np.array([clock.step(moment) for moment in begins], np.int64)
+    last_step = np.array([clock.step(moment) for moment in ends], np.int64)
+    if until is None:
+        # A stretch of a track counts in the round by which it has been walked.
+        walked = [math.ceil(seconds_between(since, times[-1]) / clock.round_length - 1e-9) for times in walks]
+        last = max([int(last_step.max(initial=0)), *walked])
+    elif (last := clock.step(until)) < 0:
+        raise InputError(f"`until=` is earlier than the first track, which begins at {show_time(since)}")
+    return Timeline(1, last + 1, step, last_step, clock, tracks)
 
 
-def _by_the_clock(
-    table: Table, timing: Timing, round_length: float, tracks: Sequence[Track]
-) -> tuple[Clock, Integers, int]:
-    """The clock, the step of each row that has a time, and the last step."""
-    cells = _time_cells(table)
-    before, after = ([] if bound is None else [bound] for bound in (timing.since, timing.until))
-    walked = [(track.source, moment) for track in tracks if track.times for moment in _ends(track, timing)]
+def _moments(
+    table: Table, timed: bool, timing: Timing, tracks: Sequence[Track]
+) -> tuple[datetime | None, list[datetime], list[datetime], datetime | None]:
+    """`since`, when each row begins, when each ends, and `until`: all checked against one another."""
+    spans = _spans(table) if timed else []
+    # Ends that name no date are read apart, so that one past midnight does not date the rows after it.
+    cells = [("since", -1, timing.since), *(("row", row, begin) for row, (begin, _) in enumerate(spans))]
+    cells = [cell for cell in [*cells, ("until", -1, timing.until)] if cell[2] is not None]
+    texts = [str(text) for _, _, text in cells]
 
     def blame(index: int, problem: str) -> InputError:
-        row = index - len(before)
-        if not 0 <= row < len(cells):
-            return InputError(f"{'`since=`' if row < 0 else '`until=`'}: {problem}")
-        return table.places.error(
-            row, problem + (", from `since=` on" if before and not row and "order" in problem else "")
-        )
+        kind, row, _ = cells[index]
+        return table.places.error(row, problem) if kind == "row" else InputError(f"`{kind}=`: {problem}")
 
-    today = min((moment.date() for _, moment in walked), default=NO_DATE)
-    moments = read_times([*before, *cells, *after], blame, timing.zone, today)
-    if not (before or cells or walked):
-        raise InputError("`until=` needs `since=`, or a log with times")
-    for source, moment in walked:
-        if (moment.tzinfo is None) != ((moments or [walked[0][1]])[0].tzinfo is None):
-            raise InputError(
-                f"{source} has times such as {show_time(moment)}, and only some of the times given say their "
-                "zone; say which zone the others are in with `time_zone=`, such as Europe/Paris or UTC"
-            )
-    clock = Clock(moments[0] if before or cells else min(moment for _, moment in walked), round_length)
-    steps = np.array([clock.step(moment) for moment in moments], np.int64)
-    # A stretch of a track counts in the round by which it has been walked.
-    ends = [math.ceil(seconds_between(clock.since, moment) / round_length - 1e-9) for _, moment in walked]
-    last = int(steps[-1]) if after else max([0, *steps[-1:].tolist(), *ends])
-    if last < 0:
-        raise InputError(
-            f"`until=` is earlier than the first track, which begins at {show_time(clock.since)}"
-        )
-    return clock, steps[len(before) : len(before) + len(cells)], last
+    days = _days_walked(tracks, timing.zone)
+    moments = read_times(texts, blame, timing.zone, days[0], since=timing.since is not None)
+    if len(days) > 1 and moments != read_times(texts, blame, timing.zone, days[-1], timing.since is not None):
+        raise blame(0, f"{texts[0]!r} needs its date, as the tracks are from {days[0]} and from {days[-1]}")
+    for index in range(1, len(moments)):
+        before = index - 1 if table.ordered else 0 if timing.since is not None else index
+        if seconds_between(moments[before], moments[index]) < 0:
+            what = "`since=`" if cells[before][0] == "since" else "the time before it"
+            advice = "expected times in order, with their dates if they pass midnight"
+            raise blame(index, f"{texts[index]!r} is earlier than {texts[before]!r}, {what}; {advice}")
+    since = moments.pop(0) if timing.since is not None else None
+    until = moments.pop() if timing.until is not None else None
+    ends = [_end(table, row, moments[row], end, timing.zone) for row, (_, end) in enumerate(spans)]
+    if until is not None:
+        late = np.array([seconds_between(until, end) > 0 for end in ends], bool)
+        table.refuse(late, "this row ends after `until=`")
+    return since, moments, ends, until
 
 
-def _ends(track: Track, timing: Timing) -> list[datetime]:
-    assert track.times
-    ends = [track.times[0], track.times[-1]]
-    return ends if timing.zone is None else [in_zone(moment, timing.zone) for moment in ends]
-
-
-def _time_cells(table: Table) -> list[str]:
-    """Each row's date and time as one text, though a spreadsheet may keep them in two columns."""
-    days, times = (
-        ["" if pd.isna(cell) or is_blank(cell) else str(cell) for cell in table.columns.get(name, [])]
-        for name in ("date", "time")
+def _spans(table: Table) -> list[tuple[str, str]]:
+    """When each row begins, and when it ends or "". A spreadsheet may keep the date in its own column."""
+    days, times, untils = (
+        [
+            "" if pd.isna(cell) or is_blank(cell) else str(cell)
+            for cell in table.columns.get(name, [""] * len(table))
+        ]
+        for name in ("date", "time", "until")
     )
-    if not (days and times):
-        return days or times
-    return [f"{re.sub(r'[T ]00:00:00[.0]*$', '', day)} {time}" for day, time in zip(days, times, strict=True)]
+    spans = []
+    for row, (day, clock, until) in enumerate(zip(days, times, untils, strict=True)):
+        if re.fullmatch(r"\d\d?\.\d\d", day):
+            raise table.places.error(row, f"expected a date with its year, such as 2026-05-09, not {day!r}")
+        if clock:
+            day = re.sub(r"[T ]00:00:00[.0]*$", "", day)
+        begin, end = split_span(f"{day} {clock}".strip())
+        if end and until:
+            raise table.places.error(row, "has two ends; expected a span under time, or a time under until")
+        spans.append((begin, end or until))
+    offsets = {begin[-6:] for begin, _ in spans if begin[-6:-5] == "-"}
+    doubtful = [bool(end) and clock[-6:] in offsets for clock, (_, end) in zip(times, spans, strict=True)]
+    problem = "could end in an offset from UTC, as other rows do; write it with seconds, or a span with to"
+    table.refuse(np.array(doubtful, bool), problem)
+    return spans
+
+
+def _end(table: Table, row: int, begin: datetime, text: str, zone: tzinfo | None) -> datetime:
+    """When a row ends. A time of day may lie past midnight, if that is within twelve hours."""
+    if not text:
+        return begin
+    _, end = read_times([begin, text], lambda _, problem: table.places.error(row, problem), zone, since=True)
+    if end.date() == begin.date() and begin - end > _HALF_A_DAY:
+        end += timedelta(days=1)
+    if seconds_between(begin, end) < 0:
+        raise table.places.error(row, f"ends at {text!r}, before it begins at {show_time(begin)}")
+    return end
+
+
+def _days_walked(tracks: Sequence[Track], zone: tzinfo | None) -> list[date]:
+    """The date that the tracks give to a log without one; the first and the last, if they disagree."""
+    starts = sorted(in_zone(track.times[0], UTC) for track in tracks if track.times)
+    if not starts:
+        return [NO_DATE]
+    days = [start.astimezone(zone or UTC).date() for start in (starts[0], starts[-1])]
+    return days if starts[-1] - starts[0] > _HALF_A_DAY else days[:1]
+
+
+def _on_the_clock(tracks: Sequence[Track], given: datetime | None, zone: tzinfo | None) -> list[Track]:
+    """GPX times are UTC. Only where no zone is known at all are bare ones read on the log's clock."""
+    zoned = [(track.source, track.times[0]) for track in tracks if track.times and track.times[0].tzinfo]
+    if zoned and given and given.tzinfo is None:
+        raise InputError(
+            f"{zoned[0][0]} has times such as {show_time(zoned[0][1])}, and the other times do not say their "
+            "zone; say which zone they are in with `time_zone=`, such as Europe/Paris or UTC"
+        )
+    zone = zone or (given and given.tzinfo) or (zoned[0][1].tzinfo if zoned else None)
+    if zone is None:
+        return list(tracks)
+    return [
+        track._replace(
+            times=track.times and [in_zone(moment, UTC).astimezone(zone) for moment in track.times]
+        )
+        for track in tracks
+    ]
+
+
+def _of_these_days(tracks: list[Track], since: datetime, until: datetime | None) -> list[Track]:
+    """A GPS unit keeps older tracks too. If it has nothing else, the dates are more likely wrong."""
+    last_day = until.date() if until else date.max
+    others = [
+        track
+        for track in tracks
+        if track.times and (track.times[-1].date() < since.date() or track.times[0].date() > last_day)
+    ]
+    if len(others) == len(tracks):
+        return tracks
+    for track in others:
+        day = track.times and track.times[0].date()
+        warnings.warn(f"{track.source}: is from another day, {day}, and is left out", stacklevel=2)
+    return [track for track in tracks if not any(track is other for other in others)]
 
 
 def _rounds(table: Table) -> Integers:
@@ -141,42 +241,35 @@ def _rounds(table: Table) -> Integers:
         with suppress(ValueError, OverflowError):  # a long log is spared looking at each cell in Python
             rounds = rounds.astype(np.int64)
     if rounds.dtype.kind != "i":
-        rounds = table.convert("round", _round, _not_a_round)
+        rounds = table.convert("round", _round, "a whole number (call a column of clock times or dates time)")
     rounds = rounds.astype(np.int64)
     table.refuse((rounds >= 10**18) | (rounds <= -(10**18)), "expected a round of at most 18 digits")
-    for row in np.flatnonzero(rounds[1:] < rounds[:-1])[:1] + 1:
+    backward = rounds[1:] < rounds[:-1]
+    if table.ordered and backward.any():
+        row = int(backward.argmax()) + 1
         problem = f"round {rounds[row]} comes after round {rounds[row - 1]}; expected rounds in order"
         raise table.places.error(row, problem)
     _refuse_compact_times(table, rounds)
-    table.refuse(
-        rounds >= int(rounds[0]) + MAX_ROUNDS,
-        f"too far from the first round, {rounds[0]}; a log may span at most {MAX_ROUNDS:,} rounds",
-    )
     return rounds
 
 
 def _round(cell: Any) -> int | None:
-    return whole_number(cell.strip() if isinstance(cell, str) else cell)
-
-
-def _not_a_round(cell: Any) -> str:
-    hint = "; call a column of clock times or dates time" if re.search(r"\d[-/:]\d", str(cell)) else ""
-    return f"expected a whole number under round, not {cell!r}{hint}"
+    return whole_number(str(cell).strip())
 
 
 def _refuse_compact_times(table: Table, rounds: Integers) -> None:
     """20240131 to 20240201 is 70 rounds or one day, and 0959 to 1000 is 41 rounds or one minute."""
-    cells, (hundreds, units) = table.columns["round"], np.divmod(rounds, 100)
-    first = str(cells[0]).strip()
-    times = re.fullmatch(r"0[1-9]\d\d", first) and hundreds[-1] < 24 and (units < 60).all()
-    dates = re.fullmatch(r"(19|20)\d{6}(\d{4}|\d{6})?", first) and (
-        pd.to_datetime(rounds.astype(str), format="%Y%m%d%H%M%S"[: len(first) - 2], errors="coerce")
-        .notna()
-        .all()
+    first = str(table.columns["round"][0]).strip()
+    if re.fullmatch(r"0[1-9]\d\d", first):
+        kind = "clock times"
+        fits = rounds.max() < 2400 and (rounds % 100 < 60).all()
+    elif re.fullmatch(r"(19|20)\d{6}(\d{4}|\d{6})?", first):
+        kind = "dates"
+        form = "%Y%m%d%H%M%S"[: len(first) - 2]
+        fits = pd.to_datetime(rounds.astype(str), format=form, errors="coerce").notna().all()
+    else:
+        return
+    advice = "if they are, call the column time and give `round_length=`; if not, number the rounds from 1"
+    table.refuse(
+        fits & (rounds // 100 != rounds[0] // 100), f"rounds such as {first} look like {kind}; {advice}"
     )
-    if times or dates:
-        table.refuse(
-            hundreds != hundreds[0],
-            f"rounds such as {first} look like {'dates' if dates else 'clock times'}; if they are, call the "
-            "column time and give `round_length=`, and otherwise number the rounds from 1",
-        )

@@ -1,4 +1,8 @@
-"""Durations, dates and clock times, as people write them."""
+"""Durations, dates and clock times, as people write them.
+
+Times must match one of a few exact patterns. The libraries are too lenient: pandas reads 1405 as a year and
+1,5h as 15 hours, and `fromisoformat` reads 10.50 as 10:00.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +10,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -13,6 +18,7 @@ from model.errors import InputError
 
 Duration = str | timedelta
 Time = str | datetime | date | time
+Blame = Callable[[int, str], InputError]  # the error for a problem with one of several times
 
 NO_DATE = date(1900, 1, 1)  # stands in where only times of day are given
 
@@ -24,11 +30,19 @@ _UNITS = {
     **dict.fromkeys(["w", "week", "weeks"], 604_800),
 }
 _AMOUNT = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) *([a-z]+) *")
-_TIME_OF_DAY = re.compile(
-    r"(?:^|[T ,]+)(?P<hour>\d\d?)(?::(?P<rest>\d\d(?::\d\d(?:[.,]\d+)?)?)|(?= ?[AP]))"
-    r" ?(?:(?P<half>[AP])\.?M\.?)? ?(?P<zone>Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$"
+
+_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+_WEST = r"-(?:0\d|1[0-2])(?::?00)?|-0[239]:?30"  # the offsets that are in use west of Greenwich
+_TIME = re.compile(
+    r"(?:(?P<date>.+?)[T ,_]+)??"
+    r"(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"  # 14:05 and 14:05:30
+    r"|(?:\d\d|[1-9])[.H]\d\d"  # 14.05 and 14h05
+    r"|\d{4}|(?<=[T ])\d{6}"  # 1405, and 140530 after a date
+    r"|\d\d?(?= ?[AP])|(?<=T)\d\d)"  # the hour alone
+    r" ?(?:(?P<half>[AP])\.?M\.?)?"
+    rf" ?(?P<zone>Z|UTC|GMT|\+\d\d(?::?\d\d)?|{_WEST})?"
 )
-_PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+_SPAN = re.compile(r"(?P<begin>.*\d(?: ?[AP]\.?M\.?)?)(?P<mark> ?[-–—] ?| TO )(?P<end>[\d:.H]+ ?[APM.]*)")
 
 
 class Clock(NamedTuple):
@@ -53,10 +67,21 @@ def seconds_between(earlier: datetime, later: datetime) -> float:
     return later.timestamp() - earlier.timestamp()
 
 
+def in_zone(moment: datetime, zone: tzinfo) -> datetime:
+    return moment.replace(tzinfo=zone) if moment.tzinfo is None else moment.astimezone(zone)
+
+
 def show_time(moment: datetime) -> str:
     """In ISO 8601, without a date that was never given or seconds that are 0."""
     precision = "auto" if moment.second or moment.microsecond else "minutes"
     return moment.isoformat(" ", precision).removeprefix(f"{NO_DATE} ")
+
+
+def gpx_time(moment: datetime) -> datetime | None:
+    """As GPX holds it: in UTC, or bare if no zone is known. Without a date there is nothing to write."""
+    if moment.year == NO_DATE.year:
+        return None
+    return (moment.astimezone(UTC) if moment.tzinfo else moment).replace(microsecond=0)
 
 
 def as_seconds(name: str, duration: Duration) -> float:
@@ -73,9 +98,11 @@ def as_seconds(name: str, duration: Duration) -> float:
     return float(seconds)
 
 
-def as_zone(name: str) -> tzinfo:
+def as_zone(zone: str | tzinfo) -> tzinfo:
+    """From a name or an offset. A tzinfo is read by its name, which is all that a stored file keeps of it."""
+    name = str(zone)
     with suppress(ValueError):
-        return datetime.strptime(name, "%z").tzinfo or UTC
+        return datetime.strptime(name.removeprefix("UTC"), "%z").tzinfo or UTC
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -84,104 +111,160 @@ def as_zone(name: str) -> tzinfo:
         ) from None
 
 
-Blame = Callable[[int, str], InputError]  # the error for a problem with one of several times
+def split_span(text: str) -> tuple[str, str]:
+    """The two ends of a span such as 14:10-14:30; from anything else, the text itself and "".
+
+    A hyphen also begins an offset from UTC. It does so after ISO 8601's T, after seconds, and where a span
+    would run backwards and for over six hours, as in 14:10-05:00.
+    """
+    span = _SPAN.fullmatch(_tidied(text))
+    if not span or _days(_tidied(text)):
+        return text, ""
+    begin = _parse(span["begin"])
+    end = _parse(span["end"])
+    if begin is None or not _TIME.fullmatch(span["begin"]):
+        return text, ""
+    if "M" in span["end"] and "M" not in span["begin"][-2:]:  # 2:10-2:30 pm leaves the first half unsaid
+        return text, ""
+    if re.fullmatch(_WEST, span["mark"].lstrip() + span["end"]):
+        if re.search(r"\dT\d|:\d\d:\d\d", span["begin"]):
+            return text, ""
+        if end and (_minutes(end.clock) - _minutes(begin.clock)) % 1440 > 6 * 60 and end.clock < begin.clock:
+            return text, ""
+    return span["begin"], span["end"]
+
+
+def _minutes(clock: time) -> int:
+    return 60 * clock.hour + clock.minute
 
 
 def read_times(
-    written: Sequence[object], blame: Blame, zone: tzinfo | None = None, today: date = NO_DATE
+    cells: Sequence[object],
+    blame: Blame,
+    zone: tzinfo | None = None,
+    today: date = NO_DATE,
+    since: bool = False,
 ) -> list[datetime]:
-    """Times that must be in order. One without a date takes that of the one before it, or else `today`.
+    """The moments that `cells` name, all with a zone or all without.
 
-    Dates such as 03/05/2026 are read only if just one of day-first and month-first gives dates in order.
+    blame: makes the error about one of them.
+    zone: that of the times which name none.
+    today: the date if no cell gives one. Otherwise a time of day takes the date of the time before it.
+    since: whether the first cell is `since=`, whose date can settle what 04/03/2026 means.
     """
-    texts = [str(cell).strip() for cell in written]
-    slashed = [index for index, text in enumerate(texts) if re.match(r"\d\d?[/-]\d\d?[/-]", text)]
-    readings, failures = [], []
-    for day_first in (True, False) if slashed else (True,):
-        try:
-            readings.append(_read_in_order(texts, day_first, zone, today))
-        except _Unreadable as failure:
-            failures.append(failure.args)
-    if not readings:
-        raise blame(*max(failures))
-    one, other = readings[0], readings[-1]
-    if one == other:
-        return one
-    if (
-        today == NO_DATE
-        and len({moment.date() for moment in one}) == len({moment.date() for moment in other}) == 1
-    ):
-        return [datetime.combine(NO_DATE, moment.timetz()) for moment in one]  # which day makes no difference
-    index = next(index for index in slashed if one[index] != other[index])
-    raise blame(
-        index,
-        f"{texts[index]!r} may be {one[index]:%d %B} or {other[index]:%d %B}; "
-        f"write dates as {one[index]:%Y-%m-%d} or {other[index]:%Y-%m-%d}",
-    )
-
-
-class _Unreadable(Exception):
-    """Which time, and why."""
-
-
-def _read_in_order(texts: list[str], day_first: bool, zone: tzinfo | None, today: date) -> list[datetime]:
-    parsed = {text: _parse(text, day_first) for text in set(texts)}
-    found = [parsed[text] for text in texts]
-    day = next((moment.date() for moment in found if isinstance(moment, datetime)), today)
+    texts = [str(cell).strip() for cell in cells]
+    written = []
+    for index, text in enumerate(texts):
+        parsed = _parse(_tidied(text))
+        if parsed is None:
+            raise blame(index, f"expected a time such as 14:05 or 2026-05-09 14:05, not {text!r:.80}")
+        written.append(parsed)
+    order = _order_of_dates(texts, written, since, blame)
+    first_day = next((each.days[order] for each in written if each.days), today)
+    day = first_day
     moments: list[datetime] = []
-    for index, (text, given) in enumerate(zip(texts, found, strict=True)):
-        if given is None:
-            raise _Unreadable(index, f"expected a time such as 14:05 or 2026-05-09 14:05, not {text!r:.80}")
-        moment = given if isinstance(given, datetime) else datetime.combine(day, given)
-        day = moment.date()
-        if zone is not None:
-            moment = in_zone(moment, zone)
-            if given.tzinfo is None and moment.utcoffset() != moment.replace(fold=1).utcoffset():
-                raise _Unreadable(index, f"the clocks change at {text!r}; add its offset, such as +01:00")
-        if moments and (moment.tzinfo is None) != (moments[0].tzinfo is None):
-            problem = (
-                f"only one of {texts[0]!r} and {text!r} says its time zone; give `time_zone=` for the other"
-            )
-            raise _Unreadable(index, problem)
-        if moments and seconds_between(moments[-1], moment) < 0:
-            hint = "" if isinstance(given, datetime) else ", with their dates if they pass midnight"
-            problem = (
-                f"{text!r} is earlier than {texts[index - 1]!r} before it; expected times in order{hint}"
-            )
-            raise _Unreadable(index, problem)
-        moments.append(moment)
-    return moments
+    for each in written:
+        if each.days:
+            day = each.days[order]
+        elif each.day_number:
+            day = first_day + timedelta(each.day_number - 1)
+        moments.append(datetime.combine(day, each.clock))
+    return _in_one_zone(texts, moments, zone, blame)
 
 
-def in_zone(moment: datetime, zone: tzinfo) -> datetime:
-    return moment.replace(tzinfo=zone) if moment.tzinfo is None else moment.astimezone(zone)
+class _Written(NamedTuple):
+    days: dict[str, date]  # its date under each order that gives one; empty if it names no date
+    day_number: int  # the 2 of "day 2", or 0
+    clock: time
 
 
-def _parse(text: str, day_first: bool) -> datetime | time | None:
+def _tidied(text: str) -> str:
+    return " ".join(text[:100].upper().split())
+
+
+@lru_cache(1024)
+def _parse(text: str) -> _Written | None:
+    if days := _days(text):
+        return _Written(days, 0, time())
+    match = _TIME.fullmatch(text)
+    if not match:
+        return None
+    clock = re.sub(r"^(\d\d?)[.H]", r"\1:", match["clock"])
+    hour, rest = re.findall(r"(\d\d?)(.*)", clock)[0]
+    hour = int(hour)
+    if match["half"] and hour <= 12:
+        hour = hour % 12 + 12 * (match["half"] == "P")
+    offset = re.sub("UTC|GMT", "Z", match["zone"] or "")
+    counted = re.fullmatch(r"DAY ([1-9]\d?)", match["date"] or "")
+    days = _days(match["date"] or "")
+    if match["date"] and not (days or counted):
+        return None
     with suppress(ValueError):
-        if len(text) == 4 and text.isdigit():
-            return time.fromisoformat(text)
-        if len(text) in (8, 10) or not text.isdigit():
-            moment = datetime.fromisoformat(text)
-            return moment if 1000 < moment.year < 3000 else None
-    text = " ".join(text.upper().split())
-    with suppress(ValueError):
-        if not (match := _TIME_OF_DAY.search(text)):
-            return datetime.combine(_date(text, day_first), time())
-        hour = int(match["hour"])
-        if match["half"] and hour <= 12:
-            hour = hour % 12 + 12 * (match["half"] == "P")
-        offset = re.sub("UTC|GMT", "Z", match["zone"] or "")
-        clock = time.fromisoformat(f"{hour:02}:{match['rest'] or '00'}{offset}")
-        return datetime.combine(_date(text[: match.start()], day_first), clock) if match.start() else clock
+        return _Written(
+            days, int(counted[1]) if counted else 0, time.fromisoformat(f"{hour:02}{rest}{offset}")
+        )
     return None
 
 
-def _date(text: str, day_first: bool) -> date:
-    order = "%d %m" if day_first or "." in text else "%m %d"  # nobody who writes dots puts the month first
-    for form in (*_PLAIN_DATES, f"{order} %Y", *([] if "-" in text else [f"{order} %y"])):
-        with suppress(ValueError):
-            day = datetime.strptime(" ".join(re.findall(r"\w+", text)), form).date()
-            if 1000 < day.year < 3000:
-                return day
-    raise ValueError(text)
+@lru_cache(1024)
+def _days(text: str) -> dict[str, date]:
+    """What a date means to those who put the day first, and to those who put the month first."""
+    words = re.findall(r"\w+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text))
+    if len(words) != 3 or ":" in text:
+        return {}
+    days = {}
+    for order, numbers in {"day": "%d %m", "month": "%m %d"}.items():
+        if "." in text:  # nobody who writes dots puts the month first
+            numbers = "%d %m"
+        short = [] if "-" in text else [f"{numbers} %y"]  # 26-05-09 could also begin with its year
+        for form in (*_DATES, f"{numbers} %Y", *short):
+            with suppress(ValueError):
+                days[order] = datetime.strptime(" ".join(words), form).date()
+                break
+    return {order: day for order, day in days.items() if 1000 < day.year < 3000}
+
+
+def _order_of_dates(texts: list[str], written: list[_Written], since: bool, blame: Blame) -> str:
+    """Whether the day or the month comes first: as the dates themselves show, or else as `since=` does."""
+    orders = {"day", "month"}
+    for index, each in enumerate(written):
+        orders &= set(each.days or orders)
+        if not orders:
+            raise blame(
+                index, f"{texts[index]!r} has day and month in another order than the dates before it"
+            )
+    unsettled = [index for index, each in enumerate(written) if len(set(each.days.values())) > 1]
+    if len(orders) == 1 or not unsettled:
+        return min(orders)
+    index = unsettled[0]
+    days = written[index].days
+    if since and index and written[0].days:
+        waits = {order: (day - written[0].days["day"]).days for order, day in days.items()}
+        later = [order for order, wait in waits.items() if wait >= 0]
+        soon = [order for order in later if waits[order] <= 7]  # the two lie at least 27 days apart
+        if len(later) == 1 or soon:
+            return (soon or later)[0]
+    raise blame(
+        index,
+        f"{texts[index]!r} has two readings, {days['day']:%d %B} and {days['month']:%d %B}; "
+        f"write {days['day']} or {days['month']}, in the log or in `since=`",
+    )
+
+
+def _in_one_zone(
+    texts: list[str], moments: list[datetime], zone: tzinfo | None, blame: Blame
+) -> list[datetime]:
+    """A named zone's offset depends on the date, so without one the times stay as they were written."""
+    undated = bool(moments) and moments[0].year == NO_DATE.year
+    if zone is None or (undated and zone.utcoffset(None) is None):
+        for index, moment in enumerate(moments):
+            if (moment.tzinfo is None) != (moments[0].tzinfo is None):
+                advice = "give `time_zone=` for the other" if zone is None else f"give the date, for {zone}"
+                raise blame(
+                    index, f"only one of {texts[0]!r} and {texts[index]!r} says its time zone; {advice}"
+                )
+        return moments
+    for index, moment in enumerate(moments):
+        if moment.tzinfo is None and zone.utcoffset(moment) != zone.utcoffset(moment.replace(fold=1)):
+            raise blame(index, f"the clocks change at {texts[index]!r}; add its offset, such as +01:00")
+    return [in_zone(moment, zone) for moment in moments]

@@ -96,7 +96,7 @@ class Space:
 
     def locate(self, place: Any, role: str) -> int:
         """The cell that a `place` means: a label, "lat,lon" or "x,y". `role` names it in a message."""
-        return locate(self.graph, self.finder, place, role)
+        return locate(self, place, role)
 
     def spread(self, values: Floats) -> Floats:
         """From `values` for the map's own nodes, one for each cell: that of the nearest node."""

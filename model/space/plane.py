@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,35 @@ from model.errors import InputError
 from model.graph import Graph
 from model.space.shapes import Ruler, road_lines
 
+WGS_84 = "EPSG:4326"
 NO_COORDINATES = "the map has no coordinates; give its nodes x,y or lon,lat, in the graph or in `nodes_file=`"
 
 _OFF_ROAD = 250.0  # metres from the nearest node, past which a place is more likely a slip than a place
+
+
+def to_earth(crs: str, xy: Floats, direction: str = "FORWARD") -> Floats:
+    """(points, 2) longitude and latitude in WGS 84 from coordinates in `crs`, or the "INVERSE"."""
+    if crs == WGS_84:
+        return xy
+    return np.column_stack(_transformer(crs).transform(*xy.T, direction=direction))
+
+
+@cache
+def _transformer(crs: str) -> Any:
+    from pyproj import Transformer
+    from pyproj.exceptions import ProjError
+
+    try:
+        return Transformer.from_crs(crs, WGS_84, always_xy=True)
+    except ProjError:
+        raise InputError(f"the crs {crs!r:.80} is not one that PROJ can place on the Earth") from None
+
+
+def geodesic(lon_lat: Floats) -> Floats:
+    """The metres from each point to the next, on the Earth."""
+    from pyproj import Geod
+
+    return np.asarray(Geod(ellps="WGS84").inv(*lon_lat[:-1].T, *lon_lat[1:].T)[2])
 
 
 class Plane:
@@ -30,13 +56,12 @@ class Plane:
         self.in_metres = self.on_earth or graph.roads.length is not None  # else in the map's own units
 
     def lon_lat(self, xy: Floats) -> Floats:
-        """(points, 2) longitude and latitude, from the map's own coordinates."""
-        return xy if self.coordinates.degrees else np.column_stack(self._to_earth.transform(*xy.T))
+        """(points, 2) longitude, within ±180°, and latitude in WGS 84, from the map's own coordinates."""
+        lon, lat = to_earth(self._crs, xy).T
+        return np.column_stack([np.where(np.abs(lon) > 180, (lon + 180) % 360 - 180, lon), lat])
 
     def from_lon_lat(self, lon_lat: Floats) -> Floats:
-        if self.coordinates.degrees:
-            return lon_lat
-        return np.column_stack(self._to_earth.transform(*lon_lat.T, direction="INVERSE"))
+        return to_earth(self._crs, lon_lat, direction="INVERSE")
 
     def flat(self, xy: Floats) -> Floats:
         """(points, 2) on the plane, from the map's own coordinates."""
@@ -101,22 +126,14 @@ class Plane:
 
         return KDTree(self.nodes, balanced_tree=False)
 
-    @cached_property
-    def _to_earth(self) -> Any:
-        from pyproj import Transformer
-        from pyproj.exceptions import ProjError
-
-        if not self.coordinates.crs:
+    @property
+    def _crs(self) -> str:
+        if not self.on_earth:
             raise InputError(
                 "the map's x and y are planar and it names no crs, so it has no latitudes and longitudes; "
-                "give places as x,y, or the map's nodes as lon,lat"
+                "give places as x,y, or name the map's system with `crs=`"
             )
-        try:
-            return Transformer.from_crs(self.coordinates.crs, "EPSG:4326", always_xy=True)
-        except ProjError:
-            raise InputError(
-                f"the map's crs {self.coordinates.crs!r:.80} is not one that PROJ knows"
-            ) from None
+        return self.coordinates.crs or WGS_84
 
     @cached_property
     def _projection(self) -> Any:

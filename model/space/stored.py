@@ -87,7 +87,7 @@ def clock_attributes(clock: Clock, first_round: int) -> dict[str, Any]:
 def stored_clock(dataset: xr.Dataset) -> Clock:
     """The clock whose `clock_attributes` are in this dataset."""
     since = datetime.fromisoformat(dataset.attrs["since"])
-    if "time_zone" in dataset.attrs:
+    if "time_zone" in dataset.attrs and since.year != NO_DATE.year:
         since = since.astimezone(as_zone(dataset.attrs["time_zone"]))
     return Clock(since, float(dataset.attrs["round_seconds"]))
 

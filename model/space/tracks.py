@@ -9,8 +9,8 @@ import numpy as np
 
 from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
-from model.io.gpx import Track
 from model.io.times import Clock, in_zone, seconds_between, show_time
+from model.io.tracks import Track
 from model.space.distances import within
 from model.space.plane import Plane
 from model.space.ragged import members

@@ -76,7 +76,7 @@ def test_a_label_beats_any_other_reading_of_it(read):
         (HEADER + "1.5,4,,", "line 2: expected a whole number"),
         (HEADER + "1,4,,\n" + "9" * 30 + ",4,,", "line 3: expected a whole number"),
         (HEADER + "1,4,,\n9999999999,4,,", "line 3: .*at most 20,000,000 rounds"),
-        (HEADER + "1,4,17,maybe", "line 2: expected yes, no or caught"),
+        (HEADER + "1,4,17,maybe", "line 2: expected yes, no, clue or caught"),
         (HEADER + "1,4,17,", "line 2: a survey with no report"),
         (HEADER + "1,4,,yes", "line 2: a report with no survey"),
         (HEADER + "1,4,,caught\n2,4,,", "line 2: only the last row"),
@@ -95,8 +95,8 @@ def test_a_bad_log_is_refused_with_its_line(read, text, message):
 
 def test_every_ignored_column_is_named():
     graph = read_graph(nx.path_graph(3))
-    log = {"round": [1], "team": "A", "survey": 1, "found": "no", "POD": 0.6}
-    with pytest.warns(UserWarning, match="'team', 'POD' are ignored.*false_negative"):
+    log = {"round": [1], "team": "A", "survey": 1, "found": "no", "dog": "no"}
+    with pytest.warns(UserWarning, match="'team', 'dog' are ignored.*false_negative"):
         read_log(log, graph)
     with pytest.raises(InputError, match="call it range, and give it in metres"):
         read_log({"round": [1], "range (ft)": 300}, graph)

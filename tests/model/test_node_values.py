@@ -24,7 +24,7 @@ def test_values_are_read_as_people_write_them(tmp_path):
     [
         ("a,0.2", "repeats"),
         ("z,0.2", "not in the graph"),
-        ("b,", "a number"),
+        ("b,", "a probability"),
         ("b,2", "0 to 1"),
         (",1", "a node"),
     ],

@@ -16,7 +16,7 @@ from model.graph import Coordinates, Graph
 from model.io.graphs.listing import Columns, Listing
 from model.io.rows import AXES, as_measures, as_numbers, heading
 
-_AXIS = {other: name for name, others in AXES.items() for other in (name, *others)}
+_AXIS = {heading(other): name for name, others in AXES.items() for other in (name, *others)}
 _PAIR = re.compile(r"\((-?[0-9.]+), ?(-?[0-9.]+)\)")
 
 Blame = Callable[[int, str], InputError]  # an error about one node
