@@ -164,10 +164,8 @@ def test_a_tournament_notices_a_helper_module_that_shows_on_one_maze_in_five(pur
     Path("ann/myTeam.py").write_text(CONTEST_TEAM)
     Path("ann/helper.py").write_text(HELPER)
     Path("ann/lib/tactics.py").write_text(before)
-    command = (
-        "capture tournament --teams ann/myTeam.py,a.py:A,random --layouts 5 --moves 99 --json"
+    command = "capture tournament --teams ann/myTeam.py,a.py:A,random --layouts 5 --moves 99 --json"
     command += " --workers 1"
-    )
     first = pursuit(*command.split(), "--out", "r")
     Path("ann/lib/tactics.py").write_text("PLACE = 0  # mended")
     again = pursuit(*command.split(), "--out", "r")
