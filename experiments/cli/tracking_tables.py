@@ -15,13 +15,10 @@ from inference.queries import best_survey, entropy, survey_information
 from inference.unrolling import ImpossibleEvidence
 from model.arrays import Floats
 from model.description import Model
-from model.space.distances import within
-from model.space.plane import Plane
 from model.space.stored import stored_time
+from model.space.summary import RADIUS, extent, likeliest_places
 
 _TOP_NODES, _LAST_ROUNDS = 5, 20
-_AREA = 100.0  # metres of road around a place, in the summary
-_CANDIDATES = 500  # for each area
 
 
 def print_beliefs_json(beliefs: xr.Dataset, fitted: xr.Dataset | None) -> None:
@@ -93,33 +90,17 @@ def print_summary(model: Model, beliefs: xr.Dataset) -> None:
 
 
 def _print_areas(model: Model, belief: Floats, when: str) -> None:
-    """One node of a cut road holds little. So name the likeliest areas, and count no node in two."""
-    graph, metres, left = model.graph, model.metres, belief.copy()
-    assert metres is not None
-    plane = None if graph.coordinates is None else Plane(graph)
-    rows: list[Any] = []
-    while len(rows) < _TOP_NODES and left.max() > 0:
-        centres = np.argsort(-left / metres, kind="stable")[: min(_CANDIDATES, np.count_nonzero(left))]
-        start, node = within(graph, centres, _AREA)
-        best = np.add.reduceat(left[node], start[:-1]).round(12).argmax()
-        area, place = node[start[best] : start[best + 1]], []
-        if plane is not None:
-            xy = plane.coordinates.xy[[centres[best]]]
-            place = [
-                "{1:.5f},{0:.5f}".format(*plane.lon_lat(xy)[0])
-                if plane.on_earth
-                else "{:.7g},{:.7g}".format(*xy[0])
-            ]
-        rows.append((left[area].sum(), graph.labels[centres[best]], *place))
-        left[area] = 0
-    header = ["node", *([] if plane is None else ["lat,lon" if plane.on_earth else "x,y"])]
-    table = [(*place, f"{chance:.3g}") for chance, *place in sorted(rows, key=lambda row: -row[0])]
-    title = f"Likeliest places {when}, each with the roads within {_AREA:g} m"
-    print_table([*header, "probability"], table, title=title, text_columns=len(header))
-    order = np.argsort(-belief / metres)
-    half, most = np.cumsum(metres[order])[np.searchsorted(np.cumsum(belief[order]), [0.5, 0.9])] / 1000
-    total = metres.sum() / 1000
-    print(f"\nOf {total:,.1f} km of road, {half:,.4g} km hold 50% and {most:,.4g} km hold 90%")
+    space = model.space
+    places = likeliest_places(space, belief, _TOP_NODES)
+    columns = {"node": [space.graph.labels[place.cell] for place in places]}
+    if space.graph.coordinates is not None:
+        columns["lat,lon" if space.plane.on_earth else "x,y"] = [place.where for place in places]
+    if any(place.street for place in places):
+        columns["street"] = [place.street for place in places]
+    rows = zip(*columns.values(), [f"{place.probability:.3g}" for place in places], strict=True)
+    title = f"Likeliest places {when}, each with all that is within {RADIUS:g} m"
+    print_table([*columns, "probability"], list(rows), title=title, text_columns=len(columns))
+    print(f"\n{extent(space, belief)}")
 
 
 def _print_rounds(model: Model, beliefs: xr.Dataset) -> None:

@@ -1,9 +1,9 @@
 """The walk with a heading: a telegraph process on a road network.
 
 Goldstein (1951), "On diffusion by discontinuous movements, and on the telegraph equation", has it on a line.
-A round is several sub-steps, in each of which the target goes nearly one cell. Along a street a sub-step thus
-moves nearly all of a cell's probability into the next, and blurs little. The odd stretches at junctions share
-out their probability, by how much of each they come to overlap.
+In a sub-step the target goes exactly one cell, so each speed has its own clock. Along a street a sub-step is
+thus a shift from cell to cell, and blurs nothing. Only the odd stretches at junctions share out their
+probability, by how much of each they come to overlap.
 """
 
 import math
@@ -54,15 +54,16 @@ def road_walk(
     `speed` is in km/h, and times are in seconds. The target chooses afresh every `turn_time` on average, and
     then rests with the chance `stay`. It stops for good after an exponential time with the mean `stop`.
     """
-    crossing = space.cell_length / (speed / 3.6)
-    substeps = count_substeps(len(space), round_length / crossing)
-    seconds = round_length / substeps
-    chooses, stride = _matched_spread(seconds / crossing, turn_time / seconds)
+    seconds = space.cell_length / (speed / 3.6)
+    substeps = check_substeps(len(space), round_length / seconds)
+    chooses, stride = _matched_spread(turn_time / seconds)
 
     stretches = space.stretches
     arcs = road_arcs(stretches)
     size = len(arcs.stretch)
-    moves = shift(onward(arcs), stretches.length[arcs.stretch], stride * space.cell_length)
+    moves = shift(
+        rows_summing_to(onward(arcs), 1.0), stretches.length[arcs.stretch], stride * space.cell_length
+    )
     turns = np.where(arcs.reverse != np.arange(size), chooses * (1 - stay) / 2, 0)
     # Whoever turns back does so halfway through the sub-step, on average, and ends where it began.
     matrix = sparse.diags_array(1 - turns - chooses * stay) @ moves + one_each(arcs.reverse, turns, size)
@@ -85,55 +86,57 @@ def road_walk(
         matrix = sparse.block_array(blocks)
         node = np.concatenate([node, np.arange(len(space))])
         share = np.concatenate([share, np.zeros(len(space))])
-    return sorted_chain(space, "walk", matrix, node, share, substeps)
-
-
-def count_substeps(cells: int, steps: float) -> int:
-    """The fewest sub-steps that make a round of so many `steps`, on a space of so many `cells`."""
-    count = math.ceil(steps * (1 - 1e-12))
-    if count > MAX_SUBSTEPS or count * cells > MAX_CELL_STEPS:
-        raise InputError(
-            f"a round would take {count:,} steps over {cells:,} cells, which is too large a computation; "
-            "lower `round_length=` or `speed=`"
-        )
-    return count
-
-
-def sorted_chain(
-    space: RoadSpace, name: str, matrix: sparse.sparray, node: Integers, share: Floats, substeps: int
-) -> Chain:
-    """The chain whose sub-step is `matrix`, with its states put in the order of their nodes."""
-    order = np.argsort(node, kind="stable")
-    rows = matrix.tocsr()[order]
-    rows.indices = np.argsort(order).astype(rows.indices.dtype)[rows.indices]
-    rows.has_sorted_indices = False
-    rows.eliminate_zeros()
-    rows.sort_indices()
-    moves = CSR(rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), rows.data)
-    chain = Chain(space.graph, name, moves, node[order], share[order])
+    # Where there is open ground too, a walker who is put there is on the nearest road a sub-step later.
+    off_road = np.flatnonzero(np.bincount(node, share, len(space)) == 0)
+    if len(off_road):
+        size = len(node) + len(off_road)
+        node = np.concatenate([node, off_road])
+        share = np.concatenate([share, np.ones(len(off_road))])
+        joins = one_each(node, share, len(space)).T.tocsr()[space.nearest_road[off_road]]
+        matrix.resize(size - len(off_road), size)
+        matrix = sparse.vstack([matrix, joins])
+    chain = Chain(space.graph, "walk", as_rows(matrix), node, share)
     chain.substeps = substeps
     return chain
 
 
-def _matched_spread(stride: float, turn_time: float) -> tuple[float, float]:
-    """The chance of a fresh choice in a sub-step, and the stride, with which the walk spreads as it should.
+def check_substeps(cells: int, substeps: float) -> float:
+    """The `substeps` of a round, unless they are too many on a space of so many `cells`."""
+    if substeps > MAX_SUBSTEPS or substeps * cells > MAX_CELL_STEPS:
+        raise InputError(
+            f"a round would take {substeps:,.0f} steps over {cells:,} cells, which is too large a "
+            "computation; lower `round_length=` or `speed=`"
+        )
+    return round(substeps) if math.isclose(substeps, round(substeps)) else substeps
 
-    The stride is in cells, and `turn_time` in sub-steps. In the long run, the telegraph process gains the
-    variance 2 turn_time stride² a sub-step. The chain gains k stride + k² stride² / (1 − k), where k is the
-    chance of keeping the heading. Equating the two makes up for the blur of a stride under 1.
+
+def as_rows(matrix: sparse.sparray) -> CSR:
+    rows = matrix.tocsr()
+    rows.eliminate_zeros()
+    rows.sort_indices()
+    return CSR(rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), rows.data)
+
+
+def _matched_spread(turn_time: float) -> tuple[float, float]:
+    """The chance of a fresh choice in a sub-step, and the cells gone in one. `turn_time` is in sub-steps.
+
+    In the long run the telegraph process gains the variance 2 turn_time a sub-step. These make the chain's
+    k stride + k² stride² / (1 − k) equal to that, where k is the chance of keeping the heading.
     """
-    spread = 2 * turn_time
-    linear = 1 / stride + spread
-    keeps = 2 * spread / (linear + math.sqrt(linear**2 + 4 * spread * (1 - 1 / stride)))
-    if keeps >= 0.5:
-        return 2 * (1 - keeps), stride
-    # The target turns many times within a cell, so it leaves the cell less often.
-    return 1.0, (math.sqrt(1 + 8 * spread * stride**2) - 1) / 2
+    if turn_time >= 0.5:
+        return 1 / (turn_time + 0.5), 1.0
+    return 1.0, (math.sqrt(1 + 16 * turn_time) - 1) / 2  # it turns many times within a cell
 
 
 def one_each(column: Integers, value: Floats, width: int) -> sparse.csr_array:
     """The matrix with one entry in each row."""
     return sparse.csr_array((value, column, np.arange(len(column) + 1)), shape=(len(column), width))
+
+
+def rows_summing_to(matrix: sparse.sparray, totals: Floats | float) -> sparse.csr_array:
+    """An empty row stays empty."""
+    sums = matrix.sum(axis=1)
+    return (sparse.diags_array(totals / np.where(sums > 0, sums, 1)) @ matrix).tocsr()
 
 
 def setting_out(stretches: Stretches, arcs: Arcs) -> Floats:
@@ -157,11 +160,14 @@ def onward(arcs: Arcs) -> sparse.csr_array:
     following = np.argsort(tail, kind="stable")[starts(ways)[head[arc]] + rank]
     allowed = (following != reverse[arc]) | (ways[head[arc]] == 1)
     start = starts(np.bincount(arc[allowed], minlength=len(tail)))
-    return sparse.csr_array((np.ones(start[-1], bool), following[allowed], start), shape=(len(tail),) * 2)
+    return sparse.csr_array((np.ones(start[-1]), following[allowed], start), shape=(len(tail),) * 2)
 
 
 def shift(onward: sparse.csr_array, length: Floats, distance: float) -> sparse.csr_array:
-    """Where probability that is spread evenly over each arc lies, once it has all gone `distance`."""
+    """Where probability that is spread evenly over each arc lies, once it has all gone `distance`.
+
+    `onward` has the chance that each arc follows each. What reaches an arc that none follows stays there.
+    """
     size, choices = len(length), np.diff(onward.indptr)
     # Each way that is still being followed: where it began, the arc that it has reached, how far the end of
     # that arc lies from the start of the first, its chance, and the part of the first arc already placed.
@@ -179,11 +185,14 @@ def shift(onward: sparse.csr_array, length: Floats, distance: float) -> sparse.c
         if followed > MAX_ENTRIES:
             raise InputError(
                 f"the target has too many ways to go {distance:,.3g} m on this map, so the matrix would be "
-                "too large; lower `speed=` or `round_length=`"
+                "too large; merge its shortest roads"
             )
         way, rank = members(branches)
-        source, chance, placed = source[way], chance[way] / branches[way], fits[way]
-        arc = onward.indices[onward.indptr[arc[way]] + rank].astype(np.int32)
+        entry = onward.indptr[arc[way]] + rank
+        source = source[way]
+        chance = chance[way] * onward.data[entry]
+        placed = fits[way]
+        arc = onward.indices[entry].astype(np.int32)
         reach = reach[way] + length[arc]
     probability, row, column = map(np.concatenate, zip(*entries, strict=True))
     return sparse.csr_array((probability, (row, column)), shape=(size, size))

@@ -17,6 +17,8 @@ from model.space.plane import Plane
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+    from model.space.ground import Grid
+
 
 class Cover(NamedTuple):
     """The cells that an area covers, in order."""
@@ -32,6 +34,7 @@ class Space:
     """
 
     cell_length: float | None = None  # metres of road in a cell, if the roads are cut
+    grid: Grid | None = None  # of open ground, if there is any
 
     def __init__(self, map: Graph) -> None:
         self.map = map
@@ -66,9 +69,35 @@ class Space:
         return np.zeros(len(self))
 
     @cached_property
+    def rectangles(self) -> Floats:
+        """(cells, 4) the least x and y on the plane, and the greatest, of each cell of ground; else NaN."""
+        return np.full((len(self), 4), np.nan)
+
+    @property
+    def beyond(self) -> int | None:
+        """The cell that stands for everywhere past the ground, if there is ground."""
+        return None if self.grid is None else self.grid.beyond
+
+    @cached_property
+    def water(self) -> Any:
+        """The map's water as one shapely geometry on the plane, or None."""
+        import shapely
+
+        return None if self.map.water is None else shapely.transform(self.map.water, self.plane.flat)
+
+    @cached_property
     def weights(self) -> Floats:
         """The cells' weights in a start that may be anywhere. They are not normalised."""
         return np.ones(len(self))
+
+    @cached_property
+    def under(self) -> Integers:
+        """The cell of ground that holds each cell. Where there is no ground, each holds itself."""
+        return np.arange(len(self))
+
+    def density(self, belief: Floats) -> Floats:
+        """A `belief` in a measure that does not grow with a cell's size: per km, if the map has lengths."""
+        return belief if self.metres is None else 1000 * belief / self.metres.clip(min=1e-9)
 
     def steps(self, *, follow_one_way: bool = True) -> csr_array:
         """(cells, cells) the length of each step along a road: metres, or 1 on a map without lengths."""
@@ -87,7 +116,7 @@ class Space:
         """What lies in a shapely `polygon` on the plane, or on its edge."""
         import shapely
 
-        cells = np.flatnonzero(shapely.intersects_xy(polygon, *self.plane.nodes.T))
+        cells = np.flatnonzero(shapely.intersects_xy(polygon, *self.plane.on_roads.T))
         return Cover(cells, np.ones(len(cells)))
 
     def nearest(self, points: Floats) -> Integers:

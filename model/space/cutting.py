@@ -17,6 +17,7 @@ from model.graph import Graph
 from model.space.ragged import members, starts
 from model.space.shapes import Ruler, road_lines
 
+_CELL = 25 / 3  # metres: at any whole or half km/h, a minute is a whole number of cells
 _SHORTEST = 0.01  # metres: even a road of length 0 takes a moment to cross
 _SLIVER = 1e-6  # of a cell: a boundary this near a vertex is on it
 
@@ -30,6 +31,8 @@ class Stretches(NamedTuple):
     length: Floats  # (stretches,) metres
     one_way: Flags  # (stretches,)
     node: Integers  # (stretches,) a position in the cut graph
+    road: Integers  # (stretches,) the map's road, or −1 at a node that has none
+    span: Floats  # (stretches, 2) where it begins and ends, as fractions of that road
 
 
 class Spots(NamedTuple):
@@ -54,11 +57,12 @@ class Spots(NamedTuple):
 
 
 def finest_useful_cell(graph: Graph) -> float:
-    """10 m, or longer on a large map, or shorter where streets are: a typical street holds two or more."""
+    """8⅓ m, or longer on a large map, or shorter where streets are: a typical street holds two or so."""
     total = total_length(graph)
     degree = np.bincount(graph.roads.ends.ravel())
     streets = max(degree[degree != 2].sum() / 2, 1)
-    return max(min(max(10, total / 20_000), total / streets / 2), total / 1_000_000)
+    useful = max(min(max(_CELL, total / 20_000), total / streets / 2), total / 1_000_000)
+    return float(_CELL * 2 ** np.round(np.log2(useful / _CELL)))
 
 
 def total_length(graph: Graph) -> float:
@@ -80,11 +84,15 @@ def cut_roads(graph: Graph, cell: float) -> tuple[Graph, Stretches]:
     is_first, is_last = rank == 0, rank == whole[road] + 1
     boundary = size + starts(whole + 1)[road] + rank  # the one that ends the cell
     own = np.where(is_first, ends[road, 0], ends[road, 1])
+    end = np.where(is_last, length[road], first[road] + rank * cell)
+    begin = np.where(is_first, 0, np.roll(end, 1))
     stretches = Stretches(
         ends=np.column_stack([np.where(is_first, own, boundary - 1), np.where(is_last, own, boundary)]),
         length=np.select([is_first, is_last], [first[road], (length - first - whole * cell)[road]], cell),
         one_way=graph.roads.one_way[road],
         node=np.where(is_first | is_last, own, size + starts(whole)[road] + rank - 1),
+        road=road,
+        span=np.column_stack([begin, end]) / length[road, None],
     )
     along = np.select([is_first, is_last], [0, length[road]], first[road] + (rank - 0.5) * cell)
     names = _road_names(graph)
@@ -92,13 +100,20 @@ def cut_roads(graph: Graph, cell: float) -> tuple[Graph, Stretches]:
     cut.aliases = Spots(
         roads={name: index for index, name in enumerate(names)},
         first=starts(whole + 2),
-        end=np.where(is_last, length[road], first[road] + rank * cell),
+        end=end,
         node=stretches.node,
     )
     # A node without roads gets a cell that leads nowhere.
     alone = np.flatnonzero(np.bincount(ends.ravel(), minlength=size) == 0)
     nowhere = boundary.max(initial=size) + 1 + np.arange(len(alone))
-    extra = np.column_stack([alone, nowhere]), np.full(len(alone), _SHORTEST), alone >= 0, alone
+    extra = Stretches(
+        ends=np.column_stack([alone, nowhere]),
+        length=np.full(len(alone), _SHORTEST),
+        one_way=np.ones(len(alone), bool),
+        node=alone,
+        road=np.full(len(alone), -1),
+        span=np.zeros((len(alone), 2)),
+    )
     return cut, Stretches(*map(np.concatenate, zip(stretches, extra, strict=True)))
 
 

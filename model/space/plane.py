@@ -67,6 +67,17 @@ class Plane:
         """(points, 2) on the plane, from the map's own coordinates."""
         return np.column_stack(self._projection(*self.lon_lat(xy).T)) if self.on_earth else xy * self._unit
 
+    def unflat(self, points: Floats) -> Floats:
+        """(points, 2) in the map's own coordinates, from the plane."""
+        if not self.on_earth:
+            return points / self._unit
+        return self.from_lon_lat(np.column_stack(self._projection(*points.T, inverse=True)))
+
+    @property
+    def on_roads(self) -> Floats:
+        """The first of `nodes`: all but the cells of any open ground."""
+        return self.nodes
+
     @cached_property
     def nodes(self) -> Floats:
         """(nodes, 2) on the plane."""
@@ -124,7 +135,7 @@ class Plane:
     def _tree(self) -> Any:
         from scipy.spatial import KDTree
 
-        return KDTree(self.nodes, balanced_tree=False)
+        return KDTree(self.on_roads, balanced_tree=False)
 
     @property
     def _crs(self) -> str:
@@ -140,7 +151,7 @@ class Plane:
         """Stereographic, about the map's middle: 500 km from there, it is true to 0.2%."""
         from pyproj import Proj
 
-        xy = self.coordinates.xy
+        xy = self.coordinates.xy[np.append(self.graph.roads.ends, 0)]  # ground does not move the middle
         lon, lat = self.lon_lat(xy[[np.abs(xy - np.median(xy, axis=0)).sum(axis=1).argmin()]])[0]
         return Proj(proj="stere", lon_0=lon, lat_0=lat, ellps="WGS84")
 

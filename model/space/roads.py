@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from model.arrays import Floats
+from model.arrays import Floats, Integers
 from model.graph import Graph
 from model.space.cells import Space
 from model.space.cutting import cut_roads, finest_useful_cell
@@ -28,6 +28,11 @@ class RoadSpace(Space):
     @cached_property
     def weights(self) -> Floats:
         return self.metres
+
+    @cached_property
+    def nearest_road(self) -> Integers:
+        """For each cell, the nearest that is a piece of road."""
+        return np.arange(len(self))
 
     def spread(self, values: Floats) -> Floats:
         return values[nearest_of_first(self.graph, len(self.map))]

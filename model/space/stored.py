@@ -13,6 +13,7 @@ from model.graph import Coordinates, Geometry, Graph
 from model.io.times import NO_DATE, Clock, as_zone, show_time
 from model.readings import radii
 from model.space.cells import Space
+from model.space.ground import Grid, Ground
 from model.space.ragged import starts
 
 if TYPE_CHECKING:
@@ -24,7 +25,14 @@ if TYPE_CHECKING:
 
 def stored_space(dataset: xr.Dataset) -> Space:
     """The cells whose `variables` are in this dataset. They stand in for the map, which is not stored."""
-    space = Space(stored_map(dataset))
+    graph = stored_map(dataset)
+    space = Space(graph)
+    if "ground_xy" in dataset:
+        corners = dataset.ground_xy.values
+        x = space.plane.flat(corners[len(corners) // 2])[:, 0]
+        y = space.plane.flat(corners[:, corners.shape[1] // 2])[:, 1]
+        space = Ground(graph)
+        space.grid = Grid(x, y, len(graph) - 1 - (len(x) - 1) * (len(y) - 1))
     if "metres" in dataset:
         space.metres = dataset.metres.values
     return space

@@ -207,7 +207,8 @@ def test_a_bad_track_is_refused(gpx, points, options, message):
 
 def test_a_stray_point_is_named_and_clears_nothing(gpx):
     with pytest.warns(UserWarning, match="1 of its points lie off the map"):
-        assert cleared(walked=gpx([(100, 0, None), (0, 50_000, None), (900, 0, None)])) == pytest.approx(20)
+        metres = cleared(walked=gpx([(100, 0, None), (0, 50_000, None), (900, 0, None)]))
+    assert metres == pytest.approx(2 * 25 / 3)  # the cells of the other two points
 
 
 def test_empty_rounds_take_no_memory_in_a_log():

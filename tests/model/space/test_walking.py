@@ -38,16 +38,14 @@ def straight_road(xs):
 
 
 def beliefs(model, rounds):
-    start, destination, probability = model.motion.rows()
-    matrix, belief, found = (
-        csr_array((probability, destination, start), (model.motion.states,) * 2),
-        model.prior(),
-        [],
-    )
-    for _ in range(rounds):
-        for _ in range(model.motion.substeps):
+    chain = model.motion
+    matrix = csr_array(chain.rows()[::-1], (chain.states,) * 2)
+    belief = model.prior()
+    found = []
+    for round in range(rounds):
+        for _ in range(int((round + 1) * chain.substeps + 0.5) - int(round * chain.substeps + 0.5)):
             belief = belief @ matrix
-        found.append(model.motion.on_nodes(belief))
+        found.append(chain.on_nodes(belief))
     return np.array(found)
 
 
@@ -61,7 +59,7 @@ def test_the_spread_on_a_straight_road_is_the_closed_form_and_nothing_outruns(ga
     time = seconds * np.arange(1, len(belief) + 1)
     variance = 2 * (SPEED * turn_time) ** 2 * (time / turn_time - 1 + np.exp(-time / turn_time))
     spread = np.sqrt(belief @ x**2 - (belief @ x) ** 2)
-    assert_allclose(spread, np.sqrt(variance), rtol=0.05)
+    assert_allclose(spread, np.sqrt(variance), rtol=0.01, atol=model.space.cell_length / 2)
     assert spread[-1] == pytest.approx(np.sqrt(variance[-1]), rel=0.002)
     assert not belief[np.abs(x) > SPEED * time[:, None] + 20].any()
 
@@ -93,7 +91,7 @@ def simulated(roads, one_way, stay, seconds, draw):
     return None if at_start else (road, along)
 
 
-@pytest.mark.parametrize(("one_way", "stay", "minutes"), [((), 0, 3), ((), 0.4, 12), ((1, 4, 6), 0, 8)])
+@pytest.mark.parametrize(("one_way", "stay", "minutes"), [((), 0, 3), ((), 0.4, 12), ((1, 4, 6), 0, 9)])
 def test_on_a_network_it_matches_simulated_walkers(one_way, stay, minutes):
     ends, length = np.array(ROADS)[:, :2], np.array(ROADS)[:, 2]
     graph = Graph(range(5), ends, length=length, one_way=np.isin(range(len(ROADS)), one_way))
@@ -111,7 +109,7 @@ def test_on_a_network_it_matches_simulated_walkers(one_way, stay, minutes):
         }
         for half in ([at for at in on_road if at < metres / 2], [at for at in on_road if at >= metres / 2]):
             if half:
-                inside = [w for w in walkers if w and w[0] == index and half[0] - 5.2 < w[1] < half[-1] + 5.2]
+                inside = [w for w in walkers if w and w[0] == index and half[0] - 4.2 < w[1] < half[-1] + 4.2]
                 assert sum(map(on_road.get, half)) == pytest.approx(len(inside) / len(walkers), abs=0.012)
 
 
@@ -143,7 +141,7 @@ def test_neither_added_vertices_nor_shorter_rounds_move_a_district():
         ]
 
     assert_allclose(districts(finer, 60), districts(plain, 60), atol=0.01)
-    assert_allclose(districts(plain, 30), districts(plain, 60), atol=1e-12)
+    assert_allclose(districts(plain, 20), districts(plain, 60), atol=1e-12)
 
 
 @given(

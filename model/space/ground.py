@@ -1,0 +1,240 @@
+"""Open ground: a grid of rectangles under a map's roads, fine near the start and coarse far from it."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from model.arrays import Floats, Integers
+from model.errors import InputError
+from model.graph import Graph
+from model.space.cells import Cover, Space
+from model.space.plane import Plane
+from model.space.roads import RoadSpace
+
+BEYOND = "beyond"
+OFF_ROADS = 0.3  # the share of a start that is on the ground
+
+_WIDTH = 100.0  # metres, of the cells near a start
+_NEAR = 2000.0
+_GROWTH = 1.1  # from each row or column to the next, farther out
+_MOST_EVEN = 80  # cells along a side before the growth begins; on a larger map they are wider
+_ON_ROAD = 50.0  # metres from a road's node, within which a place means the road
+_STRIP = 40.0  # metres
+_LABEL = re.compile(r"(\d+\.\d+)([NS])(\d+\.\d+)([EW])|x(-?\d+(?:\.\d+)?)y(-?\d+(?:\.\d+)?)")
+
+
+class Grid(NamedTuple):
+    """Cell `first + row * columns + column` lies between two edges each way. The next one is `beyond`."""
+
+    x: Floats  # (columns + 1,) on the plane
+    y: Floats  # (rows + 1,)
+    first: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.y) - 1, len(self.x) - 1
+
+    @property
+    def beyond(self) -> int:
+        return self.first + self.shape[0] * self.shape[1]
+
+    def rectangles(self) -> Floats:
+        """(rows × columns, 4) the least x and y, and the greatest."""
+        least = np.meshgrid(self.x[:-1], self.y[:-1])
+        greatest = np.meshgrid(self.x[1:], self.y[1:])
+        return np.stack([*least, *greatest], axis=-1).reshape(-1, 4)
+
+    def centres(self) -> Floats:
+        return np.asarray(self.rectangles().reshape(-1, 2, 2).mean(axis=1))
+
+    def holding(self, points: Floats) -> Integers:
+        """The cell that holds each of these points on the plane."""
+        rows, columns = self.shape
+        column = np.searchsorted(self.x, points[:, 0], "right") - 1
+        row = np.searchsorted(self.y, points[:, 1], "right") - 1
+        inside = (column >= 0) & (column < columns) & (row >= 0) & (row < rows)
+        return np.where(inside, self.first + row * columns + column, self.beyond)
+
+
+class GroundPlane(Plane):
+    """A plane on which a place that is far from every road means the ground there."""
+
+    def __init__(self, graph: Graph, grid: Grid) -> None:
+        super().__init__(graph)
+        self._grid = grid
+
+    def nearest(self, points: Floats) -> tuple[Floats, Integers]:
+        distance, node = super().nearest(points)
+        cell = self._grid.holding(points)
+        off_road = (distance > _ON_ROAD) & (cell != self._grid.beyond)
+        return np.where(off_road, 0, distance), np.where(off_road, cell, node)
+
+    @property
+    def on_roads(self) -> Floats:
+        return self.nodes[: self._grid.first]
+
+
+class Ground(Space):
+    """A space whose last cells are those of a grid, and then `beyond`, which has no place."""
+
+    grid: Grid
+
+    @cached_property
+    def plane(self) -> GroundPlane:
+        return GroundPlane(self.graph, self.grid)
+
+    @cached_property
+    def rectangles(self) -> Floats:
+        return np.pad(self.grid.rectangles(), [(self.grid.first, 1), (0, 0)], constant_values=np.nan)
+
+    @cached_property
+    def square_metres(self) -> Floats:
+        return np.nan_to_num((self.rectangles[:, 2:] - self.rectangles[:, :2]).prod(axis=1))
+
+    @cached_property
+    def under(self) -> Integers:
+        return self.grid.holding(self.plane.nodes)
+
+    def density(self, belief: Floats) -> Floats:
+        """Per km², with a road as the strip that a searcher sees from it. That of `beyond` is 0."""
+        assert self.metres is not None
+        area = self.square_metres + _STRIP * self.metres
+        return 1e6 * belief / np.where(area > 0, area, np.inf)
+
+    def around(self, point: Floats, radius: float) -> Cover:
+        import shapely
+
+        circle = shapely.Point(point).buffer(radius, quad_segs=32)
+        return self._with_ground(super().around(point, radius), circle)
+
+    def inside(self, polygon: Any) -> Cover:
+        return self._with_ground(super().inside(polygon), polygon)
+
+    def _with_ground(self, roads: Cover, area: Any) -> Cover:
+        import shapely
+
+        bounds = np.array(area.bounds)
+        near = (self.rectangles[:, :2] < bounds[2:]) & (self.rectangles[:, 2:] > bounds[:2])
+        cells = np.flatnonzero(near.all(axis=1))
+        boxes = shapely.box(*self.rectangles[cells].T)
+        shapely.prepare(area)
+        share = shapely.contains(area, boxes).astype(float)
+        cut = shapely.intersects(area, boxes) & (share == 0)
+        share[cut] = shapely.area(shapely.intersection(area, boxes[cut])) / self.square_metres[cells[cut]]
+        return Cover(
+            np.append(roads.cell, cells[share > 0]), np.append(roads.share, share[share > 0].clip(max=1))
+        )
+
+    def variables(self) -> dict[str, tuple[Any, ...]]:
+        corners = np.stack(np.meshgrid(self.grid.x, self.grid.y), axis=-1)
+        xy = self.plane.unflat(corners.reshape(-1, 2)).reshape(corners.shape)
+        return super().variables() | {
+            "square_metres": ("node", self.square_metres),
+            "ground_xy": (("ground_row", "ground_column", "axis"), xy),
+        }
+
+
+class GroundSpace(Ground, RoadSpace):
+    """A map's roads, cut into cells of `cell_length` metres, and the ground under and around them.
+
+    The ground reaches `reach` metres past the `starts`, which are (starts, 2) in the map's own coordinates.
+    With none, it reaches that far past the map.
+    """
+
+    def __init__(self, map: Graph, starts: Floats | None, reach: float, cell_length: float) -> None:
+        super().__init__(map, cell_length)
+        if BEYOND in map.position:
+            raise InputError(
+                f"the map has a node called {BEYOND}, which is the name for off the ground; rename it"
+            )
+        roads = self.graph
+        plane = Plane(roads)
+        self.starts = None if starts is None else plane.flat(starts)  # on the plane
+        self.grid = _lay_out(plane.nodes, self.starts, reach)
+        xy = plane.unflat(self.grid.centres())
+        self.graph = Graph(
+            [*roads.labels, *_labels(plane, xy), BEYOND],
+            roads.roads.ends,
+            length=roads.roads.length,
+            one_way=roads.roads.one_way,
+            geometry=roads.roads.geometry,
+            coordinates=plane.coordinates._replace(xy=np.vstack([plane.coordinates.xy, xy, [np.nan] * 2])),
+            name=roads.roads.name,
+            water=roads.water,
+        )
+        self._on_road = roads.aliases
+        self.graph.aliases = self._holding_label
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Every metre of road is as likely, and so is every square metre of the ground that the map spans."""
+        roads = self.plane.on_roads
+        spanned = (self.rectangles[:, :2] <= roads.max(axis=0)) & (
+            self.rectangles[:, 2:] >= roads.min(axis=0)
+        )
+        area = self.square_metres * spanned.all(axis=1)
+        return np.asarray((1 - OFF_ROADS) * self.metres / self.metres.sum() + OFF_ROADS * area / area.sum())
+
+    @cached_property
+    def nearest_road(self) -> Integers:
+        """For each cell, the nearest that is a piece of road; but `beyond` is its own."""
+        nearest = Plane.nearest(self.plane, self.grid.centres())[1]
+        return np.concatenate([np.arange(self.grid.first), nearest, [self.grid.beyond]])
+
+    def spread(self, values: Floats) -> Floats:
+        return np.append(super().spread(values)[self.nearest_road[:-1]], values.mean())
+
+    def _holding_label(self, label: str) -> int | None:
+        """A label says where its cell is, so one from other ground finds the cell that holds that place."""
+        point = ground_place(self.plane, label)
+        if point is None:
+            return self._on_road(label) if self._on_road else None
+        return int(self.grid.holding(self.plane.flat(point[None]))[0])
+
+
+def ground_place(plane: Plane, label: str) -> Floats | None:
+    """Where a label such as 48.4102N15.6011E lies, in the map's own coordinates. None for other text."""
+    match = _LABEL.fullmatch(label)
+    if not match or bool(match[1]) != plane.on_earth:
+        return None
+    if not plane.on_earth:
+        return np.array([float(match[5]), float(match[6])])
+    lat = float(match[1]) * (1 if match[2] == "N" else -1)
+    lon = float(match[3]) * (1 if match[4] == "E" else -1)
+    return np.asarray(plane.from_lon_lat(np.array([[lon, lat]]))[0])
+
+
+def _labels(plane: Plane, xy: Floats) -> list[str]:
+    if not plane.on_earth:
+        return [f"x{x:z.10g}y{y:z.10g}" for x, y in xy.round(6).tolist()]
+    return [
+        f"{abs(lat):.4f}{'N' if lat >= 0 else 'S'}{abs(lon):.4f}{'E' if lon >= 0 else 'W'}"
+        for lon, lat in plane.lon_lat(xy).tolist()
+    ]
+
+
+def _lay_out(nodes: Floats, starts: Floats | None, reach: float) -> Grid:
+    """The first start is at the centre of a cell."""
+    points = nodes if starts is None else starts
+    near = 0.0 if starts is None else _NEAR
+    width = max(_WIDTH, np.sqrt(np.prod(np.ptp(points, axis=0) + 2 * near)) / _MOST_EVEN)
+    axes = []
+    for centre, least, greatest in zip(points[0], points.min(axis=0), points.max(axis=0), strict=True):
+        before = _edges(width, centre - least + near, centre - least + reach)
+        after = _edges(width, greatest - centre + near, greatest - centre + reach)
+        axes.append(centre + np.concatenate([-before[::-1], after]))
+    return Grid(axes[0], axes[1], len(nodes))
+
+
+def _edges(width: float, even: float, reach: float) -> Floats:
+    """From the centre of a cell outwards: `width` apart as far as `even`, and then wider, up to `reach`."""
+    edges = [width / 2]
+    while edges[-1] < max(reach, even):
+        if edges[-1] >= even:
+            width *= _GROWTH
+        edges.append(edges[-1] + width)
+    return np.array(edges)
