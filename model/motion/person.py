@@ -259,11 +259,10 @@ def _fit_stops(space: GroundSpace, steps: Steps, distances: tuple[float, ...]) -
     its expected visits, and scales each ring's chance by the wanted hazard over the achieved one.
     """
     radii, wanted = _rings(1000 * np.array(distances))
-    in_ring = _ring_shares(space, radii)[steps.node]
     assert space.starts is not None
-    start = np.mean(
-        [_setting_off(space, np.arange(len(space)) == cell) for cell in space.nearest(space.starts)], axis=0
-    )
+    starts = space.plane.flat(space.starts)
+    in_ring = _ring_shares(space, starts, radii)[steps.node]
+    start = _setting_off(space, np.bincount(space.nearest(starts), minlength=len(space)) / len(starts))
     start = start[steps.node] * steps.share
     hazard = _hazard(wanted)
     rate = -np.log1p(-hazard) * space.cell_length / (2 * np.diff(radii, prepend=0))
@@ -275,7 +274,6 @@ def _fit_stops(space: GroundSpace, steps: Steps, distances: tuple[float, ...]) -
         visits, _ = bicgstab(system, start, visits, rtol=1e-5, M=sparse.diags_array(1 / system.diagonal()))
         achieved = np.cumsum((visits * stops) @ in_ring)
         error = np.abs(achieved - wanted)
-        print(error.max(), flush=True)
         if error.max() < 0.002:
             break
         rate *= (np.log1p(-hazard) / np.log1p(-_hazard(achieved).clip(1e-9, 1 - 1e-9))).clip(0.1, 10)
@@ -302,12 +300,12 @@ def _rings(distances: Floats) -> tuple[Floats, Floats]:
     return np.exp(radii), ndtr(np.interp(radii, known, probits))
 
 
-def _ring_shares(space: GroundSpace, radii: Floats) -> sparse.csr_array:
+def _ring_shares(space: GroundSpace, starts: Floats, radii: Floats) -> sparse.csr_array:
     """(cells, rings) how much of each cell lies in each ring. What is past the last lies in none."""
     grid = space.grid
     points = np.concatenate([space.plane.on_roads, _spots(grid.rectangles()).reshape(-1, 2)])
     cell = np.append(np.arange(grid.first), np.arange(grid.first, grid.beyond).repeat(len(_SPOTS)))
-    ring = np.searchsorted(radii, KDTree(space.starts).query(points)[0])
+    ring = np.searchsorted(radii, KDTree(starts).query(points)[0])
     share = np.where(cell < grid.first, 1, 1 / len(_SPOTS))
     return sparse.csr_array((share, (cell, ring)), shape=(len(space), len(radii) + 1))[:, :-1]
 

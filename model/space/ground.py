@@ -24,7 +24,7 @@ _GROWTH = 1.1  # from each row or column to the next, farther out
 _MOST_EVEN = 80  # cells along a side before the growth begins; on a larger map they are wider
 _ON_ROAD = 50.0  # metres from a road's node, within which a place means the road
 _STRIP = 40.0  # metres
-_LABEL = re.compile(r"(\d+\.\d+)([NS])(\d+\.\d+)([EW])|x(-?\d+(?:\.\d+)?)y(-?\d+(?:\.\d+)?)")
+_LABEL = re.compile(r"(?P<lat>\d+\.\d+)[NS](?P<lon>\d+\.\d+)[EW]|x(?P<x>-?\d+\.\d+)y(?P<y>-?\d+\.\d+)")
 
 
 class Grid(NamedTuple):
@@ -153,8 +153,8 @@ class GroundSpace(Ground, RoadSpace):
             )
         roads = self.graph
         plane = Plane(roads)
-        self.starts = None if starts is None else plane.flat(starts)  # on the plane
-        self.grid = _lay_out(plane.nodes, self.starts, reach)
+        self.starts = starts
+        self.grid = _lay_out(plane.nodes, None if starts is None else plane.flat(starts), reach)
         xy = plane.unflat(self.grid.centres())
         self.graph = Graph(
             [*roads.labels, *_labels(plane, xy), BEYOND],
@@ -188,29 +188,28 @@ class GroundSpace(Ground, RoadSpace):
     def spread(self, values: Floats) -> Floats:
         return np.append(super().spread(values)[self.nearest_road[:-1]], values.mean())
 
+    def variables(self) -> dict[str, tuple[Any, ...]]:
+        starts = {} if self.starts is None else {"ground_start_xy": (("ground_start", "axis"), self.starts)}
+        return super().variables() | starts
+
     def _holding_label(self, label: str) -> int | None:
         """A label says where its cell is, so one from other ground finds the cell that holds that place."""
-        point = ground_place(self.plane, label)
-        if point is None:
+        match = _LABEL.fullmatch(label)
+        if not match or bool(match["lat"]) != self.plane.on_earth:
             return self._on_road(label) if self._on_road else None
-        return int(self.grid.holding(self.plane.flat(point[None]))[0])
-
-
-def ground_place(plane: Plane, label: str) -> Floats | None:
-    """Where a label such as 48.4102N15.6011E lies, in the map's own coordinates. None for other text."""
-    match = _LABEL.fullmatch(label)
-    if not match or bool(match[1]) != plane.on_earth:
-        return None
-    if not plane.on_earth:
-        return np.array([float(match[5]), float(match[6])])
-    lat = float(match[1]) * (1 if match[2] == "N" else -1)
-    lon = float(match[3]) * (1 if match[4] == "E" else -1)
-    return np.asarray(plane.from_lon_lat(np.array([[lon, lat]]))[0])
+        if self.plane.on_earth:
+            lat = float(match["lat"]) * (-1 if "S" in label else 1)
+            lon = float(match["lon"]) * (-1 if "W" in label else 1)
+            xy = self.plane.from_lon_lat(np.array([[lon, lat]]))
+        else:
+            xy = np.array([[float(match["x"]), float(match["y"])]])
+        return int(self.grid.holding(self.plane.flat(xy))[0])
 
 
 def _labels(plane: Plane, xy: Floats) -> list[str]:
+    """Such as 48.4102N15.6011E."""
     if not plane.on_earth:
-        return [f"x{x:z.10g}y{y:z.10g}" for x, y in xy.round(6).tolist()]
+        return [f"x{x:z.4f}y{y:z.4f}" for x, y in xy.tolist()]
     return [
         f"{abs(lat):.4f}{'N' if lat >= 0 else 'S'}{abs(lon):.4f}{'E' if lon >= 0 else 'W'}"
         for lon, lat in plane.lon_lat(xy).tolist()

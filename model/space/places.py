@@ -36,19 +36,25 @@ def as_coordinates(place: Any, finder: NodeFinder) -> tuple[float, float] | None
 
 def locate(space: Space, place: Any, role: str) -> int:
     """The position of a node, or of the one at "lat,lon". Numbers that cannot be degrees are "x,y"."""
-    pair = as_coordinates(place, space.finder)
-    if pair is None:
+    if as_coordinates(place, space.finder) is None:
         return space.finder.require(place, f"{role} node")
+    return locate_typed(space, place, role)[1]
+
+
+def locate_typed(space: Space, place: Any, role: str, reach: float = 0.0) -> tuple[Floats, int]:
+    """Typed coordinates as the map's own, and their node. `reach` widens the map's margin."""
+    pair = as_coordinates(place, space.finder)
+    assert pair is not None
     try:
         plane = space.plane
         typed = re.search("[NSns°]", place) if isinstance(place, str) else None
         lat_lon = bool(typed) or plane.coordinates.degrees or (plane.on_earth and max(map(abs, pair)) <= 180)
-        _, node, problems = plane.locate(np.array([pair[::-1] if lat_lon else pair]), lat_lon)
+        xy, node, problems = plane.locate(np.array([pair[::-1] if lat_lon else pair]), lat_lon, reach)
     except InputError as error:
         raise InputError(f"{role} {place} is not a node, and {error}") from None
     if problem := next(problems, None):
         raise InputError(f"{role}: {problem[1]}")
-    return int(node[0])
+    return xy[0], int(node[0])
 
 
 def locate_rows(table: Table, space: Space, node: Integers, reach: Floats) -> Floats:

@@ -135,7 +135,7 @@ def test_people_stop_as_far_away_as_the_distances_say(town):
     assert_allclose(matrix_of(chain).sum(axis=1), 1)
     belief = after(chain, town.locate(122, "the start"), 1500)
     for metres, share in zip((300, 600, 1000, 1500), (0.25, 0.5, 0.75, 0.95), strict=True):
-        cover = town.around(town.starts[0], metres)
+        cover = town.around(town.plane.flat(town.starts)[0], metres)
         assert belief[cover.cell] @ cover.share == pytest.approx(share, abs=0.01)
 
 
