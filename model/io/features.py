@@ -26,7 +26,7 @@ class Features(NamedTuple):
         import shapely
 
         if self.crs is None:
-            raise InputError(f"{self.source}: names no crs; save it with one, or as GeoJSON")
+            raise InputError(f"{self.source}: names no crs; save it with one or, for a map, give `crs=`")
         shapes: NDArray[np.object_] = shapely.transform(self.shapes, lambda xy: to_earth(self.crs, xy))
         points, feature = shapely.get_coordinates(shapes, return_index=True)
         outside = ~(np.abs(points) <= (360, 90)).all(axis=1)

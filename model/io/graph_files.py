@@ -4,16 +4,27 @@ from __future__ import annotations
 
 import gc
 import logging
+import re
+import warnings
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
 from model.errors import InputError
-from model.graph import Graph
-from model.io.graphs.coordinates import own_coordinates, read_coordinates
-from model.io.graphs.formats import parse_file
-from model.io.graphs.libraries import from_networkx
-from model.io.graphs.listing import in_order
-from model.io.graphs.roads import build_graph
+from model.graph import Coordinates, Graph
+from model.io.graphs import declared, libraries
+from model.io.graphs.coordinates import (
+    checked_against_lengths,
+    own_coordinates,
+    read_coordinates,
+    reference_system,
+)
+from model.io.graphs.headed_rows import header_score
+from model.io.graphs.json_forms import parse_json
+from model.io.graphs.listing import Listing, in_order
+from model.io.graphs.roads import LENGTH_UNITS, build_graph
+from model.io.graphs.text import parse_text
+from model.io.sheets import read_sheet
 from model.io.text import FilePath
 
 if TYPE_CHECKING:
@@ -21,60 +32,137 @@ if TYPE_CHECKING:
 
 GraphSource = Union[Graph, "networkx.Graph", FilePath]
 
+_XML = r"(?:<[?!][^>]*>\s*)*<"
+# Each declared format's parser, and how its files open.
+_DECLARED = {
+    "graphml": (libraries.parse_graphml, rf"{_XML}graphml\b"),
+    "gml": (libraries.parse_gml, r'(?:#.*\n\s*|\w+ +(?:"[^"]*"|[0-9.]+)\s+)*+graph\s*\[\s*(?:\w+\s|#)'),
+    "gexf": (libraries.parse_gexf, rf"{_XML}gexf\b"),
+    "pajek": (libraries.parse_pajek, r"(?:%.*\n\s*)*\*(?:network\b|vertices\s+[0-9])"),
+    "mtx": (libraries.parse_matrix_market, r"%%MatrixMarket\b"),
+    "json": (parse_json, r'\{\s*"(?:directed|nodes|links|edges|type)"\s*:|\[\s*\['),
+    "movingai": (declared.parse_movingai, r"type +\w+\s+height +[0-9]+\s+width\b"),
+    "dimacs": (declared.parse_dimacs, r"(?:c\b.*\n\s*)*p +[a-z]+ +[0-9]+ +[0-9]+"),
+    "konect": (declared.parse_konect, r"% *(?:sym|asym|bip) +\w*(?:weighted|signed|positive|dynamic)"),
+}
+GRAPH_FORMATS = ("edges", "adjlist", "counted", "matrix", *_DECLARED)
+_SYNONYMS = {"edgelist": "edges", "neighbours": "adjlist", "neighbors": "adjlist", "lists": "adjlist"}
+_SUFFIXES = ("adjlist", "graphml", "gml", "gexf", "mtx", "json")
+
+# Formats that would otherwise pass for rows of names: other XML, DOT, Mermaid, LEDA, UCINET, TSPLIB, graph6.
+_OTHER_OPENING = re.compile(
+    rf"<\?xml|{_XML}(?:gpx|kml)\b"
+    r"|(?:(?:#|//).*\n\s*|/\*(?s:.*?)\*/\s*)*+(?:strict +)?(?:di)?graph\b[^\n{]*\s*\{(?![}'])"
+    r"|(?:graph|flowchart) +(?:TD|TB|LR|RL|BT)\b(?s:.*)--"
+    r"|(?:#.*\n\s*)*LEDA\.GRAPH|dl\s+n *=|NAME *:(?s:.*)\nDIMENSION *:|>>\w+6<<",
+    re.I,
+)
+_OTHER_SUFFIXES = {"gz", "bz2", "xz", "zip", "pickle", "gpickle", "pkl", "npy", "npz", "mat", "parquet"}
+_OTHER_SUFFIXES |= {"g6", "s6", "tgf"}
+_NOT_READ = (
+    "its format is not read; expected, uncompressed, a table of from,to, neighbour lists, a matrix, JSON, "
+    "GraphML, GML, GEXF, Pajek, Matrix Market, DIMACS, SNAP, KONECT, MovingAI, OpenStreetMap, GeoJSON, "
+    "a shapefile or a GeoPackage"
+)
+
 
 def read_graph(
     source: GraphSource,
     graph_format: str | None = None,
     *,
     length: str | None = None,
+    length_unit: str | None = None,
     ignore_lengths: bool = False,
     one_way: str | None = None,
     nodes_file: Any = None,
+    crs: Any = None,
 ) -> Graph:
     """A Graph from the path of a file, a networkx graph or a Graph.
 
     A file's nodes are sorted, so that one graph gives one result from every form of file. Its labels become
     ints if all are plain whole numbers, and are otherwise text. A networkx graph keeps its labels and order.
 
-    length: the edges' column or attribute that holds metres, if it is not called length.
+    graph_format: one of `GRAPH_FORMATS`, for text with two readings.
+    length: the edges' column or attribute that holds their lengths, if it is not called length.
+    length_unit: that of the lengths: "m", "km", "ft", "yd" or "mi".
     ignore_lengths: count every edge as one step.
     one_way: "follow" or "ignore". A graph with one-way edges needs one of them.
     nodes_file: a file or DataFrame of node,x,y or node,lon,lat.
+    crs: the coordinates' reference system, such as "EPSG:32633", where the map names none.
     """
     if one_way not in (None, "follow", "ignore"):
         raise InputError(f"`one_way=` must be follow or ignore, not {one_way!r}")
+    if length_unit not in (None, *LENGTH_UNITS):
+        raise InputError(f"`length_unit=` must be one of {', '.join(LENGTH_UNITS)}, not {length_unit!r}")
     if isinstance(source, Graph):
-        return _adjusted(source, ignore_lengths, one_way, nodes_file)
-    if isinstance(source, str | PathLike):
-        listing = in_order(parse_file(source, graph_format))
-        if len(listing.ends) > 50_000:  # networkx's copy of a city is a gigabyte, held by reference cycles
-            gc.collect()
-        if not len(listing.ends):
-            raise InputError(f"{source}: holds no edges; expected a graph")
-    elif hasattr(source, "is_directed"):
-        listing = from_networkx(source)
-    else:
+        return _adjusted(source, ignore_lengths, one_way, nodes_file, crs)
+    is_file = isinstance(source, str | PathLike)
+    if not (is_file or hasattr(source, "is_directed")):
         raise InputError(
             f"expected a networkx graph or the path of a graph file, not {type(source).__name__}"
         )
-    if nodes_file is None:
-        coordinates = own_coordinates(listing)
+    found = _parse(source, graph_format, crs) if is_file else libraries.from_networkx(source)
+    if isinstance(found, Graph):
+        if length or length_unit or one_way == "follow":
+            unused = "`length=`, `length_unit=` and `one_way='follow'` are not used"
+            warnings.warn(f"{source}: its lines are measured, and lead both ways; {unused}", stacklevel=2)
+        graph = _adjusted(found, ignore_lengths, one_way, nodes_file, crs)
     else:
-        coordinates = read_coordinates(nodes_file, listing.labels, listing.crs)
-    graph = build_graph(listing, coordinates, length=length, ignore_lengths=ignore_lengths, one_way=one_way)
-    if isinstance(source, str | PathLike):
+        if nodes_file is None:
+            coordinates = own_coordinates(found, crs)
+        else:
+            coordinates = read_coordinates(nodes_file, found.labels, found.crs, crs)
+        graph = build_graph(found, coordinates, length, length_unit, ignore_lengths, one_way)
+        graph.coordinates = checked_against_lengths(found.source, graph, length_unit)
+    if is_file:
         logging.getLogger("pursuit").info("%s: read %s", source, _size(graph))
     return graph
 
 
-def _adjusted(graph: Graph, ignore_lengths: bool, one_way: str | None, nodes_file: Any) -> Graph:
-    roads, coordinates = graph.roads, graph.coordinates
+def _parse(path: FilePath, graph_format: str | None, crs: Any) -> Listing | Graph:
+    """What a file says of its own format counts first, then `graph_format`, then the file's suffix."""
+    suffix = Path(path).suffix.lower().lstrip(".")
+    if graph_format is None:
+        form = suffix if suffix in _SUFFIXES else None
+    elif (form := _SYNONYMS.get(graph_format.lower(), graph_format.lower())) not in GRAPH_FORMATS:
+        raise InputError(f"`graph_format=` must be one of {', '.join(GRAPH_FORMATS)}, not {graph_format!r}")
+    if suffix in _OTHER_SUFFIXES:
+        raise InputError(f"{path}: {_NOT_READ}")
+    text = "" if suffix in ("osm", "pbf", "geojson", "shp", "gpkg") else read_sheet(path, header_score)
+    top = text[:20_000].lstrip()
+    if suffix in ("osm", "pbf") or re.match(rf"{_XML}osm\b", top):
+        from model.io.graphs.maps import read_osm
+
+        return read_osm(path)
+    if suffix in ("geojson", "shp", "gpkg") or re.match(r'(?s)\{.*?"type"\s*:\s*"Feature(Collection)?"', top):
+        from model.io.graphs.maps import read_gis
+
+        return read_gis(path, crs)
+    form = next((name for name, (_, opening) in _DECLARED.items() if re.match(opening, top, re.I)), form)
+    if form in _DECLARED:
+        listing = _DECLARED[form][0](path, text)
+    elif _OTHER_OPENING.match(top):
+        raise InputError(f"{path}: {_NOT_READ}")
+    else:
+        listing = declared.with_snap_header(parse_text(path, text, form), text)
+    if not len(listing.ends):
+        raise InputError(f"{path}: holds no edges; expected a graph")
+    if len(listing.ends) > 50_000:  # networkx's copy of a city is a gigabyte, held by reference cycles
+        gc.collect()
+    return in_order(listing)
+
+
+def _adjusted(graph: Graph, ignore_lengths: bool, one_way: str | None, nodes_file: Any, crs: Any) -> Graph:
+    roads = graph.roads
+    coordinates = graph.coordinates
     drop_lengths = ignore_lengths and roads.length is not None
     drop_directions = one_way == "ignore" and roads.one_way.any()
-    if not (drop_lengths or drop_directions or nodes_file is not None):
+    if not (drop_lengths or drop_directions or nodes_file is not None or crs):
         return graph
     if nodes_file is not None:
-        coordinates = read_coordinates(nodes_file, graph.labels, coordinates and coordinates.crs)
+        coordinates = read_coordinates(nodes_file, graph.labels, coordinates and coordinates.crs, crs)
+    elif coordinates and crs:
+        coordinates = Coordinates(coordinates.xy, *reference_system("the map", coordinates.crs, crs))
     return Graph(
         graph.labels,
         roads.ends,
@@ -88,8 +176,11 @@ def _adjusted(graph: Graph, ignore_lengths: bool, one_way: str | None, nodes_fil
 
 
 def _size(graph: Graph) -> str:
-    length, one_way = graph.roads.length, int(graph.roads.one_way.sum())
+    length = graph.roads.length
     edges = len(graph.adjacency.neighbour) // 2 if length is None else len(length)
     size = f"{len(graph):,} node{'s' * (len(graph) != 1)} and {edges:,} edge{'s' * (edges != 1)}"
-    size += "" if length is None else f", {length.sum() / 1000:,.3f} km in all"
-    return size + (f", {one_way:,} one-way" if one_way else "")
+    if length is not None:
+        size += f", {length.sum() / 1000:,.3f} km in all"
+    if graph.roads.one_way.any():
+        size += f", {graph.roads.one_way.sum():,} one-way"
+    return size

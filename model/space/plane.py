@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
@@ -161,10 +160,4 @@ class Plane:
         length = self.graph.roads.length
         drawn = 0.0 if length is None or not len(length) else Ruler(road_lines(self.graph)).lengths.sum()
         ratio = float(np.sum(length) / drawn) if length is not None and drawn else 1.0
-        if 50_000 < ratio < 500_000:  # a degree is about 100 km
-            warnings.warn(
-                "the map's x and y look like degrees, but it names no crs, so it is taken as flat and "
-                "distances as the crow flies are distorted; call them lon and lat",
-                stacklevel=2,
-            )
         return 1.0 if 0.8 < ratio < 2 or ratio == 0 else ratio

@@ -121,11 +121,55 @@ def test_a_table_lists_a_loop_from_both_ends_as_it_does_any_road(read):
     assert roads(read_graph(twins)) == [("a-a", 50)] * 2
 
 
-def test_degrees_that_do_not_say_so_get_a_notice():
-    graph = nx.Graph([("a", "b", {"length": 111})])
+@pytest.mark.parametrize(("length", "degrees"), [(111, True), (1, False)])
+def test_lengths_show_whether_x_and_y_are_degrees(length, degrees):
+    graph = nx.Graph([("a", "b", {"length": length})])
     graph.add_nodes_from([("a", {"x": 3, "y": 54}), ("b", {"x": 3, "y": 54.001})])
-    with pytest.warns(UserWarning, match="call them lon and lat"):
-        Plane(read_graph(graph)).flat(np.zeros((1, 2)))
+    assert read_graph(graph).coordinates.degrees == degrees
+
+
+@pytest.mark.parametrize(
+    ("length", "unit", "how"),
+    [(0.06916, "mi", "1,609 times too short"), (365.2, "ft", "3.28 times too long")],
+)
+def test_lengths_that_contradict_the_coordinates_need_their_unit(read, length, unit, how):
+    text = f"from_node_id,to_node_id,length\na,b,{length}"
+    nodes = {"node_id": ["a", "b"], "x_coord": [3, 3], "y_coord": [54, 54.001]}
+    with pytest.raises(InputError, match=f"{how}.*length_unit='{unit}'"):
+        read(text, nodes_file=nodes, crs="EPSG:4326")
+    assert roads(read(text, nodes_file=nodes, crs="EPSG:4326", length_unit=unit)) == [("a-b", 111.3)]
+    assert read(text, nodes_file=nodes, crs="EPSG:4326", length_unit="m").roads.length == length
+
+
+@pytest.mark.parametrize(
+    ("crs", "xy", "lon_lat"),
+    [
+        ("EPSG:4301", (138.002, 36), (137.9989, 36.00316)),
+        (
+            "{'datum': 'WGS84', 'proj': 'utm', 'zone': 33, 'units': 'm'}",
+            (400_000, 5_600_000),
+            (13.58866, 50.54338),
+        ),
+        ("epsg:4326", (190, 10), (-170, 10)),
+    ],
+)
+def test_every_system_is_brought_to_wgs_84(crs, xy, lon_lat):
+    graph = nx.Graph([(1, 2)], crs=crs)
+    graph.add_nodes_from([(1, {"x": xy[0], "y": xy[1]}), (2, {"x": xy[0], "y": xy[1] + 0.1})])
+    assert Plane(read_graph(graph)).lon_lat(np.array([xy]))[0] == pytest.approx(lon_lat, abs=1e-5)
+    with pytest.raises(InputError, match="names its own crs"):
+        read_graph(graph, crs="EPSG:3857")
+
+
+def test_from_and_to_give_a_street_its_direction_unless_they_contradict_u_and_v(read):
+    text = "u,v,oneway,length,from,to\n1,2,True,200,2,1\n2,3,False,200,2,3\n"
+    assert roads(read(text, one_way="follow")) == [("2>1", 200), ("2-3", 200)]
+    with pytest.raises(InputError, match=r"line 3: .*u,v and from,to that disagree"):
+        read(text.replace("200,2,3", "200,1,3"), one_way="follow")
+
+
+def test_a_road_whose_two_lengths_are_10_cm_apart_is_one(read):
+    assert roads(read("u,v,length\na,b,304.2\nb,a,304.3\n")) == [("a-b", 304.2)]
 
 
 def test_arrows_are_one_way(read):
@@ -174,7 +218,7 @@ def test_dropped_columns_are_named(read):
 def test_x_and_y_are_degrees_only_if_the_crs_says_so(crs, degrees):
     graph = streets()
     graph.graph["crs"] = crs
-    assert read_graph(graph, one_way="ignore").coordinates[1:] == (degrees, crs)
+    assert read_graph(graph, one_way="ignore", ignore_lengths=True).coordinates[1:] == (degrees, crs)
 
 
 def test_a_nodes_file_places_the_nodes(read, tmp_path):

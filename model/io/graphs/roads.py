@@ -6,6 +6,7 @@ import ast
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,11 @@ from model.errors import InputError
 from model.graph import Coordinates, Geometry, Graph
 from model.io.graphs.listing import Columns, Listing
 from model.io.rows import SPELLINGS, as_measures, as_numbers, heading, is_blank, may_be_thousands
-from model.nodes import whole_number
+from model.nodes import NodeFinder, whole_number
 
-_SAME_LENGTH = 0.02  # metres by which rounding may part a road's two directions
+LENGTH_UNITS = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "yd": 0.9144, "mi": 1609.344}
+
+_SAME_LENGTH = 0.100_001  # metres by which rounding may part a road's two directions
 _DIRECTIONS = {
     **dict.fromkeys([*SPELLINGS[False], "undirected", "mutual"], 0),
     **dict.fromkeys([*SPELLINGS[True], "directed"], 1),
@@ -28,13 +31,14 @@ _DIRECTIONS = {
 def build_graph(
     listing: Listing,
     coordinates: Coordinates | None,
-    *,
     length: str | None,
+    unit: str | None,
     ignore_lengths: bool,
     one_way: str | None,
 ) -> Graph:
     columns = dict(listing.columns)  # each step takes out those that it uses
-    metres = _lengths(listing, columns, length, ignore_lengths)
+    listing = _as_drawn(listing, columns)
+    metres = _lengths(listing, columns, length, unit, ignore_lengths)
     ends, arrows = _arrows(listing, columns, one_way)
     kept, unpaired = _pair_directions(ends, arrows, metres, listing.directed or listing.oriented)
     if unpaired.any() and one_way != "ignore":
@@ -80,11 +84,32 @@ def _take(listing: Listing, columns: Columns, *headings: str) -> Sequence[Any] |
     return columns.pop(names[0]) if names else None
 
 
-def _lengths(listing: Listing, columns: Columns, name: str | None, ignore: bool) -> Floats | None:
+def _as_drawn(listing: Listing, columns: Columns) -> Listing:
+    """Where OSMnx has dropped the directions, u and v are in no order, and from and to are the street's."""
+    pair = next((names for names in (("from", "to"), ("u", "v")) if columns.keys() >= set(names)), None)
+    if pair is None:
+        return listing
+    finder = NodeFinder(Graph(listing.labels, []))
+    ends = np.array([list(map(finder.find, columns[name])) for name in pair], float).T
+    if np.isnan(ends).any():  # they hold something else
+        return listing
+    if listing.directed:
+        differ = (ends != listing.ends).any(axis=1)
+    else:
+        differ = (np.sort(ends) != np.sort(listing.ends)).any(axis=1)
+    if differ.any():
+        raise listing.edge_error(int(differ.argmax()), "has u,v and from,to that disagree; keep one pair")
+    del columns[pair[0]], columns[pair[1]]
+    return replace(listing, ends=ends.astype(np.int64), oriented=True) if "from" in pair else listing
+
+
+def _lengths(
+    listing: Listing, columns: Columns, name: str | None, unit: str | None, ignore: bool
+) -> Floats | None:
     cells = columns.pop(name) if name in columns else _take(listing, columns, heading(name or "length"))
-    if cells is None and name is not None:
+    if cells is None and (name or unit):
         known = f"expected one of {', '.join(columns)}" if columns else "they have no other columns"
-        raise InputError(f"{listing.source}: the edges have no {name!r}, which `length=` names; {known}")
+        raise InputError(f"{listing.source}: the edges have no {name or 'length'!r} (see `length=`); {known}")
     if cells is None or ignore:
         return None
     metres = as_measures(cells, semicolons=listing.semicolons)
@@ -93,7 +118,7 @@ def _lengths(listing: Listing, columns: Columns, name: str | None, ignore: bool)
         given += ", which could be thousands or a decimal" * may_be_thousands(cells[edge], ".,")
         expected = "expected metres, 0 or more, written like 1250 or 12.5 (or give `ignore_lengths=True`)"
         raise listing.edge_error(edge, f"has {given}; {expected}")
-    return metres
+    return metres * LENGTH_UNITS[unit or "m"]
 
 
 def _arrows(listing: Listing, columns: Columns, one_way: str | None) -> tuple[Integers, Flags]:

@@ -1,0 +1,133 @@
+"""OpenStreetMap extracts and GIS lines as maps."""
+
+import json
+
+import numpy as np
+import osmium
+import pyogrio
+import pytest
+import shapely
+from pyproj import Geod, Transformer
+
+from model.errors import InputError
+from model.io.graph_files import read_graph
+
+# Node 23 is in column 2 and row 3 of a lattice, with steps of 0.001°.
+NODES = "".join(
+    f'<node id="{10 * column + row}" lon="8.00{column}" lat="47.00{row}"/>'
+    for column in range(1, 6)
+    for row in range(1, 6)
+)
+
+
+def way(number, nodes, **tags):
+    body = "".join(f'<nd ref="{node}"/>' for node in nodes)
+    body += "".join(f'<tag k="{key}" v="{value}"/>' for key, value in tags.items())
+    return f'<way id="{number}">{body}</way>'
+
+
+WAYS = "".join(
+    [
+        way(1, [11, 21, 32, 41], highway="residential", name="High Street", oneway="yes"),
+        way(2, [21, 22, 99], highway="path"),
+        way(3, [11, 12], highway="motorway"),
+        way(4, [41, 42], highway="primary", foot="no"),
+        way(5, [41, 51], highway="proposed"),
+        way(6, [13, 23], waterway="stream"),
+        way(7, [14, 24, 34], waterway="river"),
+        way(8, [43, 53, 54]),
+        way(9, [54, 44, 43]),
+        '<relation id="1"><member type="way" ref="8" role="outer"/><member type="way" ref="9" role="outer"/>',
+        '<tag k="type" v="multipolygon"/><tag k="natural" v="water"/></relation>',
+    ]
+)
+
+
+def metres(*nodes):
+    return Geod(ellps="WGS84").line_length(
+        [8 + n // 10 / 1000 for n in nodes], [47 + n % 10 / 1000 for n in nodes]
+    )
+
+
+def write_osm(path, body):
+    path.write_text(f'<?xml version="1.0"?>\n<osm version="0.6">{body}</osm>')
+    return path
+
+
+@pytest.mark.parametrize("form", ["osm", "pbf", "nodes last", "edited"])
+def test_an_extract_gives_the_ways_that_can_be_walked_and_the_water(tmp_path, form):
+    body = WAYS + NODES if form == "nodes last" else NODES + WAYS
+    path = write_osm(tmp_path / "m.osm", body.replace('"32"', '"-1"') if form == "edited" else body)
+    if form == "pbf":
+        with osmium.SimpleWriter(str(tmp_path / "m.osm.pbf")) as writer:
+            osmium.apply(str(path), writer)
+        path = tmp_path / "m.osm.pbf"
+    graph = read_graph(path)
+    assert np.array(graph.labels)[graph.roads.ends].tolist() == [[11, 21], [21, 41], [21, 22]]
+    assert graph.roads.length == pytest.approx([metres(11, 21), metres(21, 32, 41), metres(21, 22)])
+    assert graph.roads.name.tolist() == ["High Street", "High Street", ""]
+    assert graph.roads.geometry.points[2:5].tolist() == [[8.002, 47.001], [8.003, 47.002], [8.004, 47.001]]
+    assert not graph.roads.one_way.any()
+    lake, river = graph.water.geoms
+    assert lake.equals(shapely.box(8.004, 47.003, 8.005, 47.004))
+    assert river.bounds == (8.001, 47.004, 8.003, 47.004)
+
+
+UTM = np.array([500_000, 5_200_000])
+TRAILS = {
+    "Ridge": [(0, 0), (100, 0), (300, 0)],
+    "Spur": [(200, 0.3), (200, 50)],  # ends on Ridge, between two vertices
+    "Cross": [(100, -40), (100, 0), (100, 40)],  # shares a vertex with it
+    "Bridge": [(50, -10), (50, 10)],  # only crosses it
+    "Twin": [(100, 0), (0, 0)],
+}
+
+
+def write_layer(path, crs="EPSG:32632", **options):
+    shapes = shapely.to_wkb([shapely.LineString(UTM + line) for line in TRAILS.values()])
+    names = [np.array(list(TRAILS), object)]
+    pyogrio.raw.write(str(path), shapes, names, ["NAME"], geometry_type="LineString", crs=crs, **options)
+    return path
+
+
+def write_geojson(path):
+    to_earth = Transformer.from_crs(32632, 4326, always_xy=True)
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"title": name},
+            "geometry": {"type": "MultiLineString", "coordinates": [list(to_earth.itransform(UTM + line))]},
+        }
+        for name, line in TRAILS.items()
+    ]
+    path.write_text(json.dumps({"features": features, "type": "FeatureCollection"}))
+    return path
+
+
+@pytest.mark.parametrize("name", ["t.shp", "t.gpkg", "t.geojson", "t.json"])
+def test_lines_are_joined_where_they_share_a_vertex_or_touch(tmp_path, name):
+    graph = read_graph((write_geojson if "json" in name else write_layer)(tmp_path / name))
+    assert graph.roads.name.tolist() == ["Ridge"] * 3 + ["Spur", "Cross", "Cross", "Bridge"]
+    assert graph.roads.length == pytest.approx(np.array([100, 100, 100, 49.7, 40, 40, 20]) / 0.9996, abs=0.01)
+    assert sorted(graph.degrees) == [1] * 7 + [3, 4]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_map_that_cannot_be_read_gets_one_message(tmp_path):
+    bare = write_layer(tmp_path / "bare.shp", crs=None)
+    assert len(read_graph(bare, crs="EPSG:32632")) == 9
+    write_layer(tmp_path / "two.gpkg", layer="a")
+    (tmp_path / "point.geojson").write_text('{"type": "Point", "coordinates": [8, 47]}')
+    for name in ("cut.osm.pbf", "cut.gpkg"):
+        (tmp_path / name).write_bytes(b"\0\0\0\r")
+    for path, message in [
+        (bare, "names no crs.*`crs=`"),
+        (write_layer(tmp_path / "two.gpkg", layer="b"), "'a' or 'b'"),
+        (tmp_path / "point.geojson", "has no lines"),
+        (tmp_path / "cut.osm.pbf", "expected an OpenStreetMap extract"),
+        (tmp_path / "cut.gpkg", "expected a shapefile or a GeoPackage"),
+        (write_osm(tmp_path / "nodes.osm", NODES), "has no ways"),
+        (write_osm(tmp_path / "ways.osm", WAYS), "has no ways"),
+    ]:
+        with pytest.raises(InputError, match=f"{path.name}: .*{message}"):
+            read_graph(path)
