@@ -8,11 +8,11 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from inspect import cleandoc
 from typing import Any, TypeVar, get_args, get_type_hints
 
-from model.errors import InputError
+from model.errors import InputError, check_count
 
 Documented = TypeVar("Documented")
 
@@ -101,6 +101,11 @@ def choice(*allowed: str) -> Callable[[str, Any], str]:
         return value
 
     return check
+
+
+def counting(low: int = 1, high: int = 2**63 - 1) -> Callable[[str, Any], int]:
+    """The check for a keyword that is a whole number."""
+    return partial(check_count, low=low, high=high)
 
 
 def split_options(name: str) -> tuple[str, dict[str, str]]:

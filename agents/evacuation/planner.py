@@ -13,7 +13,6 @@ from agents.evacuation.stops import Stops, roads_through
 from agents.evacuation.trips import most_by_trips
 from agents.evacuation.walks import tune_walks
 from agents.planning.astar import NOWHERE
-from model.errors import check_count
 from model.evacuation.rules import SAVED
 from model.evacuation.world import Action, Simulation
 
@@ -29,11 +28,6 @@ class Budget:
 
     expansions: int | None = None  # for one search; default: by the number of stops
     megabytes: int = 1024
-
-    def __post_init__(self) -> None:
-        if self.expansions is not None:
-            check_count("--budget", self.expansions, 1, 10**12)
-        check_count("--memory", self.megabytes, 1, 65_536)
 
     def allowance(self, stops: Stops) -> int:
         return self.expansions or default_expansions(stops)

@@ -10,18 +10,21 @@ from pettingzoo import AECEnv
 
 from agents.capture.trackers import ExactTracker
 from experiments.capture.entrants import enter, plugins_of
-from experiments.capture.game import Conditions, derive_seed
+from experiments.capture.game import derive_seed
+from experiments.capture.options import Conditions
 from experiments.runner.plugins import AgentSpec
 from experiments.runner.seeding import borrowed_generators, seed_generators
 from experiments.runner.settings import ProcessSettings, borrowed_settings
+from model.capture import MOVES
 from model.capture import state as field
 from model.capture.layouts import load_maze
-from model.capture.maze import MOVES, WALL, Maze
+from model.capture.maze import WALL, Maze
 from model.capture.referee import Referee
 from model.capture.seat import Seat
 from model.capture.state import ACTIONS, BLUE, CAPSULE, DOT, ITEM, POSITION, RED, SCORE, SIDES
 from model.errors import InputError
 from model.io.text import FilePath
+from model.options import with_defaults
 
 NAMES = ("red_0", "blue_1", "red_2", "blue_3")
 PLANES = ("walls", "home", "dots", "capsules", "self", "teammate", "first_opponent", "second_opponent")
@@ -57,7 +60,7 @@ class CaptureEnv(AECEnv):
         if render_mode not in (None, "ansi"):
             raise InputError(f"render_mode must be None or 'ansi', not {render_mode!r}")
         self.maze, self.render_mode = load_maze(layout), render_mode
-        self._conditions = Conditions(rules, moves)
+        self._conditions = with_defaults({"rules": rules, "moves": moves}, Conditions)
         self._opponent = None if opponent is None else enter(opponent)
         self.possible_agents = list(NAMES if opponent is None else NAMES[RED::2])
         self.action_spaces = {name: spaces.Discrete(len(ACTIONS)) for name in self.possible_agents}
@@ -82,7 +85,7 @@ class CaptureEnv(AECEnv):
         """Without a seed, each game's follows from the last one's."""
         seed = self._seed if seed is None else seed
         self._seed = derive_seed(seed)
-        rules, moves = self._conditions.rules, self._conditions.moves
+        rules, moves = self._conditions["rules"], self._conditions["moves"]
         seats = [Seat(self.maze, side, rules, moves, seed) for side in (RED, BLUE)]
         self._referee = Referee(self.maze, rules, moves, seed)
         self._trackers = [ExactTracker(seat) for seat in seats]

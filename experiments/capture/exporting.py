@@ -5,19 +5,18 @@ import re
 import sys
 from pathlib import Path
 from string import Template
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from agents.capture.contest.spelling import camel
 from experiments.capture.contest import warm_up
 from experiments.capture.entrants import enter
+from experiments.capture.options import ExportOptions
 from experiments.report.protection import writes_files
 from experiments.report.storage import check_writable, save_text
 from experiments.runner.plugins import is_plugin
 from experiments.runner.settings import borrowed_settings
-from model.capture.maze import check_rules
-from model.errors import InputError
 from model.io.text import FilePath
-from model.options import split_options
+from model.options import documents, split_options, with_defaults
 
 _TEMPLATE = Path(__file__).with_name("team_file.template")
 
@@ -35,32 +34,26 @@ _ENGINES = {
 
 
 @writes_files
-def export(
-    team: str,
-    out: FilePath | None = None,
-    *,
-    engine: str = "berkeley",
-    rules: str | None = None,
-    seed: int = 0,
-    overwrite: bool = False,
-) -> Path:
-    """Write the file, and compile the team now so that the engine need not wait for it.
+@documents(ExportOptions)
+def export(team: str, out: FilePath | None = None, **keywords: Unpack[ExportOptions]) -> Path:
+    """Write a team file for a contest's engine, and compile the team now so that the engine need not wait.
 
-    `engine` is berkeley or upf, and `out` and `rules` default to that engine's.
-    An unedited export at `out` is replaced. Any other file, such as a student's own team, needs `overwrite`.
+    team: A team's name, file.py:Class, or a contest's myTeam.py.
+    out: The file to write. Default: what that engine calls a team's file.
     """
-    if engine not in _ENGINES:
-        raise InputError(f"`engine=` must be {' or '.join(_ENGINES)}, not {engine!r}")
+    options = with_defaults(keywords, ExportOptions)
+    engine = options["engine"]
     target = _ENGINES[engine]
     path = check_writable(out or target.file, ".py")
-    entrant, rules = enter(team), check_rules(rules or target.rules)
+    entrant = enter(team)
+    rules = options["rules"] or target.rules
     with borrowed_settings():
         warm_up(entrant, rules)
     folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     settings = {
         "team": _with_absolute_paths(team),
         "rules": rules,
-        "seed": seed,
+        "seed": options["seed"],
         "python": sys.executable,
         "path": list(map(os.path.abspath, folders)),
     }

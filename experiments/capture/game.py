@@ -2,28 +2,30 @@
 
 import operator
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from agents.capture.evidence import NO_ACTION
 from agents.capture.registry import TeamSpec, find_team
 from agents.capture.team import Team
 from experiments.capture.clock import SET_UP, Clock
 from experiments.capture.entrants import Entrant, UserTeam, plugins_of
-from experiments.runner.hosting import Compute, HostOptions, split_compute
+from experiments.capture.options import Conditions
+from experiments.runner.hosting import Compute
 from experiments.runner.plugins import Plugin
 from experiments.runner.seeding import seed_generators
 from experiments.runner.watchdog import guard
 from model.capture.layouts import load_maze
-from model.capture.maze import MAX_MOVES, MOVES, Maze, check_rules
+from model.capture.maze import Maze
 from model.capture.referee import Referee
 from model.capture.rules import capsule_owner, step
 from model.capture.seat import Seat
 from model.capture.state import BLUE, MOVES_LEFT, RED, SCORE, SIDES, STOP
-from model.errors import InputError, check_count
+from model.errors import InputError
+from model.options import with_defaults
 from model.random import below, new_stream
 
 # Called with each action before it is played, when the mover's tracker is up to date, and with NO_ACTION
@@ -35,32 +37,15 @@ BOTH = "both"
 _compiled: set[tuple[type, str]] = set()
 
 
-class GameOptions(HostOptions, total=False):
-    """The keywords of every call that plays games."""
-
-    rules: str  # "fixed" or "berkeley"
-    moves: int  # the move limit, for all four agents together
-    time_limits: bool  # forfeit by the contest's clock
+def compute_for(options: Mapping[str, Any]) -> Compute:
+    """Under the contest's clock, the patience is at least the time that it allows for setting up."""
+    compute = Compute.of(options)
+    return replace(compute, patience=max(compute.patience, SET_UP)) if options["time_limits"] else compute
 
 
-@dataclass(frozen=True)
-class Conditions:
-    rules: str = "fixed"
-    moves: int = MOVES
-    time_limits: bool = False
-
-    def __post_init__(self) -> None:
-        check_rules(self.rules)
-        check_count("--moves", self.moves, 1, MAX_MOVES)
-
-    def parameters(self) -> dict[str, Any]:
-        return {"rules": self.rules, "move_limit": self.moves, "time_limits": self.time_limits}
-
-
-def read_options(options: GameOptions, scheduler: str | None = None) -> tuple[Conditions, Compute]:
-    compute, terms = split_compute(options, GameOptions, scheduler)
-    conditions = Conditions(**terms)
-    return conditions, replace(compute, patience=max(compute.patience, SET_UP * conditions.time_limits))
+def stored_conditions(conditions: Conditions) -> dict[str, Any]:
+    """As the attributes of a result."""
+    return {"move_limit" if name == "moves" else name: value for name, value in conditions.items()}
 
 
 @dataclass(frozen=True)
@@ -71,13 +56,13 @@ class Match:
     blue: Entrant
     maze: Maze
     seed: int = 0
-    conditions: Conditions = field(default_factory=Conditions)
+    conditions: Conditions = field(default_factory=lambda: cast(Conditions, with_defaults({}, Conditions)))
 
     def seat(self, side: int) -> Seat:
-        return Seat(self.maze, side, self.conditions.rules, self.conditions.moves, self.seed)
+        return Seat(self.maze, side, self.conditions["rules"], self.conditions["moves"], self.seed)
 
     def referee(self) -> Referee:
-        return Referee(self.maze, self.conditions.rules, self.conditions.moves, self.seed)
+        return Referee(self.maze, self.conditions["rules"], self.conditions["moves"], self.seed)
 
     @property
     def plugins(self) -> list[Plugin]:
@@ -85,7 +70,7 @@ class Match:
 
     def parameters(self) -> dict[str, Any]:
         names = {"red": self.red.name, "blue": self.blue.name, "layout": self.maze.name}
-        return {**names, **self.conditions.parameters(), "seed": self.seed}
+        return {**names, **stored_conditions(self.conditions), "seed": self.seed}
 
 
 class Result(NamedTuple):
@@ -103,7 +88,7 @@ def derive_seed(*keys: int) -> int:
 
 def play_game(match: Match, spectator: Spectator | None = None) -> Result:
     """A team that fails to load, raises an exception, plays an illegal move, hangs or crashes forfeits."""
-    if match.plugins or match.conditions.time_limits:
+    if match.plugins or match.conditions["time_limits"]:
         compile_ahead(match.red)
         compile_ahead(match.blue)
     return _Umpire(match, spectator).run()
@@ -130,7 +115,7 @@ class _Umpire:
     def __init__(self, match: Match, spectator: Spectator | None) -> None:
         self.match, self.spectator, self.entrants = match, spectator, (match.red, match.blue)
         self.referee = match.referee()
-        self.clock = Clock() if match.conditions.time_limits else None
+        self.clock = Clock() if match.conditions["time_limits"] else None
         self.calls = [guard(team.name) if plugins_of(team) else operator.call for team in self.entrants]
         self.side = RED  # whose code is running
         self.faults: dict[int, str] = {}
@@ -142,7 +127,7 @@ class _Umpire:
             with self._forfeiting(RED):
                 self._play(teams)
         state, checksum = self.referee.state, zlib.crc32(self.actions)
-        moves = self.match.conditions.moves - int(state[MOVES_LEFT])
+        moves = self.match.conditions["moves"] - int(state[MOVES_LEFT])
         if len(self.faults) == 2:
             return Result(0, moves, BOTH, f"red: {self.faults[RED]}; blue: {self.faults[BLUE]}")
         for side, reason in self.faults.items():

@@ -59,10 +59,11 @@ class Recorder:
 
 
 def record_game(match: Match) -> tuple[Result, xr.Dataset]:
-    maze, conditions = match.maze, match.conditions
-    if 4 * conditions.moves * maze.walls.size > _MAX_BELIEFS:
+    maze = match.maze
+    moves = match.conditions["moves"]
+    if 4 * moves * maze.walls.size > _MAX_BELIEFS:
         raise InputError(
-            f"{conditions.moves:,} moves on {maze.name} are too many to record; "
+            f"{moves:,} moves on {maze.name} are too many to record; "
             f"expected --moves of at most {_MAX_BELIEFS // (4 * maze.walls.size):,}"
         )
     recorder = Recorder(match)

@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING, Any, Unpack
 from agents.capture.registry import TEAMS
 from experiments.capture.entrants import Entrant, enter, fingerprint, plugins_of
 from experiments.capture.game import (
-    Conditions,
-    GameOptions,
     Match,
     Result,
     check_loads,
+    compute_for,
     derive_seed,
     play_game,
-    read_options,
+    stored_conditions,
 )
+from experiments.capture.options import Conditions, TournamentOptions
 from experiments.capture.team_folders import team_files
 from experiments.report.protection import writes_files
 from experiments.report.storage import stamp
@@ -34,6 +34,7 @@ from model.capture.layouts import FIXED_MAZES, load_maze
 from model.capture.maze import Maze
 from model.errors import InputError, check_count
 from model.io.text import FilePath
+from model.options import documents, only, with_defaults
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -47,28 +48,27 @@ _load_latest = lru_cache(maxsize=2)(load_maze)
 
 
 @writes_files
+@documents(TournamentOptions)
 def tournament(
-    teams: str | Sequence[AgentSpec],
-    layouts: Layouts = 100,
-    *,
-    games: int = 2,
-    seed: int = 0,
-    scheduler: str | None = None,
-    out: FilePath | None = None,
-    overwrite: bool = False,
-    **options: Unpack[GameOptions],
+    teams: str | Sequence[AgentSpec], layouts: Layouts = 100, **keywords: Unpack[TournamentOptions]
 ) -> xr.Dataset:
-    """Each pair plays `games` games on each maze, changing colours every game.
+    """Play every pair of teams on every maze, and rate the teams.
 
-    Among `layouts`, a number stands for that many generated mazes, and `fixed` for all of our own.
     With `out`, only the games that the folder lacks are played: after an interruption, or those of a team
     that has been changed or added.
+
+    teams: Each is as for `play`, a folder of contest teams, or `all` for ours.
+    layouts: Each is as for `play`, a number of generated mazes, or `fixed` for all of our own.
     """
     from experiments.capture import standings  # and with it xarray, which the workers do without
 
-    conditions, compute = read_options(options, scheduler)
-    games, seed = check_count("--games", games, 1, 100_000), check_count("--seed", seed, 0, 10**12)
-    entrants, mazes = _enter_all(teams), _list_mazes(layouts, seed)
+    options = with_defaults(keywords, TournamentOptions)
+    conditions = only(options, Conditions)
+    compute = compute_for(options)
+    games = options["games"]
+    seed = check_count("`seed=`", options["seed"], 0, 10**12)
+    entrants = _enter_all(teams)
+    mazes = _list_mazes(layouts, seed)
     pairs = list(combinations(entrants, 2))
     count = check_count("the number of games", len(mazes) * len(pairs) * games, 1, _MAX_GAMES)
     versions = {name: fingerprint(entrant) for name, entrant in entrants.items()}
@@ -77,7 +77,7 @@ def tournament(
         "team_fingerprints": ",".join(versions.values()),
         "layouts": len(mazes),
         "layout_fingerprint": digest("\n\n".join(map(str, mazes))),
-        **conditions.parameters(),
+        **stored_conditions(conditions),
         "patience": compute.patience,
         "games": games,
         "seed": seed,
@@ -105,7 +105,7 @@ def tournament(
         versions=versions,
         is_fault=lambda game: bool(Result(*game[2:]).forfeit),
         roster=("teams", "team_fingerprints"),
-    ).conduct(compute, out)
+    ).conduct(compute, options["out"])
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from experiments.capture.entrants import enter
 from experiments.capture.game import (
-    GameOptions,
     Match,
     Result,
     check_loads,
+    compute_for,
     derive_seed,
     play_game,
-    read_options,
 )
+from experiments.capture.options import Conditions, GameOptions, PlayOptions
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
 from experiments.runner.hosting import Compute, hosted
@@ -23,8 +23,8 @@ from experiments.runner.parallel import run_tasks
 from experiments.runner.plugins import AgentSpec
 from model.capture.layouts import load_maze
 from model.capture.maze import Maze
-from model.errors import check_count
 from model.io.text import FilePath
+from model.options import documents, only, with_defaults
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -61,53 +61,44 @@ class Series:
 
 
 @writes_files
+@documents(PlayOptions)
 def play(
-    red: AgentSpec,
-    blue: AgentSpec,
-    layout: Maze | FilePath = "random:0",
-    *,
-    games: int = 1,
-    seed: int = 0,
-    scheduler: str | None = None,
-    out: FilePath | None = None,
-    overwrite: bool = False,
-    **options: Unpack[GameOptions],
+    red: AgentSpec, blue: AgentSpec, layout: Maze | FilePath = "random:0", **keywords: Unpack[PlayOptions]
 ) -> Series:
-    """Play some games, and record the first in `out`."""
-    check_count("--games", games, 1, 1_000_000)
-    match, compute = new_match(red, blue, layout, seed, options, scheduler)
-    outputs, seeds = Outputs(out), (seed, *(derive_seed(seed, game) for game in range(1, games)))
-    play_one, hosting = partial(_play, match, out is not None), bool(match.plugins)
-    tasks = run_tasks(play_one, seeds, games, compute, hosted=hosting, share=GAMES_A_WORKER)
+    """Play some games between two teams.
+
+    red, blue: A team's name, file.py:Class, a contest's myTeam.py, or a class.
+    layout: A .lay file, random:SEED, a fixed maze's name, or a Maze.
+    """
+    options = with_defaults(keywords, PlayOptions)
+    match, compute = new_match(red, blue, layout, options)
+    outputs = Outputs(options["out"])
+    seeds = (match.seed, *(derive_seed(match.seed, game) for game in range(1, options["games"])))
+    play_one = partial(_play, match, options["out"] is not None)
+    tasks = run_tasks(play_one, seeds, len(seeds), compute, hosted=bool(match.plugins), share=GAMES_A_WORKER)
     results, datasets = zip(*(game for _, game in tasks), strict=True)
     outputs.save(datasets[0])
     return Series(results, seeds)
 
 
+@documents(GameOptions)
 def record(
-    red: AgentSpec,
-    blue: AgentSpec,
-    layout: Maze | FilePath = "random:0",
-    *,
-    seed: int = 0,
-    **options: Unpack[GameOptions],
+    red: AgentSpec, blue: AgentSpec, layout: Maze | FilePath = "random:0", **keywords: Unpack[GameOptions]
 ) -> xr.Dataset:
-    """Play one game, and return what `play --out` would write."""
-    match, compute = new_match(red, blue, layout, seed, options)
-    return hosted(partial(_play, match, True, seed), match.plugins, compute)[1]
+    """Play one game, and return what `play` would store.
+
+    red, blue, layout: As for `play`.
+    """
+    match, compute = new_match(red, blue, layout, with_defaults(keywords, GameOptions))
+    _, game = hosted(partial(_play, match, True, match.seed), match.plugins, compute)
+    return game
 
 
 def new_match(
-    red: AgentSpec,
-    blue: AgentSpec,
-    layout: Maze | FilePath,
-    seed: int,
-    options: GameOptions,
-    scheduler: str | None = None,
+    red: AgentSpec, blue: AgentSpec, layout: Maze | FilePath, options: dict[str, Any]
 ) -> tuple[Match, Compute]:
-    conditions, compute = read_options(options, scheduler)
-    match = Match(enter(red), enter(blue), load_maze(layout), check_count("--seed", seed, 0), conditions)
-    return match, compute.beside(match.plugins)
+    match = Match(enter(red), enter(blue), load_maze(layout), options["seed"], only(options, Conditions))
+    return match, compute_for(options).beside(match.plugins)
 
 
 def _play(first: Match, recorded: bool, seed: int) -> tuple[Result, Any]:

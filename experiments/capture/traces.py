@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from model.arrays import Flags
+from model.capture import MAX_MOVES
 from model.capture import state as field
 from model.capture.layouts import parse_layout
-from model.capture.maze import MAX_MOVES, Maze
+from model.capture.maze import Maze
 from model.capture.rules import is_legal, step
 from model.capture.state import ACTIONS, CAPSULE, DOT, ITEM, MOVER, OVER, State
 from model.errors import InputError, check_count

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
@@ -11,6 +12,7 @@ from agents.capture.team import Team
 from agents.capture.trackers import ExactTracker
 from experiments.capture.entrants import Entrant, enter, plugins_of
 from experiments.capture.game import Match, derive_seed, play_fairly
+from experiments.capture.options import TrackerOptions
 from experiments.capture.report import tracker_chart
 from experiments.capture.series import GAMES_A_WORKER
 from experiments.report.protection import writes_files
@@ -18,13 +20,10 @@ from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.parallel import run_tasks
-from experiments.runner.plugins import AgentSpec
-from experiments.runner.watchdog import PATIENCE
 from model.capture.generator import random_maze
 from model.capture.referee import Referee
 from model.capture.state import HIDDEN, POSITION, RED
-from model.errors import check_count
-from model.io.text import FilePath
+from model.options import documents, with_defaults
 
 TRACKERS = ("exact", "particle")
 
@@ -33,38 +32,29 @@ _CLAIMS = np.array([0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9]) 
 
 
 @writes_files
-def compare_trackers(
-    *,
-    team: AgentSpec = "hybrid",
-    opponent: AgentSpec = "random",
-    games: int = 100,
-    particles: int = 300,
-    seed: int = 0,
-    patience: float = PATIENCE,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    out: FilePath | None = None,
-    overwrite: bool = False,
-) -> xr.Dataset:
+@documents(TrackerOptions)
+def compare_trackers(**keywords: Unpack[TrackerOptions]) -> xr.Dataset:
     """Watch `team` play red on a new maze each game, and track its hidden opponents with both trackers.
 
     error(tracker, unseen): expected maze distance from the true cell, by its moves since it was seen.
     lost(tracker, unseen): how often the true cell had probability 0.
     claimed(band), observed(band): the exact tracker's mean probability, and how often it was right.
     """
-    check_count("--games", games, 1, 100_000)
-    check_count("--particles", particles, 1, 1_000_000)
-    check_count("--seed", seed, 0)
-    outputs = Outputs(picture=out, draw=tracker_chart)
-    red, blue, tally = enter(team), enter(opponent), _Tally()
-    users, seeds = plugins_of(red, blue), (derive_seed(seed, game) for game in range(games))
-    follow = partial(_follow, red, blue, particles)
-    compute = Compute(workers, scheduler, patience).beside(users)
-    for _, part in run_tasks(follow, seeds, games, compute, hosted=bool(users), share=GAMES_A_WORKER):
+    options = with_defaults(keywords, TrackerOptions)
+    outputs = Outputs(picture=options["out"], draw=tracker_chart)
+    red = enter(options["team"])
+    blue = enter(options["opponent"])
+    users = plugins_of(red, blue)
+    compute = Compute.of(options).beside(users)
+    follow = partial(_follow, red, blue, options["particles"])
+    seeds = [derive_seed(options["seed"], game) for game in range(options["games"])]
+    tally = _Tally()
+    for _, part in run_tasks(follow, seeds, len(seeds), compute, hosted=bool(users), share=GAMES_A_WORKER):
         for name, total in vars(tally).items():
             total += getattr(part, name)
-    parameters = {"team": red.name, "opponent": blue.name, "games": games, "particles": particles}
-    return outputs.save(tally.as_dataset().assign_attrs(stamp("capture-trackers", **parameters, seed=seed)))
+    parameters = {name: options[name] for name in ("games", "particles", "seed")}
+    attributes = stamp("capture-trackers", team=red.name, opponent=blue.name, **parameters)
+    return outputs.save(tally.as_dataset().assign_attrs(attributes))
 
 
 def _follow(red: Entrant, blue: Entrant, particles: int, seed: int) -> "_Tally":

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
@@ -13,83 +14,72 @@ from agents.capture.classic.weights import VERSION, read_weights
 from agents.capture.registry import TeamSpec, Tracking
 from experiments.capture.entrants import enter, plugins_of
 from experiments.capture.game import Match, compile_ahead, derive_seed, play_fairly
+from experiments.capture.options import TrainingOptions
 from experiments.capture.report import learning_curve
 from experiments.report.figures import save_figure
 from experiments.report.protection import writes_files
 from experiments.report.storage import check_writable, save_json, stamp
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.intervals import rate_interval
-from experiments.runner.plugins import AgentSpec
 from experiments.runner.progress import progress
-from experiments.runner.watchdog import PATIENCE
 from model.arrays import Floats
 from model.capture.generator import random_maze
 from model.capture.state import BLUE, RED
-from model.errors import InputError, check_count, check_probability
+from model.errors import InputError
 from model.io.text import FilePath
+from model.options import documents, with_defaults
 
 _TRAINING, _TESTING = -1, -2  # keys of the mazes' seeds, which no tournament uses
 _CHECKPOINTS = 9
 
 
 @writes_files
-def train(
-    *,
-    games: int = 200,
-    alpha: float = 0.05,
-    gamma: float = 0.6,
-    epsilon: float = 0.05,
-    opponent: AgentSpec = "baseline",
-    init: FilePath | None = None,
-    test_mazes: int = 10,
-    seed: int = 0,
-    patience: float = PATIENCE,
-    workers: int | None = None,
-    out: FilePath | None = None,
-    overwrite: bool = False,
-) -> xr.Dataset:
-    """Learn from zero, or from `init`, on a new maze each game. `out` gets the weights, and a curve.
+@documents(TrainingOptions)
+def train(*, out: FilePath | None = None, **keywords: Unpack[TrainingOptions]) -> xr.Dataset:
+    """Learn the Q-learning attacker's weights by play.
 
     At some `played` counts the weights are frozen, and play both colours on mazes that they never learn from.
+
+    out: Store the weights in this JSON file, and draw the learning curve beside it.
     """
-    check_count("--games", games, 1, 10_000_000)
-    check_count("--test-mazes", test_mazes, 1, 10_000)
-    check_count("--seed", seed, 0)
-    for name, value in (("--alpha", alpha), ("--gamma", gamma), ("--epsilon", epsilon)):
-        check_probability(name, value)
+    options = with_defaults(keywords, TrainingOptions)
     if out is not None:
         check_writable(out, ".json")
         check_writable(curve_path(out))
+    games = options["games"]
+    seed = options["seed"]
+    init = options["init"]
     start = np.zeros(len(FEATURES)) if init is None else read_weights(init)
-    rival, compute = enter(opponent), Compute(workers, patience=patience)
+    opponent = enter(options["opponent"])
     checkpoints = {0, *np.geomspace(1, games, _CHECKPOINTS).round().astype(int).tolist()}
 
     def learn(advance: Callable[[], None]) -> tuple[Floats, Floats]:
         """Each game needs the last one's weights, so all are one task."""
         weights, history, scores = start.copy(), [], []
-        learning = Learning(weights, float(alpha), float(gamma), float(epsilon))
+        learning = Learning(weights, options["alpha"], options["gamma"], options["epsilon"])
         learner = TeamSpec("qlearning", QLearningTeam, learning, Tracking())
         frozen = replace(learner, options=Learning(weights))
-        mazes = [random_maze(derive_seed(seed, _TESTING, index)) for index in range(test_mazes)]
+        mazes = [random_maze(derive_seed(seed, _TESTING, index)) for index in range(options["test_mazes"])]
         compile_ahead(frozen)  # or the learner would learn from that game too
         for played in range(games + 1):
             if played:
                 own_seed = derive_seed(seed, _TRAINING, played)
-                _score(Match(learner, rival, random_maze(own_seed), own_seed), played % 2)
+                _score(Match(learner, opponent, random_maze(own_seed), own_seed), played % 2)
                 _check_finite(weights, played)
                 advance()
             if played in checkpoints:
                 history.append(weights.copy())
-                tests = (Match(frozen, rival, maze, seed) for maze in mazes)
+                tests = (Match(frozen, opponent, maze, seed) for maze in mazes)
                 scores.append([[_score(test, side) for side in (RED, BLUE)] for test in tests])
         return np.array(history), np.array(scores)
 
     with progress(games) as advance:
-        result = _as_dataset(sorted(checkpoints), *hosted(learn, plugins_of(rival), compute, advance))
-    parameters = {"games": games, "alpha": alpha, "gamma": gamma, "epsilon": epsilon, "opponent": rival.name}
-    result.attrs = stamp(
-        "capture-training", **parameters, init=init and str(init), test_mazes=test_mazes, seed=seed
-    )
+        history, scores = hosted(learn, plugins_of(opponent), Compute.of(options), advance)
+    result = _as_dataset(sorted(checkpoints), history, scores)
+    parameters = {
+        name: options[name] for name in ("games", "alpha", "gamma", "epsilon", "test_mazes", "seed")
+    }
+    result.attrs = stamp("capture-training", **parameters, opponent=opponent.name, init=init and str(init))
     if out is not None:
         save_figure(learning_curve(result), curve_path(out))
         save_json(summarise_training(result), out, indent=2)

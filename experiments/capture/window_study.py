@@ -11,7 +11,8 @@ from agents.capture.classic.teams import HybridTeam
 from agents.capture.classic.window import ValueIteration
 from agents.capture.evidence import NO_ACTION
 from agents.capture.team import Team
-from experiments.capture.game import GameOptions, Match, play_game
+from experiments.capture.game import Match, play_game
+from experiments.capture.options import GameOptions
 from experiments.capture.recording import board_dataset
 from experiments.capture.report import window_chart
 from experiments.capture.series import new_match
@@ -25,22 +26,27 @@ from model.capture.referee import Referee
 from model.capture.state import ACTIONS, MOVES_LEFT
 from model.errors import InputError, check_count
 from model.io.text import FilePath
+from model.options import documents, with_defaults
 
 
 @writes_files
+@documents(GameOptions)
 def values(
     red: AgentSpec = "hybrid",
     blue: AgentSpec = "baseline",
     layout: Maze | FilePath = "random:0",
     *,
     move: int,
-    seed: int = 0,
     out: FilePath | None = None,
     overwrite: bool = False,
-    **options: Unpack[GameOptions],
+    **keywords: Unpack[GameOptions],
 ) -> xr.Dataset:
-    """The rewards and values of the first value-iteration attacker to play after `move` moves."""
-    match, compute = new_match(red, blue, layout, seed, options)
+    """The rewards and values of the first value-iteration attacker to play after `move` moves.
+
+    red, blue, layout: As for `play`.
+    out, overwrite: A picture to draw, and whether it may replace any file.
+    """
+    match, compute = new_match(red, blue, layout, with_defaults(keywords, GameOptions))
     check_count("--move", move, 0)
     outputs = Outputs(picture=out, draw=window_chart)
     if not any(issubclass(getattr(team, "kind", object), HybridTeam) for team in (match.red, match.blue)):
@@ -54,7 +60,7 @@ def _watch(match: Match, move: int) -> xr.Dataset:
     found: list[xr.Dataset] = []
 
     def look(referee: Referee, teams: Sequence[Team], action: int) -> None:
-        team, made = teams[referee.mover & 1], match.conditions.moves - int(referee.state[MOVES_LEFT])
+        team, made = teams[referee.mover & 1], match.conditions["moves"] - int(referee.state[MOVES_LEFT])
         if not found and made >= move and action != NO_ACTION and isinstance(team, HybridTeam):
             role = team.players[referee.mover // 2]
             if isinstance(role, ValueIteration):

@@ -15,8 +15,8 @@ from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute, hosted
+from experiments.runner.options import PATIENCE
 from experiments.runner.plugins import AgentSpec
-from experiments.runner.watchdog import PATIENCE
 from inference.tensors import node_index
 from model.arrays import Flags, Floats, Integers
 from model.chase.game import AGENT, NOWHERE, OUTCOMES, PREDATOR, PREY

@@ -16,11 +16,13 @@ from experiments.chase.tally import Experiment
 from experiments.report.protection import writes_files
 from experiments.report.results import folder_files
 from experiments.report.storage import stamp
-from experiments.runner.hosting import HostOptions, split_compute
+from experiments.runner.hosting import Compute
+from experiments.runner.options import ClusterOptions, HostOptions
 from experiments.runner.study import Study, leave_out
 from model.errors import InputError, check_count
 from model.io.text import FilePath
 from model.nodes import node_coordinate
+from model.options import declared, require_known
 
 MAX_KEPT_GAMES = 10_000_000  # with `per_game`, for all agents together
 _OF_GRAPHS = ("nodes", "reach", "max_degree")
@@ -90,7 +92,9 @@ def _conduct(
     cases: Mapping[Any, Mapping[str, Any]] | None = None,
 ) -> xr.Dataset:
     """`cases` has, for each value of what is varied, the options that it changes."""
-    compute, options = split_compute(options, RunOptions)
+    require_known(options, RunOptions.__annotations__)
+    compute = Compute.of(options)
+    options = {name: value for name, value in options.items() if name not in declared(ClusterOptions)}
     graphs = check_count("--graphs", options.pop("graphs", 100), 1, MAX_GRAPHS)
     games = check_count("--games", options.pop("games", 1000), 1, MAX_GAMES)
     per_game, out = bool(options.pop("per_game", False)), options.pop("out", None)

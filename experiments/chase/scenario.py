@@ -18,7 +18,6 @@ import numpy as np
 
 from agents.chase.referee import Match, new_match
 from experiments.chase.entrants import Entrant
-from experiments.runner.hosting import check_keywords
 from model.chase.game import AGENT, PREDATOR, PREY, Arena, new_arena
 from model.chase.ring import check_ring, ring_with_chords
 from model.chase.rules import MAX_NODES, Rules
@@ -27,6 +26,7 @@ from model.graph import Graph
 from model.io.graph_files import read_graph
 from model.motion.named import parse_motion
 from model.nodes import NodeFinder
+from model.options import require_known
 from model.random import new_stream
 from model.vectors import source_name
 
@@ -81,7 +81,7 @@ class Scenario:
     @classmethod
     def of(cls, **world: Unpack[ScenarioOptions]) -> Scenario:
         """From keywords named as the command's options are. None means the default."""
-        check_keywords(world, ScenarioOptions)
+        require_known(world, ScenarioOptions.__annotations__)
         options: dict[str, Any] = dict(world)
         reading = {name: value for name in _READING if (value := options.pop(name, None))}
         if reading.get("one_way", "ignore") != "ignore":

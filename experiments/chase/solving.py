@@ -15,7 +15,7 @@ from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
-from experiments.runner.watchdog import PATIENCE
+from experiments.runner.options import PATIENCE
 from inference.tensors import node_index
 from model.arrays import Flags, Floats
 from model.chase.game import Arena

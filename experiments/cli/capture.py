@@ -9,55 +9,38 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from experiments import capture
-from experiments.cli.console import (
-    Json,
-    Scheduler,
-    Seed,
-    many_tasks,
-    new_app,
-    note,
-    own_code,
-    print_json,
-    print_summary,
-    print_table,
-    seeded,
-    taking,
+from experiments.capture.options import (
+    TEAM_HELP,
+    ExportOptions,
+    GameOptions,
+    PlayOptions,
+    TournamentOptions,
+    TrackerOptions,
+    TrainingOptions,
 )
+from experiments.cli.console import Json, new_app, note, print_json, print_summary, print_table, taking
 from model.errors import InputError
 
 app = new_app("Pacman capture the flag.")
 
-_TEAM_HELP = "A team's name, file.py:Class, or a contest's myTeam.py; with any +key=value."
-TeamName = Annotated[str, Option(metavar="TEAM", help=_TEAM_HELP)]
+TeamName = Annotated[str, Option(metavar="TEAM", help=TEAM_HELP)]
 Layout = Annotated[
     str,
     Option(metavar="FILE|random:SEED", help="A .lay file, a generated maze, or a fixed maze's name."),
 ]
-Rules = Annotated[str, Option(metavar="fixed|berkeley", help="berkeley keeps that engine's two quirks.")]
-
-
-def _rules(
-    rules: Rules = "fixed",
-    moves: Annotated[int, Option(help="The move limit, for all four agents together.")] = 1200,
-    time_limits: Annotated[bool, Option("--time-limits", help="Forfeit by the contest's clock.")] = False,
-) -> None:
-    """The terms of a game."""
 
 
 @app.command()
-@taking(_rules, seeded, own_code)
+@taking(PlayOptions)
 def play(
     red: TeamName = "baseline",
     blue: TeamName = "baseline",
     layout: Layout = "random:0",
-    games: Annotated[int, Option(help="How many games to play.")] = 1,
-    out: Annotated[Path | None, Option(metavar="game.nc", help="Record the first game here.")] = None,
-    scheduler: Scheduler = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Play two teams against each other."""
-    series = capture.play(red, blue, layout, games=games, out=out, scheduler=scheduler, **options)
+    series = capture.play(red, blue, layout, **options)
     numbered = list(enumerate(series.results, 1))
     forfeits = [{"game": game, "side": r.forfeit, "reason": r.reason} for game, r in numbered if r.forfeit]
     if as_json:
@@ -77,7 +60,7 @@ def play(
 @app.command()
 def verify(
     traces: Annotated[list[Path], Argument(metavar="TRACE...", help="Games as .json or .json.gz.")],
-    rules: Rules = "berkeley",
+    rules: Annotated[str, Option(metavar="fixed|berkeley", help="The rules to replay by.")] = "berkeley",
     as_json: Json = False,
 ) -> None:
     """Replay recorded games, and exit with 1 at the first state that differs."""
@@ -94,7 +77,7 @@ def verify(
 
 
 @app.command()
-@taking(_rules, seeded, own_code, many_tasks)
+@taking(TournamentOptions)
 def tournament(
     teams: Annotated[
         str,
@@ -107,7 +90,6 @@ def tournament(
             metavar="N|FILE...", help="Any of: a count of random mazes, layouts, fixed.", show_default="100"
         ),
     ] = None,
-    games: Annotated[int, Option(help="For each pair on each maze, changing colours.")] = 2,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -120,7 +102,7 @@ def tournament(
         )
     words = [*(layouts or ["100"]), *(more_layouts or [])]
     mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
-    results = capture.tournament(teams, mazes, games=games, **options)
+    results = capture.tournament(teams, mazes, **options)
     if as_json:
         print_json(
             {"ratings": rating_rows(results), "pairs": pair_rows(results), "games": game_rows(results)}
@@ -130,16 +112,9 @@ def tournament(
 
 
 @app.command()
-@taking(seeded, own_code)
+@taking(TrainingOptions)
 def train(
     out: Annotated[Path, Option(metavar="weights.json", help="The curve is drawn beside it.")],
-    alpha: Annotated[float, Option(help="The learning rate.")] = 0.05,
-    gamma: Annotated[float, Option(help="The discount.")] = 0.6,
-    epsilon: Annotated[float, Option(help="The share of moves made at random.")] = 0.05,
-    opponent: TeamName = "baseline",
-    init: Annotated[Path | None, Option(metavar="weights.json", help="Start from these, not zero.")] = None,
-    games: Annotated[int, Option(help="Training games, each on a new maze.")] = 200,
-    test_mazes: Annotated[int, Option(help="Unseen mazes behind each point of the curve.")] = 10,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -147,8 +122,7 @@ def train(
     from experiments.capture.report import training_summary
     from experiments.capture.training import curve_path, summarise_training
 
-    options |= {"alpha": alpha, "gamma": gamma, "epsilon": epsilon, "test_mazes": test_mazes}
-    result = capture.train(games=games, opponent=opponent, init=init, out=out, **options)
+    result = capture.train(out=out, **options)
     if as_json:
         print_json(summarise_training(result))
         return
@@ -157,24 +131,12 @@ def train(
 
 
 @app.command()
-@taking(seeded, own_code)
-def trackers(
-    team: TeamName = "hybrid",
-    opponent: TeamName = "random",
-    games: Annotated[int, Option(help="How many games, each on a new maze.")] = 100,
-    particles: Annotated[int, Option(help="For each opponent.")] = 300,
-    out: Annotated[Path | None, Option(metavar="figure.png", help="Draw the results.")] = None,
-    scheduler: Scheduler = None,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
+@taking(TrackerOptions)
+def trackers(as_json: Json = False, **options: Any) -> None:
     """Compare the trackers' errors, and check the exact one's calibration."""
     from experiments.capture.report import tracker_summary
 
-    options |= {"out": out, "scheduler": scheduler}
-    study = capture.compare_trackers(
-        team=team, opponent=opponent, games=games, particles=particles, **options
-    )
+    study = capture.compare_trackers(**options)
     if as_json:
         print_json({name: variable.values for name, variable in study.variables.items()})
         return
@@ -182,7 +144,7 @@ def trackers(
 
 
 @app.command()
-@taking(_rules, seeded, own_code)
+@taking(GameOptions)
 def values(
     move: Annotated[int, Option(help="Look at its first turn once this many moves have been made.")],
     out: Annotated[Path, Option(metavar="figure.png", help="The picture.")],
@@ -201,22 +163,19 @@ def values(
 
 
 @app.command()
+@taking(ExportOptions)
 def export(
-    team: Annotated[str, Argument(help=_TEAM_HELP)],
-    engine: Annotated[str, Option(metavar="berkeley|upf", help="Whose contest it is for.")] = "berkeley",
+    team: Annotated[str, Argument(help=TEAM_HELP)],
     out: Annotated[
         Path | None,
         Option(metavar="FILE.py", help="The file to write.", show_default="myTeam.py, or my_team.py"),
     ] = None,
-    rules: Annotated[
-        str | None, Option(metavar="fixed|berkeley", help="The rules.", show_default="the engine's")
-    ] = None,
-    seed: Seed = 0,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Write a team file that plays in the contest engine of UC Berkeley or UPF."""
     with redirect_stdout(sys.stderr):  # what a user's team prints
-        path = capture.export(team, out, engine=engine, rules=rules, seed=seed)
+        path = capture.export(team, out, **options)
     if as_json:
         print_json({"team": team, "out": str(path)})
     else:

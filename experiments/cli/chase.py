@@ -8,8 +8,9 @@ from typer import Option
 
 from experiments import chase
 from experiments.cli.chase_options import AgentList, GraphIndex, HiddenList, many_games, world
-from experiments.cli.console import Json, many_tasks, new_app, own_code, print_json, print_summary, taking
+from experiments.cli.console import Json, new_app, print_json, print_summary, taking
 from experiments.report.results import Outputs, records
+from experiments.runner.options import HostOptions, StudyOptions
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
 
@@ -26,19 +27,19 @@ def _report(experiment: Any, as_json: bool, **options: Any) -> None:
         )
         return
     print_summary(report.results_summary(results))
-    if out := options["out"]:
+    if out := options.get("out"):
         print(f"\nWrote {', '.join(str(out / name) for name in FILES)}")
 
 
 @app.command()
-@taking(many_games, many_tasks, own_code, world)
+@taking(many_games, StudyOptions, world)
 def run(agents: AgentList = "1-8", hidden: HiddenList = None, as_json: Json = False, **options: Any) -> None:
     """Play many games with each agent, and compare their win rates."""
     _report(chase.run, as_json, agents=agents, hidden=hidden, **options)
 
 
 @app.command()
-@taking(own_code, world)
+@taking(HostOptions, world)
 def play(
     agent: Annotated[str, Option(metavar="NAME", help="1 to 8, planner or file.py:Class.")],
     hidden: Annotated[
@@ -74,7 +75,7 @@ def play(
 
 
 @app.command()
-@taking(many_games, many_tasks, own_code, world)
+@taking(many_games, StudyOptions, world)
 def sweep(
     vary: Annotated[
         str, Option(metavar="PARAMETER=V1,V2,…", help="Such as distraction, false-negative or nodes.")
@@ -89,7 +90,7 @@ def sweep(
 
 
 @app.command()
-@taking(many_games, many_tasks, own_code, world)
+@taking(many_games, StudyOptions, world)
 def drone(agents: AgentList = "7,8,planner", as_json: Json = False, **options: Any) -> None:
     """Show what a defective drone costs, ignored and allowed for. The default defect is 10% misses."""
     _report(chase.drone, as_json, agents=agents, **options)
@@ -118,7 +119,7 @@ def solve(
 
 
 @app.command()
-@taking(own_code, world)
+@taking(HostOptions, world)
 def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False, **options: Any) -> None:
     """Compute, without sampling, the results of memoryless agents that see everything."""
     from experiments.chase.report import exact_table

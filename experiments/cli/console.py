@@ -13,7 +13,6 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, wraps
-from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -21,7 +20,7 @@ import typer
 from typer import Option
 
 from experiments.report.protection import OUTPUTS, writes_files
-from experiments.runner.watchdog import PATIENCE
+from experiments.runner.options import OverwriteOption
 from model.errors import InputError
 from model.options import Option as Declared
 from model.options import declared
@@ -35,33 +34,6 @@ Workers = Annotated[
     Option(help="Cores to use. With 1, your own code runs in this process.", show_default="all"),
 ]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace a file that pursuit did not write, or a different run.")
-]
-Patience = Annotated[
-    float, Option(metavar="SECONDS", help="Stop your own code when one call to it takes this long.")
-]
-
-
-def seeded(seed: Seed = 0) -> None:
-    """A group of one option, for `taking`."""
-
-
-def own_code(patience: Patience = PATIENCE, workers: Workers = None) -> None:
-    """How a user's code is run: a group of options for `taking`."""
-
-
-def many_tasks(
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Write the results here, and resume from here.")
-    ] = None,
-    scheduler: Scheduler = None,
-) -> None:
-    """Where a long run's tasks and results go: a group of options for `taking`."""
-
-
-def _replacing(overwrite: Overwrite = False) -> None:
-    """For every command that writes."""
 
 
 class _App(typer.Typer):
@@ -73,7 +45,7 @@ class _App(typer.Typer):
             names = inspect.signature(command).parameters.keys()
             if names & OUTPUTS:
                 command = writes_files(command)
-                command = command if "overwrite" in names else taking(_replacing)(command)
+                command = command if "overwrite" in names else taking(OverwriteOption)(command)
             return register(command)
 
         return add
@@ -131,7 +103,8 @@ def _as_parameter(name: str, option: Declared) -> inspect.Parameter:
     """A declared keyword as typer takes it."""
     kinds = [kind for kind in get_args(option.type) or [option.type] if kind is not NoneType]
     kind: Any = kinds[0] if kinds in ([int], [float], [bool]) else str
-    settings: dict[str, Any] = {"help": option.help, "show_default": option.shown_default or False}
+    default = f"  [default: {option.shown_default}]" if option.shown_default else ""
+    settings: dict[str, Any] = {"help": option.help + default, "show_default": False}
     if option.parse:
         kind = str
         settings["parser"] = partial(_parse, option.parse)

@@ -12,7 +12,6 @@ from experiments.cli.console import (
     Seed,
     Workers,
     new_app,
-    own_code,
     print_json,
     print_summary,
     read_numbers,
@@ -30,6 +29,7 @@ from experiments.cli.model_options import (
 )
 from experiments.report.results import Outputs, records
 from experiments.report.storage import check_writable
+from experiments.runner.options import HostOptions
 
 app = new_app("Track a target from your own log, or check your own filter.")
 
@@ -106,7 +106,7 @@ def track(
 
 
 @app.command()
-@taking(_games, own_code)
+@taking(_games, HostOptions)
 def check(
     filter: Annotated[str, Argument(metavar="file.py:Class", help="Your filter.")],
     transition: Transition = None,

@@ -5,21 +5,22 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from experiments.evacuation.entrants import Conditions, Entrant, Placed, RunOptions, read_entrants
+from experiments.evacuation.entrants import Entrant, Placed, read_entrants
+from experiments.evacuation.options import ComparisonOptions, Conditions
 from experiments.evacuation.report import draw_comparison, mean_rows
-from experiments.evacuation.runs import check_weight, play_out
+from experiments.evacuation.runs import play_out
 from experiments.evacuation.simulator import as_scenario
 from experiments.report.protection import writes_files
 from experiments.report.results import folder_files
 from experiments.report.storage import stamp
-from experiments.runner.hosting import split_compute
+from experiments.runner.hosting import Compute
 from experiments.runner.plugins import digest, listed
 from experiments.runner.study import Study, leave_out
 from experiments.runner.watchdog import Stopped, blame
@@ -27,6 +28,7 @@ from model.errors import InputError, check_count
 from model.evacuation.generator import generate
 from model.evacuation.scenario import Scenario
 from model.io.text import FilePath
+from model.options import documents, only, with_defaults
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -39,33 +41,33 @@ _generate_latest = lru_cache(maxsize=4)(generate)
 
 
 @writes_files
+@documents(ComparisonOptions)
 def compare(
     scenarios: Sequence[Scenario | FilePath] | int = 20,
     agents: str | Sequence[Placed] = ("greedy", "greedy-search", "realtime", "astar"),
     *,
-    f: Sequence[float] = (-1, -100, -10_000),
     size: tuple[int, int, int] = (60, 12, 2),
-    scheduler: str | None = None,
-    out: FilePath | None = None,
-    overwrite: bool = False,
-    **options: Unpack[RunOptions],
+    **keywords: Unpack[ComparisonOptions],
 ) -> xr.Dataset:
-    """`scenarios` is a list, or how many to generate, of a `size` in vertices, sites and shelters.
+    """Run each agent alone on the same scenarios. An agent that hangs or crashes is left out.
 
-    The generated ones have the seeds `seed`, `seed` + 1 and so on.
-    An agent that hangs or crashes is left out.
+    scenarios: A list, or how many to generate, with the seeds `seed`, `seed` + 1 and so on.
+    agents: As for `run`.
+    size: The vertices, sites and shelters of a generated scenario.
     """
-    compute, terms = split_compute(options, RunOptions, scheduler)
-    entrants, conditions = _enter_all(agents), Conditions(**terms)
-    weights = list(dict.fromkeys(map(check_weight, f)))
-    labels, cases = _cases(scenarios, size, conditions.seed)
+    options = with_defaults(keywords, ComparisonOptions)
+    conditions = only(options, Conditions)
+    compute = Compute.of(options)
+    weights = list(options["f"])
+    entrants = _enter_all(agents)
+    labels, cases = _cases(scenarios, size, options["seed"])
     trials = _Trials(entrants, labels, cases, tuple(size), conditions)
     for index, entrant in product(range(1 if isinstance(scenarios, int) else len(cases)), entrants.values()):
         scenario = trials.scenario(index)
         with trials.blaming(index):
             entrant.start_in(scenario)
     generated = list(size) if isinstance(scenarios, int) else None
-    parameters = {**asdict(conditions), "patience": compute.patience, "size": generated}
+    parameters = {**conditions, "patience": compute.patience, "size": generated}
     plugins = [entrant.plugin for entrant in entrants.values() if entrant.plugin]
 
     def summarise(played: Iterator[tuple[tuple[int, str], Any]]) -> xr.Dataset:
@@ -91,8 +93,8 @@ def compare(
         agents_in=lambda task: [entrants[task[1]].name],
         compiled=True,
         most_stops=1,
-        defaults=asdict(Conditions()),
-    ).conduct(compute, out)
+        defaults=with_defaults({}, Conditions),
+    ).conduct(compute, options["out"])
 
 
 def _enter_all(agents: str | Sequence[Placed]) -> dict[str, Entrant]:
@@ -135,7 +137,9 @@ class _Trials:
 
     def scenario(self, index: int) -> Scenario:
         case = self.cases[index]
-        return _generate_latest(*self.size, k=self.conditions.k, seed=case) if isinstance(case, int) else case
+        return (
+            _generate_latest(*self.size, k=self.conditions["k"], seed=case) if isinstance(case, int) else case
+        )
 
     def play(self, task: tuple[int, str]) -> list[float] | str:
         """The `_FIGURES`, the people, and a checksum of the path; or a report on a hang or a crash."""

@@ -12,10 +12,10 @@ from agents.evacuation.planner import Budget
 from agents.evacuation.reflex import Greedy, Vandal
 from agents.evacuation.searchers import AStar, GreedySearch, RealTime
 from experiments.evacuation.custom import CustomAgent
-from experiments.runner.hosting import HostOptions
+from experiments.evacuation.options import Conditions
 from experiments.runner.plugins import AgentSpec, Plugin, is_plugin
-from model.errors import InputError, check_count
-from model.evacuation.scenario import Scenario, check_amount
+from model.errors import InputError
+from model.evacuation.scenario import Scenario
 
 NAMES = ("human", "greedy", "vandal", "greedy-search", "astar", "realtime")
 
@@ -56,52 +56,21 @@ def read_entrants(agents: Placed | Sequence[Placed]) -> list[Entrant]:
     return [Entrant.of(spec) for spec in specs]
 
 
-class RunOptions(HostOptions, total=False):
-    """The keywords of `run` and `compare`. `Conditions` has their defaults."""
-
-    k: float  # a road of weight w takes w·(1 + k·people on board)
-    vandal_wait: int  # no-ops before each block
-    expansions: int  # in each search of realtime
-    budget: int | None  # expansions in a search of astar or greedy-search
-    memory: int  # MiB, for the nodes of one search
-    max_steps: int
-    seed: int
-
-
-@dataclass(kw_only=True)
-class Conditions:
-    """All that decides a run, besides its scenario and its agents."""
-
-    k: float = 0
-    vandal_wait: int = 1
-    expansions: int = 10
-    budget: int | None = None
-    memory: int = 1024
-    max_steps: int = 100_000
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        self.k = check_amount("K", self.k)
-        self.vandal_wait = check_count("--vandal-wait", self.vandal_wait, 0)
-        self.expansions = check_count("--expansions", self.expansions, 1, 10**12)
-        self.max_steps = check_count("--max-steps", self.max_steps)
-        self.seed = check_count("--seed", self.seed, 0)
-        self.budget = None if self.budget is None else check_count("--budget", self.budget)
-        self.memory = check_count("--memory", self.memory)
-        self._budget = Budget(self.budget, self.memory)
-
-    def make(self, entrant: Entrant, number: int, scenario: Scenario, read_line: Callable[[], str]) -> Agent:
-        if entrant.plugin:
-            return CustomAgent(entrant.plugin, scenario, self.seed, number)
-        match entrant.name:
-            case "human":
-                return Human(read_line)
-            case "greedy":
-                return Greedy()
-            case "vandal":
-                return Vandal(self.vandal_wait)
-            case "greedy-search":
-                return GreedySearch(self._budget)
-            case "realtime":
-                return RealTime(self._budget, self.expansions)
-        return AStar(self._budget)
+def new_agent(
+    entrant: Entrant, number: int, scenario: Scenario, conditions: Conditions, read_line: Callable[[], str]
+) -> Agent:
+    if entrant.plugin:
+        return CustomAgent(entrant.plugin, scenario, conditions["seed"], number)
+    budget = Budget(conditions["budget"], conditions["memory"])
+    match entrant.name:
+        case "human":
+            return Human(read_line)
+        case "greedy":
+            return Greedy()
+        case "vandal":
+            return Vandal(conditions["vandal_wait"])
+        case "greedy-search":
+            return GreedySearch(budget)
+        case "realtime":
+            return RealTime(budget, conditions["expansions"])
+    return AStar(budget)

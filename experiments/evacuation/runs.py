@@ -7,24 +7,24 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from numbers import Real
 from typing import TYPE_CHECKING, Any, Unpack
 
 from agents.evacuation.agent import Agent
 from agents.evacuation.searchers import AStar
-from experiments.evacuation.entrants import Conditions, Entrant, Placed, RunOptions, read_entrants
+from experiments.evacuation.entrants import Entrant, Placed, new_agent, read_entrants
+from experiments.evacuation.options import Conditions, RunOptions
 from experiments.evacuation.record import Record
 from experiments.evacuation.report import draw_routes
 from experiments.evacuation.simulator import Show, StoppingRule, as_scenario, simulate
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
 from experiments.report.storage import stamp
-from experiments.runner.hosting import hosted, split_compute
-from model.errors import InputError
+from experiments.runner.hosting import Compute, hosted
 from model.evacuation.rules import SAVED
 from model.evacuation.scenario import Scenario
 from model.evacuation.world import Simulation
 from model.io.text import FilePath
+from model.options import documents, only, with_defaults
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -64,24 +64,27 @@ class Run:
 
 
 @writes_files
+@documents(RunOptions)
 def run(
     scenario: Scenario | FilePath,
     agents: Placed | Sequence[Placed] = "astar",
     *,
-    f: float = -100,
     show: Show | None = None,
-    out: FilePath | None = None,
-    route_map: FilePath | None = None,
-    overwrite: bool = False,
-    **options: Unpack[RunOptions],
+    **keywords: Unpack[RunOptions],
 ) -> Run:
-    """Let the agents take turns, in the order given. `show=print` shows the world after every step."""
-    compute, terms = split_compute(options, RunOptions)
-    scenario, entrants = as_scenario(scenario), read_entrants(agents)
-    play = partial(play_out, scenario, entrants, Conditions(**terms), check_weight(f))
-    outputs, callbacks = Outputs(out, route_map, draw_routes), [_read_line, show] if show else [_read_line]
-    outcome = hosted(play, [entrant.plugin for entrant in entrants], compute, *callbacks)
-    if out or route_map:
+    """Let the agents take turns, in the order given.
+
+    scenario: A Scenario, or its file.
+    agents: Each is a name, file.py:Class or a class; its start follows as `:START`, or second in a pair.
+    show: Is given the world as text after every step; `print`, say.
+    """
+    options = with_defaults(keywords, RunOptions)
+    entrants = read_entrants(agents)
+    play = partial(play_out, as_scenario(scenario), entrants, only(options, Conditions), options["f"])
+    outputs = Outputs(options["out"], options["route_map"], draw_routes)
+    callbacks = [_read_line, show] if show else [_read_line]
+    outcome = hosted(play, [entrant.plugin for entrant in entrants], Compute.of(options), *callbacks)
+    if outputs.dataset or outputs.picture:
         outputs.save(outcome.to_dataset())
     return outcome
 
@@ -100,20 +103,16 @@ def play_out(
 ) -> Run:
     starts = [entrant.start_in(scenario) for entrant in entrants]
     vandals = [number for number, entrant in enumerate(entrants) if entrant.name == "vandal"]
-    world = Simulation(scenario, conditions.k, starts, vandals)
+    world = Simulation(scenario, conditions["k"], starts, vandals)
     record, ending = Record(world, [entrant.name for entrant in entrants]), StoppingRule(world)
-    players = [conditions.make(each, number, scenario, read_line) for number, each in enumerate(entrants)]
-    simulate(record, players, ending.is_over, conditions.max_steps, show)
+    players = [
+        new_agent(each, number, scenario, conditions, read_line) for number, each in enumerate(entrants)
+    ]
+    simulate(record, players, ending.is_over, conditions["max_steps"], show)
     results = [_result(record, number, player, f) for number, player in enumerate(players)]
     saved = sum(result.saved for result in results)
-    parameters = {"deadline": scenario.deadline, "f": f, **asdict(conditions)}
+    parameters = {"deadline": scenario.deadline, "f": f, **conditions}
     return Run(saved, record.last_delivery, results, ending.repeated, record, parameters)
-
-
-def check_weight(f: float) -> float:
-    if not (isinstance(f, Real) and math.isfinite(f)):
-        raise InputError(f"--f must be a finite number, not {f!r}")
-    return float(f)
 
 
 def _result(record: Record, number: int, agent: Agent, f: float) -> AgentResult:

@@ -12,18 +12,18 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, nullcontext, redirect_stdout, suppress
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Real
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypeVar
 
+from experiments.runner.options import PATIENCE, ClusterOptions
 from experiments.runner.plugins import Plugin
 from experiments.runner.seeding import borrowed_generators
 from experiments.runner.settings import borrowed_settings
-from experiments.runner.watchdog import AGENT, CALL, IS_LOADING, LOADING, PATIENCE, Stop, Watch, agent_id
+from experiments.runner.watchdog import AGENT, CALL, IS_LOADING, LOADING, Stop, Watch, agent_id
 from experiments.runner.workers import Outcome, Reply, WorkerProcess, WorkerThread, run_watched
-from model.errors import InputError, check_count
+from model.errors import InputError
+from model.options import checked, only
 
 Result = TypeVar("Result")
 
@@ -33,46 +33,26 @@ _MOST_DEATHS = 3  # of workers on one task, with no agent to blame
 _LONGEST_POLL = 0.25  # seconds between looks at a heartbeat
 
 
-class HostOptions(TypedDict, total=False):
-    """The keywords of every call that runs a user's code."""
-
-    workers: int | None  # cores; with 1, users' code runs in the caller's process
-    patience: float  # the seconds that one call to a user's code may take
-
-
 @dataclass(frozen=True)
 class Compute:
-    """Where tasks run, and how many seconds one call to a user's code may take."""
+    """Where tasks run, as `ClusterOptions` describes it."""
 
-    workers: int | None = None  # default: every core. With 1, in the caller's process.
+    workers: int | None = None
     scheduler: str | None = None
     patience: float = PATIENCE
 
     def __post_init__(self) -> None:
-        if self.workers is not None:
-            check_count("--workers", self.workers, 1, 1024)
-        if not (isinstance(self.patience, Real) and self.patience > 0):
-            raise InputError(f"--patience must be a positive number of seconds, not {self.patience!r}")
+        checked(vars(self), ClusterOptions)
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Compute":
+        """From all of a call's keywords."""
+        return cls(**checked(only(options, ClusterOptions), ClusterOptions))
 
     def beside(self, plugins: Sequence[Plugin | None]) -> "Compute":
         """Outside a study, a class passed in Python plays where it lives, unless told not to."""
         stays = any(plugins) and all(plugin.given for plugin in plugins if plugin) and self.workers is None
-        return Compute(1, self.scheduler, self.patience) if stays else self
-
-
-def split_compute(
-    options: Mapping[str, Any], known: type, scheduler: str | None = None
-) -> tuple[Compute, dict[str, Any]]:
-    """From a call's keywords, which the TypedDict `known` lists: where to run, and the others."""
-    check_keywords(options, known)
-    others = {"workers": None, "scheduler": scheduler, "patience": PATIENCE, **options}
-    return Compute(others.pop("workers"), others.pop("scheduler"), others.pop("patience")), others
-
-
-def check_keywords(options: Mapping[str, Any], known: type) -> None:
-    for keyword in sorted(options.keys() - known.__annotations__):
-        meant = get_close_matches(keyword, known.__annotations__, 1)
-        raise InputError(f"unknown option {keyword}" + (f"; did you mean {meant[0]}?" if meant else ""))
+        return replace(self, workers=1) if stays else self
 
 
 class _Hung(Exception):

@@ -18,7 +18,6 @@ from experiments.runner.settings import ProcessSettings
 from experiments.runner.sources import is_users_file
 from model.errors import InputError
 
-PATIENCE = 10.0
 LOADING = 6  # times the patience that loading a file gets, since it may import large libraries
 
 # A heartbeat is three integers, in memory that the host can read: the number of the task's latest call, the

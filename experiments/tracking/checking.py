@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from experiments.runner.hosting import Compute, hosted
+from experiments.runner.options import PATIENCE
 from experiments.runner.plugins import AgentSpec, Plugin
 from experiments.runner.seeding import seed_generators
-from experiments.runner.watchdog import PATIENCE, Stopped, guard
+from experiments.runner.watchdog import Stopped, guard
 from experiments.tracking.games import Call, Game, random_game, smaller_games
 from inference.online import Tracker
 from inference.unrolling import ImpossibleEvidence

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model.arrays import Integers
+from model.capture import MAX_MOVES, MOVES, RULES
 from model.capture.state import (
     CAPSULE,
     DOT,
@@ -29,9 +30,6 @@ from model.errors import InputError, check_count
 from model.graph import Graph
 
 WALL = -1
-RULES = ("fixed", "berkeley")
-MOVES, MAX_MOVES = 1200, 30_000
-
 OFFSETS = ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 0))  # of each action
 
 

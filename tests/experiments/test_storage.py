@@ -2,6 +2,7 @@ import importlib
 import inspect
 import io
 import json
+import re
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -182,7 +183,8 @@ def test_so_does_every_function(world):
     package = importlib.import_module(f"experiments.{world}")
     for name in package.__all__:
         parameters = inspect.signature(getattr(package, name)).parameters
-        assert "out" not in parameters or "overwrite" in parameters, name
+        keywords = {*parameters, *re.findall(r"^(\w+): ", getattr(package, name).__doc__ or "", re.M)}
+        assert "out" not in keywords or "overwrite" in keywords, name
 
 
 def test_a_function_heeds_its_overwrite(tmp_path):
