@@ -169,7 +169,10 @@ def save_csv(header: Sequence[str], rows: Iterable[Sequence[object]], path: File
 
 
 def _inert(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula. A plain number is none."""
+    """A leading apostrophe keeps a spreadsheet from running text as a formula. A plain number is none.
+
+    Such text with apostrophes of its own gets one more, so that a reader can take exactly one away.
+    """
     text = "" if cell is None else str(cell)
-    formula = re.match(r"\s*[=+\-@]|[\t\r]", text) and not re.fullmatch(r"-[\d.]+(e[+-]?\d+)?", text)
+    formula = re.match(r"'*(\s*[=+\-@]|[\t\r])", text) and not re.fullmatch(r"-[\d.]+(e[+-]?\d+)?", text)
     return f"'{text}" if formula else cell

@@ -14,7 +14,7 @@ from experiments.search.lines import route_lines
 from model.errors import InputError
 from model.graph import Graph
 from model.io.text import FilePath
-from model.io.times import NO_DATE
+from model.io.times import gpx_time
 from model.space.plane import NO_COORDINATES, Plane
 from model.space.stored import stored_clock, stored_map, stored_time
 
@@ -72,11 +72,11 @@ def _save_csv(plan: xr.Dataset, graph: Graph | None, path: Path) -> None:
 
 
 def _save_geojson(plan: xr.Dataset, graph: Graph, path: Path) -> None:
-    from experiments.report.map_files import geojson_points
+    from experiments.report.map_files import geojson_geometry
 
     plane, features = Plane(graph), []
     for searcher, line in enumerate(route_lines(plan, graph), 1):
-        geometry = {"type": "LineString", "coordinates": geojson_points(plane, line.points).tolist()}
+        geometry = geojson_geometry(plane, line.points)
         about = {"searcher": searcher} | ({} if line.metres is None else {"metres": round(line.metres)})
         features.append({"type": "Feature", "geometry": geometry, "properties": about})
     outcome = {name: float(plan.attrs[name]) for name in ("value", "upper_bound")}
@@ -89,11 +89,10 @@ def _save_gpx(plan: xr.Dataset, graph: Graph, path: Path) -> None:
 
     plane, gpx = Plane(graph), GPX()
     clock = stored_clock(plan) if "time" in plan else None
-    clock = clock if clock is not None and clock.since.date() != NO_DATE else None
     gpx.creator = MARK
     for searcher, line in enumerate(route_lines(plan, graph), 1):
         points = [
-            GPXTrackPoint(lat, lon, time=clock.time(moment).replace(microsecond=0) if clock else None)
+            GPXTrackPoint(lat, lon, time=gpx_time(clock.time(moment)) if clock else None)
             for (lon, lat), moment in zip(
                 plane.lon_lat(line.points).round(7).tolist(), line.moment, strict=True
             )

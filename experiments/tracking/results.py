@@ -9,7 +9,7 @@ from experiments.report.storage import check_writable, save_csv, save_dataset
 from model.errors import InputError
 from model.io.text import FilePath
 from model.space.plane import NO_COORDINATES
-from model.space.stored import stored_map, stored_time
+from model.space.stored import stored_space, stored_time
 
 
 def save_beliefs(beliefs: xr.Dataset, path: FilePath, *, overwrite: bool = False) -> None:
@@ -26,6 +26,10 @@ def _save(beliefs: xr.Dataset, path: FilePath) -> None:
     now = beliefs.isel(round=-1) if "round" in beliefs.dims else beliefs
     if suffix == ".csv":
         names = ("lon", "lat") if "x" in now and now.x.attrs["degrees"] else ("x", "y")
+        if "lon" in names:
+            plane = stored_space(now).plane
+            lon, lat = plane.lon_lat(plane.coordinates.xy).T
+            now = now.assign(x=("node", lon), y=("node", lat))
         titles = {"node": "node", "belief": "probability", "x": names[0], "y": names[1], "metres": "metres"}
         present = [name for name in titles if name in now.variables]
         rows = zip(*(now[name].values.tolist() for name in present), strict=True)
@@ -37,4 +41,4 @@ def _save(beliefs: xr.Dataset, path: FilePath) -> None:
 
     about: dict[str, Any] = {"round": int(now["round"])}
     about |= {"time": stored_time(now, about["round"])} if "time" in now else {}
-    save_belief_geojson(stored_map(now), now.belief.values, path, about)
+    save_belief_geojson(stored_space(now), now.belief.values, path, about)

@@ -134,7 +134,10 @@ class Table:
             return np.full(len(self), BLANK)
 
         def position(cell: Any) -> int | None:
-            found = finder.find(cell)
+            escaped = self.places.unit == "line" and re.match(
+                r"'+\s*[=+\-@]", cell
+            )  # as our CSV files have it
+            found = finder.find(cell[1:] if escaped else cell)
             return BLANK if found is None and is_blank(cell) else found
 
         role = "the node" if name == "node" else f"the {name} node"
