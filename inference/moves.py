@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from inference.forward import SUM, advance, least, lift
-from model.arrays import Floats, Integers
+from model.arrays import Floats, Integers, owners
 from model.compiled import kernel
+from model.looks import Looks
 from model.motion.chain import Chain, Stages, ticks_by
 from model.motion.sparse import CSC, CSR, draw_entry
 from model.random import Stream
@@ -54,6 +55,22 @@ def draw_round(
     stages = chain.stages(by_rows=True)
     draw_moves(chain.rows(agent, round), stages, None, step, stream, states, NO_WEIGHTS, NO_TRAIL)
     return int(states[0])
+
+
+def patched(matrix: CSR | CSC, looks: Looks, semiring: int, *, by_rows: bool) -> tuple[CSC, Patches]:
+    """A copy of a matrix in the semiring, which a move may write into, and the looks as its patches."""
+    start, other, probability = matrix
+    states = len(start) - 1
+    keys = owners(start) * states + other
+    own, others = (looks.source, looks.destination) if by_rows else (looks.destination, looks.source)
+    wanted = own.astype(np.int64) * states + others
+    entry = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    order = np.lexsort((entry, looks.when))
+    order = order[(keys[entry] == wanted)[order]]  # a target that is caught makes none of its usual moves
+    value = lift(semiring, probability[entry[order]] * looks.missed[order])
+    return CSC(start, other, lift(semiring, probability).copy()), Patches(
+        looks.when[order], entry[order], value
+    )
 
 
 def most_substeps(stages: Stages) -> int:

@@ -56,6 +56,12 @@ def state_readings(log: Log, sensors: Sequence[Sensor], chain: Chain, first: int
     return found._replace(likelihoods=by_part([by_sensor[id(each)].likelihoods for each in sensors], chain))
 
 
+def miss_rates(sensors: Sequence[Sensor], chain: Chain) -> Floats:
+    """For each hidden state, given the sensor of each of the chain's parts, or one for all."""
+    by_node = np.array([sensor.false_negative for sensor in sensors])  # type: ignore[attr-defined]
+    return by_node[chain.part % len(sensors), chain.node]
+
+
 def by_part(likelihoods: Sequence[Likelihoods], chain: Chain) -> Likelihoods:
     """The same rows over the nodes for each of the chain's parts, or for all, as rows over its states."""
     if all(each is likelihoods[0] for each in likelihoods):

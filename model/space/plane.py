@@ -88,8 +88,13 @@ class Plane:
 
     def around(self, points: Floats, radius: float) -> Integers:
         """The nodes within `radius` of any of these points on the plane, in order."""
+        return np.unique(self.pairs(points, radius)[1])
+
+    def pairs(self, points: Floats, radius: float) -> tuple[Integers, Integers]:
+        """Each pair of one of these points on the plane and a node within `radius` of it."""
         found = self._tree.query_ball_point(points, radius * (1 + 1e-9))
-        return np.unique(np.concatenate([[], *found])).astype(np.int64)
+        point = np.repeat(np.arange(len(points)), list(map(len, found)))
+        return point, np.concatenate([[], *found]).astype(np.int64)
 
     def locate(
         self, places: Floats, lon_lat: bool, reach: Floats | float = 0.0

@@ -1,0 +1,146 @@
+"""A search in continuous time, from a belief: the exact chance of a find, and paths to plan it on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.forward import SUM
+from inference.moves import NO_WEIGHTS, draw_moves, most_substeps, move, patched
+from model.arrays import Floats, Integers
+from model.compiled import kernel
+from model.description import Model
+from model.looks import Searcher, count_looks, state_areas
+from model.motion.chain import Stages, ticks_by
+from model.random import new_stream
+from model.readings import miss_rates
+
+
+class Outcome(NamedTuple):
+    found: Floats  # (rounds,) the chance of a find in each round
+    unfound: Floats  # (states,) the chance that the target ends in each state, unfound
+    history: Floats | None  # (rounds + 1, nodes) the same for each node, at the start and after each round
+
+
+class Positions(NamedTuple):
+    xy: NDArray[np.float32]  # (paths, times, 2) on the plane; NaN where there is no place
+    node: NDArray[np.int32]  # (paths, times)
+
+
+def find_chances(
+    model: Model, belief: Floats, searchers: Sequence[Searcher], rounds: int, *, history: bool = False
+) -> Outcome:
+    """What `searchers` achieve in so many `rounds`, from a `belief` over the model's hidden states.
+
+    history: keep the belief of every round.
+    """
+    chain = model.motion
+    assert model.round_length is not None
+    searchers = [
+        each._replace(false_negative=miss_rates([model.sensor], chain))
+        if each.false_negative is None
+        else each
+        for each in searchers
+    ]
+    looks = count_looks(model.space, chain, searchers, model.round_length, rounds)
+    matrix, patches = patched(chain.columns(), looks, SUM, by_rows=False)
+    unfound = np.array(belief, float)
+    trail = np.empty((2, len(unfound)))
+    left = [unfound.sum()]
+    rows = [chain.on_nodes(unfound.copy())]
+    for step in range(1, rounds + 1):
+        move(SUM, 0, matrix, chain.stages(), patches, step, False, unfound, trail)
+        if step == rounds:
+            unfound *= looks.at_end
+        left.append(unfound.sum())
+        if history:
+            rows.append(chain.on_nodes(unfound.copy()))
+    return Outcome(-np.diff(left).clip(max=0), unfound, np.array(rows) if history else None)
+
+
+def sample_positions(model: Model, belief: Floats, times: Floats, count: int, seed: int = 0) -> Positions:
+    """Where `count` targets are at some `times`, which are in order, in seconds.
+
+    They set out from a `belief` over the hidden states, which need not sum to 1, and nobody looks for them.
+    On open ground each keeps a random place within its cells, and walks from one cell's to the next.
+    """
+    chain = model.motion
+    space = model.space
+    assert model.round_length is not None
+    random = np.random.default_rng(seed)
+    stream = new_stream(seed)
+    states = random.choice(chain.states, count, p=belief / belief.sum()).astype(np.uint32)
+    area = state_areas(space, chain)
+    on_ground = ~np.isnan(space.rectangles[chain.node, 0])
+    within = random.random((count, 2))
+    place = area[states, :2] + within * area[states, 2:]
+    rounds = np.asarray(times, float) / model.round_length
+    found = Positions(np.empty((count, len(rounds), 2), np.float32), np.empty((count, len(rounds)), np.int32))
+    stages = chain.stages(by_rows=True)
+    trail = np.empty((count, most_substeps(stages)), np.uint32)
+    walkers = _Walkers(
+        states.copy(), place, within, np.zeros(count, np.int64), on_ground, space.cell_length or 0.0
+    )
+    step = 0
+    while walkers.written.min() < len(rounds):
+        step += 1
+        draw_moves(chain.rows(), stages, None, step, stream, states, NO_WEIGHTS, trail)
+        _write_positions(stages, step, trail, states, chain.node, area, rounds, walkers, found)
+    return found
+
+
+class _Walkers(NamedTuple):
+    state: Integers  # (paths,) after the last sub-step that has been followed
+    place: Floats  # (paths, 2) likewise
+    within: Floats  # (paths, 2) where in a cell of ground each is bound, as shares of its sides
+    written: Integers  # (paths,) how many of its times have their position
+    on_ground: NDArray[np.bool_]  # (states,)
+    stride: float  # metres: the most that a sub-step covers on the ground
+
+
+@kernel
+def _write_positions(
+    stages: Stages,
+    step: int,
+    trail: Integers,
+    states: Integers,
+    node: Integers,
+    area: Floats,
+    rounds: Floats,
+    walkers: _Walkers,
+    found: Positions,
+) -> None:
+    """Follow each path through the sub-steps of the move into `step`, which are in its `trail`."""
+    for path in range(len(states)):
+        stage = stages.switches
+        while states[path] >= stages.stop[stage]:
+            stage += 1
+        substeps = stages.substeps[stage]
+        begun = ticks_by(substeps, step - 1)
+        x, y = walkers.place[path, 0], walkers.place[path, 1]
+        time = walkers.written[path]
+        before = walkers.state[path]
+        for tick in range(begun, ticks_by(substeps, step)):
+            after = trail[path, stages.switches + tick - begun]
+            east = area[after, 0] + walkers.within[path, 0] * area[after, 2] - x
+            north = area[after, 1] + walkers.within[path, 1] * area[after, 3] - y
+            if walkers.on_ground[after]:
+                share = min(1.0, walkers.stride / np.sqrt(east * east + north * north))
+                east *= share
+                north *= share
+            while time < len(rounds) and rounds[time] * substeps <= tick + 1:
+                done = rounds[time] * substeps - tick
+                found.xy[path, time, 0] = x + done * east
+                found.xy[path, time, 1] = y + done * north
+                found.node[path, time] = node[after if done > 0.5 else before]
+                time += 1
+            x += east
+            y += north
+            before = after
+        walkers.place[path, 0] = x
+        walkers.place[path, 1] = y
+        walkers.written[path] = time
+        walkers.state[path] = before

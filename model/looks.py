@@ -1,0 +1,450 @@
+"""The one rule for a moving searcher's looks, on a map with lengths.
+
+Each time that the target comes within a searcher's range, that is one look. Whoever is in range at the start
+gets one too. This needs no memory: within a sub-step both move in straight pieces, and a piece earns a look if
+it begins out of range and touches the disc. A transition is multiplied by the miss rate for each look.
+
+On a road the target follows the way from one cell to the next. On open ground a cell is wider than a range, so
+a lattice of points stands for where in it the target is, and remembers which of them have been looked at.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain as flatten
+from typing import NamedTuple
+
+import numpy as np
+
+from model.arrays import Flags, Floats, Integers, owners, select_rows
+from model.compiled import kernel
+from model.motion.chain import Chain, ticks_by
+from model.space.cells import Space
+from model.space.ragged import members, starts
+from model.space.ways import Ways, ways_of
+
+LEAST_RANGE = 1.0  # metres: meeting on a road is within any range
+
+_LEG_METRES = 25.0  # legs this short have few cells near them
+_LEG_SECONDS = 30.0  # and those of several searchers can be put in order of time
+_LEGS_AT_ONCE = 256
+_WAY_CELLS = 2.5  # the longest way of a sub-step, in cells, unless its ends lie farther apart
+
+# A Fibonacci lattice in the unit square: a strip in any direction holds about its share of the points.
+_LATTICE = (np.arange(144)[:, None] * [1, 89] % 144 + 0.5) / 144
+
+
+class Searcher(NamedTuple):
+    """One who goes evenly from each point to the next, and looks all the while."""
+
+    times: Floats  # (points,) in order, in seconds from the start of the first round
+    xy: Floats | None  # (points, 2) on the plane; None on a map without coordinates
+    node: Integers | None = None  # (points,) there, cells: each is the one before it, or next to that
+    range: float = 0.0  # metres as the crow flies or, without coordinates, along the roads
+    false_negative: float | Floats | None = None  # one rate, or one for each state; None is the model's
+
+
+class Looks(NamedTuple):
+    """The chance of going unfound, for each sub-step and transition in which that is below 1."""
+
+    when: Integers  # in order: the sub-step's number on its stage's clock × the number of stages + the stage
+    source: Integers  # a state
+    destination: Integers
+    missed: Floats
+    at_end: Floats  # (states,) the same for the time after the last sub-step, in which the target stands
+
+
+class _Legs(NamedTuple):
+    """Straight pieces of searchers' routes."""
+
+    times: Floats  # (legs, 2) when each begins and ends
+    xy: Floats  # (legs, 4) where
+    range: Floats
+    opens: Flags  # whether it is a route's first
+
+
+class _Clocks(NamedTuple):
+    """For each state."""
+
+    tick: Floats  # the seconds in a sub-step
+    last: Integers  # how many sub-steps there are; one more, which never ends, stands for the time after them
+
+
+class _Misses(NamedTuple):
+    tick: Integers
+    index: Integers  # of a state, or of an entry of the matrix
+    missed: Floats
+
+
+def looks_apply(space: Space, chain: Chain) -> bool:
+    """Whether the rule holds for this model. It needs a target whose way in continuous time is known."""
+    return space.cell_length is not None and not (chain.reacts or chain.varies)
+
+
+def count_looks(
+    space: Space, chain: Chain, searchers: Sequence[Searcher], round_length: float, rounds: int
+) -> Looks:
+    """What searchers, each with a `false_negative`, miss in so many `rounds` of `round_length` seconds.
+
+    What they walked before the time 0 only marks the ground as searched.
+    """
+    stages = chain.stages()
+    sizes = (stages.stop - stages.first)[stages.switches :]
+    substeps = stages.substeps[stages.switches :]
+    stage = stages.switches + np.repeat(np.arange(len(sizes)), sizes)
+    last = np.array([ticks_by(each, rounds) for each in substeps])
+    clocks = _Clocks(np.repeat(round_length / substeps, sizes), last.repeat(sizes))
+    found = [_Misses(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    found += _on_roads(space, chain, searchers, clocks)
+    if space.grid is not None and searchers:
+        found.append(_on_ground(space, chain, searchers, clocks))
+    tick, entry, missed = map(np.concatenate, zip(*found, strict=True))
+
+    moves = chain.rows()
+    source = np.searchsorted(moves.start, entry, "right") - 1
+    at_end = np.ones(chain.states)
+    standing = (tick == clocks.last[source]) & (entry == moves.start[source])
+    np.multiply.at(at_end, source[standing], missed[standing])
+    moving = (tick >= 0) & (tick < clocks.last[source])
+    keys = (tick * len(stages.first) + stage[source]) * len(moves.destination) + entry
+    keys, which = np.unique(keys[moving], return_inverse=True)
+    product = np.ones(len(keys))
+    np.multiply.at(product, which, missed[moving])
+    when, entry = np.divmod(keys, len(moves.destination))
+    return Looks(
+        when, np.searchsorted(moves.start, entry, "right") - 1, moves.destination[entry], product, at_end
+    )
+
+
+def state_areas(space: Space, chain: Chain) -> Floats:
+    """(states, 4) the least x and y on the plane of where each is, and the width and height: 0 for a point."""
+    areas = np.hstack([space.rectangles[:, :2], space.rectangles[:, 2:] - space.rectangles[:, :2]])
+    is_point = np.isnan(areas[:, 0])
+    areas[is_point, 2:] = 0
+    if space.graph.coordinates is not None:
+        areas[is_point, :2] = space.plane.nodes[is_point]
+    areas = areas[chain.node]
+    if chain.spot is not None:
+        at_spot = ~np.isnan(chain.spot[:, 0])
+        areas[at_spot] = np.pad(chain.spot[at_spot], [(0, 0), (0, 2)])
+    return areas
+
+
+def _miss_rates(searcher: Searcher, states: Integers) -> Floats:
+    rates = np.asarray(searcher.false_negative, float)
+    return rates[states] if rates.ndim else np.full(len(states), rates)
+
+
+def _legs(times: Floats, xy: Floats, reach: float, opens: bool = True) -> _Legs:
+    if len(times) == 1:
+        times = times.repeat(2)
+        xy = xy.repeat(2, axis=0)
+    times = times + 1e-6 * np.append(0, np.diff(times) < 1e-6).cumsum()  # even a jump takes a moment
+    counts = np.maximum(np.hypot(*np.diff(xy, axis=0).T) / _LEG_METRES, np.diff(times) / _LEG_SECONDS)
+    counts = np.ceil(counts).astype(np.int64)
+    line, rank = members(counts)
+    marks = np.append(line + rank / counts[line], len(counts))
+    points = np.column_stack([np.interp(marks, np.arange(len(times)), axis) for axis in (times, *xy.T)])
+    # A little more, so that rounding does not settle whether a cell at just that distance is in range.
+    reach = max(reach, LEAST_RANGE) * (1 + 1e-6)
+    return _Legs(
+        np.column_stack([points[:-1, 0], points[1:, 0]]),
+        np.hstack([points[:-1, 1:], points[1:, 1:]]),
+        np.full(len(line), reach),
+        (np.arange(len(line)) == 0) & opens,
+    )
+
+
+# Roads
+
+
+class _Nearby(NamedTuple):
+    """Some legs, and each pair of one of them and a cell from which the target could come into its range."""
+
+    legs: _Legs
+    leg: Integers
+    node: Integers
+    xy: Floats  # where the points of `Ways` lie
+    longest: float  # a piece of a way that seems longer than this is not really there
+
+
+def _on_roads(space: Space, chain: Chain, searchers: Sequence[Searcher], clocks: _Clocks) -> list[_Misses]:
+    ways = ways_of(space)
+    moves = chain.rows()
+    roads = len(space) if space.grid is None else space.grid.first
+    near = chain.node[owners(moves.start)]
+    far = chain.node[moves.destination]
+    far = np.where(far < roads, far, near)  # whoever leaves the road is on it until the sub-step ends
+    assert space.cell_length is not None
+    strides = np.hypot(*(ways.xy[far] - ways.xy[near]).T)[near < roads]
+    stride = np.nanmax(strides, initial=_WAY_CELLS * space.cell_length)
+    known: dict[int, dict[int, tuple[int, ...]]] = {}
+
+    def way(code: int) -> tuple[int, ...]:
+        source, destination = divmod(code, len(space))
+        if source not in known:
+            known[source] = {end: each.points for end, each in ways.within(source, stride).items()}
+        return (
+            (source, destination)
+            if source == destination
+            else known[source].get(destination, (source, destination))
+        )
+
+    found = []
+    for searcher in searchers:
+        nearby = (
+            _along_roads(ways, searcher, stride) if searcher.xy is None else _by_air(space, searcher, stride)
+        )
+        for legs, leg, node, xy, longest in nearby:
+            start, state = chain.states_on(node)
+            leg = leg[owners(start)]
+            start, entry = select_rows(moves.start, state)
+            leg = leg[owners(start)]
+            state = state[owners(start)]
+            codes, which = np.unique(near[entry] * len(space) + far[entry], return_inverse=True)
+            lines = list(map(way, codes.tolist()))
+            first = starts(np.fromiter(map(len, lines), np.int64))
+            points = xy[np.fromiter(flatten.from_iterable(lines), np.int64)]
+            misses = _room(legs, leg, state, clocks)
+            count = _count_on_roads(legs, leg, state, which, first, points, longest, clocks, misses)
+            tick, pair, looks = (column[:count] for column in misses)
+            found.append(_Misses(tick.copy(), entry[pair], _miss_rates(searcher, state[pair]) ** looks))
+    return found
+
+
+def _by_air(space: Space, searcher: Searcher, stride: float) -> Iterator[_Nearby]:
+    assert searcher.xy is not None
+    xy = ways_of(space).xy
+    whole = _legs(searcher.times, searcher.xy, searcher.range)
+    for first in range(0, len(whole.range), _LEGS_AT_ONCE):
+        legs = _Legs(*(column[first : first + _LEGS_AT_ONCE] for column in whole))
+        middle = (legs.xy[:, :2] + legs.xy[:, 2:]) / 2
+        slack = stride + _LEG_METRES / 2
+        leg, node = space.plane.pairs(middle, legs.range[0] + slack)
+        at_edge = np.hypot(*(xy[node] - middle[leg]).T) >= legs.range[0] - slack
+        kept = at_edge | legs.opens[leg]
+        yield _Nearby(legs, leg[kept], node[kept], xy, np.inf)
+
+
+def _along_roads(ways: Ways, searcher: Searcher, stride: float) -> Iterator[_Nearby]:
+    """Without coordinates, the roads around the searcher's own are laid on one line, behind it or ahead."""
+    assert searcher.node is not None
+    nodes = searcher.node.tolist()
+    for index in range(max(len(nodes) - 1, 1)):
+        ends = nodes[index : index + 2]
+        behind, ahead = (ways.within(end, searcher.range + 3 * stride) for end in (ends[0], ends[-1]))
+        length = behind[ends[-1]].metres
+        x = {node: -way.metres for node, way in behind.items()}
+        x |= {node: length + way.metres for node, way in ahead.items() if way.metres < -x.get(node, -np.inf)}
+        xy = np.full_like(ways.xy, np.nan)
+        xy[list(x)] = [(along, 0) for along in x.values()]
+        times = searcher.times[index : index + 2]
+        legs = _legs(times, np.array([[0, 0], [length, 0]])[: len(times)], searcher.range, opens=index == 0)
+        leg, rank = members(np.full(len(legs.range), len(x)))
+        yield _Nearby(legs, leg, np.array(list(x))[rank], xy, stride)
+
+
+def _room(legs: _Legs, leg: Integers, state: Integers, clocks: _Clocks) -> _Misses:
+    """For a result in each sub-step of each pair of a leg and a state."""
+    size = int((np.diff(legs.times)[leg, 0] / clocks.tick[state] + 2).sum())
+    return _Misses(np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size))
+
+
+@kernel
+def _count_on_roads(
+    legs: _Legs,
+    leg: Integers,
+    state: Integers,
+    way: Integers,
+    first: Integers,
+    points: Floats,
+    longest: float,
+    clocks: _Clocks,
+    found: _Misses,
+) -> int:
+    """Each pair is a leg, a state and a way from it. Fill in the pairs' numbers of looks; return how many."""
+    count = 0
+    for pair in range(len(leg)):
+        line = points[first[way[pair]] : first[way[pair] + 1]]
+        total = 0.0
+        for piece in range(len(line) - 1):
+            total += _length(line, piece)
+        seconds = clocks.tick[state[pair]]
+        last = clocks.last[state[pair]]
+        for tick in _ticks(legs, leg[pair], seconds, last):
+            looks = 0
+            if tick == last:
+                looks = _looks(legs, leg[pair], tick * seconds, np.inf, line[0, 0], line[0, 1], 0.0, 0.0)
+            walked = 0.0
+            for piece in range(len(line) - 1 if tick < last else 0):
+                length = _length(line, piece)
+                begin = (tick + walked / total) * seconds
+                walked += length
+                end = (tick + walked / total) * seconds
+                east = (line[piece + 1, 0] - line[piece, 0]) / (end - begin)
+                north = (line[piece + 1, 1] - line[piece, 1]) / (end - begin)
+                if length <= longest:
+                    looks += _looks(legs, leg[pair], begin, end, line[piece, 0], line[piece, 1], east, north)
+            if looks:
+                found.tick[count] = tick
+                found.index[count] = pair
+                found.missed[count] = looks
+                count += 1
+    return count
+
+
+@kernel(inline=True)
+def _length(line: Floats, piece: int) -> float:
+    """Above 0, so that a target that stands takes the whole sub-step over it."""
+    east = line[piece + 1, 0] - line[piece, 0]
+    north = line[piece + 1, 1] - line[piece, 1]
+    return float(np.sqrt(east * east + north * north) + 1e-6)
+
+
+@kernel(inline=True)
+def _ticks(legs: _Legs, leg: int, seconds: float, last: int) -> range:
+    """The sub-steps that a leg overlaps."""
+    first = min(int(np.floor(legs.times[leg, 0] / seconds)), last)
+    return range(first, min(int(np.floor(legs.times[leg, 1] / seconds)), last) + 1)
+
+
+@kernel(inline=True)
+def _looks(
+    legs: _Legs, leg: int, begin: float, end: float, x: float, y: float, east: float, north: float
+) -> int:
+    """The rule itself: 1 or 0, for a target that leaves (x, y) at `begin`, with this velocity, until `end`."""
+    sets_out, arrives = legs.times[leg, 0], legs.times[leg, 1]
+    since = max(begin, sets_out)
+    until = min(end, arrives)
+    if not since < until:
+        return 0
+    own_east = (legs.xy[leg, 2] - legs.xy[leg, 0]) / (arrives - sets_out)
+    own_north = (legs.xy[leg, 3] - legs.xy[leg, 1]) / (arrives - sets_out)
+    # From here on, the target's place and velocity are relative to the searcher.
+    x += east * (since - begin) - legs.xy[leg, 0] - own_east * (since - sets_out)
+    y += north * (since - begin) - legs.xy[leg, 1] - own_north * (since - sets_out)
+    east -= own_east
+    north -= own_north
+    if x * x + y * y <= legs.range[leg] ** 2:
+        return int(legs.opens[leg] and since == sets_out)
+    nearest = min(max(-(x * east + y * north) / (east * east + north * north + 1e-300), 0.0), until - since)
+    return int((x + east * nearest) ** 2 + (y + north * nearest) ** 2 <= legs.range[leg] ** 2)
+
+
+# Open ground
+
+
+class _Drift(NamedTuple):
+    """How the target moves in each state."""
+
+    area: Floats  # (states, 4) as `state_areas` gives them
+    velocity: Floats  # (states, 2) metres a second, on average
+    keeps: Floats  # (states,) the chance that a sub-step does not change its state within the cell
+
+
+def _on_ground(space: Space, chain: Chain, searchers: Sequence[Searcher], clocks: _Clocks) -> _Misses:
+    assert space.grid is not None
+    drift = _drift(space, chain, clocks)
+    stride = np.abs(drift.velocity * clocks.tick[:, None]).max()
+    routes = [_legs(each.times, each.xy, each.range) for each in searchers]  # type: ignore[arg-type]
+    legs = _Legs(*map(np.concatenate, zip(*routes, strict=True)))
+    spans = []
+    for axis, edges in enumerate((space.grid.x, space.grid.y)):
+        ends = legs.xy[:, axis::2]
+        first = np.searchsorted(edges[1:], ends.min(axis=1) - legs.range - stride)
+        spans.append((first, np.searchsorted(edges[:-1], ends.max(axis=1) + legs.range + stride) - first))
+    (first_column, columns), (first_row, rows) = spans
+    leg, rank = members(columns * rows)
+    row, column = np.divmod(rank, columns[leg])
+    cell = space.grid.first + (first_row[leg] + row) * space.grid.shape[1] + first_column[leg] + column
+    start, state = chain.states_on(cell)
+    leg = leg[owners(start)]
+    by_searcher = np.split(
+        state, np.searchsorted(leg, np.cumsum([len(route.range) for route in routes[:-1]]))
+    )
+    rates = np.concatenate(list(map(_miss_rates, searchers, by_searcher)))
+    order = np.lexsort((legs.times[leg, 0], state))
+    misses = _room(legs, leg, state, clocks)
+    memory = np.empty((2, len(_LATTICE)))
+    count = _count_on_ground(
+        legs, leg[order], state[order], rates[order], drift, clocks, _LATTICE, memory, misses
+    )
+    tick, state, missed = (column[:count] for column in misses)
+    start, entry = select_rows(chain.rows().start, state)
+    return _Misses(tick[owners(start)], entry, missed[owners(start)])
+
+
+def _drift(space: Space, chain: Chain, clocks: _Clocks) -> _Drift:
+    corners = space.rectangles[chain.node]
+    start, destination, probability = chain.rows()
+    source = owners(start)
+    velocity = []
+    for centre in ((corners[:, :2] + corners[:, 2:]) / 2).T:
+        flow = np.nan_to_num(centre[destination] - centre[source]) * probability
+        velocity.append(np.bincount(source, flow, chain.states) / clocks.tick)
+    changes = (chain.node[destination] == chain.node[source]) & (destination != source)
+    keeps = 1 - np.bincount(source, probability * changes, chain.states)
+    return _Drift(state_areas(space, chain), np.column_stack(velocity), keeps.clip(min=0))
+
+
+@kernel
+def _count_on_ground(
+    legs: _Legs,
+    leg: Integers,
+    state: Integers,
+    rate: Floats,
+    drift: _Drift,
+    clocks: _Clocks,
+    lattice: Floats,
+    memory: Floats,
+    found: _Misses,
+) -> int:
+    """The pairs of a leg and a state come in order of state, and then of time. Return how many results.
+
+    A lattice point's weight is the chance that a target there has gone unfound. The points drift with the
+    state. One that leaves the cell comes in at the other side, as a newcomer with the weight 1.
+    """
+    weight, laps = memory[0], memory[1]
+    count = 0
+    latest = 0
+    for pair in range(len(leg)):
+        own = state[pair]
+        left, bottom, width, height = (
+            drift.area[own, 0],
+            drift.area[own, 1],
+            drift.area[own, 2],
+            drift.area[own, 3],
+        )
+        east, north = drift.velocity[own, 0], drift.velocity[own, 1]
+        seconds = clocks.tick[own]
+        is_new = pair == 0 or own != state[pair - 1]
+        for tick in _ticks(legs, leg[pair], seconds, clocks.last[own]):
+            begin = tick * seconds
+            end = begin + seconds if tick < clocks.last[own] else np.inf
+            speed = 1.0 if tick < clocks.last[own] else 0.0
+            if is_new or not width:
+                weight[:] = 1.0
+                latest = tick
+                is_new = False
+            remembered = drift.keeps[own] ** float(max(tick - latest, 0))
+            latest = max(tick, latest)
+            before = 0.0
+            after = 0.0
+            for point in range(len(lattice) if width else 1):
+                across = lattice[point, 0] + (east * begin / width if width else 0.0)
+                up = lattice[point, 1] + (north * begin / height if width else 0.0)
+                lap = abs(np.floor(across)) + abs(np.floor(up))
+                weight[point] = 1 - (1 - weight[point]) * remembered if lap == laps[point] else 1.0
+                laps[point] = lap
+                x = left + (across - np.floor(across)) * width
+                y = bottom + (up - np.floor(up)) * height
+                before += weight[point]
+                if _looks(legs, leg[pair], begin, end, x, y, east * speed, north * speed):
+                    weight[point] *= rate[pair]
+                after += weight[point]
+            if after < before:
+                found.tick[count] = tick
+                found.index[count] = own
+                found.missed[count] = after / before
+                count += 1
+    return count
