@@ -30,19 +30,22 @@ def show(
     layer: str | None = None,
     phase: str | None = None,
     truth: bool = True,
+    hide_truth: bool = False,
     span: Span = (None, None),
     overwrite: bool = False,
 ) -> Replay:
     """Show a stored file, or what any experiment returned. A notebook displays the result as a page.
 
+    source: the file's name, or the result.
     out: a file to write: .html, .gif, .png, .svg or .pdf. One that is not ours needs `overwrite`.
     layer, phase: what a GIF shows, and what a page opens with.
     truth: if false, a page or GIF holds nothing that was hidden, and shows nothing before its time.
-    span: the first and last round, move or step to keep; None leaves an end open.
+    hide_truth: a page opens with the truth off, and has a switch to reveal it.
+    span: the first and last round, move, step or time of day to keep, as in (10, None) or "15:00-15:20".
     """
     name = str(source) if isinstance(source, str | PathLike) else "the dataset"
     dataset = _as_dataset(source)
-    replay = Replay(dataset, _recognise(dataset, name), name, View(layer, phase, truth, span))
+    replay = Replay(dataset, _recognise(dataset, name), name, View(layer, phase, truth, span, hide_truth))
     if out is not None:
         replay.save(out)
     return replay

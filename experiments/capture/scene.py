@@ -16,6 +16,7 @@ from experiments.report.player.style import INK, WHITE, Style
 from model.arrays import Integers
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _NAMES = ("red 0", "blue 1", "red 2", "blue 3")
@@ -31,7 +32,8 @@ _KEY = (
     Style("scared ghost", "ghost", WHITE, GREY),
     Style("Pacman, with the dots that it carries", "pacman 0", GREY),
 )
-_EATEN, _BANKED = Style("eaten", "cross", INK), Style("banked", "star", GREEN)
+_EATEN = {True: Style("Pacman eaten", "cross", INK), False: Style("ghost eaten", "ghost", INK)}
+_BANKED = Style("banked", "star", GREEN)
 _CAPSULE, _END = _ITEMS["capsules"]._replace(size=0.8), Style("game over", "square", GREY, size=0.8)
 _STEPS = {"North": (0, 1), "South": (0, -1), "East": (1, 0), "West": (-1, 0)}
 _GHOST, _SCARED, _PACMAN = range(3)
@@ -45,7 +47,7 @@ def game_scene(game: xr.Dataset) -> Scene:
         return grid.transpose("move", "y", "x").values[:, ~walls]
 
     events, moves = list(_events(game, node_at)), game["move"].values
-    meals = [(event.node, event.time) for event in events if event.style.name == "eaten"]
+    meals = [(event.node, event.time) for event in events if event.style.name.endswith("eaten")]
     where, when = np.array(meals, int).reshape(-1, 2).T
     eaten = Marks.on_nodes(
         Style("eaten here", "cross", None, INK, 1.4), where, when - moves[0], when - moves[0] + 12
@@ -105,18 +107,20 @@ def _events(game: xr.Dataset, node_at: Integers) -> Iterator[Event]:
         -1, 2
     )
     eaten = (reached != position[1:]).any(axis=2) | ((scared[:-1] > moved) & (scared[1:] == 0))
+    banked = np.diff(returned, axis=0)
     for frame, victim in np.argwhere(eaten):
         x, y = square = reached[frame, victim]
-        rivals = (
-            rival for rival in (1 - victim % 2, 3 - victim % 2) if (reached[frame, rival] == square).all()
+        opponents = (
+            other for other in (1 - victim % 2, 3 - victim % 2) if (reached[frame, other] == square).all()
         )
-        eater = min(rivals) if victim == mover[frame] else mover[frame]
-        load = f", who drops {_dots(dots)}," if (dots := carrying[frame, victim]) else ""
+        eater = min(opponents) if victim == mover[frame] else mover[frame]
+        pacman = bool((x >= game.sizes["x"] / 2) != victim % 2)
+        dropped = carrying[frame, victim] if pacman else 0  # a ghost has banked them, if only in this move
+        load = f", who drops {_dots(dropped)}," if dropped else ""
         text = f"{_NAMES[eater]} eats {_NAMES[victim]}{load} on ({x}, {y})"
-        yield Event(
-            _EATEN._replace(fill=_COLOURS[eater % 2]), int(moves[frame + 1]), text, int(node_at[y, x])
-        )
-    for frame, agent in np.argwhere(banked := np.diff(returned, axis=0)):
+        style = _EATEN[pacman]._replace(fill=_COLOURS[victim % 2])
+        yield Event(style, int(moves[frame + 1]), text, int(node_at[y, x]))
+    for frame, agent in np.argwhere(banked):
         text = f"{_NAMES[agent]} brings {_dots(banked[frame, agent])} home"
         yield Event(_BANKED._replace(fill=_COLOURS[agent % 2]), int(moves[frame + 1]), text)
     for frame, y, x in np.argwhere(np.diff(game["capsules"].transpose("move", "y", "x").values, axis=0)):
@@ -148,7 +152,14 @@ def _ending(game: xr.Dataset) -> str:
 
 
 def draw_game(game: xr.Dataset) -> Figure:
-    from experiments.report.player.painter import last_frame_figure
+    """How it ended, above the score by move."""
+    from experiments.report.player.painter import draw_still
+
+    def draw_score(axes: Axes) -> None:
+        axes.step(game["move"], game["score"], where="post", color=INK)
+        axes.set(xlabel="move", ylabel="red's lead", xmargin=0)
+        axes.locator_params(integer=True, min_n_ticks=1)
+        axes.grid(axis="y")
 
     title = f"{TITLE.format_map(game.attrs)}: {_ending(game)}"
-    return last_frame_figure(replace(game_scene(game), layers=[Layer("", ())], events=[]), title)
+    return draw_still(replace(game_scene(game), layers=[Layer("", ())]), title, draw_score)

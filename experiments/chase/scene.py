@@ -12,13 +12,12 @@ from experiments.report.figures import BLUE, GREEN, GREY, RED
 from experiments.report.player import surveys
 from experiments.report.player.boards import Nodes
 from experiments.report.player.scene import Event, Heat, Layer, Marks, Scene, Token
-from experiments.report.player.style import INK, Style
+from experiments.report.player.style import Style
 from model.arrays import Flags
 
 _AGENT = Style("agent", "disc", GREEN, size=1.1)
 _ANIMALS = {"prey": Style("prey", "mouse", BLUE), "predator": Style("predator", "cat", RED)}
 _NEXT = Style("agent's next node", "disc", None, GREEN, 1.05)
-_MISSED, _ALARM = Style("missed", "disc", None, INK), Style("false alarm", "diamond", None, INK)
 _ENDINGS = {  # the event, the animal that the agent meets, and the verdict
     "win": (Style("caught", "star", GREEN), "prey", "The agent wins."),
     "loss": (Style("eaten", "cross", RED), "predator", "The agent loses."),
@@ -82,19 +81,25 @@ def _hidden(game: xr.Dataset) -> list[str]:
 
 def _reports(asked: xr.Dataset, nodes: Nodes, name: str, there: Flags) -> Iterator[Event]:
     """The sightings of one animal and, for the truth alone, the survey's mistakes about it."""
-    places, found = asked["survey"].values, asked["found"].sel(target=name).values
+    places = asked["survey"].values
+    found = asked["found"].sel(target=name).values
+    colour = str(_ANIMALS[name].fill)
     each = zip(asked["round"].values.tolist(), places, nodes.find(places).tolist(), found, there, strict=True)
     for time, place, node, reported, present in each:
-        event = partial(Event, time=time, node=node, phase=_SURVEY)
+        event = partial(Event, time=time, node=node, phase=_SURVEY, heat=list(_ANIMALS).index(name))
         survey = f"a survey {surveys.surveyed_area(place, asked.attrs.get('range', 0))}"
         if reported:
             told = f"the report on the {name} favours {place}" if "report" in asked else None
             yield event(
-                surveys.FOUND._replace(fill=_ANIMALS[name].fill), text=told or f"{survey} reports the {name}"
+                Style(f"{name} found", "diamond", colour), text=told or f"{survey} reports the {name}"
             )
-        if reported != present and "report" not in asked:
-            mistake = f"the {name} is {'there' if present else 'elsewhere'}"
-            yield event(_MISSED if present else _ALARM, text=mistake, secret=True)
+        if reported == present or "report" in asked:
+            continue
+        if present:
+            yield event(Style(f"{name} missed", "disc", None, colour), text="it is there", secret=True)
+        else:
+            alarm = Style(f"false alarm of the {name}", "diamond", None, colour)
+            yield event(alarm, text="it is elsewhere", secret=True)
 
 
 def _ending(game: xr.Dataset) -> str:

@@ -1,13 +1,11 @@
 """The `pursuit show` command."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from experiments.cli.console import new_app
-from model.errors import InputError
 
 app = new_app("Turn a stored file into a page, a figure or a GIF.")
 
@@ -27,20 +25,22 @@ def show(
         Option(metavar="prior|survey|entry", help="When in a chase's round.", show_default="survey"),
     ] = None,
     truth: Annotated[bool, Option(help="Show what was hidden, or leave it out of the file.")] = True,
+    hide_truth: Annotated[
+        bool, Option("--hide-truth", help="Open a page with its truth switched off.")
+    ] = False,
     span: Annotated[
         str | None,
-        Option(metavar="FIRST:LAST", help="Only these rounds, moves or steps.", show_default="all"),
+        Option(
+            metavar="FIRST:LAST",
+            help="Only these rounds, moves or steps; or times, as in 15:00-15:20.",
+            show_default="all",
+        ),
     ] = None,
 ) -> None:
     """Turn a stored file into a page, a figure or a GIF."""
     from experiments import replay
 
-    replay.show(file, out, layer=layer, phase=phase, truth=truth, span=_parse_span(span or ":"))
+    replay.show(
+        file, out, layer=layer, phase=phase, truth=truth, hide_truth=hide_truth, span=span or (None, None)
+    )
     print(f"Wrote {out}")
-
-
-def _parse_span(text: str) -> tuple[int | None, int | None]:
-    if not (ends := re.fullmatch(r"\s*(-?\d{1,18})?\s*:\s*(-?\d{1,18})?\s*", text)):
-        raise InputError(f"--span must be FIRST:LAST, as in 100:200 or 100:, not {text!r}")
-    first, last = (None if end is None else int(end) for end in ends.groups())
-    return first, last

@@ -6,37 +6,73 @@ from itertools import cycle
 import numpy as np
 import xarray as xr
 
-from experiments.report.figures import GREEN, ORANGE, RED
+from experiments.report.figures import GREEN, GREY, ORANGE, RED
 from experiments.report.player.boards import Nodes
-from experiments.report.player.scene import Curve, Event, Marks, Scene, Token
+from experiments.report.player.scene import Curve, Event, Marks, Scene, Token, Trail
 from experiments.report.player.style import CREW, WHITE, Style
 
 _SHELTER = Style("shelter", "square", "#9FE0CC", GREEN, 1.15)
 _PEOPLE = Style("people waiting", "disc", "#FBDC9A", ORANGE, 1.1)
+_EMPTIED = Style("people picked up", "disc", None, ORANGE, 1.1)
+_END = Style("the end", "square", GREY, size=0.8)
 _BLOCKED = Style("blocked road", "cross", RED, WHITE, 0.7)
 _PICKED_UP, _RESCUED = Style("picked up", "disc", ORANGE), Style("rescued", "star", GREEN)
 
 
 def run_scene(run: xr.Dataset) -> Scene:
-    nodes, steps = Nodes(run["vertex"].values), run.sizes["step"]
+    nodes = Nodes(run["vertex"].values)
+    steps = run.sizes["step"]
     board = nodes.laid_out(run["roads"].values, run["weight"].values)
-    tokens, curves = [], [Curve("people saved", GREEN, run["saved"].sum("agent").values)]
+    tokens: list[Token] = []
+    trails = []
+    curves = [Curve("people saved", GREEN, run["saved"].sum("agent").values)]
     for number, colour in zip(run["agent"].values, cycle(CREW)):
         vehicle = run.sel(agent=number)
-        style = Style(f"vehicle {number} ({vehicle['name'].item()})", "van", colour, size=0.9)
-        token = Token.plain(style, nodes.find(vehicle["position"].values), text=str(number))
+        way = nodes.find(vehicle["position"].values)
+        name = f"vehicle {number} ({vehicle['name'].item()}), from {board.labels[way[0]]}"
+        token = Token.plain(Style(name, "van", colour, size=0.9), way, text=str(number))
+        drives = np.flatnonzero(np.diff(way, prepend=-1))
+        trails.append(
+            Trail(
+                Style("", "dash", colour, size=0.5 + number), board.points[way[drives]], drives, len(tokens)
+            )
+        )
         tokens.append(token._replace(badge=vehicle["on_board"].values))
         if run.sizes["agent"] > 1:
             curves.append(Curve(f"by vehicle {number}", colour, vehicle["saved"].values))
-    waiting, when = run["waiting"].transpose("step", "site").values, np.flatnonzero(run["blocked"] >= 0)
-    near, far = board.edges[run["blocked"].values[when]].T
+    waiting = run["waiting"].transpose("step", "site").values
+    sites = nodes.find(run["site"].values)
+    emptied = (waiting > 0).sum(axis=0)
+    when = np.flatnonzero(run["blocked"] >= 0)
+    near, far = nodes.find(run["roads"].values[run["blocked"].values[when]]).T
     marks = [
         Marks.on_nodes(_SHELTER, np.flatnonzero(run["shelter"].values), 0, steps),
-        Marks.on_nodes(_PEOPLE, nodes.find(run["site"].values), 0, (waiting > 0).sum(axis=0), waiting[0]),
+        Marks.on_nodes(_PEOPLE, sites, 0, emptied, waiting[0]),
+        Marks.on_nodes(_EMPTIED, sites, emptied, steps),
         Marks.on_nodes(_BLOCKED, near, when, steps, offset=(board.points[far] - board.points[near]) / 2),
     ]
-    events = list(_events(run, nodes))
-    return Scene(board, "step", run["step"].values, _captions(run), tokens, marks, curves, events, pace=2)
+    events = [*_events(run, nodes), Event(_END, int(run["step"][-1]), outcome(run))]
+    return Scene(
+        board,
+        "step",
+        run["step"].values,
+        _captions(run),
+        tokens,
+        marks,
+        curves,
+        events,
+        trails=trails,
+        pace=2,
+    )
+
+
+def outcome(run: xr.Dataset) -> str:
+    saved = run["saved"].isel(step=-1).values
+    when = f" by time {run.attrs['time']:.10g}" if saved.any() else ""
+    each = " and ".join(f"{count} by vehicle {number}" for number, count in enumerate(saved, 1))
+    deadline = f"deadline {run.attrs['deadline']:.10g}" if "deadline" in run.attrs else "no deadline"
+    total = f"{saved.sum()} of {_people(int(run['waiting'].isel(step=0).sum()))} saved{when}"
+    return f"{total}{f', {each}' * (len(saved) > 1)} ({deadline}, K = {run.attrs['k']:g})"
 
 
 def _events(run: xr.Dataset, nodes: Nodes) -> Iterator[Event]:

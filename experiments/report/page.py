@@ -12,32 +12,49 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from experiments.report.figures import as_png, upright
+from experiments.report.player.boards import StreetMap
 from experiments.report.player.packing import pack_beliefs, pack_scene
 from experiments.report.player.scene import Scene
 from experiments.report.results import ReportTable, Summary
+from model.io.times import NO_DATE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_FRAMES, MOST_PROBABILITIES = 20_001, 12_000_000
+MOST_FRAMES = 20_001
+MOST_MAP_FRAMES = 721  # each has its likeliest places worked out
+MOST_PROBABILITIES = 12_000_000
 _SCRIPTS = ("unpack.js", "camera.js", "labels.js", "board.js", "panels.js", "timeline.js", "player.js")
 # Parameters that tell how a game ended, or that would repeat it.
 _SPOILERS = re.compile("outcome|final_score|forfeit.*|caught|time|exact|expansions|seed|game|positions")
 
 
-def player_page(title: str, whole: Scene, summary: Summary, parameters: Mapping[Any, Any]) -> str:
+def player_page(
+    title: str, whole: Scene, summary: Summary, parameters: Mapping[Any, Any], *, hide_truth: bool = False
+) -> str:
+    """With `hide_truth`, the page holds the truth but opens without it."""
     in_a_frame = len(whole.heats) * len(whole.phases) * len(whole.board.labels)
-    scene, note = whole.thinned(max(2, min(MOST_FRAMES, MOST_PROBABILITIES // max(in_a_frame, 1)))), ""
-    if len(scene) < len(whole):
-        warnings.warn(note := scene.thinning_note("page"), stacklevel=2)
-    script = "\n".join(map(_asset, _SCRIPTS))
-    body = _fill(
-        "player.html", note=note, scene=pack_scene(scene), beliefs=pack_beliefs(scene), script=script
+    most = MOST_MAP_FRAMES if isinstance(whole.board, StreetMap) else MOST_FRAMES
+    scene = whole.thinned(max(2, min(most, MOST_PROBABILITIES // max(in_a_frame, 1))))
+    note = scene.thinning_note("page") if len(scene) < len(whole) else ""
+    if note:
+        warnings.warn(note, stacklevel=2)
+    briefings = (
+        f'<section data-trail="{index}">{_table(trail.briefing)}</section>'
+        for index, trail in enumerate(scene.trails)
+        if trail.briefing
     )
-    if scene.truth:
-        body += f"<div data-spoiler>{_summary(summary)}</div>"
+    body = _fill(
+        "player.html",
+        note=note,
+        briefings="\n".join(briefings),
+        summary=_summary(summary) if scene.truth else "",
+        scene=pack_scene(scene, hide_truth=hide_truth),
+        beliefs=pack_beliefs(scene),
+        script="\n".join(map(_asset, _SCRIPTS)),
+    )
     kept = {key: value for key, value in parameters.items() if scene.truth or not _SPOILERS.fullmatch(key)}
-    return _page(title, body, kept)
+    return _page(title, body, kept, "no-truth" * hide_truth)
 
 
 def figure_page(
@@ -62,14 +79,19 @@ def _summary(summary: Summary) -> str:
     )
 
 
-def _page(title: str, body: str, parameters: Mapping[Any, Any]) -> str:
+def _page(title: str, body: str, parameters: Mapping[Any, Any], look: str = "") -> str:
     listed = (
         f"<div{' data-spoiler' * bool(_SPOILERS.fullmatch(key))}>"
-        f"<dt>{escape(key)}</dt><dd>{escape(str(value))}</dd></div>"
+        f"<dt>{escape(key)}</dt><dd>{escape(str(value).removeprefix(f'{NO_DATE}T'))}</dd></div>"
         for key, value in parameters.items()
     )
     return _fill(
-        "page.html", title=escape(title), style=_asset("page.css"), body=body, parameters="\n".join(listed)
+        "page.html",
+        title=escape(title),
+        style=_asset("page.css"),
+        body=body,
+        look=look,
+        parameters="\n".join(listed),
     )
 
 
@@ -83,11 +105,11 @@ def _table(table: ReportTable) -> str:
         return f"<tr>{''.join(marked)}</tr>"
 
     rows = "\n".join(row("td", cells) for cells in table.rows)
-    header, kind = row("th", table.header), "wide" if len(table.header) > 3 else "narrow"
+    header = row("th", table.header)
+    kind = "wide" if len(table.header) > 3 else "narrow"
     caption = f"<h2>{escape(table.title)}</h2>" if table.title else ""
-    return (
-        f'<div class="card {kind}">{caption}<table><thead>{header}</thead><tbody>{rows}</tbody></table></div>'
-    )
+    body = f"<table><thead>{header}</thead><tbody>{rows}</tbody></table>"
+    return f'<div class="card {kind}">{caption}{body}</div>'
 
 
 def _fill(template: str, **parts: str) -> str:

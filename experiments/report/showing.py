@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import html
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 import xarray as xr
 
 from experiments.report.figures import save_figure, shorten
 from experiments.report.page import figure_page, player_page
+from experiments.report.player.boards import StreetMap
 from experiments.report.player.scene import Scene
 from experiments.report.protection import writes_files
 from experiments.report.results import Kind
@@ -23,7 +26,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SUFFIXES = (".html", ".gif", ".png", ".svg", ".pdf")
-Span = tuple[int | None, int | None]
+MOST_NODES = 50_000
+MOST_CELLS = 500_000  # of a street map
+_TIME = r"(?:[01]?\d|2[0-3]):[0-5]\d"
+Span = tuple[int | str | None, int | str | None] | str
 
 
 class View(NamedTuple):
@@ -33,6 +39,7 @@ class View(NamedTuple):
     phase: str | None = None
     truth: bool = True
     span: Span = (None, None)
+    hide_truth: bool = False
 
 
 WHOLE = View()
@@ -71,7 +78,7 @@ class Replay:
             from experiments.report.player.gif import save_gif
 
             with self._reading():
-                save_gif(self.scene(), self.title, out)
+                save_gif(self.scene().viewed(None, None, not self._view.hide_truth), self.title, out)
         else:
             save_figure(self.figure(), out)
 
@@ -80,12 +87,17 @@ class Replay:
         with self._reading():
             summary = self._kind.summary(self.dataset)
             if self._kind.scene:
-                return player_page(self.title, self.scene(), summary, self.dataset.attrs)
+                hide_truth = self._view.hide_truth
+                return player_page(
+                    self.title, self.scene(), summary, self.dataset.attrs, hide_truth=hide_truth
+                )
             return figure_page(self.title, self.figure, summary, self.dataset.attrs)
 
     def figure(self) -> Figure:
         if self._view != WHOLE:
-            warnings.warn("a figure ignores --layer, --phase, --no-truth and --span", stacklevel=2)
+            warnings.warn(
+                "a figure ignores --layer, --phase, --no-truth, --hide-truth and --span", stacklevel=2
+            )
         with self._reading():
             return self._kind.figure(self.dataset)
 
@@ -93,8 +105,12 @@ class Replay:
         if self._kind.scene is None:
             raise InputError(f"{self._name}: holds results, not a game to play; ask for a .html or a .png")
         with self._reading():
-            layer, phase, truth, span = self._view
-            return self._kind.scene(self.dataset).viewed(layer, phase, truth).between(*span)
+            scene = self._kind.scene(self.dataset)
+            most = MOST_CELLS if isinstance(scene.board, StreetMap) else MOST_NODES
+            if (size := len(scene.board.labels)) > most:
+                raise InputError(f"a replay draws at most {most:,} nodes, not {size:,}; ask for a .png")
+            scene = scene.viewed(self._view.layer, self._view.phase, self._view.truth)
+            return scene.between(*_rounds(self._view.span, self.dataset))
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -106,3 +122,44 @@ class Replay:
         except (LookupError, ValueError, TypeError, AttributeError) as error:
             reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise InputError(f"{self._name}: is damaged: {shorten(reason, 200)}") from error
+
+
+def _rounds(span: Span, dataset: xr.Dataset) -> tuple[int | None, int | None]:
+    """A span's ends as rounds, moves or steps. Each may be given as a time of day."""
+    first, last = _ends(span, dataset) if isinstance(span, str) else span
+    first = _round_at(first, dataset, None) if isinstance(first, str) else first
+    return first, _round_at(last, dataset, first) if isinstance(last, str) else last
+
+
+def _ends(text: str, dataset: xr.Dataset) -> Sequence[int | str | None]:
+    text = "".join(text.split())
+    if re.fullmatch(_TIME, text) and "since" in dataset.attrs:
+        rounds = dataset["round"].values
+        if _round_at(text, dataset, None) <= rounds[-1]:
+            warnings.warn(
+                f"--span {text} is taken as a time; rounds are written {text.replace(':', '-')}", stacklevel=2
+            )
+            return text, None
+    end = rf"({_TIME}|\d{{1,18}})?"
+    ends = re.fullmatch(r"(-?\d{1,18})?:(-?\d{1,18})?", text) or re.fullmatch(f"{end}-{end}", text)
+    if ends is None:
+        raise InputError(
+            f"--span must be FIRST:LAST, as in 100:200 or 100:, or times, as in 15:00-15:20, not {text!r}"
+        )
+    return [each if each is None or ":" in each else int(each) for each in ends.groups()]
+
+
+def _round_at(time: str, dataset: xr.Dataset, after: int | None) -> int:
+    """The first round that holds this time of day, from the round `after` or from the file's first."""
+    from model.space.stored import stored_clock
+
+    if not re.fullmatch(_TIME, time):
+        raise InputError(f"a span's end must be a number or a time such as 15:20, not {time!r}")
+    if "since" not in dataset.attrs:
+        raise InputError(f"--span gives the time {time}, but this file has no clock")
+    clock = stored_clock(dataset)
+    since_round = int(dataset.attrs["since_round"])
+    start = clock.time((int(dataset["round"][0]) if after is None else after) - since_round)
+    hour, minute = map(int, time.split(":"))
+    moment = start.replace(hour=hour, minute=minute, second=0, microsecond=0)
+    return since_round + clock.step(moment + timedelta(days=moment < start.replace(second=0, microsecond=0)))

@@ -6,8 +6,8 @@ from model.exports import lazy_exports
 
 if TYPE_CHECKING:
     from experiments.search.files import save_plan
-    from experiments.search.pictures import draw_plan
     from experiments.search.planning import plan
+    from experiments.search.report import draw_plan
 
 __all__ = ["draw_plan", "plan", "save_plan"]
 __getattr__ = lazy_exports(__name__)

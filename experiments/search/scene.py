@@ -1,4 +1,4 @@
-"""A plan as a scene."""
+"""A plan as a scene: the search as it goes, for as long as nobody finds the target."""
 
 from collections.abc import Iterator
 from itertools import cycle
@@ -6,38 +6,66 @@ from itertools import cycle
 import numpy as np
 import xarray as xr
 
-from experiments.report.figures import BLUE, GREEN, GREY, RED, SKY
+from experiments.report.figures import GREEN, GREY, RED, SEARCHER_COLOURS
 from experiments.report.player import surveys
-from experiments.report.player.boards import Board, Nodes
-from experiments.report.player.scene import Curve, Event, Heat, Layer, Scene, Token, Trail, pace_for
-from experiments.report.player.style import CREW, INK, Style
+from experiments.report.player.boards import Board, Nodes, StreetMap
+from experiments.report.player.scene import (
+    Curve,
+    Event,
+    Heat,
+    Layer,
+    Marks,
+    Scene,
+    Stop,
+    Token,
+    Trail,
+    pace_for,
+)
+from experiments.report.player.style import INK, WHITE, Style
+from experiments.report.results import ReportTable
+from experiments.search.summary import verdict
 from model.arrays import Floats, Integers
 
-_MILESTONE, _LIKELIEST = Style("milestone", "diamond", INK), Style("likeliest find", "star", GREEN)
+_MILESTONE = Style("milestone", "diamond", INK)
+_LIKELIEST = Style("likeliest find", "star", GREEN)
 _END = Style("end of the plan", "square", GREY, size=0.8)
+_START = Style("start", "disc", WHITE, INK, 0.6, notable=False)
 _MILESTONES = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
+_CURVES = {"found": ("chance of a find so far", INK), "given_found": ("by your own routes", GREY)}
 
 
 def plan_scene(plan: xr.Dataset) -> Scene:
-    """The search as it goes for as long as nobody finds the target."""
-    nodes, rounds, found = Nodes(plan["node"].values), plan["round"].values, plan["found"].values
-    board, routes = nodes.board(plan), nodes.find(plan["route"].transpose("searcher", "round").values)
-    tokens, trails = [], []
-    colours = cycle((BLUE, GREEN, SKY) if board.roads else (RED, GREEN, *CREW[1:]))  # apart from the belief's
-    for number, route, way, colour in zip(
-        plan["searcher"].values, routes, _ways(plan, nodes, board), colours, strict=False
+    nodes = Nodes(plan["node"].values)
+    board = nodes.board(plan)
+    rounds = plan["round"].values
+    found = plan["found"].values
+    routes = nodes.find(plan["route"].transpose("searcher", "round").values)
+    tokens = []
+    trails = []
+    for index, ((points, times), colour) in enumerate(
+        zip(_ways(plan, nodes, board), cycle(SEARCHER_COLOURS))
     ):
-        tokens.append(
-            Token.plain(Style(f"searcher {number}", "square", colour, size=0.9), route, text=str(number))
-        )
-        trails.append(Trail(Style("", "dash", colour), *way))
+        style = Style(f"searcher {index + 1}", "square", colour, size=0.9)
+        token = Token.plain(style, routes[index], text=str(index + 1))
+        # A point for each round, so that the line that has been walked ends at the searcher.
+        moments = np.union1d(times, rounds) if "line_xy" in plan else times
+        line = _at(moments, times, points) if "line_xy" in plan else points
+        tokens.append(token._replace(points=_at(rounds, times, points) if "line_xy" in plan else None))
+        way = Style("", "dash", colour, size=1.1 + index % 3)
+        briefing, stops = _briefing(plan, index + 1, board, routes[index])
+        trails.append(Trail(way, line, np.ceil(moments - 1e-9).astype(int), index, briefing, stops))
     looks = np.tile(rounds[1:], len(routes))
-    reach = np.full(len(looks), 0 if board.roads else plan.attrs.get("range", 0))
-    curves = {"found": ("chance of a find, %", INK), "given_found": ("by your own routes, %", GREY)}
+    reach = np.full(len(looks), 0 if isinstance(board, StreetMap) else plan.attrs.get("range", 0))
+    marks = surveys.range_marks(surveys.in_range(plan, nodes, routes[:, 1:].ravel(), reach), looks, looks + 1)
+    starts = np.array([trail.points[0] for trail in trails]) - board.points[routes[:, 0]]
+    if not board.labels_fit:
+        marks.append(Marks.on_nodes(_START, routes[:, 0], 0, len(rounds), offset=starts))
 
     def caption(frame: int) -> str:
-        so_far, now = map(_percent, (found[frame], found[frame] - found[frame - 1]))
-        return f"Chance of a find: {so_far} so far, {now} in this round." if frame else "The search begins."
+        if frame == 0:
+            return f"The search begins. By its end, the chance of a find is {found[-1]:.2%}."
+        now = found[frame] - found[frame - 1]
+        return f"Chance of a find: {found[frame]:.2%} so far, {now:.2%} in this round."
 
     return Scene(
         board,
@@ -45,35 +73,63 @@ def plan_scene(plan: xr.Dataset) -> Scene:
         rounds,
         caption,
         tokens,
-        surveys.range_marks(surveys.in_range(plan, nodes, routes[:, 1:].ravel(), reach), looks, looks + 1),
-        [Curve(*look, 100 * plan[name].values) for name, look in curves.items() if name in plan],
+        marks,
+        [Curve(*look, 100 * plan[name].values, "%") for name, look in _CURVES.items() if name in plan],
         list(_events(plan)),
-        [Heat("target, if not yet found", BLUE, plan["belief"].transpose("round", "node").values)],
+        [Heat("target, if not yet found", RED, plan["belief"].transpose("round", "node").values)],
         [Layer("", (0,))],
         trails=trails,
-        key=[Style("route", "dash", GREY)],
         pace=pace_for(len(rounds)),
         clock_name=surveys.clock_names(plan),
+        follow="nothing",
+        view=board.frame(np.concatenate([trail.points for trail in trails])),
     )
 
 
-def _ways(plan: xr.Dataset, nodes: Nodes, board: Board) -> list[tuple[Floats, Integers]]:
-    """Each searcher's line on the board, and the round that reaches each of its points."""
-    if board.map:
+def _at(moments: Floats, times: Floats, points: Floats) -> Floats:
+    return np.column_stack([np.interp(moments, times, axis) for axis in points.T])
+
+
+def _ways(plan: xr.Dataset, nodes: Nodes, board: Board) -> list[tuple[Floats, Floats]]:
+    """Each searcher's line on the board, and when they reach each of its points, in rounds."""
+    if board.space is not None:
         from experiments.search.lines import route_lines
 
-        lines = route_lines(plan, board.map.graph)
-        return [
-            (board.map.plane.flat(line.points), np.ceil(line.moment - 1e-9).astype(int)) for line in lines
-        ]
+        return [(board.flat(line.points), line.moment) for line in route_lines(plan, board.space.graph)]
     own = plan["way_searcher"].values == plan["searcher"].values[:, None]
     return [
         (board.points[nodes.find(plan["way"].values[each])], plan["way_round"].values[each]) for each in own
     ]
 
 
+def _briefing(
+    plan: xr.Dataset, searcher: int, board: Board, route: Integers
+) -> tuple[ReportTable, list[Stop]]:
+    """One searcher's legs and holds or, where the plan has none, their node in each round."""
+    title = f"Searcher {searcher}"
+    if "leg_text" not in plan:
+        from model.space.stored import stored_time
+
+        rounds = plan["round"].values.tolist()
+        times = [stored_time(plan, round, brief=True) if "time" in plan else str(round) for round in rounds]
+        rows = [(time, board.labels[node]) for time, node in zip(times, route, strict=True)]
+        stops = list(map(Stop, board.points[route], rounds, times))
+        return ReportTable(["time" if "time" in plan else "round", "node"], rows, 2, title), stops
+    legs = plan.isel(leg=plan["leg_searcher"].values == searcher)
+    times, texts, places = (legs[name].values.tolist() for name in ("leg_time", "leg_text", "leg_place"))
+    rounds = legs["leg_seconds"].values / plan.attrs["round_seconds"]
+    if board.space is None:
+        points = board.points[route[rounds.round().astype(int)]]
+    else:
+        points = board.flat(legs["leg_xy"].values)
+    table = ReportTable(
+        ["time", "what to do", "from"], list(zip(times, texts, places, strict=True)), 3, title
+    )
+    return table, list(map(Stop, points, rounds.tolist(), times))
+
+
 def _events(plan: xr.Dataset) -> Iterator[Event]:
-    found, facts = plan["found"].values, plan.attrs
+    found = plan["found"].values
     passed = dict(zip(found.searchsorted(_MILESTONES).tolist(), _MILESTONES, strict=True))
     for round, share in passed.items():
         if round < len(found):
@@ -82,9 +138,5 @@ def _events(plan: xr.Dataset) -> Iterator[Event]:
         yield Event(
             _LIKELIEST, int(np.diff(found).argmax()) + 1, "no round has a better chance than this one"
         )
-    bound = "no plan does better" if facts["optimal"] else f"no plan can pass {facts['upper_bound']:.3g}"
-    yield Event(_END, len(found) - 1, f"its value is {facts['value']:.3g}, and {bound}")
-
-
-def _percent(chance: float) -> str:
-    return "over 99.9%" if 0.999 < chance < 1 - 1e-9 else f"{100 * chance:.3g}%"
+    outcome = verdict(plan).removesuffix(".")
+    yield Event(_END, len(found) - 1, outcome[0].lower() + outcome[1:])

@@ -19,12 +19,23 @@ if TYPE_CHECKING:
 _MARKED_ROUNDS = 200  # past this, marks for every round would hide the beliefs
 
 
-@styled()
 def draw_beliefs(beliefs: xr.Dataset) -> Figure:
     """The result of `track`: a map of the last belief if there are coordinates, and otherwise a heat map."""
-    from experiments.tracking.belief_map import draw_belief_map
-
     return draw_belief_map(beliefs) if "x" in beliefs else draw_belief_history(beliefs)
+
+
+def draw_belief_map(beliefs: xr.Dataset) -> Figure:
+    """The belief on the map, with the start and the evidence so far. Of several rounds, the last."""
+    from experiments.report.player.painter import draw_still
+    from model.space.stored import stored_time
+
+    now = beliefs.isel(round=-1) if "round" in beliefs.dims else beliefs
+    now = now.drop_vars(["round", "path"], errors="ignore").assign_coords(round=[int(now["round"])])
+    now = now.assign({name: now[name].expand_dims("round") for name in ("belief", "agent") if name in now})
+    round = now["round"].item()
+    when = f"at {stored_time(now, round)}" if "since" in now.attrs else f"after round {round}"
+    estimate = f", from {now.attrs['particles']:,} particles" if "particles" in now.attrs else ""
+    return draw_still(beliefs_scene(now), f"Where the target is {when}{estimate}")
 
 
 @styled()

@@ -1,29 +1,18 @@
-// Draws a frame on the canvas, as painter.py does for a GIF.
+// Draws a frame on the canvas. The scene says where everything lies, and which colour each density takes.
 
-const { white, ink, faint, line } = theme.colours;
-const FAINTEST = 0.002; // of a map's colour scale: anything less is left grey
+const { WHITE: white, INK: ink, FAINT: faint, LINE: line, WATER: water } = theme;
+const ROUTE_WIDTH = 3;
+const boardLine = (index) => board.lines.points.slice(board.lines.start[index], board.lines.start[index + 1]);
+const boardLines = board.lines.start.slice(1).map((_, index) => boardLine(index));
 
-function strength(probability) {
-  const spread = theme.glow.contrast * nodeCount;
-  return Math.log1p(spread * probability) / Math.log1p(spread);
+/** For each node, the last of the belief's shades whose level it reaches, or −1. */
+function shadesOf(heat, view) {
+  const { shades, tops } = scene.heats[heat];
+  return belief(heat, view).map((probability, node) => {
+    const level = streets ? (probability * streets.density[node]) / tops[momentOf(view)] : probability;
+    return level >= shades.levels[0] ? shades.levels.findLastIndex((least) => level >= least) : -1;
+  });
 }
-
-const perKilometre = (probability, node) => (1000 * probability) / Math.max(board.map.metres[node], 1e-9);
-
-/** A road's two halves. Each belongs to the node at its end. */
-function halve(points) {
-  const steps = points.slice(1).map(([x, y], at) => Math.hypot(x - points[at][0], y - points[at][1]));
-  let [left, at] = [steps.reduce((sum, step) => sum + step) / 2, 0];
-  while (at < steps.length - 1 && left > steps[at]) left -= steps[at++];
-  const middle = between(points[at], points[at + 1], left / steps[at] || 0);
-  return [[...points.slice(0, at + 1), middle], [middle, ...points.slice(at + 1)]];
-}
-
-const roads = board.edges.map((ends, road) => {
-  const lines = board.map?.lines;
-  return lines ? lines.points.slice(lines.start[road], lines.start[road + 1]) : ends.map((node) => board.points[node]);
-});
-const halfRoads = isRoads ? roads.flatMap(halve) : [];
 
 class BoardView {
   constructor(camera) {
@@ -34,96 +23,173 @@ class BoardView {
   /** `view.slide` is how far the tokens have come from the frame `view.from`. */
   draw(view) {
     const { pen, camera } = this;
+    const moment = momentOf(view);
     [camera.canvas.width, camera.canvas.height] = camera.size.map((side) => Math.round(side * devicePixelRatio));
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { fillStyle: white, lineJoin: "round", lineCap: "round" });
     pen.fillRect(0, 0, ...camera.size);
-    if (board.map?.in_metres) this.drawScaleBar();
-    if (isMaze) this.drawWalls();
-    else this.drawGraph();
+    if (board.in_metres) this.drawScaleBar();
     const heats = scene.layers[view.layer].heats;
-    for (const heat of heats) isRoads ? this.shadeRoads(heat, view) : this.drawHeat(heat, view);
-    for (const trail of scene.trails) this.drawTrail(trail, view);
+    const routes = scene.trails.filter(({ token }, index) => token !== null && (view.route ?? index) === index);
+    if (streets) this.drawStreets(heats[0], view);
+    else if (isMaze) this.drawWalls();
+    else this.drawGraph(routes, view);
+    for (const heat of streets ? [] : heats) this.drawGlow(heat, view);
+    for (const { style, rings, first, stop } of scene.areas) {
+      if (first <= moment && moment < stop) this.fillRings(rings, style.fill, style.edge);
+    }
+    for (const route of streets ? routes : []) this.drawRoute(route, view);
     const marks = shownMarks(view);
-    for (const mark of marks) this.drawMark(mark);
-    this.drawLabels([
-      ...shownTokens(view).map((token) => token.node[momentOf(view)]),
+    const taken = new Boxes();
+    for (const mark of marks) this.drawMark(mark, taken);
+    if (view.route !== null) this.drawStops(routes[0], view, taken);
+    const notable = [
+      ...shownTokens(view).map((token) => token.node[moment]),
       ...marks.filter(({ style, offset }) => style.notable && !offset.some(Boolean)).map(({ node }) => node),
-      ...(isRoads ? [] : heats.flatMap((heat) => likeliestNodes(belief(heat, view), 1))),
-    ]);
+      ...heats.flatMap((heat) => likeliestNode(heat, view)),
+    ];
+    this.drawLabels(streets ? [] : notable, taken);
+    if (streets && view.route === null && !routes.length) this.drawPlaces(heats[0], view);
     this.drawTokens(view);
   }
 
   drawWalls() {
     for (const [colour, squares] of Object.entries(board.walls)) {
-      this.pen.fillStyle = colour;
-      for (const square of squares) this.fillSquare(this.camera.place(square));
+      for (const square of squares) this.fillSquare(this.camera.place(square), colour);
     }
   }
 
-  drawGraph() {
+  drawGraph(routes, view) {
     const { points, radius } = this.camera;
-    this.strokeLines(roads, line, clamp(radius / 5, 0.9, 1.4));
-    if (isRoads) return;
+    const width = clamp(radius / 5, 0.9, 1.4);
+    this.strokeLines(boardLines, line, width);
     for (const { text, box } of placeEdgeLabels(this.pen, this.camera)) {
       this.fillDisc(box.slice(0, 2), 7, white);
       this.write(text, box, 11, faint);
     }
+    // Routes pass beneath the nodes, whose labels must show.
+    for (const route of routes) this.drawRoute(route, view);
+    Object.assign(this.pen, { strokeStyle: line, lineWidth: width });
     for (const point of points) if (this.fillDisc(point, radius, white)) this.pen.stroke();
   }
 
-  drawHeat(heat, view) {
-    const [{ opacity, radius }, { colour }, { pen, camera }] = [theme.glow, scene.heats[heat], this];
-    pen.fillStyle = colour;
-    belief(heat, view).forEach((probability, node) => {
-      if (!(probability > 0)) return;
-      const level = strength(probability);
-      pen.globalAlpha = opacity[0] + opacity[1] * level;
-      if (isMaze) this.fillSquare(camera.points[node]);
-      else this.fillDisc(camera.points[node], radius[0] * camera.radius + radius[1] * camera.piece * level, colour);
+  drawGlow(heat, view) {
+    const { points, radius, piece } = this.camera;
+    const { colours, sizes } = scene.heats[heat].shades;
+    shadesOf(heat, view).forEach((shade, node) => {
+      if (shade < 0) return;
+      if (isMaze) this.fillSquare(points[node], colours[shade]);
+      else this.fillDisc(points[node], radius + piece * sizes[shade], colours[shade]);
+    });
+  }
+
+  /** From the bottom: open ground, water, the tracks walked so far, and the roads. It pales under a lone route. */
+  drawStreets(heat, view) {
+    const { pen, camera } = this;
+    const { colours, sizes } = scene.heats[heat].shades;
+    const shade = shadesOf(heat, view);
+    const strength = view.route === null ? 1 : 0.3;
+    const width = clamp(camera.scale * board.spacing, 0.8, 4);
+    pen.globalAlpha = strength;
+    streets.ground.forEach((cell, index) => {
+      if (shade[cell] >= 0) this.fillBox(camera.corners(streets.rectangles[index]), colours[shade[cell]]);
+    });
+    pen.globalAlpha = 1;
+    this.fillRings(streets.lakes, water, water);
+    this.strokeLines(streets.rivers, water, 2.5);
+    for (const { style, points, first, token } of scene.trails) {
+      if (token !== null) continue;
+      const walked = points.map((point, at) => (first[at] <= momentOf(view) ? point : [null, null]));
+      this.strokeLines([walked], style.fill, 1.4 * width + 7);
+    }
+    const inView = [];
+    const groups = colours.map(() => []);
+    streets.owner.forEach((cell, index) => {
+      if (!camera.sees(camera.points[cell], 100 * camera.scale)) return;
+      inView.push(boardLines[index]);
+      groups[shade[cell]]?.push(boardLines[index]);
+    });
+    this.strokeLines(inView, streets.ground.length ? "#9AA1AA" : line, 0.5 * width);
+    pen.globalAlpha = strength;
+    groups.forEach((group, step) => this.strokeLines(group, colours[step], width * sizes[step]));
+    // A likely cell would be easy to miss as a few metres of road.
+    belief(heat, view).forEach((probability, cell) => {
+      if (probability > 0.05 && streets.metres[cell]) this.fillDisc(camera.points[cell], 5, colours[shade[cell]]);
     });
     pen.globalAlpha = 1;
   }
 
-  shadeRoads(heat, view) {
-    const [{ shades }, top, probabilities] = [board.map, scene.heats[heat].tops[momentOf(view)], belief(heat, view)];
-    const shadeOf = (node) => {
-      const level = perKilometre(probabilities[node], node) / top;
-      return level >= FAINTEST ? Math.min(Math.floor(level * shades.length), shades.length - 1) : -1;
-    };
-    const groups = shades.map(() => []);
-    halfRoads.forEach((half, at) => groups[shadeOf(board.edges[at >> 1][at & 1])]?.push(half));
-    const width = clamp(this.camera.scale * board.spacing * 0.6, 2, 5);
-    groups.forEach((group, at) => this.strokeLines(group, shades[at], width * (0.7 + (0.7 * at) / shades.length)));
-    // A likely node would be easy to miss as a few metres of road.
-    probabilities.forEach((probability, node) => {
-      if (probability > 0.05) this.fillDisc(this.camera.points[node], 5, shades[Math.max(shadeOf(node), 0)]);
+  /** The likeliest places, by their letters in the side panel. */
+  drawPlaces(heat, view) {
+    scene.heats[heat].places[momentOf(view)].forEach(({ cell }, rank) => {
+      const [x, y] = this.camera.points[cell];
+      this.write(placeLetter(rank), [x, y - 11], 13, ink, 700, true);
     });
   }
 
-  /** With the truth on, the part that is still to come is dotted. */
-  drawTrail({ style, points, first }, view) {
-    if (view.truth) this.strokeLines([points], style.fill, 3, [0.1, 6]);
-    const past = points.filter((_, at) => first[at] <= momentOf(view));
-    this.strokeLines([past], white, 6);
-    this.strokeLines([past], style.fill, 3.5);
+  /** A route alone is drawn whole. Among others, what is still to come of a briefed route is dotted. */
+  drawRoute({ style, points, first, rights, stops, arrows, close_arrows }, view) {
+    const { camera } = this;
+    const alone = view.route !== null;
+    const width = alone ? 1.5 * ROUTE_WIDTH : ROUTE_WIDTH;
+    const aside = (width * (alone ? 0.8 : style.size)) / camera.scale;
+    const reached = alone ? Infinity : momentOf(view);
+    const way = points.map(([x, y], at) => [x + aside * rights[at][0], y + aside * rights[at][1]]);
+    const past = way.filter((_, at) => first[at] <= reached);
+    if (stops.length) {
+      this.strokeLines([way], white, width + 2.5, [0.1, 5]);
+      this.strokeLines([way], style.fill, width + 0.5, [0.1, 5]);
+    }
+    this.strokeLines([past], white, width + 2);
+    this.strokeLines([past], style.fill, width);
+    for (const [x, y, heading, moment] of alone ? close_arrows : arrows) {
+      if (moment > reached) continue;
+      const tip = camera.place([x + aside * Math.sin(heading), y - aside * Math.cos(heading)]);
+      const turn = camera.turned ? -Math.PI / 2 - heading : heading; // turning the board mirrors it
+      this.drawShape({ shape: "arrow", fill: style.fill, edge: white, size: (2.2 * width) / camera.piece }, tip, turn);
+    }
   }
 
-  drawMark({ style, node, offset, reach, badge }) {
+  /** The times of a briefing, where there is room. The row that was chosen comes first. */
+  drawStops({ style, stops }, view, taken) {
+    const { pen, camera } = this;
+    for (const stop of new Set([stops[view.stop ?? 0], stops.at(-1), ...stops])) {
+      const [x, y] = camera.place(stop.point);
+      const chosen = stop === stops[view.stop];
+      pen.font = font(12, 600);
+      const half = [pen.measureText(stop.text).width / 2 + 3, 8];
+      const fits = (box) => [0, 1].every((axis) => box[axis] > half[axis] && box[axis] < camera.size[axis] - half[axis]);
+      const boxes = SIDES.map(([across, down]) => [x + across * (half[0] + 11), y - down * 19, ...half]);
+      const box = boxes.find((each) => fits(each) && !taken.meets(each));
+      if (!box || (!chosen && taken.meets([x, y, 12, 12]))) continue;
+      taken.add(box);
+      taken.add([x, y, 5, 5]);
+      this.fillDisc([x, y], chosen ? 13 : 5, chosen ? `${style.fill}66` : ink);
+      this.fillDisc([x, y], 3, white);
+      this.write(stop.text, box, 12, ink, 600, true);
+    }
+  }
+
+  drawMark({ style, node, offset, reach, badge, text }, taken) {
     const { pen, camera } = this;
     const at = camera.place(board.points[node].map((coordinate, axis) => coordinate + offset[axis]));
     if (reach) {
       pen.beginPath();
       pen.arc(...at, reach * camera.scale, 0, 2 * Math.PI);
-      Object.assign(pen, { strokeStyle: ink, lineWidth: 1 }).stroke();
+      Object.assign(pen, { strokeStyle: white, lineWidth: 3 }).stroke();
+      Object.assign(pen, { strokeStyle: style.fill ?? style.edge, lineWidth: 1.3 }).stroke();
     }
     this.drawShape(style, at);
     this.drawBadge(badge, at, 1, { fill: ink, ink: white });
+    if (!text) return;
+    const below = [at[0], at[1] + camera.piece * style.size + 9];
+    this.write(text, below, 11, style.fill ?? style.edge, 600, true);
+    taken.add([...below, 3.5 * text.length, 7]);
   }
 
-  drawLabels(notable) {
+  drawLabels(notable, taken) {
     const { pen, camera } = this;
-    for (const { node, text, size, box, flag } of placeLabels(pen, camera, notable)) {
+    for (const { node, text, size, box, flag } of placeLabels(pen, camera, notable, taken)) {
       const [x, y, across, down] = box;
       if (flag) {
         pen.beginPath();
@@ -133,32 +199,34 @@ class BoardView {
         pen.fillRect(x - across, y - down, 2 * across, 2 * down);
         pen.strokeRect(x - across, y - down, 2 * across, 2 * down);
       }
-      this.write(text, box, size, isRoads && !flag ? faint : ink, 400, scene.trails.length > 0 || !labelsInside(camera));
+      this.write(text, box, size, streets ? faint : ink, 400, scene.trails.length > 0 || !labelsInside(camera));
     }
   }
 
   drawTokens(view) {
-    const [{ camera }, moment, before] = [this, momentOf(view), { ...view, frame: view.from }];
+    const { camera } = this;
+    const moment = momentOf(view);
+    const before = { ...view, frame: view.from };
     for (const token of shownTokens(view)) {
       const to = this.standing(token, view);
-      const from = isShown(token, before) ? this.standing(token, before) : to;
+      const from = shownTokens(before).includes(token) ? this.standing(token, before) : to;
       const jumps = isMaze && Math.hypot(to[0] - from[0], to[1] - from[1]) > 4 * camera.radius;
-      const [at, style] = [jumps ? to : between(from, to, view.slide), token.styles[token.style[moment]]];
-      const text = token.text || (labelsInside(camera) ? board.short[token.node[moment]] : "");
+      const at = jumps ? to : between(from, to, view.slide);
+      const style = token.styles[token.style[moment]];
+      const text = token.text || (labelsInside(camera) ? shortLabel(token.node[moment]) : "");
       const size = fitting(text.length, camera.piece);
       this.drawShape(style, at);
-      if (size >= theme.smallest_text) this.write(text, at, size, style.ink, 600);
+      if (size >= theme.SMALLEST_TEXT) this.write(text, at, size, style.ink, 600);
       this.drawBadge(token.badge[moment], at, -1, token.styles[0]);
     }
   }
 
-  /** Tokens that share a node stand side by side. One with a text leaves its node's label in view. */
   standing(token, view) {
-    const [{ camera }, moment] = [this, momentOf(view)];
-    const [x, y] = camera.points[token.node[moment]];
-    const crowd = shownTokens(view).filter((other) => other.node[moment] === token.node[moment]);
-    const across = theme.fan * (2 * crowd.indexOf(token) + 1 - crowd.length);
-    return [x + across * camera.piece, y - (token.text && labelsInside(camera) ? 1.5 * camera.piece : 0)];
+    const { camera } = this;
+    const point = token.points[momentOf(view)];
+    const [x, y] = camera.place(point);
+    const across = view.route === null ? point[2] : 0;
+    return [x + across * camera.piece, y - (token.text && labelsInside(camera) ? theme.LIFT * camera.piece : 0)];
   }
 
   drawScaleBar() {
@@ -170,10 +238,12 @@ class BoardView {
     Object.assign(byId("scale"), { hidden: false, textContent: text }).style.width = `${length * camera.scale}px`;
   }
 
-  drawShape(style, [x, y]) {
-    const [{ pen }, size] = [this, this.camera.piece * style.size];
+  drawShape(style, [x, y], turn = 0) {
+    const { pen } = this;
+    const size = this.camera.piece * style.size;
+    const [cos, sin] = [size * Math.cos(turn), size * Math.sin(turn)];
     pen.beginPath();
-    for (const [across, up] of theme.shapes[style.shape]) pen.lineTo(x + size * across, y - size * up);
+    for (const [across, up] of theme.shapes[style.shape]) pen.lineTo(x + cos * across - sin * up, y - sin * across - cos * up);
     pen.closePath();
     if (style.fill) Object.assign(pen, { fillStyle: style.fill }).fill();
     Object.assign(pen, { strokeStyle: style.edge, lineWidth: Math.min(style.fill ? 1.4 : 2.2, size / 4) }).stroke();
@@ -183,13 +253,14 @@ class BoardView {
   drawBadge(number, [x, y], side, style) {
     if (!number) return;
     const offset = Math.max(this.camera.piece, 8);
-    const [text, at] = [String(number), [x + side * offset, y + side * offset]];
+    const text = String(number);
+    const at = [x + side * offset, y + side * offset];
     this.fillDisc(at, 5 + 2.4 * text.length, style.fill);
     this.write(text, at, 10, style.ink, 600);
   }
 
   /** Each line is a list of points in the board's units, where [null, null] lifts the pen. */
-  strokeLines(lines, colour, width, dashes = []) {
+  trace(lines) {
     const { pen, camera } = this;
     pen.beginPath();
     for (const points of lines) {
@@ -199,18 +270,30 @@ class BoardView {
         down = point[0] !== null;
       }
     }
+  }
+
+  strokeLines(lines, colour, width, dashes = []) {
+    const { pen } = this;
+    this.trace(lines);
     pen.setLineDash(dashes);
     Object.assign(pen, { strokeStyle: colour, lineWidth: width }).stroke();
     pen.setLineDash([]);
   }
 
-  /** On whole pixels, or seams would show between neighbours. */
-  fillSquare([x, y]) {
+  fillRings(rings, fill, edge) {
+    this.strokeLines(rings, edge, 1.5);
+    Object.assign(this.pen, { fillStyle: fill }).fill();
+  }
+
+  fillSquare([x, y], colour) {
     const { radius } = this.camera;
-    const [left, top, right, bottom] = [x - radius, y - radius, x + radius, y + radius].map(
-      (side) => Math.round(side * devicePixelRatio + 1e-6) / devicePixelRatio,
-    );
-    this.pen.fillRect(left, top, right - left, bottom - top);
+    this.fillBox([x - radius, y - radius, x + radius, y + radius], colour);
+  }
+
+  /** On whole pixels, or seams would show between neighbours. */
+  fillBox(sides, colour) {
+    const [left, top, right, bottom] = sides.map((side) => Math.round(side * devicePixelRatio + 1e-6) / devicePixelRatio);
+    Object.assign(this.pen, { fillStyle: colour }).fillRect(left, top, right - left, bottom - top);
   }
 
   fillDisc(at, radius, colour) {

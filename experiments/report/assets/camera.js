@@ -1,7 +1,7 @@
 // Which part of the board the canvas shows. Lengths on the canvas are in CSS pixels.
 
 const isMaze = Object.keys(board.walls).length > 0;
-const isRoads = Boolean(board.map?.metres);
+const extentOf = ([low, high]) => [high[0] - low[0], high[1] - low[1]];
 const between = ([x, y], [farX, farY], share) => [x + share * (farX - x), y + share * (farY - y)];
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
@@ -10,28 +10,45 @@ class Camera {
     this.canvas = canvas;
     this.zoom = 1;
     this.centre = between(...board.bounds, 0.5);
-    this.extent = [0, 1].map((axis) => board.bounds[1][axis] - board.bounds[0][axis]);
+    this.extent = extentOf(board.bounds);
     this.measure();
   }
 
   /** Call this when the canvas, the zoom or the centre has changed. */
   measure() {
     this.size = [this.canvas.clientWidth, this.canvas.clientHeight];
-    const padding = isMaze || isRoads ? 0 : Math.min(36, this.size[0] / 16);
-    const fit = (sides) => Math.min(...sides.map((side, axis) => (side - 2 * padding) / this.extent[axis]));
     // A drawing that has no north lies along a phone.
-    this.turned = !isMaze && !board.map && this.size[1] > this.size[0];
+    this.turned = !board.has_north && this.size[1] > this.size[0];
     const sides = this.turned ? [this.size[1], this.size[0]] : this.size;
-    this.scale = this.zoom * Math.max(fit(sides), 1e-9);
+    const across = isMaze || streets ? 0 : clamp(this.size[0] / 14, 30, 40);
+    // A token with a text stands above its node, and its badge above that.
+    const down = board.labels_fit && scene.tokens.some(({ text }) => text) ? 52 : across;
+    const padding = this.turned ? [down, across] : [across, down];
+    this.room = sides.map((side, axis) => Math.max(side - 2 * padding[axis], 1));
+    this.scale = this.zoom * this.fitting(this.extent);
     this.centre = this.centre.map((at, axis) => {
-      const slack = Math.max(0, this.extent[axis] / 2 - (sides[axis] / 2 - padding * Math.min(this.zoom, 2)) / this.scale);
+      const slack = Math.max(0, this.extent[axis] / 2 - (sides[axis] / 2 - padding[axis] * Math.min(this.zoom, 2)) / this.scale);
       const middle = (board.bounds[0][axis] + board.bounds[1][axis]) / 2;
       return clamp(at, middle - slack, middle + slack);
     });
-    this.points = board.points.map((point) => this.place(point));
-    const [{ share, least, most }, spacing] = [theme.sizing, board.spacing * this.scale];
+    this.points = board.points.map((point) => (point[0] === null ? [NaN, NaN] : this.place(point)));
+    const { share, least, most } = board.sizing;
+    const spacing = board.spacing * this.scale;
     this.radius = isMaze ? spacing / 2 : Math.max(Math.min(share * spacing, most), Math.min(spacing / 2, least));
-    this.piece = isMaze ? this.radius : Math.max(isRoads ? 0 : this.radius, theme.smallest_piece);
+    this.piece = isMaze ? this.radius : Math.max(streets ? 0 : this.radius, theme.SMALLEST_PIECE);
+  }
+
+  /** The scale at which something of this extent fills the canvas. */
+  fitting(extent) {
+    return Math.min(...this.room.map((side, axis) => side / extent[axis]));
+  }
+
+  /** Fills the canvas with these bounds. */
+  show(bounds) {
+    this.measure();
+    this.zoom = Math.max(1, this.fitting(extentOf(bounds)) / this.fitting(this.extent));
+    this.centre = between(...bounds, 0.5);
+    this.measure();
   }
 
   place([x, y]) {
@@ -51,27 +68,38 @@ class Camera {
 
   /** What is under `pivot` stays there. */
   magnify(factor, pivot = this.size.map((side) => side / 2)) {
-    const zoom = clamp(this.zoom * factor, 1, 64);
+    const zoom = clamp(this.zoom * factor, 1, Math.max(64, streets ? Math.max(...this.extent) / 100 : 0));
     const shift = pivot.map((at, axis) => (at - this.size[axis] / 2) * (this.zoom / zoom - 1));
     this.zoom = zoom;
     this.pan(...shift);
   }
 
-  /** Moves as little as brings this node within a `share` of the canvas, about its middle. */
-  keep(node, share) {
-    const shift = this.points[node].map((at, axis) => {
+  /** Moves as little as brings this point of the board within a `share` of the canvas, about its middle. */
+  keep(point, share) {
+    const shift = this.place(point).map((at, axis) => {
       const [middle, half] = [this.size[axis] / 2, (share * this.size[axis]) / 2];
       return clamp(at, middle - half, middle + half) - at;
     });
     if (shift.some(Boolean)) this.pan(...shift);
   }
 
+  /** The nearest node, or failing that the cell of open ground. */
   nodeAt([x, y]) {
-    let [nearest, gap] = [null, (isMaze ? 1 : 1.5) * this.piece];
+    let nearest = null;
+    let gap = (isMaze ? 1 : 1.5) * this.piece;
     this.points.forEach(([nodeX, nodeY], node) => {
       const distance = Math.max(Math.abs(nodeX - x), Math.abs(nodeY - y));
-      if (distance <= gap) [nearest, gap] = [node, distance];
+      if (distance <= gap && !streets?.square_metres[node]) [nearest, gap] = [node, distance];
     });
-    return nearest;
+    const holds = (rectangle) => {
+      const [left, top, right, bottom] = this.corners(rectangle);
+      return left <= x && x <= right && top <= y && y <= bottom;
+    };
+    return nearest ?? streets?.ground[streets.rectangles.findIndex(holds)] ?? null;
+  }
+
+  /** A rectangle of a map, as its left, top, right and bottom on the canvas. */
+  corners([west, south, east, north]) {
+    return [...this.place([west, north]), ...this.place([east, south])];
   }
 }

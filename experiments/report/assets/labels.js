@@ -1,16 +1,15 @@
 // Where labels go: clear of one another, and nearer their own node than any other.
 
-const LABEL_SIZE = isRoads ? 10 : 12;
+const LABEL_SIZE = streets ? 11 : 12;
 const CELL = 40;
-const AREA_FOR_A_LABEL = 1500; // with less of the canvas for each node, only the notable ones are labelled
+const AREA_FOR_A_LABEL = streets ? 3000 : 1500; // with less of the canvas for each node, only the notable ones are labelled
 const SIDES = [[0, 1], [0, -1], [1, 0], [-1, 0]];
-const named = new Set(board.named);
-const longestLabel = board.short.reduce((longest, label) => Math.max(longest, label.length), 1);
+const longestLabel = [...written.values()].reduce((longest, label) => Math.max(longest, label.length), 1);
 
 const font = (size, weight = 400) => `${weight} ${size}px system-ui, sans-serif`;
 /** The size of a text that fits in a disc. */
 const fitting = (letters, radius) => radius * Math.min(1.15, 2.75 / letters);
-const labelsInside = (camera) => board.labels_fit && fitting(longestLabel, camera.radius) >= theme.smallest_text;
+const labelsInside = (camera) => board.labels_fit && fitting(longestLabel, camera.radius) >= theme.SMALLEST_TEXT;
 
 /** Boxes, as [x, y, half the width, half the height], filed by the cells that they touch. */
 class Boxes {
@@ -33,14 +32,15 @@ class Boxes {
 }
 
 /** Notable nodes come first. One that has no room gets a `flag`: a box over the board that points to it. */
-function placeLabels(pen, camera, notable) {
+function placeLabels(pen, camera, notable, taken) {
   const { points, piece, size: canvas } = camera;
   const inside = labelsInside(camera);
   const size = inside ? fitting(longestLabel, camera.radius) : LABEL_SIZE;
-  const inView = board.named.filter((node) => camera.sees(points[node]));
+  const inView = [...written.keys()].filter((node) => camera.sees(points[node]));
   const crowded = !inside && inView.length * AREA_FOR_A_LABEL > canvas[0] * canvas[1];
-  const [taken, nodes, placed] = [new Boxes(), new Boxes(), []];
-  notable = new Set(notable.filter((node) => named.has(node) && camera.sees(points[node])));
+  const nodes = new Boxes();
+  const placed = [];
+  notable = new Set(notable.filter((node) => written.has(node) && camera.sees(points[node])));
   for (const node of inside ? [] : inView) nodes.add([...points[node], 0, 0, node]);
   for (const node of inside ? [] : notable) taken.add([...points[node], piece, piece]);
   const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = byId("scale");
@@ -54,7 +54,7 @@ function placeLabels(pen, camera, notable) {
     });
 
   for (const node of new Set([...notable, ...(crowded ? [] : inView)])) {
-    const text = board.short[node];
+    const text = written.get(node);
     const half = [pen.measureText(text).width / 2 + (inside ? 0 : 3), size / 2 + (inside ? -1 : 1)];
     const [x, y] = points[node];
     const around = (gap) =>
@@ -63,7 +63,7 @@ function placeLabels(pen, camera, notable) {
         const middle = across ? x + across * (half[0] + gap) : clamp(x, half[0], canvas[0] - half[0]);
         return [middle, y + down * (half[1] + gap), ...half];
       }).filter((box) => [0, 1].every((axis) => box[axis] >= half[axis] && box[axis] <= canvas[axis] - half[axis]));
-    const gap = notable.has(node) ? piece + 3 : isRoads ? 4 : camera.radius + 3;
+    const gap = notable.has(node) ? piece + 3 : streets ? 4 : camera.radius + 3;
     const gaps = notable.has(node) ? [gap + piece, gap] : [gap]; // clear of its marks too, if there is room
     const beside = (gap) => around(gap).filter((box) => !strays(box, node, 1.3 * gap));
     const choices = inside ? [[x, y, ...half]] : gaps.flatMap(beside);
@@ -83,7 +83,7 @@ function placeEdgeLabels(pen, camera) {
   for (const point of camera.points) if (camera.sees(point)) taken.add([...point, camera.radius, camera.radius]);
   pen.font = font(11);
   return board.edge_labels.flatMap((text, edge) => {
-    const ends = board.edges[edge].map((node) => camera.points[node]);
+    const ends = boardLine(edge).map((point) => camera.place(point));
     const half = [pen.measureText(text).width / 2 + 1, 6];
     const boxes = [0.5, 0.38, 0.62].map((share) => [...between(...ends, share), ...half]);
     const box = boxes.find((box) => camera.sees(box) && !taken.meets(box));

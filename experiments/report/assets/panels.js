@@ -1,6 +1,7 @@
 // Everything written around the board. Users' text only ever goes in as text nodes.
 
 const LIKELIEST = 3;
+const placeLetter = (rank) => "ABCDE"[rank];
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -36,7 +37,7 @@ function buildChoice(id, names, choose) {
   offer(id, names.length > 1);
   names.forEach((name, index) => {
     const radio = element("input", { type: "radio", name: id, onchange: () => choose(index) });
-    byId(id).lastElementChild.append(element("label", {}, radio, element("span", {}, name)));
+    byId(id).lastElementChild.append(element("label", {}, radio, element("span", {}, ...[name].flat())));
   });
 }
 
@@ -54,49 +55,77 @@ function showCaption(view) {
   byId("status").style.minHeight = `${byId("status").offsetHeight}px`;
 }
 
-/** For each belief: its likeliest nodes, those tied with the last of them, and what it gives the true one. */
-function showLikeliest(view) {
-  const sections = scene.layers[view.layer].heats.map((heat) => {
-    const { name, colour, token, tops } = scene.heats[heat];
-    const probabilities = belief(heat, view);
-    const best = likeliestNodes(probabilities, LIKELIEST);
-    const rows = best.map((node) => barRow(node, probabilities[node], colour));
-    const least = probabilities[best.at(-1)];
-    const tied = probabilities.filter((probability, node) => probability === least && !best.includes(node)).length;
-    if (tied) rows.push(row(`and ${tied.toLocaleString("en")} more at`, percent(least), { className: "row tied" }));
-    if (!best.length) rows.push(row("none: the game is over", "", { className: "row tied" }));
-    while (rows.length <= LIKELIEST) rows.push(row("", ""));
-    if (view.truth && token !== null) {
-      const node = scene.tokens[token].node[momentOf(view)];
-      rows.push(row(`truly on ${board.short[node]}`, percent(probabilities[node]), { className: "row truth" }));
-    }
-    const heading = element("h2", {}, isRoads ? "" : icon({ shape: "disc", fill: colour }), `Belief: ${name}`);
-    return element("section", {}, heading, ...(isRoads ? colourScale(tops[momentOf(view)]) : []), ...rows);
+function showBeliefs(view) {
+  const places = scene.layers[view.layer].heats.map((heat) => (streets ? likeliestPlaces : likeliestNodes)(heat, view));
+  const others = scene.bars.map(({ title, labels, belief, truth }) => {
+    const rows = labels.map((label, index) => {
+      const name = view.truth && index === truth ? `${label} (the truth)` : label;
+      return barRow(name, belief[momentOf(view)][index] ?? NaN, faint);
+    });
+    return [element("h2", {}, title), ...rows];
   });
-  byId("likeliest").replaceChildren(...sections);
+  byId("likeliest").replaceChildren(...[...places, ...others].map((parts) => element("section", {}, ...parts)));
 }
 
-function colourScale(top) {
+/** The likeliest nodes, those tied with the last of them, and what the belief gives the true one. */
+function likeliestNodes(heat, view) {
+  const { name, colour, token, likeliest, tied } = scene.heats[heat];
+  const moment = momentOf(view);
+  const probabilities = belief(heat, view);
+  const best = likeliest[moment].filter((node) => node >= 0);
+  const rows = best.map((node) => barRow(shortLabel(node), probabilities[node], colour, board.labels[node]));
+  const more = `and ${tied[moment].toLocaleString("en")} more at`;
+  if (tied[moment]) rows.push(row(more, percent(probabilities[best.at(-1)]), { className: "row tied" }));
+  if (!best.length) rows.push(row("none: the game is over", "", { className: "row tied" }));
+  while (rows.length <= LIKELIEST) rows.push(row("", ""));
+  if (view.truth && token !== null) {
+    const node = scene.tokens[token].node[moment];
+    rows.push(row(`truly on ${shortLabel(node)}`, percent(probabilities[node]), { className: "row truth" }));
+  }
+  return [element("h2", {}, icon({ shape: "disc", fill: colour }), `Belief: ${name}`), ...rows];
+}
+
+/** The colour scale, and the places that `track` prints. */
+function likeliestPlaces(heat, view) {
+  const { name, shades, keys, places, extents } = scene.heats[heat];
+  const moment = momentOf(view);
   const ramp = element("div", { className: "ramp" });
-  ramp.style.background = `linear-gradient(to right, ${board.map.shades})`;
-  return [ramp, row("0", `${percent(top)} per km or more`, { className: "row ends" })];
+  ramp.style.background = `linear-gradient(to right, ${shades.colours})`;
+  const rows = places[moment].map(({ cell, probability, street, where }, rank) => {
+    const names = [element("b", {}, `${placeLetter(rank)} `), street || board.labels[cell], element("small", {}, where)];
+    return barRow(names, probability, faint, board.labels[cell]);
+  });
+  return [
+    element("h2", {}, `Belief: ${name}`),
+    ramp,
+    row("0", keys[moment], { className: "row ends" }),
+    element("h2", {}, "Likeliest places"),
+    ...rows,
+    element("p", { className: "extent" }, extents[moment]),
+  ];
 }
 
-function barRow(node, probability, colour) {
-  const made = row(board.short[node], percent(probability), { className: "row likely", title: board.labels[node] });
+function barRow(name, probability, colour, title = "") {
+  const made = row(name, percent(probability), { className: "row likely", title });
   made.style.background = `linear-gradient(to right, ${colour}30 ${100 * probability}%, transparent 0)`;
   return made;
 }
 
+/** What a cell of a street map stands for. */
+function cellRows(node) {
+  const rounded = (number) => Number(number.toPrecision(3)).toLocaleString("en");
+  if (streets.square_metres[node]) return [row("open ground", `${rounded(streets.square_metres[node])} m²`)];
+  return [row(streets.names[node] || "road", `${rounded(streets.metres[node])} m`)];
+}
+
 function showTip(view, node, [x, y]) {
-  const [tip, moment] = [byId("tip"), momentOf(view)];
+  const tip = byId("tip");
+  const moment = momentOf(view);
   tip.hidden = node === null;
   if (tip.hidden) return;
-  const beliefs = scene.layers[view.layer].heats.flatMap((heat) => {
-    const [{ name, colour }, probability] = [scene.heats[heat], belief(heat, view)[node]];
-    if (!isRoads) return row([icon({ shape: "disc", fill: colour }), name], percent(probability));
-    const metres = row("road that it stands for", `${Number(board.map.metres[node].toPrecision(3))} m`);
-    return [row(name, percent(probability)), metres];
+  const beliefs = scene.layers[view.layer].heats.map((heat) => {
+    const { name, colour } = scene.heats[heat];
+    return row(streets ? name : [icon({ shape: "disc", fill: colour }), name], percent(belief(heat, view)[node]));
   });
   const tokens = shownTokens(view)
     .filter((token) => token.node[moment] === node)
@@ -104,7 +133,7 @@ function showTip(view, node, [x, y]) {
   const marks = shownMarks(view)
     .filter((mark) => mark.node === node && !mark.offset.some(Boolean))
     .map(({ style, badge }) => row(style.name, String(badge || "")));
-  tip.replaceChildren(element("b", {}, board.labels[node]), ...beliefs, ...tokens, ...marks);
+  tip.replaceChildren(element("b", {}, board.labels[node]), ...beliefs, ...(streets ? cellRows(node) : []), ...tokens, ...marks);
   const { clientWidth, clientHeight } = byId("stage");
   tip.style.left = `${Math.max(0, x + 16 + tip.offsetWidth > clientWidth ? x - 16 - tip.offsetWidth : x + 16)}px`;
   tip.style.top = `${Math.max(0, Math.min(y + 16, clientHeight - tip.offsetHeight))}px`;

@@ -2,18 +2,18 @@
 
 const SLIDE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 220;
 const EVENT_MS = 1400; // play lingers on an event, so that it can be read
-const NO_TRUTH = "#no-truth"; // in the address, so that a reload keeps the truth off
 const ZOOM_STEP = 1.6;
 const PAN_PIXELS = 80;
 const hasSwitch = scene.truth && scene.heats.some(({ token }) => scene.tokens[token]?.seen.includes(false));
-const truth = scene.truth && location.hash !== NO_TRUTH;
-const view = { frame: 0, from: 0, slide: 1, layer: scene.layer, phase: scene.phase, truth };
+const briefed = scene.trails.flatMap((trail, index) => (trail.stops.length ? [index] : []));
+const view = { frame: 0, from: 0, slide: 1, phase: scene.phase, stop: null, ...readAddress() };
 const camera = new Camera(byId("board"));
 const boardView = new BoardView(camera);
-const timeline = new Timeline(goToEvent, nextEvent);
+const timeline = new Timeline((events) => goToEvent(nextEvent(events) ?? events[0]));
 const fingers = new Map();
 let playing = false;
-let following = 0; // which of the tokens the camera keeps in view, or null once it has been moved by hand
+let following = 0; // which of the things to follow the camera keeps in view, or null once it has been moved by hand
+let framed = true; // whether the camera still shows the opening view, or the whole of a lone route
 let sought = null; // the event that was last jumped to
 let arrivedAt = 0; // when the present frame began
 let pointer = null;
@@ -23,30 +23,95 @@ let tabbedTo = null;
 const frameMs = () => 1000 / (scene.pace * byId("speed").value);
 const holdMs = () => Math.max(frameMs(), presentEvents(view).length && EVENT_MS / Math.max(byId("speed").value, 1) ** 2);
 
+/** The address holds what a reload must keep: the truth off, for which layer, and a route that is alone. */
+function readAddress() {
+  const words = location.hash.slice(1).split(",");
+  const layer = scene.layers.findIndex(({ name }) => name && words.includes(name));
+  return {
+    truth: scene.truth && !(hasSwitch && (scene.hide_truth || words.includes("no-truth"))),
+    layer: layer < 0 ? scene.layer : layer,
+    route: briefed.find((index) => words.includes(`searcher-${index + 1}`)) ?? null,
+  };
+}
+
+function writeAddress() {
+  const words = view.route === null ? [] : [`searcher-${view.route + 1}`];
+  if (hasSwitch && !view.truth && view.layer !== scene.layer) words.push(scene.layers[view.layer].name);
+  if (hasSwitch && !view.truth) words.push("no-truth");
+  // A notebook's frame has no address of its own.
+  if (location.protocol === "about:") return;
+  history.replaceState(null, "", location.href.split("#")[0] + (words.length ? `#${words}` : ""));
+}
+
+/** With the truth off, another believer's layer would show where they truly are. */
+const mayShow = (layer) => view.truth || `${scene.layers[layer].secrets}` === `${scene.layers[view.layer].secrets}`;
+
+function nextLayer() {
+  const later = scene.layers.map((_, step) => (view.layer + 1 + step) % scene.layers.length);
+  change({ layer: later.find(mayShow) });
+}
+
 function change(changes) {
   Object.assign(view, changes);
   document.body.classList.toggle("no-truth", !view.truth);
   byId("truth").checked = view.truth;
   for (const id of ["layer", "phase"]) byId(id).querySelectorAll("input")[view[id]].checked = true;
+  byId("layer").querySelectorAll("input").forEach((radio, layer) => (radio.disabled = !mayShow(layer)));
+  byId("route").querySelectorAll("input")[briefed.indexOf(view.route) + 1].checked = true;
+  for (const section of byId("briefings").children) {
+    const index = Number(section.dataset.trail);
+    section.hidden = (view.route ?? index) !== index;
+    section.querySelectorAll("tbody tr").forEach((row, stop) => row.classList.toggle("chosen", stop === view.stop));
+  }
   byId("board").style.touchAction = camera.zoom > 1 ? "none" : "pan-y";
   follow(0.6);
   showCaption(view);
   timeline.show(view);
-  showLikeliest(view);
+  showBeliefs(view);
   hover(pointer);
   request ??= requestAnimationFrame(animate);
 }
 
-/** The action is at the event that was jumped to, or else at the followed token, an event or the likeliest node. */
+/** What the camera may follow, in the order that F goes through them. */
+function actionPoints() {
+  const tokens = shownTokens(view).map((token) => token.points[momentOf(view)]);
+  const likeliest = scene.layers[view.layer].heats.flatMap((heat) => likeliestNode(heat, view));
+  const places = likeliest.map((node) => board.points[node]);
+  if (view.route !== null) return [null, ...tokens];
+  return { token: [...tokens, ...places], belief: [...places, ...tokens], nothing: [null, ...tokens] }[scene.follow];
+}
+
+/** The action is at the event that was jumped to, or else at the thing that is followed. */
 function follow(share) {
-  if (following === null || camera.zoom === 1) return;
-  const [tokens, events] = [shownTokens(view), presentEvents(view).filter(({ node }) => node >= 0)];
-  const node =
-    events.find((event) => event === sought)?.node ??
-    tokens[following % tokens.length]?.node[momentOf(view)] ??
-    events[0]?.node ??
-    scene.layers[view.layer].heats.flatMap((heat) => likeliestNodes(belief(heat, view), 1))[0];
-  if (node !== undefined) camera.keep(node, share);
+  if (following === null || framed || camera.zoom === 1) return;
+  const points = actionPoints();
+  const point = presentEvents(view).includes(sought) && sought.node >= 0 ? board.points[sought.node] : points[following % points.length];
+  if (point) camera.keep(point, share);
+}
+
+function frameBoard() {
+  if (framed) camera.show(scene.trails[view.route]?.bounds ?? scene.home);
+  else camera.measure();
+}
+
+/** One searcher's route alone and close up, or with null everyone's. */
+function chooseRoute(route) {
+  Object.assign(view, { route, stop: null });
+  framed = true;
+  following = 0;
+  frameBoard();
+  writeAddress();
+  change({});
+}
+
+/** Goes to where a row of a briefing begins. */
+function chooseStop(route, stop) {
+  if (view.route !== route) chooseRoute(route);
+  const { point, frame } = scene.trails[route].stops[stop];
+  view.stop = stop;
+  camera.keep(point, 0.6);
+  seek(frame);
+  byId("stage").scrollIntoView({ block: "nearest" });
 }
 
 function hover(place) {
@@ -65,7 +130,7 @@ function advance(now) {
   if (late < 0) return;
   // After a long pause, as in a hidden tab, it goes on from where it was. It never skips an event.
   const skipped = late > 1000 ? 0 : Math.floor(late / frameMs());
-  const eventful = allowedEvents(view).find(({ frame }) => frame > view.frame)?.frame ?? lastFrame;
+  const eventful = layerEvents(view).find(({ frame }) => frame > view.frame)?.frame ?? lastFrame;
   const stops = late > 1000 || (eventful <= view.frame + skipped && byId("speed").value < 16);
   goTo(stops ? Math.min(eventful, view.frame + 1 + skipped) : view.frame + 1 + skipped, stops ? now : now - (late % frameMs()));
 }
@@ -102,19 +167,20 @@ function nextEvent(events) {
 
 function goToEvent(event) {
   if (!event) return;
-  [sought, view.phase] = [event, Math.max(view.phase, event.phase)];
+  sought = event;
+  view.phase = Math.max(view.phase, event.phase);
   seek(event.frame);
 }
 
 function setTruth(on) {
   if (!hasSwitch) return;
   change({ truth: on });
-  // A notebook's frame has no address of its own.
-  if (location.protocol !== "about:") history.replaceState(null, "", location.href.split("#")[0] + (on ? "" : NO_TRUTH));
+  writeAddress();
 }
 
 /** Without a pivot, it closes in on the action. */
 function magnify(factor, pivot) {
+  framed = false;
   camera.magnify(factor, pivot);
   following = camera.zoom === 1 ? (following ?? 0) : pivot ? null : following;
   follow(0);
@@ -123,12 +189,15 @@ function magnify(factor, pivot) {
 
 function pan(across, down) {
   if (camera.zoom > 1) following = null;
+  framed &&= camera.zoom === 1;
   camera.pan(across, down);
   change({});
 }
 
 function followNext() {
-  [sought, following] = [null, (following ?? -1) + 1];
+  sought = null;
+  framed &&= camera.zoom === 1;
+  following = (following ?? -1) + 1;
   follow(0);
   change({});
 }
@@ -139,10 +208,11 @@ const KEYS = {
   arrowright: (shift) => seek(view.frame + (shift ? 10 : 1)),
   home: () => seek(0),
   end: () => seek(lastFrame),
-  n: () => goToEvent(nextEvent(allowedEvents(view))),
-  b: () => goToEvent(allowedEvents(view).findLast(({ frame }) => frame < view.frame)),
+  n: () => goToEvent(nextEvent(layerEvents(view))),
+  b: () => goToEvent(layerEvents(view).findLast(({ frame }) => frame < view.frame)),
   t: () => setTruth(!view.truth),
-  l: () => change({ layer: (view.layer + 1) % scene.layers.length }),
+  l: nextLayer,
+  r: () => chooseRoute(briefed[briefed.indexOf(view.route) + 1] ?? null),
   p: () => change({ phase: (view.phase + 1) % scene.phases.length }),
   "+": () => magnify(ZOOM_STEP),
   "=": () => magnify(ZOOM_STEP),
@@ -209,14 +279,20 @@ offer("truth-switch", hasSwitch);
 offer("jumps", scene.events.length > 0);
 byId("layer").firstElementChild.textContent = scene.layers_title;
 // On a phone the stage takes the board's shape, and a drawing without a north is turned to stand upright.
-const tallness = camera.extent[1] / camera.extent[0];
-byId("stage").style.setProperty("--tallness", isMaze || board.map ? tallness : Math.max(1.02, 1 / tallness));
+const [wide, tall] = extentOf(scene.home);
+byId("stage").style.setProperty("--tallness", board.has_north ? Math.max(tall / wide, streets ? 1 : 0) : Math.max(1.02, wide / tall));
 buildChoice("layer", scene.layers.map(({ name }) => name), (layer) => change({ layer }));
 buildChoice("phase", scene.phases, (phase) => change({ phase }));
+const routeNames = briefed.map((index) => [icon(scene.trails[index].style), String(index + 1)]);
+buildChoice("route", ["All", ...routeNames], (choice) => chooseRoute(briefed[choice - 1] ?? null));
+for (const section of byId("briefings").children) {
+  section.querySelectorAll("tbody tr").forEach((row, stop) => (row.onclick = () => chooseStop(Number(section.dataset.trail), stop)));
+}
 buildLegend();
 new ResizeObserver(() => {
   byId("status").style.minHeight = "";
-  camera.measure();
+  frameBoard();
   change({});
 }).observe(byId("board"));
+frameBoard();
 change({});

@@ -1,11 +1,10 @@
 // The timeline: a slider under the scene's curves and its events. With the truth off it shows only the past.
 
 const FIRST_HORIZON = 20;
-const EVENT_PIXELS = 5; // events of one kind that are any closer share a mark
 
 class Timeline {
-  constructor(goToEvent, nextEvent) {
-    Object.assign(this, { goToEvent, nextEvent, horizon: lastFrame, held: false, drawn: null });
+  constructor(goToNext) {
+    Object.assign(this, { goToNext, chips: new Map(), horizon: lastFrame, held: false, drawn: null });
   }
 
   show(view) {
@@ -14,17 +13,20 @@ class Timeline {
     if (!this.held) this.horizon = view.truth ? lastFrame : FIRST_HORIZON * 2 ** doublings;
     Object.assign(byId("scrubber"), { max: this.horizon, value: view.frame });
     byId("scrubber").setAttribute("aria-valuetext", scene.clocks[view.frame]);
-    const readings = scene.curves.map(({ name, colour, values }) =>
-      element("span", {}, icon({ shape: "dash", fill: colour }), `${name}: ${values[momentOf(view)] ?? "–"}`),
-    );
+    const readings = scene.curves.map(({ name, colour, values, unit }) => {
+      const value = values[momentOf(view)];
+      return element("span", {}, icon({ shape: "dash", fill: colour }), `${name}: ${value === null ? "–" : value + unit}`);
+    });
     byId("readings").replaceChildren(...readings);
 
     const known = view.truth ? lastFrame : view.frame;
-    const drawn = [known, this.horizon, view.phase, view.truth, byId("events").clientWidth].join();
+    const drawn = [known, this.horizon, view.phase, view.layer, view.truth, byId("events").clientWidth].join();
     if (drawn === this.drawn) return;
     this.drawn = drawn;
     this.drawCurves(known, view.phase);
-    this.drawEvents(allowedEvents(view).filter((event) => view.truth || hasHappened(event, view)));
+    const events = layerEvents(view).filter((event) => view.truth || hasHappened(event, view));
+    this.drawMarks(events);
+    this.drawChips(events);
   }
 
   drawCurves(known, phase) {
@@ -41,23 +43,49 @@ class Timeline {
     byId("curves").replaceChildren(...paths);
   }
 
-  drawEvents(events) {
-    const [marks, kinds, width] = [new Map(), new Map(), byId("events").clientWidth];
+  /** No mark hides another: close events of one kind share a mark, and any others stand in rows. */
+  drawMarks(events) {
+    const strip = byId("events");
+    const size = parseFloat(getComputedStyle(strip).getPropertyValue("--mark"));
+    const rows = []; // the latest mark in each
+    const marks = [];
     for (const event of events) {
-      const [{ name, fill }, share] = [event.style, event.frame / (this.horizon || 1)];
-      const key = [name, fill, Math.round((share * width) / EVENT_PIXELS)].join();
-      kinds.get(name)?.push(event) ?? kinds.set(name, [event]);
-      if (marks.has(key)) continue;
-      const title = `${scene.clocks[event.frame]}. ${event.text}`;
-      marks.set(key, element("button", { title, tabIndex: -1, onclick: () => this.goToEvent(event) }, icon(event.style)));
-      marks.get(key).style.left = `${100 * share}%`;
+      const x = (event.frame / (this.horizon || 1)) * strip.clientWidth;
+      const kind = event.style.name + event.style.fill;
+      const shared = rows.find((mark) => mark.kind === kind && x - mark.x < size);
+      if (shared) {
+        shared.events.push(event);
+        continue;
+      }
+      const free = [...rows, null].findIndex((mark) => !mark || x - mark.x >= size);
+      rows[free] = { x, kind, row: free, events: [event] };
+      marks.push(rows[free]);
     }
-    byId("events").replaceChildren(...marks.values());
-    const chips = [...kinds].map(([name, each]) => {
-      const oneColour = each.every(({ style }) => style.fill === each[0].style.fill);
-      const properties = { title: `Go to the next: ${name}`, onclick: () => this.goToEvent(this.nextEvent(each) ?? each[0]) };
-      return element("button", properties, icon({ ...each[0].style, ...(oneColour ? {} : { fill: faint }) }), `${name} × ${each.length}`);
+    const buttons = marks.map(({ x, row, events }) => {
+      const title = events.slice(0, 5).map(({ frame, text }) => `${scene.clocks[frame]}. ${text}`).join("\n");
+      const button = element("button", { title, tabIndex: -1, onclick: () => this.goToNext(events) }, icon(events[0].style));
+      Object.assign(button.style, { left: `${x}px`, bottom: `${row * size}px` });
+      return button;
     });
-    byId("kinds").replaceChildren(...chips);
+    strip.style.height = `${Math.max(1, rows.length) * size}px`;
+    strip.replaceChildren(...buttons);
+  }
+
+  /** A chip for each kind of event. It is kept while its kind is, so that it keeps the focus. */
+  drawChips(events) {
+    const kinds = new Map();
+    for (const event of events) kinds.get(event.style.name)?.push(event) ?? kinds.set(event.style.name, [event]);
+    for (const [name, chip] of this.chips) {
+      if (kinds.has(name)) continue;
+      chip.remove();
+      this.chips.delete(name);
+    }
+    for (const [name, each] of kinds) {
+      if (!this.chips.has(name)) this.chips.set(name, byId("kinds").appendChild(element("button", {})));
+      const { style } = each[0];
+      const fill = each.every((event) => event.style.fill === style.fill) ? style.fill : faint;
+      const chip = Object.assign(this.chips.get(name), { title: `Go to the next: ${name}`, onclick: () => this.goToNext(each) });
+      chip.replaceChildren(icon({ ...style, fill }), `${name} × ${each.length}`);
+    }
   }
 }

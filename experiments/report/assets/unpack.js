@@ -1,5 +1,5 @@
 // Reads what packing.py wrote. The page's scripts are joined, in order, into one module.
-// A `view` says what is shown: a frame, a phase, a layer, and whether the truth is on.
+// A `view` says what is shown: a frame, a phase, a layer, whether the truth is on, and any route that is alone.
 
 const byId = (id) => document.getElementById(id);
 
@@ -12,6 +12,9 @@ function inflate(id) {
 
 const scene = await inflate("scene").json();
 const { board, theme } = scene;
+const { streets } = board;
+const written = new Map(board.written);
+const shortLabel = (node) => written.get(node) ?? board.labels[node];
 const lastFrame = scene.clocks.length - 1;
 const nodeCount = board.points.length;
 const momentOf = ({ frame, phase }) => frame * scene.phases.length + phase;
@@ -37,14 +40,10 @@ function belief(heat, view) {
   return values;
 }
 
-function likeliestNodes(probabilities, count) {
-  const best = [];
-  probabilities.forEach((probability, node) => {
-    if (!(probability > (probabilities[best[count - 1]] ?? 0))) return;
-    best[Math.min(best.length, count - 1)] = node;
-    best.sort((a, b) => probabilities[b] - probabilities[a]);
-  });
-  return best;
+function likeliestNode(heat, view) {
+  const { places, likeliest } = scene.heats[heat];
+  const node = places ? places[momentOf(view)][0]?.cell : likeliest[momentOf(view)][0];
+  return node >= 0 ? [node] : [];
 }
 
 function percent(probability) {
@@ -55,22 +54,28 @@ function percent(probability) {
   return `${probability < 1e-5 ? Number(digits).toExponential(2) : probability > 1 ? Number(digits) : digits}%`;
 }
 
-const isShown = (token, view) =>
-  view.truth || token.seen[momentOf(view)] || !scene.layers[view.layer].secrets.includes(scene.tokens.indexOf(token));
-const shownTokens = (view) => scene.tokens.filter((token) => isShown(token, view));
+function isShown(token, view) {
+  const index = scene.tokens.indexOf(token);
+  if (view.route !== null) return index === scene.trails[view.route].token;
+  return view.truth || token.seen[momentOf(view)] || !scene.layers[view.layer].secrets.includes(index);
+}
+const shownTokens = (view) => scene.tokens.filter((token) => token.node[momentOf(view)] >= 0 && isShown(token, view));
 
 function shownMarks(view) {
   const [shown, moment] = [[], momentOf(view)];
-  for (const { style, node, first, stop, badge, offset, reach } of scene.marks) {
+  for (const { style, node, first, stop, badge, offset, reach, text } of scene.marks) {
     for (let at = 0; at < first.length; at++) {
       if (first[at] > moment || moment >= stop[at]) continue;
-      shown.push({ style, node: node[at], badge: badge[at], offset: offset[at], reach: reach[at] });
+      shown.push({ style, node: node[at], badge: badge[at], offset: offset[at], reach: reach[at], text: text[at] });
     }
   }
   return shown;
 }
 
 const hasHappened = (event, view) => momentOf(event) <= momentOf(view);
-const allowedEvents = ({ truth }) => scene.events.filter((event) => truth || !event.secret);
+const toldEvents = ({ truth }) => scene.events.filter((event) => truth || !event.secret);
+/** Those that the timeline marks, and that the keys jump to. */
+const layerEvents = (view) =>
+  toldEvents(view).filter(({ heat }) => heat === null || scene.layers[view.layer].heats.includes(heat));
 const presentEvents = (view) =>
-  allowedEvents(view).filter((event) => event.frame === view.frame && hasHappened(event, view));
+  toldEvents(view).filter((event) => event.frame === view.frame && hasHappened(event, view));

@@ -1,68 +1,221 @@
-"""Where a replay takes place: a map, a graph or a maze, as nodes with places on the page."""
+"""Where a scene takes place: a map, a graph or a maze, laid out for the painter and the page alike."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from experiments.report.graph_layout import node_positions, spread_out
+from experiments.report.player.style import (
+    AROUND_LABEL,
+    BESIDE_LABEL,
+    Shades,
+    Sizing,
+    map_shades,
+    node_shades,
+)
 from model.arrays import Flags, Floats, Integers
-from model.errors import InputError
+from model.graph import Geometry
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from experiments.report.map_picture import MapPicture
+    from model.space.cells import Space
 
-MOST_NODES = 50_000
 _TALLEST = 0.6  # of its width: screens are wide
+_CLOSEST = 400.0  # metres across the closest frame
+_STREET_APART = 500.0  # metres, about, between two labels of one street
 _CUT = re.compile(r"~.*@[\d.]+m$")  # how the label of a place along a road ends
 _WORD = re.compile(r"[\W_]{0,4}[^\W_]{1,16}[\W_]{0,4}|[\W_]{1,16}")
+# From the largest: each unit's name, and how many of it there are in the first.
+_ROAD_UNITS = {"km of road": 1, "100 m of road": 10, "10 m of road": 100, "metre of road": 1000}
+_GROUND_UNITS = {"km²": 1, "hectare": 100, "100 m²": 10_000, "m²": 1_000_000}
 
 
-class Board(NamedTuple):
+@dataclass(frozen=True)
+class Board:
+    """Nodes and the lines between them. A belief is a glow around each node."""
+
     labels: list[str]
     points: Floats  # (nodes, 2), with y upward
-    edges: Integers  # (edges, 2)
-    edge_labels: list[str]  # one for each edge, or none
-    walls: Mapping[str, Floats]  # in a maze, the centres of the squares of each colour
-    map: MapPicture | None = None  # if the nodes have coordinates
+    lines: Geometry
+    edge_labels: Sequence[str] = ()  # one for each line, or none
+    walls: Mapping[str, Floats] = field(default_factory=dict)  # a maze's squares, by their colour
+    space: Space | None = None  # if the nodes have coordinates
 
     @property
+    def in_metres(self) -> bool:
+        return self.space is not None and self.space.plane.in_metres
+
+    @cached_property
     def labels_fit(self) -> bool:
         """Whether labels are short enough to go inside their nodes."""
-        short = (len(label) <= (4 if label.isdigit() else 2) for label in self.labels)
-        return self.roads is None and all(short)
+        return all(len(label) <= (4 if label.isdigit() else 2) for label in self.labels)
 
     @property
-    def roads(self) -> MapPicture | None:
-        """The map, if it has lengths. Beliefs are then shaded along its roads, and nodes are not drawn."""
-        return self.map if self.map and self.map.metres is not None else None
+    def sizing(self) -> Sizing:
+        return AROUND_LABEL if self.labels_fit else BESIDE_LABEL
 
-    def named(self) -> Integers:
-        """The nodes whose labels are written, where there is room."""
-        cut = self.roads is not None
-        return np.flatnonzero([not (self.walls or (cut and _CUT.search(label))) for label in self.labels])
+    @cached_property
+    def written(self) -> dict[int, str]:
+        """What is written at each node that has a label on the board, where there is room."""
+        return {} if self.walls else dict(enumerate(abbreviate(self.labels)))
 
+    @cached_property
     def spacing(self) -> float:
         """How far apart the nodes are, but for the closest quarter."""
-        if self.walls or len(points := np.unique(self.points, axis=0)) < 2:
+        if self.walls or len(points := np.unique(self.points @ [1, 1j])) < 2:
             return 1.0
         from scipy.spatial import KDTree
 
-        return float(np.quantile(KDTree(points).query(points, 2)[0][:, 1], 0.25, method="lower"))
+        xy = np.column_stack([points.real, points.imag])
+        return float(np.quantile(KDTree(xy).query(xy, 2)[0][:, 1], 0.25, method="lower"))
 
+    @cached_property
     def bounds(self) -> Floats:
         """(2, 2): the lower left corner and the upper right."""
-        if self.map:
-            return np.array([self.map.low, self.map.high])
-        points, margin = np.concatenate([self.points, *self.walls.values()]), 0.5 if self.walls else 0.01
+        points = np.concatenate([self.points, self.lines.points, *self.walls.values()])
+        margin = 0.5 if self.walls else 0.01 * (np.ptp(points, axis=0).max() or 1)
         return np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
+
+    def frame(self, points: Floats) -> Floats:
+        """The bounds of a view that shows these points. Only a street map has close-ups."""
+        return self.bounds
+
+    def flat(self, xy: Floats) -> Floats:
+        """Points on the board, from the map's own coordinates. NaN stays."""
+        assert self.space is not None
+        points = np.full(xy.shape, np.nan)
+        known = ~np.isnan(xy).any(axis=1)
+        points[known] = self.space.plane.flat(xy[known])
+        return points
+
+    def shades(self, colour: str) -> Shades:
+        return node_shades(colour, len(self.labels))
+
+    def density(self, belief: Floats) -> Floats:
+        """What is shaded."""
+        return belief
+
+    def top(self, belief: Floats) -> float:
+        """The density at which the colour scale ends."""
+        return 1.0
+
+    def unit(self, top: float) -> tuple[str, float]:
+        """Words that follow a density on this scale, and the factor that makes it a probability."""
+        return "", 1.0
+
+
+@dataclass(frozen=True)
+class StreetMap(Board):
+    """A map with lengths. Nodes are not drawn: a belief is shaded along roads and over open ground.
+
+    Each line is half of a piece of road, and belongs to the cell at its end.
+    """
+
+    space: Space = field(kw_only=True)
+    labels_fit = False
+
+    @property
+    def owner(self) -> Integers:
+        """Each line's cell."""
+        return self.space.graph.roads.ends.ravel()
+
+    @cached_property
+    def ground(self) -> Integers:
+        """The cells that are rectangles of open ground."""
+        return np.flatnonzero(~np.isnan(self.space.rectangles[:, 0]))
+
+    @cached_property
+    def water(self) -> tuple[list[Floats], list[Floats]]:
+        """The rings of the lakes, whose islands run the other way round, and the lines of the rivers."""
+        if self.space.water is None:
+            return [], []
+        import shapely
+
+        parts = shapely.get_parts(shapely.get_parts(shapely.normalize(self.space.water)))
+        rivers = parts[shapely.get_dimensions(parts) == 1]
+        rings = shapely.get_rings(parts)
+        return list(map(shapely.get_coordinates, rings)), list(map(shapely.get_coordinates, rivers))
+
+    @cached_property
+    def streets(self) -> NDArray[np.object_]:
+        """Each cell's street, or nothing."""
+        streets = np.full(len(self.labels), "", object)
+        if (names := self.space.graph.roads.name) is not None:
+            named = names != ""
+            streets[self.space.graph.roads.ends[named]] = names[named, None]
+        return streets
+
+    @cached_property
+    def written(self) -> dict[int, str]:
+        """The streets' names if the map has any, and otherwise the junctions' labels."""
+        if len(named := np.flatnonzero(self.streets != "")):
+            blocks = (self.points[named] // _STREET_APART).astype(int).tolist()
+            stretches: dict[tuple[str, int, int], list[int]] = {}
+            for cell, (x, y) in zip(named.tolist(), blocks, strict=True):
+                stretches.setdefault((self.streets[cell], x, y), []).append(cell)
+            longest_first = sorted(stretches.values(), key=len, reverse=True)
+            return {(middle := cells[len(cells) // 2]): self.streets[middle] for cells in longest_first}
+        junctions = [cell for cell in np.unique(self.owner).tolist() if not _CUT.search(self.labels[cell])]
+        return dict(zip(junctions, abbreviate([self.labels[cell] for cell in junctions]), strict=True))
+
+    @cached_property
+    def spacing(self) -> float:
+        """An eighth of the ground that each metre of road has to itself: the widest that a road is drawn."""
+        blocks = np.unique(self.lines.points // _STREET_APART @ [1, 1j])
+        return float(_STREET_APART**2 * len(blocks) / np.sum(self.space.graph.roads.length)) / 8
+
+    @cached_property
+    def bounds(self) -> Floats:
+        corners = self.space.rectangles[self.ground].reshape(-1, 2)
+        return self._around(np.concatenate([self.lines.points, corners]), 0.0)
+
+    def frame(self, points: Floats) -> Floats:
+        close = self._around(points, _CLOSEST)
+        if len(self.ground) or 1.5 * np.ptp(close, axis=0).max() < np.ptp(self.bounds, axis=0).max():
+            return close
+        return self._around(np.concatenate([self.lines.points, points]), 0.0)
+
+    @staticmethod
+    def _around(points: Floats, least: float) -> Floats:
+        low = np.nanmin(points, axis=0)
+        high = np.nanmax(points, axis=0)
+        span = max((high - low).max(), least) or 1.0
+        half = np.maximum((high - low) / 2 + 0.07 * span, max(0.15 * span, least / 2))
+        return np.array([(low + high) / 2 - half, (low + high) / 2 + half])
+
+    def likely_points(self, belief: Floats) -> Floats:
+        """Where nearly all of a belief lies. On open ground, the last tenth may lie very far out."""
+        order = np.argsort(-self.density(belief))
+        share = np.cumsum(belief[order] * (self.density(belief)[order] > 0))
+        return self.points[order[: 1 + share.searchsorted((0.9 if len(self.ground) else 0.999) * share[-1])]]
+
+    def shades(self, colour: str) -> Shades:
+        return map_shades()
+
+    def density(self, belief: Floats) -> Floats:
+        return self.space.density(belief)
+
+    def top(self, belief: Floats) -> float:
+        """A twentieth of the probability may lie above it."""
+        density = self.density(belief)
+        order = np.argsort(-density)
+        share = np.cumsum(belief[order] * (density[order] > 0))
+        return float(density[order[share.searchsorted(0.05 * share[-1])]]) or 1.0
+
+    def unit(self, top: float) -> tuple[str, float]:
+        """The largest in which the top is a probability."""
+        units = _GROUND_UNITS if len(self.ground) else _ROAD_UNITS
+        name = next((name for name, count in units.items() if top <= count), list(units)[-1])
+        return f" per {name}", 1 / units[name]
 
 
 class Nodes:
@@ -70,10 +223,6 @@ class Nodes:
 
     def __init__(self, labels: NDArray[Any]) -> None:
         self.labels: list[Hashable] = labels.tolist()
-        if len(self.labels) > MOST_NODES:
-            raise InputError(
-                f"a replay draws at most {MOST_NODES:,} nodes, not {len(self.labels):,}; ask for a .png"
-            )
         self._index = {label: index for index, label in enumerate(self.labels)}
 
     def find(self, labels: NDArray[Any]) -> Integers:
@@ -86,30 +235,40 @@ class Nodes:
         """On the file's map if it has coordinates, and otherwise laid out from its `edges`."""
         if "x" not in stored:
             return self.laid_out(stored["edges"].values)
-        from experiments.report.map_picture import MapPicture
-        from model.space.stored import stored_map
+        from model.space.shapes import Ruler, road_lines
+        from model.space.stored import stored_space
 
-        picture = MapPicture(stored_map(stored), stored["metres"].values if "metres" in stored else None)
-        ends = picture.graph.roads.ends
-        return Board(list(map(str, self.labels)), picture.plane.nodes, ends, [], {}, picture)
+        space = stored_space(stored)
+        labels = list(map(str, self.labels))
+        start, points = road_lines(space.graph)
+        lines = Geometry(start, space.plane.flat(points))
+        if "metres" not in stored:
+            return Board(labels, space.plane.nodes, lines, space=space)
+        road = np.arange(len(start) - 1).repeat(2)
+        begin = np.tile([0, 0.5], len(start) - 1)
+        return StreetMap(
+            labels, space.plane.nodes, Ruler(lines).stretches(road, begin, begin + 0.5), space=space
+        )
 
     def laid_out(self, edges: NDArray[Any], lengths: Floats | None = None) -> Board:
-        pairs = self.find(edges)
+        pairs = self.find(edges).reshape(-1, 2)
         points = node_positions(range(len(self.labels)), pairs.tolist(), lengths)
         if not np.isclose(np.diff(points[pairs], axis=1), 0).any(axis=2).all():  # a grid stays square
             points[:, 1] *= _TALLEST / max(np.ptp(points[:, 1]), _TALLEST)
             points = spread_out(points)
+        lines = Geometry(2 * np.arange(len(pairs) + 1), points[pairs].reshape(-1, 2))
         written = [] if lengths is None else [f"{length:g}" for length in lengths]
-        return Board(list(map(str, self.labels)), points, pairs, written, {})
+        return Board(list(map(str, self.labels)), points, lines, written)
 
 
 def maze_board(walls: Flags, colours: tuple[str, str]) -> Board:
     """From (y, x) flags. The nodes are the open squares, row by row; each half's walls have a colour."""
-    squares, blocks = np.argwhere(~walls)[:, ::-1], np.argwhere(walls)[:, ::-1].astype(float)
+    squares = np.argwhere(~walls)[:, ::-1]
+    blocks = np.argwhere(walls)[:, ::-1].astype(float)
     left = blocks[:, 0] < walls.shape[1] / 2
     halves = dict(zip(colours, (blocks[left], blocks[~left]), strict=True))
     labels = [f"({x}, {y})" for x, y in squares]
-    return Board(labels, squares.astype(float), np.empty((0, 2), int), [], halves)
+    return Board(labels, squares.astype(float), Geometry(np.zeros(1, int), np.empty((0, 2))), walls=halves)
 
 
 def abbreviate(labels: Sequence[str], longest: int = 24) -> list[str]:
@@ -120,7 +279,8 @@ def abbreviate(labels: Sequence[str], longest: int = 24) -> list[str]:
     while words:
         for index, each in words.items():
             short[index] = _rarest_words(each, uses, longest)
-        count, longest = Counter(short), longest * 3 // 2
+        count = Counter(short)
+        longest = longest * 3 // 2
         words = {index: each for index, each in words.items() if count[short[index]] > 1}
         words = {index: each for index, each in words.items() if short[index] != "".join(each)}
     return short
@@ -133,28 +293,3 @@ def _rarest_words(words: list[str], uses: Counter[str], room: int) -> str:
     kept = set(ranked[: max(1, fitting)])
     text = "".join(word if at in kept else "\0" for at, word in enumerate(words))
     return re.sub("[ ,]*\0+", "…", text)
-
-
-def place_labels(
-    points: Floats, halves: Floats, clearance: float, width: float
-) -> Iterator[tuple[int, Floats]]:
-    """Each label that has room, with its centre. `halves` holds half of each one's width and height.
-
-    A label lies `clearance` from its node, and farther from every other. With no clearance it lies on it.
-    All lie between 0 and `width`.
-    """
-    centres, sizes = np.empty((0, 2)), np.empty((0, 2))
-    for node, (point, half) in enumerate(zip(points, halves, strict=True)):
-        for side in np.array([(0, -1), (0, 1), (1, 0), (-1, 0)] if clearance else [(0, 0)]):
-            centre = point + side * (half + clearance)
-            centre[0] = np.clip(centre[0], half[0], width - half[0])
-            covers = clearance and (np.abs(point - centre) < half).all()
-            near = np.hypot(*np.maximum(np.abs(points - centre) - half, 0).T) < 1.3 * clearance
-            if (
-                near.sum() <= 1
-                and not covers
-                and not (np.abs(centres - centre) < sizes + half).all(axis=1).any()
-            ):
-                centres, sizes = np.vstack([centres, centre]), np.vstack([sizes, half])
-                yield node, centre
-                break

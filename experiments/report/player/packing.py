@@ -2,15 +2,15 @@
 
 import base64
 import gzip
-import json
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from experiments.report.player import style
-from experiments.report.player.boards import Board, abbreviate
-from experiments.report.player.scene import Heat, Scene
+from experiments.report.player.boards import Board, StreetMap
+from experiments.report.player.scene import Heat, Scene, Trail
 from model.arrays import Floats
 
 # A probability keeps three significant digits in 16 bits. Code 1 is certainty, and each next code is the
@@ -18,53 +18,95 @@ from model.arrays import Floats
 _IMPOSSIBLE, _NO_BELIEF, _SMALLEST = 0, 2**16 - 1, 1e-70
 _CERTAIN = 1 - 1e-9
 _BIAS = 128  # added to each difference, so that small ones of either sign have no high byte
-_SHADES = 24
+_NODES_LISTED, _PLACES_LISTED = 3, 5
 
 
-def pack_scene(scene: Scene) -> str:
+def pack_scene(scene: Scene, *, hide_truth: bool) -> str:
+    standing = zip(scene.tokens, scene.standing(), strict=True)
     document = {
         "board": _board(scene.board),
+        "home": scene.bounds(),
         "clocks": [scene.clock(frame) for frame in range(len(scene))],
         "captions": [scene.caption(moment) for moment in range(len(scene) * len(scene.phases))],
         "events": [event._asdict() | {"frame": frame} for frame, event in scene.told()],
         "legend": scene.legend(),
+        "tokens": [token._replace(points=places) for token, places in standing],
+        "trails": [_trail(trail, scene) for trail in scene.trails],
         "curves": [curve._replace(values=curve.values.round(2)) for curve in scene.curves],
         "heats": [_heat(heat, scene.board) for heat in scene.heats],
-        **{name: getattr(scene, name) for name in ("tokens", "marks", "trails", "layers", "layers_title")},
-        **{name: getattr(scene, name) for name in ("phases", "pace", "layer", "phase", "truth")},
+        **{name: getattr(scene, name) for name in ("marks", "areas", "bars", "layers", "layers_title")},
+        **{name: getattr(scene, name) for name in ("phases", "pace", "follow", "layer", "phase", "truth")},
+        "hide_truth": hide_truth,
         "theme": {
             "shapes": {name: outline.round(3) for name, outline in style.SHAPES.items()},
-            "glow": style.GLOW,
-            "colours": {"white": style.WHITE, "ink": style.INK, "faint": style.FAINT, "line": style.LINE},
-            "sizing": style.AROUND_LABEL if scene.board.labels_fit else style.BESIDE_LABEL,
-            "smallest_piece": style.SMALLEST_PIECE,
-            "smallest_text": style.SMALLEST_TEXT,
-            "fan": style.FAN,
+            **{name: getattr(style, name) for name in ("WHITE", "INK", "FAINT", "LINE", "WATER")},
+            **{name: getattr(style, name) for name in ("SMALLEST_PIECE", "SMALLEST_TEXT", "LIFT")},
         },
     }
-    return _compress(json.dumps(_plain(document), separators=(",", ":"), allow_nan=False).encode())
+    return _compress(orjson.dumps(_plain(document), option=orjson.OPT_SERIALIZE_NUMPY))
 
 
 def _board(board: Board) -> dict[str, Any]:
-    packed: dict[str, Any] = board._asdict() | {
-        "map": None,
-        "short": abbreviate(board.labels),
-        "named": board.named(),
-    }
-    packed |= {"labels_fit": board.labels_fit, "bounds": board.bounds(), "spacing": board.spacing()}
-    if board.map:
-        packed["map"] = {"in_metres": board.map.plane.in_metres, "lines": board.map.lines}
-    if board.roads:
-        from experiments.report.map_picture import belief_colours
+    names = "labels points lines edge_labels walls labels_fit sizing bounds spacing in_metres"
+    packed = {name: getattr(board, name) for name in names.split()}
+    packed["written"] = list(board.written.items())
+    packed["has_north"] = bool(board.walls) or board.space is not None
+    if isinstance(board, StreetMap):
+        lakes, rivers = board.water
+        packed["streets"] = {
+            "names": board.streets,
+            "owner": board.owner,
+            "ground": board.ground,
+            "rectangles": board.space.rectangles[board.ground],
+            "lakes": lakes,
+            "rivers": rivers,
+            "metres": board.space.metres,
+            "square_metres": board.space.square_metres,
+            "density": [float(f"{each:.4g}") for each in board.density(np.ones(len(board.labels))).tolist()],
+        }
+    return packed
 
-        shades = belief_colours()(np.linspace(0, 1, _SHADES), bytes=True)[:, :3]
-        packed["map"] |= {"metres": board.roads.metres, "shades": [f"#{bytes(rgb).hex()}" for rgb in shades]}
+
+def _trail(trail: Trail, scene: Scene) -> dict[str, Any]:
+    packed = trail._replace(briefing=None)._asdict()
+    if trail.token is not None:
+        close_up = scene.board.frame(trail.points)
+        stops = [stop._asdict() | {"frame": int(scene.times.searchsorted(stop.time))} for stop in trail.stops]
+        packed |= {"rights": trail.rights().round(2), "bounds": close_up, "stops": stops}
+        packed |= {"arrows": trail.arrows(scene.bounds()), "close_arrows": trail.arrows(close_up)}
     return packed
 
 
 def _heat(heat: Heat, board: Board) -> dict[str, Any]:
-    tops = [board.roads.top(belief) for belief in heat.belief] if board.roads else None
-    return {"name": heat.name, "colour": heat.colour, "token": heat.token, "tops": tops}
+    """Its colour scale and its likeliest places at each moment, so that the page works out neither."""
+    shades = board.shades(heat.colour)
+    packed = {"name": heat.name, "colour": heat.colour, "token": heat.token}
+    packed |= {"shades": shades._replace(levels=shades.levels.tolist())}
+    if not isinstance(board, StreetMap):
+        return packed | _likeliest_nodes(heat.belief)
+    from model.space.summary import extent, likeliest_places
+
+    tops = [board.top(belief) for belief in heat.belief]
+    units = zip(tops, map(board.unit, tops), strict=True)
+    return packed | {
+        "tops": tops,
+        "keys": [f"{100 * top * factor:.3g}%{unit} or more" for top, (unit, factor) in units],
+        "places": [likeliest_places(board.space, belief, _PLACES_LISTED) for belief in heat.belief],
+        "extents": [extent(board.space, belief) for belief in heat.belief],
+    }
+
+
+def _likeliest_nodes(beliefs: Floats) -> dict[str, Any]:
+    """For each moment its likeliest nodes, or −1, and how many more are as likely as the last of them."""
+    left = np.nan_to_num(beliefs).round(12)  # as the command does, so that rounding errors break no tie
+    moments = np.arange(len(left))
+    best = np.empty((len(left), _NODES_LISTED), np.int64)
+    for rank in range(_NODES_LISTED):
+        node = left.argmax(axis=1)
+        least = left[moments, node]
+        best[:, rank] = np.where(least > 0, node, -1)
+        left[moments, node] = 0
+    return {"likeliest": best, "tied": (left == least[:, None]).sum(axis=1) * (least > 0)}
 
 
 def pack_beliefs(scene: Scene) -> str:
@@ -90,10 +132,12 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
-    if isinstance(value, np.ndarray) and value.dtype.kind == "f":  # seven digits of the largest, and no NaN
+    if not isinstance(value, np.ndarray):
+        return value
+    if value.dtype.kind == "f":  # about five digits of the largest; NaN becomes null
         largest = np.abs(value[np.isfinite(value)]).max(initial=1)
-        value = np.where(np.isfinite(value), value.round(max(2, 6 - int(np.log10(largest)))), np.array(None))
-    return value.tolist() if isinstance(value, np.ndarray) else value
+        value = value.round(max(1, 4 - int(np.log10(largest))))
+    return np.ascontiguousarray(value) if value.dtype.kind in "fib" else value.tolist()
 
 
 def _compress(data: bytes) -> str:

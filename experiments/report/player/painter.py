@@ -1,230 +1,318 @@
-"""Draws a scene's frames with matplotlib. Everything is measured in points, which are a GIF's pixels."""
+"""Draws a scene's frames with matplotlib. Places are in the board's units, and sizes in points."""
 
-from collections.abc import Iterator, Sequence
-from copy import copy
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from textwrap import wrap
+from textwrap import fill
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.collections import LineCollection, PathCollection
-from matplotlib.colors import to_hex, to_rgb
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PathCollection, PolyCollection
+from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.text import Text
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, IdentityTransform
 
-from experiments.report.figures import styled
-from experiments.report.player.boards import abbreviate, place_labels
+from experiments.report.figures import new_figure, shorten, styled
+from experiments.report.player.boards import StreetMap
 from experiments.report.player.scene import NOWHERE, Heat, Marks, Scene, Trail
 from experiments.report.player.style import (
-    AROUND_LABEL,
-    BESIDE_LABEL,
     FAINT,
-    FAN,
-    GLOW,
     INK,
+    LIFT,
     LINE,
     SHAPES,
     SMALLEST_PIECE,
     SMALLEST_TEXT,
+    WATER,
     WHITE,
     Style,
-    strength,
 )
-from model.arrays import Floats, Integers
+from model.arrays import Flags, Floats, Integers
+from model.space.ragged import members
 
-WIDTH, _MARGIN, _TALLEST, _ROW, _LINE = 800, 16, 520, 22, 17
+_WIDTH, _TALLEST, _CHART = 800, 540, 170  # the figure's width, and the heights of the board and of a chart
 _PATHS = {name: Path(np.vstack([line, line[:1]]), closed=True) for name, line in SHAPES.items()}
-_FAINTEST = 0.004  # heat any weaker changes no pixel that a GIF's palette can tell
 _MOST_BESIDE = 150  # labels beside their nodes: more would hide the board
+_ROUTE = 2.6  # a route's width
+
+Chart = Callable[[Axes], object]
+
+
+@styled()
+def draw_still(scene: Scene, title: str, chart: Chart | None = None) -> Figure:
+    """A scene's last frame, with a scale for its belief, and above a `chart` if there is one."""
+    scene = scene.in_phase()
+    painter = Painter(scene, title, scale_frame=len(scene) - 1, chart=chart)
+    painter.add(painter.frame(len(scene) - 1))
+    return painter.figure
 
 
 class Painter:
-    """Make and use it inside `styled()`. The figure holds what never changes; `frame` makes the rest.
+    """The figure holds what never changes, and `frame` makes the rest. Make and use it inside `styled()`.
 
-    The scene must have one phase.
+    scene: it must have one phase.
+    scale_frame: the frame whose belief gets a colour bar. Without one, the legend explains the colours.
+    chart: draws on a panel below the board.
     """
 
-    def __init__(self, scene: Scene, title: str, *, room_below: float = 0) -> None:
-        self._scene, self._board = scene, (board := scene.board)
-        (low, high), padding = board.bounds(), 0 if board.walls or board.roads else 30
-        self._scale = scale = min((np.array([WIDTH - 2 * _MARGIN, _TALLEST]) - 2 * padding) / (high - low))
-        self._stories, legend = _stories(scene), self._lay_out_legend()
-        floor = room_below + _ROW * (legend[-1][2] + 1) + _MARGIN
-        self._ceiling = floor + scale * (high - low)[1] + 2 * padding
-        self._story_top = self._ceiling + 8 + _LINE * max(map(len, self._stories))
-        title_lines = wrap(title, 88, max_lines=3, placeholder="…")
-        self.height = round(self._story_top + 20 * len(title_lines) + 14)
-        self.figure = Figure(figsize=(WIDTH / 72, self.height / 72), dpi=72, facecolor=WHITE)
-        self._space = Affine2D().scale(1 / 72) + self.figure.dpi_scale_trans
-        self._origin = np.array([WIDTH / 2 - scale * (low + high)[0] / 2, floor + padding - scale * low[1]])
-        self._points, sizing = self._place(board.points), AROUND_LABEL if board.labels_fit else BESIDE_LABEL
-        self._radius = scale / 2 if board.walls else sizing.radius(scale * board.spacing())
-        self._piece = self._radius if board.walls else max(self._radius, SMALLEST_PIECE)
+    def __init__(
+        self, scene: Scene, title: str, scale_frame: int | None = None, chart: Chart | None = None
+    ) -> None:
+        self._scene = scene
+        self._board = board = scene.board
+        self._heats = [scene.heats[heat] for heat in scene.layers[scene.layer].heats]
+        self._standing = scene.standing()
+        self._lay_out(title, scale_frame, chart)
+        on_streets = isinstance(board, StreetMap)
+        spacing = self._scale * board.spacing
+        self._radius = spacing / 2 if board.walls else board.sizing.radius(spacing)
+        self._piece = self._radius if board.walls else max(0 if on_streets else self._radius, SMALLEST_PIECE)
+        self._road = float(np.clip(spacing, 0.8, 4))
         self._inside = (
-            board.labels_fit and self._fitting(max(board.labels, key=len)) * self._radius >= SMALLEST_TEXT
+            board.labels_fit and _fitting(max(board.labels, key=len)) * self._radius >= SMALLEST_TEXT
         )
+        low, high = self.axes.viewLim.get_points()
+        self._in_view = ((low <= board.points) & (board.points <= high)).all(axis=1)
         self._labels = self._node_labels()
-        walls = [
-            self._stamp([_PATHS["square"]], self._place(squares), self._radius, colour, colour, 0.6)
-            for colour, squares in board.walls.items()
-        ]
-        self.add([self._text("\n".join(title_lines), _MARGIN, self.height - 12, 14, weight="bold", va="top")])
-        if board.map:
-            picture = copy(board.map)
-            picture.low, picture.high = low - padding / scale, high + padding / scale  # for the scale bar
-            corners = self._place(np.array([picture.low, picture.high])) / [WIDTH, self.height]
-            self._axes = self.figure.add_axes((*corners[0], *(corners[1] - corners[0])))
-            picture.draw_roads(self._axes)
-        self.add(walls or ([] if board.roads else self._graph()))
-        for style, x, row in legend:
-            y, icon = floor - _ROW * (row + 1), style._replace(size=min(style.size, 1))
-            self.add([self._shapes(icon, np.array([[x + 7, y + 8]]), 7)])
-            self.add([self._text(style.name, x + 20, y + 4, 11, color=FAINT)])
+        if board.in_metres:
+            self._draw_scale_bar()
+        if not on_streets:  # there, open ground is shaded beneath the roads
+            self.add(list(self._graph()))
+
+    def _lay_out(self, title: str, scale_frame: int | None, chart: Chart | None) -> None:
+        """Settle the figure's parts, and then the board's scale, in points to its unit."""
+        bounds = self._scene.bounds()
+        extent = bounds[1] - bounds[0]
+        padding = 0 if self._board.walls or isinstance(self._board, StreetMap) else 42
+        tall = min(_TALLEST, (_WIDTH - 2 * padding - 40) * extent[1] / extent[0] + 2 * padding)
+        heights = [tall, _CHART] if chart else [tall]
+        keys = self._keys(scale_frame is None or len(self._heats) > 1)
+        columns = max(1, min(5, _WIDTH // (50 + 7 * max((len(key.name) for key in keys), default=0))))
+        words = 20 * (title.count("\n") + len(title) // 90 + 2 + -(-len(keys) // columns))
+        self.figure = new_figure(_WIDTH / 72, (sum(heights) + words) / 72)
+        self.axes, *below = self.figure.subplots(len(heights), squeeze=False, height_ratios=heights).flat
+        self.axes.set_title("\n".join(fill(line, 90) for line in title.split("\n")), size=14, pad=10)
+        self.axes.set_axis_off()
+        if chart:
+            chart(below[0])
+        if scale_frame is not None and len(self._heats) == 1:
+            self._draw_colour_bar(self._heats[0], scale_frame)
+        if keys:
+            icons = [_icon(key) for key in keys]
+            self.figure.legend(
+                icons, [key.name for key in keys], loc="outside lower center", ncols=columns, fontsize=11
+            )
+        self.figure.draw_without_rendering()
+        self.figure.set_layout_engine("none")
+        room = self.axes.bbox.size * 72 / self.figure.dpi
+        self._scale = float(min((room - 2 * padding) / extent))
+        xlim, ylim = bounds.mean(axis=0)[:, None] + np.outer(room / self._scale, [-0.5, 0.5])
+        self.axes.set(xlim=xlim, ylim=ylim)
+
+    def _keys(self, with_beliefs: bool) -> list[Style]:
+        keys = self._scene.legend()[:30]
+        for heat in self._heats if with_beliefs else []:
+            colours = self._board.shades(heat.colour).colours
+            if isinstance(self._board, StreetMap):
+                keys += [Style("less likely", "dash", colours[2]), Style("likeliest", "dash", colours[-1])]
+            else:
+                keys.append(Style(f"belief: {heat.name}", "disc", colours[len(colours) // 2]))
+        return [key._replace(name=shorten(key.name, 70)) for key in keys]
+
+    def _draw_colour_bar(self, heat: Heat, frame: int) -> None:
+        shades = self._board.shades(heat.colour)
+        top = self._board.top(heat.belief[frame])
+        unit, factor = self._board.unit(top)
+        steps = len(shades.levels)
+        scale = ScalarMappable(Normalize(0, steps), ListedColormap(shades.colours))
+        bar = self.figure.colorbar(
+            scale, ax=self.axes, label=f"probability{unit}", shrink=0.6, aspect=28, pad=0.01
+        )
+        levels = np.append(shades.levels, 1)
+        ticks = [float(f"{top * factor * level:.2g}") for level in levels[steps // 4 :: steps // 4]]
+        places = np.interp(ticks, top * factor * levels, np.arange(steps + 1))
+        bar.set_ticks(places.tolist(), labels=[f"{100 * tick:g}%" for tick in ticks])
+        bar.outline.set_visible(False)  # type: ignore[operator]
+
+    def _draw_scale_bar(self) -> None:
+        """A round length, up to a fifth of the width."""
+        most = self.axes.viewLim.width / 5
+        power = 10.0 ** np.floor(np.log10(most))
+        length = max(step * power for step in (1, 2, 5) if step * power <= most)
+        left, bottom = self.axes.viewLim.p0 + 8 / self._scale
+        self.axes.plot([left, left + length], [bottom] * 2, color=INK, lw=2, solid_capstyle="butt", zorder=5)
+        label = f"{length:g} m" if length < 1000 else f"{length / 1000:,g} km"
+        self.axes.annotate(label, (left + length, bottom), (5, 0), textcoords="offset points", va="center")
 
     def add(self, artists: Sequence[Artist]) -> None:
         for artist in artists:
             artist.set_zorder(1)
-            self.figure.add_artist(artist)
+            self.axes.add_artist(artist)
 
     def frame(self, frame: int, onward: float = 0) -> list[Artist]:
         """What changes, from the bottom up. `onward` is the share of a step that tokens have gone on."""
         scene = self._scene
-        return [
-            *(
-                art
-                for heat in scene.layers[scene.layer].heats
-                for art in self._heat(scene.heats[heat], frame)
-            ),
-            *(self._trail(trail, frame) for trail in scene.trails),
-            *(artist for marks in scene.marks for artist in self._marks(marks, frame)),
-            *self._labels,
-            *self._tokens(frame, onward),
-            self._text("\n".join(self._stories[frame]), _MARGIN, self._story_top - 4, 12, va="top"),
-            self._text(
-                scene.clock(frame), WIDTH - _MARGIN, self._story_top - 4, 12, FAINT, ha="right", va="top"
-            ),
+        artists: list[Artist] = []
+        routes = [
+            artist
+            for trail in scene.trails
+            if trail.token is not None
+            for artist in self._route(trail, frame)
         ]
+        if routes and self._inside:  # they pass beneath the nodes, whose labels must show
+            artists += [*routes, self._discs()]
+        for heat in self._heats:
+            artists += self._heat(heat, frame)
+        for area in scene.areas:
+            if area.first <= frame < area.stop:
+                artists.append(self._patch(area.rings, area.style.fill, area.style.edge))
+        if not self._inside:
+            artists += routes
+        for marks in scene.marks:
+            artists += self._marks(marks.only((marks.first <= frame) & (frame < marks.stop)))
+        artists += [*self._labels, *self._tokens(frame, onward)]
+        for artist in artists:
+            artist.set(figure=self.figure, clip_box=self.axes.bbox, in_layout=False)
+        return artists
 
-    def _place(self, points: Floats) -> Floats:
-        return self._origin + self._scale * points
+    def _graph(self) -> Iterator[Artist]:
+        board = self._board
+        for colour, squares in board.walls.items():
+            yield self._stamp([_PATHS["square"]], squares, self._radius, colour, colour, 0.6)
+        if board.walls:
+            return
+        yield self._lines(np.ones(len(board.lines.start) - 1, bool), LINE, 1)
+        if self._inside and board.edge_labels:
+            middles = board.lines.points.reshape(-1, 2, 2).mean(axis=1)
+            free, middles = self._place(board.edge_labels, middles, 9, 0)
+            yield from self._writing([board.edge_labels[edge] for edge in free], middles, 9, FAINT, halo=6)
+        yield self._discs()
 
-    def _trail(self, trail: Trail, frame: int) -> Artist:
-        line = Line2D(
-            *self._place(trail.points[trail.first <= frame]).T, color=trail.style.fill, linewidth=3.5
+    def _discs(self) -> Artist:
+        return self._stamp([_PATHS["disc"]], self._board.points, self._radius, WHITE, LINE, 1)
+
+    def _heat(self, heat: Heat, frame: int) -> Iterator[Artist]:
+        board = self._board
+        belief = heat.belief[frame]
+        shades = board.shades(heat.colour)
+        shade = (
+            shades.levels.searchsorted(np.nan_to_num(board.density(belief)) / board.top(belief), "right") - 1
         )
-        line.set(transform=self._space, figure=self.figure)
-        return line
+        colours = to_rgba_array(shades.colours)[shade]
+        warm = shade >= 0
+        if board.walls:
+            yield self._stamp([_PATHS["square"]], board.points[warm], self._radius, colours[warm])
+        elif not isinstance(board, StreetMap):
+            radii = self._radius + self._piece * shades.sizes[shade[warm]]
+            yield self._stamp([_PATHS["disc"]], board.points[warm], radii, colours[warm])
+        else:
+            ground = board.ground[warm[board.ground]]
+            corners = board.space.rectangles[ground][:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+            cells = PolyCollection(corners, facecolors=colours[ground], antialiaseds=False)
+            cells.set(transform=self.axes.transData, rasterized=len(ground) > 2000)
+            yield cells
+            yield from self._streets(board, frame)
+            for step in np.unique(shade[warm & self._in_view]):
+                chosen = ((shade == step) & self._in_view)[board.owner]
+                yield self._lines(chosen, shades.colours[step], self._road * shades.sizes[step])
+            # A likely cell would be easy to miss as a few metres of road.
+            likely = warm & (belief > 0.05) & (board.space.square_metres == 0)
+            yield self._stamp([_PATHS["disc"]], board.points[likely], 4, colours[likely])
 
-    def _marks(self, marks: Marks, frame: int) -> Iterator[Artist]:
-        if (here := (marks.first <= frame) & (frame < marks.stop)).any():
-            places = self._points[marks.node[here]] + self._scale * marks.offset[here]
-            yield self._stamp([_PATHS["disc"]], places, self._scale * marks.reach[here], "none", INK, 1)
-            yield self._shapes(marks.style, places, self._piece)
-            corners = places + np.array([self._piece, -self._piece])
-            yield from self._badges(marks.badge[here], corners, Style("", "disc", INK))
+    def _streets(self, board: StreetMap, frame: int) -> Iterator[Artist]:
+        """Water, the tracks walked so far, and the roads in grey."""
+        lakes, rivers = board.water
+        yield self._patch(lakes, WATER, "none")
+        yield self._line(
+            np.vstack([np.empty((0, 2)), *(np.vstack([each, [np.nan] * 2]) for each in rivers)]), WATER, 2
+        )
+        for trail in self._scene.trails:
+            if trail.token is None:
+                walked = np.where((trail.first <= frame)[:, None], trail.points, np.nan)
+                yield self._line(walked, trail.style.fill, 1.4 * self._road + 6)
+        yield self._lines(
+            self._in_view[board.owner], "#9AA1AA" if len(board.ground) else LINE, 0.5 * self._road
+        )
+
+    def _route(self, trail: Trail, frame: int) -> Iterator[Artist]:
+        aside = _ROUTE * trail.style.size / self._scale
+        way = (trail.points + aside * trail.rights())[trail.first <= frame]
+        yield self._line(way, WHITE, _ROUTE + 1.6)
+        yield self._line(way, trail.style.fill, _ROUTE)
+        arrows = trail.arrows(self._scene.bounds())
+        x, y, heading, _ = arrows[arrows[:, 3] <= frame].T
+        paths = [_PATHS["arrow"].transformed(Affine2D().rotate(angle)) for angle in heading]
+        tips = np.column_stack([x + aside * np.sin(heading), y - aside * np.cos(heading)])
+        yield self._stamp(paths, tips, 7, trail.style.fill, WHITE, 0.8)
+
+    def _marks(self, marks: Marks) -> Iterator[Artist]:
+        if not len(marks.node):
+            return
+        places = self._board.points[marks.node] + marks.offset
+        colour = marks.style.fill or marks.style.edge
+        ringed = marks.reach > 0
+        radii = self._scale * marks.reach[ringed]
+        yield self._stamp([_PATHS["disc"]], places[ringed], radii, "none", WHITE, 2.6)
+        yield self._stamp([_PATHS["disc"]], places[ringed], radii, "none", colour, 1.1)
+        yield self._shapes(marks.style, places, self._piece)
+        step = self._piece / self._scale
+        yield from self._badges(marks.badge, places + np.array([step, -step]), Style("", "disc", INK))
+        named = marks.text != ""
+        above = places[named] + [0, step * marks.style.size + 8 / self._scale]
+        yield from self._writing(marks.text[named], above, 10, colour, halo=3)
 
     def _node_labels(self) -> list[Artist]:
-        named, short = self._board.named(), abbreviate(self._board.labels)
-        named = named if self._inside or len(named) <= _MOST_BESIDE else named[:0]
-        size = self._radius * self._fitting(max(short, key=len)) if self._inside else 11
-        halves = np.reshape([(_width(short[node]) + 0.2, 1) for node in named], (-1, 2)) * size / 2
-        clearance = 0 if self._inside else 4 if self._board.roads else self._piece + 3
-        placed = dict(place_labels(self._points[named], halves, clearance, WIDTH))
-        texts = [short[named[each]] for each in placed]
-        places = np.reshape([*placed.values()], (-1, 2))
-        halo = self._stamp(list(map(_glyphs, texts)), places, size, WHITE, WHITE, 2.5)
-        return [halo] * bool(self._scene.trails or not self._inside) + [
-            self._writing(texts, places, size, FAINT if self._board.roads else INK)
-        ]
+        board = self._board
+        named = [node for node in board.written if self._in_view[node]]
+        on_streets = isinstance(board, StreetMap)
+        if not self._inside and len(named) > (40 if on_streets else _MOST_BESIDE):
+            return []
+        texts = [board.written[node] for node in named]
+        size = self._radius * _fitting(max(board.labels, key=len)) if self._inside else 10
+        clearance = 0 if self._inside else 4 if on_streets else self._piece + 3
+        placed, places = self._place(texts, board.points[named], size, clearance)
+        halo = 2.5 if self._scene.trails or not self._inside else 0
+        return self._writing(
+            [texts[each] for each in placed], places, size, FAINT if on_streets else INK, halo
+        )
+
+    def _place(
+        self, texts: Sequence[str], points: Floats, size: float, clearance: float
+    ) -> tuple[list[int], Floats]:
+        """The texts that have room, and where."""
+        corner = self.axes.viewLim.p0
+        halves = np.reshape([(_width(text) + 0.2, 1) for text in texts], (-1, 2)) * size / 2
+        width = self.axes.viewLim.width * self._scale
+        placed = dict(place_labels((points - corner) * self._scale, halves, clearance, width))
+        return list(placed), np.reshape([*placed.values()], (-1, 2)) / self._scale + corner
 
     def _tokens(self, frame: int, onward: float) -> Iterator[Artist]:
-        for index, place in self._token_places(frame, onward).items():
-            token = self._scene.tokens[index]
-            style, text = token.styles[token.style[frame]], token.text
-            if not text and self._inside and not (onward and token.node[frame + 1] != token.node[frame]):
-                text = self._board.labels[token.node[frame]]
-            yield self._shapes(style, place[None], self._piece)
-            yield self._writing([text], place[None], self._piece * self._fitting(text), style.ink)
-            corner = place + np.array([[-self._piece, self._piece]])
-            yield from self._badges(token.badge[frame, None], corner, token.styles[0])
-
-    def _lay_out_legend(self) -> list[tuple[Style, float, int]]:
-        """Each entry, with its left edge and its row."""
-        scene, entries, x, row = self._scene, [], float(_MARGIN), 0
-        heats = [] if self._board.roads else [scene.heats[heat] for heat in scene.layers[scene.layer].heats]
-        beliefs = [Style(f"belief: {heat.name}", "disc", f"{heat.colour}66") for heat in heats]
-        if self._board.roads:
-            from experiments.report.map_picture import belief_colours
-
-            ends = ("less likely, per metre of road", 0.1), ("more likely", 0.5), ("likeliest", 1.0)
-            beliefs = [Style(name, "dash", to_hex(belief_colours()(level))) for name, level in ends]
-        for style in [*scene.legend()[:30], *beliefs]:
-            style = style._replace(name=abbreviate([style.name], 70)[0])
-            width = 34 + 11.6 * _width(style.name)
-            if x + width > WIDTH:
-                x, row = _MARGIN, row + 1
-            entries.append((style, x, row))
-            x += width
-        return entries
-
-    def _graph(self) -> list[Artist]:
-        lines, thin = self._points[self._board.edges], min(1.2, max(0.8, self._radius / 6))
-        edges = LineCollection(list(lines), colors=LINE, linewidths=thin, transform=self._space)
-        artists: list[Artist] = [] if self._board.map else [edges]
-        if self._inside and (texts := self._board.edge_labels):
-            middles, halves = lines.mean(axis=1), np.array([(5 * _width(text) + 1, 5) for text in texts])
-            free = [edge for edge, _ in place_labels(middles, halves, 0, WIDTH)]
-            artists.append(self._stamp([_PATHS["disc"]], middles[free], 6, WHITE))
-            artists.append(self._writing([texts[edge] for edge in free], middles[free], 9, FAINT))
-        return [*artists, self._stamp([_PATHS["disc"]], self._points, self._radius, WHITE, LINE, thin)]
-
-    def _heat(self, heat: Heat, frame: int) -> list[Artist]:
-        if self._board.roads:
-            return self._board.roads.draw_belief(self._axes, heat.belief[frame], bar=False)
-        level = strength(heat.belief[frame], len(self._points))
-        warm = level > _FAINTEST
-        colours = np.tile([*to_rgb(heat.colour), 0], (warm.sum(), 1))
-        colours[:, 3] = GLOW.opacity[0] + GLOW.opacity[1] * level[warm]
-        if self._board.walls:
-            return [self._stamp([_PATHS["square"]], self._points[warm], self._radius, colours)]
-        radii = GLOW.radius[0] * self._radius + GLOW.radius[1] * self._piece * level[warm]
-        return [self._stamp([_PATHS["disc"]], self._points[warm], radii, colours)]
-
-    def _token_places(self, frame: int, onward: float) -> dict[int, Floats]:
-        """Tokens that share a node stand side by side. One with a text leaves its node's label in view."""
-        tokens = self._scene.tokens
-        shown = [index for index, token in enumerate(tokens) if token.node[frame] != NOWHERE]
-
-        def place(index: int, when: int) -> Floats:
-            node, when = (
-                (node, when)
-                if (node := tokens[index].node[when]) != NOWHERE
-                else (tokens[index].node[frame], frame)
+        step = self._piece / self._scale
+        for token, standing in zip(self._scene.tokens, self._standing, strict=True):
+            if token.node[frame] == NOWHERE:
+                continue
+            moves = onward > 0 and token.node[frame + 1] not in (NOWHERE, token.node[frame])
+            x, y, across = (1 - onward) * standing[frame] + onward * standing[frame + moves]
+            place = np.array([[x + step * across, y + step * LIFT * bool(self._inside and token.text)]])
+            style = token.styles[token.style[frame]]
+            text = token.text or self._board.labels[token.node[frame]] * (self._inside and not moves)
+            yield self._shapes(style, place, self._piece)
+            yield from self._writing([text], place, self._piece * _fitting(text), style.ink)
+            yield from self._badges(
+                token.badge[frame, None], place + np.array([-step, step]), token.styles[0]
             )
-            crowd = [other for other in shown if tokens[other].node[when] == node]
-            across = FAN * (2 * crowd.index(index) + 1 - len(crowd))
-            return self._points[node] + self._piece * np.array(
-                [across, 1.5 * bool(self._inside and tokens[index].text)]
-            )
-
-        after = frame + (onward > 0)
-        return {index: (1 - onward) * place(index, frame) + onward * place(index, after) for index in shown}
 
     def _badges(self, numbers: Integers, places: Floats, style: Style) -> Iterator[Artist]:
         if texts := [str(number) for number in numbers if number]:
             radius = 4 + 2.4 * max(map(len, texts))
             yield self._shapes(Style("", "disc", style.fill), places[numbers != 0], radius)
-            yield self._writing(texts, places[numbers != 0], SMALLEST_TEXT, style.ink)
-
-    @staticmethod
-    def _fitting(text: str) -> float:
-        """The size of a text that fits in a disc of radius 1."""
-        return min(1.15, 2.75 / max(len(text), 1))
+            yield from self._writing(texts, places[numbers != 0], SMALLEST_TEXT, style.ink)
 
     def _shapes(self, style: Style, places: Floats, radius: float) -> Artist:
         width = 2 if style.fill is None else 1.2
@@ -232,39 +320,60 @@ class Painter:
             [_PATHS[style.shape]], places, radius * style.size, style.fill or "none", style.edge, width
         )
 
-    def _writing(self, texts: Sequence[str], places: Floats, size: float, colour: str) -> Artist:
+    def _writing(
+        self, texts: Sequence[str], places: Floats, size: float, colour: str, halo: float = 0
+    ) -> list[Artist]:
         """As outlines, which draw many times faster than as many Text objects."""
-        return self._stamp([_glyphs(text) for text in texts], places, size, colour)
+        glyphs = [_glyphs(text) for text in texts]
+        behind = [self._stamp(glyphs, places, size, WHITE, WHITE, halo)] if halo else []
+        return [*behind, self._stamp(glyphs, places, size, colour)]
 
     def _stamp(
         self, paths: list[Path], places: Floats, scale: Any, fill: Any, edge: str = "none", width: float = 0
     ) -> Artist:
-        stamps = PathCollection(
+        return PathCollection(
             paths if len(places) else [],
             np.atleast_1d(scale) ** 2,
             offsets=places,
-            offset_transform=self._space,
+            offset_transform=self.axes.transData,
             transform=IdentityTransform(),
             facecolors=fill,
             edgecolors=edge,
             linewidths=width,
+            joinstyle="round",
             snap=False,
         )
-        stamps.set_figure(self.figure)
-        return stamps
 
-    def _text(self, text: str, x: float, y: float, size: float, color: str = INK, **style: Any) -> Artist:
-        return Text(x, y, text, size=size, transform=self._space, figure=self.figure, color=color, **style)
+    def _lines(self, chosen: Flags, colour: str, width: float) -> Artist:
+        """Some of the board's lines, as one line with gaps, which is many times quicker than a collection."""
+        start, points = self._board.lines
+        sizes = np.diff(start)[chosen]
+        line, rank = members(sizes + 1)
+        points = points.take(start[:-1][chosen][line] + rank, axis=0, mode="clip")
+        points[rank == sizes[line]] = np.nan
+        return self._line(points, colour, width)
+
+    def _line(self, points: Floats, colour: str | None, width: float) -> Artist:
+        line = Line2D(points[:, 0], points[:, 1], color=colour, linewidth=width, solid_capstyle="round")
+        line.set(transform=self.axes.transData, rasterized=len(points) > 200_000)
+        return line
+
+    def _patch(self, rings: Sequence[Floats], fill: str | None, edge: str) -> Artist:
+        outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
+        return PathPatch(
+            outline, facecolor=fill or "none", edgecolor=edge, lw=1.4, transform=self.axes.transData
+        )
 
 
-def _stories(scene: Scene) -> list[list[str]]:
-    """Each frame's events and caption, in lines."""
-    events: list[list[str]] = [[] for _ in range(len(scene))]
-    for frame, event in scene.told():
-        events[frame].append(event.text)
-    width = 112 - max(len(scene.clock(frame)) for frame in range(len(scene)))
-    stories = (" ".join([*texts, scene.caption(frame)]) for frame, texts in enumerate(events))
-    return [wrap(story, width, max_lines=6, placeholder="…") for story in stories]
+def _icon(style: Style) -> Line2D:
+    look: dict[str, Any] = {"markerfacecolor": style.fill or "none", "markeredgecolor": style.edge}
+    size = 14 * (1 if style.shape == "dash" else min(style.size, 1))
+    return Line2D([], [], linestyle="", marker=_PATHS[style.shape], markersize=size, **look)
+
+
+def _fitting(text: str) -> float:
+    """The size of a text that fits in a disc of radius 1."""
+    return min(1.15, 2.75 / max(len(text), 1))
 
 
 def _width(text: str) -> float:
@@ -279,16 +388,24 @@ def _glyphs(text: str) -> Path:
     return Path(corners - [corners[:, 0].max() / 2, 0.36], outline.codes)
 
 
-@styled()
-def last_frame_figure(scene: Scene, title: str) -> Figure:
-    """How it ended, above the curves of how it went."""
-    painter = Painter(scene, title, room_below=150)
-    painter.add(painter.frame(len(scene) - 1))
-    axes = painter.figure.add_axes((0.08, 42 / painter.height, 0.9, 100 / painter.height))
-    for curve in scene.curves:
-        axes.step(scene.times, curve.values, where="post", color=curve.colour)
-    axes.set(xlabel=scene.unit, ylabel=", ".join(curve.name for curve in scene.curves), xmargin=0)
-    axes.locator_params(integer=True, min_n_ticks=1)
-    axes.grid(axis="y")
-    painter.figure.set_dpi(130)
-    return painter.figure
+def place_labels(
+    points: Floats, halves: Floats, clearance: float, width: float
+) -> Iterator[tuple[int, Floats]]:
+    """Each label that has room, with its centre. `halves` holds half of each one's width and height.
+
+    A label lies `clearance` from its node, and farther from every other. With no clearance it lies on it.
+    All lie between 0 and `width`.
+    """
+    centres = sizes = np.empty((0, 2))
+    for node, (point, half) in enumerate(zip(points, halves, strict=True)):
+        for side in np.array([(0, -1), (0, 1), (1, 0), (-1, 0)] if clearance else [(0, 0)]):
+            centre = point + side * (half + clearance)
+            centre[0] = np.clip(centre[0], half[0], width - half[0])
+            covers = clearance and (np.abs(point - centre) < half).all()
+            near = np.hypot(*np.maximum(np.abs(points - centre) - half, 0).T) < 1.3 * clearance
+            overprints = (np.abs(centres - centre) < sizes + half).all(axis=1).any()
+            if near.sum() <= 1 and not covers and not overprints:
+                centres = np.vstack([centres, centre])
+                sizes = np.vstack([sizes, half])
+                yield node, centre
+                break

@@ -1,6 +1,6 @@
 """A replay, whatever its world: a board, what stands on it in each frame, and the events between.
 
-Each world's adapter builds a `Scene`. The painter and the page's player draw it, and know no world.
+Each world builds a `Scene`, which settles where everything lies. The painter and the page only draw it.
 A frame has one *moment* for each of the scene's phases: moment = frame × phases + phase. Most have one phase.
 """
 
@@ -8,16 +8,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from experiments.report.player.boards import Board
 from experiments.report.player.style import Style
+from experiments.report.results import ReportTable
 from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 
 NOWHERE = -1
+_FAN = 1.9  # how far apart tokens stand on one node, in radii
+_ARROWS = 7  # across a trail's frame
 
 
 class Token(NamedTuple):
@@ -29,6 +32,7 @@ class Token(NamedTuple):
     badge: Integers  # a number beside it, unless 0
     seen: Flags  # by those from whom it hides
     text: str  # written on it; if empty, its node's label is
+    points: Floats | None = None  # where it is on the board, if that may be between nodes
 
     @classmethod
     def plain(cls, style: Style, node: Integers, *, seen: bool = True, text: str = "") -> Token:
@@ -36,11 +40,14 @@ class Token(NamedTuple):
         return cls([style], node, zeros, zeros, np.full(len(node), seen), text)
 
     def take(self, moments: Integers) -> Token:
-        arrays = (each[moments] for each in (self.node, self.style, self.badge, self.seen))
-        return Token(self.styles, *arrays, self.text)  # type: ignore[call-arg, arg-type]
+        arrays: dict[str, Any] = {
+            name: each[moments] for name, each in self._asdict().items() if isinstance(each, np.ndarray)
+        }
+        return self._replace(**arrays)
 
     def as_seen(self) -> Token:
-        return self._replace(node=np.where(self.seen, self.node, NOWHERE), style=self.style * self.seen)
+        node = np.where(self.seen, self.node, NOWHERE)
+        return self._replace(node=node, style=self.style * self.seen, badge=self.badge * self.seen)
 
 
 class Marks(NamedTuple):
@@ -53,13 +60,22 @@ class Marks(NamedTuple):
     badge: Integers
     offset: Floats  # (things, 2) from its node, in the board's units
     reach: Floats  # the radius of a circle around it, or 0
+    text: Any  # written beside it, unless empty
 
     @classmethod
     def on_nodes(
-        cls, style: Style, nodes: Any, first: Any, stop: Any, badge: Any = 0, offset: Any = 0, reach: Any = 0
+        cls,
+        style: Style,
+        nodes: Any,
+        first: Any,
+        stop: Any,
+        badge: Any = 0,
+        offset: Any = 0,
+        reach: Any = 0,
+        text: Any = "",
     ) -> Marks:
-        nodes, first, stop, badge, reach = np.broadcast_arrays(nodes, first, stop, badge, reach)
-        return cls(style, nodes, first, stop, badge, np.broadcast_to(offset, (len(nodes), 2)), reach)
+        nodes, first, stop, badge, reach, text = np.broadcast_arrays(nodes, first, stop, badge, reach, text)
+        return cls(style, nodes, first, stop, badge, np.broadcast_to(offset, (len(nodes), 2)), reach, text)
 
     @classmethod
     def wherever(cls, style: Style, present: Flags) -> Marks:
@@ -70,15 +86,60 @@ class Marks(NamedTuple):
 
     def take(self, moments: Integers) -> Marks:
         moved = self._replace(first=moments.searchsorted(self.first), stop=moments.searchsorted(self.stop))
-        return Marks(self.style, *(column[moved.first < moved.stop] for column in moved[1:]))  # type: ignore[index]
+        return moved.only(moved.first < moved.stop)
+
+    def only(self, chosen: Flags) -> Marks:
+        return Marks(self.style, *(column[chosen] for column in self[1:]))  # type: ignore[index]
+
+
+class Area(NamedTuple):
+    """A shape on the board, from its `first` moment until its `stop`."""
+
+    style: Style
+    rings: Sequence[Floats]  # each (points, 2); a hole runs the other way round
+    first: int
+    stop: int
+
+
+class Stop(NamedTuple):
+    """Where a row of a briefing begins."""
+
+    point: Floats
+    time: float  # in the scene's unit
+    text: str
 
 
 class Trail(NamedTuple):
-    """A line that is drawn as time passes."""
+    """A line that is drawn as time passes. A route keeps to the right, so that the way back shows too."""
 
-    style: Style
+    style: Style  # its size is a route's distance from the middle of the road, in widths
     points: Floats  # (points, 2) in the board's units; NaN lifts the pen
-    first: Integers  # (points,) the moment that reaches each, in order
+    first: Integers  # (points,) the moment that reaches each
+    token: int | None = None  # whose route it is; without one, it is a wide band beneath the belief
+    briefing: ReportTable | None = None
+    stops: Sequence[Stop] = ()  # one for each row of the briefing
+
+    def rights(self) -> Floats:
+        """(points, 2) how far each point moves, to move the line one unit to the right."""
+        places = self.points @ [1, 1j]
+        steps = np.diff(places)
+        moving = np.flatnonzero(abs(steps) > 1e-9)
+        if not len(moving):
+            return np.zeros_like(self.points)
+        headings = steps[moving] / abs(steps[moving])
+        leaving = moving.searchsorted(np.arange(len(places)))
+        right = -0.5j * (headings.take(leaving, mode="clip") + headings.take(leaving - 1, mode="clip"))
+        right /= np.maximum(abs(right) ** 2, 0.5)  # a mitre, cut short at a sharp turn
+        return np.column_stack([right.real, right.imag])
+
+    def arrows(self, frame: Floats) -> Floats:
+        """(arrows, 4): x, y, heading in radians and first moment, spaced to suit a view of that frame."""
+        places = self.points @ [1, 1j]
+        steps = np.diff(places)
+        along = np.cumsum(abs(steps)) * _ARROWS / np.ptp(frame, axis=0).max()
+        chosen = np.flatnonzero(np.diff(np.floor(along + 0.5), prepend=0))
+        tips = places[chosen] + 0.68 * steps[chosen]  # clear of a weight in the middle of the road
+        return np.column_stack([tips.real, tips.imag, np.angle(steps[chosen]), self.first[chosen + 1]])
 
 
 class Heat(NamedTuple):
@@ -104,6 +165,16 @@ class Curve(NamedTuple):
     name: str
     colour: str
     values: Floats
+    unit: str = ""  # written right after a value
+
+
+class Bars(NamedTuple):
+    """A belief about something other than a place, for the page's side panel."""
+
+    title: str
+    labels: Sequence[str]
+    belief: Floats  # (moments, labels)
+    truth: int | None = None  # the index of the true label
 
 
 class Event(NamedTuple):
@@ -115,6 +186,7 @@ class Event(NamedTuple):
     node: int = NOWHERE  # where to look
     phase: int = 0  # the first in which it has happened
     secret: bool = False  # whether only the truth shows it
+    heat: int | None = None  # the belief that it bears on, if only the layers with that belief jump to it
 
 
 @dataclass(frozen=True)
@@ -131,11 +203,15 @@ class Scene:
     layers: Sequence[Layer] = (Layer("", ()),)
     layers_title: str = "Beliefs about"
     trails: Sequence[Trail] = ()
+    areas: Sequence[Area] = ()
+    bars: Sequence[Bars] = ()
     key: Sequence[Style] = ()  # for the legend, besides the tokens, trails and marks
     phases: Sequence[str] = ("",)
     pace: float = 1.5  # frames a second
     clock_name: Callable[[int], str | None] = lambda _: None  # of a time, in place of its unit and number
+    follow: Literal["token", "belief", "nothing"] = "token"  # what a page's zoom closes in on
     # What a GIF shows, and what a page opens with:
+    view: Floats | None = None  # (2, 2) the part of the board, if not all of it
     layer: int = 0
     phase: int = 0
     truth: bool = True
@@ -147,17 +223,40 @@ class Scene:
         return self.clock_name(time := int(self.times[frame])) or f"{self.unit} {time}"
 
     def legend(self) -> list[Style]:
-        things = [thing.style for thing in (*self.trails, *self.marks)]  # type: ignore[attr-defined]
-        styles = [*(token.styles[0] for token in self.tokens), *self.key, *things]
-        return [style for style in styles if style.name]
+        things = [*self.trails, *self.areas, *(marks for marks in self.marks if len(marks.node))]
+        styles = [*(token.styles[0] for token in self.tokens), *self.key, *(thing[0] for thing in things)]
+        return list({style.name: style for style in styles if style.name}.values())
+
+    def bounds(self) -> Floats:
+        return self.board.bounds if self.view is None else self.view
+
+    def standing(self) -> Floats:
+        """(tokens, moments, 3): each token's x and y, and how many radii it stands to the right of that.
+
+        Tokens in one place stand side by side. Those that are seen ignore the others, or would betray them.
+        """
+        shape = len(self.tokens), len(self) * len(self.phases)
+        places = np.full(shape, np.nan, complex)
+        for place, token in zip(places, self.tokens, strict=True):
+            points = self.board.points[token.node] if token.points is None else token.points
+            place[:] = np.where(token.node == NOWHERE, np.nan, points @ [1, 1j])
+        seen = np.array([token.seen for token in self.tokens], bool).reshape(shape)
+        across = np.zeros(shape)
+        for index in range(len(places)):
+            crowd = places == places[index]
+            in_sight = (crowd & seen).sum(axis=0)
+            rank = (crowd & (seen == seen[index]))[:index].sum(axis=0) + in_sight * ~seen[index]
+            across[index] = _FAN * (rank - (np.where(in_sight, in_sight, crowd.sum(axis=0)) - 1) / 2)
+        return np.stack([places.real, places.imag, across], axis=-1)
 
     def told(self) -> list[tuple[int, Event]]:
         """Each event in order, with its frame and its full text. A frame left out passes its events on."""
         told = []
         for event in sorted(self.events, key=lambda event: (event.time, event.phase)):
             frame = int(self.times.searchsorted(event.time))
+            name = event.style.name
             late = int(self.times[frame]) != event.time
-            text = f"{event.style.name.capitalize()}{f' in {self.unit} {event.time}' * late}: {event.text}."
+            text = f"{name[:1].upper()}{name[1:]}{f' in {self.unit} {event.time}' * late}: {event.text}."
             told.append((frame, event._replace(text=text, phase=0 if late else event.phase)))
         return told
 
@@ -170,7 +269,8 @@ class Scene:
         return chosen if truth else chosen._without_truth()
 
     def between(self, first: int | None, last: int | None) -> Scene:
-        low, high = self.times[0] if first is None else first, self.times[-1] if last is None else last
+        low = self.times[0] if first is None else first
+        high = self.times[-1] if last is None else last
         frames = np.flatnonzero((low <= self.times) & (self.times <= high))
         if not len(frames):
             raise InputError(f"--span holds none of the {self.unit}s, {self.times[0]} to {self.times[-1]}")
@@ -204,6 +304,7 @@ class Scene:
             events=[event for event in self.events if not event.secret],
             heats=[self.heats[heat] for heat in heats],
             layers=[layer._replace(heats=[heats.index(heat) for heat in layer.heats]) for layer in layers],
+            bars=[bars._replace(truth=None) for bars in self.bars],
             layer=layers.index(chosen),
             truth=False,
         )
@@ -220,6 +321,13 @@ class Scene:
             tokens=[token.take(moments) for token in self.tokens],
             marks=[marks.take(moments) for marks in self.marks],
             trails=[trail._replace(first=moments.searchsorted(trail.first)) for trail in self.trails],
+            areas=[
+                area._replace(
+                    first=int(moments.searchsorted(area.first)), stop=int(moments.searchsorted(area.stop))
+                )
+                for area in self.areas
+            ],
+            bars=[bars._replace(belief=bars.belief[moments]) for bars in self.bars],
             curves=[curve._replace(values=curve.values[moments]) for curve in self.curves],
             heats=[heat._replace(belief=heat.belief[moments]) for heat in self.heats],
         )

@@ -8,10 +8,11 @@ from experiments.report.figures import BLUE, PURPLE, SKY
 from model.arrays import Floats
 
 WHITE, INK, FAINT, LINE = "#FFFFFF", "#22282F", "#5F6873", "#C5CBD3"
-CREW = (BLUE, PURPLE, SKY, INK, "#8C6D31")  # vehicles and searchers
+CREW = (BLUE, PURPLE, SKY, INK, "#8C6D31")  # vehicles
 SMALLEST_PIECE = 9  # a radius in pixels, however small the nodes are
 SMALLEST_TEXT = 9  # pixels
-FAN = 0.95  # half of how far apart tokens stand on one node, in radii
+WATER = "#CFE5F5"
+LIFT = 1.5  # in radii, how far above its node a token with a text stands, to leave the label in view
 
 
 class Style(NamedTuple):
@@ -44,20 +45,34 @@ class Sizing(NamedTuple):
 AROUND_LABEL, BESIDE_LABEL = Sizing(0.37, 10, 17), Sizing(0.22, 1, 11)
 
 
-class Glow(NamedTuple):
-    """How heat is drawn: its opacity and its radius, each as a base and a gain for `strength`."""
+class Shades(NamedTuple):
+    """The steps of a belief's colour scale. A node takes the last step whose level it reaches."""
 
-    opacity: tuple[float, float] = (0.04, 0.76)
-    radius: tuple[float, float] = (1.0, 1.1)
-    contrast: float = 2.0
-
-
-GLOW = Glow()
+    levels: Floats  # as shares of the scale's top
+    colours: list[str]
+    sizes: Floats  # of a disc, its growth past the node in radii; of a road, its width in usual widths
 
 
-def strength(probability: Floats, nodes: int) -> Floats:
-    """From 0 to 1, on a scale that is nearly logarithmic: an even belief shows faintly on any board."""
-    return np.log1p(GLOW.contrast * nodes * probability) / np.log1p(GLOW.contrast * nodes)
+_STEPS = 32
+_MIDDLES = (np.arange(_STEPS) + 0.5) / _STEPS
+_FAINTEST = 0.001  # of a map's scale: anything less is left unshaded
+_FIRE = ("#FAEE9E", "#F9CB35", "#F98E09", "#E45A31", "#BC3754", "#8A226A", "#57106E")
+
+
+def node_shades(colour: str, nodes: int) -> Shades:
+    """Opacity follows log(1 + 2np), so that an even belief shows faintly on a board of any size."""
+    levels = np.expm1(np.arange(_STEPS) / _STEPS * np.log1p(2 * nodes)) / (2 * nodes)
+    colours = [f"{colour}{round(255 * (0.03 + 0.77 * middle)):02X}" for middle in _MIDDLES]
+    return Shades(np.maximum(levels, 1e-300), colours, 1.1 * _MIDDLES)
+
+
+def map_shades() -> Shades:
+    """From pale yellow to purple, by the density's square root, so that thin open ground shows too."""
+    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in _FIRE])
+    channels = [np.interp(_MIDDLES, np.linspace(0, 1, len(stops)), channel) for channel in stops.T]
+    colours = [f"#{bytes(rgb).hex()}" for rgb in np.column_stack(channels).astype(np.uint8)]
+    levels = np.linspace(np.sqrt(_FAINTEST), 1, _STEPS, endpoint=False) ** 2
+    return Shades(levels, colours, 0.7 + 0.7 * _MIDDLES)
 
 
 def _arc(first: float, last: float, radius: float = 1, centre: complex = 0) -> list[complex]:
@@ -79,6 +94,9 @@ _OUTLINES = {
     "square": [1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j],
     "diamond": [1.25, 1.25j, -1.25, -1.25j],
     "cross": [point * 1j**turn for turn in range(4) for point in (0.3, 1 + 0.7j, 0.7 + 1j)],
+    "plus": [point * 1j**turn for turn in range(4) for point in (1.1 - 0.3j, 1.1 + 0.3j, 0.3 + 0.3j)],
+    "triangle": [1.3j, -1.15 - 0.8j, 1.15 - 0.8j],
+    "arrow": [1, -1 + 0.85j, -0.5, -1 - 0.85j],
     "mouse": _with_ears(_arc(-55, 151, 0.52, 0.74 + 0.82j), 21, 75),
     "cat": _with_ears([0.95 + 1.35j], 15, 72),
     "star": [(1.35, 0.6)[n % 2] * 1j ** (1 + 0.4 * n) for n in range(10)],

@@ -3,34 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from experiments.report.figures import SKY
+from experiments.report.figures import BLUE
 from experiments.report.player.boards import Nodes
 from experiments.report.player.scene import Curve, Heat, Marks
-from experiments.report.player.style import INK, Style
-from model.arrays import Floats, Integers, owners
+from experiments.report.player.style import INK, WHITE, Style
+from model.arrays import Flags, Floats, Integers, owners
 
-FOUND = Style("found", "diamond", INK)
-SEARCHED = Style("searched", "disc", None, INK, 0.8)
-_SURVEY = Style("survey", "disc", None, INK, 1.5)
-_NOTHING = _SURVEY._replace(name="survey: nothing")
-_SIGHTING = Style("survey: found", "diamond", None, INK, 1.7)
+SURVEY = Style("survey", "disc", None, INK, 1.5)
+NOTHING = SURVEY._replace(name="survey: nothing")
+SIGHTING = Style("survey: found", "diamond", None, INK, 1.7)
 _IN_RANGE = Style("in range", "disc", "#22282F22", "#22282F66", 1.3, notable=False)
 
 
-def survey_marks(
-    nodes: Integers, first: Integers, stop: Integers, found: Any, offset: Any = 0, reach: Any = 0
-) -> list[Marks]:
+def survey_marks(nodes: Integers, first: Integers, stop: Integers, found: Flags | None) -> list[Marks]:
     """`found` is None for a sensor that has other reports than yes and no."""
-    every = Marks.on_nodes(_SURVEY, nodes, first, stop, 0, offset, reach)
+    every = Marks.on_nodes(SURVEY, nodes, first, stop)
     if found is None:
         return [every]
-    kinds = (_NOTHING, ~found), (_SIGHTING, found)
-    return [Marks(style, *(column[which] for column in every[1:])) for style, which in kinds]  # type: ignore[index]
+    return [every.only(~found)._replace(style=NOTHING), every.only(found)._replace(style=SIGHTING)]
 
 
 def in_range(stored: xr.Dataset, nodes: Nodes, surveyed: Integers, reach: Floats) -> Integers:
@@ -51,7 +45,7 @@ def in_range(stored: xr.Dataset, nodes: Nodes, surveyed: Integers, reach: Floats
 
 
 def range_marks(pairs: Integers, first: Integers, stop: Integers, *, small: bool = False) -> list[Marks]:
-    style = _IN_RANGE._replace(fill=SKY, edge=SKY, size=0.25) if small else _IN_RANGE
+    style = _IN_RANGE._replace(fill=BLUE, size=0.22, edge=WHITE) if small else _IN_RANGE
     return [Marks.on_nodes(style, pairs[1], first[pairs[0]], stop[pairs[0]])] if pairs.size else []
 
 
@@ -63,7 +57,7 @@ def surveyed_area(place: object, reach: float, *, metres: bool = False) -> str:
 
 def entropy_curve(heat: Heat) -> Curve:
     bits = -(heat.belief * np.log2(np.where(heat.belief > 0, heat.belief, 1))).sum(axis=1)
-    return Curve(f"{heat.name}'s entropy, bits", heat.colour, np.abs(bits))
+    return Curve(f"{heat.name}'s entropy", heat.colour, np.abs(bits), " bits")
 
 
 def clock_names(stored: xr.Dataset) -> Callable[[int], str | None]:

@@ -28,8 +28,10 @@ def test_run_prints_json_alone_and_stores_a_replay(pursuit):
     assert stored.saved[-1].sum() == document["saved"] > 0
     assert stored.roads[stored.blocked[4]].values.tolist() == [5, 6]
     assert stored.position[0].values.tolist() == [1, 5]
-    labels = [text.get_text() for text in draw_routes(stored).legends[0].get_texts()]
-    assert {"blocked road", "shelter", f"1: astar, from 1, saved {astar['saved']}"} <= set(labels)
+    figure = draw_routes(stored)
+    labels = {text.get_text() for text in figure.legends[0].get_texts()}
+    assert {"blocked road", "shelter", "vehicle 1 (astar), from 1"} <= labels
+    assert f"{astar['saved']} by vehicle 1" in figure.axes[0].get_title("left")
 
 
 def test_run_says_whether_the_plan_is_proved(pursuit):

@@ -11,7 +11,8 @@ from hypothesis.extra.numpy import arrays
 from experiments import capture, chase
 from experiments.replay import show
 from experiments.report import page
-from experiments.report.player.boards import abbreviate, place_labels
+from experiments.report.player.boards import abbreviate
+from experiments.report.player.painter import place_labels
 from experiments.report.player.packing import encode
 from experiments.report.player.scene import Marks
 from experiments.report.player.style import Style
@@ -38,7 +39,7 @@ def story(scene, frame):
 
 
 def times(scene, kind):
-    return [event.time for _, event in scene.told() if event.style.name == kind]
+    return [event.time for _, event in scene.told() if kind in event.style.name]
 
 
 def path_of(scene, token):
@@ -199,7 +200,7 @@ def test_capture_s_events_are_those_that_the_rules_report():
             name = f"{('red', 'blue')[agent % 2]} {agent}"
             assert (f"eats {name}" if bits[move] & rules.DIED else f"{name} eats") in story(scene, move)
         seen |= {event.style.name for event in scene.events}
-    assert seen == {*kinds, "game over"}
+    assert seen >= {"Pacman eaten", "banked", "capsule", "game over"}
 
 
 def test_pick_ups_rescues_and_totals_are_told():
@@ -226,7 +227,7 @@ def test_a_plan_s_searchers_follow_their_routes():
     for searcher, (route, trail) in enumerate(zip(plan.route.values, scene.trails, strict=True)):
         assert path_of(scene, searcher) == route.tolist() and trail.first.tolist() == scene.times.tolist()
         np.testing.assert_array_equal(trail.points, scene.board.points[scene.tokens[searcher].node])
-    assert f"{100 * plan.found.values[3]:.3g}% so far" in story(scene, 3)
+    assert f"{plan.found.values[3]:.2%} so far" in story(scene, 3)
     assert times(scene, "likeliest find") == [np.diff(plan.found).argmax() + 1]
 
 
@@ -235,7 +236,7 @@ def test_a_field_log_s_start_is_marked_and_its_few_looks_are_events():
     graph.add_nodes_from([("a", {"x": 0, "y": 0}), ("b", {"x": 400, "y": 0})])
     log = {"round": [1, 9, 30], "survey": [None, "a", "b"], "range": 50, "found": [None, False, True]}
     scene = show(track(graph, log, start="b", speed=3, round_length="1min", path=True)).scene()
-    assert [(event.style.name, event.time) for event in scene.events] == [("searched", 9), ("found", 30)]
+    assert [(event.style.name, event.time) for event in scene.events] == [("searched", 9), ("sighting", 30)]
     [start] = [marks for marks in scene.marks if marks.style.name == "start"]
     assert (scene.board.points[start.node] + start.offset).tolist() == [[400, 0]]
     assert not scene.tokens
@@ -243,7 +244,7 @@ def test_a_field_log_s_start_is_marked_and_its_few_looks_are_events():
 
 def test_a_survey_on_a_map_is_a_circle_around_its_own_place():
     scene = show(bent_road_beliefs()).scene()
-    [marks] = [marks for marks in scene.marks if marks.style.name == "survey: found"]
+    [marks] = [marks for marks in scene.marks if marks.style.name == "sighting"]
     np.testing.assert_allclose(scene.board.points[marks.node] + marks.offset, [[390, 190]])
     assert marks.reach.tolist() == [60] and "within 60 m of 390, 190 reports the target" in story(scene, 1)
 

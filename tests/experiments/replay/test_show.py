@@ -17,7 +17,7 @@ import experiments
 from experiments import capture, chase, evacuation
 from experiments.replay import KINDS, show
 from experiments.report.figures import save_figure
-from experiments.report.player import boards
+from experiments.report import showing
 from experiments.report.storage import save_dataset
 from inference import track
 from model.errors import InputError
@@ -208,7 +208,7 @@ def test_python_refuses_what_is_not_ours(source):
 
 
 def test_too_large_a_graph_is_refused(monkeypatch):
-    monkeypatch.setattr(boards, "MOST_NODES", 10)
+    monkeypatch.setattr(showing, "MOST_NODES", 10)
     with pytest.raises(InputError, match="at most 10 nodes, not 16"):
         show(path("chase-game")).html()
 
