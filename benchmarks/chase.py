@@ -18,7 +18,7 @@ from benchmarks.timing import cpu_seconds
 from experiments import chase
 from experiments.chase.scenario import Scenario
 from experiments.cli.console import print_table
-from model.motion.named import as_motion
+from model import Model
 from model.motion.sparse import as_matrix
 
 GRAPHS = 10
@@ -50,7 +50,7 @@ def classic_row(number: int) -> list[str]:
 def own_motion_ratio() -> float:
     """Agent 8's speed with the default animals given as a matrix and a function, over its usual speed."""
     graph = Scenario().graph(0)
-    walk, pursue = (as_motion(graph, name) for name in ("walk", "pursue"))
+    walk, pursue = (Model(graph, transition=name).chain for name in ("walk", "pursue"))
     own: Any = {
         "prey": as_matrix(walk.rows()),
         "predator": lambda node: as_matrix(pursue.rows(graph.position[node])),

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from model import Model
 from model.graph import Graph
-from model.motion.named import as_motion
 from model.motion.sparse import as_matrix, lazy_walk
 
 
@@ -13,7 +13,7 @@ class NumpyChase:
         self.flees, self.distance = number % 2 == 0, graph.distances
         prey = as_matrix(lazy_walk(graph))
         distraction = 0.4 * self.hidden[1]
-        predator = as_motion(graph, "pursue", distraction=distraction)
+        predator = Model(graph, transition="pursue", distraction=distraction).chain
         self.motion = [(prey, as_matrix(predator.rows(agent))) for agent in range(len(graph))]
         self.rng = np.random.default_rng(0)
 

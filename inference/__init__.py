@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from inference.tensors import transition_matrix
     from inference.tracking import best_path, sample_paths, track, visit_probability
     from inference.unrolling import ImpossibleEvidence
-    from model.motion.named import as_motion
+    from model.motion.own import as_motion
 
 __all__ = [
     "ImpossibleEvidence",

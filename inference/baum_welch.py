@@ -1,13 +1,13 @@
 """Learning a transition matrix by expectation-maximisation (Baum and others, 1970).
 
-Each row becomes the shares of the moves that are expected from it, given the logs. Such steps are timid, so
-they are stretched for as long as that raises the likelihood (Salakhutdinov and Roweis, 2003).
+Each row becomes the shares of the moves that are expected from it, given the logs, plus a pseudo-count. That
+is the posterior's mode under a Dirichlet prior. Such steps are timid, so they are stretched for as long as
+that raises the posterior (Salakhutdinov and Roweis, 2003).
 """
-
-from copy import copy
 
 import numpy as np
 import xarray as xr
+from scipy.special import xlogy
 
 from inference.smoothing import forward_backward
 from inference.tensors import matrix_array
@@ -15,51 +15,65 @@ from inference.unrolling import Unrolled
 from model.arrays import Floats, Integers, owners
 from model.description import Model
 from model.errors import InputError
-from model.io.logs import Log
 from model.motion.chain import Chain
 from model.motion.sparse import CSR
+from model.observations import Seen
 
-_TOLERANCE = 1e-8  # of the log-likelihood
-_GROWTH, _MOST_STRETCH = 1.5, 50
+PSEUDO_COUNT = 1.0
+
+_TOLERANCE = 1e-8  # of the log posterior
+_GROWTH = 1.5
+_MOST_STRETCH = 50
 
 
-def baum_welch(model: Model, logs: list[Log], iterations: int) -> xr.Dataset:
-    """From the model's motion, so a move of probability 0 stays so. A row never left stays as it is."""
-    first = model.motion
-    if first.reacts or not first.single_step:
+def baum_welch(model: Model, logs: list[Seen], iterations: int, pseudo_count: float) -> xr.Dataset:
+    """From the model's motion, whose possible moves are the legal ones."""
+    first = model.chain
+    if first.reacts or first.varies or not first.single_step or len(first.parts) > 1:
         raise InputError(
-            f"fitting a transition starts from one matrix for a round, which {first.name} is not"
+            "fitting a transition starts from one matrix for a round, and takes no priors; "
+            f"{model.motion} is not such a model"
         )
-    moves, source = first.moves, owners(first.moves.start)
-    counts, total = _expected_moves(model, logs, moves)
-    progress, stretch, converged = [total], 1.0, False
+    moves = first.moves
+    source = owners(moves.start)
+    imagined = pseudo_count * (moves.probability > 0)
+
+    def log_posterior(moves: CSR, log_likelihood: float) -> float:
+        return log_likelihood + float(xlogy(imagined, moves.probability).sum())
+
+    counts, log_likelihood = _expected_moves(model, logs, moves)
+    progress = [log_posterior(moves, log_likelihood)]
+    stretch = 1.0
+    converged = False
     while not converged and len(progress) <= iterations:
-        departures = np.bincount(source, counts, first.states)
-        old, left = moves.probability, departures[source] > 1e-12
-        shares = np.divide(counts, departures[source], old.copy(), where=left)
-        trial = moves._replace(probability=_stretched(old, shares, stretch, source))
-        expected, total = _expected_moves(model, logs, trial)
-        settled = total - progress[-1] <= _TOLERANCE * (1 + abs(total))
+        totals = np.bincount(source, counts + imagined)[source]
+        shares = np.divide(counts + imagined, totals, moves.probability.copy(), where=totals > 1e-12)
+        trial = moves._replace(probability=_stretched(moves.probability, shares, stretch, source))
+        trial_counts, trial_likelihood = _expected_moves(model, logs, trial)
+        score = log_posterior(trial, trial_likelihood)
+        settled = score - progress[-1] <= _TOLERANCE * (1 + abs(score))
         if stretch == 1 or not settled:
-            moves, counts, converged = trial, expected, settled
-            progress.append(total)
+            moves, counts, log_likelihood = trial, trial_counts, trial_likelihood
+            progress.append(score)
+            converged = settled
         stretch = 1.0 if settled else min(stretch * _GROWTH, _MOST_STRETCH)
     variables = {
         "transition": matrix_array(model.graph, moves, first.node),
-        "departures": ("source", departures),
-        "log_likelihood": progress[-1],
+        "departures": ("source", np.bincount(source, counts, first.states)),
+        "log_likelihood": log_likelihood,
         "progress": ("iteration", progress),
     }
-    return xr.Dataset(variables, attrs={"converged": int(converged)})
+    return xr.Dataset(variables, attrs={"converged": int(converged), "pseudo_count": pseudo_count})
 
 
-def _expected_moves(model: Model, logs: list[Log], moves: CSR) -> tuple[Floats, float]:
+def _expected_moves(model: Model, logs: list[Seen], moves: CSR) -> tuple[Floats, float]:
     """How often each entry of the matrix was taken, and the log-likelihood."""
-    first, model = model.motion, copy(model)
-    model.motion = Chain(model.graph, first.name, moves, first.node, first.share)
-    counts, total = np.zeros(len(moves.probability)), 0.0
-    for log in logs:
-        hmm = Unrolled(model, log)
+    first = model.chain
+    trial = model.on_chain(Chain(model.graph, first.name, moves, first.node, first.share))
+    counts = np.zeros(len(moves.probability))
+    total = 0.0
+    for log, vectors in logs:
+        hmm = Unrolled(trial, log, vectors)
         smoothed = hmm.new_history(first.states)
         log_evidence, expected = forward_backward(hmm, smoothed, len(counts))
         hmm.check(log_evidence)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import numpy as np
 from pgmpy.factors.discrete import TabularCPD
@@ -14,8 +14,11 @@ from inference.hmm import move_at
 from inference.tracking import marginals
 from inference.unrolling import Unrolled, unroll
 from model.arrays import Floats
-from model.description import ModelOptions, ModelSource
+from model.description import ModelSource
 from model.errors import InputError
+from model.evidence import Evidence
+from model.keywords import ModelKeywords
+from model.options import documents
 from model.readings import readings
 from model.sensors import as_vectors
 
@@ -31,9 +34,8 @@ class Network(NamedTuple):
     evidence: dict[str, str]  # the log, as pgmpy's queries take it
 
 
-def to_pgmpy(
-    graph: ModelSource, log: Any = None, *, likelihood: Any = None, **options: Unpack[ModelOptions]
-) -> Network:
+@documents(Evidence, ModelKeywords)
+def to_pgmpy(graph: ModelSource, log: Any = None, **options: Any) -> Network:
     """The network and its evidence, from what `track` takes.
 
     `target_R` is the target's node in round R and, if the motion has more hidden states than nodes, `state_R`
@@ -41,7 +43,7 @@ def to_pgmpy(
     `meeting_R` (they share a node after its move), `survey_R_K` (the round's Kth survey found it or, with
     a sensor's table, gave the logged report) and `soft_R` (the user's own likelihood).
     """
-    hmm = unroll(graph, log, likelihood, options)
+    hmm = unroll(graph, log, options)
     motion, labels = hmm.motion, list(hmm.model.graph.labels)
     if hmm.steps * motion.states**2 > MAX_TABLE_ENTRIES:
         raise InputError(f"pgmpy's tables are dense: rounds × nodes² may be at most {MAX_TABLE_ENTRIES:,}")
@@ -85,8 +87,8 @@ def _findings(hmm: Unrolled, step: int) -> Iterator[Finding]:
         if step and not capture:
             yield f"entry_{round}", step - 1, 1.0 - on_observer, False
         yield f"meeting_{round}", step, 1.0 * (on_observer == capture), capture
-    _, likelihoods, surveys = readings(log, hmm.model.sensor, step, step + 1)
-    said = [hmm.model.sensor.reports[report] is not False for report in surveys.report]
+    _, likelihoods, surveys = readings(log, hmm.model.emissions, step, step + 1)
+    said = [hmm.model.reports[report] is not False for report in surveys.report]
     for index, chance in enumerate(as_vectors(likelihoods, nodes)):  # those of tracks come last, and say no
         yield f"survey_{round}_{index + 1}", step, chance, index < len(said) and said[index]
     for vector in hmm.vectors[hmm.vector_step == step]:

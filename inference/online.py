@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -23,10 +23,13 @@ from inference.unrolling import (
 )
 from model.arrays import Floats, Indices
 from model.compiled import kernel
-from model.description import ModelOptions, ModelSource, as_model
+from model.description import ModelSource, as_model
 from model.errors import InputError, check_count
+from model.evidence import Evidence
+from model.keywords import ModelKeywords
 from model.motion.chain import Stages
 from model.motion.sparse import CSC
+from model.options import documents, only
 from model.random import new_stream
 from model.readings import by_part
 from model.sensors import Likelihood, Likelihoods, detections
@@ -44,20 +47,20 @@ class _Reading(NamedTuple):
     factor: float
 
 
+@documents(ModelKeywords)
 class Tracker:
     """The exact filter. A round is any number of surveys, then `observe_entry(node)`, then `predict(node)`.
 
     Impossible evidence raises ImpossibleEvidence, and leaves the tracker as it was.
     """
 
-    def __init__(
-        self, graph: ModelSource, *, agent: Hashable | None = None, **options: Unpack[ModelOptions]
-    ) -> None:
+    def __init__(self, graph: ModelSource, *, agent: Hashable | None = None, **options: Any) -> None:
         """`agent` is the observer's first node, if there is an observer. The options describe the model."""
-        for keyword in {"since", "until", "walked"} & options.keys():
-            raise InputError(f"a tracker has no log, so it takes no `{keyword}=`; use track")
+        seen = only(options, Evidence)
+        if seen:
+            raise InputError(f"a tracker has no log, so it takes no `{min(seen)}=`; use track")
         self._model = as_model(graph, options)
-        self._motion, self._find = self._model.motion, self._model.finder.require
+        self._motion, self._find = self._model.chain, self._model.finder.require
         self._agent = -1 if agent is None else self._find(agent, "the agent node")
         self._surveys: dict[tuple[Hashable, Hashable], _Reading] = {}
         self._entries: dict[int, _Reading] = {}
@@ -77,7 +80,7 @@ class Tracker:
         except (KeyError, TypeError):
             reading = self._survey(node, found)
         if not self._weigh(reading):
-            reports = self._model.sensor.reports
+            reports = self._model.emissions.reports
             self._refuse(survey_problem(node, reports[reports.index(found)]))
 
     def observe_entry(self, node: Hashable) -> None:
@@ -130,11 +133,11 @@ class Tracker:
         return self._beliefs[self._now].copy() if self._semiring == SUM else np.exp(self._beliefs[self._now])
 
     def _survey(self, node: Hashable, found: Hashable) -> _Reading:
-        position, sensor = self._find(node), self._model.sensor
+        position, sensor = self._find(node), self._model.emissions
         if getattr(found, "ndim", 0) or found not in sensor.reports:
             raise InputError(f"found must be {' or '.join(map(repr, sensor.reports))}, not {found!r}")
         asked = np.array([position]), np.array([sensor.reports.index(found)])
-        rows = [part.sensor.likelihoods(*asked) for part in getattr(self._model, "parts", [self._model])]
+        rows = [part.emissions.likelihoods(*asked) for part in self._model.parts]
         return self._keep(self._surveys, (self._model.graph.labels[position], found), rows)
 
     def _entry(self, agent: int) -> _Reading:
@@ -213,7 +216,7 @@ class ParticleTracker(Tracker):
         particles: int = 1000,
         seed: int = 0,
         agent: Hashable | None = None,
-        **options: Unpack[ModelOptions],
+        **options: Any,
     ) -> None:
         super().__init__(graph, agent=agent, **options)
         self._particles = new_particles(particles)

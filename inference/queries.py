@@ -7,15 +7,17 @@ from typing import Unpack
 
 import numpy as np
 import xarray as xr
+from scipy.sparse import eye_array
 
 from inference.forward import TIE, likeliest
 from inference.tensors import node_index
 from model.arrays import Floats, owners
+from model.description import Model, ModelSource, as_model
 from model.errors import InputError
 from model.graph import Graph
-from model.io.graph_files import GraphSource, read_graph
+from model.keywords import SensorKeywords
 from model.nodes import NodeFinder
-from model.sensors import SensorOptions, as_sensor
+from model.options import checked, documents
 
 Belief = xr.DataArray | Mapping[Hashable, float]
 
@@ -43,20 +45,27 @@ def _surprise(probability: Floats) -> Floats:
     return np.abs(terms, out=terms)
 
 
+@documents(SensorKeywords)
 def survey_information(
-    belief: Belief, *, graph: GraphSource | None = None, **sensor: Unpack[SensorOptions]
+    belief: Belief, *, graph: ModelSource | None = None, **sensor: Unpack[SensorKeywords]
 ) -> xr.DataArray:
     """The bits by which surveying each node is expected to lower the entropy. A range needs `graph`."""
     belief = _as_array(belief)
     labels = belief["node"].values.tolist()
     if graph is None and sensor.get("range"):
         raise InputError("a survey with a range needs the graph, as graph=")
-    nodes = Graph(labels, []) if graph is None else read_graph(graph)
+    checked(sensor, SensorKeywords)
+    if isinstance(graph, Model):
+        model = as_model(graph, sensor)
+    else:  # an identity matrix keeps to the map's own nodes
+        graph = Graph(labels, []) if graph is None else graph
+        model = Model(graph, transition=eye_array(len(labels), format="csr"), **sensor)
+    nodes = model.graph
     if len(labels) != len(nodes):
         raise InputError(f"the belief has {len(labels):,} nodes; expected the graph's {len(nodes):,}")
     find = NodeFinder(nodes).require
     position = np.arange(len(nodes)) if tuple(labels) == nodes.labels else np.array(list(map(find, labels)))
-    start, node, there, elsewhere = as_sensor(nodes, **sensor).table()
+    start, node, there, elsewhere = model.emissions.table()
     row, entry = owners(start), np.argsort(position)[node]
 
     def mutual_information(probability: Floats) -> Floats:
@@ -73,8 +82,9 @@ def survey_information(
     return belief.copy(data=bits).rename("information")
 
 
+@documents(SensorKeywords)
 def best_survey(
-    belief: Belief, *, graph: GraphSource | None = None, **sensor: Unpack[SensorOptions]
+    belief: Belief, *, graph: ModelSource | None = None, **sensor: Unpack[SensorKeywords]
 ) -> Hashable:
     """The most informative node to survey; among ties, the likeliest, and then the first."""
     belief = _as_array(belief)

@@ -10,10 +10,9 @@ import pandas as pd
 import xarray as xr
 
 from model.arrays import Floats, Integers
-from model.description import TARGETS, Model
+from model.description import ModelSource, as_model
 from model.errors import InputError
 from model.graph import Graph
-from model.io.graph_files import GraphSource
 from model.motion.sparse import CSR, as_matrix
 from model.nodes import node_coordinate
 
@@ -42,18 +41,21 @@ def matrix_array(graph: Graph, moves: CSR, node: Integers) -> xr.DataArray:
 
 
 def transition_matrix(
-    graph: GraphSource, moves: Any = "prey", *, agent: Hashable | None = None, distraction: float = 0.4
+    graph: ModelSource, moves: Any = None, *, agent: Hashable | None = None, **keywords: Any
 ) -> xr.DataArray:
     """P(destination | source) as a dense (source, destination) array, for looking at.
 
-    `moves` is "prey", "predator", or any motion. One that reacts needs the observer's node, `agent`.
+    graph: a networkx graph, the path of a graph file, or a `Model`.
+    moves: "prey", "predator", or any motion.
+    agent: the observer's node, for a motion that reacts.
+    keywords: the motion's parameters, such as `distraction`.
     """
-    model = Model(
-        graph,
-        transition=TARGETS.get(moves, moves) if isinstance(moves, str) else moves,
-        distraction=distraction,
-    )
-    if model.motion.varies:
+    if moves is not None:
+        keywords["target" if isinstance(moves, str) and moves in ("prey", "predator") else "transition"] = (
+            moves
+        )
+    model = as_model(graph, keywords, connected=False)
+    if model.chain.varies:
         raise InputError("this motion changes with the round; pass the matrix that it returns for one round")
     position = -1 if agent is None else model.finder.require(agent, "the agent node")
-    return matrix_array(model.graph, model.motion.rows(position), model.motion.node)
+    return matrix_array(model.graph, model.chain.rows(position), model.chain.node)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from copy import copy
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from inference.forward import MAX, SUM
+from inference.hidden import hidden_variables
 from inference.hmm import Totals, forward
 from inference.particles import forward_particles
 from inference.smoothing import exact_forward, forward_backward
@@ -17,57 +18,64 @@ from inference.tensors import node_index
 from inference.unrolling import MAX_HISTORY, Unrolled, unroll
 from inference.viterbi import trace_back
 from model.arrays import Floats, Integers
-from model.description import ModelOptions, ModelSource
+from model.description import ModelSource
 from model.errors import InputError, check_count
+from model.evidence import Evidence
 from model.formats import FORMAT_VERSION
+from model.keywords import ModelKeywords
 from model.motion.chain import Chain, WithVisits
 from model.nodes import node_coordinate
+from model.observations import model_and_evidence, observe
+from model.options import documents
 from model.random import new_stream
 from model.space.stored import clock_attributes, evidence_variables, round_times
 
 
+@documents(Evidence, ModelKeywords)
 def track(
     graph: ModelSource,
     log: Any = None,
     *,
-    likelihood: Any = None,
     smooth: bool = False,
     path: bool = False,
     history: bool = True,
     after_entry: bool = False,
     particles: int | None = None,
     seed: int = 0,
-    **options: Unpack[ModelOptions],
+    **options: Any,
 ) -> xr.Dataset:
     """The posterior `belief(round, node)` after each round's surveys, and the log's `log_likelihood`.
 
     graph: a networkx graph, the path of a graph file, or a `Model`.
-    log: a DataFrame, or the path of a CSV file, with the columns round, agent, survey and found.
-    likelihood: further evidence of any kind, as P(evidence | node) for some rounds: a mapping from round
-        to vector, or a (round, node) array. With this, the log may be left out.
+    log: an `Evidence`, or a log: a DataFrame or a file with the columns round, agent, survey and found.
     smooth: condition each belief on the whole log, not only on the log so far.
     path: add `path(round)`, the most probable trajectory.
     history: if false, keep only the last round's belief, and need no memory for the others.
     after_entry: add `after_entry(round, node)`, each belief once the observer has walked to its next node
         and not met the target. The next move starts from it.
     particles: estimate the beliefs with this many particles, drawn from `seed`.
-    options: the model; see `ModelOptions`.
     """
     if smooth and particles is not None:
         raise InputError("the particle filter does not smooth; choose smoothing or particles")
     check_count("the seed", seed, 0)
-    hmm = unroll(graph, log, likelihood, options)
-    model, read = hmm.model, hmm.log
+    model, evidence = model_and_evidence(graph, log, options)
+    hmm = Unrolled(model, *observe(model, evidence))
+    read = hmm.log
     labels, kept = node_coordinate(model.graph.labels), np.arange(0 if history else hmm.steps - 1, hmm.steps)
     by_round: dict[str, Any] = {"path": labels[_viterbi(hmm)[0]]} if path else {}
     # Particles cannot tell impossible evidence from bad luck, so the exact filter always has a look.
-    beliefs, _, _, log_evidence = marginals(hmm, history=history and particles is None, smooth=smooth)
-    attributes = {"kind": "beliefs", "format_version": FORMAT_VERSION, **model.attributes}
+    beliefs, parts, last, log_evidence = marginals(hmm, history=history and particles is None, smooth=smooth)
+    attributes = {
+        "kind": "beliefs",
+        "format_version": FORMAT_VERSION,
+        **model.attributes,
+        **evidence.attributes,
+    }
     attributes |= {"caught": int(read.caught), "log": read.places.source, "smooth": int(smooth), "seed": seed}
     if particles is not None:
         totals = _new_totals(hmm, history)
         log_evidence, by_round["restarted"] = forward_particles(hmm, particles, new_stream(seed), totals)
-        beliefs, _ = (rows / rows.sum(axis=1, keepdims=True) for rows in _split(hmm, totals))
+        beliefs, parts = (rows / rows.sum(axis=1, keepdims=True) for rows in _split(hmm, totals))
         attributes |= {"particles": particles, "restarts": int(by_round["restarted"].sum())}
     if read.has_observer:
         by_round["agent"] = labels[read.agent_at(kept)]
@@ -80,8 +88,9 @@ def track(
         },
         "survey_round": ("report", read.surveys.step + read.first_round),
         "survey": ("report", labels[read.surveys.node]),
-        "found": ("report", np.array(model.sensor.reports)[read.surveys.report]),
+        "found": ("report", np.array(model.reports)[read.surveys.report]),
         "edges": (("edge", "end"), labels[model.graph.edges]),
+        **hidden_variables(model, parts, last, int(read.first_round + kept[-1])),
         **model.space.variables(),
         **evidence_variables(model, read),
     }
@@ -95,27 +104,26 @@ def track(
     )
 
 
-def best_path(
-    graph: ModelSource, log: Any = None, *, likelihood: Any = None, **options: Unpack[ModelOptions]
-) -> xr.DataArray:
+@documents(Evidence, ModelKeywords)
+def best_path(graph: ModelSource, log: Any = None, **options: Any) -> xr.DataArray:
     """The most probable trajectory. Its attribute `log_probability` is log P(that path and the evidence)."""
-    hmm = unroll(graph, log, likelihood, options)
+    hmm = unroll(graph, log, options)
     positions, score = _viterbi(hmm)
     labels = node_coordinate(hmm.model.graph.labels)[positions]
     return xr.DataArray(labels, {"round": hmm.log.rounds}, "round", "path", {"log_probability": score})
 
 
+@documents(Evidence, ModelKeywords)
 def sample_paths(
     graph: ModelSource,
     log: Any = None,
     samples: int = 1000,
     *,
-    likelihood: Any = None,
     seed: int = 0,
-    **options: Unpack[ModelOptions],
+    **options: Any,
 ) -> xr.DataArray:
     """Trajectories drawn independently from the posterior, as a (sample, round) array of nodes."""
-    hmm, stream = unroll(graph, log, likelihood, options), new_stream(check_count("the seed", seed, 0))
+    hmm, stream = unroll(graph, log, options), new_stream(check_count("the seed", seed, 0))
     check_count("the number of samples", samples, 1, max(1, MAX_HISTORY // 2 // hmm.steps))
     history = hmm.new_history(hmm.motion.states)
     semiring, (last, log_evidence, *_) = exact_forward(hmm, history)
@@ -128,16 +136,15 @@ def sample_paths(
     )
 
 
+@documents(Evidence, ModelKeywords)
 def visit_probability(
     graph: ModelSource,
     log: Any,
     nodes: Iterable[Hashable] | Hashable,
-    *,
-    likelihood: Any = None,
-    **options: Unpack[ModelOptions],
+    **options: Any,
 ) -> xr.DataArray:
     """For each round, the chance, given the whole log, that the target had been on one of `nodes` by then."""
-    plain = unroll(graph, log, likelihood, options)
+    plain = unroll(graph, log, options)
     finder = plain.model.finder
     one = (
         isinstance(nodes, str)

@@ -16,13 +16,14 @@ import numpy as np
 from inference.forward import LOG_SUM, SUM, lift, weigh
 from inference.hmm import AFTER, BEFORE, NO_ROWS, Block, Observations, forward, move_at, new_batch
 from model.arrays import Floats, Integers, owners
-from model.description import Model, ModelOptions, ModelSource, as_model
+from model.description import Model, ModelSource
 from model.errors import InputError
 from model.io.logs import Log
 from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns
+from model.observations import model_and_evidence, observe
 from model.readings import state_readings
 from model.sensors import Likelihood, Likelihoods, concatenate, detections, on_states
-from model.vectors import RoundVectors, as_likelihoods
+from model.vectors import RoundVectors
 
 MAX_HISTORY = 500_000_000  # rounds × states that may be held in memory
 MAX_WORK = 100_000_000_000  # rounds × states in all
@@ -39,8 +40,8 @@ class ImpossibleEvidence(InputError):
 
 class Unrolled:
     def __init__(self, model: Model, log: Log, vectors: RoundVectors | None = None) -> None:
-        self.model, self.motion, self.log, self.steps = model, model.motion, log, len(log)
-        self.sensors = [part.sensor for part in getattr(model, "parts", [model])]
+        self.model, self.motion, self.log, self.steps = model, model.chain, log, len(log)
+        self.sensors = [part.emissions for part in model.parts]
         if self.motion.reacts and not self.motion.varies and not log.has_observer:
             raise InputError(
                 f"{log.places.source}: this target reacts to the observer; expected an agent column"
@@ -49,6 +50,7 @@ class Unrolled:
         self._refuse_above(most, round(self.motion.states * self.motion.substeps), "")
         self.prior = model.prior(log.agent_at(0))
         rounds, self.vectors = vectors or RoundVectors(np.empty(0, np.int64), np.empty((0, len(model.graph))))
+        self.vectors = np.exp(self.vectors)
         self.vector_step = rounds - log.first_round
         outside = rounds[(self.vector_step < 0) | (self.vector_step >= self.steps)]
         if len(outside):
@@ -166,25 +168,17 @@ class Unrolled:
                 continue
             if index >= len(surveys.row):
                 return row, "a walked track must have found the target, unless `false_negative=` is above 0"
-            report = self.model.sensor.reports[surveys.report[index]]
+            report = self.model.reports[surveys.report[index]]
             if np.isnan(surveys.xy[index, 0]):
                 return surveys.row[index], survey_problem(labels[surveys.node[index]], report)
             return surveys.row[index], _place_problem(report)
         return row, NO_FIT
 
 
-def unroll(graph: ModelSource, log: Any, likelihood: Any, options: ModelOptions) -> Unrolled:
+def unroll(graph: ModelSource, log: Any, keywords: dict[str, Any]) -> Unrolled:
     """From the arguments that every function on a whole log takes."""
-    model = as_model(graph, options)
-    timed = model.walked or model.timing.until is not None
-    read = model.read_log(log) if log is not None or timed else None
-    if likelihood is not None:
-        likelihood = as_likelihoods(model.graph, likelihood, read.first_round if read else 1)
-    if read is None:
-        if likelihood is None or not len(likelihood.rounds):
-            raise InputError("expected a log, a likelihood, `walked=`, or `since=` and `until=`")
-        read = model.read_log({"round": [likelihood.rounds.min(), likelihood.rounds.max()]})
-    return Unrolled(model, read, likelihood)
+    model, evidence = model_and_evidence(graph, log, keywords)
+    return Unrolled(model, *observe(model, evidence))
 
 
 def survey_problem(label: object, report: object) -> str:

@@ -2,248 +2,394 @@
 
 from __future__ import annotations
 
+import math
 import warnings
-from collections.abc import Mapping
-from difflib import get_close_matches
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import tzinfo
 from functools import cached_property
 from numbers import Real
 from os import PathLike
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from model.arrays import Floats
-from model.errors import InputError, check_probability
+from model.errors import InputError
+from model.evidence import Evidence
+from model.graph import Graph
+from model.grid import Grid, prior_axes, product
 from model.io.graph_files import GraphSource, read_graph
-from model.io.logs import Log, read_log
-from model.io.text import FilePath
-from model.io.timeline import Timing
-from model.io.times import Duration, Time, as_seconds, as_zone
-from model.io.tracks import read_tracks
-from model.motion.chain import Chain
-from model.motion.named import DISTRACTION, as_motion, parse_motion
-from model.sensors import Detector, as_sensor
-from model.space.cells import Space
-from model.space.places import as_coordinates
-from model.vectors import as_belief, as_node_probabilities, source_name
+from model.io.times import as_zone
+from model.keywords import DISTRACTION, MISSES_ON_A_MAP, MapKeywords, ModelKeywords, SensorKeywords
+from model.motion.base import Motion, to_motion
+from model.motion.chain import Chain, side_by_side
+from model.motion.named import default_motion
+from model.nodes import NodeFinder
+from model.options import checked, declared, documents, only, require_known
+from model.parameters import Parameterised, Quantity, Seconds, is_same
+from model.priors import Draws, as_text, is_prior, median
+from model.sensors import Emissions, Sensor, to_sensor
+from model.space import Space
+from model.start import Earlier, check_hidden_state, is_result, read_earlier, start_belief
+from model.vectors import source_name
 
-TARGETS = {"prey": "walk", "predator": "pursue"}
-TURN_TIME = "15min"
+Component = TypeVar("Component", bound=Parameterised)
 
-_READING = ("graph_format", "length", "ignore_lengths", "one_way", "nodes_file")
-_MOVING = {"transition", "target", "distraction", "speed", "turn_time", "round_length"}
+MAX_STATES = 20_000_000  # those of the motion × the points that stand for its priors
+MAX_POINTS = 100_000
+ROUND_LENGTH = 60.0  # seconds, on a map whose roads are cut
 
-
-class ModelOptions(TypedDict, total=False):
-    """The keywords that describe a model, wherever one is needed."""
-
-    transition: Any  # a named motion, a file, a matrix, or a function that returns one; see `as_motion`
-    target: str  # "prey" or "predator": without `transition`, the motion `walk` or `pursue`
-    distraction: float  # that of `pursue`
-    start: Any  # a node, "lat,lon", a belief or a file; by default, uniform off the observer's node
-    range: float  # edges, or metres on a map with lengths
-    false_negative: Any  # a probability, or one for each node
-    false_positive: float
-    sensor: Any  # a (surveyed, node, report) table, in place of the three above
-    speed: float | None  # km/h, of `walk` on a map with lengths
-    turn_time: Duration | None
-    round_length: Duration | None
-    since: Time | None
-    until: Time | None
-    time_zone: str | None  # that of the times which name none
-    walked: FilePath | list[FilePath] | None  # GPX tracks of searchers who found nothing
-    graph_format: str | None  # this and the rest say how to read the map; see `read_graph`
-    length: str | None
-    ignore_lengths: bool
-    one_way: str | None
-    nodes_file: Any
+_AMPLE_STATES = 100_000  # the points for continuous priors are as many as keep a model about this size
+_NOT_PARAMETERS = {
+    "transition",
+    "target",
+    "sensor",
+    "start",
+    "round_length",
+    "time_zone",
+    *declared(MapKeywords),
+}
 
 
+@documents(ModelKeywords)
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class Model:
-    """The map, the motion, the sensor and the start, checked and converted once.
+    """A space, a motion, a sensor and a start, checked once. Any number in it may be a prior.
 
-    `map` is the user's graph. `graph` is the one that beliefs are about: the same or, for a named motion on a
-    map with lengths, the map with its roads cut. The map's own nodes then come first, and in their order.
+    graph: a networkx graph, or the path of a graph file or a map.
     """
 
-    def __init__(self, graph: GraphSource, **options: Unpack[ModelOptions]) -> None:
-        for keyword in sorted(options.keys() - ModelOptions.__annotations__):
-            meant = get_close_matches(keyword, ModelOptions.__annotations__, 1)
-            hint = (
-                f"did you mean {meant[0]}?"
-                if meant
-                else f"the model's are {', '.join(ModelOptions.__annotations__)}"
-            )
-            raise InputError(f"there is no keyword {keyword!r}; {hint}")
-        self._options, target, start = options, options.get("target", "prey"), options.get("start")
-        if target not in TARGETS:
-            raise InputError(f"the target must be prey or predator, not {target!r}")
-        distraction = check_probability("distraction", options.get("distraction", DISTRACTION))
-        duration, zone, walked = options.get("round_length"), options.get("time_zone"), options.get("walked")
-        self.round_length = None if duration is None else as_seconds("`round_length=`", duration)
-        self.timing = Timing(
-            self.round_length,
-            options.get("since"),
-            options.get("until"),
-            None if zone is None else as_zone(zone),
-        )
-        self.walked = [walked] if isinstance(walked, str | PathLike) else list(walked or [])
-        reading: dict[str, Any] = {key: value for key, value in options.items() if key in _READING}
-        self.map = read_graph(graph, **reading)
-        if options.get("transition") is None and self.map.roads.length is None:
-            self.map.require_connected(str(graph) if isinstance(graph, str | PathLike) else "the graph")
-        self.space, self.motion = self._motion(TARGETS[target], distraction)
-        self.graph = self.space.graph
-        self.finder = self.space.finder
-        misses = options.get("false_negative", 0.0)
-        self.sensor = as_sensor(
-            self.graph,
-            options.get("sensor"),
-            range=options.get("range", 0),
-            false_negative=self._along_roads(misses),
-            false_positive=options.get("false_positive", 0.0),
-        )
-        self.start = None if start is None else self._belief(start)  # over the nodes
-        self.attributes = self._description(graph, target, distraction)
+    space: Space
+    motion: Motion
+    sensor: Sensor
+    start: Floats | None  # a probability for each cell; None for anywhere
+    earlier: Earlier | None  # if the start is a result of `track`
+    round_length: float | None  # seconds
+    time_zone: tzinfo | None
+    source: Any  # the graph, and
+    keywords: dict[str, Any]  # the keywords, as they were given
 
-    def _description(self, graph: GraphSource, target: str, distraction: float) -> dict[str, Any]:
-        """The attributes that stored files carry."""
-        given = {key: value for key, value in self._options.items() if value is not None}
-        found = {"graph": source_name(graph), "target": target, "distraction": distraction}
-        found |= {"transition": self.motion.name, **self.sensor.attributes}
-        if not isinstance(given.get("false_negative", 0), Real):
-            found["false_negative"] = source_name(given["false_negative"])
-        found |= {"walked": ", ".join(map(str, self.walked))} if self.walked else {}
-        found |= {key: source_name(given[key]) for key in ("start", "nodes_file") if key in given}
-        for key in ("speed", "turn_time", "round_length", "since", "until", "time_zone", *_READING[:-1]):
-            if value := given.get(key):
-                found[key] = float(value) if isinstance(value, Real) else str(value)
-        return found
+    def __init__(self, graph: GraphSource, **keywords: Any) -> None:
+        self._describe(graph, keywords, None)
 
-    def but(self, **changes: Unpack[ModelOptions]) -> Model:
-        """A model on the same map, with some keywords changed."""
-        settled = set(_READING) | (set() if changes.keys() & _MOVING else {"speed", "turn_time"})
-        kept: Any = {key: value for key, value in self._options.items() if key not in settled}
-        model = Model(
-            self.map, **kept | ({"transition": self.motion} if "speed" in settled else {}) | changes
-        )
-        model.attributes |= {
-            key: self.attributes[key] for key in self.attributes.keys() & {"graph", *settled}
+    def replace(self, **changes: Any) -> Model:
+        """A model with some keywords or parameters changed. None restores a default."""
+        keywords = dict(self.keywords)
+        if changes.keys() & {"transition", "target"}:
+            successor = changes.get("transition")
+            successor = default_motion(self.map, keywords | changes) if successor is None else successor
+            keywords = _inherited(keywords, self.motion, to_motion(successor))
+            keywords.pop("transition", None)
+            keywords.pop("target", None)
+        elif "transition" in keywords and any(map(self.motion.named_by, changes)):
+            keywords["transition"] = _changed(self.motion, changes)
+        if "sensor" in changes:
+            keywords = _inherited(keywords, self.sensor, to_sensor(changes["sensor"]))
+        elif "sensor" in keywords:
+            keywords["sensor"] = _changed(self.sensor, changes)
+        # A keyword that sets several behaviours' parameters is now in the motion itself.
+        overruled = {name.rpartition(".")[2] for name in changes}
+        keywords = {
+            name: value for name, value in keywords.items() if name.rpartition(".")[2] not in overruled
         }
+        model = object.__new__(Model)
+        model._describe(self.source, keywords | changes, None if only(changes, MapKeywords) else self)
         return model
 
+    def given(self, posterior: Any) -> Model:
+        """The model with its priors replaced by a `posterior`, as `inference.posterior` returns it."""
+        draws = {
+            name: Draws(tuple(each.values.ravel().tolist())) for name, each in posterior.data_vars.items()
+        }
+        return self.replace(**draws)
+
+    def _describe(self, source: Any, keywords: dict[str, Any], like: Model | None) -> None:
+        """Fill in a new model. What it shares with one that it is `like` is not read or built again."""
+        keywords = {name: value for name, value in keywords.items() if value is not None}
+        given = keywords | checked(only(keywords, ModelKeywords), ModelKeywords)
+        map = like.map if like else read_graph(source, **only(given, MapKeywords))
+        motion, sensor = _motion_and_sensor(map, given)
+        start = given.get("start")
+        zone = given.get("time_zone")
+        self._set(source=source, keywords=keywords, motion=motion, sensor=sensor)
+        self._set(time_zone=None if zone is None else as_zone(zone))
+        moves_alike = like is not None and _same_motion(like.motion, motion)
+        if like and moves_alike and (is_result(start) or is_same(start, like.keywords.get("start"))):
+            self._set(space=like.space)
+        else:
+            self._set(space=_changed(motion, self._typical_values()).space(map, start))
+        self._set(round_length=given.get("round_length", ROUND_LENGTH if self.space.cell_length else None))
+        self._set(start=None if start is None else _frozen(start_belief(self.space, start)))
+        self._set(earlier=read_earlier(start) if is_result(start) else None)
+        certain = like is not None and not (like.priors or self.priors)
+        if like and certain and like.space is self.space and like.round_length == self.round_length:
+            self._set(chain=like.chain)
+        self._check_parts()
+
+    def _set(self, **values: Any) -> None:
+        vars(self).update(values)
+
+    def _check_parts(self) -> None:
+        """Build what can show that the parts do not fit together, before any job begins."""
+        self.typical.chain, self.typical.emissions  # noqa: B018
+        if self.priors:
+            self.grid  # noqa: B018
+        if hasattr(self.keywords.get("start"), "coords"):
+            check_hidden_state(self.keywords["start"], self.earlier, self.chain)
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={value}" for name, value in self.attributes.items() if name != "graph")
+        return f"<Model on {len(self.space):,} nodes: {shown}>"
+
+    @property
+    def map(self) -> Graph:
+        """The user's graph."""
+        return self.space.map
+
+    @property
+    def graph(self) -> Graph:
+        """The graph that beliefs are about, with a node for each of the space's cells."""
+        return self.space.graph
+
+    @property
+    def finder(self) -> NodeFinder:
+        return self.space.finder
+
+    @property
+    def reports(self) -> Sequence[Hashable]:
+        """What a survey can say."""
+        return self.typical.emissions.reports
+
     @cached_property
-    def metres(self) -> Floats | None:
-        """How much road each node stands for, if the map has lengths."""
-        return self.space.metres
+    def parameters(self) -> dict[str, Any]:
+        """Each parameter's value or prior, by its keyword or, in a mixture, as behaviour.keyword."""
+        return self.motion.parameters | self.sensor.parameters
+
+    @cached_property
+    def priors(self) -> dict[str, Any]:
+        return _priors(self.motion) | _priors(self.sensor)
+
+    def quantity(self, name: str) -> Quantity:
+        """The kind of number that a parameter is."""
+        return (self.sensor if name in self.sensor.parameters else self.motion).quantity(name)
+
+    @cached_property
+    def chain(self) -> Chain:
+        """The Markov chain over hidden states. With priors, the chains of all the points, side by side."""
+        if not self.priors:
+            return self.motion.chain(self.space, self.round_length)
+        return side_by_side([point.chain for point in self.points], self.grid.weights)
+
+    @cached_property
+    def emissions(self) -> Emissions:
+        """The sensor on this space. Where the sensor has priors, each of the `parts` has its own."""
+        uncertain = list(_priors(self.sensor))
+        if uncertain:
+            raise InputError(f"`{uncertain[0]}=` has a prior, but this job needs one value")
+        return self.sensor.emissions(self.space)
 
     def prior(self, agent: int = -1) -> Floats:
         """The belief over hidden states before any evidence, with the observer on this position, if any."""
+        if self.earlier is not None and self.earlier.states is not None:
+            return self.earlier.states
         belief = self.start
-        if belief is None:  # on cut roads, every metre is as likely
-            weights = self.space.weights * (np.arange(len(self.graph)) != agent)
+        if belief is None:
+            weights = self.space.weights * (np.arange(len(self.space)) != agent)
             belief = weights / (weights.sum() or 1)
-        return self.motion.on_states(belief)
+        return self.chain.on_states(belief)
 
-    def read_log(self, source: Any) -> Log:
-        """A log, or None, together with the model's `since`, `until` and `walked`."""
-        if isinstance(source, str | PathLike) and str(source).lower().endswith(".gpx"):
-            raise InputError(f"{source}: is a track, not a log; give each track as its own `walked=`")
-        tracks = [track for path in self.walked for track in read_tracks(path)]
-        if tracks and not isinstance(self.sensor, Detector):
-            raise InputError("`walked=` needs a range and a miss rate, so it cannot go with `sensor=`")
-        for track in tracks:
-            if track.times is None and self.motion.name != "still":
-                raise InputError(
-                    f"{track.source}: has no times, which only a target that is still can do without"
-                )
-        reach = self.sensor.range if isinstance(self.sensor, Detector) else 0.0
-        return read_log(
-            source,
-            self.graph,
-            reports=self.sensor.reports,
-            timing=self.timing,
-            tracks=tracks,
-            track_range=reach,
-            dwell=self._dwell(reach),
-        )
+    # A model with priors is a mixture of models without: one at each point of a grid.
 
-    def _dwell(self, reach: float) -> float:
-        """The rounds that the target takes to pass through a searcher's range; at least one."""
-        if self.motion.name == "still":
-            return np.inf
-        if self.graph is self.map or "speed" not in self.attributes or self.round_length is None:
-            return 1.0
-        return max(1.0, 2 * reach / (self.attributes["speed"] / 3.6 * self.round_length))
+    @cached_property
+    def grid(self) -> Grid:
+        """The points that stand for the priors, until some evidence says where they are needed."""
+        if self.earlier is not None and self.earlier.grid is not None:
+            if self.earlier.grid.values.keys() != self.priors.keys():
+                names = ", ".join(self.earlier.grid.values)
+                raise InputError(f"the start was tracked with priors on {names}; give this model the same")
+            return self.earlier.grid
+        axes = prior_axes(self.priors, _AMPLE_STATES // self.typical.chain.states)
+        self.check_size(math.prod(axis.size for axis in axes))
+        return product(axes)
 
-    def locate(self, place: Any, role: str) -> int:
-        """The position of a node, or of the node nearest "lat,lon" (on a map that has none, "x,y")."""
-        return self.space.locate(place, role)
-
-    def _belief(self, start: Any) -> Floats:
-        if as_coordinates(start, self.finder) is not None:
-            start = {self.graph.labels[self.locate(start, "the start")]: 1}
-        elif isinstance(start, list | np.ndarray) and np.shape(start) == (len(self.map),):
-            start = np.pad(as_belief(self.map, start, "the start"), (0, len(self.graph) - len(self.map)))
-        return as_belief(self.graph, start, "the start")
-
-    def _along_roads(self, misses: Any) -> Any:
-        """Miss rates for the map's own nodes reach halfway along its roads."""
-        if self.graph is self.map or isinstance(misses, Real) or _size(misses) == len(self.graph):
-            return misses
-        return self.space.spread(as_node_probabilities(self.map, misses, "false_negative"))
-
-    def _motion(self, default: str, distraction: float) -> tuple[Space, Chain]:
-        options, measured = self._options, self.map.roads.length is not None
-        transition: Any = default if options.get("transition") is None else options["transition"]
-        named, speed, turn_time = parse_motion(transition), options.get("speed"), options.get("turn_time")
-        if speed is not None or turn_time is not None:
-            if not measured:
-                raise InputError(
-                    "`speed=` and `turn_time=` need the edges' lengths: name their column with `length=`, "
-                    "and do not ignore them"
-                )
-            if not named or named.name == "still":
-                warnings.warn(
-                    "`speed=` and `turn_time=` are not used by this motion, only by walk", stacklevel=2
-                )
-        cut = isinstance(transition, Chain) and len(transition.graph) > len(self.map)
-        if not (measured and (named or cut)):
-            return Space(self.map), as_motion(self.map, transition, distraction=distraction)
-        from model.motion.walking import road_walk
-        from model.space.roads import RoadSpace
-
-        space = RoadSpace(self.map)
-        if not named or named.name == "still":
-            return space, as_motion(space.graph, transition)
-        if named.name != "walk":
+    def check_size(self, points: int) -> None:
+        states = self.typical.chain.states
+        if points > MAX_POINTS or points * states > MAX_STATES:
+            most = min(MAX_POINTS, MAX_STATES // states)
             raise InputError(
-                f"{named.name} takes one edge a round, but this map has lengths; add `ignore_lengths=True`"
+                f"the model is too large for its priors on {', '.join(self.priors)}: "
+                f"they need {points:,} points, and its {states:,} hidden states leave room for {most:,}; "
+                "give some of them one value, or OneOf a few"
             )
-        if speed is None:
-            raise InputError(
-                "this map has lengths; give the target's `speed=` in km/h, with `round_length=`, "
-                "or `ignore_lengths=True` to have it take one edge a round"
-            )
-        if not (isinstance(speed, Real) and 1e-6 <= speed <= 1e6):
-            raise InputError(f"`speed=` must be a number of km/h above 0, up to a million, not {speed!r}")
-        if self.round_length is None:
-            raise InputError("`speed=` needs `round_length=`, such as 1min")
-        turn_seconds = as_seconds("`turn_time=`", TURN_TIME if turn_time is None else turn_time)
-        chain = road_walk(space, speed, turn_seconds, named.options.get("stay", 0.0), None, self.round_length)
-        chain.name = str(named)
-        return space, chain
 
+    def on_grid(self, grid: Grid) -> Model:
+        """The same model, with other points standing for its priors."""
+        self.check_size(grid.size)
+        return self._copy(grid=grid, typical=self.typical)
+
+    def on_chain(self, chain: Chain) -> Model:
+        """The same model, with another matrix over the same hidden states."""
+        return self._copy(chain=chain, emissions=self.emissions)
+
+    @cached_property
+    def points(self) -> list[Model]:
+        """The model at each point of the grid. Points that differ only in the sensor share a chain."""
+        motions: dict[Hashable, Model] = {}
+        sensors: dict[Hashable, Model] = {}
+        moving = self.motion.parameters.keys()
+        points = []
+        for values in zip(*(column.tolist() for column in self.grid.values.values()), strict=True):
+            pairs = list(zip(self.grid.values, values, strict=True))
+            mover = self._shared(motions, tuple(pair for pair in pairs if pair[0] in moving))
+            looker = self._shared(sensors, tuple(pair for pair in pairs if pair[0] not in moving))
+            parts = {"chain": mover.chain, "emissions": looker.emissions}
+            points.append(self._copy(motion=mover.motion, sensor=looker.sensor, **parts))
+        return points or [self]
+
+    def _shared(self, known: dict[Hashable, Model], values: tuple[tuple[str, float], ...]) -> Model:
+        if values not in known:
+            known[values] = self.typical.at(dict(values))
+        return known[values]
+
+    @cached_property
+    def parts(self) -> list[Model]:
+        """The point that each of `chain.parts` belongs to. A mixture has a part for each behaviour."""
+        return [point for point in self.points for _ in point.chain.parts]
+
+    @cached_property
+    def typical(self) -> Model:
+        """The model with each prior at its median."""
+        return self.at(self._typical_values())
+
+    def _typical_values(self) -> dict[str, float]:
+        return {name: median(prior) for name, prior in self.priors.items()}
+
+    def at(self, values: Mapping[str, float]) -> Model:
+        """The model with these `values` for some parameters, on the same space."""
+        if not values:
+            return self
+        values = {name: self.quantity(name).nearest(value) for name, value in values.items()}
+        motion = _changed(self.motion, values)
+        sensor = _changed(self.sensor, values)
+        shared = {}
+        if not self.priors and motion is self.motion:
+            shared["chain"] = self.chain
+        if not self.priors and sensor is self.sensor:
+            shared["emissions"] = self.emissions
+        return self._copy(motion=motion, sensor=sensor, **shared)
+
+    def _copy(self, **changes: Any) -> Model:
+        model = object.__new__(Model)
+        model._set(**{name: vars(self)[name] for name in _FIELDS} | changes)
+        return model
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """The description that stored files carry."""
+        keywords = declared(ModelKeywords)
+        given = {name: value for name, value in self.keywords.items() if name in _NOT_PARAMETERS}
+        given |= {name: value for name, value in self.parameters.items() if name in keywords}
+        attributes = {"graph": source_name(self.source), "target": "prey"}
+        attributes |= {name: _as_attribute(value) for name, value in given.items() if value is not None}
+        attributes["transition"] = self.motion.text(without=keywords)
+        attributes.pop("sensor", None)
+        if not self.sensor.parameters.keys() & declared(SensorKeywords):
+            attributes["sensor"] = str(self.sensor)
+        return attributes
+
+
+_FIELDS = [field.name for field in fields(Model)]
 
 ModelSource: TypeAlias = "GraphSource | Model"
 
 
-def as_model(graph: ModelSource, options: ModelOptions) -> Model:
-    """A model is used as it is, so that a large map is read and cut only once."""
+def as_model(graph: ModelSource, keywords: Mapping[str, Any], *, connected: bool = True) -> Model:
+    """A model is used as it is, so that a large map is read and cut only once.
+
+    connected: refuse a graph in parts, unless the keywords name a motion. It is most often a typing slip.
+    """
     if isinstance(graph, Model):
-        return graph.but(**options) if options else graph
-    return Model(graph, **options)
+        return graph.replace(**keywords) if keywords else graph
+    model = Model(graph, **keywords)
+    if connected and "transition" not in model.keywords and model.map.roads.length is None:
+        model.map.require_connected(str(graph) if isinstance(graph, str | PathLike) else "the graph")
+    return model
 
 
-def _size(values: Any) -> int | None:
-    return len(values) if isinstance(values, Mapping | list) or getattr(values, "ndim", 0) > 0 else None
+def _motion_and_sensor(map: Graph, given: dict[str, Any]) -> tuple[Motion, Sensor]:
+    """Each with the keywords that are its parameters."""
+    motion = to_motion(given["transition"]) if "transition" in given else default_motion(map, given)
+    sensor = to_sensor(given.get("sensor"))
+    twice = motion.parameters.keys() & sensor.parameters.keys()
+    if twice:
+        raise InputError(f"the motion {motion} and the sensor both have a parameter {min(twice)}; rename one")
+    values = {name: value for name, value in given.items() if name not in _NOT_PARAMETERS}
+    for name, value in values.items():
+        owners = [part for part in (motion, sensor) if part.named_by(name)]
+        if not owners:
+            _report_unused(name, motion, sensor)
+        for owner in owners:
+            for address in owner.named_by(name):
+                own = owner.parameters[address]
+                if owner.is_set(address) and not is_same(
+                    own, owner.replace(**{address: value}).parameters[address]
+                ):
+                    raise InputError(f"`{name}=` is {as_text(value)}, but {owner} has its own; give it once")
+    misses = 0.0 if map.roads.length is None else MISSES_ON_A_MAP
+    motion = _changed(motion, values).with_defaults(distraction=DISTRACTION)
+    return motion, _changed(sensor, values).with_defaults(false_negative=misses)
+
+
+def _report_unused(name: str, motion: Motion, sensor: Sensor) -> None:
+    if name in declared(Evidence):
+        raise InputError(
+            f"`{name}=` is evidence, not part of a model; give it with the log, as Evidence does"
+        )
+    require_known([name], [*declared(ModelKeywords, Evidence), *motion.parameters, *sensor.parameters])
+    if name in declared(SensorKeywords):
+        raise InputError(f"`sensor=` says all about a survey, and has no `{name}=`; leave that out")
+    problem = f"the motion {motion} has no `{name}=`"
+    if name not in ("speed", "turn_time"):
+        raise InputError(f"{problem}; leave that out, or choose another `transition=`")
+    # One story's options serve several motions, and a speed cannot mislead about a target that has none.
+    warnings.warn(f"{problem}, so that is not used", stacklevel=5)
+
+
+def _changed(component: Component, values: Mapping[str, Any]) -> Component:
+    """A motion or a sensor, with those of the values that are its own."""
+    changes = {address: value for name, value in values.items() for address in component.named_by(name)}
+    return component.replace(**changes)
+
+
+def _inherited(keywords: dict[str, Any], old: Parameterised, new: Parameterised) -> dict[str, Any]:
+    """The keywords of a motion or a sensor that is replaced stay only if the new one needs them."""
+
+    def stays(name: str) -> bool:
+        needed = any(not new.is_set(address) for address in new.named_by(name))
+        return name in _NOT_PARAMETERS or needed or not old.named_by(name)
+
+    return {name: value for name, value in keywords.items() if stays(name)}
+
+
+def _same_motion(first: Motion, second: Motion) -> bool:
+    values = second.parameters
+    alike = type(first) is type(second) and all(
+        is_same(first.parameters.get(name), values[name]) for name in values
+    )
+    return first is second or (alike and first == second)
+
+
+def _priors(component: Parameterised) -> dict[str, Any]:
+    return {name: value for name, value in component.parameters.items() if is_prior(value)}
+
+
+def _frozen(values: Floats) -> Floats:
+    values.flags.writeable = False
+    return values
+
+
+def _as_attribute(value: Any) -> float | str:
+    if isinstance(value, Seconds | tzinfo | tuple) or is_prior(value):
+        return as_text(value)
+    return float(value) if isinstance(value, Real) else source_name(value)

@@ -10,7 +10,7 @@ import numpy as np
 from model.arrays import Floats, Integers, owners, select_rows
 from model.io.logs import Log, Surveys
 from model.motion.chain import Chain
-from model.sensors import Detector, Likelihoods, Sensor, as_vectors, concatenate, detections, on_states
+from model.sensors import Detections, Emissions, Likelihoods, as_vectors, concatenate, detections, on_states
 from model.space.distances import MAX_COVERED, within
 from model.space.ragged import starts
 
@@ -23,17 +23,17 @@ class Readings(NamedTuple):
     surveys: Surveys
 
 
-def readings(log: Log, sensor: Sensor, first: int, stop: int) -> Readings:
+def readings(log: Log, sensor: Emissions, first: int, stop: int) -> Readings:
     """Those of steps `first` up to `stop`. A row's own range and error rates win over the sensor's."""
     chosen = slice(*np.searchsorted(log.surveys.step, [first, stop]))
     surveys = Surveys(*(column[chosen] for column in log.surveys))
     plain = np.isnan(surveys.xy[:, 0])
     for own in (surveys.range, surveys.false_negative, surveys.false_positive):
         plain &= np.isnan(own)
-        if not isinstance(sensor, Detector) and not np.isnan(own).all():
+        if not isinstance(sensor, Detections) and not np.isnan(own).all():
             problem = "`sensor=` says all about a survey; leave out the range and the error rates"
             raise log.error(surveys.row[np.isnan(own).argmin()], problem)
-    if not isinstance(sensor, Detector) or (plain.all() and not log.sweeps):
+    if not isinstance(sensor, Detections) or (plain.all() and not log.sweeps):
         return Readings(surveys.step, sensor.likelihoods(surveys.node, surveys.report), surveys)
     start, node = _covered(log, surveys, sensor)
     misses = _or_else(surveys.false_negative[owners(start)], sensor.false_negative[node])
@@ -48,7 +48,7 @@ def readings(log: Log, sensor: Sensor, first: int, stop: int) -> Readings:
     return Readings(np.concatenate(steps), concatenate(parts), surveys)
 
 
-def state_readings(log: Log, sensors: Sequence[Sensor], chain: Chain, first: int, stop: int) -> Readings:
+def state_readings(log: Log, sensors: Sequence[Emissions], chain: Chain, first: int, stop: int) -> Readings:
     """`readings` over the chain's hidden states, given the sensor of each of its parts, or one for all."""
     distinct = {id(sensor): sensor for sensor in sensors}
     by_sensor = {key: readings(log, sensor, first, stop) for key, sensor in distinct.items()}
@@ -85,10 +85,10 @@ def by_part(likelihoods: Sequence[Likelihoods], chain: Chain) -> Likelihoods:
     return Likelihoods(start[:: len(parts)].copy(), joined.state[entry], joined.there[entry], elsewhere)
 
 
-def radii(surveys: Surveys, sensor: Sensor) -> Floats:
+def radii(surveys: Surveys, sensor: Emissions) -> Floats:
     """The range of each survey that covers a circle, as the crow flies. Those along roads get NaN."""
     # On a map without lengths the model's range counts edges, even from a place.
-    in_metres = isinstance(sensor, Detector) and sensor.graph.roads.length is not None
+    in_metres = isinstance(sensor, Detections) and sensor.space.graph.roads.length is not None
     radius = _or_else(surveys.range, sensor.range if in_metres else 0)  # type: ignore[attr-defined]
     return np.where(~np.isnan(surveys.xy[:, 0]) & (radius > 0), radius, np.nan)
 
@@ -97,9 +97,9 @@ def _or_else(own: Floats, default: Floats | float) -> Floats:
     return np.where(np.isnan(own), default, own)
 
 
-def _covered(log: Log, surveys: Surveys, sensor: Detector) -> tuple[Integers, Integers]:
+def _covered(log: Log, surveys: Surveys, sensor: Detections) -> tuple[Integers, Integers]:
     """The nodes in range of each survey, as a ragged array."""
-    graph, by_air = sensor.graph, ~np.isnan(radii(surveys, sensor))
+    graph, by_air = sensor.space.graph, ~np.isnan(radii(surveys, sensor))
     reach, measured = _or_else(surveys.range, sensor.range), graph.roads.length is not None
     for row in surveys.row[~by_air & (reach % 1 > 0) & (not measured)][:1]:
         raise log.error(row, "the map has no lengths, so expected a whole number of edges under range")

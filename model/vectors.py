@@ -6,11 +6,11 @@ Labelled values (a mapping, pandas, xarray) may list the nodes in any order. Oth
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,11 +19,14 @@ from model.errors import InputError, check_probability
 from model.graph import Graph
 from model.nodes import NodeFinder, whole_number
 
+if TYPE_CHECKING:
+    from model.space import Space
+
 SUM_TOLERANCE = 2e-5  # thirds typed to five decimals pass, and are then scaled to sum to 1
 
 
 class RoundVectors(NamedTuple):
-    """P(evidence | node), for some rounds."""
+    """log P(evidence | node), for some rounds."""
 
     rounds: Integers  # (rows,)
     table: Floats  # (rows, nodes)
@@ -34,10 +37,11 @@ def source_name(source: Any) -> str:
     return str(source) if isinstance(source, str | PathLike | Real | tuple) else "given in Python"
 
 
-def as_belief(graph: Graph, belief: Any, name: str) -> Floats:
+def as_belief(space: Space, belief: Any, name: str) -> Floats:
     """From a node, a table of node,probability, or weights for the nodes. A node left out counts 0."""
+    graph = space.graph
     if _is_table(graph, belief):
-        belief = _read_table(graph, belief, "probability")
+        belief = _read_table(space, belief, "probability")
     elif not isinstance(belief, Mapping | list) and getattr(belief, "ndim", 0) == 0:
         node = belief.item() if hasattr(belief, "item") else belief
         belief = {graph.labels[NodeFinder(graph).require(node, f"{name} node")]: 1}
@@ -59,29 +63,46 @@ def as_node_probabilities(graph: Graph, values: Any, name: str) -> Floats:
     return vector
 
 
-def as_sensor_table(graph: Graph, table: Any) -> tuple[list[Hashable], Floats]:
-    """The reports' labels, and P(report | surveyed node, true node) as a (surveyed, node, report) array."""
-    axes, name = ("surveyed", "node", "report"), "the sensor table"
+def as_sensor_table(space: Space, table: Any) -> tuple[list[Hashable], Integers, Floats]:
+    """The reports, the surveyed cells, and a (surveyed, cell, report) array of P(report | surveyed, cell).
+
+    Where roads are cut, the table may be over the map's own nodes. Each then stands for the cells nearest it.
+    """
+    name = "the sensor table"
+    axes = ("surveyed", "node", "report")
     if set(getattr(table, "dims", ())) == set(axes):
         table = table.transpose(*axes)
-    surveyed, nodes, reports = (
-        (table.indexes.get(dim) for dim in table.dims) if _has_three_dims(table) else [None] * 3
-    )
     numbers = _numbers(table, name)
-    if numbers.ndim != 3 or numbers.shape[:2] != (len(graph),) * 2:
-        expected = f"({len(graph)}, {len(graph)}, reports), by surveyed node, true node and report"
-        raise InputError(f"{name} has the shape {numbers.shape}; expected {expected}")
-    numbers = _ordered(graph, nodes, numbers.swapaxes(1, 2), name, complete=True)
-    numbers = _ordered(graph, surveyed, numbers.T, name, complete=True).transpose(2, 0, 1)
-    totals = _checked(numbers, name).sum(axis=2, keepdims=True)
-    for survey, node, _ in np.argwhere(np.abs(totals - 1) > SUM_TOLERANCE)[:1]:
-        place = f"a survey of node {graph.labels[survey]} with the target on node {graph.labels[node]}"
+    labelled = len(getattr(table, "dims", ())) == 3
+    surveyed, nodes, reports = [table.indexes.get(dim) for dim in table.dims] if labelled else [None] * 3
+    graph = space.graph if numbers.shape[1:2] == (len(space),) else space.map
+    rows = len(graph) if surveyed is None else len(surveyed)
+    if numbers.ndim != 3 or numbers.shape[:2] != (rows, len(graph)):
+        raise InputError(
+            f"{name} has the shape {numbers.shape}, and the map has {len(graph):,} nodes; expected "
+            f"({rows}, {len(graph)}, reports), by surveyed node, true node and report"
+        )
+    surveyed = graph.labels if surveyed is None else surveyed
+    cells = np.array([space.finder.require(label, f"{name}: node") for label in surveyed], np.int64)
+    if len(set(cells.tolist())) < len(cells):
+        raise InputError(f"{name} lists a surveyed node twice; expected each once")
+    numbers = _ordered(graph, nodes, numbers.swapaxes(1, 2), name, complete=True).swapaxes(1, 2)
+    numbers = as_distributions(numbers, name, surveyed, graph)
+    if graph is not space.graph:
+        numbers = numbers[:, space.spread(np.arange(len(graph)))]
+    return list(range(numbers.shape[2]) if reports is None else reports), cells, numbers
+
+
+def as_distributions(table: Any, name: str, surveyed: Sequence[Hashable], graph: Graph) -> Floats:
+    """A (surveyed, node, report) table, checked to sum to 1 over the reports."""
+    numbers = _checked(_numbers(table, name), name)
+    totals = numbers.sum(axis=2, keepdims=True)
+    wrong = np.argwhere(np.abs(totals - 1) > SUM_TOLERANCE)
+    if len(wrong):
+        survey, node, _ = wrong[0]
+        place = f"a survey of node {surveyed[survey]} with the target on node {graph.labels[node]}"
         raise InputError(f"{name}: the reports of {place} sum to {totals[survey, node, 0]:.9g}; expected 1")
-    return list(range(numbers.shape[2]) if reports is None else reports), numbers / totals
-
-
-def _has_three_dims(table: Any) -> bool:
-    return len(getattr(table, "dims", ())) == 3
+    return numbers / totals
 
 
 def _is_table(graph: Graph, source: Any) -> bool:
@@ -93,47 +114,61 @@ def _is_table(graph: Graph, source: Any) -> bool:
     return isinstance(source, PathLike) or hasattr(source, "columns")
 
 
-def _read_table(graph: Graph, source: Any, column: str) -> dict[Hashable, float]:
+def _read_table(where: Space | Graph, source: Any, column: str) -> dict[Hashable, float]:
     from model.io.node_values import read_node_values
 
-    positions, values = read_node_values(source, graph, column)
+    graph = where if isinstance(where, Graph) else where.graph
+    positions, values = read_node_values(source, where, column)
     return {graph.labels[node]: value for node, value in zip(positions.tolist(), values, strict=True)}
 
 
 def as_likelihood(graph: Graph, likelihood: Any, name: str = "the likelihood") -> Floats:
-    vector = _checked(_ordered(graph, *_labelled(likelihood), name, complete=True), name)
+    return _checked(_vector(graph, likelihood, name), name)
+
+
+def _vector(graph: Graph, values: Any, name: str) -> Floats:
+    vector = _ordered(graph, *_labelled(values), name, complete=True)
     if vector.ndim != 1:
         raise InputError(f"{name} has the shape {vector.shape}; expected one number for each node")
     return vector
 
 
-def as_likelihoods(graph: Graph, likelihood: Any, first_round: int) -> RoundVectors:
-    """From a mapping of rounds to vectors, or a (round, node) table, whose rows count from `first_round`
-    unless they have labels. None, a row of NaN or a masked row stands for no evidence.
+def as_round_vectors(graph: Graph, evidence: Any, first_round: int, *, logs: bool) -> RoundVectors:
+    """From a mapping of rounds to vectors, or a (round, node) table, of likelihoods or their `logs`.
+
+    A table's rows count from `first_round` unless they have labels. None, a row of NaN or a masked row
+    stands for no evidence.
     """
-    if isinstance(likelihood, list):
-        likelihood = dict(enumerate(likelihood, first_round))
-    if isinstance(likelihood, Mapping):
-        table = np.ones((len(likelihood), len(graph)))
-        for row, (round, vector) in zip(table, likelihood.items(), strict=True):
-            if vector is not None and not (np.ma.isMaskedArray(vector) and np.ma.count(vector) == 0):
-                row[:] = as_likelihood(graph, vector, f"the likelihood of round {round}")
-        return RoundVectors(_rounds(list(likelihood)), table)
-    rounds, nodes = None, None
-    if hasattr(likelihood, "dims"):
-        if set(likelihood.dims) != {"round", "node"}:
-            raise InputError(f"the likelihood has the dimensions {likelihood.dims}; expected round and node")
-        likelihood = likelihood.transpose("round", "node")
-        rounds, nodes = likelihood.indexes.get("round"), likelihood.indexes.get("node")
-    elif hasattr(likelihood, "columns"):
-        rounds, nodes = likelihood.index, likelihood.columns
-    table = _ordered(graph, nodes, likelihood, "the likelihood", complete=True)
-    if table.ndim != 2:
-        raise InputError(f"the likelihood has the shape {table.shape}; expected a row for each round")
+    name = "the log-likelihood" if logs else "the likelihood"
+    if isinstance(evidence, list):
+        evidence = dict(enumerate(evidence, first_round))
+    if isinstance(evidence, Mapping):
+        rounds = _rounds(list(evidence))
+        table = np.full((len(evidence), len(graph)), np.nan)
+        for row, (round, vector) in zip(table, evidence.items(), strict=True):
+            if vector is not None:
+                row[:] = _vector(graph, vector, f"{name} of round {round}")
+    else:
+        labels, nodes = None, None
+        if hasattr(evidence, "dims"):
+            if set(evidence.dims) != {"round", "node"}:
+                raise InputError(f"{name} has the dimensions {evidence.dims}; expected round and node")
+            evidence = evidence.transpose("round", "node")
+            labels, nodes = evidence.indexes.get("round"), evidence.indexes.get("node")
+        elif hasattr(evidence, "columns"):
+            labels, nodes = evidence.index, evidence.columns
+        table = _ordered(graph, nodes, evidence, name, complete=True)
+        if table.ndim != 2:
+            raise InputError(f"{name} has the shape {table.shape}; expected a row for each round")
+        rounds = np.arange(len(table)) + first_round if labels is None else _rounds(labels)
     if np.isnan(table[:, 0]).any():
-        table = np.where(np.isnan(table).all(axis=1, keepdims=True), 1.0, table)
-    labels = np.arange(len(table)) + first_round if rounds is None else _rounds(rounds)
-    return RoundVectors(labels, _checked(table, "the likelihood"))
+        table = np.where(np.isnan(table).all(axis=1, keepdims=True), 0.0 if logs else 1.0, table)
+    if not logs:
+        with np.errstate(divide="ignore"):
+            table = np.log(_checked(table, name))
+    if not table.max(initial=0) < np.inf:
+        raise InputError(f"{name} must hold numbers below infinity, with none missing")
+    return RoundVectors(rounds, table)
 
 
 def _rounds(labels: Any) -> Integers:

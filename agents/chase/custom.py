@@ -15,6 +15,7 @@ from model.chase.game import PREDATOR, PREY, Arena
 from model.chase.rules import Rules
 from model.graph import Graph
 from model.nodes import NodeFinder
+from model.space import Space
 from model.vectors import as_belief
 
 if TYPE_CHECKING:
@@ -50,7 +51,10 @@ class World:
         """The view of an agent on `node`. For each animal give its node, or weights for the nodes."""
         graph = self.compact_graph
         node = graph.labels[NodeFinder(graph).require(node)]
-        beliefs = as_belief(graph, prey, "the prey's"), as_belief(graph, predator, "the predator's")
+        beliefs = (
+            as_belief(Space(graph), prey, "the prey's"),
+            as_belief(Space(graph), predator, "the predator's"),
+        )
         neighbours = Interpreter(graph).neighbours[graph.position[node]]
         return View(round, node, neighbours, *(Belief(graph, belief) for belief in beliefs))
 

@@ -25,7 +25,7 @@ from model.errors import InputError, check_count
 from model.graph import Graph
 from model.io.text import FilePath
 from model.nodes import node_coordinate
-from model.sensors import Detector, Sensor, as_vectors
+from model.sensors import Detections, Emissions, as_vectors
 from model.space.cells import Space
 
 MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs
@@ -121,7 +121,7 @@ class _Recorder:
         self._surveys.append(NOWHERE)
         self._reports.append(np.zeros(2, np.int64))
 
-    def dataset(self, graph: Graph, sensor: Sensor) -> xr.Dataset:
+    def dataset(self, graph: Graph, sensor: Emissions) -> xr.Dataset:
         labels, beliefs = node_coordinate(graph.labels), np.array(self._beliefs).transpose(2, 0, 1, 3)
         positions, surveys = np.array(self._positions).T, np.array(self._surveys)
         roles = [AGENT, PREY, PREDATOR]
@@ -148,10 +148,10 @@ class _Recorder:
             },
         )
 
-    def _reported(self, sensor: Sensor, surveys: Integers, surveyed: Flags) -> dict[str, Any]:
+    def _reported(self, sensor: Emissions, surveys: Integers, surveyed: Flags) -> dict[str, Any]:
         """A table's own `report` is kept too. It counts as `found` if it speaks for the surveyed node."""
         reports, dims = np.array(self._reports).T, ("target", "round")
-        if isinstance(sensor, Detector):
+        if isinstance(sensor, Detections):
             return {"found": (dims, reports.astype(bool))}
         nodes = np.tile(surveys, 2)
         likelihood = as_vectors(sensor.likelihoods(nodes, reports.ravel()), len(sensor.graph))

@@ -24,7 +24,8 @@ from model.chase.rules import MAX_NODES, Rules
 from model.errors import InputError, check_count
 from model.graph import Graph
 from model.io.graph_files import read_graph
-from model.motion.named import parse_motion
+from model.motion.base import to_motion
+from model.motion.named import MOTIONS
 from model.nodes import NodeFinder
 from model.options import require_known
 from model.random import new_stream
@@ -190,7 +191,7 @@ class Scenario:
         if self.own_graph:
             digests["graph_digest"] = _digest(repr(graph.labels).encode(), graph.edges)
         for animal, name in ((PREY, "prey"), (PREDATOR, "predator")):
-            if not parse_motion(getattr(rules, name)):
+            if type(to_motion(getattr(rules, name))) not in MOTIONS.values():
                 arena = self.arena(graph, "both")
                 digests[f"{name}_digest"] = _digest(*arena.states[animal], *arena.motions[animal].definition)
         if rules.sensor is not None or not isinstance(rules.false_negative, Real):
@@ -214,8 +215,7 @@ class Scenario:
 
 
 def _takes_distraction(motion: Any) -> bool:
-    named = parse_motion(motion)
-    return named is not None and named.name == "pursue" and "distraction" not in named.options
+    return to_motion(motion).parameters.get("distraction", 0) is None
 
 
 def _three_labels(text: str, finder: NodeFinder) -> list[str]:

@@ -1,13 +1,22 @@
 """The groups of options that several chase commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from experiments.cli.console import Seed
-from experiments.cli.model_options import FalseNegative, FalsePositive, GraphFormat, IgnoreLengths
+from model.keywords import _MissRate
 
+GraphFormat = Annotated[str | None, Option(metavar="FORMAT", help="How to read the graph file.")]
+IgnoreLengths = Annotated[bool, Option("--ignore-lengths", help="Take one edge a round, however long.")]
+FalseNegative = Annotated[
+    Any,
+    Option(
+        metavar="P|FILE", parser=lambda text: _MissRate().parse(str(text)), help="How often a survey misses."
+    ),
+]
+FalsePositive = Annotated[float, Option(metavar="P", help="How often a survey reports the target wrongly.")]
 AgentList = Annotated[str, Option(metavar="LIST", help="From 1 to 8 (or ranges), planner and file.py:Class.")]
 HiddenList = Annotated[
     str | None,

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from experiments.cli.console import Json, Seed, Workers, new_app, taking
-from experiments.cli.model_options import map_options, model_keywords, model_options
 from model.errors import InputError
+from model.evidence import Evidence
+from model.keywords import ModelKeywords
 
 if TYPE_CHECKING:
     from model.description import Model
@@ -16,7 +17,7 @@ app = new_app("Plan searchers' routes.")
 
 
 @app.command()
-@taking(model_options, map_options)
+@taking(ModelKeywords, Evidence)
 def search(
     graph: Annotated[Path, Argument(metavar="GRAPH", help="A graph file, or a map.")],
     log: Annotated[
@@ -65,13 +66,14 @@ def search(
     Ctrl-C gives the best plan so far.
     """
     from experiments.cli import search_tables
-    from experiments.search.planning import plan, search_model
+    from experiments.search.planning import plan
+    from model.observations import model_and_evidence
 
     speeds = None if searcher_speed is None else _speeds(searcher_speed)
-    model = search_model(graph, model_keywords(options))
+    model, evidence = model_and_evidence(graph, log, options, connected=False)
     result = plan(
         model,
-        log,
+        evidence,
         searchers=[place for text in searchers for place in _places(text, model)],
         rounds=rounds,
         discount=discount,

@@ -17,36 +17,20 @@ from experiments.cli.console import (
     read_numbers,
     taking,
 )
-from experiments.cli.model_options import (
-    Distraction,
-    FalsePositive,
-    GraphFormat,
-    Target,
-    Transition,
-    map_options,
-    model_keywords,
-    model_options,
-)
 from experiments.report.results import Outputs, records
 from experiments.report.storage import check_writable
 from experiments.runner.options import HostOptions
+from model.evidence import Evidence
+from model.keywords import GameKeywords, MapKeywords, ModelKeywords
+from model.options import only
 
 app = new_app("Track a target from your own log, or check your own filter.")
 
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.")]
 
 
-def _games(
-    target: Target = "prey",
-    false_negative: Annotated[float, Option(metavar="P", help="How often a survey misses the target.")] = 0.0,
-    false_positive: FalsePositive = 0.0,
-    seed: Seed = 0,
-) -> None:
-    """The simulated games of `check` and `particles`."""
-
-
 @app.command()
-@taking(model_options, map_options)
+@taking(ModelKeywords, Evidence)
 def track(
     graph: Annotated[Path, Argument(metavar="GRAPH", help="A graph file, or a map.")],
     log: Annotated[
@@ -59,7 +43,7 @@ def track(
         str | None,
         Option(
             metavar="LIST",
-            help="First estimate any of distraction,false-negative,false-positive, or transition.",
+            help="First estimate some parameters, such as stay,false-negative; or the whole transition.",
         ),
     ] = None,
     out: Annotated[
@@ -78,20 +62,25 @@ def track(
     picture = Outputs(picture=plot, draw=lambda beliefs: tracking.draw_beliefs(beliefs))
     import inference
     from experiments.cli import tracking_tables
-    from model.description import Model
+    from model.observations import model_and_evidence
     from model.space.plane import Plane
 
-    model = Model(graph, **model_keywords(options))
+    model, evidence = model_and_evidence(graph, log, options)
     if ".geojson" in suffixes:
         Plane(model.graph)  # refuses a map without coordinates, before the long work
-    fitted = None if fit is None else inference.fit(model, log, fit)
+    fitted = None if fit is None else inference.fit(model, evidence, fit)
     if fitted is not None:
         tracking_tables.note_unfitted(fitted)
-        model = model.but(**{"transition": fitted} if "transition" in fitted else fitted.estimate.to_series())
+        learnt = "transition" in fitted
+        model = (
+            model.replace(transition=fitted)
+            if learnt
+            else model.at(fitted.estimate.to_series().dropna().to_dict())
+        )
     # A map shows only the last belief, where a heat map shows them all.
     whole = bool(json or smooth or ".nc" in suffixes or (plot and model.graph.coordinates is None))
     beliefs = inference.track(
-        model, log, smooth=smooth, path=whole, history=whole, particles=particles, seed=seed
+        model, evidence, smooth=smooth, path=whole, history=whole, particles=particles, seed=seed
     )
     beliefs.attrs |= {} if fit is None else {"fit": fit}
     for path in out or []:
@@ -106,12 +95,11 @@ def track(
 
 
 @app.command()
-@taking(_games, HostOptions)
+@taking(GameKeywords, HostOptions)
 def check(
     filter: Annotated[str, Argument(metavar="file.py:Class", help="Your filter.")],
-    transition: Transition = None,
     tolerance: Annotated[float, Option(help="The largest difference in a probability to let pass.")] = 1e-9,
-    distraction: Distraction = 0.4,
+    seed: Seed = 0,
     json: Json = False,
     **options: Any,
 ) -> None:
@@ -121,9 +109,7 @@ def check(
     """
     from experiments.cli.check_tables import print_verdict, verdict_document
 
-    verdict = tracking.check(
-        filter, transition=transition, tolerance=tolerance, distraction=distraction, **options
-    )
+    verdict = tracking.check(filter, tolerance=tolerance, seed=seed, **options)
     if json:
         print_json(verdict_document(verdict))
     else:
@@ -132,7 +118,7 @@ def check(
 
 
 @app.command()
-@taking(_games)
+@taking(GameKeywords, MapKeywords)
 def particles(
     graph: Annotated[
         Path | None, Option(metavar="FILE", help="A graph file.", show_default="a ring of 50 nodes")
@@ -144,7 +130,7 @@ def particles(
     rounds: Annotated[int, Option(help="The most rounds in a game.")] = 50,
     out: Annotated[Path | None, Option(metavar="FILE.nc", help="Save the result as netCDF.")] = None,
     plot: Plot = None,
-    graph_format: GraphFormat = None,
+    seed: Seed = 0,
     workers: Workers = None,
     scheduler: Scheduler = None,
     json: Json = False,
@@ -157,7 +143,10 @@ def particles(
     outputs = Outputs(out, plot, lambda errors: tracking.draw_particle_error(errors))
     numbers = read_numbers(counts, int, "--counts must be whole numbers with commas between")
     options |= {"games": games, "rounds": rounds, "workers": workers, "scheduler": scheduler}
-    errors = tracking.particle_error(graph and read_graph(graph, graph_format), particles=numbers, **options)
+    reading = {name: options.pop(name) for name in only(options, MapKeywords)}
+    errors = tracking.particle_error(
+        graph and read_graph(graph, **reading), particles=numbers, seed=seed, **options
+    )
     means = records(outputs.save(errors.assign_attrs(graph=str(graph or "ring"))).mean("game"))
     if json:
         print_json({"results": means})

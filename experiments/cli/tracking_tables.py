@@ -53,8 +53,8 @@ def _fits(fitted: xr.Dataset) -> list[tuple[str, float, list[float]]]:
 
 
 def note_unfitted(fitted: xr.Dataset) -> None:
-    for name, value, interval in _fits(fitted) if "estimate" in fitted else []:
-        if interval == [0, 1]:
+    if "informed" in fitted:
+        for name, value, _ in _fits(fitted.sel(parameter=~fitted.informed)):
             note(f"note: the log says nothing about {name}, so it keeps its given value, {value:g}")
 
 
@@ -104,7 +104,7 @@ def _print_areas(model: Model, belief: Floats, when: str) -> None:
 
 
 def _print_rounds(model: Model, beliefs: xr.Dataset) -> None:
-    labels, metres = beliefs["node"].values, model.metres if model.graph is not model.map else None
+    labels, metres = beliefs["node"].values, model.space.metres if model.graph is not model.map else None
     best = [likeliest(belief if metres is None else belief / metres) for belief in beliefs.belief.values]
     rows = [
         (round, labels[top], f"{belief[top]:.4g}", node)
@@ -122,15 +122,15 @@ def _advice(model: Model, beliefs: xr.Dataset) -> str:
     if beliefs.attrs["caught"]:
         return f"The target was caught on node {agent}."
     graph = model.graph
-    tracker = Tracker(graph, agent=agent, transition=model.motion, start=beliefs.belief.values[-1])
+    tracker = Tracker(model, agent=agent, start=beliefs)
     try:
         tracker.predict()
     except ImpossibleEvidence:
         return f"If the observer stays on node {agent}, the target is certain to reach it next round."
     coming = tracker.to_xarray()
-    node = best_survey(coming, graph=graph, sensor=model.sensor)
+    node = best_survey(coming, graph=model.typical)
     place = graph.position[node]
-    bits = survey_information(coming, graph=graph, sensor=model.sensor).values[place]
+    bits = survey_information(coming, graph=model.typical).values[place]
     when = f"round {int(beliefs['round'][-1]) + 1}" + ("" if agent is None else ", if the observer stays")
     return (
         f"Best survey in {when}: node {node} (probability {coming.values[place]:.4g}, worth {bits:.2f} bits)"

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -22,16 +22,21 @@ from experiments.search.given import read_routes
 from experiments.search.setting import Setting, set_up
 from inference.tensors import node_index
 from model.arrays import Integers
-from model.description import TARGETS, Model, ModelOptions, ModelSource, as_model
+from model.description import ModelSource
 from model.errors import check_count
+from model.evidence import Evidence
 from model.io.text import FilePath
+from model.keywords import ModelKeywords
 from model.nodes import node_coordinate
+from model.observations import model_and_evidence
+from model.options import documents
 from model.space.stored import clock_attributes, round_times
 
 MOST_BUDGET = 10**9
 
 
 @writes_files
+@documents(Evidence, ModelKeywords)
 def plan(
     graph: ModelSource,
     log: Any = None,
@@ -47,7 +52,7 @@ def plan(
     workers: int | None = None,
     out: FilePath | Sequence[FilePath] | None = None,
     overwrite: bool = False,
-    **options: Unpack[ModelOptions],
+    **options: Any,
 ) -> xr.Dataset:
     """The best plan that the budget finds: `route(searcher, round)`, `found(round)`, `belief(round, node)`.
 
@@ -62,15 +67,16 @@ def plan(
     budget: the work to do, in units of about a millisecond of one core. By default it grows with the problem.
     routes: your own plan, to score beside this one: a file or DataFrame of searcher,round,node.
     out: files to write: .nc, .csv, .geojson, .gpx, .png, .svg, .pdf, .gif or .html.
-    options: the model; see `ModelOptions`.
     """
     check_count("`seed=`", seed, 0)
     threads = cpu_count() if workers is None else check_count("`workers=`", workers, 1, 1024)
     budget = None if budget is None else check_count("`budget=`", budget, 0, MOST_BUDGET)
-    model, paths = search_model(graph, options), [out] if isinstance(out, str | PathLike) else list(out or [])
+    # The graph may be in parts, of which the searchers reach only some.
+    model, evidence = model_and_evidence(graph, log, options, connected=False)
+    paths = [out] if isinstance(out, str | PathLike) else list(out or [])
     for path in paths:
         check_output(path, model.graph)
-    setting = set_up(model, log, searchers, rounds, discount, searcher_speed, moves)
+    setting = set_up(model, evidence, searchers, rounds, discount, searcher_speed, moves)
     given = None if routes is None else read_routes(routes, setting)
     budget = default_budget(setting.problem) if budget is None else budget
     solution = solve(setting.problem, budget, seed=seed, threads=threads, given=given)
@@ -78,17 +84,10 @@ def plan(
         warnings.warn("interrupted, so this is the best plan so far", stacklevel=3)
     if solution.value <= 0:
         warnings.warn(f"the chance of a find is 0: {_why_not(solution)}", stacklevel=3)
-    dataset = _as_dataset(setting, solution, given).assign_attrs(budget=budget, seed=seed)
+    dataset = _as_dataset(setting, solution, given, evidence).assign_attrs(budget=budget, seed=seed)
     for path in paths:
         save_plan(dataset, path)
     return dataset
-
-
-def search_model(graph: ModelSource, options: ModelOptions) -> Model:
-    """Naming the default motion lets the graph be in parts, of which the searchers may reach only some."""
-    if not isinstance(graph, Model) and options.get("transition") is None:
-        options = options | {"transition": TARGETS.get(options.get("target", "prey"))}
-    return as_model(graph, options)
 
 
 def _why_not(solution: Solution) -> str:
@@ -100,13 +99,15 @@ def _why_not(solution: Solution) -> str:
     return "the target keeps out of reach of all the routes that were tried"
 
 
-def _as_dataset(setting: Setting, solution: Solution, given: Integers | None) -> xr.Dataset:
+def _as_dataset(
+    setting: Setting, solution: Solution, given: Integers | None, evidence: Evidence
+) -> xr.Dataset:
     model, problem, routes, reactions = setting.model, setting.problem, solution.routes, solution.reactions
     labels, (searchers, rounds) = node_coordinate(model.graph.labels), routes.shape
     found, belief = np.zeros((searchers, rounds + 1)), np.empty((rounds + 1, len(labels)))
-    belief[0] = model.motion.on_nodes(problem.prior)
+    belief[0] = model.chain.on_nodes(problem.prior)
     for round, (chance, unfound) in enumerate(walk_through(problem, routes, reactions), 1):
-        found[-1, round], belief[round] = chance, model.motion.on_nodes(unfound) / (unfound.sum() or 1)
+        found[-1, round], belief[round] = chance, model.chain.on_nodes(unfound) / (unfound.sum() or 1)
     for count in range(1, searchers):
         found[count - 1, 1:] = chances(
             replace(problem, starts=problem.starts[:count]), routes[:count], reactions
@@ -131,7 +132,9 @@ def _as_dataset(setting: Setting, solution: Solution, given: Integers | None) ->
         "edges": (("edge", "end"), labels[model.graph.edges]),
         **model.space.variables(),
     }
-    attributes = stamp("search-plan", **model.attributes, rounds=rounds, discount=problem.discount)
+    attributes = stamp(
+        "search-plan", **model.attributes, **evidence.attributes, rounds=rounds, discount=problem.discount
+    )
     attributes |= {"value": solution.value, "upper_bound": solution.bound, "optimal": int(solution.optimal)}
     attributes["interrupted"] = int(solution.interrupted)
     if setting.speeds is not None:

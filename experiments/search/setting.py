@@ -16,9 +16,11 @@ from inference.unrolling import unroll
 from model.arrays import Floats, Integers
 from model.description import Model
 from model.errors import InputError, check_count
+from model.evidence import Evidence
 from model.io.logs import Log
 from model.io.times import Clock
-from model.sensors import Detector
+from model.observations import observe
+from model.sensors import Detections
 from model.space.distances import road_matrix, within
 
 MOST_SEARCHERS = 100
@@ -36,12 +38,18 @@ class Setting(NamedTuple):
 
 
 def set_up(
-    model: Model, log: Any, searchers: Any, rounds: int, discount: float, searcher_speed: Any, moves: Any
+    model: Model,
+    evidence: Evidence,
+    searchers: Any,
+    rounds: int,
+    discount: float,
+    searcher_speed: Any,
+    moves: Any,
 ) -> Setting:
-    rounds, motion, sensor = check_count("`rounds=`", rounds, 1, MOST_ROUNDS), model.motion, model.sensor
+    rounds, motion, sensor = check_count("`rounds=`", rounds, 1, MOST_ROUNDS), model.chain, model.emissions
     if not (isinstance(discount, Real) and 0 < discount <= 1):
         raise InputError(f"`discount=` must be above 0 and at most 1, not {discount!r}")
-    if not isinstance(sensor, Detector):
+    if not isinstance(sensor, Detections):
         raise InputError("a search needs `range=` and `false_negative=`, so it cannot go with `sensor=`")
     if rounds * motion.states > MOST_BELIEFS:
         hint = "" if model.round_length is None else " and raise `round_length=`"
@@ -56,7 +64,7 @@ def set_up(
         stepping = edge_steps(_moves(model, moves), starts, rounds, in_range)
     else:
         stepping = road_steps(road_matrix(model.graph), starts, _reaches(model, speeds), rounds, in_range)
-    prior, read = _belief(model, log)
+    prior, read = _belief(model, evidence)
     tracked = int(read.first_round + len(read) - 1) if read is not None else 0
     detection = detection_in_range(stepping.steps, motion, 1 - sensor.false_negative[motion.node])
     problem = Problem(
@@ -67,7 +75,7 @@ def set_up(
             f"`moves=` has no route of {rounds} steps from node {model.graph.labels[start]}; "
             "a searcher may stay only where there is a self-loop"
         )
-    return Setting(model, problem, stepping, speeds, read, _clock(model, read, rounds))
+    return Setting(model, problem, stepping, speeds, read, _clock(model, evidence, read, rounds))
 
 
 def _starts(model: Model, searchers: Any) -> Integers:
@@ -77,7 +85,7 @@ def _starts(model: Model, searchers: Any) -> Integers:
     one = one or (isinstance(searchers, tuple) and searchers in model.graph.position)
     places = [searchers] if one else list(searchers)
     check_count("the number of searchers", len(places), 1, MOST_SEARCHERS)
-    return np.array([model.locate(place, "a searcher's start") for place in places], np.int64)
+    return np.array([model.space.locate(place, "a searcher's start") for place in places], np.int64)
 
 
 def _speeds(model: Model, given: Any, moves: Any, searchers: int) -> Floats | None:
@@ -95,7 +103,7 @@ def _speeds(model: Model, given: Any, moves: Any, searchers: int) -> Floats | No
             "`searcher_speed=` needs the edges' lengths: name their column with `length=`, "
             "and do not ignore them"
         )
-    given = model.attributes.get("speed") if given is None else given
+    given = model.typical.parameters.get("speed") if given is None else given
     if given is None or model.round_length is None:
         raise InputError(
             "this map has lengths; give `searcher_speed=` in km/h, with `round_length=`, such as 1min, "
@@ -139,11 +147,11 @@ def _moves(model: Model, moves: Any) -> csr_array:
     return csr_array((np.ones(len(pairs)), np.array(pairs, np.int32).reshape(-1, 2).T), (size, size))
 
 
-def _belief(model: Model, log: Any) -> tuple[Floats, Log | None]:
+def _belief(model: Model, evidence: Evidence) -> tuple[Floats, Log | None]:
     """Over the hidden states, as the search begins."""
-    if log is None and not model.walked and model.timing.until is None:
+    if not evidence.spans_time:
         return model.prior(), None
-    hmm = unroll(model, log, None, {})
+    hmm = unroll(model, evidence, {})
     if hmm.log.caught:
         raise InputError(
             f"{hmm.log.places.source}: ends with the target caught, so there is nothing to search for"
@@ -153,9 +161,9 @@ def _belief(model: Model, log: Any) -> tuple[Floats, Log | None]:
     return last if semiring == SUM else np.exp(last), hmm.log
 
 
-def _clock(model: Model, log: Log | None, rounds: int) -> Clock | None:
-    if log is None and model.timing.since is not None:
-        log = model.but(until=model.timing.since).read_log(None)
+def _clock(model: Model, evidence: Evidence, log: Log | None, rounds: int) -> Clock | None:
+    if log is None and evidence.since is not None:
+        log = observe(model, Evidence(since=evidence.since, until=evidence.since)).log
     if log is None or log.clock is None:
         return None
     try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.options import PATIENCE
@@ -15,9 +15,12 @@ from experiments.runner.watchdog import Stopped, guard
 from experiments.tracking.games import Call, Game, random_game, smaller_games
 from inference.online import Tracker
 from inference.unrolling import ImpossibleEvidence
-from model.description import ModelOptions
 from model.errors import InputError, check_count, check_probability
-from model.motion.named import parse_motion
+from model.keywords import GameKeywords
+from model.motion.base import to_motion
+from model.motion.named import Pursue
+from model.motion.own import Own
+from model.options import checked, documents
 
 METHODS = ("observe_survey", "observe_entry", "predict", "belief")
 
@@ -61,45 +64,45 @@ class Verdict:
         return self.mismatch is None
 
 
+@documents(GameKeywords)
 def check(
     filter: AgentSpec,
     *,
-    target: str = "prey",
-    transition: str | None = None,
     tolerance: float = 1e-9,
-    distraction: float = 0.4,
-    false_negative: float = 0.0,
-    false_positive: float = 0.0,
     seed: int = 0,
     patience: float = PATIENCE,
     workers: int | None = None,
+    **keywords: Unpack[GameKeywords],
 ) -> Verdict:
     """Compare a class, or "file.py:Class", with the exact filter after every call, on generated games.
 
     If any probability is off by more than `tolerance`, the verdict holds the smallest such game found.
+
+    seed: fixes the games.
+    patience: the seconds after which one call to your class counts as hung.
+    workers: with 1, your class runs in this process.
     """
-    if transition is not None:
-        if not (named := parse_motion(transition)):
-            raise InputError("the games are on generated graphs, so `transition=` must be a named motion")
-        target = "predator" if named[0] == "pursue" else target
-    options = ModelOptions(
-        target=target,
-        transition=transition,
-        distraction=distraction,
-        false_negative=false_negative,
-        false_positive=false_positive,
-    )
+    options = checked(keywords, GameKeywords)
+    transition = options.get("transition")
+    motion = to_motion(transition or "walk")
+    if isinstance(motion, Own):
+        raise InputError("the games are on generated graphs, so `transition=` must be a named motion")
+    target = options["target"] = "predator" if isinstance(motion, Pursue) else options.get("target", "prey")
+    if Game(((1, 2),), 1, None, ()).model(options).chain.states > 2:
+        raise InputError("your filter is told no parameters and no behaviour, so give one value for each")
     plugin, compute = Plugin.of(filter), Compute(workers, None, patience)
     trial = _Trial(
         plugin, options, check_probability("--tolerance", tolerance), check_count("--seed", seed, 0)
     )
-    return Verdict(plugin.name, target, tolerance, *hosted(trial.run, [plugin], compute), transition)
+    return Verdict(
+        plugin.name, target, tolerance, *hosted(trial.run, [plugin], compute), transition and str(motion)
+    )
 
 
 class _Trial:
     current: Mismatch  # what to report if the call in progress fails
 
-    def __init__(self, plugin: Plugin, options: ModelOptions, tolerance: float, seed: int) -> None:
+    def __init__(self, plugin: Plugin, options: dict[str, Any], tolerance: float, seed: int) -> None:
         self._plugin, self._options, self._tolerance, self._seed = plugin, options, tolerance, seed
 
     def run(self) -> tuple[int, Mismatch | None]:

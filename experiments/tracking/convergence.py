@@ -1,6 +1,7 @@
 """How near the particle filter comes to the exact one, as its particles grow in number."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
@@ -12,28 +13,35 @@ from experiments.tracking.simulation import simulate
 from inference.particles import MAX_PARTICLES
 from inference.tracking import track
 from model.chase.ring import ring_with_chords
-from model.description import ModelOptions
+from model.description import as_model
 from model.errors import InputError, check_count
 from model.io.graph_files import GraphSource, read_graph
+from model.keywords import GameKeywords
+from model.options import checked, documents
 
 
+@documents(GameKeywords)
 def particle_error(
     graph: GraphSource | None = None,
     *,
     particles: Sequence[int] = (10, 30, 100, 300, 1000, 3000, 10_000),
-    target: str = "prey",
     games: int = 30,
     rounds: int = 50,
-    false_negative: float = 0.0,
-    false_positive: float = 0.0,
     seed: int = 0,
     workers: int | None = None,
     scheduler: str | None = None,
+    **keywords: Unpack[GameKeywords],
 ) -> xr.Dataset:
     """`error(particles, game)`: the total variation distance from the exact belief, averaged over rounds.
 
     `restarts(particles, game)` is the share of rounds in which every particle died. Every count meets the
     same simulated games, by default on a ring of 50 nodes with chords.
+
+    graph: a networkx graph, or the path of a graph file.
+    particles: the numbers of particles to try.
+    games, rounds: how many games to simulate, and the most rounds in each.
+    seed: fixes the result.
+    workers, scheduler: the cores to use, or the address of a Dask cluster.
     """
     counts = sorted({check_count("--particles", count, 1, MAX_PARTICLES) for count in particles})
     if not counts:
@@ -41,18 +49,14 @@ def particle_error(
     check_count("--games", games, 1, 100_000)
     check_count("--seed", seed, 0, 2**32)
     arena = ring_with_chords(seed=seed) if graph is None else read_graph(graph)
-    model: ModelOptions = {
-        "target": target,
-        "false_negative": false_negative,
-        "false_positive": false_positive,
-    }
+    model = as_model(arena, checked(keywords, GameKeywords))
 
     def measure(game: int) -> list[tuple[float, float]]:
         # Two seeds a game, so that the particles' draws never echo the target's.
         first = 2 * (seed * 100_000 + game)
-        log = simulate(arena, rounds, seed=first, **model)
-        exact = track(arena, log, **model).belief.values
-        estimates = (track(arena, log, particles=count, seed=first + 1, **model) for count in counts)
+        log = simulate(model, rounds, seed=first)
+        exact = track(model, log).belief.values
+        estimates = (track(model, log, particles=count, seed=first + 1) for count in counts)
         return [
             (np.abs(each.belief.values - exact).sum(axis=1).mean() / 2, each.restarted.values.mean())
             for each in estimates
@@ -61,7 +65,8 @@ def particle_error(
     measured = run_tasks(measure, range(games), games, Compute(workers, scheduler), compiled=True)
     error, restarts = np.array([figures for _, figures in measured]).T
     dims = ("particles", "game")
-    attributes = stamp("particle-error", nodes=len(arena), games=games, rounds=rounds, seed=seed, **model)
+    attributes = stamp("particle-error", nodes=len(arena), games=games, rounds=rounds, seed=seed)
+    attributes |= model.attributes
     return xr.Dataset(
         {"error": (dims, error), "restarts": (dims, restarts)}, {"particles": counts}, attributes
     )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
-from model.description import Model, ModelOptions
+from model.description import Model
 from model.graph import Graph
 from model.motion.sparse import draw_move
 from model.random import new_stream
@@ -45,7 +45,7 @@ class Game:
         graph.add_edges_from(self.edges)
         return graph
 
-    def model(self, options: ModelOptions) -> Model:
+    def model(self, options: dict[str, Any]) -> Model:
         graph = Graph(range(1, self.nodes + 1), np.array(self.edges) - 1)
         return Model(graph, **options | {"start": self.start})
 
@@ -67,7 +67,7 @@ class Game:
         return max(named) <= self.nodes and all(a == b or graph.has_edge(a, b) for a, b in steps)
 
 
-def random_game(nodes: int, rounds: int, options: ModelOptions, draw: random.Random) -> Game:
+def random_game(nodes: int, rounds: int, options: dict[str, Any], draw: random.Random) -> Game:
     """A true target plays it, so that its evidence is possible. It ends before the two would meet."""
     order = draw.sample(range(1, nodes + 1), nodes)
     # A small reach makes long thin graphs, on which a game against the predator lasts.
@@ -81,14 +81,14 @@ def random_game(nodes: int, rounds: int, options: ModelOptions, draw: random.Ran
     game = Game(edges, agent, draw.choice((None, truth)), ())
     graph, stream, events = game.graph(), new_stream(draw.getrandbits(62)), []
     model = game.model(options)
-    reports = model.sensor.table()
+    reports = model.emissions.table()
     for round in range(rounds):
         for _ in range(draw.choice((0, 1, 1, 2))):
             node = truth if draw.random() < 0.15 else draw.choice(order)
             events.append(Event(node, bool(sample_report(reports, 2, node - 1, truth - 1, stream))))
         for _ in range(5):  # a few tries at a round that the game survives
             move = draw.choice([agent, *graph[agent]])
-            moved = draw_move(model.motion.rows(move - 1, round), truth - 1, stream) + 1
+            moved = draw_move(model.chain.rows(move - 1, round), truth - 1, stream) + 1
             if move not in (truth, moved):
                 break
         else:

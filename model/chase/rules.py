@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+from model.description import Model
 from model.errors import InputError, check_count, check_probability
 from model.graph import Graph
+from model.keywords import DISTRACTION
+from model.motion.base import to_motion
 from model.motion.chain import Chain
-from model.motion.named import DISTRACTION, as_motion
-from model.sensors import Detector, Sensor, as_sensor
+from model.sensors import Detector, Emissions
+from model.space import Space
 
 SETTINGS = ("none", "prey", "predator", "both")
 MAX_NODES = 10_000  # agents are given every distance: 400 MB at this size
@@ -66,16 +69,18 @@ class Rules:
 
     def motion(self, graph: Graph, animal: str) -> Chain:
         try:
-            return as_motion(graph, getattr(self, animal), distraction=self.predator_distraction)
+            motion = to_motion(getattr(self, animal)).with_defaults(distraction=self.predator_distraction)
+            return motion.chain(Space(graph), None)
         except InputError as error:
             raise InputError(f"`{animal}=`: {error}") from None
 
-    def true_sensor(self, graph: Graph) -> Sensor:
-        errors = {"false_negative": self.false_negative, "false_positive": self.false_positive}
-        return as_sensor(graph, self.sensor, range=self.range, **errors)
+    def true_sensor(self, graph: Graph) -> Emissions:
+        given = {name: getattr(self, name) for name in ("range", "false_negative", "false_positive")}
+        given = {name: value for name, value in given.items() if not (isinstance(value, Real) and value == 0)}
+        return Model(graph, transition="still", sensor=self.sensor, **given).emissions
 
-    def perfect_sensor(self, graph: Graph) -> Sensor:
-        return Detector(graph, range=self.range)
+    def perfect_sensor(self, graph: Graph) -> Emissions:
+        return Detector(range=self.range).emissions(Space(graph))
 
 
 def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:

@@ -113,6 +113,7 @@ def read_log(
     *,
     reports: Sequence[Hashable] = _YES_OR_NO,
     timing: Timing | None = None,
+    reported: bool = True,
     tracks: Sequence[Track] = (),
     track_range: float = 0.0,
     dwell: float = 1.0,
@@ -139,6 +140,8 @@ def read_log(
     clue = report == _CLUE
     report[clue] = 1
     surveyed = survey != BLANK
+    if not reported:
+        report = np.where(surveyed, 0, BLANK)
     table.refuse(surveyed & (report == BLANK), "a survey with no report; expected yes or no under found")
     table.refuse(
         ~surveyed & (report != BLANK), "a report with no survey; expected a node under survey, or a place"

@@ -49,6 +49,8 @@ class Chain:
     varies = False  # whether it depends on `round`, the round that the target moves into
     substeps: float = 1  # how many times the matrix is applied in a round; it need not be whole
     switch: CSR | None = None  # applied once a round, before the sub-steps
+    weights: Floats = np.ones(1)  # (parts,) the probability of each at the start
+    switching: Any = None  # (parts, parts) sparse: the chance of going from each to each, if there is any
     spot: Floats | None = None  # (states, 2) on the plane, for states that are one point of a cell; else NaN
 
     def __init__(
@@ -154,19 +156,32 @@ def _sum_by(group: Integers, rows: Floats, totals: Floats) -> None:
 def side_by_side(chains: Sequence[Chain], weights: ArrayLike, switch: ArrayLike | None = None) -> Chain:
     """One chain whose states are those of `chains`, end to end. Each keeps its own sub-steps.
 
-    chains: on one graph, and not themselves in parts.
+    chains: on one graph. If they have parts of their own, those become the result's, and `switch` is None.
     weights: the probability of each at the start.
     switch: (chains, chains) the chance of going from each to each, once a round, before the move. The target
         keeps its state where the two lay out their states alike. Otherwise it keeps only its node.
     """
-    assert all(len(chain.parts) == 1 for chain in chains), "a part cannot have parts of its own"
-    return chains[0] if len(chains) == 1 else _SideBySide(chains, np.asarray(weights, float), switch)
+    if len(chains) == 1:
+        return chains[0]
+    from scipy.sparse import block_diag, csr_array
+
+    shares = np.concatenate(
+        [each * chain.weights for each, chain in zip(np.array(weights), chains, strict=True)]
+    )
+    if any(chain.switching is not None for chain in chains):
+        assert switch is None
+        switch = block_diag(
+            [np.eye(len(one.parts)) if one.switching is None else one.switching for one in chains]
+        )
+    parts = [part for chain in chains for part in chain.parts]
+    return _SideBySide(parts, shares, None if switch is None else csr_array(switch))
 
 
 class _SideBySide(Chain):
-    def __init__(self, chains: Sequence[Chain], weights: Floats, switch: ArrayLike | None) -> None:
+    def __init__(self, chains: Sequence[Chain], weights: Floats, switch: Any) -> None:
         self._parts = list(chains)
-        self._weights = weights
+        self.weights = weights
+        self.switching = switch
         sizes = [chain.states for chain in chains]
         self._first = np.cumsum([0, *sizes])
         name = " | ".join(dict.fromkeys(chain.name for chain in chains))
@@ -180,7 +195,7 @@ class _SideBySide(Chain):
         if any(chain.spot is not None for chain in chains):
             spots = [np.full((one.states, 2), np.nan) if one.spot is None else one.spot for one in chains]
             self.spot = np.concatenate(spots)
-        self._switch = None if switch is None else self._over_states(np.asarray(switch, float))
+        self._switch = None if switch is None else self._over_states(switch)
         self.switch = None if self.single_step else self._switch
         if not (self.reacts or self.varies):
             self.moves = self._joined([chain.rows() for chain in chains])
@@ -195,7 +210,7 @@ class _SideBySide(Chain):
         return self.moves
 
     def on_states(self, belief: Floats) -> Floats:
-        weighted = zip(self._weights, self.parts, strict=True)
+        weighted = zip(self.weights, self.parts, strict=True)
         return np.concatenate([weight * part.on_states(belief) for weight, part in weighted])
 
     def _joined(self, matrices: list[CSR]) -> CSR:
@@ -215,7 +230,7 @@ class _SideBySide(Chain):
         assert self._switch is not None
         return _as_sparse(self._switch)
 
-    def _over_states(self, switch: Floats) -> CSR:
+    def _over_states(self, switch: Any) -> CSR:
         entries = []
         for old, new in zip(*switch.nonzero(), strict=True):
             before, after = self.parts[old], self.parts[new]

@@ -61,7 +61,7 @@ def stored_map(dataset: xr.Dataset) -> Graph:
 def evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
     """Where the start, the surveys and the tracks lie, for a dataset with the dimension `report`."""
     surveys, variables = log.surveys, dict[str, tuple[Any, ...]]()
-    reach = np.where(np.isnan(surveys.range), model.attributes.get("range", 0), surveys.range)
+    reach = np.where(np.isnan(surveys.range), model.typical.sensor.parameters.get("range", 0), surveys.range)
     if reach.any():
         variables["survey_range"] = ("report", reach)
     if model.graph.coordinates is None:
@@ -69,7 +69,7 @@ def evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
     nodes = model.graph.coordinates.xy
     variables |= {
         "survey_xy": (("report", "axis"), np.where(np.isnan(surveys.xy), nodes[surveys.node], surveys.xy)),
-        "survey_radius": ("report", radii(surveys, model.sensor)),
+        "survey_radius": ("report", radii(surveys, model.typical.emissions)),
     }
     if model.start is not None and model.start.max() == 1:
         variables["start_xy"] = ("axis", nodes[model.start.argmax()])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from model.motion.named import as_motion
+from model.motion.own import as_motion
 from tests.strategies import connected_graphs, motions, random_rows, sensors
 
 

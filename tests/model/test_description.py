@@ -13,7 +13,7 @@ from model.description import Model
 from model.errors import InputError
 from model.graph import Graph
 from model.motion import transitions
-from model.motion.named import as_motion
+from model.motion.own import as_motion
 from model.motion.sparse import CSR, as_matrix, draw_move
 from model.motion.transitions import columns_at, new_transitions, row_at, rows_at
 from model.random import new_stream
@@ -40,7 +40,7 @@ def read_cache(cache, agent, distance, found):
 @given(connected_graphs(), st.sampled_from([1, 2**22]), st.data())
 def test_every_view_of_a_motion_follows_its_definition(graph, room, data):
     drawn = data.draw(motions(graph))
-    motion = as_motion(graph, drawn.argument)
+    motion = Model(graph, transition=drawn.argument).chain
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(transitions, "CACHE_ENTRIES", room)
         cache = new_transitions(motion)
@@ -58,7 +58,7 @@ def test_every_view_of_a_motion_follows_its_definition(graph, room, data):
 def test_draws_follow_the_matrices_and_the_sensor(graph, data):
     drawn, (keywords, table) = data.draw(motions(graph)), data.draw(sensors(graph))
     model, stream = Model(graph, transition=drawn.argument, **keywords), new_stream(1)
-    rows, likelihoods, reports = model.motion.rows(0), model.sensor.table(), table.shape[2]
+    rows, likelihoods, reports = model.chain.rows(0), model.emissions.table(), table.shape[2]
     assert_allclose(
         as_vectors(likelihoods, len(graph)).reshape(len(graph), reports, -1), table.swapaxes(1, 2)
     )
@@ -75,15 +75,17 @@ def test_draws_follow_the_matrices_and_the_sensor(graph, data):
 def test_named_motions_keep_to_one_way_roads_and_stay_where_there_is_no_way_out():
     graph = Graph("abcd", [(0, 1), (1, 2), (2, 0), (0, 3)], one_way=True)
     assert_allclose(
-        as_matrix(as_motion(graph, "walk+stay=0").rows())[[0, 3]], [[0, 0.5, 0, 0.5], [0, 0, 0, 1]]
+        as_matrix(Model(graph, transition="walk+stay=0").chain.rows())[[0, 3]],
+        [[0, 0.5, 0, 0.5], [0, 0, 0, 1]],
     )
-    toward_c = as_matrix(as_motion(graph, "pursue+stay=0.5", distraction=0.4).rows(2))
+    toward_c = as_matrix(Model(graph, transition="pursue+stay=0.5", distraction=0.4).chain.rows(2))
     assert_allclose(toward_c[[0, 3]], [[0.5, 0.4, 0, 0.1], [0, 0, 0, 1]])
 
 
 def test_hidden_states_may_come_in_any_order():
     motion = as_motion(PATH, np.roll(np.eye(4), 1, axis=1), nodes="abcb")
-    belief, visited = Model(PATH, transition=motion, start="a").prior(), []
+    model = Model(PATH, transition=motion, start="a")
+    belief, visited, motion = model.prior(), [], model.chain
     for _ in range(4):
         belief = belief @ as_matrix(motion.rows())
         visited.append("abc"[motion.on_nodes(belief).argmax()])
@@ -92,7 +94,8 @@ def test_hidden_states_may_come_in_any_order():
 
 def test_a_range_in_metres_takes_the_shorter_of_parallel_roads():
     graph = Graph("abcd", [(0, 1), (1, 0), (1, 2), (2, 3)], length=[50, 10, 0, 5])
-    looks = Model(graph, transition=np.eye(4), range=12).sensor.likelihoods(np.array([0]), np.array([1]))
+    model = Model(graph, transition=np.eye(4), range=12, false_negative=0)
+    looks = model.emissions.likelihoods(np.array([0]), np.array([1]))
     assert as_vectors(looks, 4).tolist() == [[1, 1, 1, 0]]
 
 
@@ -100,7 +103,7 @@ def test_a_labelled_sensor_may_list_everything_in_any_order():
     table = np.random.default_rng(0).dirichlet([1, 1], (3, 3))
     labels = {"surveyed": list("abc"), "node": list("abc"), "report": ["quiet", "loud"]}
     shuffled = xr.DataArray(table, labels, list(labels)).isel(surveyed=[2, 0, 1], node=[1, 2, 0]).T
-    sensor = Model(PATH, sensor=shuffled).sensor
+    sensor = Model(PATH, sensor=shuffled).emissions
     assert sensor.reports == ["quiet", "loud"]
     assert_allclose(as_vectors(sensor.table(), 3).reshape(3, 2, 3), table.swapaxes(1, 2))
 
@@ -109,7 +112,7 @@ def test_files_give_the_start_and_the_misses(tmp_path):
     (tmp_path / "start.csv").write_text("node,probability\nc,0.75\na,0.25\n")
     (tmp_path / "misses.csv").write_text("node,false_negative\nc,0.5\nb,0\na,10%\n")
     model = Model(PATH, start=str(tmp_path / "start.csv"), false_negative=tmp_path / "misses.csv")
-    assert_allclose([model.prior(), model.sensor.false_negative], [[0.25, 0, 0.75], [0.1, 0, 0.5]])
+    assert_allclose([model.prior(), model.emissions.false_negative], [[0.25, 0, 0.75], [0.1, 0, 0.5]])
 
 
 @pytest.mark.parametrize(
@@ -117,25 +120,24 @@ def test_files_give_the_start_and_the_misses(tmp_path):
 )
 def test_kernels_refuse_a_motion_that_reads_the_round(function):
     with pytest.raises(InputError, match="not on the round"):
-        new_transitions(as_motion(PATH, function))
-    assert len(new_transitions(as_motion(PATH, lambda round, agent: np.eye(3))).owner) == 3
+        new_transitions(Model(PATH, transition=function).chain)
+    assert len(new_transitions(Model(PATH, transition=lambda round, agent: np.eye(3)).chain).owner) == 3
 
 
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
         ({"transition": "fly"}, "the motions are walk, still, pursue, flee"),
-        ({"transition": "flee+stay=0.5"}, "flee cannot take the option 'stay'; expected .* distraction"),
-        ({"transition": "walk+stay=0.1+stay=0.2"}, "at most one each"),
+        ({"transition": "flee+stay=0.5"}, "flee.stay=0.5: there is no option 'stay'; expected distraction"),
+        ({"transition": "walk+stay=0.1+stay=0.2"}, "each option once"),
         ({"transition": "walk+stay=2"}, "stay must be a probability"),
-        ({"transition": "walk+stay"}, "stay must be a probability"),
+        ({"transition": "walk+stay"}, r"an option is written as \+name=value"),
         ({"transition": "absent.csv"}, "absent.csv: cannot be read"),
         ({"transition": np.eye(3) / 2}, "from node a sum to 0.5"),
-        ({"transition": lambda: np.eye(3)}, r"must take \(agent\) or \(round, agent\)"),
-        ({"transition": lambda round: np.eye(3)}, r"not \(round\)"),
-        ({"sensor": np.ones((3, 2))}, r"shape \(3, 2\); expected \(3, 3, reports\)"),
+        ({"transition": lambda a, b, c: np.eye(3)}, r"may take \(agent\) or \(round, agent\)"),
+        ({"sensor": np.ones((3, 2))}, r"shape \(3, 2\), and the map has 3 nodes; expected \(3, 3, reports\)"),
         ({"sensor": np.ones((3, 3, 2))}, "survey of node a with the target on node a sum to 2"),
-        ({"sensor": np.ones((3, 3, 1)), "range": 1}, "leave out the range"),
+        ({"sensor": np.ones((3, 3, 1)), "range": 1}, "has no `range=`; leave that out"),
         ({"range": 1.5}, "a whole number of edges"),
         ({"range": -1}, "at least 0"),
         ({"false_negative": {"a": 0.5}}, "0 numbers for node b"),

@@ -74,16 +74,16 @@ def test_the_chance_on_cut_roads_is_that_of_the_whole_motion():
     nx.set_edge_attributes(roads, 150, "length")
     model = Model(roads, speed=3, round_length="1min", start=1, false_negative=0.5)
     plan = search.plan(model, searchers=[2], rounds=5, discount=0.9)
-    start, destination, probability = model.motion.rows()
-    matrix = np.zeros((model.motion.states,) * 2)
+    start, destination, probability = model.chain.rows()
+    matrix = np.zeros((model.chain.states,) * 2)
     matrix[np.repeat(np.arange(len(matrix)), np.diff(start)), destination] = probability
     unfound, value, position = model.prior(), 0.0, model.graph.position
     for round in range(1, 6):
         way = [plan.route.values[0, round - 1], *plan.way.values[plan.way_round == round]]
-        unfound = unfound @ np.linalg.matrix_power(matrix, model.motion.substeps)
-        found = 0.5 * unfound * np.isin(model.motion.node, [position[label] for label in way])
+        unfound = unfound @ np.linalg.matrix_power(matrix, model.chain.substeps)
+        found = 0.5 * unfound * np.isin(model.chain.node, [position[label] for label in way])
         unfound, value = unfound - found, value + 0.9**round * found.sum()
-    assert model.motion.substeps > 1
+    assert model.chain.substeps > 1
     assert 0 < value == pytest.approx(plan.attrs["value"], abs=1e-12)
 
 

@@ -49,7 +49,7 @@ def test_one_command_gives_the_same_belief_in_every_form(pursuit):
 
 def test_the_picture_is_true_to_scale_and_shades_by_the_metre():
     model = Model(EXAMPLES / "town.graphml", transition="still")
-    picture = MapPicture(model.graph, model.metres)
+    picture = MapPicture(model.graph, model.space.metres)
     drawn = np.hypot(*np.diff(picture.plane.nodes[model.graph.roads.ends], axis=1)[:, 0].T)
     assert np.median(drawn / model.graph.roads.length) == pytest.approx(1, abs=1e-3)
     assert_allclose(picture.density(model.prior()), 1 / 19.964, rtol=1e-4)
@@ -59,7 +59,7 @@ def test_the_picture_is_true_to_scale_and_shades_by_the_metre():
 def test_the_picture_closes_in_on_a_small_part_of_a_large_map():
     road = Graph("ab", [(0, 1)], length=[50_000], coordinates=Coordinates(np.array([[0.0, 0], [50_000, 0]])))
     model = Model(road, transition="still", start="20000,0")
-    picture = MapPicture(model.graph, model.metres)
+    picture = MapPicture(model.graph, model.space.metres)
     picture.frame_belief(model.prior(), np.array([[22_000.0, 0]]))
     assert 19_000 < picture.low[0] < 20_000 < 22_000 < picture.high[0] < 23_000
 

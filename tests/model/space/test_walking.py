@@ -38,7 +38,7 @@ def straight_road(xs):
 
 
 def beliefs(model, rounds):
-    chain = model.motion
+    chain = model.chain
     matrix = csr_array(chain.rows()[::-1], (chain.states,) * 2)
     belief = model.prior()
     found = []
@@ -159,13 +159,13 @@ def test_any_map_keeps_its_nodes_its_metres_and_its_probability(roads, stay, one
     model = Model(graph, transition=f"walk+stay={stay}", speed=5, round_length="30s")
     assert model.graph.labels[:7] == graph.labels and len(set(model.graph.labels)) == len(model.graph)
     assert model.graph.roads.length.sum() == pytest.approx(table[:, 2].sum(), abs=0.1)
-    assert model.metres.sum() == pytest.approx(table[:, 2].sum(), abs=0.2)
+    assert model.space.metres.sum() == pytest.approx(table[:, 2].sum(), abs=0.2)
     assert beliefs(model, 2).sum(axis=1) == pytest.approx(1)
 
 
 def test_a_target_that_may_be_anywhere_stays_spread_evenly():
     model = Model(TOWN, speed=4, round_length="1min")
-    assert_allclose(beliefs(model, 20)[-1], model.metres / model.metres.sum(), rtol=0.03)
+    assert_allclose(beliefs(model, 20)[-1], model.space.metres / model.space.metres.sum(), rtol=0.03)
 
 
 def test_new_nodes_follow_a_road_s_bends_whichever_way_it_was_drawn():

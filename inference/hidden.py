@@ -1,0 +1,72 @@
+"""What a result says of the hidden state besides the node: the behaviour, the parameters, and all of it."""
+
+from typing import Any
+
+import numpy as np
+
+from model.arrays import Floats
+from model.description import Model
+from model.priors import OneOf
+
+INTERVAL = (0.025, 0.975)
+
+Variables = dict[str, tuple[Any, ...]]
+
+
+def hidden_variables(model: Model, parts: Floats, last: Floats, round: int) -> Variables:
+    """From each part's probability in each round, and the belief over hidden states in the `last` round."""
+    variables: Variables = {}
+    if not model.chain.states_are_nodes:
+        variables["state_belief"] = ("state", last, {"round": round})
+    behaviours = model.typical.motion.behaviours
+    by_point = parts.reshape(len(parts), -1, len(behaviours) or 1)
+    if behaviours:
+        variables["behaviour"] = ("behaviour", list(behaviours))
+        variables["behaviour_belief"] = (("round", "behaviour"), by_point.sum(axis=1))
+    if model.priors:
+        variables |= _parameter_variables(model, by_point.sum(axis=2))
+    return variables
+
+
+def _parameter_variables(model: Model, points: Floats) -> Variables:
+    grid = model.grid
+    variables: Variables = {
+        "parameter": ("parameter", list(grid.values)),
+        "point_value": (("parameter", "point"), np.array(list(grid.values.values()))),
+        "point_weight": ("point", grid.weights),
+    }
+    summaries = []
+    for name, column in grid.values.items():
+        order = np.argsort(column, kind="stable")
+        values, first = np.unique(column[order], return_index=True)
+        chances = np.add.reduceat(points[:, order], first, axis=1)
+        discrete = isinstance(model.priors[name], OneOf)
+        ends = [quantiles(values, chances, share, discrete) for share in INTERVAL]
+        summaries.append([chances @ values, *ends])
+        if discrete:
+            variables[name] = (name, values)
+            variables[f"{name}_belief"] = (("round", name), chances)
+    for name, table in zip(("mean", "low", "high"), np.transpose(summaries, (1, 2, 0)), strict=True):
+        variables[f"parameter_{name}"] = (("round", "parameter"), table)
+    return variables
+
+
+def quantiles(values: Floats, chances: Floats, share: float, discrete: bool) -> Floats:
+    """For each row of `chances` of the ordered `values`, the value with this `share` below it.
+
+    Unless they are `discrete`, each value stands for an interval around it. The probit of the distribution
+    function is nearly straight from one interval's edge to the next, and is interpolated.
+    """
+    from scipy.special import ndtri
+
+    below = chances.cumsum(axis=1)
+    holding = np.minimum((below < share).sum(axis=1), len(values) - 1)
+    if discrete or len(values) == 1:
+        return values[holding]
+    edges = np.concatenate([values[:1], (values[:-1] + values[1:]) / 2, values[-1:]])
+    rows = np.arange(len(chances))
+    upper = below[rows, holding]
+    lower = upper - chances[rows, holding]
+    low, high = ndtri(np.clip([lower, upper], 1e-6, 1 - 1e-6))
+    fraction = (ndtri(share) - low) / (high - low)
+    return np.asarray(edges[holding] + fraction * (edges[holding + 1] - edges[holding]))

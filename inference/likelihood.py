@@ -1,0 +1,33 @@
+"""The exact likelihood of several independent logs, as a function of a model's parameters."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from inference.smoothing import exact_forward
+from inference.unrolling import Unrolled
+from model.description import Model, ModelSource
+from model.errors import InputError
+from model.evidence import Evidence, as_evidence
+from model.observations import Seen, model_and_evidence, observe
+from model.options import only
+
+
+def model_and_logs(graph: ModelSource, logs: Any, keywords: Mapping[str, Any]) -> tuple[Model, list[Seen]]:
+    """From the arguments of a job on one log or a list of them. Evidence in the keywords goes with each."""
+    listed = list(logs) if isinstance(logs, list | tuple) else [logs]
+    if not listed:
+        raise InputError("expected at least one log")
+    model, _ = model_and_evidence(graph, None, keywords)
+    return model, [observe(model, as_evidence(log, only(keywords, Evidence))) for log in listed]
+
+
+def log_likelihood(model: Model, logs: list[Seen]) -> float:
+    """It is −∞ if any log is impossible."""
+    return sum(float(exact_forward(Unrolled(model, *seen), None)[1].log_evidence.sum()) for seen in logs)
+
+
+def require_possible(model: Model, logs: list[Seen]) -> None:
+    """Raise the error that says which evidence cannot be, if there is any."""
+    for seen in logs:
+        hmm = Unrolled(model, *seen)
+        hmm.check(exact_forward(hmm, None)[1].log_evidence)

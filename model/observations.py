@@ -1,0 +1,111 @@
+"""Evidence, read against a model's space, clock and sensor."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from model.arrays import owners
+from model.description import Model, ModelSource, as_model
+from model.errors import InputError
+from model.evidence import Evidence, as_evidence
+from model.io.logs import Log, read_log
+from model.io.timeline import Timing
+from model.io.tracks import read_tracks
+from model.options import only
+from model.sensors import Detections
+from model.vectors import RoundVectors, as_round_vectors
+
+
+class Seen(NamedTuple):
+    """Evidence as arrays. It depends on no parameter, so one reading serves every point of a model."""
+
+    log: Log
+    vectors: RoundVectors | None
+
+
+def model_and_evidence(
+    graph: ModelSource, log: Any, keywords: Mapping[str, Any], *, connected: bool = True
+) -> tuple[Model, Evidence]:
+    """From the arguments that every job on a log takes."""
+    seen = only(keywords, Evidence)
+    evidence = as_evidence(log, seen)
+    rest = {name: value for name, value in keywords.items() if name not in seen}
+    return as_model(graph, rest, connected=connected), evidence
+
+
+def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Seen:
+    """Unless the surveys were `reported`, a log may leave out what they found."""
+    if not evidence.spans_time:
+        raise InputError("expected a log, a likelihood, `walked=`, or `since=` and `until=`")
+    timed = evidence.log is not None or evidence.walked or evidence.until is not None
+    log = _read_log(model, evidence, evidence.log, reported) if timed else None
+    vectors = _read_vectors(model, evidence, 1 if log is None else log.first_round)
+    if log is None:
+        if vectors is None or not len(vectors.rounds):
+            raise InputError("the likelihood has no rounds; expected one or more")
+        log = _read_log(model, evidence, {"round": [vectors.rounds.min(), vectors.rounds.max()]})
+    silent = np.flatnonzero(~model.typical.emissions.receivers[log.surveys.node])
+    if len(silent):
+        node = model.graph.labels[log.surveys.node[silent[0]]]
+        raise log.error(
+            log.surveys.row[silent[0]], f"the sensor's table has no row for a survey of node {node}"
+        )
+    return Seen(log, vectors)
+
+
+def _read_log(model: Model, evidence: Evidence, source: Any, reported: bool = True) -> Log:
+    tracks = [track for path in evidence.walked for track in read_tracks(path)]
+    emissions = model.typical.emissions
+    if tracks and not isinstance(emissions, Detections):
+        raise InputError("`walked=` needs a range and a miss rate, so it cannot go with `sensor=`")
+    untimed = [track.source for track in tracks if track.times is None]
+    if untimed and not _never_moves(model):
+        raise InputError(f"{untimed[0]}: has no times, which only a target that is still can do without")
+    since = evidence.since
+    if since is None and model.earlier is not None:
+        since = model.earlier.time
+    reach = emissions.range if isinstance(emissions, Detections) else 0.0
+    return read_log(
+        source,
+        model.space,
+        reports=model.reports,
+        timing=Timing(model.round_length, since, evidence.until, model.time_zone),
+        reported=reported,
+        tracks=tracks,
+        track_range=reach,
+        dwell=_dwell(model, reach),
+    )
+
+
+def _dwell(model: Model, reach: float) -> float:
+    """The rounds that the target takes to pass through a searcher's range; at least one."""
+    speed = model.typical.parameters.get("speed")
+    if _never_moves(model):
+        return np.inf
+    return max(1.0, 2 * reach / (speed / 3.6 * model.round_length)) if speed and model.round_length else 1.0
+
+
+def _never_moves(model: Model) -> bool:
+    chain = model.typical.chain
+    start, destination, probability = chain.moves
+    return not (chain.reacts or chain.varies or probability[destination != owners(start)].any())
+
+
+def _read_vectors(model: Model, evidence: Evidence, first_round: int) -> RoundVectors | None:
+    """The likelihood and the log-likelihood together, in logarithms."""
+    given = [(evidence.likelihood, False), (evidence.log_likelihood, True)]
+    parts = [
+        as_round_vectors(model.graph, part, first_round, logs=logs)
+        for part, logs in given
+        if part is not None
+    ]
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    rounds = np.union1d(parts[0].rounds, parts[1].rounds)
+    table = np.zeros((len(rounds), len(model.space)))
+    for part in parts:
+        table[np.searchsorted(rounds, part.rounds)] += part.table
+    return RoundVectors(rounds, table)

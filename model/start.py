@@ -1,0 +1,88 @@
+"""Where the target is before any evidence."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from model.arrays import Floats
+from model.errors import InputError
+from model.grid import Grid
+from model.motion.chain import Chain
+from model.priors import OneOf
+from model.space import Space
+from model.space.places import as_coordinates
+from model.space.stored import stored_clock
+from model.vectors import as_belief
+
+_ROLE = "the start"
+
+
+class Earlier(NamedTuple):
+    """How a result of `track` ended, for a model that goes on from it."""
+
+    round: int
+    time: Any  # a datetime, or None
+    agent: Hashable | None
+    states: Floats | None  # the belief over hidden states, if there were more of those than nodes
+    grid: Grid | None  # the points that stood for its priors
+
+
+def is_result(start: Any) -> bool:
+    return "belief" in getattr(start, "data_vars", ())
+
+
+def start_belief(space: Space, start: Any) -> Floats:
+    """A probability for each cell, from anything that `start=` takes."""
+    if is_result(start):
+        start = _last_round(start).belief
+    if isinstance(start, OneOf):
+        return np.average([start_belief(space, place) for place in start.values], 0, start.weights)
+    if as_coordinates(start, space.finder) is not None:
+        start = {space.graph.labels[space.locate(start, _ROLE)]: 1}
+    elif isinstance(start, list | np.ndarray) and np.shape(start) == (len(space.map),):
+        start = np.pad(as_belief(Space(space.map), start, _ROLE), (0, len(space) - len(space.map)))
+    elif isinstance(start, list) and len(start) != len(space):
+        raise InputError(
+            f"the start is a list of {len(start)}; expected a weight for each of {len(space.map):,} nodes. "
+            "For any of several places, give OneOf([…])"
+        )
+    return as_belief(space, start, _ROLE)
+
+
+def read_earlier(result: Any) -> Earlier:
+    """From a dataset that `track` returned."""
+    now = _last_round(result)
+    round = int(now["round"])
+    time = stored_clock(now).time(round - int(now.attrs["since_round"])) if "time" in now else None
+    agent = now["agent"].item() if "agent" in now else None
+    if "state_belief" not in now or now.state_belief.attrs["round"] != round:
+        return Earlier(round, time, agent, None, None)
+    grid = None
+    if "point_weight" in now:
+        names = now["parameter"].values.tolist()
+        grid = Grid(dict(zip(names, now.point_value.values, strict=True)), now.point_weight.values)
+    return Earlier(round, time, agent, now.state_belief.values, grid)
+
+
+def check_hidden_state(start: Any, earlier: Earlier | None, chain: Chain) -> None:
+    """A belief from `track` that lacks this chain's hidden states must not lose them in silence."""
+    if earlier is not None and earlier.states is not None:
+        if len(earlier.states) != chain.states:
+            raise InputError(
+                f"the start was tracked with {len(earlier.states):,} hidden states, and this motion has "
+                f"{chain.states:,}; to go on by node alone, give its belief, as start=beliefs.belief[-1]"
+            )
+    elif chain.states > len(chain.graph) and "round" in getattr(start, "coords", ()):
+        warnings.warn(
+            "this start is a belief by node, so the rest of the hidden state, such as a heading, starts "
+            "afresh; to keep it, track up to that round and give the whole dataset as `start=`",
+            stacklevel=4,
+        )
+
+
+def _last_round(result: Any) -> Any:
+    return result.isel(round=-1) if "round" in result.dims else result
