@@ -11,14 +11,17 @@ import re
 import shlex
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial, wraps
+from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, TypeVar, get_args
 
 import typer
 from typer import Option
 
+from experiments.cli.options_file import read_options, source_of
+from experiments.cli.tables import print_table
 from experiments.report.protection import OUTPUTS, writes_files
 from experiments.runner.options import OverwriteOption
 from model.errors import InputError
@@ -36,19 +39,48 @@ Workers = Annotated[
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 
+OptionsFiles = Annotated[
+    list[Path] | None,
+    Option(
+        "--options",
+        metavar="FILE.toml",
+        help="Take any of these options from a file. Those typed here win.",
+        is_eager=True,
+        callback=read_options,
+    ),
+]
+
+
 class _App(typer.Typer):
     def command(self, *arguments: Any, **settings: Any) -> Any:
-        """A command that writes files gets --overwrite, and cannot replace its own inputs."""
+        """Each gets --options. One that writes files gets --overwrite, and cannot replace its inputs."""
         register = super().command(*arguments, **settings)
 
         def add(command: Command) -> Command:
             names = inspect.signature(command).parameters.keys()
+            command = _with_options_files(command)
             if names & OUTPUTS:
                 command = writes_files(command)
                 command = command if "overwrite" in names else taking(OverwriteOption)(command)
             return register(command)
 
         return add
+
+
+def _with_options_files(command: Command) -> Command:
+    def own(context: typer.Context, options_files: OptionsFiles = None) -> None:
+        """The parameters to add."""
+
+    @wraps(command)
+    def run(context: typer.Context, options_files: object, **values: Any) -> None:
+        try:
+            command(**values)
+        except InputError as error:
+            if file := source_of(context, with_flags(str(error))):
+                raise InputError(f"{file}: {error}") from error
+            raise
+
+    return taking(own)(run)
 
 
 def new_app(description: str) -> typer.Typer:
@@ -175,25 +207,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return _plain(value.tolist()) if hasattr(value, "tolist") else value
-
-
-def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1, title: str = ""
-) -> None:
-    """Print a table whose first columns are text and whose others are numbers. No cell is read as markup."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, name in enumerate(header):
-        table.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(str, row))
-    if title:
-        print(title)
-    width = None if sys.stdout.isatty() else 1000
-    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
 
 
 def print_summary(summary: Iterable[Any]) -> None:
