@@ -1,6 +1,6 @@
 """Tracking on street maps: how exact the walk is, and what a town and a city cost.
 
-python -m benchmarks.maps [MAP]    MAP stands in for the example town; it needs lengths and coordinates
+python -m benchmarks.maps [MAP START]    MAP, with lengths and coordinates, stands in for the example town
 """
 
 import sys
@@ -35,7 +35,18 @@ pd.DataFrame({"node": nodes, "x": xy[nodes, 0], "y": xy[nodes, 1]}).to_csv("node
 x = y = 50 * side
 open("log.csv", "w").write(f"time,x,y,range,found\\n10:00,{x},{y},300,no\\n11:00,{x + 900},{y},500,yes\\n")
 """
-_THREE_HOURS = ["--speed", "5", "--round-length", "1min", "--since", "9:00", "--until", "12:00"]
+_THREE_HOURS = [
+    "--transition",
+    "walk",
+    "--speed",
+    "5",
+    "--round-length",
+    "1min",
+    "--since",
+    "9:00",
+    "--until",
+    "12:00",
+]
 
 
 def costs(town: Path) -> None:
@@ -58,11 +69,34 @@ def costs(town: Path) -> None:
     print_table(["three hours in one-minute rounds", "CPU s", "peak MiB"], rows)
 
 
-def an_hour(graph: Graph, start: int, seconds: int) -> Any:
+def person(town: Path, start: str, distances: str) -> None:
+    command = [
+        "-c",
+        "from experiments.cli.main import main; main()",
+        "track",
+        str(town),
+        "--one-way",
+        "ignore",
+    ]
+    command += ["--start", start, "--since", "2026-05-09 12:00"]
+    process_cost([*command, "--until", "12:01"], ".")  # compiles, if nothing has yet
+    rows = []
+    for name, lost in (("a person", []), ("a lost person", ["--distances", distances])):
+        costs = [
+            process_cost([*command, *lost, "--until", f"2026-05-{until}"], ".")
+            for until in ("09 12:01", "09 15:00", "10 12:00")
+        ]
+        rows.append((name, *(f"{cost.cpu:.1f}" for cost in costs), f"{costs[-1].mebibytes:,.0f}"))
+    print_table(["CPU s", "a minute", "three hours", "a day", "peak MiB"], rows, title=f"\n{town.name}")
+
+
+def an_hour(graph: Graph, start: int, seconds: int, speed: float = SPEED) -> Any:
     from inference import track
 
-    options = {"speed": 3.6 * SPEED, "round_length": f"{seconds}s", "start": graph.labels[start]}
-    return track(graph, {"round": [1, 1 + 3600 // seconds]}, **options).isel(round=slice(1, None))
+    options = {"speed": 3.6 * speed, "round_length": f"{seconds}s", "start": graph.labels[start]}
+    return track(graph, {"round": [1, 1 + 3600 // seconds]}, transition="walk", **options).isel(
+        round=slice(1, None)
+    )
 
 
 def straight_roads() -> None:
@@ -71,15 +105,18 @@ def straight_roads() -> None:
         xs = np.union1d([-6000, 0, 6000], rng.uniform(-6000, 6000, 12_000 // gap - 2))
         places, nodes = Coordinates(np.column_stack([xs, 0 * xs])), np.arange(len(xs))
         road = Graph(nodes.tolist(), np.c_[nodes[:-1], nodes[1:]], length=np.diff(xs), coordinates=places)
-        for seconds in (10, 60, 900):
-            beliefs = an_hour(road, int(np.abs(xs).argmin()), seconds)
-            belief, x = beliefs.belief.values, beliefs.x.values
+        for km_per_h, seconds in ((5, 10), (5, 60), (5, 900), (4.3, 60)):
+            speed = km_per_h / 3.6
+            beliefs = an_hour(road, int(np.abs(xs).argmin()), seconds, speed)
+            belief = beliefs.belief.values
+            x = beliefs.x.values
             turns = seconds * np.arange(1, len(belief) + 1) / TURN_TIME
-            exact = SPEED * TURN_TIME * np.sqrt(2 * (turns - 1 + np.exp(-turns)))
-            error = np.abs(np.sqrt(belief @ x**2) / exact - 1)
-            ahead = ((belief > 0) * np.abs(x)).max(axis=1) - SPEED * TURN_TIME * turns
-            rows.append((gap, seconds, f"{error.max():.2%}", f"{error[-1]:.3%}", f"{ahead.max():.0f}"))
-    header = ["mean edge, m", "round, s", "worst error", "after an hour", "farthest ahead, m"]
+            exact = speed * TURN_TIME * np.sqrt(2 * (turns - 1 + np.exp(-turns)))
+            error = np.abs(np.sqrt(belief @ x**2) - exact)
+            ahead = ((belief > 0) * np.abs(x)).max(axis=1) - speed * TURN_TIME * turns
+            errors = f"{error.max():.1f}", f"{(error / exact).max():.2%}", f"{error[-1] / exact[-1]:.3%}"
+            rows.append((gap, km_per_h, seconds, *errors, f"{ahead.max():.0f}"))
+    header = ["mean edge, m", "km/h", "round, s", "worst, m", "worst", "after an hour", "ahead, m"]
     print_table(
         header, rows, title="\nThe spread on a straight road, against its closed form", text_columns=0
     )
@@ -135,5 +172,6 @@ def districts(town: Path) -> None:
 if __name__ == "__main__":
     chosen = Path(sys.argv[1]).resolve() if sys.argv[1:] else TOWN
     costs(chosen)
+    person(chosen, sys.argv[2] if sys.argv[2:] else "122", "0.3,1.1,3.2,12.6")
     straight_roads()
     districts(chosen)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from model.evidence import Evidence
     from model.motion.base import Motion
     from model.motion.mixture import Mixture
-    from model.motion.named import Flee, Pursue, Still, Walk
+    from model.motion.named import Flee, Person, Pursue, Still, Walk
     from model.motion.own import Parametric
     from model.parameters import Probability
     from model.priors import Between, OneOf
@@ -25,6 +25,7 @@ __all__ = [
     "Motion",
     "OneOf",
     "Parametric",
+    "Person",
     "Probability",
     "Pursue",
     "Sensor",

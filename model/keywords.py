@@ -6,10 +6,12 @@ from typing import Annotated, Any, TypedDict
 from model.errors import InputError
 from model.options import Option, choice
 from model.parameters import DISTANCE, DURATION, PROBABILITY, SPEED
-from model.priors import is_prior, one_of
+from model.priors import as_text, is_prior, one_of
 
 DISTRACTION = 0.4
 MISSES_ON_A_MAP = 0.3  # nobody who searches real streets sees everyone that they pass
+
+_FARTHEST = 200  # km
 
 
 class _MissRate:
@@ -32,6 +34,26 @@ class _MissRate:
             ) from None
 
 
+def _check_distances(name: str, value: Any) -> tuple[float, ...]:
+    """From four numbers, or from text such as 0.3,1.1,3.2,12.6."""
+    meaning = "the km within which 25, 50, 75 and 95% are found, such as 0.3,1.1,3.2,12.6"
+    try:
+        distances = tuple(map(float, value.split(",") if isinstance(value, str) else value))
+    except (TypeError, ValueError):
+        distances = ()
+    if len(distances) != 4:
+        raise InputError(f"{name} must be four numbers: {meaning}; not {value!r:.80}")
+    if not 0 < distances[0] < distances[1] < distances[2] < distances[3]:
+        raise InputError(
+            f"{name} must increase, from above 0, and {as_text(distances)} do not: they are {meaning}"
+        )
+    if distances[3] > _FARTHEST:
+        raise InputError(
+            f"{name} may reach {_FARTHEST} km, not {distances[3]:g}; give kilometres, not metres"
+        )
+    return distances
+
+
 def _one_or_all(values: list[Any]) -> Any:
     return values[0] if len(values) == 1 else values
 
@@ -47,6 +69,16 @@ Speed = Annotated[Any, SPEED.option("The target's speed in km/h, on a map with l
 TurnTime = Annotated[
     Any,
     DURATION.option("How often, on average, walk chooses its way afresh.", "DURATION", default_text="15min"),
+]
+Distances = Annotated[
+    Any,
+    Option(
+        "The km from the start within which 25, 50, 75 and 95% of such people are found.",
+        "A,B,C,D",
+        default_text="a person does not stop for good",
+        check=_check_distances,
+        parse=str,
+    ),
 ]
 Range = Annotated[
     Any,
@@ -111,10 +143,10 @@ class MotionKeywords(TypedDict, total=False):
     transition: Annotated[
         Any,
         Option(
-            "The motion: walk, still, pursue or flee, each with +option=value; or a file of "
+            "The motion: walk, person, still, pursue or flee, each with +option=value; or a file of "
             "from,to,probability. Several are a mixture, each with +weight=W.",
             "MOTION",
-            default_text="walk",
+            default_text="walk, or person on a geographic map with lengths",
             gather=_one_or_all,
         ),
     ]
@@ -154,6 +186,7 @@ class ModelKeywords(MotionKeywords, SensorKeywords, MapKeywords, total=False):
     ]
     speed: Speed
     turn_time: TurnTime
+    distances: Distances
     round_length: Annotated[
         Any,
         Option(

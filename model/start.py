@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from model.arrays import Floats
 from model.errors import InputError
+from model.graph import Graph
 from model.grid import Grid
 from model.motion.chain import Chain
 from model.priors import OneOf
 from model.space import Space
-from model.space.places import as_coordinates
+from model.space.places import as_coordinates, locate_typed
 from model.space.stored import stored_clock
 from model.vectors import as_belief
 
 _ROLE = "the start"
+_OFF_MAP = 2000.0  # metres from the roads, at most, on open ground
 
 
 class Earlier(NamedTuple):
@@ -51,6 +54,33 @@ def start_belief(space: Space, start: Any) -> Floats:
             "For any of several places, give OneOf([…])"
         )
     return as_belief(space, start, _ROLE)
+
+
+def start_places(map: Graph, start: Any, lay_out: Callable[[Floats | None], Space]) -> Floats | None:
+    """Where `start` lies, as (places, 2) in the map's own coordinates, before there is ground around it.
+
+    A start that names cells is read on the ground that `lay_out` gives around some places, or the whole map.
+    """
+    plain = Space(map)
+    if start is None:
+        return None
+    if is_result(start) and "ground_xy" in start:
+        return start.ground_start_xy.values if "ground_start_xy" in start else None
+    if isinstance(start, OneOf):
+        return np.vstack([start_places(map, place, lay_out) for place in start.values])  # type: ignore[misc]
+    if as_coordinates(start, plain.finder) is not None:
+        return locate_typed(plain, start, _ROLE, _OFF_MAP)[0][None]
+    if isinstance(start, str | Real | tuple) and (node := plain.finder.find(start)) is not None:
+        return plain.plane.coordinates.xy[[node]]
+    places = None
+    for _ in range(2):  # the second ground is finer where the start is
+        space = lay_out(places)
+        density = space.density(start_belief(space, start))
+        if not density.any():
+            raise InputError("the start is off the map; check the numbers and their signs")
+        likely = np.flatnonzero(density >= density.max() / 100)
+        places = space.plane.coordinates.xy[likely[np.argsort(-density[likely], kind="stable")]]
+    return places
 
 
 def read_earlier(result: Any) -> Earlier:

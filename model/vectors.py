@@ -199,10 +199,17 @@ def _ordered(graph: Graph, nodes: Any, values: Any, name: str, *, complete: bool
     finder = NodeFinder(graph)
     positions = [finder.require(label, f"{name}: node") for label in nodes]
     counts = np.bincount(positions, minlength=len(graph))
-    for node in np.flatnonzero(counts != 1 if complete else counts > 1)[:1]:
-        raise InputError(f"{name} gives {counts[node]} numbers for node {graph.labels[node]}; expected one")
+    # A belief may name several spots in one cell of a road, or of the ground.
+    wrong = np.flatnonzero(counts != 1 if complete else (counts > 1) & (graph.aliases is None))
+    if len(wrong):
+        raise InputError(
+            f"{name} gives {counts[wrong[0]]} numbers for node {graph.labels[wrong[0]]}; expected one"
+        )
     ordered = np.zeros((*numbers.shape[:-1], len(graph)))
-    ordered[..., positions] = numbers
+    if counts.max() > 1:
+        np.add.at(ordered.T, positions, numbers.T)
+    else:
+        ordered[..., positions] = numbers
     return ordered
 
 

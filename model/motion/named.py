@@ -11,7 +11,7 @@ import numpy as np
 from model.arrays import owners
 from model.errors import InputError
 from model.graph import Graph
-from model.keywords import DISTRACTION, Distraction, Speed, TurnTime
+from model.keywords import DISTRACTION, Distances, Distraction, Speed, TurnTime
 from model.motion.base import Motion
 from model.motion.chain import Chain
 from model.motion.sparse import CSR, csr_from_entries, lazy_walk
@@ -20,6 +20,7 @@ from model.parameters import DURATION, PROBABILITY
 from model.space import Space
 
 TURN_TIME = 900.0  # seconds
+PACE = 4.8  # km/h
 
 Stay = Annotated[Any, PROBABILITY.option("The chance of resting.", "P")]
 Stop = Annotated[Any, DURATION.option("The mean time after which it stops for good.", "DURATION")]
@@ -59,6 +60,29 @@ class Walk(Motion):
         assert round_length is not None
         turn_time = self.turn_time or TURN_TIME
         return road_walk(space, self.speed, turn_time, self.stay or 0.0, self.stop, round_length)
+
+
+@dataclass(frozen=True)
+class Person(Motion):
+    """On foot, over roads and open ground, with rests. It needs a map with lengths and coordinates.
+
+    speed: the pace on a road, in km/h; by default 4.8.
+    distances: the km from the start within which 25, 50, 75 and 95% stop for good. By default nobody does.
+    """
+
+    speed: Speed = PACE
+    distances: Distances = None
+
+    def space(self, map: Graph, start: Any = None) -> Space:
+        from model.motion.person import person_space
+
+        return person_space(map, start, self.distances)
+
+    def chain(self, space: Any, round_length: float | None) -> Chain:
+        from model.motion.person import person_chain
+
+        assert round_length is not None
+        return person_chain(space, self.speed, self.distances, round_length)
 
 
 @dataclass(frozen=True)
@@ -118,9 +142,14 @@ def _require_edges(motion: Motion, space: Space) -> None:
         )
 
 
-MOTIONS: dict[str, type[Motion]] = {kind.name: kind for kind in (Walk, Still, Pursue, Flee)}
+MOTIONS: dict[str, type[Motion]] = {kind.name: kind for kind in (Walk, Person, Still, Pursue, Flee)}
 
 
 def default_motion(map: Graph, keywords: Mapping[str, Any]) -> Motion:
     """The motion of a model whose `keywords` give no `transition`."""
-    return Pursue() if keywords.get("target") == "predator" else Walk()
+    if keywords.get("target") == "predator":
+        return Pursue()
+    on_earth = map.coordinates is not None and (map.coordinates.degrees or map.coordinates.crs)
+    walks = any(keywords.get(name) is not None for name in ("target", "turn_time", "stay", "stop"))
+    on_foot = keywords.get("distances") is not None or (on_earth and map.roads.length is not None)
+    return Person() if on_foot and not walks else Walk()

@@ -10,7 +10,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -36,8 +36,8 @@ from model.motion.walking import (
 from model.space.cutting import total_length
 from model.space.ground import OFF_ROADS, GroundSpace
 from model.space.shapes import Ruler, road_lines
+from model.start import start_places
 
-PACE = 4.8  # km/h
 QUANTILES = np.array([0.25, 0.5, 0.75, 0.95])
 
 _STEP = 30.0  # metres
@@ -53,6 +53,7 @@ _LOST_GROUND_RUN = 4000.0  # a guess, which lets lost people get as far as they 
 _REJOINS = 0.5  # the share of the roads crossed that are taken
 _REACH = 10_000.0  # metres of ground past the start
 _LOST_REACH = 1.5  # times the last distance
+_MOST_LOST_STARTS = 50
 _PASSES = 15  # at most, to fit the distances
 
 # With four headings, or on hexagons, the spread is many times denser on some bearings than on others.
@@ -80,12 +81,20 @@ class PersonChain(Chain):
         return super().on_states(_setting_off(self.space, belief))
 
 
-def person_space(map: Graph, starts: Floats | None, distances: Sequence[float] | None) -> GroundSpace:
-    """The roads and ground for a person who set out from one of `starts`, in the map's own coordinates."""
-    if distances is not None and starts is None:
-        raise InputError("`distances=` are measured from where the person set out; give that as `start=`")
+def person_space(map: Graph, start: Any, distances: Sequence[float] | None) -> GroundSpace:
+    """The roads and ground for a person who set out from `start`, which is anything that `start=` takes."""
+    if map.roads.length is None or map.coordinates is None:
+        lacks = "lengths" if map.roads.length is None else "coordinates"
+        raise InputError(
+            f"the motion person needs a map with lengths and coordinates, but this has no {lacks}"
+        )
     reach = _REACH if distances is None else _LOST_REACH * 1000 * distances[-1]
     step = float(np.clip(total_length(map) / 100_000, _STEP, _LONGEST_STEP))
+    starts = start_places(map, start, lambda near: GroundSpace(map, near, _REACH, step))
+    if distances is not None and (starts is None or len(starts) > _MOST_LOST_STARTS):
+        raise InputError(
+            "`distances=` are measured from where the person set out; give that place, or a few, as `start=`"
+        )
     return GroundSpace(map, starts, reach, step)
 
 

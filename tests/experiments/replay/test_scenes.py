@@ -12,8 +12,8 @@ from experiments import capture, chase
 from experiments.replay import show
 from experiments.report import page
 from experiments.report.player.boards import abbreviate
-from experiments.report.player.painter import place_labels
 from experiments.report.player.packing import encode
+from experiments.report.player.painter import place_labels
 from experiments.report.player.scene import Marks
 from experiments.report.player.style import Style
 from inference import track

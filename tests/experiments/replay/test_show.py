@@ -16,8 +16,8 @@ from PIL import Image
 import experiments
 from experiments import capture, chase, evacuation
 from experiments.replay import KINDS, show
-from experiments.report.figures import save_figure
 from experiments.report import showing
+from experiments.report.figures import save_figure
 from experiments.report.storage import save_dataset
 from inference import track
 from model.errors import InputError

@@ -96,7 +96,7 @@ def test_the_chain_agrees_with_people_simulated_from_the_same_rules():
             pieces.setdefault(square(*spot(road, middle)), []).append((road, middle, end - begin))
     draw = random.Random(0)
     people = np.array([simulated(60, draw, pieces) for _ in range(10_000)])
-    space = person_space(fork(), np.zeros((1, 2)), None)
+    space = person_space(fork(), (0, 0), None)
     belief = after(person_chain(space, 4.8, None, 60), space.grid.holding(np.zeros((1, 2)))[0], 60)[:-1]
     cells = np.c_[space.plane.nodes, space.metres > 0][:-1]
     districts = [[-1e9, -350, -50, 250, 1e9], [-1e9, -150, 150, 1e9], [0, 0.5, 1]]
@@ -126,8 +126,7 @@ def test_on_any_map_every_row_is_a_distribution(roads, places, speed):
 
 @pytest.fixture(scope="module")
 def town():
-    graph = read_graph(TOWN)
-    return person_space(graph, graph.coordinates.xy[[graph.position[122]]], (0.3, 0.6, 1.0, 1.5))
+    return person_space(read_graph(TOWN), 122, (0.3, 0.6, 1.0, 1.5))
 
 
 def test_people_stop_as_far_away_as_the_distances_say(town):
