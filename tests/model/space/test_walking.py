@@ -132,7 +132,7 @@ def test_neither_added_vertices_nor_shorter_rounds_move_a_district():
     )
 
     def districts(graph, seconds):
-        model = Model(graph, start=122, speed=4, round_length=f"{seconds}s")
+        model = Model(graph, transition="walk", start=122, speed=4, round_length=f"{seconds}s")
         every = 300 // seconds
         bounds = [np.linspace(axis.min() - 1e-9, axis.max() + 1e-9, 5) for axis in xy.T]
         where = model.graph.coordinates.xy
@@ -164,7 +164,7 @@ def test_any_map_keeps_its_nodes_its_metres_and_its_probability(roads, stay, one
 
 
 def test_a_target_that_may_be_anywhere_stays_spread_evenly():
-    model = Model(TOWN, speed=4, round_length="1min")
+    model = Model(TOWN, transition="walk", speed=4, round_length="1min")
     assert_allclose(beliefs(model, 20)[-1], model.space.metres / model.space.metres.sum(), rtol=0.03)
 
 
@@ -182,7 +182,6 @@ def test_new_nodes_follow_a_road_s_bends_whichever_way_it_was_drawn():
     ("options", "message"),
     [
         ({}, "`speed=`.*`ignore_lengths=True`"),
-        ({"speed": 5}, "needs `round_length=`"),
         ({"speed": -1, "round_length": "1min"}, "above 0"),
         ({"speed": 5, "round_length": "60"}, "a duration such as 90s"),
         ({"speed": 900, "round_length": "10h"}, "lower `round_length=`"),
