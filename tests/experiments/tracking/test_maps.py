@@ -9,10 +9,10 @@ import pytest
 from numpy.testing import assert_allclose
 from pyproj import Geod
 
-from experiments.report.map_picture import MapPicture
+from experiments.replay import show
 from experiments.report.storage import load_dataset
 from experiments.tracking import draw_beliefs, save_beliefs
-from model.description import Model
+from inference import track
 from model.graph import Coordinates, Graph
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -48,20 +48,31 @@ def test_one_command_gives_the_same_belief_in_every_form(pursuit):
 
 
 def test_the_picture_is_true_to_scale_and_shades_by_the_metre():
-    model = Model(EXAMPLES / "town.graphml", transition="still")
-    picture = MapPicture(model.graph, model.space.metres)
-    drawn = np.hypot(*np.diff(picture.plane.nodes[model.graph.roads.ends], axis=1)[:, 0].T)
-    assert np.median(drawn / model.graph.roads.length) == pytest.approx(1, abs=1e-3)
-    assert_allclose(picture.density(model.prior()), 1 / 19.964, rtol=1e-4)
-    assert picture.scale_bar() == (500, "500 m")
+    beliefs = track(
+        EXAMPLES / "town.graphml", transition="still", since="14:00", until="14:01", round_length="1min"
+    )
+    board = show(beliefs).scene().board
+    drawn = sum(
+        np.hypot(*np.diff(line, axis=0).T).sum()
+        for line in np.split(board.lines.points, board.lines.start[1:-1])
+    )
+    assert drawn == pytest.approx(19_964, rel=1e-3)
+    assert_allclose(board.density(beliefs.belief.values[0]), 1 / 19.964, rtol=1e-4)
+    axes, colour_bar = draw_beliefs(beliefs).axes
+    assert axes.viewLim.width / axes.viewLim.height == pytest.approx(axes.bbox.width / axes.bbox.height)
+    [scale_bar] = (line for line in axes.lines if line.get_solid_capstyle() == "butt")
+    assert [text.get_text() for text in axes.texts] == [f"{np.ptp(scale_bar.get_xdata()):g} m"]
+    assert (colour_bar.get_ylabel(), colour_bar.get_yticklabels()[-1].get_text()) == (
+        "probability per km of road",
+        "5%",
+    )
 
 
 def test_the_picture_closes_in_on_a_small_part_of_a_large_map():
     road = Graph("ab", [(0, 1)], length=[50_000], coordinates=Coordinates(np.array([[0.0, 0], [50_000, 0]])))
-    model = Model(road, transition="still", start="20000,0")
-    picture = MapPicture(model.graph, model.space.metres)
-    picture.frame_belief(model.prior(), np.array([[22_000.0, 0]]))
-    assert 19_000 < picture.low[0] < 20_000 < 22_000 < picture.high[0] < 23_000
+    log = {"round": [1], "x": [22_000], "y": [0], "found": [False]}
+    low, high = draw_beliefs(track(road, log, transition="still", start="20000,0")).axes[0].get_xlim()
+    assert 19_000 < low < 20_000 < 22_000 < high < 23_000
 
 
 def test_geojson_needs_coordinates_and_nothing_else_is_written(pursuit):
