@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.evacuation.agent import Greedy
 from agents.evacuation.annealing import anneal
-from agents.evacuation.reflex import Greedy
 from agents.evacuation.search import Rescue, search, visits_to
 from agents.evacuation.stops import Stops, roads_through
-from agents.evacuation.trips import most_by_trips
-from agents.evacuation.walks import tune_walks
+from agents.evacuation.walks import most_by_trips, tune_walks
 from agents.planning.astar import NOWHERE
 from model.evacuation.rules import SAVED
 from model.evacuation.world import Action, Simulation

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from agents.evacuation.agent import Agent
+from agents.evacuation.agent import Agent, Greedy
 from agents.evacuation.game import advance, new_game, search_game, target_of
-from agents.evacuation.reflex import Greedy
 from agents.planning.game_tree import ADVERSARIAL, COOPERATIVE, NO_MOVE, SEMI, Choice, new_game_tree
 from model.evacuation.rules import NO_OP
 from model.evacuation.world import Action, Simulation

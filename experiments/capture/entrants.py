@@ -1,6 +1,8 @@
 """A team as a command or a script names it: one of ours, a user's class, or a contest team file."""
 
+import logging
 import os
+import re
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -10,12 +12,14 @@ import numpy as np
 from agents.capture.custom import CustomTeam
 from agents.capture.registry import TEAMS, TeamSpec, Tracking, find_team, specify
 from agents.capture.team import Team
-from experiments.capture.team_folders import team_files
 from experiments.runner.plugins import AgentSpec, Plugin, constructor, digest, is_plugin
 from model.capture.seat import Seat
 from model.errors import InputError
 from model.io.text import read_text
 from model.options import split_options
+
+_USUAL_NAMES = ("myteam.py", "my_team.py")
+_FACTORY = re.compile(rb"\b(def\s+|import\s+)(createTeam|create_team)\b")
 
 
 @dataclass(frozen=True)
@@ -91,3 +95,35 @@ def fingerprint(entrant: Entrant) -> str:
     if isinstance(entrant, UserTeam):
         return entrant.plugin.fingerprint
     return digest([np.asarray(value).tolist() for value in entrant.options])
+
+
+def team_files(folder: Path) -> list[Path]:
+    """The contest teams in a folder, such as a class's submissions.
+
+    Those are its own files that have `createTeam`, and each subfolder's topmost `myTeam.py` or `my_team.py`.
+    """
+    teams, others = [], []
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith((".", "__")):
+            continue
+        found = _topmost(entry) if entry.is_dir() else [entry] if _is_team(entry) else []
+        teams += found
+        others += [] if found else [entry.name]
+    if not teams:
+        raise InputError(f"{folder}: no team; expected files with createTeam, or folders with a myTeam.py")
+    if others:
+        logging.getLogger("pursuit").warning("%s: no team in %s", folder, ", ".join(others))
+    return teams
+
+
+def _is_team(file: Path) -> bool:
+    """By its text, so that a team that is not valid Python is entered, and reported."""
+    if file.suffix != ".py":
+        return False
+    return file.name.lower() in _USUAL_NAMES or _FACTORY.search(file.read_bytes()) is not None
+
+
+def _topmost(folder: Path) -> list[Path]:
+    files = sorted(file for file in folder.rglob("*.py") if file.name.lower() in _USUAL_NAMES)
+    depth = min((len(file.parts) for file in files), default=0)
+    return [file for file in files if len(file.parts) == depth]

@@ -1,4 +1,4 @@
-"""One game between two teams."""
+"""One game between two teams, and the contest's clock."""
 
 import operator
 import zlib
@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, cast
 from agents.capture.evidence import NO_ACTION
 from agents.capture.registry import TeamSpec, find_team
 from agents.capture.team import Team
-from experiments.capture.clock import SET_UP, Clock
 from experiments.capture.entrants import Entrant, UserTeam, plugins_of
 from experiments.capture.options import Conditions
 from experiments.runner.hosting import Compute
@@ -28,6 +27,13 @@ from model.errors import InputError
 from model.options import with_defaults
 from model.random import below, new_stream
 
+# The contest's time limits, in seconds of wall-clock time.
+SET_UP = 15.0
+MOVE = 3.0
+SLOW_MOVE = 1.0
+WHOLE_GAME = 900.0
+SLOW_MOVES_ALLOWED = 2
+
 # Called with each action before it is played, when the mover's tracker is up to date, and with NO_ACTION
 # at the end of a game that nobody forfeited.
 Spectator = Callable[[Referee, Sequence[Team], int], None]
@@ -35,6 +41,30 @@ Spectator = Callable[[Referee, Sequence[Team], int], None]
 BOTH = "both"
 
 _compiled: set[tuple[type, str]] = set()
+
+
+class OutOfTime(InputError):
+    pass
+
+
+class Clock:
+    def __init__(self) -> None:
+        self._spent, self._slow = [0.0] * 4, [0] * 4
+
+    def charge_set_up(self, side: int, seconds: float, agents: int = 1) -> None:
+        self._spent[side] += seconds / agents
+        if seconds > SET_UP * agents:
+            raise OutOfTime(f"took over {SET_UP * agents:g} s to set up")
+
+    def charge_move(self, agent: int, seconds: float) -> None:
+        self._spent[agent] += seconds
+        self._slow[agent] += seconds > SLOW_MOVE
+        if seconds > MOVE:
+            raise OutOfTime(f"agent {agent} took over {MOVE:g} s on a move")
+        if self._slow[agent] > SLOW_MOVES_ALLOWED:
+            raise OutOfTime(f"agent {agent} took over {SLOW_MOVE:g} s on a third move")
+        if self._spent[agent] > WHOLE_GAME:
+            raise OutOfTime(f"agent {agent} took over {WHOLE_GAME:g} s in all")
 
 
 def compute_for(options: Mapping[str, Any]) -> Compute:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from agents.capture.registry import TEAMS
-from experiments.capture.entrants import Entrant, enter, fingerprint, plugins_of
+from experiments.capture.entrants import Entrant, enter, fingerprint, plugins_of, team_files
 from experiments.capture.game import (
     Match,
     Result,
@@ -23,7 +23,6 @@ from experiments.capture.game import (
     stored_conditions,
 )
 from experiments.capture.options import Conditions, TournamentOptions
-from experiments.capture.team_folders import team_files
 from experiments.report.protection import writes_files
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute

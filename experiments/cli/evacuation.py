@@ -1,17 +1,25 @@
 """The `pursuit evacuate` commands."""
 
+import json
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from experiments import evacuation
-from experiments.cli.console import Json, new_app, read_numbers, taking
+from experiments.cli.console import Json, new_app, note, print_json, print_table, read_numbers, taking
 from experiments.evacuation.options import ComparisonOptions, GameOptions, RunOptions
 from experiments.report.storage import save_text
+from model.evacuation.scenario import plain
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from experiments.evacuation.games import GameResult
+    from experiments.evacuation.runs import AgentResult, Run
 
 app = new_app("Bring people to shelter before the hurricane.")
 
@@ -23,6 +31,8 @@ RouteMap = Annotated[
 Vertices = Annotated[int, Option(help="Of a generated map.")]
 Sites = Annotated[int, Option(help="Vertices where people wait.")]
 Shelters = Annotated[int, Option(help="Vertices with a shelter.")]
+
+_LONGEST_PATH = 40
 
 
 @app.command()
@@ -42,9 +52,7 @@ def run(
     **options: Any,
 ) -> None:
     """Run one or more agents on a scenario."""
-    from experiments.cli.evacuation_tables import print_run
-
-    print_run(
+    _print_run(
         evacuation.run(file, agent, route_map=route_map, show=_viewer(show, as_json), **options), as_json
     )
 
@@ -61,10 +69,8 @@ def game(
     **options: Any,
 ) -> None:
     """Play a game between two vehicles."""
-    from experiments.cli.evacuation_tables import print_game
-
     pair = read_numbers(starts, int, "--starts: expected two vertices, such as 2,1")
-    print_game(
+    _print_game(
         evacuation.game(file, mode, pair, route_map=route_map, show=_viewer(show, as_json), **options),
         as_json,
     )
@@ -85,10 +91,8 @@ def compare(
     **options: Any,
 ) -> None:
     """Compare agents on people saved, expansions and P for each f."""
-    from experiments.cli.evacuation_tables import print_comparison
-
     results = evacuation.compare(files or scenarios, agents, size=(vertices, sites, shelters), **options)
-    print_comparison(results, as_json)
+    _print_comparison(results, as_json)
 
 
 @app.command()
@@ -112,3 +116,67 @@ def generate(
 
 def _viewer(show: bool, as_json: bool) -> Callable[[str], None] | None:
     return partial(print, file=sys.stderr if as_json else sys.stdout) if show else None
+
+
+def _print_run(run: "Run", as_json: bool) -> None:
+    if as_json:
+        print_json(run.summary())
+    else:
+        _print_agents(run)
+    for unproved in (agent for agent in run.agents if agent.optimal is False):
+        (note if as_json else print)(_caveat(unproved))
+
+
+def _print_agents(run: "Run") -> None:
+    people = sum(run.record.world.scenario.people.values())
+    when = f"; the last delivery was at time {plain(run.time)}" if run.saved else ""
+    rows = [
+        [f"{n} {agent.name}", agent.saved, agent.actions, agent.expansions, plain(agent.performance)]
+        for n, agent in enumerate(run.agents, 1)
+    ]
+    header = ["agent", "saved", "actions", "expansions", f"P at f={plain(run.parameters['f'])}"]
+    print_table(header, rows, title=f"Saved {run.saved} of {people} people{when}.")
+    _print_paths([agent.path for agent in run.agents])
+    if run.repeated:
+        print("There is no deadline, so the run ended when a state came round again.")
+    if len(run.agents) == 1 and run.agents[0].optimal and run.saved == run.agents[0].upper_bound:
+        print("This plan is proved optimal.")
+
+
+def _caveat(agent: "AgentResult") -> str:
+    """For an astar agent whose budget ran out."""
+    bound = "" if agent.upper_bound is None else f", and no plan saves more than {agent.upper_bound}"
+    return (
+        f"astar's budget ran out, so its plan is not proved optimal: it saved {agent.saved}{bound}. "
+        "--budget and --memory allow a longer search."
+    )
+
+
+def _print_game(game: "GameResult", as_json: bool) -> None:
+    if as_json:
+        print_json(game.summary())
+        return
+    quality = "exact" if game.exact else "not exact: the search was cut off"
+    print(f"Scores {game.scores[0]}-{game.scores[1]} ({quality}), after {game.expansions:,} expansions.")
+    _print_paths(game.paths)
+
+
+def _print_paths(paths: list[list[int]]) -> None:
+    for number, path in enumerate(paths, 1):
+        hidden = len(path) - _LONGEST_PATH
+        rest = f" and {hidden:,} more (--json lists them all)" if hidden > 0 else ""
+        print(f"path {number}: {' '.join(map(str, path[:_LONGEST_PATH]))}{rest}")
+
+
+def _print_comparison(results: "xr.Dataset", as_json: bool) -> None:
+    from experiments.evacuation.report import mean_rows, means_table
+
+    count, people = results.sizes["scenario"], float(results.people.mean())
+    if not as_json:
+        print_table(*means_table(results))
+        return
+    rows = mean_rows(results)
+    for row in rows:
+        row["performance"] = {f: row.pop(f"P at f={f}") for f in map(plain, results.f.values)}
+    stopped = json.loads(results.attrs.get("stopped", "{}"))
+    print_json({"scenarios": count, "people": people, "results": rows, "stopped": stopped})

@@ -10,8 +10,7 @@ if TYPE_CHECKING:
     from experiments.evacuation.report import draw_comparison, draw_routes
     from experiments.evacuation.runs import Run, run
     from model.evacuation.generator import generate
-    from model.evacuation.scenario import Scenario
-    from model.evacuation.scenario_file import format_scenario, parse_scenario, read_scenario
+    from model.evacuation.scenario import Scenario, format_scenario, parse_scenario, read_scenario
     from model.evacuation.state import State
 
 __all__ = [

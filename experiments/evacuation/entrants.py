@@ -3,19 +3,22 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
-from agents.evacuation.agent import Agent
-from agents.evacuation.human import Human
+import numpy as np
+
+from agents.evacuation.agent import Agent, Greedy, Human, Vandal
 from agents.evacuation.planner import Budget
-from agents.evacuation.reflex import Greedy, Vandal
 from agents.evacuation.searchers import AStar, GreedySearch, RealTime
-from experiments.evacuation.custom import CustomAgent
 from experiments.evacuation.options import Conditions
-from experiments.runner.plugins import AgentSpec, Plugin, is_plugin
-from model.errors import InputError
+from experiments.runner.plugins import AgentSpec, Plugin, constructor, is_plugin
+from experiments.runner.seeding import seed_generators
+from experiments.runner.watchdog import blame, guard
+from model.errors import InputError, check_count
 from model.evacuation.scenario import Scenario
+from model.evacuation.state import observe
+from model.evacuation.world import Action, Simulation
 
 NAMES = ("human", "greedy", "vandal", "greedy-search", "astar", "realtime")
 
@@ -74,3 +77,33 @@ def new_agent(
         case "realtime":
             return RealTime(budget, conditions["expansions"])
     return AStar(budget)
+
+
+class CustomAgent(Agent):
+    """A user's own agent: a class with a method `move(state)`."""
+
+    def __init__(self, plugin: Plugin, scenario: Scenario, seed: int, number: int) -> None:
+        self._name, self._guarded = plugin.name, guard(plugin.name)
+        make, rng = constructor(plugin.load("move")), np.random.default_rng([seed, number])
+        seed_generators(seed)
+        self._agent = self._call("in __init__(self, world, rng)", make, scenario, rng)
+
+    def act(self, world: Simulation) -> Action:
+        state = observe(world)
+        when = f"at time {state.clock:g}"
+        answer = self._call(when, self._agent.move, state)
+        self.expansions = check_count(f"{self._name}: expansions", getattr(self._agent, "expansions", 0), 0)
+        neighbours = [world.label(vertex) for vertex in world.roads_from(world.vertex)]
+        is_vertex = isinstance(answer, Integral) and not isinstance(answer, bool)
+        if answer is None or (is_vertex and answer == state.vertex):
+            return Action()
+        if not (is_vertex and answer in neighbours):
+            expected = f"None or a neighbour of vertex {state.vertex}: {neighbours[:20]}"
+            raise InputError(f"{self._name}, {when}: move() returned {answer!r:.60}; expected {expected}")
+        return Action(world.position(int(answer)))
+
+    def _call(self, when: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return self._guarded(function, *arguments)
+        except InputError as error:
+            raise blame(error, f"{self._name}, {when}: {error}") from error.__cause__

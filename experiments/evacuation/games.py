@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
-from agents.evacuation.human import Human
+from agents.evacuation.agent import Human
 from agents.evacuation.players import MAX_DEPTH, MODES, Contestant, SharedSearch, default_budget
 from experiments.evacuation.options import GameOptions
-from experiments.evacuation.record import Record
 from experiments.evacuation.report import draw_routes
-from experiments.evacuation.simulator import Show, as_scenario, simulate
+from experiments.evacuation.simulator import Record, Show, as_scenario, simulate
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
 from experiments.report.storage import stamp

@@ -13,9 +13,8 @@ from agents.evacuation.agent import Agent
 from agents.evacuation.searchers import AStar
 from experiments.evacuation.entrants import Entrant, Placed, new_agent, read_entrants
 from experiments.evacuation.options import Conditions, RunOptions
-from experiments.evacuation.record import Record
 from experiments.evacuation.report import draw_routes
-from experiments.evacuation.simulator import Show, StoppingRule, as_scenario, simulate
+from experiments.evacuation.simulator import Record, Show, StoppingRule, as_scenario, simulate
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
 from experiments.report.storage import stamp

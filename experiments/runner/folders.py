@@ -11,7 +11,7 @@ from typing import IO, Any, NoReturn
 
 from experiments.report.protection import overwriting
 from experiments.report.storage import check_writable, save_text
-from experiments.runner.journal import Key
+from experiments.runner.parallel import Key
 from experiments.runner.sources import OUR_PACKAGES
 from experiments.runner.workers import Outcome
 from model.errors import InputError

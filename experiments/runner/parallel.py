@@ -4,21 +4,22 @@ import os
 import pickle
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 
 from experiments.runner.hosting import Compute, Host
-from experiments.runner.journal import Journal
 from experiments.runner.progress import progress
 from experiments.runner.workers import Outcome
+
+MOST_STOPS = 5
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -27,6 +28,46 @@ Batch = tuple[list[Any], Future[tuple[list[Outcome], float]] | None]
 # The work in a batch. Handing one out costs Dask some milliseconds, and a local pool far less.
 _CLUSTER_SECONDS, _LOCAL_SECONDS = 5.0, 0.2
 _MOST_TASKS = 2000  # in a batch
+
+
+class Key(NamedTuple):
+    task: Any
+    withdrawn: tuple[str, ...]  # those of its agents that had been
+
+
+@dataclass
+class Journal:
+    """What a study has done so far: its finished tasks, and the agents that it has withdrawn.
+
+    It is told of tasks in their order, so that the number of workers cannot change who is withdrawn.
+    """
+
+    agents_in: Callable[[Any], Iterable[str]] = lambda task: ()
+    most_stops: int = MOST_STOPS  # the tasks in which an agent may hang or crash, before it is withdrawn
+    withdrawn: dict[str, str] = field(default_factory=dict)  # with the reasons
+    earlier: dict[Key, Outcome] = field(default_factory=dict)  # from an earlier run
+    keep: Callable[[Key, Outcome], None] | None = None
+    _stops: Counter[str] = field(default_factory=Counter)
+
+    def key(self, task: Any) -> Key:
+        if not self.withdrawn:
+            return Key(task, ())
+        return Key(task, tuple(agent for agent in self.agents_in(task) if agent in self.withdrawn))
+
+    def find(self, task: Any) -> Outcome | None:
+        return self.earlier.get(self.key(task)) if self.earlier else None
+
+    def record(self, task: Any, outcome: Outcome) -> None:
+        if self.keep and not self.find(task):
+            self.keep(self.key(task), outcome)
+        for agent in outcome.stopped:
+            self._stops[agent] += 1
+            if self._stops[agent] == self.most_stops:
+                self.withdrawn.setdefault(agent, self.reason)
+
+    @property
+    def reason(self) -> str:
+        return f"withdrawn after it hung or crashed in {self.most_stops} games"
 
 
 def run_tasks(

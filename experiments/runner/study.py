@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING, Any
 from experiments.report.protection import may_overwrite
 from experiments.runner.folders import RunFolder
 from experiments.runner.hosting import Compute
-from experiments.runner.journal import MOST_STOPS, Journal, Key
-from experiments.runner.parallel import Pool
+from experiments.runner.parallel import MOST_STOPS, Journal, Key, Pool
 from experiments.runner.watchdog import Stopped
 from experiments.runner.workers import Outcome
 from model.formats import FORMAT_VERSION

@@ -10,8 +10,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
 
-from agents.capture.contest import agent, containers, data, distances, grids, layout, movement, state, util
-from agents.capture.contest.rules import AgentRules
+from agents.capture.contest import agent, data, distances, grids, layout, movement, state, util
 from agents.capture.contest.spelling import camel, respelt
 
 Names = dict[str, Any]
@@ -49,7 +48,7 @@ def _engine_only(names: str) -> Names:
 # The standard modules are those that `from util import *` and the like bring along in the engine.
 _UTIL = (
     {"heapq": heapq, "inspect": inspect, "random": random, "sys": sys, "time": time}
-    | _from(containers, "Stack Queue PriorityQueue PriorityQueueWithFunction Counter")
+    | {"Counter": util.Counter}
     | _defined_in(util)
     | _spelt(dict.fromkeys(["pause", "mute_print", "unmute_print"], do_nothing))
 )
@@ -63,8 +62,7 @@ _GAME = (
 _CAPTURE = (
     _GAME
     | {name: value for name, value in vars(state).items() if name.isupper()}
-    | _from(state, "GameState noisy_distance")
-    | {"AgentRules": AgentRules}
+    | _from(state, "GameState AgentRules noisy_distance")
     | _from(grids, "half_grid half_list")
     | {"make_half_grid": grids.half_grid, "compute_noisy_distance": state.noisy_distance}
     | _engine_only("CaptureRules read_command parse_agent_args default load_agents random_layout")

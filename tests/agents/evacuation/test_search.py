@@ -11,8 +11,7 @@ from agents.evacuation import planner, walks
 from agents.evacuation.heuristic import estimate
 from agents.evacuation.search import FINISHED, LOAD, STOP, WAITING, new_rescue, search
 from agents.evacuation.stops import find_stops, is_waiting, set_origin
-from agents.evacuation.trips import most_by_trips
-from agents.evacuation.walks import tune_walks
+from agents.evacuation.walks import most_by_trips, tune_walks
 from experiments.evacuation import Scenario, generate, parse_scenario, run
 from model.errors import InputError
 from model.evacuation.world import Simulation

@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 from experiments import capture
-from experiments.capture.clock import Clock, OutOfTime
+from experiments.capture.game import Clock, OutOfTime
 
 TRACES = sorted(Path(__file__).with_name("traces").glob("*.json.gz"))
 EXAMPLE = Path(__file__).parents[3] / "examples" / "capture_team.py"
@@ -192,7 +192,7 @@ def test_a_seed_repeats_teams_that_use_the_global_generator():
 
 
 def test_the_clock_runs_only_when_asked(pursuit, monkeypatch):
-    monkeypatch.setattr("experiments.capture.clock.MOVE", 0.05)
+    monkeypatch.setattr("experiments.capture.game.MOVE", 0.05)
     team = team_file("t.py", "time.sleep(0.06); return 'Stop'", "import time")
     command = "capture", "play", "--red", team, "--moves", 2, "--workers", 1
     assert "forfeits" not in pursuit(*command).err

@@ -9,7 +9,7 @@ import xarray as xr
 
 from experiments import capture
 from experiments.capture import standings
-from experiments.capture.ratings import rate
+from experiments.capture.standings import rate
 from model.capture.generator import random_maze
 from tests.experiments.capture.test_play import team_file
 

@@ -6,8 +6,7 @@ from hypothesis import given
 
 from model.errors import InputError
 from model.evacuation.generator import generate
-from model.evacuation.scenario import Scenario
-from model.evacuation.scenario_file import format_scenario, parse_scenario, read_scenario
+from model.evacuation.scenario import Scenario, format_scenario, parse_scenario, read_scenario
 from tests.agents.evacuation.oracles import scenarios
 
 CLEAN = "#V 3\n#E 1 2 W3\n#E 2 3 W1.5\n#V 3 P 4\n#V 1 S\n#D 20\n"

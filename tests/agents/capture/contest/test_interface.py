@@ -10,14 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.capture.contest import util
-from agents.capture.contest.containers import Counter, PriorityQueue, PriorityQueueWithFunction, Queue, Stack
 from agents.capture.contest.data import Items, Lookups, read_data
 from agents.capture.contest.distances import Distancer
 from agents.capture.contest.grids import Grid, reconstitute_grid
 from agents.capture.contest.layout import Layout
 from agents.capture.contest.movement import Actions, AgentState, Configuration, Directions
-from agents.capture.contest.rules import AgentRules
-from agents.capture.contest.state import GameState, holding
+from agents.capture.contest.state import AgentRules, GameState, holding
+from agents.capture.contest.util import Counter, PriorityQueue, PriorityQueueWithFunction, Queue, Stack
 from agents.capture.views import View, World
 from model.capture.seat import Seat
 from model.capture.state import ACTIONS, MOVES_LEFT, RED
