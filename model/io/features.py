@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model.errors import InputError
-from model.io.text import FilePath, read_bytes, read_text
+from model.io.text import FilePath, parse_json, read_bytes, read_text
 from model.space.plane import WGS_84, to_earth
 
 GIS_SUFFIXES = (".geojson", ".shp", ".gpkg")
@@ -41,21 +40,12 @@ def read_features(path: FilePath) -> Features:
     return _read_layer(path) if Path(path).suffix.lower() in (".shp", ".gpkg") else _read_geojson(path)
 
 
-def read_json(path: FilePath, text: str, **hooks: Any) -> Any:
-    try:
-        return json.loads(text, **hooks)
-    except json.JSONDecodeError as error:
-        raise InputError.at(path, error.lineno, f"not valid JSON: {error.msg}", column=error.colno) from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: {error}") from None
-
-
 def _read_geojson(path: FilePath) -> Features:
     """GDAL is not used here, because it turns a damaged shape into none without a word."""
     from shapely.errors import ShapelyError
     from shapely.geometry import shape
 
-    document = read_json(path, read_text(path))
+    document = parse_json(path, read_text(path))
     place = str(path)
     shapes = []
     properties = []

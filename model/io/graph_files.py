@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Union
 
 from model.errors import InputError
 from model.graph import Coordinates, Graph
-from model.io.graphs import declared, libraries
+from model.io.graphs import declared
 from model.io.graphs.coordinates import (
     checked_against_lengths,
     own_coordinates,
@@ -20,10 +20,9 @@ from model.io.graphs.coordinates import (
     reference_system,
 )
 from model.io.graphs.headed_rows import header_score
-from model.io.graphs.json_forms import parse_json
 from model.io.graphs.listing import Listing, in_order
 from model.io.graphs.roads import LENGTH_UNITS, build_graph
-from model.io.graphs.text import parse_text
+from model.io.graphs.typed import parse_typed
 from model.io.sheets import read_sheet
 from model.io.text import FilePath
 
@@ -35,12 +34,12 @@ GraphSource = Union[Graph, "networkx.Graph", FilePath]
 _XML = r"(?:<[?!][^>]*>\s*)*<"
 # Each declared format's parser, and how its files open.
 _DECLARED = {
-    "graphml": (libraries.parse_graphml, rf"{_XML}graphml\b"),
-    "gml": (libraries.parse_gml, r'(?:#.*\n\s*|\w+ +(?:"[^"]*"|[0-9.]+)\s+)*+graph\s*\[\s*(?:\w+\s|#)'),
-    "gexf": (libraries.parse_gexf, rf"{_XML}gexf\b"),
-    "pajek": (libraries.parse_pajek, r"(?:%.*\n\s*)*\*(?:network\b|vertices\s+[0-9])"),
-    "mtx": (libraries.parse_matrix_market, r"%%MatrixMarket\b"),
-    "json": (parse_json, r'\{\s*"(?:directed|nodes|links|edges|type)"\s*:|\[\s*\['),
+    "graphml": (declared.parse_graphml, rf"{_XML}graphml\b"),
+    "gml": (declared.parse_gml, r'(?:#.*\n\s*|\w+ +(?:"[^"]*"|[0-9.]+)\s+)*+graph\s*\[\s*(?:\w+\s|#)'),
+    "gexf": (declared.parse_gexf, rf"{_XML}gexf\b"),
+    "pajek": (declared.parse_pajek, r"(?:%.*\n\s*)*\*(?:network\b|vertices\s+[0-9])"),
+    "mtx": (declared.parse_matrix_market, r"%%MatrixMarket\b"),
+    "json": (declared.parse_json_graph, r'\{\s*"(?:directed|nodes|links|edges|type)"\s*:|\[\s*\['),
     "movingai": (declared.parse_movingai, r"type +\w+\s+height +[0-9]+\s+width\b"),
     "dimacs": (declared.parse_dimacs, r"(?:c\b.*\n\s*)*p +[a-z]+ +[0-9]+ +[0-9]+"),
     "konect": (declared.parse_konect, r"% *(?:sym|asym|bip) +\w*(?:weighted|signed|positive|dynamic)"),
@@ -101,7 +100,7 @@ def read_graph(
         raise InputError(
             f"expected a networkx graph or the path of a graph file, not {type(source).__name__}"
         )
-    found = _parse(source, graph_format, crs) if is_file else libraries.from_networkx(source)
+    found = _parse(source, graph_format, crs) if is_file else declared.from_networkx(source)
     if isinstance(found, Graph):
         if length or length_unit or one_way == "follow":
             unused = "`length=`, `length_unit=` and `one_way='follow'` are not used"
@@ -144,7 +143,7 @@ def _parse(path: FilePath, graph_format: str | None, crs: Any) -> Listing | Grap
     elif _OTHER_OPENING.match(top):
         raise InputError(f"{path}: {_NOT_READ}")
     else:
-        listing = declared.with_snap_header(parse_text(path, text, form), text)
+        listing = declared.with_snap_header(parse_typed(path, text, form), text)
     if not len(listing.ends):
         raise InputError(f"{path}: holds no edges; expected a graph")
     if len(listing.ends) > 50_000:  # networkx's copy of a city is a gigabyte, held by reference cycles

@@ -1,8 +1,10 @@
 """Reading a user's file, within a limit on its size."""
 
 import io
+import json
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from model.errors import InputError
 
@@ -27,3 +29,12 @@ def read_text(path: FilePath, *, max_megabytes: int = MAX_MEGABYTES) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError.at(path, line, "expected UTF-8 text; save the file as UTF-8") from None
+
+
+def parse_json(path: FilePath, text: str, **hooks: Any) -> Any:
+    try:
+        return json.loads(text, **hooks)
+    except json.JSONDecodeError as error:
+        raise InputError.at(path, error.lineno, f"not valid JSON: {error.msg}", column=error.colno) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None

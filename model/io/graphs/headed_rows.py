@@ -5,10 +5,8 @@ from dataclasses import replace
 
 from model.errors import InputError
 from model.io.graphs.bare_rows import too_many_cells
-from model.io.graphs.lines import uncommented_rows, unquoted
-from model.io.graphs.listing import Listing
-from model.io.graphs.lists import edge_list, neighbour_lists, quoted, refuse_strays
-from model.io.graphs.networkx_text import COMMENT_MARKS
+from model.io.graphs.lines import COMMENT_MARKS, uncommented_rows, unquoted
+from model.io.graphs.listing import Listing, edge_list, neighbour_lists, refusal, refuse_strays
 from model.io.rows import SEPARATORS, Header, find_header, heading, split_line
 from model.io.text import FilePath
 
@@ -23,23 +21,63 @@ def header_score(cells: list[str]) -> int:
     return int(end_columns(cells) is not None)
 
 
-def end_columns(cells: list[str]) -> tuple[int, int, bool] | None:
-    """If these are headings: the columns of a node and of its far ends, and whether those are a list."""
+def end_columns(cells: list[str]) -> tuple[int, int] | None:
+    """If these are headings: the column of a node, and that of its far end or of its first neighbour."""
     names = list(map(heading, cells))
     for far_name in (_FAR, _NEIGHBOURS):
         far = next((column for column, name in enumerate(names) if far_name.fullmatch(name)), None)
         near = [column for column, name in enumerate(names) if column != far and _NEAR.fullmatch(name)]
         if far is not None and near:
-            # In id,source,target the id is the edge's.
-            return min(near, key=lambda column: names[column] == "id"), far, far_name is _NEIGHBOURS
-    return (0, 1, False) if len(names) == 3 and _WEIGHT.fullmatch(names[2]) else None
+            return min(near, key=lambda column: names[column] == "id"), far  # in id,u,v the id is the edge's
+    return (0, 1) if len(names) == 3 and _WEIGHT.fullmatch(names[2]) else None
+
+
+def parse_headed_rows(
+    path: FilePath, lines: list[str], sample: list[str], separators: list[str], form: str | None
+) -> Listing | None:
+    """The graph under a header, if there is one."""
+    header = _header(lines, sample, separators)
+    names = header.cells
+    if not (columns := end_columns(names)):
+        return None
+    near, far = columns
+    rows = uncommented_rows(path, lines[header.line :], header.separator, header.line + 1, len(names))
+    rows = [row for row in rows if row[1] != names]
+    weighted = any(_WEIGHT.fullmatch(heading(name)) for name in names)
+    names_neighbours = bool(_NEIGHBOURS.fullmatch(heading(names[far]))) and not weighted
+    are_lists = names_neighbours or (form == "adjlist" and far == len(names) - 1)
+    if len(names) == len(rows) + 1 > 2 and set(names[1:]) == {cells[0] for _, cells in rows}:
+        return None  # a matrix of nodes with such names
+    if form == "adjlist" and not are_lists and any(cells[0] == names[far] for _, cells in rows):
+        return None  # a node's neighbours, with such names
+    if are_lists:
+        rows = [(line, cells[near : near + 1] + cells[far:]) for line, cells in rows]
+        if names_neighbours:
+            heads = {cells[0] for _, cells in rows if cells}
+            rows = [(line, cells[:1] + _unpacked(cells[1:], heads)) for line, cells in rows]
+        listing = neighbour_lists(path, rows)
+    else:
+        listing = edge_list(path, rows, header=names, near=near, far=far)
+    if _is_an_edge(path, lines, header, (names[near], names[far]), set(listing.labels)):
+        return None
+    if are_lists:
+        return refuse_strays(listing, rows)
+    wide = next((row for row in rows if len(row[1]) > len(names)), None)
+    if wide and form is None:
+        if len(names) == 2:
+            raise too_many_cells(path, wide, rows)
+        raise refusal(path, wide, f"has {len(wide[1])} cells; expected at most the header's {len(names)}")
+    return replace(listing, semicolons=header.separator == ";")
 
 
 def _header(lines: list[str], sample: list[str], separators: list[str]) -> Header:
     """A space parts the headings only if the rows have no other separator."""
 
+    def uncommented(cells: list[str]) -> list[str]:
+        return cells[1:] if cells[0] in COMMENT_MARKS else cells
+
     def spaced_score(cells: list[str]) -> int:
-        cells = cells[cells[0] in COMMENT_MARKS :]
+        cells = uncommented(cells)
         is_prose = all(len(line.split()) < len(cells) for line in sample[:-1] or sample)
         is_list = any(cell.endswith(":") for cell in cells)  # a node and its neighbours
         return 0 if is_prose or is_list else header_score(cells)
@@ -49,49 +87,7 @@ def _header(lines: list[str], sample: list[str], separators: list[str]) -> Heade
     if header.score or separators:
         return header
     header = find_header(lines, spaced_score, [" "])
-    return header._replace(cells=header.cells[header.cells[0] in COMMENT_MARKS :])
-
-
-def parse_headed(
-    path: FilePath, lines: list[str], sample: list[str], separators: list[str], form: str | None
-) -> Listing | None:
-    """The graph under a header, if there is one."""
-    header = _header(lines, sample, separators)
-    top, separator, names, _ = header
-    if not (columns := end_columns(names)):
-        return None
-    near, far, listed = columns
-    rows = [
-        row for row in uncommented_rows(path, lines[top:], separator, top + 1, len(names)) if row[1] != names
-    ]
-    packed = listed and not any(_WEIGHT.fullmatch(heading(name)) for name in names)
-    listed = packed or (form == "adjlist" and far == len(names) - 1)
-    if len(names) == len(rows) + 1 > 2 and set(names[1:]) == {cells[0] for _, cells in rows}:
-        return None  # a matrix of nodes with such names
-    if form == "adjlist" and not listed and any(cells[0] == names[far] for _, cells in rows):
-        return None  # a node's neighbours, with such names
-    if listed:
-        heads = {cells[near] for _, cells in rows if len(cells) > near}
-        rows = [
-            (line, cells[near : near + 1] + (_unpacked(cells[far:], heads) if packed else cells[far:]))
-            for line, cells in rows
-        ]
-        listing = neighbour_lists(path, rows)
-    else:
-        listing = replace(
-            edge_list(path, rows, header=names, near=near, far=far), semicolons=separator == ";"
-        )
-    if _is_an_edge(path, lines, header, (names[near], names[far]), set(listing.labels)):
-        return None
-    if listed:
-        return refuse_strays(listing, rows)
-    for row in (row for row in rows if len(row[1]) > len(names) and form is None):
-        if len(names) == 2:
-            raise too_many_cells(path, row, rows)
-        raise InputError.at(
-            path, row[0], f"has {len(row[1])} cells; expected at most the header's {len(names)}"
-        )
-    return listing
+    return header._replace(cells=uncommented(header.cells))
 
 
 def _is_an_edge(
@@ -106,19 +102,17 @@ def _is_an_edge(
     ]
     if any(end in cells for _, cells in above for end in ends):
         return True
-    among_edges = [number for number, cells in above if not nodes.isdisjoint(cells[:2])]
     if nodes.isdisjoint(ends):
-        for number in among_edges:
-            raise InputError.at(
-                path, number, f"names a node, but stands above the header on line {header.line}"
-            )
+        for number, cells in above:
+            if not nodes.isdisjoint(cells[:2]):
+                raise InputError.at(
+                    path, number, f"names a node, but stands above the header on line {header.line}"
+                )
         return False
     if above or len(ends[0]) == 1:
         return True
-    problem = (
-        "could be a header or an edge; if a header, write node1 and node2; if an edge, put those above it"
-    )
-    raise InputError.at(path, header.line, f"{quoted(header.cells)} {problem}")
+    advice = "if a header, write node1 and node2; if an edge, put those above it"
+    raise refusal(path, (header.line, header.cells), f"could be a header or an edge; {advice}")
 
 
 def _unpacked(cells: list[str], nodes: set[str]) -> list[str]:

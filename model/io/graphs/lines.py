@@ -3,14 +3,14 @@
 import re
 import warnings
 
-from model.errors import InputError
-from model.io.graphs.lists import quoted
-from model.io.graphs.networkx_text import COMMENT_MARKS, TUPLE
+from model.io.graphs.listing import refusal
 from model.io.rows import Row, split_line, split_rows
 from model.io.text import FilePath
 
+COMMENT_MARKS = ("#", "%", "//")
+TUPLE = r"\(-?[0-9.]+(?:, ?-?[0-9.]+)+\)"
 NUMBER = re.compile(r"-?[0-9]+")
-QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = re.compile(r'"[^"]*"')
 _REMARK = re.compile(r"^([-0-9 \t,;:.|\[\]]+)[ \t]#(?: .*)?$", re.M)  # after numbers, # is no part of a name
 _RULE = re.compile(r"^[ \t|:+]*---[- \t|:+]*$", re.M)
 _TUPLES = re.compile(rf"^{TUPLE}.*{TUPLE}", re.M)
@@ -18,6 +18,7 @@ _PAIR = re.compile(r"^[ \t]*[(\[]([^()\[\],\n]+,[^()\[\],\n]+)[)\]],?[ \t]*$", r
 
 
 def tidied(text: str) -> str:
+    """Without remarks, rules and the brackets round an edge; and with labels such as (3, 4) quoted."""
     if "#" in text:
         text = _REMARK.sub(r"\1", text)
     if "---" in text:
@@ -32,7 +33,7 @@ def last_lines(lines: list[str]) -> list[str]:
     sample = []
     for line in reversed(lines):
         if line.strip(" \t,;|{}") and not line.lstrip().startswith(COMMENT_MARKS):
-            sample.append(QUOTED.sub("q", line.strip()))
+            sample.append(_QUOTED.sub("q", line.strip()))
             if len(sample) == 200:
                 break
     return sample
@@ -68,7 +69,8 @@ def _marked_rows(
     marks_in_names = any(node.startswith(COMMENT_MARKS) for node in nodes)
     by_number = bool(rows) and all(NUMBER.fullmatch(cells[0]) for _, cells in rows)
     widest = max((len(cells) for _, cells in rows), default=2)
-    found, struck = [], []
+    found = []
+    struck = []
     for number, cells in split.items():
         name = cells[0].lstrip("#%/ ")
         joins_a_node = 1 < len(cells) <= widest and cells[1] in nodes and (bool(name) or separator != " ")
@@ -80,7 +82,7 @@ def _marked_rows(
             found.append((number, cells))
         elif like_a_row:
             problem = "could be a comment, or begin with a node; if a comment, delete it; if a node, quote it"
-            raise InputError.at(path, number, f"{quoted(cells)} {problem}")
+            raise refusal(path, (number, cells), problem)
         elif struck_out and (joins_a_node or fills_the_header):
             struck.append(number)
     if struck:

@@ -113,9 +113,12 @@ def _lengths(
     if cells is None or ignore:
         return None
     metres = as_measures(cells, semicolons=listing.semicolons)
-    for edge in np.flatnonzero(~((metres >= 0) & (metres < np.inf)))[:1].tolist():
+    valid = (metres >= 0) & (metres < np.inf)
+    if not valid.all():
+        edge = int(valid.argmin())
         given = "no length" if is_blank(cells[edge]) else f"the length {str(cells[edge])[:40]!r}"
-        given += ", which could be thousands or a decimal" * may_be_thousands(cells[edge], ".,")
+        if may_be_thousands(cells[edge], ".,"):
+            given += ", which could be thousands or a decimal"
         expected = "expected metres, 0 or more, written like 1250 or 12.5 (or give `ignore_lengths=True`)"
         raise listing.edge_error(edge, f"has {given}; {expected}")
     return metres * LENGTH_UNITS[unit or "m"]
@@ -136,8 +139,9 @@ def _arrows(listing: Listing, columns: Columns, one_way: str | None) -> tuple[In
     if listing.directed:  # its edges show their own directions, except round a loop
         loops = listing.ends[:, 0] == listing.ends[:, 1]
         return listing.ends, ~loops | np.array([meaning[text] == 1 for text in texts], bool)
-    for text in (text for text, direction in meaning.items() if direction is None):
-        raise listing.edge_error(texts.index(text), f"has the oneway {text[:40]!r}; expected yes or no")
+    for text, found in meaning.items():
+        if found is None:
+            raise listing.edge_error(texts.index(text), f"has the oneway {text[:40]!r}; expected yes or no")
     direction = np.array([meaning[text] for text in texts], int)
     return np.where(direction[:, None] < 0, listing.ends[:, ::-1], listing.ends), direction != 0
 
@@ -163,8 +167,10 @@ def _pair_directions(
     opens = np.diff(pair[order], prepend=-1) != 0
     if metres is not None:
         opens |= np.diff(metres[order], prepend=0) > _SAME_LENGTH
-    group, first = np.cumsum(opens) - 1, np.flatnonzero(opens)
-    place, loop = np.arange(len(order)) - first[group], (near == far)[order]
+    group = np.cumsum(opens) - 1  # edges of one length between one pair of nodes
+    first = np.flatnonzero(opens)
+    place = np.arange(len(order)) - first[group]
+    loop = (near == far)[order]
     back = np.where(loop & loops_twice, place % 2 == 1, (near > far)[order])
     backs_before = np.cumsum(back) - back
     backs_before -= backs_before[first][group]
@@ -205,7 +211,8 @@ def _geometry(listing: Listing, cells: Sequence[Any], kept: Integers, xy: Floats
     shapes[in_parts] = shapely.line_merge(shapes[in_parts])
     wrong = shapely.is_geometry(shapes) & (shapely.get_type_id(shapes) != shapely.GeometryType.LINESTRING)
     wrong[written] |= shapely.is_missing(shapes[written]) & ~written_blank
-    for edge in kept[wrong][:1].tolist():
+    if wrong.any():
+        edge = kept[wrong.argmax()]
         raise listing.edge_error(edge, f"has the geometry {str(cells[edge])[:40]!r}; expected a LINESTRING")
     points, road = shapely.get_coordinates(shapes, return_index=True)
     start = np.searchsorted(road, np.arange(len(kept) + 1))
@@ -227,8 +234,7 @@ def _name_dropped(listing: Listing, columns: Columns, *, may_be_lengths: bool) -
         message += "; distance is the fewest edges"
         measures = [name for name in dropped if (as_numbers(columns[name][:100]) >= 0).all()]
         if measures:
-            which, value = ("it", repr(measures[0])) if len(dropped) == 1 else ("one", "")
-            message += f" (if {which} holds metres, give `length={value}`)"
+            message += f" (if {measures[0]} holds metres, give `length={measures[0]!r}`)"
     _notice(listing, message)
 
 
