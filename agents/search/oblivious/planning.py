@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from agents.search.annealing import anneal
-from agents.search.budget import GROWTH, UNIT, Workers, attempts
+from agents.search.budget import GROWTH, PATIENCE, UNIT, Workers, attempts, is_notably_lower, shares_that_pay
 from agents.search.oblivious.branch_and_bound import branch_and_bound
 from agents.search.oblivious.linearisation import linear_bounds
 from agents.search.oblivious.relaxation import relax, relaxation_size
@@ -13,7 +13,7 @@ from agents.search.oblivious.replanning import CALLS, Replanner
 from agents.search.oblivious.target import findable_target
 from agents.search.solution import Solution
 
-_CLOSING = 2.5  # an attempt at a proof may divide the last one's gap by this much
+_CLOSING = 2.5  # an attempt at a proof may divide the last one's gap by this much, at most
 _LARGEST_RELAXATION = 2**21  # operations for one bound
 _TRIALS_A_SEARCH = 100
 _MOST_SEARCHES = 16
@@ -45,9 +45,13 @@ class ObliviousPlanner:
         self._linearise(3)
         if not solution.optimal and (memory := self._affordable_memory()):
             self._attempt_proofs(memory)
-        if not solution.optimal:
-            self._linearise(13)
-            self.anneal(self._allowance - solution.work)
+        if solution.optimal:
+            return
+        self._linearise(13)
+        if self._allowance - solution.work > GROWTH * PATIENCE:
+            self.anneal(self._allowance // GROWTH**2)  # routes for the first long attempt to beat
+        for share in shares_that_pay(solution, self._allowance, PATIENCE):
+            self.anneal(share)
 
     def anneal(self, allowance: int) -> None:
         """Spend this work on the routes, in as many searches as get enough trials and fit into memory."""
@@ -84,19 +88,25 @@ class ObliviousPlanner:
         """Each attempt first anneals, since a better incumbent prunes more."""
         solution = self._solution
         relaxation = relax(self._target, self._problem.steps, memory)
+        earlier_bound = np.inf
         for left in attempts(self._allowance, 30 * UNIT):
             share = (self._allowance - solution.work) // GROWTH**left
             if left:
                 self.anneal(share // 4)
                 share = share * 3 // 4
             else:
-                gap = 1 - solution.value / solution.bound  # the smaller it is, the less annealing can gain
-                self.anneal(int(share * min(gap / 2, 1 / 10)))
+                most_to_gain = 1 - solution.value / solution.bound
+                self.anneal(int(share * min(most_to_gain / 2, 1 / 10)))
                 share = self._allowance - solution.work
             outcome = branch_and_bound(
                 self._problem, self._target, relaxation, solution.value, share, self._workers
             )
             solution.learn(outcome)
-            expected_gap = (outcome.bound - solution.value) / _CLOSING**left  # after the last attempt
-            if solution.optimal or expected_gap > solution.bound - solution.value:
+            if solution.optimal:
                 return
+            # The gap tends to close faster with each attempt, so the forecast squares the latest rate.
+            gap = outcome.bound - solution.value
+            closing = np.clip(((earlier_bound - solution.value) / gap) ** 2, 1, _CLOSING)
+            if not is_notably_lower(solution.value + gap / closing**left, solution.bound, solution.value):
+                return
+            earlier_bound = outcome.bound

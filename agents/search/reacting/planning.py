@@ -3,7 +3,7 @@
 import numpy as np
 
 from agents.search.annealing import NeighbourhoodSearch, anneal
-from agents.search.budget import GROWTH, UNIT, Workers, attempts
+from agents.search.budget import UNIT, Workers, shares_that_pay
 from agents.search.problem import NO_LOOK, Problem
 from agents.search.reacting.beam import Heuristic, TeamBeam
 from agents.search.reacting.bounds import may_be_found, merged_bound
@@ -22,9 +22,9 @@ def plan_reacting(solution: Solution, allowance: int, random: np.random.Generato
     solution.learn(beam.search(solution.value, _NARROW, _HEURISTIC))
     if solution.value == 0 and not solution.optimal and not may_be_found(problem, solution.reactions):
         solution.bound = 0.0
-    for left in attempts(allowance, 200 * UNIT):
-        until = solution.work + (allowance - solution.work) // GROWTH**left
-        _tighten_bound(solution, solution.work + (until - solution.work) // 3)
+    for share in shares_that_pay(solution, allowance, 135 * UNIT):
+        until = solution.work + share
+        _tighten_bound(solution, solution.work + share // 3)
         width = beam.width_for((until - solution.work) / (3 if is_team else 1))
         if not solution.optimal and width > _NARROW:
             solution.learn(beam.search(solution.value, width, _HEURISTIC))
