@@ -14,6 +14,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 
+from inference import track
+from model import Mixture, Model, OneOf, Person, Walk
+from model.errors import InputError
 from model.graph import Coordinates, Graph
 from model.io.graph_files import read_graph
 from model.motion.person import person_chain, person_space
@@ -142,3 +145,67 @@ def test_an_area_covers_its_own_square_metres_of_ground(town):
     triangle = shapely.Polygon([(10, 20), (730, -40), (-300, 2500)])
     for cover, area in [(town.inside(triangle), triangle.area), (town.around(np.ones(2), 30), math.pi * 900)]:
         assert town.square_metres[cover.cell] @ cover.share == pytest.approx(area, rel=1e-3)
+
+
+def test_person_is_the_default_only_on_a_geographic_map_with_lengths():
+    assert Model(TOWN).motion == Person()
+    assert Model(TOWN, speed=3).motion == Person(speed=3)
+    assert Model(TOWN, speed=3, turn_time="5min").motion.name == "walk"
+    assert Model(TOWN, ignore_lengths=True).motion.name == "walk"
+    assert Model(fork(), speed=3).motion.name == "walk"
+
+
+@pytest.mark.parametrize(("start", "on_roads"), [("j", 0.7), ((-140, 35), 0.7), ((40, -900), 0)])
+def test_a_person_starts_at_the_very_place_given(start, on_roads):
+    model = Model(fork(), transition="person", start=start)
+    belief = model.chain.on_nodes(model.prior())
+    ground = belief * (model.space.square_metres > 0)
+    assert ground.max() == pytest.approx(1 - on_roads)
+    assert_allclose(model.graph.coordinates.xy[ground.argmax()], JUNCTION if start == "j" else start)
+
+
+def test_a_fix_far_from_any_trail_stays_where_it_is():
+    log = {"round": [1, 20], "x": [None, 100], "y": [None, -300], "found": [None, "yes"]}
+    now = track(fork(), log, transition="person", start=(0, 0)).isel(round=-1)
+    likeliest = now.isel(node=int(now.belief.argmax("node")))
+    assert (likeliest.x, likeliest.y, likeliest.belief) == pytest.approx((100, -300, 1))
+
+
+def test_tracking_goes_on_from_a_result_and_from_a_belief_on_other_ground():
+    model = Model(fork(), transition="person", start=OneOf(["a", (0, -200)]))
+    first = track(model, since="14:00", until="14:10")
+    whole = track(model, since="14:00", until="14:20").belief[-1]
+    later = track(fork(), until="14:20", transition="person", start=first)
+    assert_allclose(later.belief[-1], whole, atol=1e-12)
+    by_node = Model(fork(), transition="person", start=whole.to_series().to_dict())
+    mean = by_node.start[:-1] @ by_node.graph.coordinates.xy[:-1]
+    assert_allclose(mean, [(whole * first.x).sum(), (whole * first.y).sum()], atol=50)
+
+
+def test_in_a_mixture_a_walker_keeps_to_the_roads():
+    either = Mixture({"foot": Person(), "car": Walk(speed=20)}, weights=[0, 1])
+    now = track(fork(), {"round": [1, 3]}, transition=either, start=(40, -900)).isel(round=-1)
+    assert now.belief.where(now.metres > 0).sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"start": 122, "distances": (1, 3, 2, 4)}, "must increase"),
+        ({"start": 122, "distances": "0,1,2,3"}, "must increase, from above 0"),
+        ({"start": 122, "distances": "1,2,3"}, "four numbers"),
+        ({"start": 122, "distances": "300,1100,3200,12600"}, "kilometres, not metres"),
+        ({"distances": "1,2,3,4"}, "give that place"),
+        ({"start": "54.05,3"}, "off the map"),
+        ({"start": "3,54"}, "swapped"),
+        ({"transition": "person", "ignore_lengths": True}, "has no lengths"),
+    ],
+)
+def test_a_person_that_cannot_be_modelled_gets_one_message(options, message):
+    with pytest.raises(InputError, match=message):
+        Model(TOWN, **options)
+
+
+def test_distances_finer_than_the_cells_get_a_notice():
+    with pytest.warns(UserWarning, match="too coarse"):
+        Model(fork(), start="j", distances=(0.005, 0.01, 0.02, 0.03))

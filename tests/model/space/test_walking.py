@@ -163,6 +163,21 @@ def test_any_map_keeps_its_nodes_its_metres_and_its_probability(roads, stay, one
     assert beliefs(model, 2).sum(axis=1) == pytest.approx(1)
 
 
+def test_a_walker_who_stops_is_where_a_steady_one_was_at_an_exponential_time():
+    road = straight_road([-4000, 0, 4000])
+    model = Model(road, start=0.0, transition="walk+stop=10min", speed=5)
+    times = np.random.default_rng(0).exponential(600, 200_000).clip(max=1800) / 900
+    variance = 2 * (SPEED * 900) ** 2 * (times - 1 + np.exp(-times)).mean()
+    x = model.graph.coordinates.xy[:, 0]
+    assert beliefs(model, 30)[-1] @ x**2 == pytest.approx(variance, rel=0.01)
+
+
+def test_a_target_that_turns_within_a_cell_spreads_no_faster_than_it_should():
+    model = Model(straight_road([-500, 0, 500]), start=0.0, speed=5, turn_time="1s")
+    x = model.graph.coordinates.xy[:, 0]
+    assert beliefs(model, 30)[-1] @ x**2 == pytest.approx(2 * SPEED**2 * 1800, rel=0.01)
+
+
 def test_a_target_that_may_be_anywhere_stays_spread_evenly():
     model = Model(TOWN, transition="walk", speed=4, round_length="1min")
     assert_allclose(beliefs(model, 20)[-1], model.space.metres / model.space.metres.sum(), rtol=0.03)
@@ -186,7 +201,7 @@ def test_new_nodes_follow_a_road_s_bends_whichever_way_it_was_drawn():
         ({"speed": 5, "round_length": "60"}, "a duration such as 90s"),
         ({"speed": 900, "round_length": "10h"}, "lower `round_length=`"),
         ({"speed": 5, "round_length": "1min", "transition": "flee"}, "one edge a round"),
-        ({"speed": 5, "round_length": "1min", "ignore_lengths": True}, "need the edges' lengths"),
+        ({"speed": 5, "round_length": "1min", "ignore_lengths": True}, "the map has no lengths"),
     ],
 )
 def test_a_pace_that_cannot_be_used_names_the_option_to_change(options, message):
