@@ -64,6 +64,19 @@ def evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
     reach = np.where(np.isnan(surveys.range), model.typical.sensor.parameters.get("range", 0), surveys.range)
     if reach.any():
         variables["survey_range"] = ("report", reach)
+    for name, values, given in (
+        ("last_round", surveys.last_step + log.first_round, surveys.last_step > surveys.step),
+        ("false_negative", surveys.false_negative, ~np.isnan(surveys.false_negative)),
+        ("credibility", surveys.credibility, ~np.isnan(surveys.credibility)),
+        ("clue", surveys.clue, surveys.clue),
+    ):
+        if given.any():
+            variables[f"survey_{name}"] = ("report", values)
+    if any(surveys.shape):
+        variables["survey_shape"] = (
+            "report",
+            np.array([each.wkt if each else "" for each in surveys.shape], object),
+        )
     if model.graph.coordinates is None:
         return variables
     nodes = model.graph.coordinates.xy
