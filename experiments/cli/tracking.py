@@ -63,11 +63,10 @@ def track(
     import inference
     from experiments.cli import tracking_tables
     from model.observations import model_and_evidence
-    from model.space.plane import Plane
 
     model, evidence = model_and_evidence(graph, log, options)
     if ".geojson" in suffixes:
-        Plane(model.graph)  # refuses a map without coordinates, before the long work
+        _ = model.space.plane  # refuses a map without coordinates, before the long work
     fitted = None if fit is None else inference.fit(model, evidence, fit)
     if fitted is not None:
         tracking_tables.note_unfitted(fitted)

@@ -29,7 +29,9 @@ def print_beliefs_json(beliefs: xr.Dataset, fitted: xr.Dataset | None) -> None:
         "log_likelihood": beliefs.log_likelihood.item(),
         "path": list(map(str, beliefs["path"].values.tolist())),
     }
-    document |= {name: beliefs[name].values.tolist() for name in ("x", "y", "metres") if name in beliefs}
+    for name in ("x", "y", "metres", "square_metres"):
+        if name in beliefs:  # `beyond` has no place, and JSON no NaN
+            document[name] = np.where(beliefs[name].isnull(), None, beliefs[name]).tolist()
     if "time" in beliefs:
         document["times"] = [stored_time(beliefs, round) for round in document["rounds"]]
     if "restarted" in beliefs:
@@ -104,8 +106,8 @@ def _print_areas(model: Model, belief: Floats, when: str) -> None:
 
 
 def _print_rounds(model: Model, beliefs: xr.Dataset) -> None:
-    labels, metres = beliefs["node"].values, model.space.metres if model.graph is not model.map else None
-    best = [likeliest(belief if metres is None else belief / metres) for belief in beliefs.belief.values]
+    labels = beliefs["node"].values
+    best = [likeliest(model.space.density(belief)) for belief in beliefs.belief.values]
     rows = [
         (round, labels[top], f"{belief[top]:.4g}", node)
         for round, top, belief, node in zip(

@@ -30,7 +30,8 @@ def _save(beliefs: xr.Dataset, path: FilePath) -> None:
             plane = stored_space(now).plane
             lon, lat = plane.lon_lat(plane.coordinates.xy).T
             now = now.assign(x=("node", lon), y=("node", lat))
-        titles = {"node": "node", "belief": "probability", "x": names[0], "y": names[1], "metres": "metres"}
+        titles = {"node": "node", "belief": "probability", "x": names[0], "y": names[1]}
+        titles |= {"metres": "metres", "square_metres": "square_metres"}
         present = [name for name in titles if name in now.variables]
         rows = zip(*(now[name].values.tolist() for name in present), strict=True)
         save_csv([titles[name] for name in present], rows, path)
