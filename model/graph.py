@@ -101,7 +101,7 @@ class Graph:
         near, far = ends.T
         near, far = near[near != far], far[near != far]
         codes = np.sort(np.concatenate([near * size + far, far * size + near]))
-        codes = codes[np.diff(codes, prepend=-1) != 0]  # np.unique takes ten times as long
+        codes = np.append(codes[:1], codes[1:][codes[1:] != codes[:-1]])  # np.unique takes ten times as long
         near, far = np.divmod(codes, max(size, 1))
         self.adjacency = Adjacency(
             start=np.searchsorted(near, np.arange(size + 1)).astype(np.uint32),

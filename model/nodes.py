@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from numbers import Integral
@@ -43,9 +42,10 @@ class NodeFinder:
         self._position = graph.position
 
     def find(self, label: Any) -> int | None:
-        with suppress(KeyError, TypeError):
+        try:
             return self._position[label]
-        text = str(label).strip()
+        except (KeyError, TypeError):
+            text = str(label).strip()
         if text in self._by_text:
             return self._by_text[text]
         position = self._by_spelling.get(_spelling(text))
@@ -54,10 +54,7 @@ class NodeFinder:
         return position
 
     def require(self, label: Any, role: str = "node") -> int:
-        try:
-            return self._position[label]
-        except (KeyError, TypeError):
-            position = self.find(label)
+        position = self.find(label)
         if position is None:
             raise InputError(self.unknown(label, role))
         return position

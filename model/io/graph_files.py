@@ -23,7 +23,7 @@ from model.io.graphs.headed_rows import header_score
 from model.io.graphs.listing import Listing, in_order
 from model.io.graphs.roads import LENGTH_UNITS, build_graph
 from model.io.graphs.typed import parse_typed
-from model.io.sheets import read_sheet
+from model.io.rows import read_sheet
 from model.io.text import FilePath
 
 if TYPE_CHECKING:

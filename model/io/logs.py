@@ -147,9 +147,8 @@ def read_log(
         ~surveyed & (report != BLANK), "a report with no survey; expected a node under survey, or a place"
     )
     credibility = table.probabilities("credibility")
-    table.refuse(
-        (credibility < 1) & (report == 0), "credibility is for a sighting; for a search, give its pod"
-    )
+    if reported and "credibility" in table.columns:
+        table.refuse((credibility < 1) & (report == 0), "credibility is for a sighting; a search has a pod")
     rows = np.flatnonzero(surveyed)
     if not table.ordered:
         rows = rows[np.argsort(step[rows], kind="stable")]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from functools import cache
 from os import PathLike
 from typing import Any
 
@@ -12,9 +13,7 @@ import pandas as pd
 from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.graph import Graph
-from model.io.rows import as_probability, find_header
-from model.io.sheets import read_sheet
-from model.io.squares import SquareReader
+from model.io.rows import Header, as_probability, find_header, read_sheet, split_rows
 from model.io.tables import BLANK, Layout, Places, Table, as_table, parse_table
 from model.io.text import FilePath
 from model.motion.sparse import CSR, csr_from_entries
@@ -31,7 +30,6 @@ _LAYOUT = Layout(
 )
 
 Entries = tuple[Integers, Integers, Floats]  # source, destination, probability
-Blame = Callable[[int | None, str], InputError]  # an error about one entry, or about none
 
 
 def read_moves(source: Any, graph: Graph) -> CSR:
@@ -45,33 +43,81 @@ def read_moves(source: Any, graph: Graph) -> CSR:
     if isinstance(source, pd.DataFrame) and _LAYOUT.score(list(source)) > (source.shape == (len(graph),) * 2):
         return _from_table(as_table(source, _LAYOUT), graph)
     entries = _from_digraph(source, graph) if hasattr(source, "is_directed") else _from_matrix(source, graph)
-    return _checked(graph, entries, lambda _, problem: InputError(f"{_NAME}: {problem}"))
+    return _checked(graph, entries, None)
 
 
 def _from_file(path: FilePath, graph: Graph) -> CSR:
-    square = SquareReader(graph)
-    lines = read_sheet(path, lambda cells: max(_LAYOUT.score(cells), square.score(cells))).split("\n")
+    finder = NodeFinder(graph)
+    as_r_names = cache(lambda: _r_names(graph))
+
+    def column_node(name: str) -> int | None:
+        found = finder.find(name)
+        return as_r_names().get(name) if found is None else found
+
+    def square_score(cells: list[str]) -> int:
+        """How many nodes the cells name, if that is most of the graph's and nearly all of the cells."""
+        count = len(set(map(column_node, cells)) - {None}) if 2 * len(cells) > len(graph) else 0
+        return count if 2 * count > len(graph) and count > len(cells) - 3 else 0
+
+    lines = read_sheet(path, lambda cells: max(_LAYOUT.score(cells), square_score(cells))).split("\n")
     named = find_header(lines, _LAYOUT.score).score
-    header = None if named == len(_LAYOUT.columns) else find_header(lines, square.score)
+    header = None if named == len(_LAYOUT.columns) else find_header(lines, square_score)
     if header is None or header.score <= named:
         return _from_table(parse_table(path, lines, _LAYOUT), graph)
-    entries, places = square.entries(path, lines, header)
-    return _checked(graph, entries, _blame(places))
+    return _from_square(path, lines, header, list(map(column_node, header.cells)), graph)
 
 
-def _blame(places: Places) -> Blame:
-    return lambda row, problem: (
-        InputError(f"{places.source}: {problem}") if row is None else places.error(row, problem)
-    )
+def _r_names(graph: Graph) -> dict[str, int | None]:
+    """R calls the column of node 1 X1 or V1, and that of the living room living.room."""
+    found: dict[str, int | None] = {}
+    for position, label in enumerate(graph.labels):
+        dotted = re.sub(r"\W", ".", str(label))
+        for name in [dotted] if dotted[:1].isalpha() else [f"X{dotted}", f"V{dotted}"]:
+            found[name] = None if name in found else position
+    return found
+
+
+def _from_square(
+    path: FilePath, lines: list[str], header: Header, columns: list[int | None], graph: Graph
+) -> CSR:
+    """The header names the destinations. Each row names its source, or they follow the header's order."""
+    finder = NodeFinder(graph)
+    size = len(graph)
+    rows = list(split_rows(path, lines[header.line :], header.separator, header.line + 1))
+    has_corner = len(columns) > size or columns[0] is None
+    far = columns[has_corner:]
+    if None in far:
+        name = header.cells[has_corner + far.index(None)]
+        raise InputError.at(path, header.line, finder.unknown(name, "the column"))
+    if not len(set(far)) == len(far) == len(rows) == size:
+        expected = f"from,to,probability, or one that names each of the {size:,} nodes, above a row for each"
+        raise InputError.at(path, header.line, f"expected the header {expected}")
+    are_named = has_corner or any(len(cells) > size for _, cells in rows)
+    near = [finder.find(cells[0]) for _, cells in rows] if are_named else far
+    values = np.zeros((size, size))
+    for row, (line, cells) in enumerate(rows):
+        entries = cells[are_named:]
+        if near[row] is None:
+            raise InputError.at(path, line, finder.unknown(cells[0], "the row"))
+        if near[row] in near[:row] or len(entries) > size:
+            raise InputError.at(path, line, f"expected one row for each node, with {size:,} probabilities")
+        meaning = {cell: as_probability(cell or 0) for cell in set(entries)}
+        if wrong := [cell for cell, value in meaning.items() if value is None]:
+            raise InputError.at(path, line, f"expected a probability, not {wrong[0][:40]!r}")
+        values[row, : len(entries)] = [meaning[cell] for cell in entries]
+    down, across = np.nonzero(values)
+    places = Places(str(path), "line", np.array([line for line, _ in rows])[down])
+    return _checked(graph, (np.array(near)[down], np.array(far)[across], values[down, across]), places)
 
 
 def _from_table(table: Table, graph: Graph) -> CSR:
     finder = NodeFinder(graph)
-    near, far = table.nodes("from", finder), table.nodes("to", finder)
+    near = table.nodes("from", finder)
+    far = table.nodes("to", finder)
     table.refuse((near == BLANK) | (far == BLANK), "expected a node under from, and one under to")
     table.refuse(pd.Index(near * len(graph) + far).duplicated(), "repeats the from and to of an earlier row")
     probability = table.convert("probability", as_probability, "a probability")
-    return _checked(graph, (near, far, probability), _blame(table.places))
+    return _checked(graph, (near, far, probability), table.places)
 
 
 def _from_digraph(digraph: Any, graph: Graph) -> Entries:
@@ -113,22 +159,31 @@ def _from_matrix(matrix: Any, graph: Graph) -> Entries:
     return near, far, sparse.data.astype(float)
 
 
-def _checked(graph: Graph, entries: Entries, blame: Blame) -> CSR:
+def _checked(graph: Graph, entries: Entries, places: Places | None) -> CSR:
+    """`places` are those of the entries, if they come from a table."""
     near, far, probability = entries
-    for entry in np.flatnonzero(~((probability >= 0) & (probability <= 1 + ROW_SUM_TOLERANCE)))[:1].tolist():
+
+    def error(entry: int | None, problem: str) -> InputError:
+        if places and entry is not None:
+            return places.error(entry, problem)
+        return InputError(f"{places.source if places else _NAME}: {problem}")
+
+    valid = (probability >= 0) & (probability <= 1 + ROW_SUM_TOLERANCE)
+    if not valid.all():
+        entry = int(valid.argmin())
         ends = f"from {graph.labels[near[entry]]} to {graph.labels[far[entry]]}"
-        raise blame(entry, f"the probability {ends} is {probability[entry]:g}; expected 0 to 1")
+        raise error(entry, f"the probability {ends} is {probability[entry]:g}; expected 0 to 1")
     totals = np.bincount(near, probability, len(graph))
     wrong = np.abs(totals - 1) > ROW_SUM_TOLERANCE
-    for entry in np.flatnonzero(wrong[near])[:1].tolist():
-        node = near[entry]
-        raise blame(
-            entry, f"the probabilities from node {graph.labels[node]} sum to {totals[node]:.9g}; expected 1"
+    if wrong[near].any():
+        entry = int(wrong[near].argmax())
+        label = graph.labels[near[entry]]
+        raise error(
+            entry, f"the probabilities from node {label} sum to {totals[near[entry]]:.9g}; expected 1"
         )
-    for node in np.flatnonzero(wrong)[:1]:
-        raise blame(
-            None, f"no move leaves node {graph.labels[node]}; expected probabilities from it that sum to 1"
-        )
+    if wrong.any():
+        label = graph.labels[wrong.argmax()]
+        raise error(None, f"no move leaves node {label}; expected probabilities from it that sum to 1")
     kept = probability > 0
     moves, move = np.unique(near[kept].astype(np.int64) * len(graph) + far[kept], return_inverse=True)
     summed = np.bincount(move, (probability / totals[near])[kept])  # a MultiDiGraph's parallel edges add up

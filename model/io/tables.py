@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os import PathLike
 from sys import intern
 from typing import Any
@@ -19,12 +19,13 @@ from numpy.typing import NDArray
 
 from model.arrays import Floats, Integers
 from model.errors import InputError
-from model.io.rows import as_probability, find_header, heading, is_blank, split_rows
-from model.io.sheets import read_sheet
+from model.io.rows import as_probability, find_header, heading, is_blank, read_sheet, split_rows
 from model.io.text import FilePath
 from model.nodes import NodeFinder
 
 BLANK = -1
+
+_ESCAPED = re.compile(r"'+\s*[=+\-@]")  # how our CSV files keep a label from being a formula
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ class Table:
     ) -> Floats:
         """A column of numbers: NaN for an empty cell, and throughout if there is no column."""
         if name not in self.columns:
-            return self.absent(np.nan)
+            return self._no_numbers
 
         def number(cell: Any) -> float | None:
             if is_blank(cell):
@@ -121,6 +122,17 @@ class Table:
 
         return self.convert(name, number, expected)
 
+    def texts(self, name: str) -> list[str]:
+        """A column as text, with "" for an empty cell, and throughout if there is no column."""
+        if name not in self.columns:
+            return [""] * len(self)
+        column = self.columns[name]
+        texts = list(map(str, column))
+        return [
+            "" if missing or is_blank(text) else text
+            for text, missing in zip(texts, pd.isna(column).tolist(), strict=True)
+        ]
+
     def probabilities(self, name: str) -> Floats:
         return self.numbers(name, as_probability, 0, 1, "a probability from 0 to 1, such as 0.6 or 60%,")
 
@@ -128,16 +140,19 @@ class Table:
         """A column of one value, which takes no memory."""
         return np.broadcast_to(value, len(self))
 
+    @cached_property
+    def _no_numbers(self) -> Floats:
+        return self.absent(np.nan)
+
     def nodes(self, name: str, finder: NodeFinder) -> Integers:
         """A column of nodes as positions: BLANK for an empty cell, and throughout if there is no column."""
         if name not in self.columns:
             return np.full(len(self), BLANK)
 
         def position(cell: Any) -> int | None:
-            escaped = self.places.unit == "line" and re.match(
-                r"'+\s*[=+\-@]", cell
-            )  # as our CSV files have it
-            found = finder.find(cell[1:] if escaped else cell)
+            if self.places.unit == "line" and _ESCAPED.match(cell):
+                cell = cell[1:]
+            found = finder.find(cell)
             return BLANK if found is None and is_blank(cell) else found
 
         role = "the node" if name == "node" else f"the {name} node"
@@ -180,12 +195,14 @@ def _from_frame(source: Any, layout: Layout) -> Table:
         raise InputError(f"{layout.name} must be a DataFrame or the path of a CSV file: {error}") from None
     if any(layout.match(frame.index.names)) and set(frame.index.names).isdisjoint(frame.columns):
         frame = frame.reset_index()
-    found = layout.find(layout.name, list(frame.columns))
-    columns = {name: frame[frame.columns[column]].to_numpy() for name, column in found.items()}
+    header = frame.columns.tolist()
+    found = layout.find(layout.name, header)
+    columns = {name: frame[header[column]].to_numpy() for name, column in found.items()}
     index = frame.index
     if columns and pd.isna(next(iter(columns.values()))).any():  # pandas reads empty rows as NaN
         filled = ~np.all([pd.isna(column) for column in columns.values()], axis=0)
-        columns, index = {name: column[filled] for name, column in columns.items()}, index[filled]
+        columns = {name: column[filled] for name, column in columns.items()}
+        index = index[filled]
     return Table(columns, Places(layout.name, "row", index))
 
 
@@ -212,6 +229,7 @@ def _is_comment(cells: list[str]) -> bool:
     return len(cells) == 1 or not cells[0][1:2].isalnum()
 
 
+@lru_cache(4096)
 def _misspells(cell: str, name: str) -> bool:
     """rnage, ranges and range (km) do. Ranger is another word."""
     if re.fullmatch(rf"{name}(?!s$)[a-z]+", cell.lower()):

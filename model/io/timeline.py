@@ -100,8 +100,8 @@ def _by_the_clock(table: Table, timed: bool, timing: Timing, tracks: Sequence[Tr
     if timing.round_length is None:
         raise InputError("clock times need `round_length=`, such as 1min, to be counted in rounds")
     since, begins, ends, until = _moments(table, timed, timing, tracks)
-    tracks = _on_the_clock(tracks, since or min(begins, default=until), timing.zone)
     since = since or min(begins, default=None)
+    tracks = _on_the_clock(tracks, since or until, timing.zone)
     if since is not None:
         tracks = _of_these_days(tracks, since, until)
     walks = [track.times for track in tracks if track.times]
@@ -110,7 +110,8 @@ def _by_the_clock(table: Table, timed: bool, timing: Timing, tracks: Sequence[Tr
         raise InputError("`until=` needs `since=`, or a log with times")
     clock = Clock(since, timing.round_length)
     step = np.array([clock.step(moment) for moment in begins], np.int64)
-    last_step = np.array([clock.step(moment) for moment in ends], np.int64)
+    last_step = step.copy()
+    last_step[list(ends)] = [clock.step(moment) for moment in ends.values()]
     if until is None:
         # A stretch of a track counts in the round by which it has been walked.
         walked = [math.ceil(seconds_between(since, times[-1]) / clock.round_length - 1e-9) for times in walks]
@@ -122,67 +123,61 @@ def _by_the_clock(table: Table, timed: bool, timing: Timing, tracks: Sequence[Tr
 
 def _moments(
     table: Table, timed: bool, timing: Timing, tracks: Sequence[Track]
-) -> tuple[datetime | None, list[datetime], list[datetime], datetime | None]:
-    """`since`, when each row begins, when each ends, and `until`: all checked against one another."""
-    spans = _spans(table) if timed else []
-    # Ends that name no date are read apart, so that one past midnight does not date the rows after it.
-    cells = [("since", -1, timing.since), *(("row", row, begin) for row, (begin, _) in enumerate(spans))]
-    cells = [cell for cell in [*cells, ("until", -1, timing.until)] if cell[2] is not None]
-    texts = [str(text) for _, _, text in cells]
+) -> tuple[datetime | None, list[datetime], dict[int, datetime], datetime | None]:
+    """`since`, when each row begins, when those that took a while end, and `until`."""
+    begins, ends = _spans(table) if timed else ([], {})
+    before = [] if timing.since is None else [str(timing.since)]
+    after = [] if timing.until is None else [str(timing.until)]
+    texts = [*before, *begins, *after]
 
     def blame(index: int, problem: str) -> InputError:
-        kind, row, _ = cells[index]
-        return table.places.error(row, problem) if kind == "row" else InputError(f"`{kind}=`: {problem}")
+        row = index - len(before)
+        if 0 <= row < len(begins):
+            return table.places.error(row, problem)
+        return InputError(f"{'`since=`' if row < 0 else '`until=`'}: {problem}")
 
     days = _days_walked(tracks, timing.zone)
-    moments = read_times(texts, blame, timing.zone, days[0], since=timing.since is not None)
-    if len(days) > 1 and moments != read_times(texts, blame, timing.zone, days[-1], timing.since is not None):
-        raise blame(0, f"{texts[0]!r} needs its date, as the tracks are from {days[0]} and from {days[-1]}")
-    for index in range(1, len(moments)):
-        before = index - 1 if table.ordered else 0 if timing.since is not None else index
-        if seconds_between(moments[before], moments[index]) < 0:
-            what = "`since=`" if cells[before][0] == "since" else "the time before it"
+    moments, *others = (read_times(texts, blame, timing.zone, day, since=bool(before)) for day in days)
+    if others and others[0] != moments:
+        raise blame(0, f"{texts[0]!r} needs its date, as the tracks are from {days[0]} and from {days[1]}")
+    for index in range(1, len(moments)) if table.ordered or before else ():
+        earlier = index - 1 if table.ordered else 0
+        if seconds_between(moments[earlier], moments[index]) < 0:
+            what = "`since=`" if earlier < len(before) else "the time before it"
             advice = "expected times in order, with their dates if they pass midnight"
-            raise blame(index, f"{texts[index]!r} is earlier than {texts[before]!r}, {what}; {advice}")
-    since = moments.pop(0) if timing.since is not None else None
-    until = moments.pop() if timing.until is not None else None
-    ends = [_end(table, row, moments[row], end, timing.zone) for row, (_, end) in enumerate(spans)]
+            raise blame(index, f"{texts[index]!r} is earlier than {texts[earlier]!r}, {what}; {advice}")
+    since = moments.pop(0) if before else None
+    until = moments.pop() if after else None
+    endings = {row: _end(table, row, moments[row], text, timing.zone) for row, text in ends.items()}
     if until is not None:
-        late = np.array([seconds_between(until, end) > 0 for end in ends], bool)
-        table.refuse(late, "this row ends after `until=`")
-    return since, moments, ends, until
+        late = [seconds_between(until, endings.get(row, begin)) > 0 for row, begin in enumerate(moments)]
+        table.refuse(np.array(late, bool), "this row ends after `until=`")
+    return since, moments, endings, until
 
 
-def _spans(table: Table) -> list[tuple[str, str]]:
-    """When each row begins, and when it ends or "". A spreadsheet may keep the date in its own column."""
-    days, times, untils = (
-        [
-            "" if pd.isna(cell) or is_blank(cell) else str(cell)
-            for cell in table.columns.get(name, [""] * len(table))
-        ]
-        for name in ("date", "time", "until")
-    )
-    spans = []
-    for row, (day, clock, until) in enumerate(zip(days, times, untils, strict=True)):
-        if re.fullmatch(r"\d\d?\.\d\d", day):
+def _spans(table: Table) -> tuple[list[str], dict[int, str]]:
+    """When each row begins, and when some end. A spreadsheet may keep the date in a column of its own."""
+    texts = table.texts("time")
+    for row, day in enumerate(table.texts("date") if "date" in table.columns else ()):
+        if re.fullmatch(r"\d\d?\.\d\d", day):  # which would pass for a time
             raise table.places.error(row, f"expected a date with its year, such as 2026-05-09, not {day!r}")
-        if clock:
-            day = re.sub(r"[T ]00:00:00[.0]*$", "", day)
-        begin, end = split_span(f"{day} {clock}".strip())
-        if end and until:
+        texts[row] = f"{re.sub(r'[T ]00:00:00[.0]*$', '', day)} {texts[row]}".strip()
+    spans = list(map(split_span, texts))
+    begins = [begin for begin, _ in spans]
+    ends = {row: end for row, (_, end) in enumerate(spans) if end}
+    untils = {row: until for row, until in enumerate(table.texts("until")) if until}
+    offsets = {begin[-6:] for begin in begins if begin[-6:-5] == "-"} if ends else set()
+    for row in ends:
+        if row in untils:
             raise table.places.error(row, "has two ends; expected a span under time, or a time under until")
-        spans.append((begin, end or until))
-    offsets = {begin[-6:] for begin, _ in spans if begin[-6:-5] == "-"}
-    doubtful = [bool(end) and clock[-6:] in offsets for clock, (_, end) in zip(times, spans, strict=True)]
-    problem = "could end in an offset from UTC, as other rows do; write it with seconds, or a span with to"
-    table.refuse(np.array(doubtful, bool), problem)
-    return spans
+        if texts[row][-6:] in offsets:
+            advice = "write it with seconds, or a span with to"
+            raise table.places.error(row, f"could end in an offset from UTC, as other rows do; {advice}")
+    return begins, ends | untils
 
 
 def _end(table: Table, row: int, begin: datetime, text: str, zone: tzinfo | None) -> datetime:
     """When a row ends. A time of day may lie past midnight, if that is within twelve hours."""
-    if not text:
-        return begin
     _, end = read_times([begin, text], lambda _, problem: table.places.error(row, problem), zone, since=True)
     if end.date() == begin.date() and begin - end > _HALF_A_DAY:
         end += timedelta(days=1)

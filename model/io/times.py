@@ -32,7 +32,10 @@ _UNITS = {
 _AMOUNT = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) *([a-z]+) *")
 
 _DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
-_WEST = r"-(?:0\d|1[0-2])(?::?00)?|-0[239]:?30"  # the offsets that are in use west of Greenwich
+_WEST = r"-(?:0\d|1[0-2]):?00|-0[239]:?30"  # the offsets that are in use west of Greenwich
+ISO_TIME = re.compile(
+    rf"[12]\d\d\d-\d\d-\d\d(T\d\d:\d\d|[T ]\d\d:\d\d:\d\d(\.\d+)?)(Z|\+\d\d(:?\d\d)?|{_WEST})?"
+)
 _TIME = re.compile(
     r"(?:(?P<date>.+?)[T ,_]+)??"
     r"(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"  # 14:05 and 14:05:30
@@ -40,7 +43,7 @@ _TIME = re.compile(
     r"|\d{4}|(?<=[T ])\d{6}"  # 1405, and 140530 after a date
     r"|\d\d?(?= ?[AP])|(?<=T)\d\d)"  # the hour alone
     r" ?(?:(?P<half>[AP])\.?M\.?)?"
-    rf" ?(?P<zone>Z|UTC|GMT|\+\d\d(?::?\d\d)?|{_WEST})?"
+    rf" ?(?P<zone>Z|UTC|GMT|\+\d\d(?::?\d\d)?|{_WEST}|(?<=:\d\d:\d\d)-\d\d)?"
 )
 _SPAN = re.compile(r"(?P<begin>.*\d(?: ?[AP]\.?M\.?)?)(?P<mark> ?[-–—] ?| TO )(?P<end>[\d:.H]+ ?[APM.]*)")
 
@@ -117,25 +120,20 @@ def split_span(text: str) -> tuple[str, str]:
     A hyphen also begins an offset from UTC. It does so after ISO 8601's T, after seconds, and where a span
     would run backwards and for over six hours, as in 14:10-05:00.
     """
-    span = _SPAN.fullmatch(_tidied(text))
-    if not span or _days(_tidied(text)):
+    span = None if ISO_TIME.fullmatch(text) else _SPAN.fullmatch(_tidied(text))
+    if not span:
         return text, ""
     begin = _parse(span["begin"])
     end = _parse(span["end"])
-    if begin is None or not _TIME.fullmatch(span["begin"]):
+    if not (begin and end) or _days(span["begin"]):
         return text, ""
     if "M" in span["end"] and "M" not in span["begin"][-2:]:  # 2:10-2:30 pm leaves the first half unsaid
         return text, ""
-    if re.fullmatch(_WEST, span["mark"].lstrip() + span["end"]):
-        if re.search(r"\dT\d|:\d\d:\d\d", span["begin"]):
-            return text, ""
-        if end and (_minutes(end.clock) - _minutes(begin.clock)) % 1440 > 6 * 60 and end.clock < begin.clock:
-            return text, ""
+    hours_back = begin.clock.hour - end.clock.hour + (begin.clock.minute - end.clock.minute) / 60
+    is_iso = re.search(r"\dT\d|:\d\d:\d\d", span["begin"])
+    if re.fullmatch(_WEST, span["mark"].lstrip() + span["end"]) and (is_iso or 0 < hours_back < 18):
+        return text, ""
     return span["begin"], span["end"]
-
-
-def _minutes(clock: time) -> int:
-    return 60 * clock.hour + clock.minute
 
 
 def read_times(
@@ -153,6 +151,9 @@ def read_times(
     since: whether the first cell is `since=`, whose date can settle what 04/03/2026 means.
     """
     texts = [str(cell).strip() for cell in cells]
+    if all(map(ISO_TIME.fullmatch, texts)):  # as programs write them, and ten times as quick to read
+        with suppress(ValueError):  # any error is found again below, and worded there
+            return _in_one_zone(texts, list(map(datetime.fromisoformat, texts)), zone, blame)
     written = []
     for index, text in enumerate(texts):
         parsed = _parse(_tidied(text))
@@ -190,8 +191,8 @@ def _parse(text: str) -> _Written | None:
     if not match:
         return None
     clock = re.sub(r"^(\d\d?)[.H]", r"\1:", match["clock"])
-    hour, rest = re.findall(r"(\d\d?)(.*)", clock)[0]
-    hour = int(hour)
+    digits, rest = re.findall(r"(\d\d?)(.*)", clock)[0]
+    hour = int(digits)
     if match["half"] and hour <= 12:
         hour = hour % 12 + 12 * (match["half"] == "P")
     offset = re.sub("UTC|GMT", "Z", match["zone"] or "")

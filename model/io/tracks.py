@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from bisect import bisect_right
 from contextlib import suppress
@@ -17,10 +16,9 @@ from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 from model.io.features import read_features
 from model.io.text import FilePath, read_bytes
-from model.io.times import in_zone
+from model.io.times import ISO_TIME, in_zone
 from model.space.plane import geodesic
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?")
 _SPIKE = 10  # times a track's usual speed
 _SLOWEST = 1.0  # m/s: the least that counts as usual, since a guard's track stands still
 _GAP_SECONDS = 600
@@ -123,7 +121,7 @@ def _points(source: str, segments: list[list[ElementTree.Element]]) -> _Points:
 
 def _time(text: str) -> datetime | None:
     with suppress(ValueError):
-        if _TIME.fullmatch(text) and not text.startswith("0"):  # .NET writes the year 1 for no time
+        if ISO_TIME.fullmatch(text):
             return datetime.fromisoformat(text)
     return None
 
