@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from inference.fitting import fit
     from inference.network import to_pgmpy
     from inference.online import ParticleTracker, Tracker
+    from inference.parameters import posterior
     from inference.queries import best_survey, entropy, survey_information
     from inference.tensors import transition_matrix
     from inference.tracking import best_path, sample_paths, track, visit_probability
@@ -23,6 +24,7 @@ __all__ = [
     "best_survey",
     "entropy",
     "fit",
+    "posterior",
     "sample_paths",
     "survey_information",
     "to_pgmpy",

@@ -59,7 +59,8 @@ def track(
         raise InputError("the particle filter does not smooth; choose smoothing or particles")
     check_count("the seed", seed, 0)
     model, evidence = model_and_evidence(graph, log, options)
-    hmm = Unrolled(model, *observe(model, evidence))
+    hmm = unroll(model, evidence, {})
+    model = hmm.model
     read = hmm.log
     labels, kept = node_coordinate(model.graph.labels), np.arange(0 if history else hmm.steps - 1, hmm.steps)
     by_round: dict[str, Any] = {"path": labels[_viterbi(hmm)[0]]} if path else {}

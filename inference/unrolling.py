@@ -178,7 +178,12 @@ class Unrolled:
 def unroll(graph: ModelSource, log: Any, keywords: dict[str, Any]) -> Unrolled:
     """From the arguments that every function on a whole log takes."""
     model, evidence = model_and_evidence(graph, log, keywords)
-    return Unrolled(model, *observe(model, evidence))
+    seen = observe(model, evidence)
+    if model.priors:
+        from inference.refining import resolved
+
+        model = resolved(model, seen)
+    return Unrolled(model, *seen)
 
 
 def survey_problem(label: object, report: object) -> str:

@@ -213,6 +213,11 @@ class Model:
         self.check_size(math.prod(axis.size for axis in axes))
         return product(axes)
 
+    @property
+    def has_fixed_grid(self) -> bool:
+        """Whether the start is a belief over the grid's points, so that no others will do."""
+        return self.earlier is not None and self.earlier.grid is not None
+
     def check_size(self, points: int) -> None:
         states = self.typical.chain.states
         if points > MAX_POINTS or points * states > MAX_STATES:

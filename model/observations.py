@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from model.io.timeline import Timing
 from model.io.tracks import read_tracks
 from model.options import only
 from model.sensors import Detections
+from model.start import Earlier
 from model.vectors import RoundVectors, as_round_vectors
 
 
@@ -24,6 +26,12 @@ class Seen(NamedTuple):
 
     log: Log
     vectors: RoundVectors | None
+
+    @property
+    def is_informative(self) -> bool:
+        """Whether it says anything but how much time has passed."""
+        log = self.log
+        return bool(len(log.surveys.row) or log.sweeps or log.has_observer or self.vectors is not None)
 
 
 def model_and_evidence(
@@ -42,11 +50,14 @@ def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Seen:
         raise InputError("expected a log, a likelihood, `walked=`, or `since=` and `until=`")
     timed = evidence.log is not None or evidence.walked or evidence.until is not None
     log = _read_log(model, evidence, evidence.log, reported) if timed else None
-    vectors = _read_vectors(model, evidence, 1 if log is None else log.first_round)
+    following = model.earlier.round + 1 if model.earlier else 1
+    vectors = _read_vectors(model, evidence, following if log is None else log.first_round)
     if log is None:
         if vectors is None or not len(vectors.rounds):
             raise InputError("the likelihood has no rounds; expected one or more")
         log = _read_log(model, evidence, {"round": [vectors.rounds.min(), vectors.rounds.max()]})
+    if model.earlier is not None and log.clock is None and log.first_round > model.earlier.round:
+        log = _continuing(log, model.earlier, model)
     silent = np.flatnonzero(~model.typical.emissions.receivers[log.surveys.node])
     if len(silent):
         node = model.graph.labels[log.surveys.node[silent[0]]]
@@ -54,6 +65,19 @@ def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Seen:
             log.surveys.row[silent[0]], f"the sensor's table has no row for a survey of node {node}"
         )
     return Seen(log, vectors)
+
+
+def _continuing(log: Log, earlier: Earlier, model: Model) -> Log:
+    """The log, from the last round of the result that the model starts from."""
+    gap = log.first_round - earlier.round
+    surveys = log.surveys._replace(step=log.surveys.step + gap, last_step=log.surveys.last_step + gap)
+    log = replace(log, first_round=earlier.round, steps=log.steps + gap, surveys=surveys, row_step=log.row_step + gap)
+    if not log.has_observer:
+        return log
+    if earlier.agent is None:
+        raise log.error(0, "this log has an observer, but the result that it starts from has none")
+    nodes = np.append(model.finder.require(earlier.agent), log.arrival_node)
+    return replace(log, arrival_step=np.append(0, log.arrival_step + gap), arrival_node=nodes)
 
 
 def _read_log(model: Model, evidence: Evidence, source: Any, reported: bool = True) -> Log:
