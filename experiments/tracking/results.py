@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from experiments.report.protection import overwriting
@@ -33,7 +34,8 @@ def _save(beliefs: xr.Dataset, path: FilePath) -> None:
         titles = {"node": "node", "belief": "probability", "x": names[0], "y": names[1]}
         titles |= {"metres": "metres", "square_metres": "square_metres"}
         present = [name for name in titles if name in now.variables]
-        rows = zip(*(now[name].values.tolist() for name in present), strict=True)
+        columns = [np.where(now[name].isnull(), None, now[name]) for name in present]  # `beyond` has no place
+        rows = zip(*(column.tolist() for column in columns), strict=True)
         save_csv([titles[name] for name in present], rows, path)
         return
     if "x" not in now:
