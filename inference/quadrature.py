@@ -166,5 +166,7 @@ class _Density(dict[Index, float]):
 def _neighbours(index: Index) -> list[Index]:
     """The one below and the one above, on each axis in turn."""
     return [
-        (*index[:axis], index[axis] + step, *index[axis + 1 :]) for axis in range(len(index)) for step in (-1, 1)
+        (*index[:axis], index[axis] + step, *index[axis + 1 :])
+        for axis in range(len(index))
+        for step in (-1, 1)
     ]

@@ -98,7 +98,9 @@ def _rule(foci: list[Focus], fineness: float) -> tuple[Floats, Floats]:
     crowding = width / spacing
 
     def rank(scores: Floats) -> Floats:
-        return fineness * (scores / _BASE_SPACING + (crowding * np.arcsinh((scores - centre) / width)).sum(axis=0))
+        return fineness * (
+            scores / _BASE_SPACING + (crowding * np.arcsinh((scores - centre) / width)).sum(axis=0)
+        )
 
     def density(scores: Floats) -> Floats:
         return fineness * (1 / _BASE_SPACING + (crowding / np.hypot(scores - centre, width)).sum(axis=0))

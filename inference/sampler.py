@@ -33,7 +33,9 @@ class Proposal(NamedTuple):
 
     def draw(self, count: int, generator: np.random.Generator) -> Floats:
         counts = generator.multinomial(count, self.weights)
-        parts = [each.rvs(size, generator) for each, size in zip(self.components, counts, strict=True) if size]
+        parts = [
+            each.rvs(size, generator) for each, size in zip(self.components, counts, strict=True) if size
+        ]
         return generator.permutation(np.vstack(parts))
 
     def log_terms(self, points: Floats) -> Floats:
@@ -51,7 +53,9 @@ class Sample(NamedTuple):
     effective: float  # how many independent draws they are worth
 
 
-def sample(log_likelihood: LogLikelihood, parameters: int, count: int, generator: np.random.Generator) -> Sample:
+def sample(
+    log_likelihood: LogLikelihood, parameters: int, count: int, generator: np.random.Generator
+) -> Sample:
     """`count` draws. It raises Unresolved rather than return ones that fail the diagnostics."""
     proposal = adapt(log_likelihood, parameters, generator)
     points = np.empty((0, parameters))
@@ -87,7 +91,9 @@ def adapt(log_likelihood: LogLikelihood, parameters: int, generator: np.random.G
         if not np.isfinite(likelihoods).any():
             raise Unresolved("no values that were drawn from the priors make the evidence possible")
         # The points are a sample from the even mixture of all the proposals (Cornuet and others, 2012).
-        log_prior = normal_log_density(points) - logsumexp([each.log_density(points) for each in proposals], 0)
+        log_prior = normal_log_density(points) - logsumexp(
+            [each.log_density(points) for each in proposals], 0
+        )
         power = _greatest_power(log_prior, likelihoods, size / 5)
         proposals.append(_fitted(points, softmax(log_prior + power * likelihoods), generator))
         settled += power == 1

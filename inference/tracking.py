@@ -25,7 +25,7 @@ from model.formats import FORMAT_VERSION
 from model.keywords import ModelKeywords
 from model.motion.chain import Chain, WithVisits
 from model.nodes import node_coordinate
-from model.observations import model_and_evidence, observe
+from model.observations import model_and_evidence
 from model.options import documents
 from model.random import new_stream
 from model.space.stored import clock_attributes, evidence_variables, round_times

@@ -71,7 +71,9 @@ def _continuing(log: Log, earlier: Earlier, model: Model) -> Log:
     """The log, from the last round of the result that the model starts from."""
     gap = log.first_round - earlier.round
     surveys = log.surveys._replace(step=log.surveys.step + gap, last_step=log.surveys.last_step + gap)
-    log = replace(log, first_round=earlier.round, steps=log.steps + gap, surveys=surveys, row_step=log.row_step + gap)
+    log = replace(
+        log, first_round=earlier.round, steps=log.steps + gap, surveys=surveys, row_step=log.row_step + gap
+    )
     if not log.has_observer:
         return log
     if earlier.agent is None:

@@ -22,6 +22,7 @@ from model.space.plane import WGS_84, Plane, geodesic
 _NOT_WALKED = {"motorway", "motorway_link", "raceway", "bus_guideway", "busway", "rest_area", "services"}
 _NOT_THERE = {"no", "proposed", "planned", "construction", "abandoned", "razed"}
 _LAKES = {("natural", "water"), ("waterway", "riverbank"), ("landuse", "reservoir")}
+_NAMES = ("name", "title", "ref")  # CalTopo has titles, and a road may have only its number
 _TOUCH = 1.0  # metres: rounding parts lines that were drawn to touch by less than this
 
 
@@ -80,7 +81,7 @@ def _ways(file: Any) -> tuple[list[list[int]], list[str], list[list[int]], list[
                 members.append([member.ref for member in item.members if member.type == "w"])
         elif _can_be_walked(tags):
             ways.append([node.ref for node in item.nodes])
-            names.append(tags.get("name", tags.get("ref", "")))
+            names.append(_name(tags))
         elif is_lake:
             lakes.append([[node.ref for node in item.nodes]])
         elif tags.get("waterway") in ("river", "canal") and tags.get("tunnel", "no") == "no":
@@ -131,19 +132,18 @@ def read_gis(path: FilePath, crs: str | None) -> Graph:
     flat = Plane(Graph([], [], coordinates=Coordinates(points, degrees, crs))).nodes
     vertex, line = _joined(flat, line)
     steps = np.flatnonzero(line[:-1] == line[1:])
-    names = [
-        next(
-            (street_name(cell) for key, cell in about.items() if key.lower() in ("name", "title") and cell),
-            "",
-        )
-        for about in features.properties
-    ]
+    names = list(map(_name, features.properties))
     return _streets(
         segments=np.column_stack([vertex[steps], vertex[steps + 1]]),
         line=line[steps],
         names=[names[index] for index in feature[is_line]],
         coordinates=Coordinates(points, degrees, crs),
     )
+
+
+def _name(properties: dict[str, Any]) -> str:
+    given = {key.lower(): street_name(str(cell)) for key, cell in properties.items() if key.lower() in _NAMES}
+    return next(filter(None, map(given.get, _NAMES)), "")
 
 
 def _joined(points: Floats, line: Integers) -> tuple[Integers, Integers]:

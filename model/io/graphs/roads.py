@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -44,14 +46,13 @@ def build_graph(
     if unpaired.any() and one_way != "ignore":
         _require_choice(listing, kept[unpaired], one_way, measured=metres is not None)
     shapes = _take(listing, columns, "geometry", "wkt") if coordinates else None
-    names = _take(listing, columns, "name") if metres is not None else None
     graph = Graph(
         listing.labels,
         ends[kept],
         length=None if metres is None else metres[kept],
         one_way=unpaired & (one_way == "follow"),
         geometry=_geometry(listing, shapes, kept, coordinates.xy) if coordinates and shapes else None,
-        name=None if names is None else np.array(list(map(street_name, names)), object)[kept],
+        name=None if metres is None else _names(columns, kept),
         coordinates=coordinates,
     )
     _name_dropped(listing, columns, may_be_lengths=metres is None and not ignore_lengths)
@@ -61,14 +62,23 @@ def build_graph(
     return graph
 
 
-def street_name(cell: Any) -> str:
-    """OSMnx gives a list where it has merged streets, and saves that list as its Python text."""
-    if isinstance(cell, str) and cell.startswith(("['", '["')):
+def _names(columns: Columns, kept: Integers) -> list[str] | None:
+    key = next((key for key in columns if heading(key) == "name"), None)
+    if key is None:
+        return None
+    cells = columns.pop(key)
+    texts = [str(cells[edge]) for edge in kept.tolist()]
+    names = {text: street_name(text) for text in set(texts)}
+    return [names[text] for text in texts]
+
+
+def street_name(text: str) -> str:
+    """On one line. OSMnx gives a list where it has merged streets, which comes here as its Python text."""
+    if text.startswith(("['", '["')):
         with suppress(ValueError, SyntaxError):
-            cell = ast.literal_eval(cell)
-    if isinstance(cell, list):
-        return " / ".join(sorted(map(str, cell)))
-    return "" if is_blank(cell) else str(cell).strip()
+            text = " / ".join(sorted(map(str, ast.literal_eval(text))))
+    words = re.sub(r"[\0-\x1f\x7f]", " ", normalize("NFC", text)).split()
+    return "" if is_blank(text) else " ".join(words)
 
 
 def _notice(listing: Listing, message: str) -> None:
