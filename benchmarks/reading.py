@@ -19,6 +19,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import osmium
 import pandas as pd
 import scipy.io
 
@@ -43,6 +44,14 @@ def town(nodes: int) -> nx.MultiDiGraph:
     return graph
 
 
+def write_extract(streets: nx.MultiDiGraph, path: Path) -> None:
+    with osmium.SimpleWriter(path) as writer:
+        for node, data in streets.nodes(data=True):
+            writer.add_node(osmium.osm.mutable.Node(id=node, location=(float(data["x"]), float(data["y"]))))
+        for number, ends in enumerate(nx.Graph(streets.edges()).edges, 1):
+            writer.add_way(osmium.osm.mutable.Way(id=number, nodes=ends, tags={"highway": "residential"}))
+
+
 def library_calls(nodes: int, folder: Path) -> dict[tuple[str, str], Callable[[Path], Any]]:
     """Write the town in each format. Returns what reads each file, by the file's name and the call's."""
     streets = town(nodes)
@@ -56,7 +65,14 @@ def library_calls(nodes: int, folder: Path) -> dict[tuple[str, str], Callable[[P
     nx.write_edgelist(plain, folder / "town.edgelist", data=False)
     nx.write_adjlist(plain, folder / "town.adjlist")
     scipy.io.mmwrite(folder / "town.mtx", nx.to_scipy_sparse_array(plain), symmetry="symmetric")
+    write_extract(streets, folder / "town.osm.pbf")
     return {
+        ("town.osm.pbf", "FileProcessor"): lambda path: [
+            [(node.lon, node.lat) for node in way.nodes]
+            for way in osmium.FileProcessor(path)
+            .with_locations()
+            .with_filter(osmium.filter.KeyFilter("highway"))
+        ],
         ("town.graphml", "read_graphml"): nx.read_graphml,
         ("town.gml", "read_gml"): nx.read_gml,
         ("town.gexf", "read_gexf"): nx.read_gexf,

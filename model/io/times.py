@@ -34,7 +34,7 @@ _AMOUNT = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) *([a-z]+) *")
 _DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _WEST = r"-(?:0\d|1[0-2]):?00|-0[239]:?30"  # the offsets that are in use west of Greenwich
 ISO_TIME = re.compile(
-    rf"[12]\d\d\d-\d\d-\d\d(T\d\d:\d\d|[T ]\d\d:\d\d:\d\d(\.\d+)?)(Z|\+\d\d(:?\d\d)?|{_WEST})?"
+    rf"[12]\d\d\d-\d\d-\d\d(T\d\d:\d\d|[T ]\d\d:\d\d:\d\d(\.\d+)?)(Z|\+\d\d(:?\d\d)?|{_WEST}|-\d\d)?"
 )
 _TIME = re.compile(
     r"(?:(?P<date>.+?)[T ,_]+)??"
@@ -43,7 +43,7 @@ _TIME = re.compile(
     r"|\d{4}|(?<=[T ])\d{6}"  # 1405, and 140530 after a date
     r"|\d\d?(?= ?[AP])|(?<=T)\d\d)"  # the hour alone
     r" ?(?:(?P<half>[AP])\.?M\.?)?"
-    rf" ?(?P<zone>Z|UTC|GMT|\+\d\d(?::?\d\d)?|{_WEST}|(?<=:\d\d:\d\d)-\d\d)?"
+    rf" ?(?P<zone>Z|UTC|GMT|\+\d\d(?::?\d\d)?|{_WEST}|-\d\d)?"
 )
 _SPAN = re.compile(r"(?P<begin>.*\d(?: ?[AP]\.?M\.?)?)(?P<mark> ?[-–—] ?| TO )(?P<end>[\d:.H]+ ?[APM.]*)")
 
@@ -188,8 +188,8 @@ def _parse(text: str) -> _Written | None:
     if days := _days(text):
         return _Written(days, 0, time())
     match = _TIME.fullmatch(text)
-    if not match:
-        return None
+    if not match or (re.search(r"-\d\d$", match["zone"] or "") and not ISO_TIME.fullmatch(text)):
+        return None  # 10:10-11 is more likely a span than an offset
     clock = re.sub(r"^(\d\d?)[.H]", r"\1:", match["clock"])
     digits, rest = re.findall(r"(\d\d?)(.*)", clock)[0]
     hour = int(digits)
