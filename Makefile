@@ -7,7 +7,7 @@ SCRIPTS := bin
 endif
 BIN := .venv/$(SCRIPTS)
 
-.PHONY: run test install lint test-browser test-lowest test-install test-faults benchmark
+.PHONY: run test install lint test-browser test-browsers test-lowest test-install test-faults benchmark
 
 run: install
 	$(BIN)/pursuit chase run --agents 1-8,planner --out results/default
@@ -17,9 +17,14 @@ test: .venv/test-tools
 
 install: .venv/installed
 
-# Needs Chromium on the PATH.
+# Needs Chromium and its driver. On Debian: chromium chromium-driver.
 test-browser: .venv/test-tools
 	$(BIN)/pytest -q -m browser
+
+# The same tests in Firefox and WebKit. On Debian: firefox-esr webkit2gtk-driver xvfb.
+test-browsers: .venv/test-tools
+	$(BIN)/pip install --quiet --editable ".[firefox]"
+	BROWSERS="firefox webkit" xvfb-run --auto-servernum --server-args="-screen 0 1440x1080x24" $(BIN)/pytest -q -m browser
 
 # Installs outside the checkout, from a wheel and from a git URL, and resolves the dependencies for each system.
 test-install: .venv/test-tools

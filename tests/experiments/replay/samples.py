@@ -47,3 +47,11 @@ def bent_road_beliefs():
 def packed(page):
     """The scene that a page holds."""
     return json.loads(gzip.decompress(base64.b64decode(re.search('id="scene"[^>]*>([^<]*)', page)[1])))
+
+
+def town_story():
+    """The arguments of `track` for the example town: a log with a ping, and a track that is walked."""
+    examples = Path(__file__).parents[3] / "examples"
+    model = "--transition walk --speed 4 --round-length 5min --start 122 --since 14:00 --until 15:25"
+    walked = ["--walked", examples / "town.gpx", "--time-zone", "Europe/Amsterdam"]
+    return [examples / "town.graphml", examples / "town.csv", *model.split(), *walked]
