@@ -47,7 +47,8 @@ class Vandal(Agent):
     """Waits, blocks the cheapest road at its vertex, travels the cheapest that is left, and starts again."""
 
     def __init__(self, wait: int = 1) -> None:
-        self._wait, self._turns = wait, 0
+        self._wait = wait
+        self._turns = 0
 
     def act(self, world: Simulation) -> Action:
         phase = self._turns % (self._wait + 2) - self._wait

@@ -43,10 +43,12 @@ def anneal(stops: Stops, first: list[int], time_left: float, trials: int) -> lis
     """The stops to visit, starting from the order of sites `first`. Simulate the trip before use."""
     sites = np.flatnonzero(stops.people[: stops.sites])
     neighbours = sites[np.argsort(stops.shortest[:, sites], kind="stable")[:, : _NEIGHBOURS + 1]].copy("C")
-    visits, everyone = np.zeros(2 * stops.sites + 2, np.int64), waiting_bits(stops)
+    visits = np.zeros(2 * stops.sites + 2, np.int64)
+    everyone = waiting_bits(stops)
     space = _Workspace(stops, time_left, sites, neighbours, everyone, everyone.copy(), visits, np.zeros(1))
     tours = np.zeros((3, stops.sites + 1), np.int64)
-    tours[:, : len(first)], tours[:, -1] = first, len(first)
+    tours[:, : len(first)] = first
+    tours[:, -1] = len(first)
     people, rough = _time(space, tours[0], 0)
     rough = max(rough, stops.empty_pace * stops.home[sites[0]])
     space.worth[0] = worth = rough / max(people, 1)
@@ -81,10 +83,15 @@ def _temperature(space: _Workspace, score: _Score, step: int, trials: int) -> fl
 
 @kernel(inline=True)
 def _time(space: _Workspace, tour: Integers, stage: int) -> _Score:
-    stops, detours = space.stops, stage > 0
+    stops = space.stops
+    detours = stage > 0
     for word in range(len(space.waiting)):
         space.waiting[word] = space.everyone[word]
-    here, load, people, time, count = len(stops.vertex) - 1, stops.people[-1], 0, 0.0, 0
+    here = len(stops.vertex) - 1
+    load = stops.people[-1]
+    people = 0
+    time = 0.0
+    count = 0
     for index in range(tour[-1] + 1):
         site = tour[index] if index < tour[-1] else -1
         shelter = _shelter_before(stops, here, load, site)
@@ -94,7 +101,8 @@ def _time(space: _Workspace, tour: Integers, stage: int) -> _Score:
             distance = _distance(stops, here, stop, space.waiting) if detours else stops.shortest[here, stop]
             time += distance * pace(stops, load)
             load = load + stops.people[stop] if stop == site else 0
-            here, people = stop, people + stops.people[stop]
+            here = stop
+            people += stops.people[stop]
             space.visits[count] = stop
             count += 1
         if detours and site >= 0:
@@ -109,7 +117,8 @@ def _shelter_before(stops: Stops, here: int, load: int, site: int) -> int:
     if site < 0 or load == 0 or stops.drag == 0:
         return stops.nearest[here] if site < 0 and load else -1
     loaded = pace(stops, load)
-    choice, least = -1, loaded * stops.shortest[here, site] + stops.drag * load * stops.home[site]
+    choice = -1
+    least = loaded * stops.shortest[here, site] + stops.drag * load * stops.home[site]
     for shelter in (stops.nearest[here], stops.gate[here, site]):
         time = loaded * stops.shortest[here, shelter] + stops.empty_pace * stops.shortest[shelter, site]
         choice, least = (shelter, time) if time <= least else (choice, least)
@@ -120,10 +129,13 @@ def _shelter_before(stops: Stops, here: int, load: int, site: int) -> int:
 def _distance(stops: Stops, here: int, stop: int, waiting: Integers) -> float:
     """The shortest way or, if people wait on it, a detour around them."""
     passed = stops.previous[here, stop] if stops.drag else -1
-    leave, rejoin, blocked = here, stop, False
+    leave = here
+    rejoin = stop
+    blocked = False
     while passed >= 0:
         if passed < stops.sites and is_waiting(waiting, passed):
-            leave, blocked = here, True
+            leave = here
+            blocked = True
         elif not blocked:
             rejoin = passed
         elif leave == here:
@@ -147,14 +159,19 @@ def _mutate(space: _Workspace, tour: Integers, stream: Stream) -> None:
     place = _find(tour, site)
     near = _find(tour, space.neighbours[site, below(stream, space.neighbours.shape[1])])
     near = below(stream, length + 1) if near < 0 or near == place else near + below(stream, 2)
-    kind, count = below(stream, 8), 1
+    kind = below(stream, 8)
+    count = 1
     if place < 0:
-        tour[length], tour[-1], place = site, length + 1, length
+        tour[length] = site
+        tour[-1] = length + 1
+        place = length
     elif kind == 0:
         near = length
     elif kind == 1:
         near = min(near, length - 1)
-        tour[place], tour[near], count = tour[near], site, 0
+        tour[place] = tour[near]
+        tour[near] = site
+        count = 0
     elif kind <= 3:
         reverse(tour, min(place + kind - 2, near), max(place + kind - 2, near))
         count = 0

@@ -49,7 +49,9 @@ class GameState(NamedTuple):
 
 def new_game(world: Simulation, max_moves: int) -> GameState:
     """The game that starts from this world, with room for a line of `max_moves`."""
-    network, sites, atlas = world.network, world.sites, new_atlas(world)
+    network = world.network
+    sites = world.sites
+    atlas = new_atlas(world)
     trips = atlas.home[sites] * (2 * network.empty_pace + network.drag * world.waiting)
     horizon = max(network.unit, min(network.deadline, 2 * float(trips[trips < np.inf].sum())))
     size = max_moves + 2
@@ -61,7 +63,8 @@ def new_game(world: Simulation, max_moves: int) -> GameState:
         np.zeros(size, np.int64),
         np.zeros(size, np.int64),
     )
-    line.vehicles[0], line.waiting[0] = world.vehicles, world.waiting
+    line.vehicles[0] = world.vehicles
+    line.waiting[0] = world.waiting
     game = GameState(network, atlas, horizon, line, np.zeros(1, np.uint64), 0)
     _appraise(game, 0)
     return game
@@ -91,8 +94,11 @@ def _stake(game: GameState, ply: int) -> float:
 def _moves(game: GameState, ply: int, out: Integers) -> int:
     if _stake(game, ply) == 0:
         return 0
-    network, line, now = game.network, game.line, game.root + ply
-    vehicle, count = line.vehicles[now, now & 1], 0
+    network = game.network
+    line = game.line
+    now = game.root + ply
+    vehicle = line.vehicles[now, now & 1]
+    count = 0
     load = on_board(network, vehicle, line.waiting[now])
     for edge in range(network.start[vehicle[VERTEX]], network.start[vehicle[VERTEX] + 1]):
         out[count] = edge
@@ -103,13 +109,15 @@ def _moves(game: GameState, ply: int, out: Integers) -> int:
 
 @kernel(inline=True)
 def _play(game: GameState, ply: int, move: int) -> tuple[float, float]:
-    line, now = game.line, game.root + ply
+    line = game.line
+    now = game.root + ply
     for site in range(len(game.atlas.sites)):
         line.waiting[now + 1, site] = line.waiting[now, site]
     for side in range(2):
         for column in range(3):
             line.vehicles[now + 1, side, column] = line.vehicles[now, side, column]
-    before, after = line.vehicles[now, now & 1], line.vehicles[now + 1, now & 1]
+    before = line.vehicles[now, now & 1]
+    after = line.vehicles[now + 1, now & 1]
     pick_up(game.network, after, line.waiting[now + 1])
     line.clock[now + 1] = drive(game.network, line.clock[now], after, NO_OP if move == _WAIT else move)
     gain = float(after[SAVED] - before[SAVED])
@@ -122,14 +130,18 @@ def _play(game: GameState, ply: int, move: int) -> tuple[float, float]:
 @kernel(inline=True)
 def _appraise(game: GameState, now: int) -> None:
     """Work out a position's stake and hash."""
-    line, atlas, stake = game.line, game.atlas, 0
+    line = game.line
+    atlas = game.atlas
+    stake = 0
     time_left = game.network.deadline - line.clock[now]
     position_hash = now & 1
     for side in range(2):
-        vertex, load = line.vehicles[now, side, VERTEX], line.vehicles[now, side, LOAD]
+        vertex = line.vehicles[now, side, VERTEX]
+        load = line.vehicles[now, side, LOAD]
         stake += load * (atlas.home[vertex] * pace(game.network, load) <= time_left)
         position_hash = _mix(game, _mix(game, position_hash, vertex), load)
-    first, second = line.vehicles[now, 0, VERTEX], line.vehicles[now, 1, VERTEX]
+    first = line.vehicles[now, 0, VERTEX]
+    second = line.vehicles[now, 1, VERTEX]
     bits = 0
     for site in range(len(game.atlas.sites)):
         people = line.waiting[now, site]
@@ -139,7 +151,8 @@ def _appraise(game: GameState, now: int) -> None:
         bits = 2 * bits + (people > 0)
         if site % 64 == 63:
             position_hash = _mix(game, position_hash, bits)
-    line.stake[now], line.position_hash[now] = stake, _mix(game, position_hash, bits)
+    line.stake[now] = stake
+    line.position_hash[now] = _mix(game, position_hash, bits)
     if game.network.deadline == NO_DEADLINE:
         earlier = now - 2
         while earlier >= 0 and line.trail[earlier + 1] and line.trail[earlier + 2]:
@@ -158,7 +171,8 @@ def _mix(game: GameState, position_hash: int, value: int) -> int:
 @jitable
 def _identify(game: GameState, ply: int) -> int:
     """The future depends on the clock or, without a deadline, on the positions that may not be repeated."""
-    line, now = game.line, game.root + ply
+    line = game.line
+    now = game.root + ply
     if line.stake[now] == 0:  # every finished game is the same, which saves a far reach into the table
         return 0
     if game.network.deadline == NO_DEADLINE:
@@ -168,10 +182,12 @@ def _identify(game: GameState, ply: int) -> int:
 
 @jitable
 def _evaluate(game: GameState, ply: int) -> tuple[float, float]:
-    stake, now = _stake(game, ply), game.root + ply
+    stake = _stake(game, ply)
+    now = game.root + ply
     if stake == 0:
         return 0.0, 0.0
-    line, deadline = game.line, game.network.deadline
+    line = game.line
+    deadline = game.network.deadline
     a, b, time = roll_out(game.atlas, line.vehicles[now], line.waiting[now], deadline - line.clock[now])
     time += line.clock[now] if deadline < NO_DEADLINE else 0.0
     # A promise is worth less than a delivery, and less the later it is kept.

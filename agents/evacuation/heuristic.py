@@ -53,7 +53,8 @@ def _fill_links(stops: Stops, links: Floats) -> None:
 
 
 def new_knapsack(stops: Stops) -> Knapsack:
-    people, home = stops.people[: stops.sites], stops.home[: stops.sites]
+    people = stops.people[: stops.sites]
+    home = stops.home[: stops.sites]
     sites = np.flatnonzero(people)
     links = site_links(stops)[: stops.sites]
     leave = np.minimum(links.min(axis=1, initial=np.inf), stops.empty_pace * home)
@@ -72,16 +73,22 @@ def estimate(
 
     The first is infinite if the load itself cannot be delivered.
     """
-    (knapsack, walks), (stop, load) = bounds, place
+    knapsack, walks = bounds
+    stop, load = place
     delivery = pace(stops, load) * stops.home[stop] if load else 0.0
     if delivery > time_left:
         return np.inf, 0.0
     drag = stops.drag * load * stops.home[stop] if load else 0.0
     spare = time_left * MARGIN - drag
-    everyone, multiplier_sum, count, enter, leave = 0, 0.0, 0, np.inf, np.inf
+    everyone = 0
+    multiplier_sum = 0.0
+    count = 0
+    enter = np.inf
+    leave = np.inf
     for site in knapsack.order:
         if is_waiting(waiting, site):
-            everyone, multiplier_sum = everyone + stops.people[site], multiplier_sum + walks.multipliers[site]
+            everyone += stops.people[site]
+            multiplier_sum += walks.multipliers[site]
             first = link(stops, stop, load, site)
             if first + pace(stops, stops.people[site]) * stops.home[site] <= spare:
                 knapsack.fits[count] = site
@@ -101,13 +108,12 @@ def estimate(
 @jitable
 def totals(stops: Stops, walks: Walks, waiting: Integers) -> tuple[int, float]:
     """The sums of the people and of the multipliers at the sites where anyone waits."""
-    people, multiplier_sum = 0, 0.0
+    people = 0
+    multiplier_sum = 0.0
     for site in range(stops.sites):
         there = is_waiting(waiting, site)
-        people, multiplier_sum = (
-            people + stops.people[site] * there,
-            multiplier_sum + walks.multipliers[site] * there,
-        )
+        people += stops.people[site] * there
+        multiplier_sum += walks.multipliers[site] * there
     return people, multiplier_sum
 
 
@@ -122,13 +128,16 @@ def no_walk_collects(walks: Walks, stop: int, people: float, time: float) -> boo
 @jitable
 def _fill(stops: Stops, knapsack: Knapsack, count: int, most: int, room: float) -> tuple[int, float]:
     """Take the cheapest people, splitting a site if need be, until there are `most` or no room is left."""
-    saved, used = 0, 0.0
+    saved = 0
+    used = 0.0
     for index in range(count):
-        people, cost = stops.people[knapsack.fits[index]], knapsack.cost[knapsack.fits[index]]
+        people = stops.people[knapsack.fits[index]]
+        cost = knapsack.cost[knapsack.fits[index]]
         if used + cost > room or saved + people > most:
             part = int(max(0.0, min((room - used) * people / cost, most - saved)))
             return saved + part, used + cost * part / people
-        saved, used = saved + people, used + cost
+        saved += people
+        used += cost
     return saved, used
 
 

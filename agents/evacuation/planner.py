@@ -16,7 +16,8 @@ from model.evacuation.rules import SAVED
 from model.evacuation.world import Action, Simulation
 
 # More stops make an expansion dearer and a proof less likely, so the default budget shrinks as their cube.
-_WORK, _MOST_EXPANSIONS = 25 * 10**9, 2_000_000
+_WORK = 25 * 10**9
+_MOST_EXPANSIONS = 2_000_000
 _EFFORT = 10**9  # steps of arithmetic for the annealing, and again for the bound, at the default budget
 _FIRST_TRY = 100  # plain A* gets one part in this many, before any other work
 
@@ -56,13 +57,18 @@ class Plan:
 
 def simulate_trip(world: Simulation, route: list[int], time_left: float) -> Trip:
     """What a vehicle that is left alone achieves by this route."""
-    trial, steps, saved, time = world.alone(), 0, 0, 0.0
+    trial = world.alone()
+    steps = 0
+    saved = 0
+    time = 0.0
     for step, vertex in enumerate(route, 1):
         trial.apply(Action(vertex))
         if trial.vertex != vertex or trial.clock - world.clock > time_left:
             break
         if trial.vehicles[0, SAVED] > saved:
-            steps, saved, time = step, int(trial.vehicles[0, SAVED]), trial.clock - world.clock
+            steps = step
+            saved = int(trial.vehicles[0, SAVED])
+            time = trial.clock - world.clock
     return Trip(route[:steps], saved, time)
 
 
@@ -127,7 +133,8 @@ def _annealed(world: Simulation, rescue: Rescue, effort: int, route: Sequence[in
 
 
 def _greedy_route(world: Simulation) -> list[int]:
-    trial, greedy = world.alone(), Greedy()
+    trial = world.alone()
+    greedy = Greedy()
     route: list[int] = []
     while True:
         action = greedy.act(trial)

@@ -27,7 +27,9 @@ class SharedSearch:
         branching = int(np.diff(world.network.start).max()) + 1
         deepest = _DEPTH_WITHOUT_DEADLINE if world.scenario.deadline is None else MAX_DEPTH
         self._tree = new_game_tree(depth or deepest, branching, min(22, budget.bit_length()))
-        self._mode, self._depth, self._budget = mode, depth, budget
+        self._mode = mode
+        self._depth = depth
+        self._budget = budget
         self.fits = True  # every search so far reached the depth asked for
         self.exact = True
         self.expansions = 0
@@ -40,7 +42,8 @@ class SharedSearch:
 
     def record(self, world: Simulation, action: Action) -> None:
         edge = NO_OP if action.target is None else world.roads_from(world.vertex)[action.target]
-        line, before = self._game.line, self._game.root
+        line = self._game.line
+        before = self._game.root
         self._game = advance(self._game, edge)
         self._seen.add(int(line.position_hash[before]))
         self._stalled = bool(line.trail[before + 1]) and (
@@ -55,7 +58,7 @@ class SharedSearch:
             choice = self._deepen()
         self.exact &= choice.exact
         if self._stalled and not (self.fits or choice.exact or self._mode == ADVERSARIAL):
-            # The evaluation sees no way forward, and only a rival gains by running the clock down.
+            # The evaluation sees no way forward, and only an adversary gains by running the clock down.
             greedy = Greedy()
             action = greedy.act(world)
             if not greedy.idle:
@@ -64,7 +67,8 @@ class SharedSearch:
 
     def _deepen(self) -> Choice:
         """Stop as soon as the mover can win the whole stake: a deeper search would only put that off."""
-        stake, side = self._game.line.stake[self._game.root], self._game.root % 2
+        stake = self._game.line.stake[self._game.root]
+        side = self._game.root % 2
         limit = self.expansions + self._budget // _PER_MOVE
         choice = self._search(1, 1)
         for depth in range(2, len(self._tree.frames)):
@@ -87,7 +91,8 @@ class Contestant(Agent):
     """One side: the search, or a stand-in such as a human."""
 
     def __init__(self, search: SharedSearch, stand_in: Agent | None = None) -> None:
-        self._search, self._stand_in = search, stand_in
+        self._search = search
+        self._stand_in = stand_in
 
     def act(self, world: Simulation) -> Action:
         before = self._search.expansions

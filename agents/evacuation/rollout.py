@@ -34,7 +34,9 @@ class _Vehicle(NamedTuple):
 
 
 def new_atlas(world: Simulation) -> Atlas:
-    network, sites, size = world.network, world.sites, len(world.network.site)
+    network = world.network
+    sites = world.sites
+    size = len(world.network.site)
     if size * len(sites) > MAX_DISTANCES:
         raise InputError(
             f"a game takes at most {MAX_DISTANCES:,} vertices × sites, not {size * len(sites):,}"
@@ -58,15 +60,21 @@ def roll_out(
     atlas: Atlas, vehicles: Integers, waiting: Integers, time_left: float
 ) -> tuple[float, float, float]:
     """About how many more each vehicle will save, and about how long that takes."""
-    a, b = _set_out(atlas, vehicles[0], time_left), _set_out(atlas, vehicles[1], time_left)
-    spent, count = _delivery(atlas, a) + _delivery(atlas, b), 0
+    a = _set_out(atlas, vehicles[0], time_left)
+    b = _set_out(atlas, vehicles[1], time_left)
+    spent = _delivery(atlas, a) + _delivery(atlas, b)
+    count = 0
     if spent > time_left:
         return a.people * time_left / spent, b.people * time_left / spent, time_left
     for site in range(len(waiting)):
         atlas.left[count] = site
         count += waiting[site] > 0
     while count:
-        chosen, side, unloads, time, people = -1, 0, False, np.inf, 0.0
+        chosen = -1
+        side = 0
+        unloads = False
+        time = np.inf
+        people = 0.0
         for index in range(count):
             site = atlas.left[index]
             for number, vehicle in enumerate((a, b)):
@@ -76,21 +84,28 @@ def roll_out(
                     1.0 if spent + extra <= time_left else (time_left - spent) / extra / 4
                 )
                 if extra < np.inf and (chosen < 0 or worth * time > people * extra):
-                    chosen, side, unloads, time, people = index, number, by_shelter, extra, worth
+                    chosen = index
+                    side = number
+                    unloads = by_shelter
+                    time = extra
+                    people = worth
         if chosen < 0:
             break
-        site, old = atlas.left[chosen], (b if side else a)
+        site = atlas.left[chosen]
+        old = b if side else a
         new = _Vehicle(atlas.sites[site], waiting[site] + (0 if unloads else old.load), old.people + people)
         a, b = (a, new) if side else (new, b)
         atlas.left[chosen] = atlas.left[count - 1]
-        spent, count = spent + time, (count - 1 if spent + time < time_left else 0)
+        spent += time
+        count = count - 1 if spent < time_left else 0
     return a.people, b.people, min(spent, time_left)
 
 
 @jitable
 def _set_out(atlas: Atlas, vehicle: Integers, time_left: float) -> _Vehicle:
     """A load that is sure to be late counts for nothing."""
-    vertex, load = vehicle[VERTEX], vehicle[LOAD]
+    vertex = vehicle[VERTEX]
+    load = vehicle[LOAD]
     kept = load * (atlas.home[vertex] * atlas.drag * load < time_left and atlas.home[vertex] < np.inf)
     return _Vehicle(vertex, kept, float(kept))
 

@@ -65,13 +65,18 @@ def visits_to(space: SearchSpace, node: int) -> list[int]:
 
 @jitable
 def _successors(rescue: Rescue, state: Integers, time: float, children: Integers, times: Floats) -> int:
-    stops, here, load, waiting = rescue.stops, state[STOP], state[LOAD], state[WAITING:]
+    stops = rescue.stops
+    here = state[STOP]
+    load = state[LOAD]
+    waiting = state[WAITING:]
     reach(stops, here, waiting)
-    walks, count = rescue.bounds[1], 0
+    walks = rescue.bounds[1]
+    count = 0
     everyone, multiplier_sum = totals(stops, walks, waiting)
     if load == 0:
         _put(children[0], state, here, FINISHED)
-        times[0], count = 0.0, 1
+        times[0] = 0.0
+        count = 1
     for stop in range(len(stops.vertex) - 1 if load else stops.sites):
         times[count] = stops.scratch[stop] * pace(stops, load)
         time_left = rescue.time_left - time - times[count]
@@ -95,7 +100,8 @@ def _successors(rescue: Rescue, state: Integers, time: float, children: Integers
 
 @jitable
 def _put(child: Integers, parent: Integers, stop: int, load: int) -> None:
-    child[STOP], child[LOAD] = stop, load
+    child[STOP] = stop
+    child[LOAD] = load
     for word in range(WAITING, len(parent)):
         child[word] = parent[word]
 
@@ -108,7 +114,8 @@ def _time_home(stops: Stops, stop: int, load: int, waiting: Integers) -> float:
         load += stops.people[stop] * is_waiting(waiting, stop)
         passed = stops.previous[stops.nearest[stop], stop]
         onward = stops.nearest[stop] if passed < 0 else passed
-        time, stop = time + stops.shortest[stop, onward] * pace(stops, load), onward
+        time += stops.shortest[stop, onward] * pace(stops, load)
+        stop = onward
     return time
 
 

@@ -22,7 +22,8 @@ class Searcher(Agent):
         self._route: list[int] = []
         self._goal = 0  # its score once the route is driven
         self._timetable = _Timetable()
-        self._blocked, self._waiting = 0, -1  # as its last action left them
+        self._blocked = 0  # roads, as its last action left them
+        self._waiting = -1  # and people
 
     @abstractmethod
     def _plan(self, world: Simulation, rescue: Rescue) -> list[int]:
@@ -40,7 +41,8 @@ class Searcher(Agent):
         self.idle = action.target is None
         after = world.alone()
         after.apply(action)
-        self._blocked, self._waiting = len(world.blocked), int(after.waiting.sum())
+        self._blocked = len(world.blocked)
+        self._waiting = int(after.waiting.sum())
         self._timetable.note_action(world.clock, after.clock)
         return action
 
@@ -131,7 +133,8 @@ class _Timetable:
         self._longest_wait = max(self._longest_wait, world.clock - self._finished)
 
     def note_action(self, began: float, finished: float) -> None:
-        self._own, self._finished = self._own + finished - began, finished
+        self._own = self._own + finished - began
+        self._finished = finished
 
     def own_share(self, world: Simulation) -> float:
         """The time that it can count on, if the others go on as they have so far."""

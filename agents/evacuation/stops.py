@@ -67,7 +67,8 @@ def set_origin(stops: Stops, world: Simulation) -> None:
     """Bring the stops up to date with the vehicle and the people. The roads must not have changed."""
     sites = stops.vertex[: stops.sites]
     stops.people[: stops.sites] = world.waiting[world.network.site[sites]] * (sites != world.vertex)
-    stops.vertex[-1], stops.people[-1] = world.vertex, world.load
+    stops.vertex[-1] = world.vertex
+    stops.people[-1] = world.load
     _survey(world.network, stops, len(stops.vertex) - 1, len(stops.vertex))
 
 
@@ -101,17 +102,24 @@ def is_waiting(waiting: Integers, site: int) -> bool:
 @kernel
 def reach(stops: Stops, origin: int, waiting: Integers) -> None:
     """Fill `scratch` with the distance to each stop, by ways that pass nobody who is still waiting."""
-    distance, queue, size, count = stops.scratch, stops.queue, len(stops.vertex) - 1, 0
+    distance = stops.scratch
+    queue = stops.queue
+    size = len(stops.vertex) - 1
+    count = 0
     for stop in range(size):
-        distance[stop], queue[count] = stops.direct[origin, stop], stop
+        distance[stop] = stops.direct[origin, stop]
+        queue[count] = stop
         count += stop != origin and (stop >= stops.sites or not is_waiting(waiting, stop))
     while count:  # Dijkstra's algorithm, over the stops that may be passed
-        place, nearest = 0, np.inf
+        place = 0
+        nearest = np.inf
         for index in range(count):
             if distance[queue[index]] < nearest:
-                place, nearest = index, distance[queue[index]]
+                place = index
+                nearest = distance[queue[index]]
         count -= 1
-        onward, queue[place] = stops.direct[queue[place]], queue[count]
+        onward = stops.direct[queue[place]]
+        queue[place] = queue[count]
         for stop in range(size):
             through = nearest + onward[stop]
             distance[stop] = through if through < distance[stop] else distance[stop]
@@ -122,9 +130,11 @@ def _survey(network: Network, stops: Stops, first: int, last: int) -> None:
     """Fill in the tables' rows from `first` up to `last`."""
     size = len(stops.vertex) - 1
     number = np.full(len(network.shelter), -1)
-    is_stop, nowhere = np.full(len(number), False), np.full(len(number), False)
+    is_stop = np.full(len(number), False)
+    nowhere = np.full(len(number), False)
     for stop in range(size):
-        number[stops.vertex[stop]], is_stop[stops.vertex[stop]] = stop, True
+        number[stops.vertex[stop]] = stop
+        is_stop[stops.vertex[stop]] = True
     for row in range(first, last):
         source = stops.vertex[row : row + 1]
         direct = shortest_paths(network, source, is_stop, nowhere)[0]
@@ -132,11 +142,13 @@ def _survey(network: Network, stops: Stops, first: int, last: int) -> None:
         stops.home[row] = np.inf
         for stop in range(size):
             vertex = stops.vertex[stop]
-            stops.direct[row, stop], stops.shortest[row, stop] = direct[vertex], shortest[vertex]
+            stops.direct[row, stop] = direct[vertex]
+            stops.shortest[row, stop] = shortest[vertex]
             passed = _next_stop(toward, is_stop, vertex)
             stops.previous[row, stop] = -1 if passed < 0 or passed == source[0] else number[passed]
             if stop >= stops.sites and shortest[vertex] < stops.home[row]:
-                stops.nearest[row], stops.home[row] = stop, shortest[vertex]
+                stops.nearest[row] = stop
+                stops.home[row] = shortest[vertex]
     for row in range(first, last):
         _choose_gates(stops, row)
 
@@ -158,4 +170,5 @@ def _choose_gates(stops: Stops, row: int) -> None:
         for site in range(stops.sites):
             time = there + stops.empty_pace * stops.shortest[shelter, site]
             if time < stops.unloading[row, site]:
-                stops.unloading[row, site], stops.gate[row, site] = time, shelter
+                stops.unloading[row, site] = time
+                stops.gate[row, site] = shelter

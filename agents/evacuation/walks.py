@@ -33,17 +33,22 @@ def tune(
     relaxation: "Relaxation", time_left: float, known: tuple[int, float], effort: float
 ) -> tuple[Walks, int]:
     """The table under the best multipliers found, and the most people that it allows a plan to save."""
-    stops, load = relaxation.stops, int(relaxation.stops.people[-1])
+    stops = relaxation.stops
+    load = int(relaxation.stops.people[-1])
     steps = min(_MAX_STEPS, int(effort / relaxation.work))
-    known_grains, known_time = math.ceil((known[0] - load) / relaxation.grain), known[1]
-    multipliers, heading = relaxation.first_multipliers, np.zeros(stops.sites)
-    best, tightest = no_walks(stops), (len(relaxation.time), 0.0)
+    known_grains = math.ceil((known[0] - load) / relaxation.grain)
+    known_time = known[1]
+    multipliers = relaxation.first_multipliers
+    heading = np.zeros(stops.sites)
+    best = no_walks(stops)
+    tightest = (len(relaxation.time), 0.0)
     for step in range(steps):
         walks = relaxation.solve(multipliers)
         bound = walks.time[-1] - multipliers.sum()
         most = int(np.count_nonzero(bound[1:] <= time_left))
         if (most, -bound[most]) < tightest:
-            best, tightest = walks, (most, -bound[most])
+            best = walks
+            tightest = (most, -bound[most])
         gap = (known_time if most <= known_grains else time_left * most / max(known_grains, 1)) - bound[most]
         heading = 0.7 * heading + 0.3 * (relaxation.visits(most) - 1)
         heading[(multipliers == 0) & (heading < 0)] = 0
@@ -59,7 +64,8 @@ class Relaxation:
 
     def __init__(self, stops: Stops, knapsack: Knapsack, links: Floats, time_left: float) -> None:
         people = stops.people[: stops.sites]
-        self.stops, self.links = stops, links
+        self.stops = stops
+        self.links = links
         self.drag = stops.drag * people * stops.home[: stops.sites]
         # Crowds are counted in coarser grains, rounding up, to keep the table small.
         levels = max(12 * stops.sites, _SMALL_TABLE // self.links.size)
@@ -73,7 +79,8 @@ class Relaxation:
         # [grains, stop, 0 or 1]: the best walk, and the best that goes to a different site first
         self.time = np.empty((self.grains[knapsack.order].sum() + 1, len(self.links), 2))
         self.next_site = np.empty(self.time.shape, np.int64)
-        self.time[0], self.next_site[0] = stops.empty_pace * stops.home[: len(links), None], -1
+        self.time[0] = stops.empty_pace * stops.home[: len(links), None]
+        self.next_site[0] = -1
         self.pace = np.ones(len(self.time))  # the factor on a link, by the grains beyond it
         self.work = links.size * len(self.time)  # steps of arithmetic in `solve`
 
@@ -92,7 +99,8 @@ class Relaxation:
 
     def visits_for_exactly(self, grains: int) -> Floats:
         visits = np.zeros(len(self.grains))
-        before, stop = -1, -1
+        before = -1
+        stop = -1
         while grains > 0:
             best, second = self.next_site[grains, stop]
             before, stop = stop, (second if best == before else best)
@@ -106,7 +114,9 @@ def _extend_walks(
     legs: tuple[Floats, Floats], visit: Floats, grains: Integers, time: Floats, next_site: Integers
 ) -> None:
     links, pace = legs
-    onward, detour, turn = np.empty(len(visit)), np.empty(len(visit)), np.empty(len(visit), np.int64)
+    onward = np.empty(len(visit))
+    detour = np.empty(len(visit))
+    turn = np.empty(len(visit), np.int64)
     for total in range(1, len(time)):
         for site in range(len(visit)):
             rest = total - grains[site]
@@ -114,17 +124,26 @@ def _extend_walks(
             detour[site] = visit[site] + time[rest, site, 1] if rest >= 0 else np.inf
             turn[site] = next_site[max(rest, 0), site, 0]
         for stop in range(len(links)):
-            best, second, best_site, second_site = np.inf, np.inf, -1, -1
+            best = np.inf
+            second = np.inf
+            best_site = -1
+            second_site = -1
             for site in range(len(visit)):
                 offer = links[stop, site] * pace[total] + (
                     detour[site] if turn[site] == stop else onward[site]
                 )
                 if offer < second:
-                    second, second_site = offer, site
+                    second = offer
+                    second_site = site
                     if offer < best:
-                        best, second, best_site, second_site = offer, best, site, best_site
-            time[total, stop, 0], time[total, stop, 1] = best, second
-            next_site[total, stop, 0], next_site[total, stop, 1] = best_site, second_site
+                        second = best
+                        second_site = best_site
+                        best = offer
+                        best_site = site
+            time[total, stop, 0] = best
+            time[total, stop, 1] = second
+            next_site[total, stop, 0] = best_site
+            next_site[total, stop, 1] = second_site
 
 
 def most_by_trips(
@@ -144,7 +163,8 @@ def most_by_trips(
 
 class _Trips(Relaxation):
     def __init__(self, stops: Stops, knapsack: Knapsack, time_left: float) -> None:
-        sites, people = stops.sites, stops.people[: stops.sites]
+        sites = stops.sites
+        people = stops.people[: stops.sites]
         links = np.vstack([stops.shortest[:sites, :sites], stops.home[:sites]])
         links[:, people == 0] = np.inf
         np.fill_diagonal(links, np.inf)

@@ -42,8 +42,11 @@ class Session:
     """Each method answers the request of its name."""
 
     def join(self, message: Message) -> None:
-        self.entrant, self.rules = enter(message["team"]), message["rules"]
-        self.side, self.seed, self.games = message["side"], message["seed"], 0
+        self.entrant = enter(message["team"])
+        self.rules = message["rules"]
+        self.side = message["side"]
+        self.seed = message["seed"]
+        self.games = 0
         self.settings = ProcessSettings.current()
         warm_up(self.entrant, self.rules)  # the engine's clock is not running yet
 
@@ -70,9 +73,12 @@ def warm_up(entrant: Entrant, rules: str) -> None:
     with borrowed_settings():
         check_loads(entrant)
     maze = load_maze("random:0")
-    referee, rival = Referee(maze, rules), find_team("baseline").create(Seat(maze, BLUE, rules))
+    referee = Referee(maze, rules)
+    opponent = find_team("baseline").create(Seat(maze, BLUE, rules))
     with suppress(Exception):  # it may have been written for another maze
-        teams, turns, deadline = (entrant.create(Seat(maze, RED, rules)), rival), 0, inf
+        teams = (entrant.create(Seat(maze, RED, rules)), opponent)
+        turns = 0
+        deadline = inf
         while not referee.over and monotonic() < deadline:
             referee.play(teams[referee.mover & 1].act(referee.observation))
             if (turns := turns + 1) == 4:  # each agent's first move is likely to compile the most
@@ -91,10 +97,12 @@ def read_observation(maze: Maze, message: Message) -> State:
     dots = maze.cell_at[_coordinates(message["dots"])]
     items = state[field.ITEM :]
     items[:] = EMPTY
-    items[dots], items[maze.cell_at[_coordinates(message["capsules"])]] = DOT, CAPSULE
+    items[dots] = DOT
+    items[maze.cell_at[_coordinates(message["capsules"])]] = CAPSULE
     state[field.DOTS : field.DOTS + 2] = np.bincount(dots >= maze.red_cells, minlength=2)
     state[field.READING : field.READING + 4] = message["readings"]
-    state[field.SCORE], state[field.MOVES_LEFT] = message["score"], message["moves_left"]
+    state[field.SCORE] = message["score"]
+    state[field.MOVES_LEFT] = message["moves_left"]
     for index, agent in enumerate(message["agents"]):
         seen = agent["position"] is not None
         state[field.POSITION + index] = maze.cell_at[tuple(map(int, agent["position"]))] if seen else HIDDEN
@@ -110,7 +118,8 @@ def _coordinates(squares: Squares) -> tuple[Any, ...]:
 
 def serve() -> None:
     """Answer requests until the engine closes our input."""
-    session, answers = Session(), sys.stdout
+    session = Session()
+    answers = sys.stdout
     sys.stdout = sys.stderr  # what a team prints is no answer
     try:
         for line in sys.stdin:

@@ -102,7 +102,8 @@ def team_files(folder: Path) -> list[Path]:
 
     Those are its own files that have `createTeam`, and each subfolder's topmost `myTeam.py` or `my_team.py`.
     """
-    teams, others = [], []
+    teams = []
+    others = []
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith((".", "__")):
             continue

@@ -59,7 +59,8 @@ class CaptureEnv(AECEnv):
         super().__init__()
         if render_mode not in (None, "ansi"):
             raise InputError(f"render_mode must be None or 'ansi', not {render_mode!r}")
-        self.maze, self.render_mode = load_maze(layout), render_mode
+        self.maze = load_maze(layout)
+        self.render_mode = render_mode
         self._conditions = with_defaults({"rules": rules, "moves": moves}, Conditions)
         self._opponent = None if opponent is None else enter(opponent)
         self.possible_agents = list(NAMES if opponent is None else NAMES[RED::2])
@@ -85,7 +86,8 @@ class CaptureEnv(AECEnv):
         """Without a seed, each game's follows from the last one's."""
         seed = self._seed if seed is None else seed
         self._seed = derive_seed(seed)
-        rules, moves = self._conditions["rules"], self._conditions["moves"]
+        rules = self._conditions["rules"]
+        moves = self._conditions["moves"]
         seats = [Seat(self.maze, side, rules, moves, seed) for side in (RED, BLUE)]
         self._referee = Referee(self.maze, rules, moves, seed)
         self._trackers = [ExactTracker(seat) for seat in seats]
@@ -101,11 +103,13 @@ class CaptureEnv(AECEnv):
 
     def step(self, action: int | None) -> None:
         """An illegal action raises IllegalMove, and changes nothing."""
-        name, referee = self.agent_selection, self._referee
+        name = self.agent_selection
+        referee = self._referee
         if self.terminations[name]:
             self._was_dead_step(action)
             return
-        side, before = referee.mover & 1, int(referee.state[SCORE])
+        side = referee.mover & 1
+        before = int(referee.state[SCORE])
         referee.play(int(action))  # type: ignore[arg-type]
         self._trackers[side].acted(int(action))  # type: ignore[arg-type]
         self._pass_turn()
@@ -137,11 +141,14 @@ class CaptureEnv(AECEnv):
 
     def observe(self, agent: str) -> dict[str, Any]:
         index = NAMES.index(agent)
-        side, maze = index & 1, self.maze
-        seen, order = self._seen[side], np.array([index, index ^ 2, 1 - side, 3 - side])
+        side = index & 1
+        maze = self.maze
+        seen = self._seen[side]
+        order = np.array([index, index ^ 2, 1 - side, 3 - side])
         planes = np.zeros((len(PLANES), len(maze)), np.float32)
         planes[1, slice(maze.red_cells) if side == RED else slice(maze.red_cells, None)] = 1
-        planes[2], planes[3] = seen[ITEM:] == DOT, seen[ITEM:] == CAPSULE
+        planes[2] = seen[ITEM:] == DOT
+        planes[3] = seen[ITEM:] == CAPSULE
         planes[4, seen[POSITION + index]] = planes[5, seen[POSITION + (index ^ 2)]] = 1
         planes[6:] = self._trackers[side].belief
         grid = np.zeros((maze.height, maze.width, len(PLANES)), np.float32)

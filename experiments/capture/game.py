@@ -49,7 +49,8 @@ class OutOfTime(InputError):
 
 class Clock:
     def __init__(self) -> None:
-        self._spent, self._slow = [0.0] * 4, [0] * 4
+        self._spent = [0.0] * 4
+        self._slow = [0] * 4
 
     def charge_set_up(self, side: int, seconds: float, agents: int = 1) -> None:
         self._spent[side] += seconds / agents
@@ -143,7 +144,9 @@ def check_loads(entrant: Entrant) -> None:
 
 class _Umpire:
     def __init__(self, match: Match, spectator: Spectator | None) -> None:
-        self.match, self.spectator, self.entrants = match, spectator, (match.red, match.blue)
+        self.match = match
+        self.spectator = spectator
+        self.entrants = (match.red, match.blue)
         self.referee = match.referee()
         self.clock = Clock() if match.conditions["time_limits"] else None
         self.calls = [guard(team.name) if plugins_of(team) else operator.call for team in self.entrants]
@@ -156,11 +159,13 @@ class _Umpire:
         if not self.faults:
             with self._forfeiting(RED):
                 self._play(teams)
-        state, checksum = self.referee.state, zlib.crc32(self.actions)
+        state = self.referee.state
+        checksum = zlib.crc32(self.actions)
         moves = self.match.conditions["moves"] - int(state[MOVES_LEFT])
         if len(self.faults) == 2:
             return Result(0, moves, BOTH, f"red: {self.faults[RED]}; blue: {self.faults[BLUE]}")
-        for side, reason in self.faults.items():
+        if self.faults:
+            [(side, reason)] = self.faults.items()
             return Result(1 if side == BLUE else -1, moves, SIDES[side], reason, checksum)
         return Result(int(state[SCORE]), moves, checksum=checksum)
 
@@ -183,7 +188,8 @@ class _Umpire:
         teams = []
         for side, spec in specs.items():
             with self._forfeiting(side):
-                seat, began = self.match.seat(side), perf_counter()
+                seat = self.match.seat(side)
+                began = perf_counter()
                 # A contest file loads as it is seated, and its two agents set up one after the other.
                 by_agent = getattr(self.entrants[side], "is_contest_file", False)
                 call = guard(spec.name, loading=True) if by_agent else self.calls[side]
@@ -193,9 +199,13 @@ class _Umpire:
         return teams
 
     def _play(self, teams: list[Team]) -> None:
-        referee, clock, spectator, calls = self.referee, self.clock, self.spectator, self.calls
+        referee = self.referee
+        clock = self.clock
+        spectator = self.spectator
+        calls = self.calls
         while not referee.over:
-            self.side, began = referee.mover & 1, perf_counter()
+            self.side = referee.mover & 1
+            began = perf_counter()
             action = calls[self.side](teams[self.side].act, referee.observation)
             if clock:
                 clock.charge_move(referee.mover, perf_counter() - began)
@@ -203,8 +213,9 @@ class _Umpire:
                 spectator(referee, teams, action)
             referee.play(action)
             self.actions.append(action)
-        for self.side, team in enumerate(teams):
-            calls[self.side](team.finish, referee.state.copy())
+        for side, team in enumerate(teams):
+            self.side = side
+            calls[side](team.finish, referee.state.copy())
         if spectator:
             teams[referee.mover & 1].tracker.observe(referee.observation)
             spectator(referee, teams, NO_ACTION)

@@ -48,9 +48,9 @@ class Recorder:
 
     def _add_frame(self, action: int) -> None:
         referee = self._referee
-        for agent in range(referee.mover & 1, 4, 2) if self.states else ():
+        for agent in range(referee.mover & 1, 4, 2):
             # The side that has just moved has not looked again, but knows whom it has eaten.
-            if referee.state[POSITION + agent] != self.states[-1][POSITION + agent]:
+            if self.states and referee.state[POSITION + agent] != self.states[-1][POSITION + agent]:
                 self._belief[agent] = np.arange(self._belief.shape[1]) == self._starts[agent]
         self.states.append(referee.state.copy())
         self.observations.append(referee.observation.copy())
@@ -96,7 +96,8 @@ def board_dataset(maze: Maze, states: Integers) -> xr.Dataset:
 
 
 def _variables(maze: Maze, recorder: Recorder) -> dict[str, Any]:
-    states, observations = np.array(recorder.states), np.array(recorder.observations)
+    states = np.array(recorder.states)
+    observations = np.array(recorder.observations)
     board = maze.board()
 
     def each(first: int) -> Any:

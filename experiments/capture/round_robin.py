@@ -81,7 +81,8 @@ def tournament(
         "games": games,
         "seed": seed,
     }
-    league, users = _League(entrants, mazes, seed, conditions), plugins_of(*entrants.values())
+    league = _League(entrants, mazes, seed, conditions)
+    users = plugins_of(*entrants.values())
 
     def summarise(played: Iterator[Any]) -> xr.Dataset:
         rows = [(red, blue, *result[:-1]) for (red, blue, *_), result in played]
@@ -117,7 +118,8 @@ class _League:
     def play(self, fixture: tuple[str, str, int, int]) -> tuple[str, int, *tuple[Any, ...]]:
         """From the teams and the numbers of maze and game: the maze's name, the seed, and the `Result`."""
         red, blue, place, game = fixture
-        entry, seed = self.mazes[place], derive_seed(self.seed, place, game)
+        entry = self.mazes[place]
+        seed = derive_seed(self.seed, place, game)
         maze = _load_latest(entry) if isinstance(entry, str) else entry
         result = play_game(Match(self.entrants[red], self.entrants[blue], maze, seed, self.conditions))
         return maze.name, seed, *result
@@ -161,7 +163,8 @@ def _list_mazes(layouts: Layouts, seed: int) -> list[Maze | str]:
     """Files are read now, to fail before any game. Generated mazes stay names until their turn."""
     mazes: list[Maze | str] = []
     generated = 0
-    for item in [layouts] if isinstance(layouts, int | str | Maze | PathLike) else layouts:
+    items = [layouts] if isinstance(layouts, int | str | Maze | PathLike) else layouts
+    for item in items:
         if isinstance(item, int) or (isinstance(item, str) and item.lstrip("-").isdecimal()):
             count = check_count("--layouts", int(item), 1, _MAZES_A_SEED - generated)
             mazes += [f"random:{seed * _MAZES_A_SEED + generated + index}" for index in range(count)]

@@ -25,7 +25,8 @@ def tabulate(teams: list[str], mazes: int, rows: Sequence[tuple[Any, ...]]) -> x
     }
     number = {name: index for index, name in enumerate(teams)}
     red, blue = (np.array([number[name] for name in game[side]]) for side in ("red", "blue"))
-    maze, score = np.arange(len(rows)) // (len(rows) // mazes), game["score"]
+    maze = np.arange(len(rows)) // (len(rows) // mazes)
+    score = game["score"]
 
     def by_maze(for_red: Any, for_blue: Any) -> Any:
         total = np.zeros((mazes, len(teams), len(teams)), np.int64)
@@ -34,14 +35,17 @@ def tabulate(teams: list[str], mazes: int, rows: Sequence[tuple[Any, ...]]) -> x
         return total
 
     void = game["forfeit"] == BOTH  # a loss for each, and nothing to rate them by
-    games, wins, voids = by_maze(1, 1), by_maze(score > 0, score < 0), by_maze(void, void)
+    games = by_maze(1, 1)
+    wins = by_maze(score > 0, score < 0)
+    voids = by_maze(void, void)
     ties = by_maze(score == 0, score == 0) - voids
     forfeits = by_maze(game["forfeit"] == "red", game["forfeit"] == "blue") + voids
     interval = np.full((len(teams), len(teams), 2), np.nan)
     for team, opponent in permutations(range(len(teams)), 2):
         interval[team, opponent] = rate_interval(wins[:, team, opponent], games[:, team, opponent])
     rating, margin = rate(wins + ties / 2, games - voids)
-    pair, played = ("team", "opponent"), np.where(np.eye(len(teams)), np.nan, games.sum(axis=0))
+    pair = ("team", "opponent")
+    played = np.where(np.eye(len(teams)), np.nan, games.sum(axis=0))
     variables = {
         **{key: ("game", column) for key, column in game.items()},
         "games": (pair, games.sum(axis=0)),

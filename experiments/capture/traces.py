@@ -34,7 +34,9 @@ def verify(trace: FilePath, *, rules: str = "berkeley") -> Verdict:
     maze, state, moves = _read(trace)
     board = maze.board(rules)
     for index, move in enumerate(moves):
-        agent, action, before = int(state[MOVER]), ACTIONS.index(move["action"]), state.copy()
+        agent = int(state[MOVER])
+        action = ACTIONS.index(move["action"])
+        before = state.copy()
         if state[OVER]:
             difference = "the game is already over"
         elif move["agent"] != agent:
@@ -62,7 +64,8 @@ def describe(maze: Maze, before: State, after: State) -> dict[str, Any]:
     def each(first: int) -> Any:
         return after[first : first + 4]
 
-    had_dot, has_dot = before[ITEM:] == DOT, after[ITEM:] == DOT
+    had_dot = before[ITEM:] == DOT
+    has_dot = after[ITEM:] == DOT
     return {
         "positions": maze.squares[each(field.POSITION)].tolist(),
         "pacman": (each(field.PACMAN) > 0).tolist(),
@@ -79,7 +82,8 @@ def describe(maze: Maze, before: State, after: State) -> dict[str, Any]:
 def _read(path: FilePath) -> tuple[Maze, State, list[dict[str, Any]]]:
     trace = _read_json(path)
     _require(trace, ("layout", "first", "length", "moves"), f"{path}")
-    rows, moves = trace["layout"], trace["moves"]
+    rows = trace["layout"]
+    moves = trace["moves"]
     if not (isinstance(rows, list) and all(isinstance(row, str) for row in rows)):
         raise InputError(f"{path}: expected layout to be a list of rows of text")
     if not (isinstance(moves, list) and moves):

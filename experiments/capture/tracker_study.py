@@ -58,7 +58,8 @@ def compare_trackers(**keywords: Unpack[TrackerOptions]) -> xr.Dataset:
 
 
 def _follow(red: Entrant, blue: Entrant, particles: int, seed: int) -> "_Tally":
-    match, tally = Match(red, blue, random_maze(seed), seed), _Tally()
+    match = Match(red, blue, random_maze(seed), seed)
+    tally = _Tally()
     play_fairly(match, _Follower(match, particles, tally))
     return tally
 
@@ -98,7 +99,8 @@ class _Follower:
 
     def __init__(self, match: Match, particles: int, tally: _Tally) -> None:
         self._trackers = ExactTracker(match.seat(RED)), ParticleTracker(match.seat(RED), particles)
-        self._tally, self._unseen = tally, {1: 0, 3: 0}
+        self._tally = tally
+        self._unseen = {1: 0, 3: 0}
 
     def __call__(self, referee: Referee, teams: Sequence[Team], action: int) -> None:
         if referee.mover in self._unseen:

@@ -55,7 +55,9 @@ def train(*, out: FilePath | None = None, **keywords: Unpack[TrainingOptions]) -
 
     def learn(advance: Callable[[], None]) -> tuple[Floats, Floats]:
         """Each game needs the last one's weights, so all are one task."""
-        weights, history, scores = start.copy(), [], []
+        weights = start.copy()
+        history = []
+        scores = []
         learning = Learning(weights, options["alpha"], options["gamma"], options["epsilon"])
         learner = TeamSpec("qlearning", QLearningTeam, learning, Tracking())
         frozen = replace(learner, options=Learning(weights))

@@ -60,7 +60,8 @@ def _watch(match: Match, move: int) -> xr.Dataset:
     found: list[xr.Dataset] = []
 
     def look(referee: Referee, teams: Sequence[Team], action: int) -> None:
-        team, made = teams[referee.mover & 1], match.conditions["moves"] - int(referee.state[MOVES_LEFT])
+        team = teams[referee.mover & 1]
+        made = match.conditions["moves"] - int(referee.state[MOVES_LEFT])
         if not found and made >= move and action != NO_ACTION and isinstance(team, HybridTeam):
             role = team.players[referee.mover // 2]
             if isinstance(role, ValueIteration):
@@ -77,7 +78,8 @@ def _watch(match: Match, move: int) -> xr.Dataset:
 
 
 def _snapshot(maze: Maze, referee: Referee, role: ValueIteration) -> xr.Dataset:
-    window, snapshot = role.window, board_dataset(maze, referee.state[None]).isel(move=0)
+    window = role.window
+    snapshot = board_dataset(maze, referee.state[None]).isel(move=0)
     for name, numbers in (("reward", window.reward), ("value", window.worth())):
         snapshot[name] = ("y", "x"), maze.as_grid(np.where(window.inside, numbers, np.nan), np.nan)
     return snapshot

@@ -176,7 +176,8 @@ def with_flags(message: str) -> str:
     """Respell the keywords that a message names: `one_way='follow'` becomes --one-way follow."""
 
     def flag(keyword: re.Match[str]) -> str:
-        name, value = "--" + keyword[1].replace("_", "-"), keyword[2].strip("'")
+        name = "--" + keyword[1].replace("_", "-")
+        value = keyword[2].strip("'")
         return name if value in ("", "True") else f"{name} {shlex.quote(value)}"
 
     return re.sub(r"`([a-z_]+)=([^`]*)`", flag, message)

@@ -171,7 +171,8 @@ def _print_paths(paths: list[list[int]]) -> None:
 def _print_comparison(results: "xr.Dataset", as_json: bool) -> None:
     from experiments.evacuation.report import mean_rows, means_table
 
-    count, people = results.sizes["scenario"], float(results.people.mean())
+    count = results.sizes["scenario"]
+    people = float(results.people.mean())
     if not as_json:
         print_table(*means_table(results))
         return

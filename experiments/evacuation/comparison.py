@@ -149,7 +149,8 @@ class _Trials:
                 run = play_out(scenario, [self.entrants[task[1]]], self.conditions)
         except Stopped as stop:
             return str(stop)
-        [agent], people = run.agents, sum(scenario.people.values())
+        [agent] = run.agents
+        people = sum(scenario.people.values())
         checksum = zlib.crc32(repr(agent.path).encode())
         return [agent.saved, agent.expansions, run.time, bool(agent.optimal), people, checksum]
 

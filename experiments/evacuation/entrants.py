@@ -37,7 +37,8 @@ class Entrant:
         a partial of one, or a pair of any of those and a start."""
         who, start = spec if isinstance(spec, tuple) else (spec, None)
         if isinstance(who, str) and (match := re.fullmatch(r"(.+):\s*(-?[0-9]{1,18})", who.strip())):
-            who, start = match[1], int(match[2])
+            who = match[1]
+            start = int(match[2])
         name = str(who).strip().lower()
         if name in NAMES:
             return cls(name, start)
@@ -83,8 +84,10 @@ class CustomAgent(Agent):
     """A user's own agent: a class with a method `move(state)`."""
 
     def __init__(self, plugin: Plugin, scenario: Scenario, seed: int, number: int) -> None:
-        self._name, self._guarded = plugin.name, guard(plugin.name)
-        make, rng = constructor(plugin.load("move")), np.random.default_rng([seed, number])
+        self._name = plugin.name
+        self._guarded = guard(plugin.name)
+        make = constructor(plugin.load("move"))
+        rng = np.random.default_rng([seed, number])
         seed_generators(seed)
         self._agent = self._call("in __init__(self, world, rng)", make, scenario, rng)
 

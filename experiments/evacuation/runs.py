@@ -103,7 +103,8 @@ def play_out(
     starts = [entrant.start_in(scenario) for entrant in entrants]
     vandals = [number for number, entrant in enumerate(entrants) if entrant.name == "vandal"]
     world = Simulation(scenario, conditions["k"], starts, vandals)
-    record, ending = Record(world, [entrant.name for entrant in entrants]), StoppingRule(world)
+    record = Record(world, [entrant.name for entrant in entrants])
+    ending = StoppingRule(world)
     players = [
         new_agent(each, number, scenario, conditions, read_line) for number, each in enumerate(entrants)
     ]
@@ -122,7 +123,9 @@ def _result(record: Record, number: int, agent: Agent, f: float) -> AgentResult:
         optimal = all(plan.optimal for plan in agent.plans)
         if len(world.vehicles) - len(world.vandals) == 1:
             upper_bound = agent.plans[0].upper_bound if agent.plans else 0
-    name, actions, path = record.names[number], record.actions(number), record.path(number)
+    name = record.names[number]
+    actions = record.actions(number)
+    path = record.path(number)
     return AgentResult(
         name, saved, actions, agent.expansions, f * saved + agent.expansions, path, optimal, upper_bound
     )

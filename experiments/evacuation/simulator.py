@@ -35,7 +35,8 @@ class Step(NamedTuple):
 
 class Record:
     def __init__(self, world: Simulation, names: Sequence[str]) -> None:
-        self.world, self.names = world, list(names)
+        self.world = world
+        self.names = list(names)
         self.starts = [world.label(vertex) for vertex in world.vehicles[:, VERTEX]]
         self.steps: list[Step] = []
         self.last_delivery = 0.0
@@ -46,12 +47,15 @@ class Record:
 
     def apply(self, action: Action) -> None:
         """Take the action in the world, and write it down."""
-        world, agent = self.world, self.world.turn
+        world = self.world
+        agent = self.world.turn
         vehicle = world.vehicles[agent]
-        site, saved = world.network.site[vehicle[VERTEX]], vehicle[SAVED]
+        site = world.network.site[vehicle[VERTEX]]
+        saved = vehicle[SAVED]
         world.apply(action)
         if action.target is None:
-            kind, target = "no-op", -1
+            kind = "no-op"
+            target = -1
         else:
             kind = "block" if action.blocks else "traverse" if vehicle[VERTEX] == action.target else "failed"
             target = world.label(action.target)
@@ -84,7 +88,8 @@ class Record:
         """Step 0 is the start, and each later step the world after one action."""
         import xarray as xr
 
-        scenario, steps = self.world.scenario, np.arange(len(self) + 1)
+        scenario = self.world.scenario
+        steps = np.arange(len(self) + 1)
         roads = np.array(list(scenario.roads), np.int64).reshape(-1, 2)
         emptied = np.array([self._emptied.get(site, len(steps)) for site in range(len(scenario.people))])
         waiting = (steps[:, None] < emptied) * np.array(list(scenario.people.values()), np.int32)
@@ -134,7 +139,8 @@ def simulate(
     record: Record, agents: Sequence[Agent], is_over: Callable[[], bool], max_steps: int, show: Show | None
 ) -> None:
     """Play out the record's world. It also ends once every agent would only wait."""
-    world, idle_turns = record.world, 0
+    world = record.world
+    idle_turns = 0
     if show:
         show(str(observe(world)))
     while not is_over():
@@ -164,7 +170,8 @@ class StoppingRule:
 
     def is_over(self) -> bool:
         world = self._world
-        waiting, carried = int(world.waiting.sum()), int(world.vehicles[:, LOAD].sum())
+        waiting = int(world.waiting.sum())
+        carried = int(world.vehicles[:, LOAD].sum())
         if world.scenario.deadline is not None:
             all_saved = waiting + carried == 0 and len(world.vandals) < len(world.vehicles)
             return all_saved or world.clock >= world.network.deadline * (1 - 2 * ROUNDING)

@@ -26,8 +26,11 @@ class Cluster(ExitStack):
             self.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL + 1)  # they tell of a lost scheduler in tracebacks
         self.callback(self._close)
-        self._address, self._executor = address, self._client.get_executor(pure=False)
-        self.cores, self._asked, self._manned = 0, -math.inf, time.monotonic()
+        self._address = address
+        self._executor = self._client.get_executor(pure=False)
+        self.cores = 0
+        self._last_counted = -math.inf
+        self._last_had_workers = time.monotonic()
         self._count_cores()
 
     def submit(self, *call: Any) -> Future[Any]:
@@ -48,9 +51,11 @@ class Cluster(ExitStack):
 
     def _count_cores(self) -> None:
         """Workers may join and leave at any time."""
-        if (now := time.monotonic()) - self._asked < _ASK_EVERY and self.cores:
+        now = time.monotonic()
+        if now - self._last_counted < _ASK_EVERY and self.cores:
             return
-        self._asked, threads = now, None
+        self._last_counted = now
+        threads = None
         with suppress(OSError, CancelledError):
             if self._client.status == "running":
                 threads = self._client.sync(self._client.scheduler.ncores, callback_timeout=6 * TIMEOUT)
@@ -58,8 +63,8 @@ class Cluster(ExitStack):
             raise self._failure("has gone")
         self.cores = sum(threads.values())
         if self.cores:
-            self._manned = now
-        elif now - self._manned > TIMEOUT:
+            self._last_had_workers = now
+        elif now - self._last_had_workers > TIMEOUT:
             raise self._failure(f"has had no workers for {TIMEOUT:g} s")
 
     def _failure(self, problem: str) -> InputError:

@@ -23,10 +23,10 @@ MOST_STOPS = 5
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-Batch = tuple[list[Any], Future[tuple[list[Outcome], float]] | None]
 
 # The work in a batch. Handing one out costs Dask some milliseconds, and a local pool far less.
-_CLUSTER_SECONDS, _LOCAL_SECONDS = 5.0, 0.2
+_CLUSTER_SECONDS = 5.0
+_LOCAL_SECONDS = 0.2
 _MOST_TASKS = 2000  # in a batch
 
 
@@ -103,12 +103,12 @@ class _Job:
         self, tasks: list[Any], withdrawn: Mapping[str, str], limit: float
     ) -> tuple[list[Outcome], float]:
         """The outcomes, and the seconds that each took. It leaves off after `limit` seconds, or a stop."""
-        outcomes, began = [], time.perf_counter()
+        outcomes = []
+        began = time.perf_counter()
         for task in tasks:
-            outcomes.append(
-                self._host().run(task, withdrawn) if self.hosted else Outcome(self.function(task), [])
-            )
-            if time.perf_counter() - began > limit or set(outcomes[-1].stopped) - withdrawn.keys():
+            outcome = self._host().run(task, withdrawn) if self.hosted else Outcome(self.function(task), [])
+            outcomes.append(outcome)
+            if time.perf_counter() - began > limit or set(outcome.stopped) - withdrawn.keys():
                 break
         return outcomes, (time.perf_counter() - began) / len(outcomes)
 
@@ -135,6 +135,11 @@ def _run_here(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
     return future
 
 
+class _Batch(NamedTuple):
+    tasks: list[Any]
+    future: Future[tuple[list[Outcome], float]] | None  # of those tasks that the journal lacks, if any
+
+
 class Pool(ExitStack):
     """Workers for about `count` tasks.
 
@@ -146,62 +151,78 @@ class Pool(ExitStack):
     ) -> None:
         super().__init__()
         self._cores = min(compute.workers or cores(), max(count, 1))
-        self._cluster, self._cost, self._left = None, 0.0, 0  # a task's seconds; the tasks not handed out
+        self._cluster = None
+        self._task_seconds = 0.0  # as last measured
+        self._left = 0  # the tasks not yet handed out
         self._submit: Callable[..., Future[Any]]
         if compute.scheduler:
             from experiments.runner.cluster import Cluster
 
             sent = cloudpickle.dumps(_Job(function, compute.patience, hosted, separate=True))
             self._cluster = self.enter_context(Cluster(compute.scheduler))
-            self._submit, self._seconds = partial(self._cluster.submit, _run_remotely, sent), _CLUSTER_SECONDS
+            self._submit = partial(self._cluster.submit, _run_remotely, sent)
+            self._batch_seconds = _CLUSTER_SECONDS
             return
         separate = compute.workers != 1 if hosted else self._cores > 1 and not compiled
         job = _Job(function, compute.patience, hosted or separate, separate)
-        self._submit, self._seconds = partial(_run_here, job.run), 0.0
         self.callback(job.close)
-        if self._cores > 1:
-            threads = ThreadPoolExecutor(self._cores)
-            self._submit, self._seconds = lambda *batch: threads.submit(job.run, *batch), _LOCAL_SECONDS
-            self.callback(threads.shutdown)
-            self.callback(job.close)  # first, so that no thread has a task to finish
-            self.callback(threads.shutdown, wait=False, cancel_futures=True)
+        if self._cores == 1:
+            self._submit = partial(_run_here, job.run)
+            self._batch_seconds = 0.0
+            return
+        threads = ThreadPoolExecutor(self._cores)
+        self._submit = lambda *batch: threads.submit(job.run, *batch)
+        self._batch_seconds = _LOCAL_SECONDS
+        # These run last to first: drop the waiting batches, end the running ones, and wait for the threads.
+        self.callback(threads.shutdown)
+        self.callback(job.close)
+        self.callback(threads.shutdown, wait=False, cancel_futures=True)
 
     @property
     def _workers(self) -> int:
         return max(self._cluster.cores, 1) if self._cluster else self._cores
 
+    @property
+    def _most_pending(self) -> int:
+        """Enough batches that no worker waits; fewer until a task's cost is known."""
+        if not self._batch_seconds:
+            return 1
+        return self._workers * (3 if self._task_seconds else 1)
+
     def run(
         self, tasks: Iterable[Any], count: int, journal: Journal
     ) -> Generator[tuple[Any, Any], None, None]:
         """Each task with its result, in order. Those that the journal holds are not run again."""
-        pending: deque[Batch] = deque()
-        batches, self._left = self._hand_out(tasks, journal), count
+        self._left = count
+        batches = self._hand_out(tasks, journal)
+        pending: deque[_Batch] = deque()
         with progress(count) as advance:
             while True:
-                window = self._workers * (3 if self._cost else 1) if self._seconds else 1
-                pending.extend(islice(batches, max(0, window - len(pending))))
+                pending.extend(islice(batches, max(0, self._most_pending - len(pending))))
                 if not pending:
                     return
-                listed, future = pending.popleft()
-                rest, outcomes, withdrawn = deque(listed), self._take(future), len(journal.withdrawn)
-                while rest and len(journal.withdrawn) == withdrawn:
-                    if not (outcome := journal.find(rest[0]) or next(outcomes, None)):
+                batch = pending.popleft()
+                outcomes = self._wait_for(batch)
+                undone = deque(batch.tasks)
+                withdrawals = len(journal.withdrawn)
+                while undone and len(journal.withdrawn) == withdrawals:
+                    outcome = journal.find(undone[0]) or next(outcomes, None)
+                    if not outcome:  # the worker left off early
                         break
-                    journal.record(rest[0], outcome)
+                    journal.record(undone[0], outcome)
                     advance()
-                    yield rest.popleft(), outcome.result
-                while pending and len(journal.withdrawn) > withdrawn:  # they went out without knowing
-                    listed, future = pending.popleft()
-                    rest += listed
-                    if future:
-                        future.cancel()
-                self._left += len(rest)
-                pending.extendleft(reversed(list(self._hand_out(rest, journal))))
+                    yield undone.popleft(), outcome.result
+                if len(journal.withdrawn) > withdrawals:  # the later batches went out with that agent in them
+                    undone += _recall(pending)
+                self._left += len(undone)
+                pending.extendleft(reversed(list(self._hand_out(undone, journal))))
 
-    def _hand_out(self, tasks: Iterable[Any], journal: Journal) -> Iterator[Batch]:
+    def _hand_out(self, tasks: Iterable[Any], journal: Journal) -> Iterator[_Batch]:
         source = iter(tasks)
         while True:
-            size, listed, unfinished = self._batch_size(), [], []
+            size = self._batch_size()
+            listed = []
+            unfinished = []
             for task in islice(source, _MOST_TASKS):
                 listed.append(task)
                 if not journal.find(task):
@@ -211,24 +232,38 @@ class Pool(ExitStack):
             if not listed:
                 return
             self._left -= len(listed)
-            terms = dict(journal.withdrawn), 3 * self._seconds
-            yield listed, self._submit(unfinished, *terms) if unfinished else None
+            limit = 3 * self._batch_seconds
+            yield _Batch(
+                listed, self._submit(unfinished, dict(journal.withdrawn), limit) if unfinished else None
+            )
 
     def _batch_size(self) -> int:
         """By the tasks' measured cost, and smaller towards the end, so that the workers finish together.
 
         That is guided self-scheduling (Polychronopoulos and Kuck, 1987).
         """
-        if not self._cost:
+        if not self._task_seconds:
             return 1
-        full = self._seconds / self._cost
+        full = self._batch_seconds / self._task_seconds
         return max(1, int(min(full, max(self._left / (2 * self._workers), full / 16))))
 
-    def _take(self, future: Future[Any] | None) -> Iterator[Outcome]:
-        if future is None:
+    def _wait_for(self, batch: _Batch) -> Iterator[Outcome]:
+        if batch.future is None:
             return iter(())
-        outcomes, self._cost = self._cluster.result(future) if self._cluster else future.result()
+        finished = self._cluster.result(batch.future) if self._cluster else batch.future.result()
+        outcomes, self._task_seconds = finished
         return iter(outcomes)
+
+
+def _recall(pending: deque[_Batch]) -> list[Any]:
+    """Cancel these batches, and return their tasks."""
+    tasks = []
+    while pending:
+        batch = pending.popleft()
+        tasks += batch.tasks
+        if batch.future:
+            batch.future.cancel()
+    return tasks
 
 
 def cores() -> int:

@@ -25,7 +25,8 @@ def _seed_numba(seed: int) -> None:
 @contextmanager
 def borrowed_generators() -> Iterator[None]:
     """After this block, the caller's own sequences carry on."""
-    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    python = random.getstate()
+    numpy = np.random.get_state()  # noqa: NPY002
     try:
         yield
     finally:

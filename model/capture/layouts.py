@@ -56,7 +56,8 @@ _Fault = tuple[int, int, str] | None  # row, column, problem
 
 
 def _shape_fault(rows: Sequence[str]) -> _Fault:
-    width, cells = len(rows[0]), 0
+    width = len(rows[0])
+    cells = 0
     if width == 0:
         return 0, 0, "the layout is empty; expected a row of walls (%)"
     if width > MAX_SIDE:
@@ -76,7 +77,8 @@ def _shape_fault(rows: Sequence[str]) -> _Fault:
 
 
 def _start_fault(rows: Sequence[str]) -> _Fault:
-    width, text = len(rows[0]), "".join(rows)
+    width = len(rows[0])
+    text = "".join(rows)
     for agent, digit in enumerate("1234"):
         places = [divmod(match.start(), width) for match in re.finditer(digit, text)]
         if not places:

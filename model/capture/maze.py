@@ -51,7 +51,8 @@ class Maze:
     """Rows of `.lay` text, top first. `model.capture.layouts` checks them, and is the way to get one."""
 
     def __init__(self, rows: Sequence[str], name: str) -> None:
-        self.rows, self.name = tuple(rows), name
+        self.rows = tuple(rows)
+        self.name = name
         self.width, self.height = len(rows[0]), len(rows)
         symbols = np.array([list(row) for row in reversed(rows)]).T
         self.walls = symbols == "%"  # [x, y]
@@ -116,7 +117,8 @@ class Maze:
         state[DOTS : DOTS + 2] = dots[: self.red_cells].sum(), dots[self.red_cells :].sum()
         state[POSITION : POSITION + 4] = self.starts
         state[HEADING : HEADING + 4] = STOP
-        state[MOVER], state[MOVES_LEFT] = first, check_count("--moves", moves, 1, MAX_MOVES)
+        state[MOVER] = first
+        state[MOVES_LEFT] = check_count("--moves", moves, 1, MAX_MOVES)
         return state
 
 

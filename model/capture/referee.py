@@ -11,7 +11,8 @@ from model.compiled import kernel
 from model.errors import InputError
 from model.random import Stream, below, new_stream
 
-_ILLEGAL, _ENDED = -1, 4
+_ILLEGAL = -1
+_ENDED = 4
 
 
 class IllegalMove(InputError):
@@ -35,7 +36,8 @@ class Referee:
             x, y = self.board.square[self.state[POSITION + self.mover]]
             name = ACTIONS[action] if 0 <= action < len(ACTIONS) else action
             raise IllegalMove(f"agent {self.mover} played the illegal move {name} at ({x}, {y})")
-        self.mover, self.over = outcome & 3, outcome >= _ENDED
+        self.mover = outcome & 3
+        self.over = outcome >= _ENDED
 
 
 @kernel

@@ -50,7 +50,8 @@ def step(board: Board, state: State, agent: int, action: int) -> int:
     if action != STOP:
         state[HEADING + agent] = action
 
-    events, eats = 0, pacman
+    events = 0
+    eats = pacman
     if not pacman and state[CARRYING + agent] > 0:
         _bank(board, state, agent)
         events |= BANKED

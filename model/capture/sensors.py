@@ -24,7 +24,8 @@ NOISE = 6
 @kernel(inline=True)
 def in_sight(board: Board, state: State, observer: int, cell: int) -> bool:
     """Whether the observer or its teammate sees this cell."""
-    own, other = state[POSITION + observer], state[POSITION + teammate(observer)]
+    own = state[POSITION + observer]
+    other = state[POSITION + teammate(observer)]
     return min(manhattan(board, own, cell), manhattan(board, other, cell)) <= SIGHT
 
 

@@ -24,7 +24,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 INTERPRETED_CALLS = 400_000  # in one process: a second or two, and less than compiling takes
-_interpreting, _interpreted = ContextVar("interpreting", default=False), count()
+_interpreting = ContextVar("interpreting", default=False)
+_interpreted = count()
 
 
 @overload

@@ -79,7 +79,8 @@ class KernelCache(NullCache):
 
     def _entry(self, signature: Any, context: Any) -> tuple[Path, str]:
         """The file for a signature, and the key that its contents must have been saved under."""
-        key, function = fingerprint(self._kernel), self._kernel.py_func
+        key = fingerprint(self._kernel)
+        function = self._kernel.py_func
         if self.cache_path is None:
             raise OSError("no folder can be written")
         versions = (sys.implementation.cache_tag, numba.__version__, np.__version__)

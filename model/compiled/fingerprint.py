@@ -22,9 +22,8 @@ from numba.extending import is_jitted
 
 JITABLE: WeakSet[Callable[..., Any]] = WeakSet()
 
-_LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names} - {
-    "__main__"
-}  # known by their versions
+# These are known by their versions.
+_LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names} - {"__main__"}
 _PLAIN = (type(None), type(...), int, float, complex, str, bytes, slice, np.generic, np.dtype)
 _first_states: WeakKeyDictionary[FunctionType, str] = WeakKeyDictionary()
 
@@ -117,5 +116,6 @@ def _names(code: CodeType) -> tuple[frozenset[str], set[str]]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             nested_names, nested_loaded = _names(constant)
-            names, loaded = names | nested_names, loaded | nested_loaded
+            names = names | nested_names
+            loaded = loaded | nested_loaded
     return names, loaded

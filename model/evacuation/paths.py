@@ -30,9 +30,11 @@ def shortest_paths(
         if reached > distance[vertex] or (avoid[vertex] and reached > 0):
             continue
         for edge in range(network.start[vertex], network.start[vertex + 1]):
-            far, further = np.int64(network.neighbour[edge]), reached + network.length[edge]
+            far = np.int64(network.neighbour[edge])
+            further = reached + network.length[edge]
             if further < distance[far]:
-                distance[far], toward[far] = further, vertex
+                distance[far] = further
+                toward[far] = vertex
                 heapq.heappush(heap, (further, far))
             elif further == distance[far] > reached:
                 toward[far] = min(toward[far], vertex)

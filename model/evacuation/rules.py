@@ -43,7 +43,8 @@ class Paced(Protocol):
 
 
 def build_network(scenario: Scenario, k: float) -> Network:
-    size, first = len(scenario.vertices), scenario.vertices[0]
+    size = len(scenario.vertices)
+    first = scenario.vertices[0]
     ends = np.array(list(scenario.roads), np.int64).reshape(-1, 2) - first
     graph = Graph(scenario.vertices, ends)
     start, neighbour, reverse = graph.adjacency
@@ -51,7 +52,8 @@ def build_network(scenario: Scenario, k: float) -> Network:
     length = np.empty(len(neighbour))
     upward = np.repeat(np.arange(size), graph.degrees) < neighbour
     length[upward] = length[reverse[upward]] = lengths
-    site, shelter = np.full(size, -1), np.zeros(size, bool)
+    site = np.full(size, -1)
+    shelter = np.zeros(size, bool)
     site[[vertex - first for vertex in scenario.people]] = range(len(scenario.people))
     shelter[[vertex - first for vertex in scenario.shelters]] = True
     drag, pace = _as_fraction(check_amount("K", k)).as_integer_ratio()

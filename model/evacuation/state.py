@@ -46,7 +46,8 @@ class State:
 
 
 def observe(world: Simulation) -> State:
-    network, load = world.network, world.load
+    network = world.network
+    load = world.load
     waiting = zip(world.scenario.people, world.waiting.tolist(), strict=True)
     moves = {
         world.label(neighbour): float(network.length[edge] * pace(network, load) / network.unit)

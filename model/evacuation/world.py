@@ -38,7 +38,9 @@ class Simulation:
         self, scenario: Scenario, k: float, starts: Sequence[int], vandals: Sequence[int] = ()
     ) -> None:
         """`starts` holds labels; `vandals` says which of the vehicles, by number, carry no one."""
-        self.scenario, self.k, self.vandals = scenario, k, frozenset(vandals)
+        self.scenario = scenario
+        self.k = k
+        self.vandals = frozenset(vandals)
         self.network = build_network(scenario, k)
         self.sites = np.flatnonzero(self.network.site >= 0)
         self.waiting = np.array(list(scenario.people.values()), np.int64)
@@ -87,7 +89,8 @@ class Simulation:
 
     def apply(self, action: Action) -> None:
         """Take the action for the vehicle whose turn it is, and pass the turn on."""
-        vehicle, here = self.vehicles[self.turn], self.vertex
+        vehicle = self.vehicles[self.turn]
+        here = self.vertex
         edge = NO_OP if action.target is None else self.roads_from(here)[action.target]
         if self.turn not in self.vandals:
             pick_up(self.network, vehicle, self.waiting)
@@ -101,8 +104,11 @@ class Simulation:
     def alone(self) -> Simulation:
         """A copy to try moves in, with only the vehicle whose turn it is, and its score at zero."""
         trial = copy.copy(self)
-        trial.waiting, trial.vehicles = self.waiting.copy(), self.vehicles[[self.turn]]
-        trial.vehicles[0, SAVED], trial.turn, trial.vandals = 0, 0, frozenset()
+        trial.waiting = self.waiting.copy()
+        trial.vehicles = self.vehicles[[self.turn]]
+        trial.vehicles[0, SAVED] = 0
+        trial.turn = 0
+        trial.vandals = frozenset()
         return trial
 
     def anyone_in_reach(self) -> bool:

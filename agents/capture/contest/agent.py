@@ -37,7 +37,8 @@ class CaptureAgent(Agent):
     """A team overrides `chooseAction` or `choose_action`. The rest reads a state from this agent's side."""
 
     def __init__(self, index: int, time_for_computing: float = 0.1) -> None:
-        self.index, self.timeForComputing = index, time_for_computing
+        self.index = index
+        self.timeForComputing = time_for_computing
         self.red: bool | None = None
         self.distancer: Any = None
         self.agentsOnTeam: Sequence[int] | None = None

@@ -48,7 +48,8 @@ class ReflexCaptureAgent(CaptureAgent):
 class OffensiveReflexAgent(ReflexCaptureAgent):
     def get_features(self, game_state: Any, action: str) -> Any:
         after = self.get_successor(game_state, action)
-        here, dots = after.get_agent_position(self.index), self.get_food(after).as_list()
+        here = after.get_agent_position(self.index)
+        dots = self.get_food(after).as_list()
         features = Counter(successor_score=-len(dots))
         if dots:
             features["distance_to_food"] = min(self.get_maze_distance(here, dot) for dot in dots)
@@ -61,7 +62,8 @@ class OffensiveReflexAgent(ReflexCaptureAgent):
 class DefensiveReflexAgent(ReflexCaptureAgent):
     def get_features(self, game_state: Any, action: str) -> Any:
         after = self.get_successor(game_state, action)
-        own, others = after.get_agent_state(self.index), map(after.get_agent_state, self.get_opponents(after))
+        own = after.get_agent_state(self.index)
+        others = map(after.get_agent_state, self.get_opponents(after))
         steps = [
             self.get_maze_distance(own.get_position(), other.get_position())
             for other in others

@@ -43,7 +43,8 @@ class Lookups:
     """A game's board, and tables between its cells and the contest's squares."""
 
     def __init__(self, maze: Maze, board: Board) -> None:
-        self.maze, self.board = maze, board
+        self.maze = maze
+        self.board = board
         self.step = specialised(step, board, maze.initial_state(), 0, STOP)
         self.squares: list[Square] = [(x, y) for x, y in maze.squares.tolist()]
         self.cells: dict[Any, int] = {square: cell for cell, square in enumerate(self.squares)}
@@ -60,7 +61,8 @@ class Items:
     """The dots and capsules in a state. It never changes, so states share it until something is eaten."""
 
     def __init__(self, lookups: Lookups, state: State) -> None:
-        self.lookups, self.state = lookups, state.copy()
+        self.lookups = lookups
+        self.state = state.copy()
         # Looking ahead ignores the move limit, and an earlier win.
         self.state[MOVES_LEFT] = self.state[OVER] = 0
         # In the engine's order: row by row, from the bottom.
@@ -85,7 +87,8 @@ class Items:
         return [squares[cell] for cell in (self.state[ITEM:] == item).nonzero()[0].tolist()]
 
     def replaced(self, dots: list[Square], capsules: list[Square]) -> Items:
-        state, cells = self.state.copy(), self.lookups.cells
+        state = self.state.copy()
+        cells = self.lookups.cells
         state[ITEM:] = EMPTY
         for item, squares in ((DOT, dots), (CAPSULE, capsules)):
             state[[ITEM + cells[square] for square in squares if square in cells]] = item
@@ -141,8 +144,13 @@ class GameStateData:
 
     def _copy_to(self, twin: GameStateData) -> GameStateData:
         twin.agent_states = [agent.copy() for agent in self.agent_states]
-        twin.capsules, twin.layout, twin._items = self.capsules[:], self.layout, self._items
-        twin.score, twin.timeleft, twin.score_change, twin._win = self.score, self.timeleft, 0, False
+        twin.capsules = self.capsules[:]
+        twin.layout = self.layout
+        twin._items = self._items
+        twin.score = self.score
+        twin.timeleft = self.timeleft
+        twin.score_change = 0
+        twin._win = False
         return twin
 
     def copy_agent_states(self, agent_states: list[AgentState]) -> list[AgentState]:
@@ -184,7 +192,8 @@ class GameStateData:
 
     def _after(self, mover: int, action: str) -> GameStateData:
         items = self._current_items()
-        lookups, state = items.lookups, items.state.copy()
+        lookups = items.lookups
+        state = items.state.copy()
         fields = state.data  # quicker than the array, one number at a time
         for index, agent in enumerate(self.agent_states):
             if (place := agent.configuration) is None:
@@ -192,10 +201,13 @@ class GameStateData:
             else:
                 fields[POSITION + index] = lookups.cells.get(place.pos, HIDDEN)
                 fields[HEADING + index] = ACTION_NUMBERS.get(place.direction, STOP)
-            fields[PACMAN + index], fields[SCARED + index] = agent.is_pacman, agent.scared_timer
-            fields[CARRYING + index], fields[RETURNED + index] = agent.num_carrying, agent.num_returned
+            fields[PACMAN + index] = agent.is_pacman
+            fields[SCARED + index] = agent.scared_timer
+            fields[CARRYING + index] = agent.num_carrying
+            fields[RETURNED + index] = agent.num_returned
         fields[SCORE] = 0
-        cell, number = fields[POSITION + mover], ACTION_NUMBERS.get(action)
+        cell = fields[POSITION + mover]
+        number = ACTION_NUMBERS.get(action)
         if cell == HIDDEN:
             raise out_of_sight(mover)
         if number is None or lookups.next_cell[cell][number] == WALL:
@@ -204,9 +216,12 @@ class GameStateData:
         events = lookups.step(lookups.board, state, mover, number)
 
         twin = self._copy_to(GameStateData.__new__(GameStateData))
-        twin.score_change, twin._win, twin._food = fields[SCORE], fields[OVER] != 0, None
+        twin.score_change = fields[SCORE]
+        twin._win = fields[OVER] != 0
+        twin._food = None
         twin.score += twin.score_change
-        twin.timeleft, twin._agent_moved = self.timeleft - 1, mover
+        twin.timeleft = self.timeleft - 1
+        twin._agent_moved = mover
         if events & (ATE_DOT | ATE_CAPSULE | DUMPED):
             twin._items_before = items
             twin._items = Items(lookups, state)
@@ -241,10 +256,17 @@ class GameStateData:
 
 def read_data(state: State, items: Items) -> GameStateData:
     """A state or an observation, as objects that share nothing changeable with any other."""
-    data, lookups, fields = GameStateData.__new__(GameStateData), items.lookups, state.data
+    data = GameStateData.__new__(GameStateData)
+    lookups = items.lookups
+    fields = state.data
     data.layout = Layout(lookups.maze.name, lookups.maze.rows)
-    data._items, data._food, data.capsules = items, None, items.capsules[:]
-    data.score, data.timeleft, data.score_change, data._win = fields[SCORE], fields[MOVES_LEFT], 0, False
+    data._items = items
+    data._food = None
+    data.capsules = items.capsules[:]
+    data.score = fields[SCORE]
+    data.timeleft = fields[MOVES_LEFT]
+    data.score_change = 0
+    data._win = False
     data.agent_states = []
     for index, start in enumerate(lookups.board.start):
         agent = AgentState.__new__(AgentState)
@@ -256,7 +278,8 @@ def read_data(state: State, items: Items) -> GameStateData:
 
 
 def _read_place(agent: AgentState, fields: memoryview, index: int, lookups: Lookups) -> None:
-    cell, heading = fields[POSITION + index], fields[HEADING + index]
+    cell = fields[POSITION + index]
+    heading = fields[HEADING + index]
     if cell == HIDDEN:
         agent.configuration = None
     elif heading == STOP and cell == lookups.board.start[index]:
@@ -266,8 +289,10 @@ def _read_place(agent: AgentState, fields: memoryview, index: int, lookups: Look
 
 
 def _read_counts(agent: AgentState, fields: memoryview, index: int) -> None:
-    agent.is_pacman, agent.scared_timer = fields[PACMAN + index] != 0, fields[SCARED + index]
-    agent.num_carrying, agent.num_returned = fields[CARRYING + index], fields[RETURNED + index]
+    agent.is_pacman = fields[PACMAN + index] != 0
+    agent.scared_timer = fields[SCARED + index]
+    agent.num_carrying = fields[CARRYING + index]
+    agent.num_returned = fields[RETURNED + index]
 
 
 def out_of_sight(index: int) -> AttributeError:

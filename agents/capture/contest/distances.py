@@ -24,7 +24,8 @@ class _Rows(dict[Point, dict[Point, int]]):
             for next_to in ((x + 1, y), (x, y + 1))
             if next_to in cell
         ]
-        self.floor, self._graph = floor, Graph(floor, np.array(edges, np.int64).reshape(-1, 2))
+        self.floor = floor
+        self._graph = Graph(floor, np.array(edges, np.int64).reshape(-1, 2))
 
     def __missing__(self, square: Point) -> dict[Point, int]:
         steps = self._graph.distances[self._graph.position[square]].astype(np.int64)
@@ -44,7 +45,8 @@ class Distancer:
     """Gives Manhattan distances until `get_maze_distances` has been called."""
 
     def __init__(self, layout: Layout, default: int = 10_000) -> None:
-        self._layout, self.default = layout, default
+        self._layout = layout
+        self.default = default
         self._rows: _Rows | None = None
 
     def get_maze_distances(self) -> None:
@@ -77,7 +79,9 @@ class Distancer:
 
 class DistanceCalculator:
     def __init__(self, layout: Layout, distancer: Distancer, default: int = 10_000) -> None:
-        self.layout, self.distancer, self.default = layout, distancer, default
+        self.layout = layout
+        self.distancer = distancer
+        self.default = default
 
     def run(self) -> None:
         """Give the distancer this layout's distances."""

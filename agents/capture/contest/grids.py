@@ -87,7 +87,9 @@ class Grid:
 def marking(width: int, height: int, squares: Sequence[Square]) -> Grid:
     """The grid that is true on these squares, which are in order and never change."""
     grid = Grid.__new__(Grid)
-    grid.width, grid.height, grid._marked = width, height, squares
+    grid.width = width
+    grid.height = height
+    grid._marked = squares
     return grid
 
 

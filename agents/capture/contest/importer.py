@@ -22,7 +22,8 @@ class Importer:
     """The engine's modules are ours even where the real ones lie beside the team, as they usually do."""
 
     def __init__(self, folder: Path, berkeley: bool) -> None:
-        self._folders, self._berkeley = [str(folder)], berkeley
+        self._folders = [str(folder)]
+        self._berkeley = berkeley
         self._modules: dict[str, ModuleType] = {}
         self._outside: set[str] = set(sys.stdlib_module_names)
         self._builtins = vars(builtins) | {"__import__": self._import}

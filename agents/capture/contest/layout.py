@@ -25,9 +25,12 @@ class Layout:
         self.layout_text = list(layout_text or layout_name)
         walls, dots, capsules, starts = _read(tuple(self.layout_text))
         self.width, self.height = walls.width, walls.height
-        self.walls, self.food = walls.copy(), marking(walls.width, walls.height, dots)
-        self.capsules, self.total_food = list(capsules), len(dots)
-        self.agent_positions, self.num_ghosts = [(False, start) for start in starts], len(starts)
+        self.walls = walls.copy()
+        self.food = marking(walls.width, walls.height, dots)
+        self.capsules = list(capsules)
+        self.total_food = len(dots)
+        self.agent_positions = [(False, start) for start in starts]
+        self.num_ghosts = len(starts)
 
     def get_num_ghosts(self) -> int:
         return self.num_ghosts

@@ -21,7 +21,9 @@ def _turned(quarters: int) -> dict[str, str]:
 
 class Directions:
     NORTH, SOUTH, EAST, WEST, STOP = ACTIONS
-    RIGHT, REVERSE, LEFT = _turned(1), _turned(2), _turned(3)
+    RIGHT = _turned(1)
+    REVERSE = _turned(2)
+    LEFT = _turned(3)
 
 
 @in_both_spellings
@@ -53,13 +55,15 @@ class Actions:
 
     @staticmethod
     def get_possible_actions(config: Configuration, walls: Grid) -> list[str]:
-        (x, y), columns = nearest_point(config.pos), walls.data
+        x, y = nearest_point(config.pos)
+        columns = walls.data
         return [name for name, (east, north) in _VECTORS.items() if not columns[x + east][y + north]]
 
     @staticmethod
     def get_legal_neighbors(position: Point, walls: Grid) -> list[Square]:
         """The square itself is among them."""
-        (x, y), columns = nearest_point(position), walls.data
+        x, y = nearest_point(position)
+        columns = walls.data
         return [
             (x + east, y + north)
             for east, north in OFFSETS
@@ -73,7 +77,8 @@ class Configuration:
     """A position and a heading."""
 
     def __init__(self, pos: Point, direction: str) -> None:
-        self.pos, self.direction = pos, direction
+        self.pos = pos
+        self.direction = direction
 
     def get_position(self) -> Point:
         return self.pos
@@ -114,7 +119,8 @@ class AgentState:
     )
 
     def __init__(self, start_configuration: Configuration, is_pacman: bool) -> None:
-        self.start, self.is_pacman = start_configuration, is_pacman
+        self.start = start_configuration
+        self.is_pacman = is_pacman
         self.configuration: Any = start_configuration
         self.scared_timer = self.num_carrying = self.num_returned = 0
 
@@ -126,9 +132,12 @@ class AgentState:
 
     def copy(self) -> AgentState:
         twin = AgentState.__new__(AgentState)
-        twin.start, twin.configuration, twin.is_pacman = self.start, self.configuration, self.is_pacman
+        twin.start = self.start
+        twin.configuration = self.configuration
+        twin.is_pacman = self.is_pacman
         twin.scared_timer = self.scared_timer
-        twin.num_carrying, twin.num_returned = self.num_carrying, self.num_returned
+        twin.num_carrying = self.num_carrying
+        twin.num_returned = self.num_returned
         return twin
 
     def __eq__(self, other: object) -> bool:

@@ -15,10 +15,14 @@ from model.capture.rules import SCARED_MOVES
 from model.capture.sensors import NOISE, SIGHT
 from model.capture.state import BLUE, RED
 
-SIGHT_RANGE, SCARED_TIME = SIGHT, SCARED_MOVES
+SIGHT_RANGE = SIGHT
+SCARED_TIME = SCARED_MOVES
 SONAR_NOISE_VALUES = list(range(-NOISE, NOISE + 1))
 SONAR_NOISE_RANGE = len(SONAR_NOISE_VALUES)
-MIN_FOOD, KILL_POINTS, DUMP_FOOD_ON_DEATH, COLLISION_TOLERANCE = 2, 0, True, 0.7
+MIN_FOOD = 2
+KILL_POINTS = 0
+DUMP_FOOD_ON_DEATH = True
+COLLISION_TOLERANCE = 0.7
 TOTAL_FOOD = 60  # what a team reads in the engine, whatever the maze
 
 
@@ -121,7 +125,8 @@ class GameState:
     def get_blue_team_indices(self) -> list[int]:
         return [1, 3]
 
-    red_team, blue_team = property(get_red_team_indices), property(get_blue_team_indices)
+    red_team = property(get_red_team_indices)
+    blue_team = property(get_blue_team_indices)
 
     @property
     def teams(self) -> list[bool]:
@@ -146,7 +151,8 @@ class GameState:
 
 def holding(data: GameStateData, readings: list[int]) -> GameState:
     state = GameState.__new__(GameState)
-    state.data, state.agent_distances = data, readings
+    state.data = data
+    state.agent_distances = readings
     return state
 
 
@@ -192,9 +198,13 @@ def _play_in_place(data: GameStateData, mover: int, action: str) -> None:
     before.agent_states[mover].scared_timer += before.agent_states[mover].scared_timer > 0
     after = before._after(mover, action)
     for agent, played in zip(data.agent_states, after.agent_states, strict=True):
-        agent.configuration, agent.is_pacman = played.configuration, played.is_pacman
-        agent.num_carrying, agent.num_returned = played.num_carrying, played.num_returned
+        agent.configuration = played.configuration
+        agent.is_pacman = played.is_pacman
+        agent.num_carrying = played.num_carrying
+        agent.num_returned = played.num_returned
         agent.scared_timer = played.scared_timer
-    data._items, data._food, data.capsules = after._items, None, after.capsules
+    data._items = after._items
+    data._food = None
+    data.capsules = after.capsules
     data.score_change += after.score_change
     data._win |= after._win

@@ -54,7 +54,8 @@ class ContestTeam(Team):
     def __init__(self, seat: Seat, tracker: Tracker, options: TeamFile) -> None:
         super().__init__(seat, tracker, options)
         self._agents, self._importer, self._spell = options.load(seat.side)
-        self._observe, self._act = self._spell("observation_function"), self._spell("get_action")
+        self._observe = self._spell("observation_function")
+        self._act = self._spell("get_action")
         start = seat.maze.initial_state(moves=seat.moves)
         self._items = Items(Lookups(seat.maze, self.board), start)
         self._last_turn: tuple[State, int] | None = None  # an observation, and the action played on it

@@ -221,7 +221,8 @@ class TimeoutFunction:
     """A function that raises if it took too long, once it has returned: a game has no signals to stop it."""
 
     def __init__(self, function: Callable[..., Any], timeout: float) -> None:
-        self.function, self.timeout = function, timeout
+        self.function = function
+        self.timeout = timeout
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         deadline = perf_counter() + self.timeout
