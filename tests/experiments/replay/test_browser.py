@@ -251,9 +251,9 @@ def test_zooming_and_dragging_carry_the_nodes_along(size, visit):
     page.click("#zoom-in")
     left, _, width, _ = page.boxes("#board")[0]
     agent = pixels(page, GREEN).mean(axis=0)
-    outward = np.array([30 if agent[0] > left + width / 2 else -30, 0])
+    outward = np.array([14 if agent[0] > left + width / 2 else -14, 0])
     page.point(agent, "down", agent + outward / 2, agent + outward, "up")
-    assert pixels(page, GREEN).mean(axis=0) == pytest.approx(agent + outward, abs=6)
+    assert pixels(page, GREEN).mean(axis=0) == pytest.approx(agent + outward, abs=3)
     assert "here: agent" in tip(page)[1]
     page.press("-", "-")
     assert picture(page) == whole
