@@ -7,7 +7,7 @@ SCRIPTS := bin
 endif
 BIN := .venv/$(SCRIPTS)
 
-.PHONY: run test install lint test-browser test-browsers test-lowest test-install test-faults benchmark
+.PHONY: run test install lint test-browser test-browsers test-lowest test-install test-faults test-random benchmark
 
 run: install
 	$(BIN)/pursuit chase run --agents 1-8,planner --out results/default
@@ -33,6 +33,10 @@ test-install: .venv/test-tools
 # Interrupts each many-game command at random moments, and resumes it.
 test-faults: .venv/test-tools
 	FAULT_TRIALS=200 $(BIN)/pytest -q tests/experiments/runner/test_interruptions.py
+
+# The property tests, on many examples that are new each time.
+test-random: .venv/test-tools
+	HYPOTHESIS_PROFILE=exploring $(BIN)/pytest -q -n auto --dist loadfile -m hypothesis
 
 # The suite at the lowest versions that pyproject.toml allows.
 test-lowest: .venv/test-tools

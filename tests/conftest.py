@@ -1,3 +1,4 @@
+import os
 import sys
 import warnings
 from typing import NamedTuple
@@ -8,7 +9,10 @@ from hypothesis import HealthCheck, settings
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
-settings.load_profile("seeded")
+settings.register_profile(
+    "exploring", settings.get_profile("seeded"), derandomize=False, max_examples=1000, print_blob=True
+)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 
 class Outcome(NamedTuple):

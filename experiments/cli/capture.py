@@ -20,6 +20,7 @@ from experiments.capture.options import (
 )
 from experiments.cli.console import Json, new_app, note, print_json, print_summary, print_table, taking
 from model.errors import InputError
+from model.terminal import progress
 
 app = new_app("Pacman capture the flag.")
 
@@ -66,7 +67,9 @@ def verify(
     """Replay recorded games, and exit with 1 at the first state that differs."""
     verdicts = []
     for trace in traces:
-        verdicts.append(verdict := capture.verify(trace, rules=rules))
+        with progress(doing="Replaying"):
+            verdict = capture.verify(trace, rules=rules)
+        verdicts.append(verdict)
         if not as_json:
             print(f"{trace}: {verdict.difference or f'all {verdict.moves} moves agree'}")
         if verdict.difference:
@@ -155,7 +158,8 @@ def values(
     **options: Any,
 ) -> None:
     """Draw a value-iteration attacker's rewards and values."""
-    snapshot = capture.values(red, blue, layout, move=move, out=out, **options)
+    with progress():
+        snapshot = capture.values(red, blue, layout, move=move, out=out, **options)
     if as_json:
         print_json(snapshot.attrs | {name: snapshot[name].values for name in ("reward", "value")})
     else:
@@ -174,7 +178,7 @@ def export(
     **options: Any,
 ) -> None:
     """Write a team file that plays in the contest engine of UC Berkeley or UPF."""
-    with redirect_stdout(sys.stderr):  # what a user's team prints
+    with progress(doing="Compiling the team"), redirect_stdout(sys.stderr):  # a user's team may print
         path = capture.export(team, out, **options)
     if as_json:
         print_json({"team": team, "out": str(path)})

@@ -27,6 +27,7 @@ from experiments.runner.options import OverwriteOption
 from model.errors import InputError
 from model.options import Option as Declared
 from model.options import declared
+from model.terminal import note
 
 Number = TypeVar("Number")
 Command = Callable[..., None]
@@ -188,11 +189,6 @@ def read_numbers(text: str, kind: Callable[[str], Number], complaint: str) -> li
         return [kind(word) for word in re.split(r"\s*,\s*|\s+", text.strip())]
     except ValueError:
         raise InputError(f"{complaint}, not {text!r}") from None
-
-
-def note(message: str) -> None:
-    """Say something beside the result, on standard error."""
-    print(message, file=sys.stderr)
 
 
 def print_json(document: Any) -> None:

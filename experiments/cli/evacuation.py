@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,6 +15,7 @@ from experiments.cli.console import Json, new_app, note, print_json, print_table
 from experiments.evacuation.options import ComparisonOptions, GameOptions, RunOptions
 from experiments.report.storage import save_text
 from model.evacuation.scenario import plain
+from model.terminal import progress
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -52,9 +54,9 @@ def run(
     **options: Any,
 ) -> None:
     """Run one or more agents on a scenario."""
-    _print_run(
-        evacuation.run(file, agent, route_map=route_map, show=_viewer(show, as_json), **options), as_json
-    )
+    with _planning(talks=show or any(name.lower().startswith("human") for name in agent)):
+        outcome = evacuation.run(file, agent, route_map=route_map, show=_viewer(show, as_json), **options)
+    _print_run(outcome, as_json)
 
 
 @app.command()
@@ -70,10 +72,11 @@ def game(
 ) -> None:
     """Play a game between two vehicles."""
     pair = read_numbers(starts, int, "--starts: expected two vertices, such as 2,1")
-    _print_game(
-        evacuation.game(file, mode, pair, route_map=route_map, show=_viewer(show, as_json), **options),
-        as_json,
-    )
+    with _planning(talks=show or "human" in options):
+        outcome = evacuation.game(
+            file, mode, pair, route_map=route_map, show=_viewer(show, as_json), **options
+        )
+    _print_game(outcome, as_json)
 
 
 @app.command()
@@ -106,12 +109,18 @@ def generate(
     out: Annotated[Path | None, Option(metavar="FILE", show_default="standard output")] = None,
 ) -> None:
     """Write a random scenario."""
-    scenario = evacuation.generate(vertices, sites, shelters, k=k, slack=slack, seed=seed)
-    text = f"; the deadline is set for --k {k:g}\n{evacuation.format_scenario(scenario)}"
+    with progress(doing="Generating"):
+        scenario = evacuation.generate(vertices, sites, shelters, k=k, slack=slack, seed=seed)
+        text = f"; the deadline is set for --k {k:g}\n{evacuation.format_scenario(scenario)}"
     if out is None:
         print(text, end="")
     else:
         save_text(text, out)
+
+
+def _planning(*, talks: bool) -> AbstractContextManager[object]:
+    """A running clock, unless it would get in the way of the run's own prompts and views."""
+    return nullcontext() if talks else progress(doing="Planning")
 
 
 def _viewer(show: bool, as_json: bool) -> Callable[[str], None] | None:

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple, TypeVar
 import cloudpickle
 
 from experiments.runner.hosting import Compute, Host
-from experiments.runner.progress import progress
 from experiments.runner.workers import Outcome
+from model.terminal import progress
 
 MOST_STOPS = 5
 

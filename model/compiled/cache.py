@@ -24,7 +24,7 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from model.compiled.fingerprint import Untraceable, fingerprint
-from model.terminal import is_watched
+from model.terminal import is_watched, note
 
 NOTICE = "Compiling for this machine. That takes some seconds, and is kept for later runs."
 _STARTED = time.time()
@@ -116,4 +116,4 @@ def _announce() -> None:
             told = last_compile.exists() and last_compile.stat().st_mtime > _STARTED - _SIBLINGS_START_WITHIN
             last_compile.touch()
             if not told:
-                print(NOTICE, file=sys.stderr, flush=True)
+                note(NOTICE)
