@@ -114,6 +114,7 @@ def _areas(space: Space, belief: Floats) -> Iterator[Feature]:
 
 def _ground(space: Space, belief: Floats) -> Iterator[Feature]:
     plane = space.plane
+    density = space.density(belief).astype(np.float32)  # fewer digits
     cells = np.flatnonzero(space.square_metres * belief)
     corners = space.rectangles[cells][:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2)
     rings = _positions(plane, plane.unflat(corners)).reshape(-1, 5, 2)
@@ -121,7 +122,8 @@ def _ground(space: Space, belief: Floats) -> Iterator[Feature]:
     for cell, ring, cut in zip(cells, rings, crosses, strict=True):
         geometry = _area(plane, shapely.Polygon(ring)) if cut else {"type": "Polygon", "coordinates": [ring]}
         about = {"node": space.graph.labels[cell], "probability": belief[cell]}
-        yield geometry, about | {"square_metres": round(space.square_metres[cell])}
+        about |= {"square_metres": round(space.square_metres[cell]), "per_km2": density[cell]}
+        yield geometry, about
 
 
 def _roads(space: Space, belief: Floats) -> Iterator[Feature]:

@@ -41,4 +41,4 @@ def read_node_values(source: Any, where: Space | Graph, column: str) -> tuple[In
         repeated = pd.Index(node).duplicated() & (label.duplicated() | ~label.str.contains("@") | (not axes))
         table.refuse(np.asarray(repeated), "repeats the node of an earlier row")
     which, nodes = pd.factorize(node)
-    return nodes.astype(np.int64), np.bincount(which, values)
+    return nodes.astype(np.int64), np.bincount(which, values).astype(float)

@@ -2,6 +2,7 @@
 
 import json
 
+import networkx as nx
 import numpy as np
 import osmium
 import pyogrio
@@ -110,6 +111,28 @@ def test_lines_are_joined_where_they_share_a_vertex_or_touch(tmp_path, name):
     assert graph.roads.name.tolist() == ["Ridge"] * 3 + ["Spur", "Cross", "Cross", "Bridge"]
     assert graph.roads.length == pytest.approx(np.array([100, 100, 100, 49.7, 40, 40, 20]) / 0.9996, abs=0.01)
     assert sorted(graph.degrees) == [1] * 7 + [3, 4]
+
+
+def test_random_lines_keep_their_length_and_meet_as_shapely_says(tmp_path):
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        walks = 50 * (
+            random.integers(0, 6, (6, 1, 2)) + np.eye(2)[random.integers(0, 2, (6, 4))].cumsum(axis=1)
+        )
+        lines = shapely.linestrings(UTM + walks)
+        pyogrio.raw.write(
+            str(tmp_path / "r.shp"),
+            shapely.to_wkb(lines),
+            [],
+            [],
+            geometry_type="LineString",
+            crs="EPSG:32632",
+        )
+        graph = read_graph(tmp_path / "r.shp")
+        whole = shapely.union_all(lines)
+        assert graph.roads.length.sum() == pytest.approx(whole.length / 0.9996)
+        pieces = nx.number_connected_components(graph.to_networkx())
+        assert pieces == shapely.get_num_geometries(whole.buffer(1))
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -6,15 +6,19 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from model.errors import InputError
 from model.graph import Coordinates, Graph
 from model.io.logs import read_log
 from model.io.node_values import read_node_values
-from model.io.timeline import Timing
+from model.io.tables import Places, Table
+from model.io.timeline import Timing, timeline
 from model.io.times import as_zone, gpx_time, show_time
 from model.io.tracks import read_lines, read_tracks
 from model.space import Space
@@ -41,6 +45,40 @@ def read(log, since=None, until=None, zone=None, tracks=()):
 
 def spans(log):
     return list(zip(log.surveys.step.tolist(), log.surveys.last_step.tolist(), strict=True))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["2026-05-13 11:58", "2026-05-13 13:00:59"],
+        ["2026-05-13T11:58:00Z", "2026-05-13T15:00+02:00"],
+        ["11:58", "13:00"],
+        ["1158", "1300"],
+        ["11:58 am", "1 P.M."],
+        ["13/05/2026 11:58", "13:00"],
+        ["5/13/26 11:58 AM", "5/13/26 1:00 PM"],
+        ["2026-05-13 11.58", "2026-05-13 13h00"],
+        ["20260513T1158", "20260513 130000"],
+        ["2026-05-13 11:58-05:00", "2026-05-13T13:00-05:00"],
+        ["2026-05-13 03:58:00-05:00", "2026-05-13 10:00 UTC"],
+        ["23:58", "day 2 01:00"],
+        ["1.5.2026 23:58", "2.5.2026 1:00"],
+        ["13 May 2026 11:58", "May 13, 2026, 13:00"],
+        pd.to_datetime(["2026-05-13 11:58", "2026-05-13 13:00"]),
+    ],
+)
+def test_times_as_people_write_them_give_the_same_rounds(times):
+    assert read({"time": times}).row_step.tolist() == [0, 62]
+
+
+@given(
+    st.datetimes(dt.datetime(1970, 1, 1), dt.datetime(2068, 1, 1)),
+    st.sampled_from(["%Y-%m-%d ", "%Y%m%dT", "%d.%m.%Y ", "%d.%m.%y ", "%d %b %Y, ", "%B %d, %Y "]),
+    st.sampled_from(["%H:%M", "%H%M", "%H.%M", "%Hh%M", "%H:%M:00", "%I:%M %p"]),
+)
+def test_any_date_pairs_with_any_time(moment, date_form, time_form):
+    log = read({"time": [moment.strftime(date_form + time_form)]})
+    assert log.clock.since == moment.replace(second=0, microsecond=0)
 
 
 @pytest.mark.parametrize(
@@ -232,9 +270,6 @@ def gpx(tmp_path):
 
 
 def assert_the_walk(path):
-    from model.io.tables import Places, Table
-    from model.io.timeline import timeline
-
     timing = Timing(60.0, "2026-03-14 10:00", None, as_zone("Europe/Zurich"))
     (walk,) = timeline(Table({}, Places("", "row", [])), timing, read_tracks(path)).tracks
     assert [(moment.hour, moment.minute) for moment in walk.times] == [(10, minute) for minute, _ in WALK]

@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 
 import networkx as nx
 import pandas as pd
@@ -100,3 +101,12 @@ def test_every_ignored_column_is_named():
         read_log(log, graph)
     with pytest.raises(InputError, match="call it range, and give it in metres"):
         read_log({"round": [1], "range (ft)": 300}, graph)
+
+
+def test_empty_rounds_take_no_memory_in_a_log():
+    tracemalloc.start()
+    log = read_log({"round": [1, 20_000_000], "agent": [1, 3]}, GRAPH)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2_000_000
+    assert log.agent_at([0, 19_999_998, 19_999_999]).tolist() == [0, 0, 2]

@@ -43,7 +43,7 @@ def own_coordinates(listing: Listing, crs: Any) -> Coordinates | None:
         placed = np.isfinite(found.xy).all(axis=1)
         if not placed.all():
             warnings.warn(
-                f"{blame(placed.argmin(), 'has no coordinates')}, so those of the others are ignored",
+                f"{blame(int(placed.argmin()), 'has no coordinates')}, so those of the others are ignored",
                 stacklevel=2,
             )
         elif np.ptp(found.xy, axis=0).any():  # Pajek files put nodes with no place at one point

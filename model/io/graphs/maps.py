@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import osmium
 import shapely
 
 from model.arrays import Floats, Integers
@@ -18,6 +20,7 @@ from model.io.graphs.coordinates import reference_system
 from model.io.graphs.roads import street_name
 from model.io.text import FilePath, read_bytes
 from model.space.plane import WGS_84, Plane, geodesic
+from model.space.ragged import starts
 
 _NOT_WALKED = {"motorway", "motorway_link", "raceway", "bus_guideway", "busway", "rest_area", "services"}
 _NOT_THERE = {"no", "proposed", "planned", "construction", "abandoned", "razed"}
@@ -26,69 +29,84 @@ _NAMES = ("name", "title", "ref")  # CalTopo has titles, and a road may have onl
 _TOUCH = 1.0  # metres: rounding parts lines that were drawn to touch by less than this
 
 
+Way = list[int]  # its nodes' ids
+
+
+class _Extract(NamedTuple):
+    roads: list[Way]
+    names: list[str]  # of the roads
+    rivers: list[Way]
+    lakes: list[list[Way]]  # the shores of each
+    place: dict[int, tuple[float, float]]  # the longitude and latitude of those ways' nodes
+
+
 def read_osm(path: FilePath) -> Graph:
     """The ways that can be walked, and the water. Nodes keep their ids."""
-    import osmium
-
     is_xml = read_bytes(path).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<")
-    file = osmium.io.File(str(Path(path).resolve()), "osm" if is_xml else "pbf")
     try:
-        ways, names, rivers, lakes = _ways(file)
-        place = _places(file, [*ways, *rivers, *(shore for lake in lakes for shore in lake)])
+        extract = _read_extract(osmium.io.File(str(Path(path).resolve()), "osm" if is_xml else "pbf"))
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise InputError(f"{path}: expected an OpenStreetMap extract: {error!s:.200}") from None
-    ids = np.array(sorted({node for way in ways for node in way} & place.keys()), np.int64)
-    node = np.array([node for way in ways for node in way], np.int64)
-    way = np.repeat(np.arange(len(ways)), list(map(len, ways)))
+    node = np.fromiter(chain(*extract.roads), np.int64)
+    way = np.repeat(np.arange(len(extract.roads)), list(map(len, extract.roads)))
+    ids = np.intersect1d(node, np.fromiter(extract.place, np.int64))
     known = np.isin(node, ids)  # an extract may cut a way off at its edge
-    steps = np.flatnonzero((way[:-1] == way[1:]) & known[:-1] & known[1:])
+    steps = np.flatnonzero((way[:-1] == way[1:]) & known[:-1] & known[1:] & (node[:-1] != node[1:]))
     if not len(steps):
-        raise InputError(
-            f"{path}: has no ways that can be walked; expected ways with a highway tag, and their nodes"
-        )
-
-    def lines(parts: list[list[int]]) -> list[shapely.LineString]:
-        drawn = ([place[node] for node in part if node in place] for part in parts)
-        return [shapely.LineString(points) for points in drawn if len(points) > 1]
-
-    areas = [shapely.build_area(shapely.union_all(lines(lake))) for lake in lakes]
-    water = [*shapely.get_parts(areas), *lines(rivers)] if areas else lines(rivers)
+        expected = "expected ways with a highway tag, and their nodes"
+        raise InputError(f"{path}: has no ways that can be walked; {expected}")
     return _streets(
         segments=np.searchsorted(ids, np.column_stack([node[steps], node[steps + 1]])),
         line=way[steps],
-        names=names,
-        coordinates=Coordinates(np.array([place[node] for node in ids.tolist()]), True, WGS_84),
+        names=extract.names,
+        coordinates=Coordinates(np.array([extract.place[node] for node in ids.tolist()]), True, WGS_84),
         ids=ids,
-        water=shapely.GeometryCollection(water) if water else None,
+        water=_water(extract),
     )
 
 
-def _ways(file: Any) -> tuple[list[list[int]], list[str], list[list[int]], list[list[list[int]]]]:
-    """As lists of nodes: the ways to walk, and then their names; the rivers; and the shores of each lake."""
-    import osmium
+def _read_extract(file: osmium.io.File) -> _Extract:
+    """In several passes, since a file may list its objects in any order.
 
+    osmium's filter of ids would be quicker, but takes a gigabyte for today's ids and refuses negative ones.
+    """
+    found = _Extract([], [], [], [], {})
     keys = osmium.filter.KeyFilter("highway", "natural", "waterway", "landuse")
-    ways, names, rivers, lakes, members = [], [], [], [], []
-    for item in osmium.FileProcessor(file, osmium.osm.WAY | osmium.osm.RELATION).with_filter(keys):
-        tags = dict(item.tags)
-        is_lake = not _LAKES.isdisjoint(tags.items()) and tags.get("water") not in (
-            "stream",
-            "ditch",
-            "drain",
-        )
-        if item.is_relation():
-            if is_lake:
-                members.append([member.ref for member in item.members if member.type == "w"])
-        elif _can_be_walked(tags):
-            ways.append([node.ref for node in item.nodes])
-            names.append(_name(tags))
-        elif is_lake:
-            lakes.append([[node.ref for node in item.nodes]])
+    for way in _objects(file, osmium.osm.WAY, keys):
+        tags = dict(way.tags)
+        if _can_be_walked(tags):
+            found.roads.append(_nodes(way))
+            found.names.append(_name(tags))
+        elif _is_lake(tags):
+            found.lakes.append([_nodes(way)])
         elif tags.get("waterway") in ("river", "canal") and tags.get("tunnel", "no") == "no":
-            rivers.append([node.ref for node in item.nodes])
-    shore = {way.id: [node.ref for node in way.nodes] for way in _with_ids(file, osmium.osm.WAY, members)}
-    lakes += [[shore[way] for way in lake if way in shore] for lake in members]
-    return ways, names, rivers, lakes
+            found.rivers.append(_nodes(way))
+    in_parts = [
+        [member.ref for member in relation.members if member.type == "w"]
+        for relation in _objects(file, osmium.osm.RELATION, keys)
+        if _is_lake(dict(relation.tags))
+    ]
+    if parts := set(chain(*in_parts)):
+        shore = {way.id: _nodes(way) for way in _objects(file, osmium.osm.WAY) if way.id in parts}
+        found.lakes.extend([shore[way] for way in lake if way in shore] for lake in in_parts)
+    used = set(chain(*found.roads, *found.rivers, *chain(*found.lakes)))
+    found.place.update(
+        (node.id, (node.lon, node.lat)) for node in _objects(file, osmium.osm.NODE) if node.id in used
+    )
+    return found
+
+
+def _objects(file: osmium.io.File, kind: Any, keys: Any = None) -> Any:
+    objects = osmium.FileProcessor(file, kind)
+    return objects.with_filter(keys) if keys else objects
+
+
+def _nodes(way: Any) -> Way:
+    return [node.ref for node in way.nodes]
+
+
+def _is_lake(tags: dict[str, str]) -> bool:
+    return not _LAKES.isdisjoint(tags.items()) and tags.get("water") not in ("stream", "ditch", "drain")
 
 
 def _can_be_walked(tags: dict[str, str]) -> bool:
@@ -99,22 +117,17 @@ def _can_be_walked(tags: dict[str, str]) -> bool:
     return kind not in _NOT_WALKED or tags.get("foot") in ("yes", "designated", "permissive")
 
 
-def _places(file: Any, ways: list[list[int]]) -> dict[int, tuple[float, float]]:
-    """A pass of its own, since some files list their nodes after their ways."""
-    import osmium
+def _water(extract: _Extract) -> shapely.Geometry | None:
+    def lines(ways: list[Way]) -> list[shapely.LineString]:
+        drawn = ([extract.place[node] for node in way if node in extract.place] for way in ways)
+        return [shapely.LineString(points) for points in drawn if len(points) > 1]
 
-    return {node.id: (node.lon, node.lat) for node in _with_ids(file, osmium.osm.NODE, ways)}
-
-
-def _with_ids(file: Any, kind: Any, groups: list[list[int]]) -> Any:
-    """The file's objects of one kind, with at least those whose ids are in the groups."""
-    import osmium
-
-    ids = {number for group in groups for number in group}
-    objects = osmium.FileProcessor(file, kind)
-    if min(ids, default=0) < 0:  # an editor numbers new objects so, and the filter takes no such ids
-        return objects
-    return objects.with_filter(osmium.filter.IdFilter(ids))
+    water = []
+    for shores in map(lines, extract.lakes):
+        # A lake that the extract cuts open has no area, but its shores still bar the way.
+        water += list(shapely.get_parts(shapely.build_area(shapely.union_all(shores)))) or shores
+    water += lines(extract.rivers)
+    return shapely.GeometryCollection(water) if water else None
 
 
 def read_gis(path: FilePath, crs: str | None) -> Graph:
@@ -131,7 +144,9 @@ def read_gis(path: FilePath, crs: str | None) -> Graph:
     points, line = shapely.get_coordinates(parts[is_line], return_index=True)
     flat = Plane(Graph([], [], coordinates=Coordinates(points, degrees, crs))).nodes
     vertex, line = _joined(flat, line)
-    steps = np.flatnonzero(line[:-1] == line[1:])
+    steps = np.flatnonzero((line[:-1] == line[1:]) & (vertex[:-1] != vertex[1:]))
+    if not len(steps):
+        raise InputError(f"{path}: has no line over {_TOUCH:g} m long; check its crs")
     names = list(map(_name, features.properties))
     return _streets(
         segments=np.column_stack([vertex[steps], vertex[steps + 1]]),
@@ -156,9 +171,11 @@ def _joined(points: Floats, line: Integers) -> tuple[Integers, Integers]:
     from scipy.spatial import KDTree
 
     is_tip = (np.diff(line, prepend=-1) != 0) | (np.diff(line, append=-1) != 0)
-    pairs = KDTree(points).query_pairs(_TOUCH, output_type="ndarray")
-    meet = is_tip[pairs].any(axis=1) | (points[pairs[:, 0]] == points[pairs[:, 1]]).all(axis=1)
-    _, group = connected_components(coo_array((np.ones(meet.sum()), pairs[meet].T), (len(points),) * 2))
+    places, place = np.unique(points, axis=0, return_inverse=True)
+    ends = np.unique(place[is_tip])
+    near = KDTree(places[ends]).sparse_distance_matrix(KDTree(places), _TOUCH, output_type="ndarray")
+    touching = coo_array((np.ones(len(near)), (ends[near["i"]], near["j"])), (len(places), len(places)))
+    group = connected_components(touching)[1][place]
     vertex = np.unique(group, return_index=True)[1][group]
     tips = np.unique(vertex[is_tip])
     steps = np.flatnonzero(line[:-1] == line[1:])
@@ -166,12 +183,11 @@ def _joined(points: Floats, line: Integers) -> tuple[Integers, Integers]:
     tip, segment = shapely.STRtree(segments).query(shapely.points(points[tips]), "dwithin", _TOUCH)
     tip = tips[tip]
     after = steps[segment]
-    between = (vertex[after] != tip) & (vertex[after + 1] != tip)
-    order = np.argsort(np.hypot(*(points[tip] - points[after]).T))
-    order = order[between[order]]
-    return np.insert(vertex, after[order] + 1, tip[order]), np.insert(
-        line, after[order] + 1, line[after[order]]
-    )
+    between = np.flatnonzero((vertex[after] != tip) & (vertex[after + 1] != tip))
+    along = np.hypot(*(points[tip] - points[after]).T)
+    added = between[np.argsort(along[between])]
+    before = after[added] + 1
+    return np.insert(vertex, before, tip[added]), np.insert(line, before, line[before])
 
 
 def _streets(
@@ -189,7 +205,7 @@ def _streets(
     ids: each point's label. Without them, the nodes are numbered from 1.
     """
     _, first = np.unique(np.sort(segments, axis=1) @ [len(coordinates.xy), 1], return_index=True)
-    kept = np.sort(first[segments[first, 0] != segments[first, 1]])  # where lines overlap, there is one road
+    kept = np.sort(first)  # where lines overlap, there is one road
     tail, head = segments[kept].T
     line = line[kept]
     opens = np.bincount(segments[kept].ravel())[tail] != 2
@@ -200,13 +216,12 @@ def _streets(
     nodes, ends = np.unique(np.column_stack([tail[begin], head[stop - 1]]), return_inverse=True)
     lon_lat = Plane(Graph([], [], coordinates=coordinates)).lon_lat(coordinates.xy)
     metres = geodesic(lon_lat[segments[kept].ravel()])[::2]
+    bends = coordinates.xy[np.insert(head, begin, tail[begin])]
     return Graph(
         range(1, len(nodes) + 1) if ids is None else ids[nodes].tolist(),
         ends,
         length=np.add.reduceat(metres, begin),
-        geometry=Geometry(
-            np.append(0, stop + np.arange(len(stop)) + 1), coordinates.xy[np.insert(head, begin, tail[begin])]
-        ),
+        geometry=Geometry(starts(stop - begin + 1), bends),
         name=np.array(names, object)[line[begin]],
         coordinates=coordinates._replace(xy=coordinates.xy[nodes]),
         water=water,

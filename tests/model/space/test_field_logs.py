@@ -1,17 +1,14 @@
 """Clock times, places, rows' own ranges and error rates, and GPX tracks, as evidence."""
 
-import tracemalloc
 from datetime import datetime, timedelta
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pyproj import Geod, Transformer
 
 from inference import Tracker, track
-from model.description import Model
 from model.errors import InputError
 from model.graph import Coordinates, Graph
 
@@ -33,37 +30,9 @@ def cleared(graph=HAIRPIN, log=None, **options):
     return 2100 * (1 - np.exp(track(graph, log, transition="still", **options).log_likelihood.item()))
 
 
-def steps(times, **options):
-    return Model(BAR, round_length="1min", **options).read_log({"time": times}).row_step.tolist()
-
-
-@pytest.mark.parametrize(
-    "times",
-    [
-        ["2026-05-13 11:58", "2026-05-13 13:00:59"],
-        ["2026-05-13T11:58:00Z", "2026-05-13T15:00+02:00"],
-        ["11:58", "13:00"],
-        ["1158", "1300"],
-        ["11:58 am", "1 P.M."],
-        ["13/05/2026 11:58", "13:00"],
-        ["5/13/26 11:58 AM", "5/13/26 1:00 PM"],
-        ["2026-05-13 11.58", "2026-05-13 13h00"],
-        ["20260513T1158", "20260513 130000"],
-        ["2026-05-13 11:58-05:00", "2026-05-13T13:00-05:00"],
-        ["2026-05-13 03:58:00-05:00", "2026-05-13 10:00 UTC"],
-        ["23:58", "day 2 01:00"],
-        ["1.5.2026 23:58", "2.5.2026 1:00"],
-        ["13 May 2026 11:58", "May 13, 2026, 13:00"],
-        pd.to_datetime(["2026-05-13 11:58", "2026-05-13 13:00"]),
-    ],
-)
-def test_times_as_people_write_them_give_the_same_rounds(times):
-    assert steps(times) == [0, 62]
-
-
 def test_a_date_may_have_its_own_column_and_the_clocks_may_change():
     log = {"date": ["2026-03-29", None], "time": ["01:30", "03:30"]}
-    assert Model(BAR, round_length="1h").read_log(log).row_step.tolist() == [0, 2]
+    assert track(BAR, log, round_length="1h")["round"].values.tolist() == [1, 2, 3]
     beliefs = track(BAR, log, round_length="1h", time_zone="Europe/Paris")
     assert beliefs.time.dt.strftime("%H:%M").values.tolist() == ["01:30", "03:30"]
 
@@ -209,12 +178,3 @@ def test_a_stray_point_is_named_and_clears_nothing(gpx):
     with pytest.warns(UserWarning, match="1 of its points lie off the map"):
         metres = cleared(walked=gpx([(100, 0, None), (0, 50_000, None), (900, 0, None)]))
     assert metres == pytest.approx(2 * 25 / 3)  # the cells of the other two points
-
-
-def test_empty_rounds_take_no_memory_in_a_log():
-    tracemalloc.start()
-    log = Model(BAR).read_log({"round": [1, 20_000_000], "agent": ["bar", "pool"]})
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 2_000_000
-    assert log.agent_at([0, 19_999_998, 19_999_999]).tolist() == [0, 0, 2]
