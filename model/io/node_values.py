@@ -36,9 +36,10 @@ def read_node_values(source: Any, where: Space | Graph, column: str) -> tuple[In
     table.refuse(node == BLANK, "expected a place" if placed else "expected a node under node")
     values = table.probabilities(column) if column in table.columns else table.absent(1 / len(table))
     table.refuse(np.isnan(values), f"expected a probability under {column}")
-    if not placed:  # older files may label two points of one cell, which also add up
+    if not placed:  # labels from other cells than these may mean one cell, and also add up
         label = pd.Series(table.columns["node"]).astype(str)
-        repeated = pd.Index(node).duplicated() & (label.duplicated() | ~label.str.contains("@") | (not axes))
+        own = (node < len(space.map)) & ~label.str.contains("@")
+        repeated = pd.Index(node).duplicated() & (label.duplicated() | own | (not axes))
         table.refuse(np.asarray(repeated), "repeats the node of an earlier row")
     which, nodes = pd.factorize(node)
     return nodes.astype(np.int64), np.bincount(which, values).astype(float)

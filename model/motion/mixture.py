@@ -104,8 +104,7 @@ class Mixture(Motion):
 
     def space(self, map: Graph, start: Any = None) -> Space:
         """The finest that any behaviour needs."""
-        kinds = {type(motion): motion for motion in self.motions}
-        return max((motion.space(map, start) for motion in kinds.values()), key=len)
+        return max((motion.space(map, start) for motion in self.motions), key=len)
 
     def chain(self, space: Space, round_length: float | None) -> Chain:
         chains = []

@@ -169,7 +169,7 @@ def _spots(rectangles: Floats) -> Floats:
     return rectangles[:, None, :2] * (1 - _SPOTS) + rectangles[:, None, 2:] * _SPOTS
 
 
-@lru_cache(maxsize=1)  # people at several speeds take the same steps
+@lru_cache(maxsize=4)  # people at several speeds take the same steps
 def _steps(space: GroundSpace, distances: tuple[float, ...] | None) -> Steps:
     step = space.cell_length
     arcs = road_arcs(space.stretches)

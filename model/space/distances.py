@@ -61,9 +61,12 @@ def within(graph: Graph, nodes: Integers, reach: float) -> tuple[Integers, Integ
 
 
 def nearest_of_first(graph: Graph, count: int) -> Integers:
-    """For each node, the nearest along roads of the first `count`: on a cut map, of the map's own nodes."""
+    """For each node, the nearest along roads of the first `count`: on a cut map, of the map's own nodes.
+
+    A node that no road reaches gets the first.
+    """
     from scipy.sparse.csgraph import dijkstra
 
     roads = road_matrix(graph, follow_one_way=False)
     nearest = dijkstra(roads, indices=np.arange(count), min_only=True, return_predecessors=True)[2]
-    return np.concatenate([np.arange(count), nearest[count:]])
+    return np.concatenate([np.arange(count), nearest[count:].clip(min=0)])

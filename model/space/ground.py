@@ -185,9 +185,6 @@ class GroundSpace(Ground, RoadSpace):
         nearest = Plane.nearest(self.plane, self.grid.centres())[1]
         return np.concatenate([np.arange(self.grid.first), nearest, [self.grid.beyond]])
 
-    def spread(self, values: Floats) -> Floats:
-        return np.append(super().spread(values)[self.nearest_road[:-1]], values.mean())
-
     def variables(self) -> dict[str, tuple[Any, ...]]:
         starts = {} if self.starts is None else {"ground_start_xy": (("ground_start", "axis"), self.starts)}
         return super().variables() | starts

@@ -35,4 +35,4 @@ class RoadSpace(Space):
         return np.arange(len(self))
 
     def spread(self, values: Floats) -> Floats:
-        return values[nearest_of_first(self.graph, len(self.map))]
+        return values[nearest_of_first(self.graph, len(self.map))[self.nearest_road]]

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 
+from experiments.tracking import save_beliefs
 from inference import track
 from model import Mixture, Model, OneOf, Person, Walk
 from model.errors import InputError
@@ -209,3 +210,23 @@ def test_a_person_that_cannot_be_modelled_gets_one_message(options, message):
 def test_distances_finer_than_the_cells_get_a_notice():
     with pytest.warns(UserWarning, match="too coarse"):
         Model(fork(), start="j", distances=(0.005, 0.01, 0.02, 0.03))
+
+
+def test_a_saved_belief_serves_as_a_start(tmp_path):
+    beliefs = track(TOWN, start=122, since="14:00", until="14:30")
+    save_beliefs(beliefs, tmp_path / "last.csv")
+    model = Model(TOWN, start=tmp_path / "last.csv")
+    on_roads = beliefs.belief[-1].where(beliefs.metres > 0).sum()
+    assert model.start[model.space.metres > 0].sum() == pytest.approx(on_roads)
+
+
+def test_a_miss_rate_by_node_reaches_the_ground_near_it():
+    model = Model(
+        fork(), transition="person", start="j", false_negative={"j": 0.1, "a": 0.2, "b": 0.3, "c": 0.4}
+    )
+    assert model.emissions.false_negative[model.space.locate((900, 100), "a place")] == 0.2
+
+
+def test_a_mixture_has_ground_for_whoever_goes_farthest():
+    either = Mixture({"far": Person(distances=(1, 2, 4, 9)), "near": Person(distances=(0.3, 0.6, 1, 2))})
+    assert either.space(fork(), "j").grid.x[-1] > 13_000
