@@ -53,11 +53,15 @@ def play(agent: str, hidden: str, scenario: Scenario, games: int, graph_index: i
 def play_qmdp(hidden: str, scenario: Scenario, games: int) -> Games:
     """QMDP averages the values with nothing hidden over its beliefs, and looks one survey ahead."""
     match = scenario.match(scenario.graph(0), 0, hidden)
-    pomdp, animals = problems.whole_pomdp(match.arena)
-    settings = solver.Settings((), 0, 0.0, candidates=scenario.nodes, negligible=1e-6, curiosity=1e-6)
+    pomdp, animals = problems.joint_pomdp(match.arena)
+    settings = solver.Settings(
+        (), 1, 0, 0.0, candidates=scenario.nodes, negligible=1e-6, information_bonus=1e-6
+    )
     preparing, values = cpu_seconds(lambda: solver.solve_qmdp(pomdp, settings, np.inf))
     return _play(
-        partial(policy.play_games, preparation.new_planner(values, animals), match, 0), games, preparing
+        partial(policy.play_games, preparation.new_planner(match.arena, values, animals), match, 0),
+        games,
+        preparing,
     )
 
 

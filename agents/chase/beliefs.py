@@ -24,12 +24,15 @@ class Beliefs(NamedTuple):
     now: Floats  # (animal, node); the same array as `state`, unless an animal has more states than nodes
     peak: Floats  # (animal,) the greatest probability in `now`
     entered: Floats  # (animal, hidden state) in proportion to the belief just after the agent's last step
+    round: Integers  # (1,)
 
 
 def new_beliefs(arena: Arena) -> Beliefs:
     nodes, state = len(arena.distance), np.zeros((2, max(len(states.node) for states in arena.states)))
     now = state if state.shape[1] == nodes else np.zeros((2, nodes))
-    return Beliefs(np.full(3, NOWHERE), np.zeros(2, np.int64), state, now, np.ones(2), state.copy())
+    return Beliefs(
+        np.full(3, NOWHERE), np.zeros(2, np.int64), state, now, np.ones(2), state.copy(), np.ones(1, np.int64)
+    )
 
 
 @kernel(inline=True)

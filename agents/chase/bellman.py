@@ -1,4 +1,4 @@
-"""The Bellman backup of the chase with nothing hidden, for the best moves or for a given policy's.
+"""Expected costs in the chase with nothing hidden, under the best moves or a given policy's.
 
 A state is (the agent's node, the prey's hidden state, the predator's), and tables have those axes.
 """
@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agents.planning.backup import ON_ENTRY, back_up, mover
 from agents.planning.value_iteration import value_iteration
 from inference.forward import greatest
 from model.arrays import Flags, Floats
-from model.chase.game import LOSS, PREDATOR, PREY, Arena, entry_outcome
+from model.chase.game import PREDATOR, PREY, Arena
 from model.compiled import jitable, kernel
-from model.motion.sparse import CSR
 from model.motion.transitions import rows_at
 
 EQUALLY_SURE = 1e-10
@@ -54,12 +54,24 @@ def new_problem(arena: Arena, prices: Prices, costs: Costs) -> Problem:
     return Problem(arena, prices, costs, np.empty((0, 0, 0)), (costs, costs), np.inf, endless)
 
 
+def meeting_costs(arena: Arena, prices: Prices) -> Floats:
+    """By (ON_ENTRY or ON_ARRIVAL, whether the agent meets the prey, whether it meets the predator)."""
+    costs = np.zeros((2, 2, 2))
+    costs[:, 0, 1] = prices.loss
+    costs[:, 1, :] = prices.win  # the prey arrives first
+    if not arena.shared_node_wins:
+        costs[ON_ENTRY, 1, 1] = prices.loss
+    return costs
+
+
 def can_reach(problem: Problem, *, win: bool = True, loss: bool = True, endless: bool = False) -> Flags:
     """The states from which the problem's moves can lead to one of these endings. It overwrites the costs."""
     problem = problem._replace(prices=Prices(0.0, -1.0 * win, -1.0 * loss, -1.0 * endless))
-    (before, after), known = problem.costs, -1
+    before, after = problem.costs
     after[:] = 0
-    while known < (known := int(np.count_nonzero(after))):
+    reached = -1
+    while np.count_nonzero(after) > reached:
+        reached = int(np.count_nonzero(after))
         sweep(problem)
         np.sign(after, out=after)  # so that no chance is too small to count
     after[:] = 0
@@ -70,17 +82,19 @@ class _Workspace(NamedTuple):
     problem: Problem
     tolerance: float
     stale: Flags  # (agent,) whether a neighbour's costs have changed since this node's backup
-    chosen: Floats  # (prey, predator)
-    halfway: Floats  # (predator, prey)
-    row: Floats
+    meeting_cost: Floats
+    chosen: Floats  # (prey, predator, 1)
+    scratch: Floats
 
 
 def sweep(problem: Problem, tolerance: float = 0.0, sweeps: int = 1) -> bool:
     """Back up every state in turn until no cost changes by more than `tolerance`; say if that came about."""
-    nodes, *shape = problem.costs.before.shape
-    scratch = np.empty(shape), np.empty(shape[::-1]), np.empty(max(shape))
+    nodes, prey, predator = problem.costs.before.shape
+    chosen = np.empty((prey, predator, 1))
+    meeting_cost = meeting_costs(problem.arena, problem.prices)
+    workspace = tolerance, np.ones(nodes, bool), meeting_cost, chosen, np.empty(2 * chosen.size)
     # numba is slow to find the type of a tuple that holds a record, so the arena goes by itself.
-    return _sweep(problem.arena, problem[1:], (tolerance, np.ones(nodes, bool), *scratch), sweeps)
+    return _sweep(problem.arena, problem[1:], workspace, sweeps)
 
 
 @jitable
@@ -88,15 +102,16 @@ def _backup(work: _Workspace, agent: int) -> float:
     """Improve all the states in which the agent is on one node."""
     if not work.stale[agent]:
         return 0.0
-    arena, prices, (before, after) = work.problem.arena, work.problem.prices, work.problem.costs
+    arena = work.problem.arena
+    before, after = work.problem.costs
+    prey = mover(rows_at(arena.motions[PREY], agent, arena.distance[agent]), arena.states[PREY].first, agent)
+    moves = rows_at(arena.motions[PREDATOR], agent, arena.distance[agent])
+    predator = mover(moves, arena.states[PREDATOR].first, agent)
     _choose(work.problem, agent, work.chosen)
-    _end_game(arena, agent, prices, prices.win, work.chosen)  # the prey moves first
+    back_up(
+        prey, predator, work.meeting_cost, work.chosen, work.scratch, after[agent].reshape(work.chosen.shape)
+    )
     change = _replace(before[agent], work.chosen)
-    distance = arena.distance[agent]
-    _expect(rows_at(arena.motions[PREY], agent, distance), before[agent], work.row, work.halfway)
-    _expect(rows_at(arena.motions[PREDATOR], agent, distance), work.halfway, work.row, after[agent])
-    shared = prices.loss if entry_outcome(arena.shared_node_wins, True, True) == LOSS else prices.win
-    _end_game(arena, agent, prices, shared, after[agent])
     work.stale[agent] = False
     for choice in range(arena.choices.start[agent], arena.choices.start[agent + 1]):
         work.stale[arena.choices.destination[choice]] |= change > work.tolerance
@@ -106,7 +121,9 @@ def _backup(work: _Workspace, agent: int) -> float:
 @kernel
 def _choose(problem: Problem, agent: int, chosen: Floats) -> None:
     """The cost of the agent's move from each (prey, predator), and of the round itself."""
-    choices, flat, (first, second) = problem.arena.choices, chosen.reshape(-1), problem.risks
+    choices = problem.arena.choices
+    first, second = problem.risks
+    flat = chosen.reshape(-1)
     first_limit, second_limit = first.before[agent].reshape(-1), second.before[agent].reshape(-1)
     flat[:] = 0 if len(problem.policy) else np.inf
     for choice in range(choices.start[agent], choices.start[agent + 1]):
@@ -129,38 +146,14 @@ def _choose(problem: Problem, agent: int, chosen: Floats) -> None:
 
 
 @kernel
-def _end_game(arena: Arena, agent: int, prices: Prices, shared: float, costs: Floats) -> None:
-    """Price each (prey, predator) with an animal on the agent's node; with both on it, at `shared`."""
-    prey, predator = arena.states[PREY].first, arena.states[PREDATOR].first
-    for state in range(len(costs)):
-        caught = prey[agent] <= state < prey[agent + 1]
-        if caught:
-            costs[state, :] = prices.win
-        for meeting in range(predator[agent], predator[agent + 1]):
-            costs[state, meeting] = shared if caught else prices.loss
-
-
-@kernel
 def _replace(old: Floats, new: Floats) -> float:
-    """Return the greatest change."""
+    """Return the greatest change. `new` is left with the changes."""
     olds, news = old.reshape(-1), new.reshape(-1)
     for state in range(len(olds)):
-        olds[state], news[state] = news[state], abs(news[state] - olds[state])
+        change = abs(news[state] - olds[state])
+        olds[state] = news[state]
+        news[state] = change
     return greatest(news)
-
-
-@kernel(reorder=True)
-def _expect(moves: CSR, costs: Floats, row: Floats, result: Floats) -> None:
-    """result[j, i] = Σₖ T[i, k] costs[k, j]: whole rows at a time, so that it vectorises."""
-    for state in range(len(costs)):
-        row[:] = 0
-        for entry in range(moves.start[state], moves.start[state + 1]):
-            probability, following = moves.probability[entry], costs[moves.destination[entry]]
-            if probability > 0:
-                for other in range(len(result)):
-                    row[other] += probability * following[other]
-        for other in range(len(result)):
-            result[other, state] = row[other]
 
 
 _iterate = value_iteration(_backup)

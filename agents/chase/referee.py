@@ -21,7 +21,7 @@ from model.random import Stream, branch
 Policy = TypeVar("Policy")
 
 # The places in Match.log. KNOWN and REPORT have one for each animal.
-ROUND, ENTERED, KNOWN, REPORT = 0, 1, 2, 4
+ENTERED, KNOWN, REPORT = 0, 1, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +33,13 @@ class Match(Record):
     beliefs: Beliefs
     seed: Stream
     dice: Stream  # the agent's own randomness
-    # This game's round; the last round in which the agent survived its own step; the rounds in which it
+    # The last round in which the agent survived its own step; the rounds in which it
     # was certain of each animal; and the sensor's last report of each.
     log: Integers
 
 
 def new_match(arena: Arena, seed: Stream) -> Match:
-    dice, log = np.zeros(1, np.uint64), np.zeros(6, np.int64)
+    dice, log = np.zeros(1, np.uint64), np.zeros(5, np.int64)
     return Match(arena, world.new_truth(), tracker.new_beliefs(arena), seed, dice, log)
 
 
@@ -49,7 +49,7 @@ def begin(match: Match, game: int) -> None:
     world.deal(arena, truth, match.seed, game)
     branch(match.seed, -1 - game, match.dice)
     match.log[:] = 0
-    match.log[ROUND] = 1
+    match.beliefs.round[0] = 1
     beliefs.seen[AGENT] = truth.position[AGENT]
     for animal in range(2):
         told = truth.position[animal] if animal == PREDATOR and arena.start_known else NOWHERE
@@ -71,7 +71,7 @@ def survey(match: Match, node: int) -> None:
 @kernel(inline=True)
 def move(match: Match, node: int) -> int:
     """Play the rest of the round, and return the outcome or ONGOING."""
-    arena, beliefs, this_round = match.arena, match.beliefs, match.log[ROUND]
+    arena, beliefs, this_round = match.arena, match.beliefs, match.beliefs.round[0]
     outcome = move_in_sight(match, node)
     for animal in range(2):
         if arena.hidden[animal] and match.log[ENTERED] == this_round:
@@ -91,14 +91,14 @@ def move_in_sight(match: Match, node: int) -> int:
     beliefs.seen[AGENT] = node
     if outcome != ONGOING:
         return outcome
-    log[ENTERED] = log[ROUND]
+    log[ENTERED] = beliefs.round[0]
     outcome = world.move_animals(arena, truth)
-    if outcome == ONGOING and log[ROUND] == arena.rounds:
+    if outcome == ONGOING and beliefs.round[0] == arena.rounds:
         outcome = TIMEOUT
     for animal in range(2):
         if not arena.hidden[animal]:
             tracker.see(arena, beliefs, animal, truth.state[animal])
-    log[ROUND] += outcome == ONGOING
+    beliefs.round[0] += outcome == ONGOING
     return outcome
 
 
@@ -139,5 +139,5 @@ def game_loop(
 @jitable
 def write_result(match: Match, outcome: int, result: Integers) -> None:
     """A finished game's outcome, its length, and the rounds in which each animal's node was certain."""
-    result[0], result[1] = outcome, match.log[ROUND]
+    result[0], result[1] = outcome, match.beliefs.round[0]
     result[2], result[3] = match.log[KNOWN + PREY], match.log[KNOWN + PREDATOR]

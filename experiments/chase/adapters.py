@@ -66,6 +66,7 @@ class _Prepared:
 
     def ask(self, choose: Callable[..., int], view: View, dice: Any) -> Hashable | None:
         self._beliefs.seen[AGENT] = self._graph.position[view.node]
+        self._beliefs.round[0] = view.round
         _believe(self.arena, self._beliefs, view)
         node = choose(self._policy, self.arena, self._beliefs, dice)
         return None if node == NOWHERE else self._graph.labels[node]

@@ -139,9 +139,9 @@ def _advance(arena: Arena, seed: Stream, batch: Batch, episodes: Integers, actio
 @kernel(inline=True)
 def _match(arena: Arena, seed: Stream, batch: Batch, at: int) -> Any:
     position, state, chosen, motion, noise = batch.truth
-    seen, seen_state, states, now, peak, entered = batch.beliefs
+    seen, seen_state, states, now, peak, entered, rounds = batch.beliefs
     truth = Truth(position[at], state[at], chosen[at], motion[at], noise[at])
-    beliefs = Beliefs(seen[at], seen_state[at], states[at], now[at], peak[at], entered[at])
+    beliefs = Beliefs(seen[at], seen_state[at], states[at], now[at], peak[at], entered[at], rounds[at])
     return _Episode(arena, truth, beliefs, seed, batch.dice[at], batch.log[at])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.chase.beliefs import Beliefs
 from agents.chase.custom import IllegalAction, Interpreter, View, World
-from agents.chase.referee import ROUND, Steps, direct_steps, game_loop, write_result
+from agents.chase.referee import Steps, direct_steps, game_loop, write_result
 from experiments.chase.builtin import prepare
 from experiments.chase.entrants import Entrant
 from experiments.chase.scenario import Scenario
@@ -81,7 +81,7 @@ class UsersPlayer(Player):
             try:
                 return loop(self, self.match, game)
             except (IllegalAction, AgentFault) as error:
-                place = f"in round {self.match.log[ROUND]} of game {game}"
+                place = f"in round {self.match.beliefs.round[0]} of game {game}"
                 replay = self.scenario.replay(self.entrant, self.graph_index, game)
                 raise blame(
                     error, f"agent {name}: {error}, {place}. Replay it with: {replay}"
@@ -109,7 +109,9 @@ class UsersPlayer(Player):
         return self._rng
 
     def _view(self, agent: int) -> View:
-        return self._interpreter.view(self.match.log.item(ROUND), agent, self.match.arena, self.match.beliefs)
+        return self._interpreter.view(
+            self.match.beliefs.round.item(), agent, self.match.arena, self.match.beliefs
+        )
 
     def _survey(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
         if not hasattr(self._agent, "survey"):

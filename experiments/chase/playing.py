@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import xarray as xr
 
-from agents.chase.referee import ENTERED, REPORT, ROUND, Match, Steps, direct_steps
+from agents.chase.referee import ENTERED, REPORT, Match, Steps, direct_steps
 from experiments.chase.entrants import CLASSICS, Entrant, parse_entrants, parse_settings
 from experiments.chase.players import seat
 from experiments.chase.scenario import MAX_GAMES, Scenario, ScenarioOptions
@@ -98,7 +98,7 @@ class _Recorder:
         self._surveys[-1], self._reports[-1] = node, match.log[REPORT:].copy()
 
     def move(self, match: Match, node: int) -> int:
-        belief, round_number = self._beliefs[-1], match.log[ROUND]
+        belief, round_number = self._beliefs[-1], match.beliefs.round[0]
         belief[SURVEY] = match.beliefs.now
         self._moves.append(node)
         outcome = self._steps.move(match, node)
@@ -107,7 +107,7 @@ class _Recorder:
                 nodes = match.arena.states[animal].node
                 entered = np.bincount(nodes, match.beliefs.entered[animal, : len(nodes)])
                 belief[ENTRY, animal] = entered / entered.sum() if hidden else belief[SURVEY, animal]
-        if match.log[ROUND] > round_number:
+        if match.beliefs.round[0] > round_number:
             self._open_round()
         return outcome
 
@@ -154,7 +154,7 @@ class _Recorder:
         if isinstance(sensor, Detections):
             return {"found": (dims, reports.astype(bool))}
         nodes = np.tile(surveys, 2)
-        likelihood = as_vectors(sensor.likelihoods(nodes, reports.ravel()), len(sensor.graph))
+        likelihood = as_vectors(sensor.likelihoods(nodes, reports.ravel()), len(sensor.space))
         there = likelihood[np.arange(len(nodes)), nodes]
         found = (there == likelihood.max(axis=1)) & (there > likelihood.min(axis=1))
         return {

@@ -1,8 +1,8 @@
 """The planner in play: each round, the survey and the move of the lowest expected cost.
 
-A solution of the whole chase is followed as it stands. One that only evades the predator gives the *risk* of
-each move, and the cost is then delay × (risk + impatience), where the *delay*, from 0 to 1, grows with the
-expected distance from that move to the prey.
+A joint solution is followed as it stands. An *evader* knows only each move's risk of being caught, and takes
+its cost to be delay × (risk + time cost). The *delay*, from 0 to 1, grows with the expected distance from
+that move to the prey.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from agents.chase.beliefs import Beliefs
 from agents.chase.referee import Match, game_loop, write_result
 from agents.planning.point_based.lookahead import (
-    SHORTLIST,
+    NO_SURVEY,
     ValueFunction,
     Workspace,
     clear,
@@ -18,15 +18,21 @@ from agents.planning.point_based.lookahead import (
     include,
     information,
     look_ahead,
+    reachable,
 )
-from agents.planning.point_based.pomdp import OUTER
+from agents.planning.point_based.pomdp import OUTER, Target
+from inference.forward import TIE
 from model.arrays import Floats, Indices, Integers
-from model.chase.game import AGENT, NOWHERE, PREY, Arena
+from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.compiled import kernel
 from model.compiled.records import Record
+from model.motion.transitions import columns_at
 from model.random import Stream
 
-ABSENT = -1  # in place of the prey, in a solution that only evades
+ABSENT = -1  # in place of the prey, in an evader
+
+_FINAL_URGENCY = 0.4  # under a half, so that no step is worth a sure loss
+_URGENCY_POWER = 16  # so that it counts only in about the last quarter of the rounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,52 +41,106 @@ class Planner(Record):
     work: Workspace
     animals: tuple[int, int]  # the outer and the inner target
     nodes: Indices  # all of them
+    prey: Target  # these three serve an evader
     delay: Floats  # by distance
-    impatience: float  # the cost of a long game, as a risk
+    time_cost: float  # of a long game, as a risk
+    hazard: Floats  # (1,) the sum, over its moves so far, of the chance of losing in that round
 
 
 @kernel
 def choose_survey(planner: Planner, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
-    values, work, agent = planner.values, planner.work, beliefs.seen[AGENT]
+    agent = beliefs.seen[AGENT]
     _take_in(planner, arena, beliefs)
-    draw_up_shortlist(values, work, agent, planner.nodes)
-    survey, worth = NOWHERE, 0.0
-    if work.information[0, 0]:
-        survey, worth = look_ahead(values, work, agent, work.size[SHORTLIST])
-    if planner.animals[OUTER] == ABSENT and arena.hidden[PREY] and worth < values.curiosity:
-        most = max(worth / values.curiosity, 0.0)  # a survey for the prey has only curiosity to recommend it
+    survey = NO_SURVEY
+    worth = 0.0
+    shortlisted = draw_up_shortlist(planner.values, planner.work, agent, planner.nodes)
+    if shortlisted:
+        survey, worth = look_ahead(planner.values, planner.work, agent, shortlisted)
+    bonus = planner.values.information_bonus  # all that an evader sees in a survey for the prey
+    if planner.animals[OUTER] == ABSENT and arena.hidden[PREY] and worth < bonus:
+        worth = max(worth, 0.0)
         for node in range(len(planner.nodes)):
-            told = information(arena.likelihoods[PREY], arena.reports, beliefs.state[PREY], node)
-            if told > most:
-                survey, most = node, told
-    return survey
+            earned = bonus * information(planner.prey, beliefs.state[PREY], node)
+            if earned > worth:
+                survey = node
+                worth = earned
+    return NOWHERE if survey == NO_SURVEY else survey
 
 
 @kernel
 def choose_move(planner: Planner, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
     _take_in(planner, arena, beliefs)
     look_ahead(planner.values, planner.work, beliefs.seen[AGENT], 0)
-    return int(planner.work.options[0, 0] // planner.values.alpha.shape[2])
+    node = int(planner.work.best_options[0] // planner.values.alpha.shape[2])
+    planner.hazard[0] += _chance_of_loss(arena, beliefs, node)
+    return node
 
 
 @kernel
 def _take_in(planner: Planner, arena: Arena, beliefs: Beliefs) -> None:
-    """Put the beliefs into the workspace."""
-    work, (start, destination), agent = planner.work, planner.values.pomdp.moves, beliefs.seen[AGENT]
-    for target, animal in enumerate(planner.animals):
-        clear(work, target)
+    """Put the beliefs into the workspace, with what each move is worth apart from the solution."""
+    work = planner.work
+    work.move_offset[:] = 0
+    for which, animal in enumerate(planner.animals):
+        belief = work.beliefs[which]
+        clear(belief)
         if animal == ABSENT:
-            include(work, target, 0, 1.0)
-            for move, node in enumerate(destination[start[agent] : start[agent + 1]]):
-                delay, delays, distance = 0.0, planner.delay, arena.distance[node]
-                for there, probability in enumerate(beliefs.now[PREY]):
-                    delay += probability * delays[distance[there]]
-                work.bias[0, move], work.bias[1, move] = delay, delay * planner.impatience
+            include(belief, 0, 1.0)
+            _weigh_delays(planner, arena, beliefs)
         else:
             negligible = planner.values.negligible
             for state, probability in enumerate(beliefs.state[animal]):
                 if probability > negligible:
-                    include(work, target, state, probability)
+                    include(belief, state, probability)
+    if 2 * beliefs.round[0] > arena.rounds:
+        _hurry(planner, arena, beliefs)
+
+
+@kernel(inline=True, reorder=True)
+def _weigh_delays(planner: Planner, arena: Arena, beliefs: Beliefs) -> None:
+    delays = planner.delay
+    for move, node in enumerate(reachable(planner.values.pomdp, beliefs.seen[AGENT])):
+        distance = arena.distance[node]
+        delay = 0.0
+        for there, probability in enumerate(beliefs.now[PREY]):
+            delay += probability * delays[distance[there]]
+        planner.work.move_scale[move] = delay
+        planner.work.move_offset[move] = delay * planner.time_cost
+
+
+@kernel
+def _hurry(planner: Planner, arena: Arena, beliefs: Beliefs) -> None:
+    """A timeout is no win. So as the rounds run out, a step toward the prey is worth ever more risk."""
+    distance = arena.distance[beliefs.seen[AGENT]]
+    goal = -1  # the nearest of the prey's likeliest nodes
+    for node, probability in enumerate(beliefs.now[PREY]):
+        if probability >= beliefs.peak[PREY] * (1 - TIE) and (goal < 0 or distance[node] < distance[goal]):
+            goal = node
+    urgency = _FINAL_URGENCY * (min(beliefs.round[0], arena.rounds) / arena.rounds) ** _URGENCY_POWER
+    for move, node in enumerate(reachable(planner.values.pomdp, beliefs.seen[AGENT])):
+        planner.work.move_offset[move] += urgency * (1 + arena.distance[goal, node] - distance[goal])
+
+
+@kernel(inline=True)
+def _chance_of_loss(arena: Arena, beliefs: Beliefs, node: int) -> float:
+    """In this round, if the agent moves to `node`."""
+    meets_prey = beliefs.now[PREY, node]
+    meets_predator = beliefs.now[PREDATOR, node]
+    on_entry = meets_predator * (1 - meets_prey * arena.shared_node_wins)
+    prey_escapes = 1 - meets_prey - _chance_of_arrival(arena, beliefs, PREY, node)
+    return float(on_entry + prey_escapes * _chance_of_arrival(arena, beliefs, PREDATOR, node))
+
+
+@kernel
+def _chance_of_arrival(arena: Arena, beliefs: Beliefs, animal: int, node: int) -> float:
+    """That the animal is elsewhere, and moves to the agent's `node`."""
+    states = arena.states[animal]
+    start, source, probability = columns_at(arena.motions[animal], node, arena.distance[node])
+    chance = 0.0
+    for entry in range(start[states.first[node]], start[states.first[node + 1]]):
+        if states.node[source[entry]] != node:
+            chance += beliefs.state[animal, source[entry]] * probability[entry]
+    return chance
 
 
 _play = game_loop(choose_survey, choose_move)

@@ -1,105 +1,144 @@
-"""Preparing for an arena: solutions of rising cost, for as long as there is something more to win."""
+"""Preparing for an arena: solutions of rising cost, each judged by the imagined games that it wins.
+
+1. A quick evader. If it leaves nothing to win, it plays.
+2. A refined evader, and QMDP, which is the joint problem's solution with one vector a node.
+3. The joint problem with many vectors, if QMDP's failures forecast that it will beat the evader.
+
+Of the last three, whichever fails least often plays.
+"""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from agents.chase.planner.policy import ABSENT, Planner
-from agents.chase.planner.problems import evasion_pomdp, whole_pomdp
-from agents.chase.planner.trials import lead, trial
+from agents.chase.planner.problems import as_target, evasion_pomdp, joint_pomdp
+from agents.chase.planner.trials import Trial, best_of, standard_error
 from agents.planning.point_based import solver
 from agents.planning.point_based.lookahead import ValueFunction, new_workspace
-from agents.planning.point_based.pomdp import INNER
 from agents.planning.point_based.solver import Settings, Stage
-from model.arrays import owners
-from model.chase.game import PREDATOR, Arena
+from model.chase.game import PREDATOR, PREY, Arena
 
 BUDGET = 2.4e10  # multiply-adds
 
-_EVASION = Settings(
+_QUICK_EVASION = Settings(
     stages=(Stage(0.5, 6, 0), Stage(1, 8, 0), Stage(1, 8, 0)),
+    most_vectors=32,
     samples=4,
     exploration=0.2,
-    candidates=14,
+    candidates=12,
     negligible=1e-6,
-    curiosity=1e-5,
-    luck=0.0,
-    fading=2.0,
+    information_bonus=1e-5,
+    jitter=0.0,
+    decay=2.0,
 )
-_WHOLE = Settings(
+_REFINED_EVASION = _QUICK_EVASION._replace(
+    stages=(Stage(1, 12, 0), Stage(1, 20, 0)), most_vectors=64, candidates=8
+)
+_JOINT = Settings(
     stages=(Stage(0.25, 5, 3), Stage(0.5, 5, 3), Stage(1, 6, 2)),
+    most_vectors=64,
     samples=2,
     exploration=0.1,
     candidates=5,
     negligible=1e-4,
-    curiosity=5e-3,
+    information_bonus=5e-3,
 )
-_PLAY_CANDIDATES, _QMDP_CANDIDATES = 12, 24  # play can afford to try more surveys than solving can
-_EVASION_VECTORS, _WHOLE_VECTORS = 32, 64  # at most, for each node
-_EVASION_WORK = 2e7  # at most, for each node
-_WORTH_WINNING = 0.003  # a share of the games
-_IMPATIENCE = 5e-4  # of an evader that never loses
-_FIRST_GAMES, _TRIAL_GAMES = 300, 1000
+
+# Play can afford to try more surveys than solving can.
+_EVADER_CANDIDATES = 16
+_JOINT_CANDIDATES = 12
+_QMDP_IN_PLAY: Any = {"candidates": 24, "information_bonus": 1e-5}
+
+# Shares of the budget.
+_EVASION_SHARE = 0.4
+_QUICK_SHARE_A_NODE = 1 / 1200
+_QMDP_SHARE = 1 / 3
+_JOINT_SHARE = 0.8
+_TRIAL_SHARE = 1 / 20
+
+# With k vectors a node, the joint solution fails about k^-0.3 times as often as QMDP. The power is 0.2
+# to 0.4 on rings, hubs and regular graphs. It is less on trees, where this forecast errs toward solving.
+_LEARNING_CURVE = 0.3
+_GAMES = 300  # of a first trial; a final one may have four times as many
+_LEAST_TIME_COST = 5e-4  # that of an evader that never fails
 
 
 def prepare(arena: Arena, budget: float = 1.0) -> Planner:
-    """Learn to evade, and then solve the whole chase if there is more to win and the budget allows."""
-    nodes, work, hidden = len(arena.distance), budget * BUDGET, any(arena.hidden)
-    in_sight, evasion = _solve_evasion(arena, budget)
-    evader, risk = new_planner(evasion, (ABSENT, PREDATOR)), _risk_at_start(evasion)
-    losses = max(1 - float(trial(evader, arena, _FIRST_GAMES, work / 20).mean()), risk)
-    evader = new_planner(evasion, evader.animals, losses)
-    # What hiding costs may be won back, but only a part of other losses, since some games start cornered.
-    to_win = max(risk - _risk_at_start(in_sight), losses / 4)
-    whole, animals = whole_pomdp(arena)
-    if 20 * solver.qmdp_work(whole) > work or (hidden and to_win < _WORTH_WINNING / budget):
-        return evader
+    """The best planner that can be found with `budget` times the usual work."""
+    work = budget * BUDGET
+    joint, animals = joint_pomdp(arena)
+    joint_fits = solver.FEWEST_SWEEPS * solver.qmdp_work(joint) <= work / 2
+    if joint_fits and not any(arena.hidden):
+        return new_planner(arena, solver.solve_qmdp(joint, _JOINT, work), animals)
 
-    values = solver.solve_qmdp(whole, _WHOLE, work / (3 if hidden else 1))
-    most = int(budget**0.5 * min(_WHOLE_VECTORS, 4 * nodes))
-    vectors = solver.affordable_vectors(values, _WHOLE, 0.8 * work, most)
-    point_based, lost_at_start = None, arena.hidden[PREDATOR] and not arena.start_known
-    if vectors > 1:
-        solved = solver.solve(values, _WHOLE, vectors)
-        point_based = new_planner(replace(solved, candidates=_PLAY_CANDIDATES), animals)
-        if vectors >= nodes and not lost_at_start:
-            return point_based
+    def on_trial(planner: Planner) -> Trial:
+        return Trial(planner, arena, _TRIAL_SHARE * work)
 
-    # With few vectors the whole chase is solved crudely: QMDP may race better, and the evader hide better.
-    qmdp = new_planner(replace(values, candidates=_QMDP_CANDIDATES, curiosity=_EVASION.curiosity), animals)
-    of_evader, of_qmdp = (trial(planner, arena, _TRIAL_GAMES, work / 20) for planner in (evader, qmdp))
-    tied = 0 if arena.hidden[PREDATOR] else -0.5  # QMDP's weakness is a hidden danger
-    best, of_best = (qmdp, of_qmdp) if lead(of_qmdp, of_evader) > tied else (evader, of_evader)
-    # More vectors earn more benefit of the doubt, but none against the varied beliefs of an unknown start.
-    doubt = -1 if lost_at_start else 2 * vectors / nodes
-    if point_based and lead(of_best, trial(point_based, arena, _TRIAL_GAMES, work / 10)) < doubt:
-        return point_based
-    return best
+    games = round(_GAMES * max(budget, 1))
+    evasion = _solve_evasion(arena, budget)
+    failures = on_trial(_evader(arena, evasion, failure_rate=0.0)).failures(games)
+    if failures.mean() - standard_error(failures) < 1 / games:  # no trial could show a gain
+        return _evader(arena, evasion, failures.mean())
+    evader = on_trial(_evader(arena, _refine_evasion(evasion, budget), failures.mean()))
+    if not joint_fits:
+        return evader.planner
+
+    one_vector = solver.solve_qmdp(joint, _JOINT, _QMDP_SHARE * work)
+    qmdp = on_trial(new_planner(arena, replace(one_vector, **_QMDP_IN_PLAY), animals))
+    finalists = [evader, qmdp] if arena.hidden[PREDATOR] else [qmdp, evader]
+    vectors = solver.affordable_vectors(one_vector, _scaled(_JOINT, budget), _JOINT_SHARE * work)
+    forecast = qmdp.failures(games).mean() * vectors**-_LEARNING_CURVE
+    if vectors > 1 and forecast < evader.failures(games).mean():
+        solved = replace(solver.solve(one_vector, _JOINT, vectors), candidates=_JOINT_CANDIDATES)
+        finalists.insert(0, on_trial(new_planner(arena, solved, animals)))
+    return best_of(finalists, 4 * games).planner
 
 
-def new_planner(values: ValueFunction, animals: tuple[int, int], losses: float = 0.0) -> Planner:
-    """The greater an evader's `losses`, the less putting one off is worth, and the farther it will race."""
-    distance, work = values.pomdp.distance, new_workspace(values.pomdp, values.alpha.shape[2])
-    impatience, steps = _IMPATIENCE + 1.5 * losses**2, np.arange(len(distance))
-    delay = steps / (steps + 1 + impatience * distance.mean())
-    return Planner(values, work, animals, np.arange(len(distance), dtype=np.uint32), delay, impatience)
-
-
-def _solve_evasion(arena: Arena, budget: float) -> tuple[ValueFunction, ValueFunction]:
-    """With the predator in sight, and as it is."""
-    pomdp, nodes = evasion_pomdp(arena), len(arena.distance)
-    work = budget * min(BUDGET / 2.5, _EVASION_WORK * nodes)
-    values = solver.solve_qmdp(pomdp, _EVASION, work / (10 if arena.hidden[PREDATOR] else 1))
+def _solve_evasion(arena: Arena, budget: float) -> ValueFunction:
+    pomdp = evasion_pomdp(arena)
+    work = budget * BUDGET * min(_EVASION_SHARE, _QUICK_SHARE_A_NODE * len(arena.distance))
     if not arena.hidden[PREDATOR]:
-        return values, values
-    most = int(budget**0.5 * min(_EVASION_VECTORS, 2 * nodes))
-    vectors = solver.affordable_vectors(values, _EVASION, work, most)
-    return values, solver.solve(values, _EVASION, max(vectors, solver.fewest_vectors(pomdp)))
+        return solver.solve_qmdp(pomdp, _QUICK_EVASION, work)
+    qmdp = solver.solve_qmdp(pomdp, _QUICK_EVASION, work / 10)
+    vectors = solver.affordable_vectors(qmdp, _scaled(_QUICK_EVASION, budget), work)
+    return solver.solve(qmdp, _QUICK_EVASION, max(vectors, solver.fewest_vectors(pomdp)))
 
 
-def _risk_at_start(values: ValueFunction) -> float:
-    """Its mean over the places of the agent and the predator. Unlike a trial, it measures rare losses."""
-    start, destination = values.pomdp.moves
-    risk = np.minimum.reduceat(values.alpha.min(axis=2)[destination], start[:-1].astype(int))
-    risk[owners(values.pomdp.targets[INNER].first), np.arange(risk.shape[1])] = 0
-    return float(risk.mean())
+def _refine_evasion(evasion: ValueFunction, budget: float) -> ValueFunction:
+    """With more sweeps and more vectors, if the budget buys more."""
+    settings = _scaled(_REFINED_EVASION, budget)
+    start = solver.new_values(evasion.pomdp, evasion.alpha, settings)
+    vectors = solver.affordable_vectors(start, settings, budget * BUDGET * _EVASION_SHARE)
+    if vectors > evasion.alpha.shape[2]:
+        evasion = solver.solve(start, settings, vectors)
+    return replace(evasion, candidates=_EVADER_CANDIDATES)
+
+
+def _scaled(settings: Settings, budget: float) -> Settings:
+    """The work of solving grows with the square of the vectors."""
+    return settings._replace(most_vectors=int(budget**0.5 * settings.most_vectors))
+
+
+def _evader(arena: Arena, evasion: ValueFunction, failure_rate: float) -> Planner:
+    """The more often it fails, the less it gains by putting a loss off, and so the more its time costs."""
+    return new_planner(arena, evasion, (ABSENT, PREDATOR), _LEAST_TIME_COST + 1.5 * float(failure_rate) ** 2)
+
+
+def new_planner(
+    arena: Arena, values: ValueFunction, animals: tuple[int, int], time_cost: float = 0.0
+) -> Planner:
+    """`animals` are the outer and the inner target of `values`. `time_cost` serves an evader."""
+    steps = np.arange(len(arena.distance), dtype=np.uint32)
+    halfway = 1 + time_cost * arena.distance.mean()  # an evader in a hurry races for a prey from farther off
+    return Planner(
+        values=values,
+        work=new_workspace(values.pomdp, values.alpha.shape[2]),
+        animals=animals,
+        nodes=steps,
+        prey=as_target(arena, PREY),
+        delay=steps / (steps + halfway),
+        time_cost=time_cost,
+        hazard=np.zeros(1),
+    )

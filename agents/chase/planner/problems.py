@@ -1,35 +1,36 @@
-"""The chase as two POMDPs: evasion alone, and the whole game."""
+"""The chase as two POMDPs: evasion alone, and the joint problem of both animals."""
 
 import numpy as np
 
-from agents.planning.point_based.pomdp import ON_ENTRY, POMDP, Moves, Target, absent_target, seen_target
+from agents.chase.bellman import Prices, meeting_costs
+from agents.planning.point_based.pomdp import POMDP, Moves, Target, absent_target, seen_target
 from model.chase.game import PREDATOR, PREY, Arena
 
 _RISK_DISCOUNT = 0.95  # each round: about the chance that the game goes on
 _ROUND_COST = 1e-3  # as a share of a loss
-_FOCUS = 1, 3  # by PREY, PREDATOR: a faint chance that the predator is near outweighs a great one far off
+_FOCUS = 1, 4  # by PREY, PREDATOR: a slight chance that the predator is near outweighs a great one far off
 
 
 def evasion_pomdp(arena: Arena) -> POMDP:
     """The chase without its prey. The cost is the risk of being caught."""
-    targets = absent_target(len(arena.distance)), _target(arena, PREDATOR)
+    targets = absent_target(len(arena.distance)), as_target(arena, PREDATOR)
     return POMDP(Moves(*arena.choices), arena.distance, targets, np.ones((2, 2, 2)), 0.0, _RISK_DISCOUNT)
 
 
-def whole_pomdp(arena: Arena) -> tuple[POMDP, tuple[int, int]]:
+def joint_pomdp(arena: Arena) -> tuple[POMDP, tuple[int, int]]:
     """The chase, and its outer and inner animal. The cost is 1 less the discounted chance of a win."""
-    meeting_cost = np.zeros((2, 2, 2))  # (when, meets the predator, meets the prey)
-    meeting_cost[:, 1, 0] = 1
-    meeting_cost[ON_ENTRY, 1, 1] = not arena.shared_node_wins  # on arrival the prey comes first
-    outer, inner = PREDATOR, PREY
+    meeting_cost = meeting_costs(arena, Prices(loss=1.0))
     if arena.hidden[PREDATOR] and not arena.hidden[PREY]:
-        outer, inner, meeting_cost = inner, outer, meeting_cost.transpose(0, 2, 1).copy()
-    targets = _target(arena, outer), _target(arena, inner)
+        outer, inner = PREY, PREDATOR
+    else:
+        outer, inner = PREDATOR, PREY
+        meeting_cost = meeting_cost.transpose(0, 2, 1).copy()
+    targets = as_target(arena, outer), as_target(arena, inner)
     pomdp = POMDP(Moves(*arena.choices), arena.distance, targets, meeting_cost, _ROUND_COST, 1 - _ROUND_COST)
     return pomdp, (outer, inner)
 
 
-def _target(arena: Arena, animal: int) -> Target:
+def as_target(arena: Arena, animal: int) -> Target:
     motion, (_, first, share) = arena.motions[animal], arena.states[animal]
     if not arena.hidden[animal]:
         return seen_target(motion, first, share)

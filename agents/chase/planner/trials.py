@@ -7,30 +7,66 @@ import numpy as np
 from agents.chase.planner.policy import Planner, play_games
 from agents.chase.referee import new_match
 from agents.planning.point_based.solver import lookahead_work
-from model.arrays import Flags
-from model.chase.game import WIN, Arena
+from model.arrays import Floats
+from model.chase.game import TIMEOUT, Arena
 from model.random import new_stream
 
-_BATCH = 10
-_FILTER_WORK = 100  # of a round, for each node
+_FEWEST_GAMES = 10
+_FILTER_WORK = 100  # of a round, for each hidden state
+_LOOKS = 4  # at the standings of a race
 
 
-def trial(planner: Planner, arena: Arena, games: int, budget: float) -> Flags:
-    """Which games it wins: of this many, or of as many as the budget allows. They are always the same."""
-    nodes = len(arena.distance)
-    match = new_match(replace(arena, rounds=min(arena.rounds, 200 + 5 * nodes)), new_stream(-1))
-    results, played = np.zeros((games, 4), np.int64), 0
-    budget += lookahead_work(planner.values, planner.work)
-    while played < games:
-        play_games(planner, match, played, results[played : played + _BATCH])
-        played += _BATCH
-        if lookahead_work(planner.values, planner.work) + _FILTER_WORK * nodes * results[:, 1].sum() > budget:
-            break
-    return results[:played, 0] == WIN  # type: ignore[no-any-return]
+class Trial:
+    """One planner's games, played as they are asked for, and within a budget of work. All play the same ones.
+
+    A game is scored by the sum of each round's exact chance of a loss, and 1 for a timeout. That has the
+    mean of a count of failures, with far less variance where they are rare.
+    """
+
+    def __init__(self, planner: Planner, arena: Arena, budget: float) -> None:
+        self.planner = planner
+        rounds = min(arena.rounds, 200 + 5 * len(arena.distance))
+        self._match = new_match(replace(arena, rounds=rounds), new_stream(-1))
+        self._budget = budget
+        self._scores: list[float] = []
+
+    def failures(self, games: int) -> Floats:
+        """The scores of this many games, or of as many as the budget allows."""
+        planner = self.planner
+        result = np.zeros((1, 4), np.int64)
+        for game in range(len(self._scores), games):
+            if game >= _FEWEST_GAMES and lookahead_work(planner.values, planner.work) > self._budget:
+                break
+            planner.hazard[0] = 0
+            play_games(planner, self._match, game, result)
+            outcome, rounds = result[0, :2].tolist()
+            self._scores.append(planner.hazard.item() + (outcome == TIMEOUT))
+            self._budget -= _FILTER_WORK * self._match.beliefs.state.shape[1] * rounds
+        return np.array(self._scores[:games])
+
+    def lag(self, other: "Trial", games: int) -> float:
+        """How much more often it fails than the other, in standard errors, on the games that both play."""
+        own = self.failures(games)
+        others = other.failures(len(own))
+        differences = own[: len(others)] - others
+        return float(differences.mean() / max(standard_error(differences), 1e-9))
 
 
-def lead(first: Flags, second: Flags) -> float:
-    """The first's lead in wins, in standard errors, on the games that both played (McNemar, 1947)."""
-    games = min(len(first), len(second))
-    gains = first[:games].astype(int) - second[:games]
-    return float(gains.sum() / max(int(np.count_nonzero(gains)), 1) ** 0.5)
+def best_of(trials: list[Trial], games: int) -> Trial:
+    """The first is expected to be the best, so another must beat it by a standard error.
+
+    It is a race (Maron and Moore, 1994): the games stop as soon as one side leads by two.
+    """
+    best, *challengers = trials
+    for challenger in challengers:
+        for look in range(1, _LOOKS + 1):
+            lag = best.lag(challenger, games * look // _LOOKS)
+            if abs(lag) > 2:
+                break
+        if lag > 1:
+            best = challenger
+    return best
+
+
+def standard_error(scores: Floats) -> float:
+    return float(scores.std() / len(scores) ** 0.5)

@@ -1,8 +1,14 @@
-"""A value function of alpha vectors, and one round of lookahead over it.
+"""A value function of alpha vectors (Smallwood and Sondik, 1973), and one round of lookahead over it.
 
 An alpha vector belongs to a node. For each pair of the targets' states, it holds the cost of following some
-policy once the agent has moved to that node. The cost of a belief is its lowest product with a vector of a
-node that the agent can move to. Such a choice, an *option*, is numbered node × vectors + vector.
+policy once the agent has moved to that node. An *option* is a move with a vector of the node that it reaches,
+and is numbered node × vectors + vector. At the belief b, surveying s and then taking the best option costs
+
+    Q(b, s) = Σ over reports z of the minimum over options α of Σ over states x of P(z | x, s) b(x) α(x)
+
+The belief and the likelihood are each a product of one factor for each target. Most likelihoods are constant
+but on a few states. So the sum over the inner target's states is taken once, in `_marginalise`, and each
+report only corrects it on those few.
 """
 
 from dataclasses import dataclass
@@ -10,18 +16,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planning.point_based.pomdp import INNER, OUTER, POMDP
+from agents.planning.backup import add_rows
+from agents.planning.point_based.pomdp import INNER, OUTER, POMDP, Target
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
 from model.compiled.records import Record
-from model.sensors import Likelihood, Likelihoods, likelihood_at
+from model.sensors import Likelihood, likelihood_at
 
 Singles = NDArray[np.float32]  # twice as many fit a vector register, and seven digits are plenty
 
-SHORTLIST, ROWS = 2, 3  # places in `Workspace.size`
+NO_SURVEY = -1
 
-_IMPOSSIBLE = 1e-12
-_CALL = 4  # the rows that take as long to add as it takes to start and finish
+_NO_OPTION = -1
+_IMPOSSIBLE = 1e-12  # a probability
+_CALL_OVERHEAD = 4  # of `add_rows`, in rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,83 +38,122 @@ class ValueFunction(Record):
     alpha: Singles  # (node, outer state × inner state, vector)
     candidates: int  # how many surveys are tried for each target
     negligible: float  # a state less likely than this is left out of a belief
-    curiosity: float  # what a survey's information is worth in itself, since a few vectors understate it
+    information_bonus: float  # what a unit of information is worth in itself, as a few vectors understate it
+
+
+@dataclass(frozen=True, eq=False)
+class SparseBelief(Record):
+    probability: Floats  # (state,)
+    states: Indices  # starts with those whose probability is not 0
+    size: Integers  # (1,) how many those are
+
+
+@dataclass(frozen=True, eq=False)
+class Shortlist(Record):
+    """The surveys worth trying: first those about the outer target, from the highest priority down."""
+
+    survey: Integers
+    information: Floats
+    priority: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Terms(Record):
+    """Room for the terms of a weighted sum of a table's rows."""
+
+    row: Indices
+    weight: Singles
 
 
 @dataclass(frozen=True, eq=False)
 class Workspace(Record):
-    """The belief being weighed, and what has been worked out about it."""
+    """The belief at which to look ahead, and all that is worked out about it."""
 
-    belief: Floats  # (target, state)
-    support: Indices  # (target, place) the states at which the belief is not 0
-    size: Integers  # how long each target's support is, and then the SHORTLIST; and the ROWS added so far
-    shortlist: Integers  # the surveys worth trying
-    information: Floats  # (2, survey) by place in the shortlist, and working space
-    # (2, move) for a caller with aims of its own: a factor on each move's costs, and a cost to add.
-    # The factor spares the cost of moving onto the inner target, which must be 1.
-    bias: Singles
+    beliefs: tuple[SparseBelief, SparseBelief]  # by target
+    # A caller with aims of its own may scale the costs of each move, and add to them.
+    # The cost of moving onto the inner target is then taken to be 1, and is not scaled.
+    move_scale: Singles  # (move,)
+    move_offset: Singles  # (move,)
+    shortlist: Shortlist
+    best_options: Integers  # (pair of reports,) after the best survey
+    rows_added: Integers  # (1,) the work done so far
+
+    options: Integers  # (pair of reports,) after the survey that is being tried
     marginal: Singles  # (move, place in the outer support, vector) the mean cost over the inner belief
-    options: Integers  # (2, pair of reports) the best options after the best survey, and working space
-    rows: Indices  # (2, outer state × inner state) the terms of two weighted sums
-    weights: Singles
-    costs: Singles  # (3, vector)
-    likelihood: Floats  # (outer state,)
+    marginal_terms: Terms  # rows of `marginal`
+    alpha_terms: Terms  # rows of a node's `alpha`
+    outer_likelihood: Floats  # (outer state,)
+    costs: Singles  # (vector,) after one move
+    lowest_costs: Singles  # (vector,) after any move so far
+    lowest_nodes: Singles  # (vector,) where those moves lead; as floats, so that the choice vectorises
 
 
 def new_workspace(pomdp: POMDP, vectors: int) -> Workspace:
     outer, inner = (len(target.start) for target in pomdp.targets)
-    nodes, moves = len(pomdp.distance), int(np.diff(pomdp.moves.start).max())
+    surveys = 2 * len(pomdp.distance) + 1
+    moves = int(np.diff(pomdp.moves.start).max())
+    pairs = pomdp.targets[OUTER].reports * pomdp.targets[INNER].reports
     return Workspace(
-        np.zeros((2, max(outer, inner))),
-        np.zeros((2, max(outer, inner)), np.uint32),
-        np.zeros(4, np.int64),
-        np.zeros(2 * nodes + 1, np.int64),
-        np.zeros((2, 2 * nodes + 1)),
-        np.array([[1] * moves, [0] * moves], np.float32),
-        np.zeros((moves, outer, vectors), np.float32),
-        np.zeros((2, pomdp.targets[OUTER].reports * pomdp.targets[INNER].reports), np.int64),
-        np.zeros((2, outer * inner), np.uint32),
-        np.zeros((2, outer * inner), np.float32),
-        np.zeros((3, vectors), np.float32),
-        np.zeros(outer),
+        beliefs=(_new_belief(outer), _new_belief(inner)),
+        move_scale=np.ones(moves, np.float32),
+        move_offset=np.zeros(moves, np.float32),
+        shortlist=Shortlist(np.zeros(surveys, np.int64), np.zeros(surveys), np.zeros(surveys)),
+        best_options=np.zeros(pairs, np.int64),
+        rows_added=np.zeros(1, np.int64),
+        options=np.zeros(pairs, np.int64),
+        marginal=np.zeros((moves, outer, vectors), np.float32),
+        marginal_terms=_new_terms(outer),
+        alpha_terms=_new_terms(outer * inner),
+        outer_likelihood=np.zeros(outer),
+        costs=np.zeros(vectors, np.float32),
+        lowest_costs=np.zeros(vectors, np.float32),
+        lowest_nodes=np.zeros(vectors, np.float32),
     )
 
 
-@kernel(inline=True)
-def clear(work: Workspace, target: int) -> None:
-    for place in range(work.size[target]):
-        work.belief[target, work.support[target, place]] = 0
-    work.size[target] = 0
+def _new_belief(states: int) -> SparseBelief:
+    return SparseBelief(np.zeros(states), np.zeros(states, np.uint32), np.zeros(1, np.int64))
+
+
+def _new_terms(room: int) -> Terms:
+    return Terms(np.zeros(room, np.uint32), np.zeros(room, np.float32))
+
+
+@kernel(allocates=True, inline=True)
+def support(belief: SparseBelief) -> Indices:
+    return belief.states[: belief.size[0]]
 
 
 @kernel(inline=True)
-def include(work: Workspace, target: int, state: int, probability: float) -> None:
-    """Add a state to the belief about a target."""
-    work.belief[target, state], work.support[target, work.size[target]] = probability, state
-    work.size[target] += 1
-
-
-@kernel(reorder=True)
-def add_rows(table: Singles, rows: Indices, weights: Singles | Floats, result: Singles) -> None:
-    """result += weights · table[rows], four rows to a pass, since memory traffic is the whole cost."""
-    whole = len(rows) & -4
-    for done in range(0, whole, 4):
-        a, b, c, d = rows[done], rows[done + 1], rows[done + 2], rows[done + 3]
-        of_a, of_b = np.float32(weights[done]), np.float32(weights[done + 1])
-        of_c, of_d = np.float32(weights[done + 2]), np.float32(weights[done + 3])
-        for k in range(len(result)):
-            result[k] += of_a * table[a, k] + of_b * table[b, k] + of_c * table[c, k] + of_d * table[d, k]
-    for done in range(whole, len(rows)):
-        a, of_a = rows[done], np.float32(weights[done])
-        for k in range(len(result)):
-            result[k] += of_a * table[a, k]
+def clear(belief: SparseBelief) -> None:
+    for state in support(belief):
+        belief.probability[state] = 0
+    belief.size[0] = 0
 
 
 @kernel(inline=True)
-def information(sensor: Likelihoods, reports: int, belief: Floats, survey: int) -> float:
+def include(belief: SparseBelief, state: int, probability: float) -> None:
+    belief.probability[state] = probability
+    belief.states[belief.size[0]] = state
+    belief.size[0] += 1
+
+
+@kernel(inline=True)
+def likelihood_of(likelihood: Likelihood, state: int) -> float:
+    result = likelihood.elsewhere
+    for entry in range(len(likelihood.state)):
+        if likelihood.state[entry] == state:
+            result = likelihood.there[entry]
+    return result
+
+
+@kernel(inline=True)
+def information(target: Target, belief: Floats, survey: int) -> float:
     """How much a survey would tell: the variance, over the belief, of its reports' likelihoods."""
+    sensor = target.sensor
     variance = 0.0
-    for row in range(survey * reports + 1, (survey + 1) * reports):  # the others settle the first report's
+    for report in range(1, target.reports):  # these settle the likelihood of report 0
+        row = survey * target.reports + report
         mean = 0.0
         for entry in range(sensor.start[row], sensor.start[row + 1]):
             deviation = sensor.there[entry] - sensor.elsewhere[row]
@@ -117,125 +164,185 @@ def information(sensor: Likelihoods, reports: int, belief: Floats, survey: int) 
 
 
 @kernel
-def draw_up_shortlist(values: ValueFunction, work: Workspace, agent: int, surveys: Indices) -> None:
-    """For each target, the surveys that tell most about it."""
-    shortlist, score, distance = work.shortlist, work.information[1], values.pomdp.distance[agent]
-    listed, shortlist[0], work.information[0, 0] = 0, surveys[0], 0
-    for which in range(2):
-        target, belief, last = values.pomdp.targets[which], work.belief[which], listed
-        for survey in surveys[: len(surveys) * (work.size[which] > 1)]:
-            told = information(target.sensor, target.reports, belief, int(np.int64(survey)))
+def draw_up_shortlist(values: ValueFunction, work: Workspace, agent: int, surveys: Indices) -> int:
+    """List, for each target, those of `surveys` that tell most about it. Return how many are listed."""
+    distance = values.pomdp.distance[agent]
+    length = 0
+    for which, target in enumerate(values.pomdp.targets):
+        belief = work.beliefs[which]
+        if belief.size[0] <= 1:
+            continue
+        first = length
+        for survey in surveys:
+            told = information(target, belief.probability, int(np.int64(survey)))
             if told > _IMPOSSIBLE:
-                place, rank = last, told / (1.0 + distance[survey]) ** target.focus
-                while place > listed and score[place - 1] < rank:
-                    shortlist[place], score[place] = shortlist[place - 1], score[place - 1]
-                    work.information[0, place] = work.information[0, place - 1]
-                    place -= 1
-                shortlist[place], score[place], work.information[0, place] = survey, rank, told
-                last = min(last + 1, listed + values.candidates)
-        listed = last
-    work.size[SHORTLIST] = max(listed, 1)
+                priority = told / (1.0 + distance[survey]) ** target.focus
+                _insert(work.shortlist, first, length, survey, told, priority)
+                length = min(length + 1, first + values.candidates)
+    return length
+
+
+@kernel(inline=True)
+def _insert(shortlist: Shortlist, first: int, last: int, survey: int, told: float, priority: float) -> None:
+    """One step of an insertion sort, into the places from `first` to `last`."""
+    place = last
+    while place > first and shortlist.priority[place - 1] < priority:
+        shortlist.survey[place] = shortlist.survey[place - 1]
+        shortlist.information[place] = shortlist.information[place - 1]
+        shortlist.priority[place] = shortlist.priority[place - 1]
+        place -= 1
+    shortlist.survey[place] = survey
+    shortlist.information[place] = told
+    shortlist.priority[place] = priority
 
 
 @kernel
-def look_ahead(values: ValueFunction, work: Workspace, agent: int, surveys: int) -> tuple[int, float]:
-    """The best of the first `surveys` on the shortlist, and its worth: the cost that it saves, and curiosity.
+def look_ahead(values: ValueFunction, work: Workspace, agent: int, shortlisted: int) -> tuple[int, float]:
+    """The best of the first surveys on the shortlist, and its worth: the cost that it saves, and its bonus.
 
-    `work.options[0]` is left with the best option for each pair of reports: for all alike, with no surveys.
+    It fills in `work.best_options`. With none shortlisted the result is NO_SURVEY, and the options are alike.
     """
-    (start, destination), targets = values.pomdp.moves, values.pomdp.targets
-    first, moves = start[agent], np.int64(start[agent + 1] - start[agent])
-    inner, rows, weights = work.support[INNER, : work.size[INNER]], work.rows[0], work.weights[0]
-    for place, state in enumerate(inner):
-        weights[place] = work.belief[INNER, state]
-    for move in range(moves):
-        alpha = values.alpha[destination[first + move]]
-        for place in range(work.size[OUTER]):
-            work.marginal[move, place, :] = 0
-            block = alpha[work.support[OUTER, place] * len(targets[INNER].start) :]
-            add_rows(block, inner, weights, work.marginal[move, place])
-
-    work.size[ROWS] += moves * work.size[OUTER] * (len(inner) + 1)
-
-    reports, best, most = (targets[OUTER].reports, targets[INNER].reports), -1, -np.inf
-    unaided, fallback, nothing = 0.0, 0, Likelihood(rows[:0], work.likelihood[:0], 1.0)
-    for place in range(-1, surveys):
-        survey, expected, outer_report, inner_report = work.shortlist[place], 0.0, nothing, nothing
-        for pair in range(reports[OUTER] * reports[INNER] if place >= 0 else 1):
-            if place >= 0:
-                row = survey * reports[OUTER] + pair // reports[INNER]
-                outer_report = likelihood_at(targets[OUTER].sensor, row)
-                row = survey * reports[INNER] + pair % reports[INNER]
-                inner_report = likelihood_at(targets[INNER].sensor, row)
-            cost, option = _best_option(values, work, agent, outer_report, inner_report)
-            expected, work.options[1, pair] = expected + cost, option if option >= 0 else fallback
-        worth = unaided - expected + values.curiosity * work.information[0, place]
-        if place < 0:
-            unaided, fallback = expected, work.options[1, 0]
-            work.options[0, :] = fallback
-        elif worth > most:
-            best, most = survey, worth
-            for pair in range(work.options.shape[1]):
-                work.options[0, pair] = work.options[1, pair]
-    return best, most
+    _marginalise(values, work, agent)
+    unaided_cost, unaided_option = _best_option(values, work, agent, NO_SURVEY, 0)
+    work.best_options[:] = agent * values.alpha.shape[2] if unaided_option == _NO_OPTION else unaided_option
+    fallback = work.best_options[0]
+    best_survey = NO_SURVEY
+    best_worth = 0.0
+    for place in range(shortlisted):
+        survey = work.shortlist.survey[place]
+        worth = unaided_cost + values.information_bonus * work.shortlist.information[place]
+        for pair in range(len(work.options)):
+            cost, option = _best_option(values, work, agent, survey, pair)
+            worth -= cost
+            work.options[pair] = fallback if option == _NO_OPTION else option
+        if best_survey == NO_SURVEY or worth > best_worth:
+            best_survey = survey
+            best_worth = worth
+            for pair, option in enumerate(work.options):
+                work.best_options[pair] = option
+    return best_survey, best_worth
 
 
 @kernel(inline=True)
-def likelihood_of(likelihood: Likelihood, state: int) -> float:
-    result = likelihood.elsewhere
-    for entry in range(len(likelihood.state)):
-        result = likelihood.there[entry] if likelihood.state[entry] == state else result
-    return result
+def _marginalise(values: ValueFunction, work: Workspace, agent: int) -> None:
+    """Fill in `work.marginal`."""
+    outer, inner = work.beliefs
+    weights = work.alpha_terms.weight
+    for place, state in enumerate(support(inner)):
+        weights[place] = inner.probability[state]
+    nodes = reachable(values.pomdp, agent)
+    for move, node in enumerate(nodes):
+        for place, state in enumerate(support(outer)):
+            mean = work.marginal[move, place]
+            mean[:] = 0
+            add_rows(values.alpha[node, state * len(inner.probability) :], support(inner), weights, mean)
+    work.rows_added[0] += len(nodes) * outer.size[0] * (inner.size[0] + 1)
+
+
+@kernel(allocates=True, inline=True)
+def reachable(pomdp: POMDP, agent: int) -> Indices:
+    """The nodes that the agent can move to."""
+    return pomdp.moves.destination[pomdp.moves.start[agent] : pomdp.moves.start[agent + 1]]
 
 
 @kernel(inline=True)
+def report_likelihood(target: Target, survey: int, report: int) -> Likelihood:
+    """Without a survey, report 0 is sure. For kernels only: the result is a view."""
+    if survey == NO_SURVEY:
+        return Likelihood(target.sensor.state[:0], target.sensor.there[:0], 1.0 if report == 0 else 0.0)
+    return likelihood_at(target.sensor, survey * target.reports + report)
+
+
+@kernel
 def _best_option(
-    values: ValueFunction, work: Workspace, agent: int, outer: Likelihood, inner: Likelihood
+    values: ValueFunction, work: Workspace, agent: int, survey: int, pair: int
 ) -> tuple[float, int]:
-    """P(these reports) × the lowest cost given them, and its option, which is −1 if they are impossible.
-
-    The inner report's likelihood is a constant, which meets `work.marginal`, plus a few deviations from it.
-    """
-    rows, weights, support = work.rows, work.weights, work.support[OUTER, : work.size[OUTER]]
-    for state in support:
-        work.likelihood[state] = outer.elsewhere
-    for entry in range(len(outer.state)):
-        work.likelihood[outer.state[entry]] = outer.there[entry]
-    on_node, states = values.pomdp.targets[INNER].first, len(values.pomdp.targets[INNER].start)
-    constants, deviations, chance = 0, 0, 0.0
-    for place, state in enumerate(support):
-        weight = work.belief[OUTER, state] * work.likelihood[state]
-        if weight > 0:
-            rows[0, constants], weights[0, constants] = place, weight * inner.elsewhere
-            constants, chance = constants + (inner.elsewhere > 0), chance + weight * inner.elsewhere
-            for entry in range(len(inner.state)):
-                term = (
-                    weight * work.belief[INNER, inner.state[entry]] * (inner.there[entry] - inner.elsewhere)
-                )
-                rows[1, deviations] = state * states + inner.state[entry]
-                weights[1, deviations], deviations, chance = term, deviations + (term != 0), chance + term
+    """P(this pair of reports) × the lowest cost given them, and its option, if they are possible."""
+    outer, inner = values.pomdp.targets
+    of_outer = report_likelihood(outer, survey, pair // inner.reports)
+    of_inner = report_likelihood(inner, survey, pair % inner.reports)
+    chance, marginal_rows, alpha_rows = _list_terms(work, of_outer, of_inner)
     if chance < _IMPOSSIBLE:
-        return 0.0, -1
+        return 0.0, _NO_OPTION
 
-    first, last = values.pomdp.moves.start[agent], values.pomdp.moves.start[agent + 1]
-    work.size[ROWS] += (last - first) * (constants + deviations + _CALL)
-    costs, lowest, nodes = work.costs[0], work.costs[1], work.costs[2]
-    for move in range(last - first):
-        node = values.pomdp.moves.destination[first + move]
+    costs = work.costs
+    work.lowest_costs[:] = np.inf
+    for move, node in enumerate(reachable(values.pomdp, agent)):
         costs[:] = 0
-        add_rows(work.marginal[move], rows[0, :constants], weights[0], costs)
-        add_rows(values.alpha[node], rows[1, :deviations], weights[1], costs)
-        scale, meeting = work.bias[0, move], 0.0
-        for state in range(on_node[node], on_node[node + 1]):
-            if scale < 1 and work.belief[INNER, state]:
-                meeting += work.belief[INNER, state] * likelihood_of(inner, state)
-        offset, label = np.float32(chance * work.bias[1, move] + (1 - scale) * meeting), np.float32(node)
-        for k in range(len(costs)):  # a minimum for each vector, unlike one over all, uses the whole register
-            cost, old, old_label = scale * costs[k] + offset, lowest[k], nodes[k]
-            better = (cost < old) | (move == 0)
-            lowest[k], nodes[k] = cost if better else old, label if better else old_label
-    best, least = 0, lowest[0]
-    for k in range(1, len(lowest)):
-        if lowest[k] < least:
-            best, least = k, lowest[k]
-    return float(least), int(nodes[best]) * len(lowest) + best
+        add_rows(work.marginal[move], marginal_rows, work.marginal_terms.weight, costs)
+        add_rows(values.alpha[node], alpha_rows, work.alpha_terms.weight, costs)
+        work.rows_added[0] += len(marginal_rows) + len(alpha_rows) + _CALL_OVERHEAD
+        scale = work.move_scale[move]
+        collision = _chance_on_node(inner, work.beliefs[INNER], of_inner, node)
+        offset = chance * work.move_offset[move] + (1 - scale) * collision
+        _keep_lowest(work, scale, np.float32(offset), np.float32(node))
+
+    lowest = work.lowest_costs
+    best = 0
+    least = lowest[0]
+    for vector in range(1, len(lowest)):
+        if lowest[vector] < least:
+            best = vector
+            least = lowest[vector]
+    return float(least), int(work.lowest_nodes[best]) * len(lowest) + best
+
+
+@kernel(inline=True)
+def _list_terms(
+    work: Workspace, of_outer: Likelihood, of_inner: Likelihood
+) -> tuple[float, Indices, Indices]:
+    """Write Σ P(reports | x) b(x) α(x) as rows of `marginal`, and rows of `alpha` that correct those.
+
+    Return P(reports), and the two lists of rows.
+    """
+    outer, inner = work.beliefs
+    for state in support(outer):
+        work.outer_likelihood[state] = of_outer.elsewhere
+    for entry, state in enumerate(of_outer.state):
+        work.outer_likelihood[state] = of_outer.there[entry]
+
+    chance = 0.0
+    marginals = corrections = 0
+    for place, state in enumerate(support(outer)):
+        weight = outer.probability[state] * work.outer_likelihood[state]
+        if weight == 0:
+            continue
+        if of_inner.elsewhere > 0:
+            term = weight * of_inner.elsewhere
+            marginals = _append(work.marginal_terms, marginals, place, term)
+            chance += term
+        for entry, other in enumerate(of_inner.state):
+            term = weight * inner.probability[other] * (of_inner.there[entry] - of_inner.elsewhere)
+            if term != 0:
+                row = state * len(inner.probability) + other
+                corrections = _append(work.alpha_terms, corrections, row, term)
+                chance += term
+    return chance, work.marginal_terms.row[:marginals], work.alpha_terms.row[:corrections]
+
+
+@kernel(inline=True)
+def _append(terms: Terms, count: int, row: int, weight: float) -> int:
+    terms.row[count] = row
+    terms.weight[count] = weight
+    return count + 1
+
+
+@kernel(inline=True)
+def _chance_on_node(target: Target, belief: SparseBelief, report: Likelihood, node: int) -> float:
+    """P(the report, and that the target is on this node)."""
+    chance = 0.0
+    for state in range(target.first[node], target.first[node + 1]):
+        if belief.probability[state] > 0:
+            chance += belief.probability[state] * likelihood_of(report, state)
+    return chance
+
+
+@kernel(inline=True)
+def _keep_lowest(work: Workspace, scale: np.float32, offset: np.float32, node: np.float32) -> None:
+    """A minimum for each vector, unlike one over all of them, fills the processor's vector registers."""
+    costs, lowest, nodes = work.costs, work.lowest_costs, work.lowest_nodes
+    for vector in range(len(costs)):
+        cost = scale * costs[vector] + offset
+        old_cost, old_node = lowest[vector], nodes[vector]
+        lowest[vector] = cost if cost < old_cost else old_cost
+        nodes[vector] = node if cost < old_cost else old_node

@@ -19,7 +19,6 @@ from model.motion.transitions import Transitions, new_transitions
 from model.sensors import Likelihoods
 
 OUTER, INNER = 0, 1  # the targets, by their axes in an alpha vector
-ON_ENTRY, ON_ARRIVAL = 0, 1  # a meeting comes of the agent's move, or of a target's
 
 
 class Moves(NamedTuple):
@@ -48,8 +47,8 @@ class POMDP(Record):
     moves: Moves
     distance: Integers  # (nodes, nodes)
     targets: tuple[Target, Target]
-    meeting_cost: Floats  # (ON_ENTRY or ON_ARRIVAL, whether it meets the outer, whether it meets the inner)
-    round_cost: float  # of a round that the agent's own move does not end
+    meeting_cost: Floats  # as `back_up` takes it
+    round_cost: float  # of a round that no meeting ends
     discount: float
 
 

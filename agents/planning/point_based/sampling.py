@@ -6,21 +6,24 @@ import numpy as np
 
 from agents.planning.point_based.backups import BeliefSet
 from agents.planning.point_based.lookahead import (
-    SHORTLIST,
     Singles,
+    SparseBelief,
     ValueFunction,
     Workspace,
     clear,
     draw_up_shortlist,
     include,
     look_ahead,
+    reachable,
+    report_likelihood,
+    support,
 )
 from agents.planning.point_based.pomdp import INNER, POMDP, Target
 from model.arrays import Floats, Indices, Integers, owners
 from model.compiled import kernel
 from model.motion.transitions import row_at
 from model.random import Stream, below, uniform
-from model.sensors import likelihood_at, sample_report
+from model.sensors import sample_report
 
 
 @kernel
@@ -28,162 +31,167 @@ def sample_beliefs(
     values: ValueFunction,
     samples: BeliefSet,
     work: Workspace,
-    scratch: Floats,
+    mass: Floats,
     rounds: int,
     exploration: float,
     stream: Stream,
 ) -> None:
-    """Add the beliefs of this many rounds to `samples`, in place of the oldest. `scratch` is a row of zeros.
+    """Add the beliefs of this many rounds to `samples`, in place of the oldest.
 
-    The share `exploration` of moves is random: one with no good vector behind it would never be tried.
+    mass: a row of zeros, in which each new belief is built.
+    exploration: the share of random moves. A move with no good vector behind it would never be tried.
     """
-    pomdp, agent, origin, going = values.pomdp, 0, 0, False
+    pomdp = values.pomdp
     nodes = len(pomdp.distance)
+    agent = origin = 0
+    going = False
     for _ in range(rounds):
         if not going:  # episodes start where samples are scarce
-            origin, other = (origin + 1) % nodes, below(stream, nodes)
+            origin = (origin + 1) % nodes
+            other = below(stream, nodes)
             agent = origin if samples.count[origin] <= samples.count[other] else other
-            for which in range(2):
-                _start(
-                    pomdp.targets[which], work, which, agent, samples.states[which][agent], scratch, stream
-                )
-        slot = samples.count[agent] % samples.probability[INNER].shape[1]
-        samples.count[agent] += 1
-        for which in range(2):
-            for place, state in enumerate(samples.states[which][agent]):
-                samples.probability[which][agent, slot, place] = work.belief[which, state]
+            for which, target in enumerate(pomdp.targets):
+                covered = samples.states[which][agent]
+                for state in covered:
+                    mass[state] = target.start[state]
+                _adopt(target, work.beliefs[which], agent, covered, mass, 0.0)
+                if target.start_known:
+                    _reveal(work.beliefs[which], stream)
+        _keep_sample(samples, work, agent)
 
-        draw_up_shortlist(values, work, agent, samples.surveys[agent])
-        survey, pair = look_ahead(values, work, agent, work.size[SHORTLIST])[0], 0
-        for which in range(2):
-            target = pomdp.targets[which]
-            report = sample_report(target.sensor, target.reports, survey, _draw(work, which, stream), stream)
-            covered, there, elsewhere = likelihood_at(target.sensor, survey * target.reports + report)
-            for state in work.support[which, : work.size[which]]:
-                scratch[state] = elsewhere * work.belief[which, state]
-            for entry, state in enumerate(covered):
-                scratch[state] = there[entry] * work.belief[which, state]
-            _adopt(target, work, which, agent, samples.states[which][agent], scratch, values.negligible)
-            pair = pair * target.reports + report
+        shortlisted = draw_up_shortlist(values, work, agent, samples.surveys[agent])
+        survey, _ = look_ahead(values, work, agent, shortlisted)
+        pair = 0
+        for which, target in enumerate(pomdp.targets):
+            if shortlisted:
+                belief = work.beliefs[which]
+                pair = pair * target.reports + _imagine_report(target, belief, survey, mass, stream)
+                _adopt(target, belief, agent, samples.states[which][agent], mass, values.negligible)
 
-        first, last = pomdp.moves.start[agent], pomdp.moves.start[agent + 1]
-        agent = work.options[0, pair] // values.alpha.shape[2]
+        moves = reachable(pomdp, agent)
+        agent = work.best_options[pair] // values.alpha.shape[2]
         if uniform(stream) < exploration:
-            agent = int(np.int64(pomdp.moves.destination[first + below(stream, last - first)]))
+            agent = int(np.int64(moves[below(stream, len(moves))]))
         survival = pomdp.discount
-        for which in range(2):
-            target = pomdp.targets[which]
-            for state in work.support[which, : work.size[which]]:
-                if not target.first[agent] <= state < target.first[agent + 1]:
-                    moves = row_at(target.motion, agent, pomdp.distance[agent], int(np.int64(state)))
-                    for entry in range(moves.start[state], moves.start[state + 1]):
-                        scratch[moves.destination[entry]] += (
-                            work.belief[which, state] * moves.probability[entry]
-                        )
-            survival *= _adopt(
-                target, work, which, agent, samples.states[which][agent], scratch, values.negligible
-            )
+        for which, target in enumerate(pomdp.targets):
+            belief = work.beliefs[which]
+            _predict(target, belief, agent, pomdp.distance[agent], mass)
+            survival *= _adopt(target, belief, agent, samples.states[which][agent], mass, values.negligible)
             if target.seen:
-                _reveal(work, which, stream)
+                _reveal(belief, stream)
         going = uniform(stream) < survival
 
 
 @kernel(inline=True)
-def _start(
-    target: Target, work: Workspace, which: int, agent: int, states: Indices, scratch: Floats, stream: Stream
-) -> None:
-    for state in states:
-        scratch[state] = target.start[state]
-    _adopt(target, work, which, agent, states, scratch, 0.0)
-    if target.start_known:
-        _reveal(work, which, stream)
+def _keep_sample(samples: BeliefSet, work: Workspace, agent: int) -> None:
+    slot = samples.count[agent] % samples.probability[INNER].shape[1]
+    samples.count[agent] += 1
+    for which, belief in enumerate(work.beliefs):
+        sample = samples.probability[which][agent, slot]
+        for place, state in enumerate(samples.states[which][agent]):
+            sample[place] = belief.probability[state]
 
 
 @kernel(inline=True)
-def _adopt(
-    target: Target,
-    work: Workspace,
-    which: int,
-    agent: int,
-    states: Indices,
-    scratch: Floats,
-    negligible: float,
-) -> float:
-    return _gather(work, which, target.first[agent], target.first[agent + 1], states, scratch, negligible)
+def _imagine_report(target: Target, belief: SparseBelief, survey: int, mass: Floats, stream: Stream) -> int:
+    """Draw a report, and fill `mass` with the belief times its likelihood."""
+    report = sample_report(target.sensor, target.reports, survey, _draw(belief, stream), stream)
+    covered, there, elsewhere = report_likelihood(target, survey, report)
+    for state in support(belief):
+        mass[state] = elsewhere * belief.probability[state]
+    for entry, state in enumerate(covered):
+        mass[state] = there[entry] * belief.probability[state]
+    return report
+
+
+@kernel(inline=True)
+def _predict(target: Target, belief: SparseBelief, agent: int, distance: Integers, mass: Floats) -> None:
+    """Fill `mass` with where the target goes from the states on which the agent has not met it."""
+    for state in support(belief):
+        if not target.first[agent] <= state < target.first[agent + 1]:
+            moves = row_at(target.motion, agent, distance, int(np.int64(state)))
+            for entry in range(moves.start[state], moves.start[state + 1]):
+                mass[moves.destination[entry]] += belief.probability[state] * moves.probability[entry]
 
 
 @kernel
-def _gather(
-    work: Workspace, which: int, first: int, last: int, states: Indices, scratch: Floats, negligible: float
+def _adopt(
+    target: Target, belief: SparseBelief, agent: int, covered: Indices, mass: Floats, negligible: float
 ) -> float:
-    """Move `scratch` into the belief, but for the states from `first` to `last`, and return its total."""
-    scratch[first:last] = 0
+    """Make the belief of `mass` on the `covered` states off the agent's node. Clear it; return its total."""
+    mass[target.first[agent] : target.first[agent + 1]] = 0
     total = 0.0
-    for state in states:
-        total += scratch[state]
-    clear(work, which)
-    for state in states:
-        if scratch[state] > negligible * total:
-            include(work, which, state, scratch[state] / total)
-    scratch[:] = 0
+    for state in covered:
+        total += mass[state]
+    clear(belief)
+    for state in covered:
+        if mass[state] > negligible * total:
+            include(belief, state, mass[state] / total)
+    mass[:] = 0
     return total
 
 
 @kernel(inline=True)
-def _draw(work: Workspace, which: int, stream: Stream) -> int:
-    left, place = uniform(stream), 0
-    while place + 1 < work.size[which] and left >= work.belief[which, work.support[which, place]]:
-        left, place = left - work.belief[which, work.support[which, place]], place + 1
-    return int(np.int64(work.support[which, place]))
+def _draw(belief: SparseBelief, stream: Stream) -> int:
+    left = uniform(stream)
+    place = 0
+    while place + 1 < belief.size[0] and left >= belief.probability[belief.states[place]]:
+        left -= belief.probability[belief.states[place]]
+        place += 1
+    return int(np.int64(belief.states[place]))
 
 
 @kernel(inline=True)
-def _reveal(work: Workspace, which: int, stream: Stream) -> None:
-    state = _draw(work, which, stream)
-    clear(work, which)
-    include(work, which, state, 1.0)
+def _reveal(belief: SparseBelief, stream: Stream) -> None:
+    state = _draw(belief, stream)
+    clear(belief)
+    include(belief, state, 1.0)
 
 
-def choose_points(pomdp: POMDP, samples: BeliefSet, most: int, luck: float, fading: float) -> BeliefSet:
-    """The means of clusters of each node's samples. Differences on nearer states count for more."""
+def choose_points(pomdp: POMDP, samples: BeliefSet, most: int, jitter: float, decay: float) -> BeliefSet:
+    """The means of up to `most` clusters of each node's samples. `Settings` explains the other two."""
     nodes, room, _ = samples.probability[INNER].shape
     outer, inner = (np.zeros((nodes, most, states.shape[1]), np.float32) for states in samples.states)
     points = replace(samples, probability=(outer, inner), count=np.ones(nodes, np.int64))
     hidden = {which: owners(target.first) for which, target in enumerate(pomdp.targets) if not target.seen}
-    lucks = np.random.default_rng(0).exponential(size=room) ** -luck
+    weights = np.random.default_rng(0).exponential(size=room) ** -jitter
     for agent, count in enumerate(samples.count.clip(1, room)):
-        nearness = (1 + pomdp.distance[agent].astype(np.float32)) ** -fading
+        nearness = (1 + pomdp.distance[agent].astype(np.float32)) ** -decay
         features = [
             np.sqrt(samples.probability[which][agent, :count]) * nearness[node[samples.states[which][agent]]]
             for which, node in hidden.items()
         ]
         label = np.zeros(count, np.int64)
-        points.count[agent] = clusters = _cluster(np.hstack(features), lucks, most, label, np.zeros(count))
+        clusters = _cluster(np.hstack(features), weights, most, label, np.full(count, np.inf))
         members = (label == np.arange(clusters)[:, None]).astype(np.float32)
         members /= members.sum(axis=1, keepdims=True)
+        points.count[agent] = clusters
         for which in hidden:
             points.probability[which][agent, :clusters] = members @ samples.probability[which][agent, :count]
     return points
 
 
 @kernel(reorder=True)
-def _cluster(features: Singles, luck: Floats, most: int, label: Integers, gap: Floats) -> int:
-    """Label the samples by their nearest centres, and return how many centres there are.
+def _cluster(features: Singles, weights: Floats, most: int, label: Integers, gap: Floats) -> int:
+    """Farthest-point clustering (Gonzalez, 1985): label the samples, and return how many centres there are.
 
-    Each new centre is the sample whose gap to all earlier ones, times its `luck`, is the greatest.
+    Each new centre is the sample whose `gap` to the nearest earlier one, times its weight, is the greatest.
     """
     centre = 0
     for number in range(most):
-        farthest, widest = 0, 0.0
+        farthest = 0
+        widest = 0.0
         for sample in range(len(features)):
             distance = np.float32(0)
             for place in range(features.shape[1]):
                 distance += abs(features[sample, place] - features[centre, place])
-            if number == 0 or distance < gap[sample]:
-                gap[sample], label[sample] = distance, number
-            if gap[sample] * luck[sample] > widest:
-                farthest, widest = sample, gap[sample] * luck[sample]
-        if gap[farthest] < 1e-6 or widest == 0:
+            if distance < gap[sample]:
+                gap[sample] = distance
+                label[sample] = number
+            if gap[sample] * weights[sample] > widest:
+                farthest = sample
+                widest = gap[sample] * weights[sample]
+        if gap[farthest] < 1e-6:
             return number + 1
         centre = farthest
     return most

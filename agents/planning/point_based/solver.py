@@ -9,15 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.planning.point_based.backups import BeliefSet, new_policy_graph, sweep
-from agents.planning.point_based.lookahead import ROWS, Singles, ValueFunction, Workspace, new_workspace
+from agents.planning.point_based.lookahead import Singles, ValueFunction, Workspace, new_workspace
 from agents.planning.point_based.pomdp import INNER, POMDP, seen_target
 from agents.planning.point_based.sampling import choose_points, sample_beliefs
-from model.arrays import Indices, Integers, owners
+from model.arrays import Floats, Indices, Integers, owners
 from model.random import new_stream
 
 MAX_ENTRIES = 2**27  # in all the alpha vectors, if there is more than one a node: 512 MiB
 _MAX_SAMPLED = 2**24  # probabilities in all the samples
-_FEWEST_SWEEPS, _MOST_SWEEPS = 10, 400  # with nothing hidden
+FEWEST_SWEEPS = 10  # with nothing hidden
+_MOST_SWEEPS = 400
 _PILOT = 200  # rounds that measure the work of a lookahead
 _ROW = 16  # the work of reaching a row, besides that of adding its vectors
 _STREAMING = 2  # how much slower a sweep is than a lookahead, since it passes through all the memory
@@ -36,17 +37,18 @@ class Settings(NamedTuple):
     """How closely a problem is solved."""
 
     stages: tuple[Stage, ...]
+    most_vectors: int  # for each node
     samples: int  # beliefs sampled in a stage, for each vector
     exploration: float  # the share of random moves in sampling
     candidates: int  # these three are as in `ValueFunction`
     negligible: float
-    curiosity: float
-    luck: float = 0.5  # 0 takes the farthest sample as the next point, and more favours chance
-    fading: float = 1.5  # the power of the distance by which far states count less in telling samples apart
+    information_bonus: float
+    jitter: float = 0.5  # with 0 the next point is the farthest sample; with more, chance has a say
+    decay: float = 1.5  # the power of the distance by which far states count less in telling samples apart
 
 
 def new_values(pomdp: POMDP, alpha: Singles, settings: Settings) -> ValueFunction:
-    return ValueFunction(pomdp, alpha, settings.candidates, settings.negligible, settings.curiosity)
+    return ValueFunction(pomdp, alpha, settings.candidates, settings.negligible, settings.information_bonus)
 
 
 def new_belief_set(pomdp: POMDP, room: int) -> BeliefSet:
@@ -75,7 +77,7 @@ def qmdp_work(pomdp: POMDP) -> float:
 
 def lookahead_work(values: ValueFunction, work: Workspace) -> float:
     """Of all the lookaheads that this workspace has served."""
-    return float(work.size[ROWS] * (values.alpha.shape[2] + _ROW))
+    return float(work.rows_added[0] * (values.alpha.shape[2] + _ROW))
 
 
 def solve_qmdp(pomdp: POMDP, settings: Settings, budget: float) -> ValueFunction:
@@ -84,25 +86,31 @@ def solve_qmdp(pomdp: POMDP, settings: Settings, budget: float) -> ValueFunction
     mdp = replace(pomdp, targets=(outer, inner))
     alpha = np.zeros((len(mdp.distance), len(outer.start) * len(inner.start), 1), np.float32)
     arguments = new_values(mdp, alpha, settings), new_belief_set(mdp, 0), new_policy_graph(mdp, 1)
-    work, order, total = new_workspace(mdp, 1), _sweep_order(mdp), 0.0
-    for count in range(int(np.clip(budget / qmdp_work(mdp), _FEWEST_SWEEPS, _MOST_SWEEPS))):
+    work = new_workspace(mdp, 1)
+    order = _sweep_order(mdp)
+    total = 0.0
+    for count in range(int(np.clip(budget / qmdp_work(mdp), FEWEST_SWEEPS, _MOST_SWEEPS))):
         sweep(*arguments, work, order[count % 2], True)
-        previous, total = total, alpha.sum(dtype=float)
-        if count >= _FEWEST_SWEEPS and total - previous <= 1e-5 * total:  # costs only rise
+        previous = total
+        total = alpha.sum(dtype=float)
+        if count >= FEWEST_SWEEPS and total - previous <= 1e-5 * total:  # costs only rise
             break
     return new_values(pomdp, alpha, settings)
 
 
-def affordable_vectors(values: ValueFunction, settings: Settings, budget: float, most: int) -> int:
-    """How many vectors a node `solve` can make within the budget, up to `most`."""
+def affordable_vectors(values: ValueFunction, settings: Settings, budget: float) -> int:
+    """How many vectors a node `solve` can make within the budget."""
     pomdp = values.pomdp
-    nodes, (outer, inner) = len(pomdp.distance), pomdp.targets
-    most = min(most, MAX_ENTRIES // _entries(pomdp))
+    nodes = len(pomdp.distance)
+    outer, inner = pomdp.targets
+    most = min(settings.most_vectors, 4 * nodes, MAX_ENTRIES // _entries(pomdp))
     if inner.seen or most < 2:
         return 1
-    samples, work = new_belief_set(pomdp, settings.samples * most), new_workspace(pomdp, 1)
-    sample_beliefs(values, samples, work, work.belief[0].copy(), _PILOT, settings.exploration, new_stream(-1))
-    rows, cases = work.size[ROWS] / _PILOT, len(outer.start) if outer.seen else 1
+    samples = new_belief_set(pomdp, settings.samples * most)
+    work = new_workspace(pomdp, values.alpha.shape[2])
+    sample_beliefs(values, samples, work, _no_mass(pomdp), _PILOT, settings.exploration, new_stream(-1))
+    rows = work.rows_added[0] / _PILOT
+    cases = len(outer.start) if outer.seen else 1
 
     def work_of(final: int) -> float:
         total = 0.0
@@ -119,25 +127,30 @@ def affordable_vectors(values: ValueFunction, settings: Settings, budget: float,
 def solve(values: ValueFunction, settings: Settings, vectors: int) -> ValueFunction:
     """Improve on `values`, ending with this many vectors a node. It repeats exactly."""
     pomdp = values.pomdp
-    nodes, order, stream = len(pomdp.distance), _sweep_order(pomdp), new_stream(-1)
+    nodes = len(pomdp.distance)
+    order = _sweep_order(pomdp)
+    stream = new_stream(-1)
     samples = new_belief_set(pomdp, 2 * settings.samples * vectors)
     work = new_workspace(pomdp, values.alpha.shape[2])
-    scratch = np.zeros(work.belief.shape[1])
     for share, improving, evaluating in settings.stages:
         count = min(_round_up(share * vectors), vectors)
         samples.count[:] = 0
         rounds = nodes * count * settings.samples
-        sample_beliefs(values, samples, work, scratch, rounds, settings.exploration, stream)
-        points = choose_points(pomdp, samples, count, settings.luck, settings.fading)
+        sample_beliefs(values, samples, work, _no_mass(pomdp), rounds, settings.exploration, stream)
+        points = choose_points(pomdp, samples, count, settings.jitter, settings.decay)
         if count != values.alpha.shape[2]:
-            values = replace(
-                values, alpha=values.alpha.take(np.arange(count) % values.alpha.shape[2], axis=2)
-            )
-        work, policy = new_workspace(pomdp, count), new_policy_graph(pomdp, count)
+            copies = np.arange(count) % values.alpha.shape[2]
+            values = replace(values, alpha=values.alpha.take(copies, axis=2))
+        work = new_workspace(pomdp, count)
+        policy = new_policy_graph(pomdp, count)
         # The first sweep's choices are of vectors made for other points, so they are not worth evaluating.
         for turn, improve in enumerate([True, *([True] + [False] * evaluating) * (improving - 2), True]):
             sweep(values, points, policy, work, order[turn % 2], improve)
     return values
+
+
+def _no_mass(pomdp: POMDP) -> Floats:
+    return np.zeros(max(len(target.start) for target in pomdp.targets))
 
 
 def _round_up(vectors: float) -> int:

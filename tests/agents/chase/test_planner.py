@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agents.chase.planner.policy import ABSENT
 from agents.chase.planner.preparation import prepare
-from agents.chase.planner.trials import lead
+from agents.chase.planner.trials import Trial
 from experiments import chase
 from experiments.chase import builtin
 from model.chase.game import new_arena
@@ -67,10 +67,22 @@ def test_where_it_cannot_evade_nor_solve_the_whole_chase_it_races_for_the_prey()
     assert rates.sel(agent="planner") > rates.sel(agent="2")
 
 
-def test_a_lead_counts_only_the_games_that_one_side_won_and_both_played():
-    first, second = np.array([1, 1, 1, 1, 1, 0, 0], bool), np.array([1, 0, 0, 0, 0, 0, 0, 1, 1], bool)
-    assert lead(first, second) == -lead(second, first) == 2
-    assert lead(first, first) == 0
+@pytest.mark.parametrize("shared_node", ["win", "loss"])
+def test_a_trial_scores_what_a_count_of_failures_would(shared_node):
+    graph = nx.lollipop_graph(4, 3)
+    options = {"false_negative": 0.3, "shared_node": shared_node, "rounds": 9}
+    arena = new_arena(read_graph(graph), Rules(hidden="both", **options))
+    scores = Trial(prepare(arena), arena, np.inf).failures(5000)
+    counted = chase.run("planner", hidden="both", graph=graph, games=20_000, workers=1, **options)
+    assert scores.mean() == pytest.approx(1 - counted.win_rate.item(), abs=0.02)
+
+
+@pytest.mark.parametrize("graph", [nx.cycle_graph(12), nx.grid_2d_graph(3, 4)], ids=["cycle", "grid"])
+def test_it_gambles_against_a_still_predator_that_it_cannot_place(graph):
+    world = {"prey": "still", "predator": "still", "predator_start": "hidden", "false_negative": 1}
+    results = chase.run("8,planner", hidden="both", graph=graph, rounds=200, games=300, workers=1, **world)
+    assert results.difference.sel(agent="planner", rival="8") >= 0
+    assert not results.timeouts.sel(agent="planner").any()
 
 
 def test_it_solves_the_whole_chase_only_where_there_is_something_to_win():
@@ -88,12 +100,12 @@ def test_a_planner_that_ignores_a_defect_does_not_learn_of_it_in_preparing():
     perfect, ignored = (
         builtin.prepare("planner", graph, rules, new_arena(graph, rules))[1] for rules in cases
     )
-    assert ignored.impatience == perfect.impatience
+    assert ignored.time_cost == perfect.time_cost
     assert np.array_equal(ignored.values.alpha, perfect.values.alpha)
 
 
 def test_the_budget_is_an_option_that_buys_vectors():
-    arena = new_arena(read_graph(nx.path_graph(12)), Rules(hidden="both"))
+    arena = new_arena(read_graph(nx.path_graph(20)), Rules(hidden="both"))
     assert prepare(arena, 2).values.alpha.shape[2] > prepare(arena).values.alpha.shape[2]
     results = chase.run(
         "planner,planner+budget=0.001", graph=nx.path_graph(12), hidden="both", games=200, workers=1

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.chase.planner.problems import whole_pomdp
+from agents.chase.planner.problems import joint_pomdp
 from agents.planning.point_based import solver
 from agents.planning.point_based.backups import new_policy_graph, sweep
 from agents.planning.point_based.lookahead import new_workspace
@@ -20,7 +20,7 @@ from tests.strategies import connected_graphs, motions, sensors
 
 ROUND_COST, DISCOUNT = 0.02, 0.9
 EXHAUSTIVE = solver.Settings(
-    (solver.Stage(1, 12, 1),) * 2, 8, 0.3, candidates=99, negligible=0.0, curiosity=0.0
+    (solver.Stage(1, 12, 1),) * 2, 64, 8, 0.3, candidates=99, negligible=0.0, information_bonus=0.0
 )
 
 
@@ -63,9 +63,9 @@ class Tree:
         if not mass.any():
             return 0
         lost, mass = self.meet(agent, mass, self.rules.shared_node == "win")
-        cost = lost + ROUND_COST * mass.sum()
+        cost = lost
         lost, mass = self.meet(agent, self.prey.matrix(agent).T @ mass @ self.predator.matrix(agent), True)
-        return cost + lost + DISCOUNT * self.before_sighting(agent, mass, rounds)
+        return cost + lost + ROUND_COST * mass.sum() + DISCOUNT * self.before_sighting(agent, mass, rounds)
 
     def meet(self, agent, mass, prey_first):
         prey, predator = (self.prey.node == agent)[:, None], self.predator.node == agent
@@ -86,7 +86,7 @@ def chases(draw, hidden=SETTINGS, nodes=4):
         "shared_node": draw(st.sampled_from(["win", "loss"])),
     }
     rules = Rules(prey=prey.argument, predator=predator.argument, **options)
-    pomdp, animals = whole_pomdp(new_arena(read_graph(graph), rules))
+    pomdp, animals = joint_pomdp(new_arena(read_graph(graph), rules))
     pomdp = replace(pomdp, round_cost=ROUND_COST, discount=DISCOUNT)
     return Tree(graph, prey, predator, table, rules), pomdp, animals
 
@@ -146,10 +146,10 @@ def test_qmdp_solves_the_bellman_equation(chase):
 
 
 def test_more_work_buys_more_vectors_and_the_solution_repeats_exactly():
-    pomdp, _ = whole_pomdp(new_arena(read_graph(nx.cycle_graph(12)), Rules(hidden="both")))
+    pomdp, _ = joint_pomdp(new_arena(read_graph(nx.cycle_graph(12)), Rules(hidden="both")))
     qmdp = solver.solve_qmdp(pomdp, EXHAUSTIVE, 1e7)
-    counts = [solver.affordable_vectors(qmdp, EXHAUSTIVE, budget, 64) for budget in (1e3, 3e8, 1e12)]
-    assert counts[0] == 1 < counts[1] < counts[2] == 64
+    counts = [solver.affordable_vectors(qmdp, EXHAUSTIVE, budget) for budget in (1e3, 3e8, 1e12)]
+    assert counts[0] == 1 < counts[1] < counts[2] == 48
     first, second = (solver.solve(qmdp, EXHAUSTIVE, 8).alpha for _ in range(2))
     assert np.array_equal(first, second)
     assert (first >= qmdp.alpha - 1e-5).all(), "no policy beats one that sees everything"
