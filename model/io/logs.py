@@ -118,10 +118,21 @@ def read_log(
     track_range: float = 0.0,
     dwell: float = 1.0,
 ) -> Log:
-    """From the path of a table or of GeoJSON, or a DataFrame. With None there are no rows."""
+    """From the path of a table or of GeoJSON, or a DataFrame. With None there are no rows.
+
+    where: the space or graph whose nodes it names.
+    reports: those that the sensor can give.
+    timing: what the user has said about time, beside the log.
+    reported: whether its surveys must say what they found.
+    tracks: of searchers who found nothing.
+    """
     space = where if isinstance(where, Space) else Space(where)
     table = _as_table(source)
     line = timeline(table, timing or Timing(), tracks)
+    if not table.ordered:
+        order = np.argsort(line.row_step, kind="stable")
+        table = table.take(order)
+        line = line._replace(row_step=line.row_step[order], row_last_step=line.row_last_step[order])
     step = line.row_step
     steps = line.steps
     arrival_step, arrival_node = _arrivals(table, step, table.nodes("agent", space.finder))
@@ -149,12 +160,22 @@ def read_log(
     credibility = table.probabilities("credibility")
     if reported and "credibility" in table.columns:
         table.refuse((credibility < 1) & (report == 0), "credibility is for a sighting; a search has a pod")
-    rows = np.flatnonzero(surveyed)
-    if not table.ordered:
-        rows = rows[np.argsort(step[rows], kind="stable")]
-    chosen = slice(None) if table.ordered and surveyed.all() else rows  # a slice copies nothing
-    columns = (step, survey, report, xy, reach, _miss_rates(table), table.probabilities("false_positive"))
-    columns += (line.row_last_step, credibility, clue, shape)
+    surveys = Surveys(
+        row=np.arange(len(table)),
+        step=step,
+        node=survey,
+        report=report,
+        xy=xy,
+        range=reach,
+        false_negative=_miss_rates(table),
+        false_positive=table.probabilities("false_positive"),
+        last_step=line.row_last_step,
+        credibility=credibility,
+        clue=clue,
+        shape=shape,
+    )
+    if not surveyed.all():
+        surveys = Surveys._make(column[surveyed] for column in surveys)
     sweeps = [sweep(track, space.plane, track_range, dwell, line.clock, steps) for track in line.tracks]
     return Log(
         first_round=line.first_round,
@@ -162,7 +183,7 @@ def read_log(
         clock=line.clock,
         arrival_step=arrival_step,
         arrival_node=arrival_node,
-        surveys=Surveys(rows, *(column[chosen] for column in columns)),
+        surveys=surveys,
         sweeps=sweeps,
         caught=caught,
         places=table.places,

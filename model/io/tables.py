@@ -6,7 +6,7 @@ import math
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from os import PathLike
@@ -102,6 +102,12 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.places.numbers)
+
+    def take(self, rows: Integers) -> Table:
+        places = replace(self.places, numbers=np.asarray(self.places.numbers)[rows])
+        return replace(
+            self, columns={name: cells[rows] for name, cells in self.columns.items()}, places=places
+        )
 
     def convert(self, name: str, meaning: Callable[[Any], Any], expected: str) -> NDArray[Any]:
         """The `meaning` of each cell of a column, which is None for a cell that is not as `expected`."""

@@ -19,6 +19,7 @@ from model.io.rows import AXES, as_degrees, as_measures, as_numbers, heading
 from model.io.text import FilePath
 from model.nodes import NodeFinder
 from model.space.plane import WGS_84, geodesic, to_earth
+from model.space.ragged import members
 from model.space.shapes import road_lines
 
 _AXIS = {heading(other): name for name, others in AXES.items() for other in (name, *others)}
@@ -159,8 +160,9 @@ def checked_against_lengths(source: FilePath, graph: Graph, unit: str | None) ->
         return coordinates
     start, points = road_lines(graph)
     roads = np.arange(0, len(length), len(length) // _SAMPLE + 1)
-    lines = [to_earth(coordinates.crs or WGS_84, points[start[road] : start[road + 1]]) for road in roads]
-    drawn = np.array([geodesic(line).sum() for line in lines])
+    road, rank = members(np.diff(start)[roads])
+    metres = geodesic(to_earth(coordinates.crs or WGS_84, points[start[roads][road] + rank]))
+    drawn = np.bincount(road[1:], np.where(rank[1:] > 0, metres, 0))
     if not (drawn > 0).any():
         return coordinates
     # A road may wind between its points, but most do not wind to three times the straight way.

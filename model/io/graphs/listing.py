@@ -93,11 +93,14 @@ def edge_list(
     """An edge a row, with its ends in the columns `near` and `far`."""
     ends: list[str] = []
     last = max(near, far)
+    width = 0
     for line, cells in rows:
-        if len(cells) <= last or not (cells[near] and cells[far]):
+        size = len(cells)
+        if size > width:
+            width = size
+        if size <= last or not (cells[near] and cells[far]):
             raise InputError.at(path, line, f"expected the two ends of an edge, not {' '.join(cells)[:80]!r}")
         ends += cells[near], cells[far]
-    width = max((len(cells) for _, cells in rows), default=0)
     thirds = [cells[2] for _, cells in rows[:100] if len(cells) > 2]
     if not header and width > 2 and not np.isnan(as_numbers(thirds)).any():
         header = "from", "to", "weight"
