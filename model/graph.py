@@ -98,8 +98,7 @@ class Graph:
             name=None if name is None else np.asarray(name, object),
         )
         size = len(self.labels)
-        near, far = ends.T
-        near, far = near[near != far], far[near != far]
+        near, far = ends[ends[:, 0] != ends[:, 1]].T
         codes = np.sort(np.concatenate([near * size + far, far * size + near]))
         codes = np.append(codes[:1], codes[1:][codes[1:] != codes[:-1]])  # np.unique takes ten times as long
         near, far = np.divmod(codes, max(size, 1))
@@ -142,7 +141,8 @@ class Graph:
         """The steps that respect one-way roads. Without such roads, they are those of `adjacency`."""
         if not self.roads.one_way.any():
             return Successors(self.adjacency.start, self.adjacency.neighbour)
-        ends, size = self.roads.ends, len(self)
+        ends = self.roads.ends
+        size = len(self)
         near, far = np.concatenate([ends, ends[~self.roads.one_way, ::-1]]).T
         near, far = np.divmod(np.unique((near * size + far)[near != far]), size)
         return Successors(np.searchsorted(near, np.arange(size + 1)).astype(np.uint32), far.astype(np.uint32))
@@ -176,7 +176,8 @@ def breadth_first(adjacency: Adjacency, source: int, distance: Integers, queue: 
     distance[:] = UNREACHABLE
     distance[source] = 0
     queue[0] = source
-    head, tail = 0, 1
+    head = 0
+    tail = 1
     while head < tail:
         node = queue[head]
         head += 1

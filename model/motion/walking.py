@@ -168,12 +168,16 @@ def shift(onward: sparse.csr_array, length: Floats, distance: float) -> sparse.c
 
     `onward` has the chance that each arc follows each. What reaches an arc that none follows stays there.
     """
-    size, choices = len(length), np.diff(onward.indptr)
+    size = len(length)
+    choices = np.diff(onward.indptr)
     # Each way that is still being followed: where it began, the arc that it has reached, how far the end of
     # that arc lies from the start of the first, its chance, and the part of the first arc already placed.
     source = arc = np.arange(size, dtype=np.int32)
-    reach, chance, placed = length, np.ones(size), np.zeros(size)
-    entries, followed = [], 0
+    reach = length
+    chance = np.ones(size)
+    placed = np.zeros(size)
+    entries = []
+    followed = 0
     while len(arc):
         fits = np.clip((reach - distance) / length[source], 0, 1)
         fits[fits < 1e-6] = 0  # rounding errors

@@ -74,14 +74,17 @@ def cut_roads(graph: Graph, cell: float) -> tuple[Graph, Stretches]:
 
     The graph has the map's own nodes, at their own positions, and then the new ones.
     """
-    ends, length, size = graph.roads.ends, _lengths(graph), len(graph)
+    ends = graph.roads.ends
+    length = _lengths(graph)
+    size = len(graph)
     first = (_phases(ends, length, cell) - _SLIVER * cell) % cell + _SLIVER * cell
     boundaries = np.ceil((length - first) / cell - _SLIVER).astype(np.int64)
     first = np.where(boundaries > 0, first, length / 2)
     whole = np.maximum(boundaries, 1) - 1  # each road's whole cells, which get new nodes
 
     road, rank = members(whole + 2)
-    is_first, is_last = rank == 0, rank == whole[road] + 1
+    is_first = rank == 0
+    is_last = rank == whole[road] + 1
     boundary = size + starts(whole + 1)[road] + rank  # the one that ends the cell
     own = np.where(is_first, ends[road, 0], ends[road, 1])
     end = np.where(is_last, length[road], first[road] + rank * cell)
@@ -142,10 +145,13 @@ def _with_new_nodes(
     graph: Graph, names: list[str], road: Integers, node: Integers, along: Floats, cell: float
 ) -> Graph:
     """The graph that joins each `node` to the next on its `road`. They lie `along` it, in metres."""
-    new, piece = node >= len(graph), np.flatnonzero(road[1:] == road[:-1])
-    coordinates, geometry = graph.coordinates, None
+    new = node >= len(graph)
+    piece = np.flatnonzero(road[1:] == road[:-1])
+    coordinates = graph.coordinates
+    geometry = None
     if coordinates is not None and len(road):
-        ruler, fraction = Ruler(road_lines(graph), coordinates.degrees), along / _lengths(graph)[road]
+        ruler = Ruler(road_lines(graph), coordinates.degrees)
+        fraction = along / _lengths(graph)[road]
         coordinates = coordinates._replace(
             xy=np.concatenate([coordinates.xy, ruler.points(road[new], fraction[new])])
         )
@@ -167,7 +173,8 @@ def _with_new_nodes(
 
 def _road_names(graph: Graph) -> list[str]:
     """Such as a~b, and a~b#2 for a second road from a to b."""
-    names, seen = [], Counter[str]()
+    names = []
+    seen = Counter[str]()
     for near, far in graph.roads.ends.tolist():
         name = f"{graph.labels[near]}~{graph.labels[far]}"
         seen[name] += 1

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 MAX_COVERED = 50_000_000  # surveys × the nodes in range of each, at once
 
-_BATCH, _TABLE = 256, 2**22  # sources, and distances, at once
+_BATCH = 256
+_TABLE = 2**22  # sources, and distances, at once
 _two_way: WeakKeyDictionary[Graph, csr_array] = WeakKeyDictionary()
 
 
@@ -24,7 +25,8 @@ def road_matrix(graph: Graph, *, follow_one_way: bool = True) -> csr_array:
     """(nodes, nodes) the length of the shortest road from each node to each neighbour. A length may be 0."""
     from scipy.sparse import csr_array
 
-    ends, size = graph.roads.ends, len(graph)
+    ends = graph.roads.ends
+    size = len(graph)
     length = np.ones(len(ends)) if graph.roads.length is None else graph.roads.length
     back = ~(graph.roads.one_way & follow_one_way)
     near, far = np.concatenate([ends, ends[back, ::-1]]).T
@@ -43,14 +45,16 @@ def within(graph: Graph, nodes: Integers, reach: float) -> tuple[Integers, Integ
 
     if graph not in _two_way:
         _two_way[graph] = road_matrix(graph, follow_one_way=False)
-    roads, limit = _two_way[graph], reach * (1 + 1e-9)  # pieces add up to their road only roughly
+    roads = _two_way[graph]
+    limit = reach * (1 + 1e-9)  # pieces add up to their road only roughly
     distinct, which = np.unique(nodes, return_inverse=True)
     covers: list[Integers] = []
     covered = 0
     # A search costs a row as long as its graph, so each batch is searched on the part that it can reach.
     for batch in np.split(distinct, range(_BATCH, len(distinct), _BATCH)):
         part = np.flatnonzero(dijkstra(roads, indices=batch, limit=limit, min_only=True) <= limit)
-        nearby, step = roads[part][:, part], 1 + _TABLE // len(part)
+        nearby = roads[part][:, part]
+        step = 1 + _TABLE // len(part)
         for sources in np.split(np.searchsorted(part, batch), range(step, len(batch), step)):
             near = dijkstra(nearby, indices=sources, limit=limit) <= limit
             covers += (part[row] for row in near)

@@ -16,7 +16,7 @@ from model.space.plane import Plane
 from model.space.roads import RoadSpace
 
 BEYOND = "beyond"
-OFF_ROADS = 0.3  # the share of a start that is on the ground
+_OFF_ROADS = 0.3  # the share of a start that is on the ground
 
 _WIDTH = 100.0  # metres, of the cells near a start
 _NEAR = 2000.0
@@ -177,13 +177,18 @@ class GroundSpace(Ground, RoadSpace):
             self.rectangles[:, 2:] >= roads.min(axis=0)
         )
         area = self.square_metres * spanned.all(axis=1)
-        return np.asarray((1 - OFF_ROADS) * self.metres / self.metres.sum() + OFF_ROADS * area / area.sum())
+        return np.asarray((1 - _OFF_ROADS) * self.metres / self.metres.sum() + _OFF_ROADS * area / area.sum())
 
     @cached_property
     def nearest_road(self) -> Integers:
         """For each cell, the nearest that is a piece of road; but `beyond` is its own."""
         nearest = Plane.nearest(self.plane, self.grid.centres())[1]
         return np.concatenate([np.arange(self.grid.first), nearest, [self.grid.beyond]])
+
+    def partly_off_roads(self, belief: Floats) -> Floats:
+        """A starting `belief`, with part of each road's put on the ground there, unless that has some."""
+        moved = _OFF_ROADS * belief * (belief[self.under] == 0)
+        return np.asarray(belief - moved + np.bincount(self.under, moved, len(self)))
 
     def variables(self) -> dict[str, tuple[Any, ...]]:
         starts = {} if self.starts is None else {"ground_start_xy": (("ground_start", "axis"), self.starts)}

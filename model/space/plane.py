@@ -50,7 +50,8 @@ class Plane:
     def __init__(self, graph: Graph) -> None:
         if graph.coordinates is None:
             raise InputError(NO_COORDINATES)
-        self.graph, self.coordinates = graph, graph.coordinates
+        self.graph = graph
+        self.coordinates = graph.coordinates
         self.on_earth = self.coordinates.degrees or bool(self.coordinates.crs)
         self.in_metres = self.on_earth or graph.roads.length is not None  # else in the map's own units
 

@@ -10,7 +10,8 @@ from model.space.ragged import members, starts
 def road_lines(graph: Graph) -> Geometry:
     """Every road's points from its first end to its second, straight roads included."""
     assert graph.coordinates is not None
-    ends, given = graph.coordinates.xy[graph.roads.ends], graph.roads.geometry
+    ends = graph.coordinates.xy[graph.roads.ends]
+    given = graph.roads.geometry
     if given is None:
         return Geometry(2 * np.arange(len(ends) + 1), ends.reshape(-1, 2))
     sizes = np.diff(given.start)
@@ -51,6 +52,8 @@ class Ruler:
         first_bend = np.searchsorted(self._marks, low, "right")
         sizes = 2 + np.maximum(np.searchsorted(self._marks, high, "left") - first_bend, 0)
         part, rank = members(sizes)
-        points, start = self._points.take(first_bend[part] + rank - 1, axis=0, mode="clip"), starts(sizes)
-        points[start[:-1]], points[start[1:] - 1] = self.points(line, begin), self.points(line, end)
+        points = self._points.take(first_bend[part] + rank - 1, axis=0, mode="clip")
+        start = starts(sizes)
+        points[start[:-1]] = self.points(line, begin)
+        points[start[1:] - 1] = self.points(line, end)
         return Geometry(start, points)

@@ -60,7 +60,8 @@ def stored_map(dataset: xr.Dataset) -> Graph:
 
 def evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
     """Where the start, the surveys and the tracks lie, for a dataset with the dimension `report`."""
-    surveys, variables = log.surveys, dict[str, tuple[Any, ...]]()
+    surveys = log.surveys
+    variables = dict[str, tuple[Any, ...]]()
     reach = np.where(np.isnan(surveys.range), model.typical.sensor.parameters.get("range", 0), surveys.range)
     if reach.any():
         variables["survey_range"] = ("report", reach)
