@@ -39,8 +39,10 @@ def show(
 ) -> None:
     """Turn a stored file into a page, a figure or a GIF."""
     from experiments import replay
+    from model.terminal import progress
 
-    replay.show(
-        file, out, layer=layer, phase=phase, truth=truth, hide_truth=hide_truth, span=span or (None, None)
-    )
+    with progress(doing="Drawing"):
+        replay.show(
+            file, out, layer=layer, phase=phase, truth=truth, hide_truth=hide_truth, span=span or (None, None)
+        )
     print(f"Wrote {out}")

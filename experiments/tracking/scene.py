@@ -13,7 +13,7 @@ from experiments.report.player import surveys
 from experiments.report.player.boards import Board, Nodes, StreetMap
 from experiments.report.player.scene import Area, Event, Heat, Layer, Marks, Scene, Token, Trail, pace_for
 from experiments.report.player.style import INK, Style
-from model.arrays import Floats, Integers
+from model.arrays import Flags, Floats, Integers
 
 _TOKENS = {
     "path": Style("its node on the most probable path, given the whole log", "diamond", PURPLE, size=0.9),
@@ -47,6 +47,7 @@ class _Rows:
         rounds = beliefs["round"].values
         self._stored = beliefs.isel(report=beliefs["survey_round"].values <= rounds[-1])
         self.round = self._stored["survey_round"].values
+        self.last = np.fmax(self.column("survey_last_round", -np.inf), self.round)
         self.frame = rounds.searchsorted(self.round)
         self.recent = np.isin(self.round, rounds)  # or else from before the rounds that the file keeps
         self.node = nodes.find(self._stored["survey"].values)
@@ -79,7 +80,7 @@ class _Rows:
             "survey": "a survey {place} reports “{report}”",
         }
         return [
-            sentences[kind].format(place=place, target=target, report=report) + remark
+            sentences[kind].format(place=place + remark, target=target, report=report)
             for kind, place, report, remark in columns
         ]
 
@@ -103,17 +104,16 @@ class _Rows:
 
     def _remarks(self) -> list[str]:
         """How long each row lasted, and how far it can be trusted."""
-        remarks = [""] * len(self)
-        last = self.column("survey_last_round", -np.inf)
-        for row in np.flatnonzero(last > self.round):
-            remarks[row] += f", until {self.time(int(last[row]))}"
+        remarks: list[list[str]] = [[] for _ in range(len(self))]
+        for row in np.flatnonzero(self.last > self.round):
+            remarks[row].append(f"until {self.time(int(self.last[row]))}")
         missed = self.column("survey_false_negative")
         for row in np.flatnonzero((self.kind == "searched") & (missed > 0)):
-            remarks[row] += f", with a POD of {1 - missed[row]:.0%}"
+            remarks[row].append(f"POD {1 - missed[row]:.0%}")
         credibility = self.column("survey_credibility", 1)
         for row in np.flatnonzero(credibility < 1):
-            remarks[row] += f", with a credibility of {credibility[row]:.0%}"
-        return remarks
+            remarks[row].append(f"credibility {credibility[row]:.0%}")
+        return [f" ({', '.join(each)})" if each else "" for each in remarks]
 
     def time(self, round: int) -> str:
         from model.space.stored import stored_time
@@ -138,7 +138,7 @@ class _Rows:
             colour = style.fill or style.edge
             rings = _rings(self.shape[row], board, self.column("survey_range")[row])
             areas.append(
-                Area(Style("", "square", f"{colour}22", colour), rings, int(self.frame[row]), int(stop[row]))
+                Area(Style("", "square", f"{colour}14", colour), rings, int(self.frame[row]), int(stop[row]))
             )
         return marks, areas
 
@@ -187,12 +187,11 @@ def beliefs_scene(beliefs: xr.Dataset) -> Scene:
         evidence, areas = rows.on_map(board, len(rounds))
         marks += evidence
     trails = [_tracks(beliefs, board)] if board.space is not None and "walked_xy" in beliefs else []
-    plain = rows.recent & ~notable
     return Scene(
         board,
         "round",
         rounds,
-        _captions(words[plain], rows.frame[plain], set(rows.frame[notable].tolist()), _walking(beliefs)),
+        _captions(rows, words, notable, beliefs),
         # The path depends on the rounds still to come, so it goes with the truth.
         [Token.plain(_TOKENS[name], node, seen=name != "path") for name, node in tokens.items()],
         marks,
@@ -239,16 +238,23 @@ def _walking(beliefs: xr.Dataset) -> Integers | None:
     return count
 
 
-def _captions(
-    words: Any, frames: Integers, eventful: set[int], walking: Integers | None
-) -> Callable[[int], str]:
+def _captions(rows: _Rows, words: Any, notable: Flags, beliefs: xr.Dataset) -> Callable[[int], str]:
     """Of the tracks, and of the rows that are not events."""
+    plain = rows.recent & ~notable
+    sentences = words[plain]
+    frames = rows.frame[plain]
+    eventful = set(rows.frame[notable].tolist())
+    rounds = beliefs["round"].values
+    under_way = np.sort(rows.round).searchsorted(rounds) - np.sort(rows.last).searchsorted(rounds)
+    walking = _walking(beliefs)
 
     def caption(frame: int) -> str:
-        made = words[slice(*frames.searchsorted([frame, frame + 1]))]
+        made = sentences[slice(*frames.searchsorted([frame, frame + 1]))]
         told = [f"A{each[1:]}." for each in made[:_MOST_TOLD]]
         if len(made) > _MOST_TOLD:
             told.append(f"And {len(made) - _MOST_TOLD:,} more surveys.")
+        if count := under_way[frame]:
+            told.append("A survey is under way." if count == 1 else f"{count} surveys are under way.")
         if walking is not None and (count := walking[frame]):
             told.append("A track is being walked." if count == 1 else f"{count} tracks are being walked.")
         return " ".join(told) or "No survey." * (frame not in eventful and walking is not None)

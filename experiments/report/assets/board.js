@@ -7,10 +7,10 @@ const boardLines = board.lines.start.slice(1).map((_, index) => boardLine(index)
 
 /** For each node, the last of the belief's shades whose level it reaches, or −1. */
 function shadesOf(heat, view) {
-  const { shades, tops } = scene.heats[heat];
+  const levels = scene.heats[heat].levels[streets ? momentOf(view) : 0].slice(0, -1);
   return belief(heat, view).map((probability, node) => {
-    const level = streets ? (probability * streets.density[node]) / tops[momentOf(view)] : probability;
-    return level >= shades.levels[0] ? shades.levels.findLastIndex((least) => level >= least) : -1;
+    const density = probability * (streets ? streets.density[node] : 1);
+    return density >= levels[0] ? levels.findLastIndex((level) => density >= level) : -1;
   });
 }
 
@@ -48,8 +48,8 @@ class BoardView {
       ...marks.filter(({ style, offset }) => style.notable && !offset.some(Boolean)).map(({ node }) => node),
       ...heats.flatMap((heat) => likeliestNode(heat, view)),
     ];
+    if (streets && !routes.length) this.drawPlaces(heats[0], view, taken);
     this.drawLabels(streets ? [] : notable, taken);
-    if (streets && view.route === null && !routes.length) this.drawPlaces(heats[0], view);
     this.drawTokens(view);
   }
 
@@ -109,7 +109,7 @@ class BoardView {
       inView.push(boardLines[index]);
       groups[shade[cell]]?.push(boardLines[index]);
     });
-    this.strokeLines(inView, streets.ground.length ? "#9AA1AA" : line, 0.5 * width);
+    this.strokeLines(inView, line, 0.5 * width);
     pen.globalAlpha = strength;
     groups.forEach((group, step) => this.strokeLines(group, colours[step], width * sizes[step]));
     // A likely cell would be easy to miss as a few metres of road.
@@ -117,13 +117,17 @@ class BoardView {
       if (probability > 0.05 && streets.metres[cell]) this.fillDisc(camera.points[cell], 5, colours[shade[cell]]);
     });
     pen.globalAlpha = 1;
+    if (streets.ground.length) this.strokeLines(inView, theme.OVER_GROUND, view.route === null ? 0.6 : 1);
   }
 
   /** The likeliest places, by their letters in the side panel. */
-  drawPlaces(heat, view) {
+  drawPlaces(heat, view, taken) {
     scene.heats[heat].places[momentOf(view)].forEach(({ cell }, rank) => {
       const [x, y] = this.camera.points[cell];
-      this.write(placeLetter(rank), [x, y - 11], 13, ink, 700, true);
+      const box = [x, y - 11, 6, 7];
+      if (rank > 0 && taken.meets(box)) return;
+      taken.add(box);
+      this.write(placeLetter(rank), box, 13, ink, 700, true);
     });
   }
 
@@ -181,10 +185,10 @@ class BoardView {
     }
     this.drawShape(style, at);
     this.drawBadge(badge, at, 1, { fill: ink, ink: white });
-    if (!text) return;
-    const below = [at[0], at[1] + camera.piece * style.size + 9];
+    const below = [at[0], at[1] + camera.piece * style.size + 9, 3.5 * text.length, 7];
+    if (!text || taken.meets(below)) return;
     this.write(text, below, 11, style.fill ?? style.edge, 600, true);
-    taken.add([...below, 3.5 * text.length, 7]);
+    taken.add(below);
   }
 
   drawLabels(notable, taken) {

@@ -3,6 +3,8 @@
 const LABEL_SIZE = streets ? 11 : 12;
 const CELL = 40;
 const AREA_FOR_A_LABEL = streets ? 3000 : 1500; // with less of the canvas for each node, only the notable ones are labelled
+const AREA_FOR_A_STREET = 12000; // the longest in view are named
+const hasStreetNames = Boolean(streets?.names.some(Boolean));
 const SIDES = [[0, 1], [0, -1], [1, 0], [-1, 0]];
 const longestLabel = [...written.values()].reduce((longest, label) => Math.max(longest, label.length), 1);
 
@@ -36,7 +38,12 @@ function placeLabels(pen, camera, notable, taken) {
   const { points, piece, size: canvas } = camera;
   const inside = labelsInside(camera);
   const size = inside ? fitting(longestLabel, camera.radius) : LABEL_SIZE;
-  const inView = [...written.keys()].filter((node) => camera.sees(points[node]));
+  let inView = [...written.keys()].filter((node) => camera.sees(points[node]));
+  if (hasStreetNames) {
+    const texts = new Set();
+    const isNew = (node) => texts.size < texts.add(written.get(node)).size;
+    inView = inView.filter(isNew).slice(0, (canvas[0] * canvas[1]) / AREA_FOR_A_STREET);
+  }
   const crowded = !inside && inView.length * AREA_FOR_A_LABEL > canvas[0] * canvas[1];
   const nodes = new Boxes();
   const placed = [];

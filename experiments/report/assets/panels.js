@@ -92,13 +92,14 @@ function likeliestPlaces(heat, view) {
   const ramp = element("div", { className: "ramp" });
   ramp.style.background = `linear-gradient(to right, ${shades.colours})`;
   const rows = places[moment].map(({ cell, probability, street, where }, rank) => {
-    const names = [element("b", {}, `${placeLetter(rank)} `), street || board.labels[cell], element("small", {}, where)];
+    const name = street || (hasStreetNames ? "an unnamed way" : board.labels[cell]);
+    const names = [element("b", {}, `${placeLetter(rank)} `), name, element("small", {}, where)];
     return barRow(names, probability, faint, board.labels[cell]);
   });
   return [
     element("h2", {}, `Belief: ${name}`),
     ramp,
-    row("0", keys[moment], { className: "row ends" }),
+    row(...keys[moment], { className: "row ends" }),
     element("h2", {}, "Likeliest places"),
     ...rows,
     element("p", { className: "extent" }, extents[moment]),

@@ -16,6 +16,7 @@ from experiments.report.graph_layout import node_positions, spread_out
 from experiments.report.player.style import (
     AROUND_LABEL,
     BESIDE_LABEL,
+    STEPS,
     Shades,
     Sizing,
     map_shades,
@@ -98,15 +99,19 @@ class Board:
         return points
 
     def shades(self, colour: str) -> Shades:
-        return node_shades(colour, len(self.labels))
+        return node_shades(colour)
 
     def density(self, belief: Floats) -> Floats:
         """What is shaded."""
         return belief
 
-    def top(self, belief: Floats) -> float:
-        """The density at which the colour scale ends."""
-        return 1.0
+    def levels(self, belief: Floats) -> Floats:
+        """The density at which each shade begins, and then the scale's top.
+
+        Shades follow log(1 + 2np), so that an even belief shows faintly on any number n of nodes.
+        """
+        spread = 2 * len(self.labels)
+        return np.maximum(np.expm1(np.linspace(0, np.log1p(spread), STEPS + 1)) / spread, 1e-300)
 
     def unit(self, top: float) -> tuple[str, float]:
         """Words that follow a density on this scale, and the factor that makes it a probability."""
@@ -156,7 +161,7 @@ class StreetMap(Board):
 
     @cached_property
     def written(self) -> dict[int, str]:
-        """The streets' names if the map has any, and otherwise the junctions' labels."""
+        """The streets' names, the longest first, if the map has any; and otherwise the junctions' labels."""
         if len(named := np.flatnonzero(self.streets != "")):
             blocks = (self.points[named] // _STREET_APART).astype(int).tolist()
             stretches: dict[tuple[str, int, int], list[int]] = {}
@@ -194,9 +199,7 @@ class StreetMap(Board):
 
     def likely_points(self, belief: Floats) -> Floats:
         """Where nearly all of a belief lies. On open ground, the last tenth may lie very far out."""
-        order = np.argsort(-self.density(belief))
-        share = np.cumsum(belief[order] * (self.density(belief)[order] > 0))
-        return self.points[order[: 1 + share.searchsorted((0.9 if len(self.ground) else 0.999) * share[-1])]]
+        return self.points[self.density(belief) >= self._holding(belief, 0.9 if len(self.ground) else 0.999)]
 
     def shades(self, colour: str) -> Shades:
         return map_shades()
@@ -204,12 +207,23 @@ class StreetMap(Board):
     def density(self, belief: Floats) -> Floats:
         return self.space.density(belief)
 
-    def top(self, belief: Floats) -> float:
-        """A twentieth of the probability may lie above it."""
+    def _holding(self, belief: Floats, shares: Any) -> Floats:
+        """The density above which each of these shares of a belief lies, of all that is on the board."""
         density = self.density(belief)
         order = np.argsort(-density)
-        share = np.cumsum(belief[order] * (density[order] > 0))
-        return float(density[order[share.searchsorted(0.05 * share[-1])]]) or 1.0
+        held = np.cumsum(belief[order] * (density[order] > 0))
+        return density[order[held.searchsorted(np.multiply(shares, held[-1]))]]
+
+    def levels(self, belief: Floats) -> Floats:
+        """5% of the belief may lie above the scale, and 1% below it.
+
+        Open ground holds far less than the roads do, so there the scale is a logarithm, not a square root.
+        """
+        top, bottom = np.maximum(self._holding(belief, [0.05, 0.99]), 1e-300)
+        bottom = min(bottom, top / 100)
+        if len(self.ground):
+            return np.geomspace(bottom, top, STEPS + 1)
+        return np.linspace(np.sqrt(bottom), np.sqrt(top), STEPS + 1) ** 2
 
     def unit(self, top: float) -> tuple[str, float]:
         """The largest in which the top is a probability."""

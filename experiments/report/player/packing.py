@@ -39,7 +39,10 @@ def pack_scene(scene: Scene, *, hide_truth: bool) -> str:
         "hide_truth": hide_truth,
         "theme": {
             "shapes": {name: outline.round(3) for name, outline in style.SHAPES.items()},
-            **{name: getattr(style, name) for name in ("WHITE", "INK", "FAINT", "LINE", "WATER")},
+            **{
+                name: getattr(style, name)
+                for name in ("WHITE", "INK", "FAINT", "LINE", "WATER", "OVER_GROUND")
+            },
             **{name: getattr(style, name) for name in ("SMALLEST_PIECE", "SMALLEST_TEXT", "LIFT")},
         },
     }
@@ -62,7 +65,7 @@ def _board(board: Board) -> dict[str, Any]:
             "rivers": rivers,
             "metres": board.space.metres,
             "square_metres": board.space.square_metres,
-            "density": [float(f"{each:.4g}") for each in board.density(np.ones(len(board.labels))).tolist()],
+            "density": board.density(np.ones(len(board.labels))).astype(np.float32),
         }
     return packed
 
@@ -79,21 +82,30 @@ def _trail(trail: Trail, scene: Scene) -> dict[str, Any]:
 
 def _heat(heat: Heat, board: Board) -> dict[str, Any]:
     """Its colour scale and its likeliest places at each moment, so that the page works out neither."""
-    shades = board.shades(heat.colour)
-    packed = {"name": heat.name, "colour": heat.colour, "token": heat.token}
-    packed |= {"shades": shades._replace(levels=shades.levels.tolist())}
+    packed = {
+        "name": heat.name,
+        "colour": heat.colour,
+        "token": heat.token,
+        "shades": board.shades(heat.colour),
+    }
     if not isinstance(board, StreetMap):
+        packed["levels"] = [board.levels(heat.belief[0]).tolist()]  # the same at every moment
         return packed | _likeliest_nodes(heat.belief)
     from model.space.summary import extent, likeliest_places
 
-    tops = [board.top(belief) for belief in heat.belief]
-    units = zip(tops, map(board.unit, tops), strict=True)
+    levels = [board.levels(belief) for belief in heat.belief]
     return packed | {
-        "tops": tops,
-        "keys": [f"{100 * top * factor:.3g}%{unit} or more" for top, (unit, factor) in units],
+        "levels": [each.tolist() for each in levels],
+        "keys": [_key(board, each[0], each[-1]) for each in levels],
         "places": [likeliest_places(board.space, belief, _PLACES_LISTED) for belief in heat.belief],
         "extents": [extent(board.space, belief) for belief in heat.belief],
     }
+
+
+def _key(board: Board, bottom: float, top: float) -> list[str]:
+    """The words at the two ends of a colour scale."""
+    unit, factor = board.unit(top)
+    return [f"{100 * bottom * factor:.1g}%", f"{100 * top * factor:.3g}%{unit} or more"]
 
 
 def _likeliest_nodes(beliefs: Floats) -> dict[str, Any]:
@@ -134,7 +146,7 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if not isinstance(value, np.ndarray):
         return value
-    if value.dtype.kind == "f":  # about five digits of the largest; NaN becomes null
+    if value.dtype == np.float64:  # about five digits of the largest; NaN becomes null
         largest = np.abs(value[np.isfinite(value)]).max(initial=1)
         value = value.round(max(1, 4 - int(np.log10(largest))))
     return np.ascontiguousarray(value) if value.dtype.kind in "fib" else value.tolist()

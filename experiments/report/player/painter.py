@@ -26,6 +26,7 @@ from experiments.report.player.style import (
     INK,
     LIFT,
     LINE,
+    OVER_GROUND,
     SHAPES,
     SMALLEST_PIECE,
     SMALLEST_TEXT,
@@ -39,6 +40,7 @@ from model.space.ragged import members
 _WIDTH, _TALLEST, _CHART = 800, 540, 170  # the figure's width, and the heights of the board and of a chart
 _PATHS = {name: Path(np.vstack([line, line[:1]]), closed=True) for name, line in SHAPES.items()}
 _MOST_BESIDE = 150  # labels beside their nodes: more would hide the board
+_MOST_ON_STREETS = 40
 _ROUTE = 2.6  # a route's width
 
 Chart = Callable[[Axes], object]
@@ -127,16 +129,15 @@ class Painter:
 
     def _draw_colour_bar(self, heat: Heat, frame: int) -> None:
         shades = self._board.shades(heat.colour)
-        top = self._board.top(heat.belief[frame])
-        unit, factor = self._board.unit(top)
-        steps = len(shades.levels)
+        levels = self._board.levels(heat.belief[frame])
+        unit, factor = self._board.unit(levels[-1])
+        steps = len(shades.colours)
         scale = ScalarMappable(Normalize(0, steps), ListedColormap(shades.colours))
         bar = self.figure.colorbar(
             scale, ax=self.axes, label=f"probability{unit}", shrink=0.6, aspect=28, pad=0.01
         )
-        levels = np.append(shades.levels, 1)
-        ticks = [float(f"{top * factor * level:.2g}") for level in levels[steps // 4 :: steps // 4]]
-        places = np.interp(ticks, top * factor * levels, np.arange(steps + 1))
+        ticks = [float(f"{factor * level:.2g}") for level in levels[4::7]]
+        places = np.interp(ticks, factor * levels, np.arange(steps + 1))
         bar.set_ticks(places.tolist(), labels=[f"{100 * tick:g}%" for tick in ticks])
         bar.outline.set_visible(False)  # type: ignore[operator]
 
@@ -201,9 +202,7 @@ class Painter:
         board = self._board
         belief = heat.belief[frame]
         shades = board.shades(heat.colour)
-        shade = (
-            shades.levels.searchsorted(np.nan_to_num(board.density(belief)) / board.top(belief), "right") - 1
-        )
+        shade = board.levels(belief)[:-1].searchsorted(np.nan_to_num(board.density(belief)), "right") - 1
         colours = to_rgba_array(shades.colours)[shade]
         warm = shade >= 0
         if board.walls:
@@ -221,6 +220,8 @@ class Painter:
             for step in np.unique(shade[warm & self._in_view]):
                 chosen = ((shade == step) & self._in_view)[board.owner]
                 yield self._lines(chosen, shades.colours[step], self._road * shades.sizes[step])
+            if len(board.ground):
+                yield self._lines(self._in_view[board.owner], OVER_GROUND, 0.5)
             # A likely cell would be easy to miss as a few metres of road.
             likely = warm & (belief > 0.05) & (board.space.square_metres == 0)
             yield self._stamp([_PATHS["disc"]], board.points[likely], 4, colours[likely])
@@ -236,9 +237,7 @@ class Painter:
             if trail.token is None:
                 walked = np.where((trail.first <= frame)[:, None], trail.points, np.nan)
                 yield self._line(walked, trail.style.fill, 1.4 * self._road + 6)
-        yield self._lines(
-            self._in_view[board.owner], "#9AA1AA" if len(board.ground) else LINE, 0.5 * self._road
-        )
+        yield self._lines(self._in_view[board.owner], LINE, 0.5 * self._road)
 
     def _route(self, trail: Trail, frame: int) -> Iterator[Artist]:
         aside = _ROUTE * trail.style.size / self._scale
@@ -271,7 +270,10 @@ class Painter:
         board = self._board
         named = [node for node in board.written if self._in_view[node]]
         on_streets = isinstance(board, StreetMap)
-        if not self._inside and len(named) > (40 if on_streets else _MOST_BESIDE):
+        if isinstance(board, StreetMap) and board.streets.any():
+            _, firsts = np.unique([board.written[node] for node in named], return_index=True)
+            named = [named[index] for index in np.sort(firsts)[: _MOST_ON_STREETS // 2]]
+        if not self._inside and len(named) > (_MOST_ON_STREETS if on_streets else _MOST_BESIDE):
             return []
         texts = [board.written[node] for node in named]
         size = self._radius * _fitting(max(board.labels, key=len)) if self._inside else 10

@@ -11,7 +11,8 @@ WHITE, INK, FAINT, LINE = "#FFFFFF", "#22282F", "#5F6873", "#C5CBD3"
 CREW = (BLUE, PURPLE, SKY, INK, "#8C6D31")  # vehicles
 SMALLEST_PIECE = 9  # a radius in pixels, however small the nodes are
 SMALLEST_TEXT = 9  # pixels
-WATER = "#CFE5F5"
+WATER = "#BBDCF5"
+OVER_GROUND = "#22282F55"  # a road's middle line, or it would vanish in ground of its own shade
 LIFT = 1.5  # in radii, how far above its node a token with a text stands, to leave the label in view
 
 
@@ -46,33 +47,30 @@ AROUND_LABEL, BESIDE_LABEL = Sizing(0.37, 10, 17), Sizing(0.22, 1, 11)
 
 
 class Shades(NamedTuple):
-    """The steps of a belief's colour scale. A node takes the last step whose level it reaches."""
+    """The steps of a belief's colour scale. The board says at which density each begins."""
 
-    levels: Floats  # as shares of the scale's top
     colours: list[str]
     sizes: Floats  # of a disc, its growth past the node in radii; of a road, its width in usual widths
 
 
-_STEPS = 32
-_MIDDLES = (np.arange(_STEPS) + 0.5) / _STEPS
-_FAINTEST = 0.001  # of a map's scale: anything less is left unshaded
-_FIRE = ("#FAEE9E", "#F9CB35", "#F98E09", "#E45A31", "#BC3754", "#8A226A", "#57106E")
+STEPS = 32
+_MIDDLES = (np.arange(STEPS) + 0.5) / STEPS
+_FIRE = ("#FCF1A8", "#FBE066", "#FBA91B", "#EE6A24", "#C73E4C", "#8A226A", "#4A0C6B")
 
 
-def node_shades(colour: str, nodes: int) -> Shades:
-    """Opacity follows log(1 + 2np), so that an even belief shows faintly on a board of any size."""
-    levels = np.expm1(np.arange(_STEPS) / _STEPS * np.log1p(2 * nodes)) / (2 * nodes)
-    colours = [f"{colour}{round(255 * (0.03 + 0.77 * middle)):02X}" for middle in _MIDDLES]
-    return Shades(np.maximum(levels, 1e-300), colours, 1.1 * _MIDDLES)
+def node_shades(colour: str) -> Shades:
+    """One colour, from nearly clear to nearly solid."""
+    return Shades(
+        [f"{colour}{round(255 * (0.03 + 0.77 * middle)):02X}" for middle in _MIDDLES], 1.1 * _MIDDLES
+    )
 
 
 def map_shades() -> Shades:
-    """From pale yellow to purple, by the density's square root, so that thin open ground shows too."""
+    """From pale yellow through red to purple."""
     stops = np.array([list(bytes.fromhex(colour[1:])) for colour in _FIRE])
     channels = [np.interp(_MIDDLES, np.linspace(0, 1, len(stops)), channel) for channel in stops.T]
     colours = [f"#{bytes(rgb).hex()}" for rgb in np.column_stack(channels).astype(np.uint8)]
-    levels = np.linspace(np.sqrt(_FAINTEST), 1, _STEPS, endpoint=False) ** 2
-    return Shades(levels, colours, 0.7 + 0.7 * _MIDDLES)
+    return Shades(colours, 0.7 + 0.7 * _MIDDLES)
 
 
 def _arc(first: float, last: float, radius: float = 1, centre: complex = 0) -> list[complex]:

@@ -412,7 +412,7 @@ def test_a_map_is_true_to_scale_and_shaded_per_metre(visit):
     beliefs = bent_road_beliefs()
     even = beliefs.assign(belief=beliefs.belief * 0 + beliefs.metres / beliefs.metres.sum())
     page = visit(show(even.isel(report=slice(0))).html())
-    assert page.text(".ends") == "083.3% per km of road or more"
+    assert page.texts(".ends > *") == ["0.8%", "83.3% per km of road or more"]
     x, y = pixels(page, map_shades().colours[-1]).T
     metre = page.boxes("#scale")[0][2] / float(page.text("#scale").removesuffix(" m"))
     assert (np.ptp(x) / metre, np.ptp(y) / metre) == pytest.approx((400, 200), abs=6)

@@ -1,5 +1,7 @@
 """A scene says what its file says, also after it is cut or thinned."""
 
+import re
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -14,13 +16,14 @@ from experiments.report import page
 from experiments.report.player.boards import abbreviate
 from experiments.report.player.packing import encode
 from experiments.report.player.painter import place_labels
-from experiments.report.player.scene import Marks
+from experiments.report.player.scene import Marks, Trail
 from experiments.report.player.style import Style
 from inference import track
 from model.capture import rules
 from model.capture.maze import Maze
 from model.capture.state import ACTIONS
-from tests.experiments.replay.samples import ROOMS, bent_road_beliefs, packed, sample
+from model.errors import InputError
+from tests.experiments.replay.samples import ROOMS, bent_road_beliefs, packed, sample, town_story
 
 
 def marked(scene, name, frame):
@@ -201,6 +204,96 @@ def test_capture_s_events_are_those_that_the_rules_report():
             assert (f"eats {name}" if bits[move] & rules.DIED else f"{name} eats") in story(scene, move)
         seen |= {event.style.name for event in scene.events}
     assert seen >= {"Pacman eaten", "banked", "capsule", "game over"}
+
+
+def test_an_agent_that_banks_and_is_eaten_in_one_move_drops_nothing():
+    game = sample("capture-game")
+    move = int(np.flatnonzero(np.diff(game.returned.sum("agent")))[0])
+    agent = int(game.mover[move])
+    game = game.isel(move=[move, move + 1]).copy(deep=True)
+    game.position[:, agent ^ 1] = game.position[1, agent]  # a Pacman waits where it comes home, scared
+    game.position[1, agent] = sample("capture-game").position[0, agent]
+    told = story(show(game).scene(), 1)
+    assert game.carrying[0, agent] > 0 and "Ghost eaten" in told and "Banked" in told and "drops" not in told
+
+
+def test_a_token_in_sight_stands_the_same_whoever_hides_on_its_node():
+    game = sample("chase-game").assign_attrs(hidden="prey")
+    game.position.loc["prey"] = game.position.loc["predator"]
+    _, prey, predator = show(game).scene().standing()[:, :-3]
+    assert (predator[:, 2] == 0).all() and (prey[:, 2] > 1).all()
+    np.testing.assert_array_equal(prey[:, :2], predator[:, :2])
+
+
+def test_a_route_keeps_to_the_right_and_its_arrows_point_ahead():
+    points = np.array(
+        [[0.0, 0], [5, 0], [5, 0], [10, 0], [10, 10], [10, 0]]
+    )  # east with a hold, north, and back
+    route = Trail(Style("", "dash", None), points, np.arange(6), 0)
+    np.testing.assert_allclose(route.rights(), [[0, -1]] * 3 + [[1, -1], [0, 0], [-1, 0]], atol=1e-12)
+    np.testing.assert_allclose(route.arrows(np.array([[0, 0], [10, 10]]))[:, 2] / np.pi, [0, 0, 0.5, -0.5])
+
+
+def test_an_evacuation_s_last_frame_says_how_it_ended():
+    scene = show(sample("evacuation-run")).scene()
+    assert "2 of 11 people saved by time 28" in story(scene, len(scene) - 1)
+
+
+@pytest.fixture
+def town(pursuit):
+    """Its rounds last five minutes, from 14:00 to 15:25."""
+    assert pursuit("track", *town_story(), "--out", "town.nc").status == 0
+    return "town.nc"
+
+
+def test_a_track_shows_as_it_is_walked_and_a_ping_is_no_find(town):
+    scene = show(town).scene()
+    [walked] = scene.trails
+    drawn = walked.first[~np.isnan(walked.points[:, 0])]
+    walking = [frame for frame in range(len(scene)) if "track is being walked" in story(scene, frame)]
+    assert 0 < drawn.min() <= walking[0] <= drawn.min() + 1 and walking[-1] == drawn.max()
+    assert not any("No survey" in story(scene, frame) for frame in walking)
+    assert story(scene, 14).startswith("Sighting: a survey within 300 m of 54.0018, 3.0045 reports")
+
+
+@pytest.mark.filterwarnings("ignore:--span")
+def test_a_span_may_be_given_by_the_clock(town):
+    for span, rounds in {
+        "15:20": (17, 18),
+        "14:10-14:32": (3, 7),
+        "-14:05": (1, 2),
+        ("15:00", None): (13, 18),
+        "15-17": (15, 17),
+        "10:12": (10, 12),  # no round is at that time
+        "3:5": (3, 5),
+    }.items():
+        assert tuple(show(town, span=span).scene().times[[0, -1]]) == rounds
+    with pytest.raises(InputError, match="no clock"):
+        show(sample("beliefs"), span="15:20-").scene()
+
+
+def test_a_page_shows_no_date_that_was_never_given():
+    graph = nx.path_graph(3)
+    beliefs = track(
+        graph, {"time": ["14:05"], "survey": [1], "found": [False]}, since="14:00", round_length="1min"
+    )
+    text = show(beliefs).html()
+    assert "14:00" in text and "1900" not in str(packed(text)["clocks"]) + text[text.index("<dl") :]
+
+
+def test_a_colour_key_never_passes_100_percent(town):
+    keys = packed(show(town).html())["heats"][0]["keys"]
+    assert all(0 < float(re.match(r"[^%]+", top)[0]) <= 100 for _, top in keys)
+    assert "per km" not in keys[0][1] and "per km of road" in keys[-1][1]
+
+
+def test_each_of_ten_searchers_has_a_colour_and_the_plan_s_figures_are_its_verdict_s():
+    plan = sample("search-plan")
+    scene = show(plan).scene()
+    assert f"{plan.found.values[-1]:.2%}" in story(scene, 0)
+    assert f"{plan.found.values[-1]:.2%}. This plan is proved optimal." in story(scene, len(scene) - 1)
+    many = plan.isel(searcher=[0] * 10).assign_coords(searcher=[1] * 10)
+    assert len({token.styles[0].fill for token in show(many).scene().tokens}) == 10
 
 
 def test_pick_ups_rescues_and_totals_are_told():
