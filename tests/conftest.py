@@ -9,10 +9,17 @@ from hypothesis import HealthCheck, settings
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile(
-    "exploring", settings.get_profile("seeded"), derandomize=False, max_examples=1000, print_blob=True
-)
-settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+settings.register_profile("exploring", settings.get_profile("seeded"), derandomize=False, print_blob=True)
+PROFILE = os.environ.get("HYPOTHESIS_PROFILE", "seeded")
+settings.load_profile(PROFILE)
+
+
+def pytest_collection_modifyitems(items):
+    """Exploring tries 20 times the examples. No profile can do that for a test that sets its own number."""
+    if PROFILE == "exploring":
+        for test in {item.function for item in items}:
+            if own := getattr(test, "_hypothesis_internal_use_settings", None):
+                test._hypothesis_internal_use_settings = settings(own, max_examples=20 * own.max_examples)
 
 
 class Outcome(NamedTuple):

@@ -12,7 +12,7 @@ from agents.capture.trackers import ExactTracker, NoTracker, Tracker
 from model.capture.seat import Seat
 from model.errors import InputError, check_count
 from model.motion.sparse import CSR
-from model.options import split_options
+from model.options import require_known, split_options
 
 # Each is `module:Class`, with any options. A module is imported only when its team plays.
 TEAMS = {
@@ -85,11 +85,8 @@ def find_team(name: str) -> TeamSpec:
 
 def specify(name: str, kind: type[Team], options: Mapping[str, object]) -> TeamSpec:
     given = {key.lower(): str(value) for key, value in options.items()}
-    known = (*kind.Options._fields, *Tracking._fields)
-    for key in given:
-        if key not in known:
-            raise InputError(f"{name}: no option {key!r}; expected one of {', '.join(known)}")
     try:
+        require_known(given, (*kind.Options._fields, *Tracking._fields), "option")
         tracking = _read_options(Tracking, given)
         check_count("particles", tracking.particles, 1, 1_000_000)
         return TeamSpec(name, kind, kind.prepare(_read_options(kind.Options, given)), tracking)
