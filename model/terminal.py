@@ -4,8 +4,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 _REFRESH_SECONDS = 0.5
+_bars: list[Any] = []  # those that are open; only the last is shown
 
 
 def is_watched() -> bool:
@@ -18,6 +20,7 @@ def progress(count: int | None = None, doing: str = "Playing") -> Iterator[Calla
     """A bar for `count` steps, and the function that advances it by one, or by a given number.
 
     Without a count it shows only the time. That runs on during a long step, as kernels release the GIL.
+    One inside another takes its place for as long as it lasts.
     """
     if not is_watched():
         yield lambda steps=1: None
@@ -29,18 +32,22 @@ def progress(count: int | None = None, doing: str = "Playing") -> Iterator[Calla
 
     def refresh() -> None:
         while not finished.wait(_REFRESH_SECONDS):
-            bar.update(0)
+            if _bars[-1] is bar:
+                bar.update(0)
 
-    with tqdm(
-        total=count, bar_format=doing + shape, delay=_REFRESH_SECONDS, miniters=0, smoothing=0, leave=False
-    ) as bar:
+    if _bars:
+        _bars[-1].clear()
+    timing: dict[str, Any] = {"delay": _REFRESH_SECONDS, "miniters": 0, "smoothing": 0}
+    with tqdm(total=count, bar_format=doing + shape, position=0, leave=False, **timing) as bar:
         clock = threading.Thread(target=refresh, daemon=True)
-        clock.start()
+        _bars.append(bar)
         try:
+            clock.start()
             yield bar.update
         finally:
             finished.set()
             clock.join()
+            _bars[:] = [other for other in _bars if other is not bar]  # tqdm's == compares positions
 
 
 def note(message: str) -> None:

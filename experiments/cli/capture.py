@@ -41,7 +41,8 @@ def play(
     **options: Any,
 ) -> None:
     """Play two teams against each other."""
-    series = capture.play(red, blue, layout, **options)
+    with progress():
+        series = capture.play(red, blue, layout, **options)
     numbered = list(enumerate(series.results, 1))
     forfeits = [{"game": game, "side": r.forfeit, "reason": r.reason} for game, r in numbered if r.forfeit]
     if as_json:
@@ -105,7 +106,8 @@ def tournament(
         )
     words = [*(layouts or ["100"]), *(more_layouts or [])]
     mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
-    results = capture.tournament(teams, mazes, **options)
+    with progress():
+        results = capture.tournament(teams, mazes, **options)
     if as_json:
         print_json(
             {"ratings": rating_rows(results), "pairs": pair_rows(results), "games": game_rows(results)}
@@ -125,7 +127,8 @@ def train(
     from experiments.capture.report import training_summary
     from experiments.capture.training import curve_path, summarise_training
 
-    result = capture.train(out=out, **options)
+    with progress():
+        result = capture.train(out=out, **options)
     if as_json:
         print_json(summarise_training(result))
         return
@@ -137,12 +140,13 @@ def train(
 @taking(TrackerOptions)
 def trackers(as_json: Json = False, **options: Any) -> None:
     """Compare the trackers' errors, and check the exact one's calibration."""
-    from experiments.capture.report import tracker_summary
-
-    study = capture.compare_trackers(**options)
+    with progress():
+        study = capture.compare_trackers(**options)
     if as_json:
         print_json({name: variable.values for name, variable in study.variables.items()})
         return
+    from experiments.capture.report import tracker_summary
+
     print_summary(tracker_summary(study))
 
 

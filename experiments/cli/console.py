@@ -153,15 +153,20 @@ def _parse(parse: Callable[[str], Any], text: str) -> Any:
         raise typer.BadParameter(str(error)) from None
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(self.format(record))
+
+
 def run_app(app: typer.Typer) -> None:
     """Run a command line. Bad input ends it with one message and status 2."""
     warnings.showwarning = lambda message, *_, **__: note(f"note: {with_flags(str(message))}")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the terminal's encoding lacks is spelt out
         sys.stdout.reconfigure(errors="backslashreplace")
-    progress = logging.getLogger("pursuit")  # says, for one, how large a graph was read
-    progress.handlers = [logging.StreamHandler()]
-    progress.setLevel(logging.INFO)
-    progress.propagate = False
+    logger = logging.getLogger("pursuit")  # says, for one, how large a graph was read
+    logger.handlers = [_Notes()]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
     # Importing the scientific stack makes a million lasting objects. Searching them for garbage, on the
     # way up and again on the way out, would be a fifth of a short command's time.
     gc.set_threshold(100_000)

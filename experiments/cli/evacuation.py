@@ -94,7 +94,8 @@ def compare(
     **options: Any,
 ) -> None:
     """Compare agents on people saved, expansions and P for each f."""
-    results = evacuation.compare(files or scenarios, agents, size=(vertices, sites, shelters), **options)
+    with progress():
+        results = evacuation.compare(files or scenarios, agents, size=(vertices, sites, shelters), **options)
     _print_comparison(results, as_json)
 
 

@@ -1,8 +1,10 @@
 """What every command shares: --version, --options, and tables on a narrow terminal."""
 
+import io
 import json
 import shutil
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from typer.main import get_command
 
 from experiments.cli.app import app
 from experiments.cli.console import print_table
+from model import terminal
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -121,3 +124,22 @@ def test_no_name_or_number_is_broken_at_80_columns(monkeypatch, capsys, length):
     assert all(sum(cell in line for line in lines) == 2 for cell in numbers)
     assert not any("…" in line for line in lines)
     assert length == 70 or max(map(len, lines)) <= 80
+
+
+def test_a_clock_runs_during_a_long_step_and_gives_way_to_a_bar(monkeypatch):
+    def wait_for(text):
+        for _ in range(1000):
+            if text in screen.getvalue():
+                return
+            time.sleep(0.01)
+        pytest.fail(f"{text!r} was never shown")
+
+    monkeypatch.setattr(terminal, "is_watched", lambda: True)
+    monkeypatch.setattr(terminal, "_REFRESH_SECONDS", 0.01)
+    monkeypatch.setattr(sys, "stderr", screen := io.StringIO())
+    with terminal.progress(doing="Thinking"):
+        wait_for("Thinking, 00:0")
+        with terminal.progress(2) as advance:
+            advance()
+            wait_for("Playing  50%")
+    assert "\n" not in screen.getvalue()
