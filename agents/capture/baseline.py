@@ -68,7 +68,9 @@ def reflex(board: Board, observation: State, attacks: bool, trial: State, stream
     """Look one move ahead, and pick uniformly among the best. With two dots left, take the first way home."""
     agent = mover_of(observation)
     retreats = observation[DOTS + 1 - team_of(agent)] <= 2
-    best, best_value, ties = STOP, -np.inf, 0
+    best = STOP
+    best_value = -np.inf
+    ties = 0
     for action in range(5):
         if board.next_cell[observation[POSITION + agent], action] == WALL:
             continue
@@ -82,30 +84,37 @@ def reflex(board: Board, observation: State, attacks: bool, trial: State, stream
             value = _defence_value(board, trial, agent) - 100 * (action == STOP)
             value -= 2 * (action == REVERSE[observation[HEADING + agent]])
         if value > best_value:
-            best, best_value, ties = action, value, 1
+            best = action
+            best_value = value
+            ties = 1
         elif value == best_value and not retreats:
             ties += 1
-            best = action if below(stream, ties) == 0 else best
+            if below(stream, ties) == 0:
+                best = action
     return best
 
 
 @kernel(inline=True)
 def _attack_value(board: Board, state: State, agent: int) -> int:
     enemy = 1 - team_of(agent)
-    distance, nearest = board.distance[state[POSITION + agent]], UNREACHABLE
+    distance = board.distance[state[POSITION + agent]]
+    nearest = UNREACHABLE
     for cell in cells_of(board, enemy):
         if state[ITEM + cell] == DOT:
             nearest = min(nearest, distance[cell])
-    return -100 * state[DOTS + enemy] - (0 if nearest == UNREACHABLE else nearest)
+    if nearest == UNREACHABLE:
+        nearest = 0
+    return -100 * state[DOTS + enemy] - nearest
 
 
 @kernel(inline=True)
 def _defence_value(board: Board, state: State, agent: int) -> int:
-    invaders, nearest = 0, UNREACHABLE
+    invaders = 0
+    nearest = UNREACHABLE
     for opponent in opponents(agent):
         if state[PACMAN + opponent] and state[POSITION + opponent] != HIDDEN:
             invaders += 1
             nearest = min(nearest, board.distance[state[POSITION + agent], state[POSITION + opponent]])
-    return (
-        100 * (1 - state[PACMAN + agent]) - 1000 * invaders - 10 * (0 if nearest == UNREACHABLE else nearest)
-    )
+    if nearest == UNREACHABLE:
+        nearest = 0
+    return 100 * (1 - state[PACMAN + agent]) - 1000 * invaders - 10 * nearest

@@ -43,9 +43,7 @@ _BEFORE, _MIDDLE, _TRIAL = range(3)
 class Evidence(NamedTuple):
     """Opponent `o` has row `o // 2`. A tracker applies `origin`, the motion, `likelihood`, then `landing`."""
 
-    origin: (
-        Integers  # (2,) its cell after our own move; HIDDEN if there is no news, ANYWHERE if we lost track
-    )
+    origin: Integers  # (2,) its cell after our own move; HIDDEN with no news, ANYWHERE if we lost track
     likelihood: Floats  # (2, cells) of the cell that it stepped to, or stayed on
     landing: Integers  # (cells,) where a step to each cell leaves the mover: there, or eaten and at its start
     states: State  # (3, size) the last observation, the same after our own move, and working space
@@ -59,7 +57,8 @@ def new_evidence(initial: State) -> Evidence:
 @kernel
 def gather(board: Board, evidence: Evidence, action: int, observation: State) -> int:
     """Weigh an observation, given our action since the last. Return the opponent that moved, or NOBODY."""
-    before, middle = evidence.states[_BEFORE], evidence.states[_MIDDLE]
+    before = evidence.states[_BEFORE]
+    middle = evidence.states[_MIDDLE]
     copy_state(before, middle)
     events = 0 if action == NO_ACTION else step(board, middle, mover_of(before), action)
     elapsed = middle[MOVES_LEFT] - observation[MOVES_LEFT]
@@ -71,7 +70,8 @@ def gather(board: Board, evidence: Evidence, action: int, observation: State) ->
         if before[POSITION + teammate(mover)] == HIDDEN and events & (ATE_DOT | DUMPED):
             _weigh_bystander(board, evidence, mover, action, observation)
         if _is_impossible(evidence.likelihood[0]) or _is_impossible(evidence.likelihood[1]):
-            followed, mover = False, NOBODY  # the engine plays by other rules than we were told
+            followed = False  # the engine plays by other rules than we were told
+            mover = NOBODY
             _sense(board, evidence, followed, observation)
     copy_state(observation, before)
     return mover
@@ -111,10 +111,15 @@ def _may_have_killed_unseen(board: Board, before: State, events: int, observatio
 @kernel(inline=True)
 def _weigh_steps(board: Board, evidence: Evidence, mover: int, own_events: int, observation: State) -> int:
     """Rule out the steps that would have had other effects. Return the events of those that remain."""
-    before, middle, trial = evidence.states[_BEFORE], evidence.states[_MIDDLE], evidence.states[_TRIAL]
-    likelihood, origin, us = evidence.likelihood[mover // 2], middle[POSITION + mover], observation[MOVER]
+    before = evidence.states[_BEFORE]
+    middle = evidence.states[_MIDDLE]
+    trial = evidence.states[_TRIAL]
+    likelihood = evidence.likelihood[mover // 2]
+    origin = middle[POSITION + mover]
+    us = observation[MOVER]
     possible_events = 0
-    plain_side, plain_verdict = -1, False
+    plain_side = -1
+    plain_verdict = False
     for cell in range(len(likelihood)):
         evidence.landing[cell] = cell
         contact = cell == middle[POSITION + us] or cell == middle[POSITION + teammate(us)]
@@ -128,27 +133,32 @@ def _weigh_steps(board: Board, evidence: Evidence, mover: int, own_events: int, 
             events = _step_to(board, trial, mover, cell)
             verdict = _same_roles(trial, observation, us)
             if not events & DUMPED:
-                verdict &= (
-                    _same_old_items(before, trial, observation)
-                    if own_events & DUMPED
-                    else _same_items(trial, observation)
-                )
+                if own_events & DUMPED:
+                    verdict &= _same_old_items(before, trial, observation)
+                else:
+                    verdict &= _same_items(trial, observation)
             evidence.landing[cell] = trial[POSITION + mover]
             likelihood[cell] = verdict and could_stand(board, observation, mover, trial[POSITION + mover])
             possible_events |= events if likelihood[cell] else 0
             if plain:
-                plain_side, plain_verdict = side_of(board, cell), verdict
+                plain_side = side_of(board, cell)
+                plain_verdict = verdict
     return possible_events
 
 
 @kernel(inline=True)
 def _weigh_bystander(board: Board, evidence: Evidence, mover: int, action: int, observation: State) -> None:
     """The opponent that stood still shows too: it keeps dumped dots off its cell, and may be handed a dot."""
-    before, trial, bystander = evidence.states[_BEFORE], evidence.states[_TRIAL], teammate(mover)
-    likelihood, steps = evidence.likelihood[bystander // 2], evidence.likelihood[mover // 2]
+    before = evidence.states[_BEFORE]
+    trial = evidence.states[_TRIAL]
+    bystander = teammate(mover)
+    likelihood = evidence.likelihood[bystander // 2]
+    steps = evidence.likelihood[mover // 2]
     for cell in range(len(likelihood)):
+        if not likelihood[cell]:
+            continue
         explained = False
-        for target in range(len(steps) if likelihood[cell] else 0):
+        for target in range(len(steps)):
             if steps[target] and not explained:
                 copy_state(before, trial)
                 trial[POSITION + bystander] = cell
@@ -167,7 +177,8 @@ def _step_to(board: Board, state: State, mover: int, cell: int) -> int:
 @kernel(inline=True)
 def _same(a: State, b: State, first: int, end: int) -> bool:
     different = 0
-    left, right = a[first:end], b[first:end]
+    left = a[first:end]
+    right = b[first:end]
     for index in range(len(left)):
         different |= left[index] ^ right[index]
     return different == 0

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal, NamedTuple, get_args, get_type_hints
 
-from agents.capture.particle_tracker import ParticleTracker
 from agents.capture.team import Team
-from agents.capture.trackers import ExactTracker, NoTracker, Tracker
+from agents.capture.trackers import ExactTracker, NoTracker, ParticleTracker, Tracker
 from model.capture.seat import Seat
 from model.errors import InputError, check_count
 from model.motion.sparse import CSR
@@ -81,6 +80,16 @@ def find_team(name: str) -> TeamSpec:
     home, preset = split_options(TEAMS[base.lower()])
     module, _, class_name = home.partition(":")
     return specify(name, getattr(import_module(module), class_name), preset | given)
+
+
+def without_unknown_options(name: str) -> str:
+    """A team's name, less any options that one of ours has lost since that name was written down."""
+    base, given = split_options(name)
+    if base.lower() not in TEAMS:
+        return name
+    known = (*find_team(base).kind.Options._fields, *Tracking._fields)
+    kept = [f"{key}={value}" for key, value in given.items() if key.lower() in known]
+    return name if len(kept) == len(given) else "+".join([base, *kept])
 
 
 def specify(name: str, kind: type[Team], options: Mapping[str, object]) -> TeamSpec:

@@ -21,8 +21,11 @@ class Team:
     reads_belief: ClassVar[bool] = True
 
     def __init__(self, seat: Seat, tracker: Tracker, options: Any) -> None:
-        self.seat, self.board, self.stream = seat, seat.board, seat.stream()
-        self.tracker, self.options = tracker, options
+        self.seat = seat
+        self.board = seat.board
+        self.stream = seat.stream()
+        self.tracker = tracker
+        self.options = options
 
     @classmethod
     def prepare(cls, options: Any) -> Any:

@@ -1,14 +1,16 @@
-"""A team's belief about each opponent, kept by the forward filter."""
+"""A team's belief about each opponent, kept by the forward filter or by a particle filter."""
 
 import numpy as np
 
 from agents.capture.evidence import ANYWHERE, NO_ACTION, Evidence, gather, new_evidence
 from inference.forward import predict, update
+from inference.particles import Particles, collapse, histogram, move, new_particles, observe, scatter
 from model.arrays import Floats
-from model.capture.seat import Seat
+from model.capture.seat import PARTICLES, Seat
 from model.capture.state import HIDDEN, MOVER, State, opponents
 from model.compiled import kernel
 from model.motion.sparse import CSC, CSR, by_columns, lazy_walk
+from model.random import Stream
 
 # An opponent that keeps defying the motion model would otherwise underflow to "impossible".
 _SMALLEST = 1e-200
@@ -54,19 +56,17 @@ class ExactTracker(Tracker):
 
     def observe(self, observation: State) -> None:
         mover = gather(self._board, self._evidence, self._action, observation)
-        _filter(self._transition, self._evidence, mover, observation, self.belief, self._spare)
+        _filter_exactly(self._transition, self._evidence, mover, observation, self.belief, self._spare)
 
 
 @kernel
-def _filter(
+def _filter_exactly(
     transition: CSC, evidence: Evidence, mover: int, observation: State, beliefs: Floats, spare: Floats
 ) -> None:
     for opponent in opponents(observation[MOVER]):
-        belief, likelihood, origin = (
-            beliefs[opponent // 2],
-            evidence.likelihood[opponent // 2],
-            evidence.origin[opponent // 2],
-        )
+        belief = beliefs[opponent // 2]
+        likelihood = evidence.likelihood[opponent // 2]
+        origin = evidence.origin[opponent // 2]
         if origin != HIDDEN:
             for cell in range(len(belief)):
                 belief[cell] = origin == ANYWHERE or cell == origin
@@ -82,3 +82,44 @@ def _filter(
         if explained == 0:  # the motion model rules out what happened: start afresh
             belief[:] = 1
             update(belief, likelihood)
+
+
+class ParticleTracker(Tracker):
+    def __init__(self, seat: Seat, count: int, motion: CSR | None = None) -> None:
+        super().__init__(seat, motion)
+        self._clouds = (new_particles(count), new_particles(count))
+        self._stream = seat.stream(PARTICLES)
+
+    def observe(self, observation: State) -> None:
+        mover = gather(self._board, self._evidence, self._action, observation)
+        _filter_particles(
+            self._motion, self._evidence, mover, observation, self._clouds, self.belief, self._stream
+        )
+
+
+@kernel
+def _filter_particles(
+    motion: CSR,
+    evidence: Evidence,
+    mover: int,
+    observation: State,
+    clouds: tuple[Particles, Particles],
+    beliefs: Floats,
+    stream: Stream,
+) -> None:
+    for opponent in opponents(observation[MOVER]):
+        row = opponent // 2
+        cloud = clouds[row]
+        likelihood = evidence.likelihood[row]
+        origin = evidence.origin[row]
+        if origin == ANYWHERE:
+            scatter(cloud, likelihood, stream)
+        elif origin != HIDDEN:
+            collapse(cloud, origin)
+        if opponent == mover:
+            move(cloud, motion, stream)
+        observe(cloud, likelihood, stream)
+        if opponent == mover:
+            for particle in range(len(cloud.node)):
+                cloud.node[particle] = evidence.landing[cloud.node[particle]]
+        histogram(cloud, beliefs[row])

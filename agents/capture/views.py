@@ -1,16 +1,20 @@
-"""What a user's own team sees: squares as (x, y), actions by name, and nothing that the rules hide."""
+"""A user's own team, which sees squares as (x, y), actions by name, and nothing that the rules hide."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from agents.belief import Belief
+from agents.capture.team import Team
+from agents.capture.trackers import Tracker
 from model.arrays import Floats
 from model.capture import state as field
 from model.capture.maze import WALL
+from model.capture.referee import IllegalMove
 from model.capture.rules import capsule_owner, step
 from model.capture.seat import Seat
 from model.capture.state import ACTIONS, CAPSULE, DOT, HIDDEN, ITEM, MOVER, POSITION, SIDES, STOP, State
@@ -21,20 +25,27 @@ if TYPE_CHECKING:
 
 Square = tuple[int, int]
 
+_BY_NAME = {name.lower(): action for action, name in enumerate(ACTIONS)}
+
 
 class World:
     """All that stays the same throughout a game."""
 
     def __init__(self, seat: Seat) -> None:
         maze = seat.maze
-        self.side, self.rules = SIDES[seat.side], seat.rules
-        self.agents, self.opponents = (seat.side, seat.side + 2), (1 - seat.side, 3 - seat.side)
-        self.width, self.height = maze.width, maze.height
+        self.side = SIDES[seat.side]
+        self.rules = seat.rules
+        self.agents = (seat.side, seat.side + 2)
+        self.opponents = (1 - seat.side, 3 - seat.side)
+        self.width = maze.width
+        self.height = maze.height
         self.walls = maze.walls.copy()  # [x, y]
         self.squares: tuple[Square, ...] = maze.graph.labels  # type: ignore[assignment]
         self.starts = tuple(self.squares[cell] for cell in maze.starts)
         self.border = [self.squares[cell] for cell in maze.entries(seat.side)]
-        self._maze, self._board, self._cell = maze, seat.board, maze.graph.position
+        self._maze = maze
+        self._board = seat.board
+        self._cell = maze.graph.position
         self._legal = [
             tuple(name for name, cell in zip(ACTIONS, row, strict=True) if cell != WALL)
             for row in maze.next_cell.tolist()
@@ -68,7 +79,9 @@ class View:
     """One agent's observation. Tuples of four are by agent index."""
 
     def __init__(self, world: World, observation: State, belief: Floats, agent: int | None = None) -> None:
-        self._world, self._state, self._belief = world, observation, belief
+        self._world = world
+        self._state = observation
+        self._belief = belief
         self._head = head = observation[:ITEM].tolist()
         self.agent: int = head[MOVER] if agent is None else agent
         self.position: Square = world.squares[head[POSITION + self.agent]]
@@ -124,7 +137,8 @@ class View:
         return self._capsules(self.agent % 2)
 
     def _dots(self, side: int) -> list[Square]:
-        squares, red_cells = self._world.squares, self._world._board.red_cells
+        squares = self._world.squares
+        red_cells = self._world._board.red_cells
         cells = (self._state[ITEM:] == DOT).nonzero()[0].tolist()
         return [squares[cell] for cell in cells if (cell >= red_cells) == side]
 
@@ -148,3 +162,21 @@ class View:
         state = self._state.copy()
         step(self._world._board, state, agent, ACTIONS.index(action))
         return View(self._world, state, self._belief, self.agent)
+
+
+class CustomTeam(Team):
+    """Its one option makes the user's object from the world and a generator."""
+
+    def __init__(self, seat: Seat, tracker: Tracker, options: tuple[Callable[..., Any]]) -> None:
+        super().__init__(seat, tracker, options)
+        [make] = options
+        self._world = World(seat)
+        self._player: Any = make(self._world, np.random.default_rng(self.stream))
+
+    def choose(self, observation: State) -> int:
+        view = View(self._world, observation.copy(), self.tracker.belief.copy())
+        agent = view.agent
+        answer = self._player.move(view)
+        if not isinstance(answer, str) or answer.lower() not in _BY_NAME:
+            raise IllegalMove(f"agent {agent} played {answer!r:.60}; expected one of {', '.join(ACTIONS)}")
+        return _BY_NAME[answer.lower()]

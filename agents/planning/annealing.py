@@ -32,7 +32,9 @@ def annealing(
 
     @jitable
     def anneal(problem: Any, tours: Integers, stages: int, trials: int, stream: Stream) -> None:
-        best, current, trial = tours[0], tours[1], tours[2]
+        best = tours[0]
+        current = tours[1]
+        trial = tours[2]
         score = offered = measure(problem, current, stages - 1)
         least = rank(problem, score)
         for step in range(trials):
@@ -48,7 +50,8 @@ def annealing(
                     break
                 accepted += max(rise, 0.0)
             else:
-                current, trial, score = trial, current, offered
+                current, trial = trial, current
+                score = offered
                 if rank(problem, score) < least:
                     least = rank(problem, score)
                     _copy(current, best)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.capture.registry import TeamSpec, find_team
+from agents.capture.registry import TeamSpec, find_team, without_unknown_options
 from experiments.capture.entrants import Entrant, enter
 from experiments.capture.game import check_loads, compile_ahead, derive_seed
 from experiments.runner.seeding import seed_generators
@@ -42,7 +42,11 @@ class Session:
     """Each method answers the request of its name."""
 
     def join(self, message: Message) -> None:
-        self.entrant = enter(message["team"])
+        exported = message["team"]
+        team = without_unknown_options(exported)
+        if team != exported:
+            print(f"pursuit: {exported} has options that are gone, and plays as {team}", file=sys.stderr)
+        self.entrant = enter(team)
         self.rules = message["rules"]
         self.side = message["side"]
         self.seed = message["seed"]

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from agents.capture.custom import CustomTeam
 from agents.capture.registry import TEAMS, TeamSpec, Tracking, find_team, specify
 from agents.capture.team import Team
+from agents.capture.views import CustomTeam
 from experiments.runner.plugins import AgentSpec, Plugin, constructor, digest, is_plugin
 from model.capture.seat import Seat
 from model.errors import InputError

@@ -7,9 +7,8 @@ from typing import Unpack
 import numpy as np
 import xarray as xr
 
-from agents.capture.particle_tracker import ParticleTracker
 from agents.capture.team import Team
-from agents.capture.trackers import ExactTracker
+from agents.capture.trackers import ExactTracker, ParticleTracker
 from experiments.capture.entrants import Entrant, enter, plugins_of
 from experiments.capture.game import Match, derive_seed, play_fairly
 from experiments.capture.options import TrackerOptions

@@ -8,9 +8,8 @@ from typing import Unpack
 import numpy as np
 import xarray as xr
 
-from agents.capture.classic.learner import FEATURES, Learning
+from agents.capture.classic.learner import FEATURES, VERSION, Learning, read_weights
 from agents.capture.classic.teams import QLearningTeam
-from agents.capture.classic.weights import VERSION, read_weights
 from agents.capture.registry import TeamSpec, Tracking
 from experiments.capture.entrants import enter, plugins_of
 from experiments.capture.game import Match, compile_ahead, derive_seed, play_fairly

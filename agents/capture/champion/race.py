@@ -18,8 +18,8 @@ from model.random import Stream, below
 _HOME = -1
 _NEVER = 1 << 40
 _MAX_DOTS = 80  # no game is long enough for more
-_HEAT = 2.0  # in steps, as an annealing run begins
-SLACK = 0.3  # what the shorter tour's steps count for
+_TEMPERATURE = 2.0  # in steps, as an annealing run begins
+SHORTER_TOUR = 0.3  # what its steps count for, beside the longer one's
 
 
 class Course(NamedTuple):
@@ -30,23 +30,28 @@ class Course(NamedTuple):
 
 
 class Tours(NamedTuple):
-    guide: Integers  # (cells,) the distance from the mover's next goal
+    to_goal: Integers  # (cells,) the distance from the mover's next goal
     steps: int  # of the longer tour
 
 
 class Race:
     def __init__(self, away: Reachability, trials: int, stream: Stream) -> None:
-        self._away, self._trials, self._stream = away, trials, stream
+        self._away = away
+        self._trials = trials
+        self._stream = stream
         # One agent's dots, _HOME, the other's dots in reverse, and then those that are not needed.
         self._order = np.array([_HOME])
 
     def plan(self, turn: Turn) -> Tours | None:
-        dots, me, mate = turn.dots(self._away), turn.me, turn.mate
+        dots = turn.dots(self._away)
+        me = turn.me
+        mate = turn.mate
         if not (self._trials and 0 < turn.needed <= len(dots) <= _MAX_DOTS):
             return None
         starts = (mate.cell, me.cell) if me.row else (me.cell, mate.cell)
         course = Course(turn.board.distance, self._away.to_home, starts, turn.needed)
-        trials = self._trials * (1 + self._restock(dots))
+        new_dots = self._restock(dots)
+        trials = self._trials * (1 + new_dots)
         orders = np.tile(self._order, (3, 1))
         steps = _improve(course, orders, trials, self._stream)
         order = self._order = orders[0]
@@ -64,10 +69,13 @@ class Race:
 @jitable
 def _vary(course: Course, trial: Integers, stream: Stream) -> None:
     """Reverse a stretch and perhaps each of its two parts again, which moves one past the other."""
-    a, b = below(stream, len(trial)), below(stream, len(trial))
-    first, end = min(a, b), max(a, b) + 1
+    one = below(stream, len(trial))
+    other = below(stream, len(trial))
+    first = min(one, other)
+    end = max(one, other) + 1
     reverse(trial, first, end)
-    split, parts = first + below(stream, end - first), below(stream, 5)
+    split = first + below(stream, end - first)
+    parts = below(stream, 5)
     if parts == 4:  # all but the ends, which swaps them
         reverse(trial, first + 1, end - 1)
     if parts & 1:
@@ -79,7 +87,7 @@ def _vary(course: Course, trial: Integers, stream: Stream) -> None:
 @jitable
 def _cost(course: Course, order: Integers, stage: int) -> float:
     lengths = _lengths(course, order)
-    return max(lengths) + SLACK * min(lengths)
+    return max(lengths) + SHORTER_TOUR * min(lengths)
 
 
 @jitable
@@ -108,7 +116,7 @@ def _energy(course: Course, cost: float) -> float:
 
 @jitable
 def _temperature(course: Course, cost: float, step: int, trials: int) -> float:
-    return _HEAT * (trials - step) / trials
+    return _TEMPERATURE * (trials - step) / trials
 
 
 _anneal = annealing(_vary, _cost, _energy, _energy, _temperature)

@@ -14,7 +14,8 @@ from model.compiled.records import Record
 from model.graph import Graph
 
 # The bits of `Reachability.blocked`: one for each capsule, one for each door, and one for a dead end's mouth.
-MAX_CAPSULES, MAX_DOORS = 8, 22
+MAX_CAPSULES = 8
+MAX_DOORS = 22
 CAPSULE_BITS = (1 << MAX_CAPSULES) - 1
 TRAPPED = 1 << 30
 
@@ -42,14 +43,14 @@ class Reachability(Record):
 
 def reachability_tables(maze: Maze, board: Board, raider: int) -> Reachability:
     terrain = terrain_of(maze, raider)
-    abroad, distance = ~terrain.is_home, np.minimum(board.distance, FAR).astype(np.int16)
+    abroad = ~terrain.is_home
+    distance = np.minimum(board.distance, FAR).astype(np.int16)
     doors = maze.entries(1 - raider)
-    doors = doors[np.linspace(0, len(doors) - 1, min(len(doors), MAX_DOORS)).astype(int)]
+    spread_out = np.linspace(0, len(doors) - 1, min(len(doors), MAX_DOORS)).astype(int)
+    doors = doors[spread_out]
     capsules = np.flatnonzero(maze.initial_state()[ITEM:] == CAPSULE)
-    capsules = capsules[
-        [bool(abroad[cell]) and capsule_owner(board, cell) != raider for cell in capsules.tolist()]
-    ]
-    capsules = capsules[:MAX_CAPSULES]
+    is_edible = [bool(abroad[cell]) and capsule_owner(board, cell) != raider for cell in capsules.tolist()]
+    capsules = capsules[is_edible][:MAX_CAPSULES]
     open_cells = np.flatnonzero(terrain.dead_end == 0)
     mouth = open_cells[distance[open_cells].argmin(axis=0)]
     exits = dict(enumerate(capsules.tolist())) | dict(enumerate(doors.tolist(), MAX_CAPSULES))

@@ -1,78 +1,89 @@
-"""Each turn: place the opponents by the belief, pick the mover's role, and let that role choose."""
+"""Each turn: place the opponents by the belief, pick the mover's role, and let that role choose.
 
-from typing import Any
+Throughout the champion, values are in banked dots, and times in one agent's moves.
+"""
 
-from agents.capture.champion.belief import determinize, drift_to_border
+from typing import Any, NamedTuple
+
 from agents.capture.champion.guard import Guard
-from agents.capture.champion.options import Options, check_options, for_kernels
 from agents.capture.champion.race import Race
-from agents.capture.champion.raider import Raider
+from agents.capture.champion.raider import Fork, Raider
 from agents.capture.champion.reachability import reachability_tables
 from agents.capture.champion.roles import Duty, Roles
-from agents.capture.champion.standoff import Fork, door_to_lock
-from agents.capture.champion.turn import Turn
+from agents.capture.champion.turn import Turn, determinize, drift_to_border
 from agents.capture.team import Team
 from agents.capture.trackers import Tracker
 from model.capture.seat import Seat
 from model.capture.state import MOVER, POSITION, State
+from model.errors import check_count
 from model.motion.sparse import CSR
+
+_WORTHWHILE = 0.2  # a raider helps to guard if its route is worth less than this share of the dots at stake
+_HYSTERESIS = 1.5  # and raids again only for so much more
 
 
 class Champion(Team):
-    Options = Options
+    class Options(NamedTuple):
+        horizon: int = 36  # the steps of a raider's route
+        trials: int = 2400  # changes to the tours of a race that are tried in a turn
+        safe_lead: int = 18  # both agents guard from this lead on
+        patience: int = 20  # a standoff begins after so many moves with no lead and no dot banked
 
     def __init__(self, seat: Seat, tracker: Tracker, options: Any) -> None:
         super().__init__(seat, tracker, options)
-        options = for_kernels(options)
-        away, home = (reachability_tables(seat.maze, self.board, side) for side in (seat.side, 1 - seat.side))
-        self._roles = Roles(away, home, options, self.board.start[seat.side])
-        self._raider, self._guard = Raider(away, home, options), Guard(home, options)
+        away = reachability_tables(seat.maze, self.board, seat.side)
+        home = reachability_tables(seat.maze, self.board, 1 - seat.side)
+        self._roles = Roles(away, home, self.board.start[seat.side], options.safe_lead, options.patience)
+        self._raider = Raider(away, home, options.horizon)
+        self._guard = Guard(home)
         self._race = Race(away, options.trials, self.stream)
-        self._fork, self._home = Fork(away, home, options, self.stream), home
+        self._fork = Fork(away, home, self.stream)
         self._guarding = [False, False]
 
     @classmethod
     def prepare(cls, options: Any) -> Any:
-        return check_options(options)
+        check_count("horizon", options.horizon, 1, 200)
+        for name in "trials", "safe_lead", "patience":
+            check_count(name, getattr(options, name), 0, 100_000)
+        return options
 
     @classmethod
     def motion(cls, seat: Seat, options: Any) -> CSR:
-        return drift_to_border(seat.maze, options.drift)
+        return drift_to_border(seat.maze)
 
     def choose(self, observation: State) -> int:
-        turn = self._read(observation)
+        distance = self.board.distance[observation[POSITION + observation[MOVER]]]
+        turn = Turn(self.board, observation, determinize(self.tracker.belief, distance))
         self._roles.observe(turn)
-        if executioner := self._roles.executioner(turn):
-            return turn.action_towards(executioner.cell)
-        if self.options.lock and (door := door_to_lock(turn, self._home)) is not None:
-            self._guarding[turn.me.row] = True
-            return turn.action_towards(door)
+        if invader := self._roles.invader_to_run_into(turn):
+            return turn.action_towards(invader.cell)
         cell = self._raid(turn)
         self._guarding[turn.me.row] = cell is None
         return self._defend(turn) if cell is None else turn.action_towards(cell)
 
-    def _read(self, observation: State) -> Turn:
-        distance = self.board.distance[observation[POSITION + observation[MOVER]]]
-        return Turn(self.board, observation, determinize(self.tracker.belief, distance, self.options.temper))
-
     def _raid(self, turn: Turn) -> int | None:
         """The next cell of a raid, or None if the mover had better defend."""
-        roles, guide = self._roles, None
+        roles = self._roles
         duty = roles.duty(turn)
         if duty is Duty.GUARD:
             return None
+        both_raid = not self._guarding[turn.mate.row]
         unopposed = roles.is_unopposed(turn)
+        to_goal = None
         if (unopposed or roles.is_race()) and (tours := self._race.plan(turn)):
-            if roles.is_race_lost(turn, tours.steps) or not (tours.guide[turn.me.cell] or turn.me.carrying):
+            has_nothing_to_do = tours.to_goal[turn.me.cell] == 0 and not turn.me.carrying
+            if has_nothing_to_do or roles.is_race_lost(turn, tours.steps):
                 return None
-            if unopposed and not self._guarding[turn.mate.row]:
-                guide = tours.guide
-        is_fork = guide is None and roles.is_standoff(turn) and not self._guarding[turn.mate.row]
-        if is_fork and (post := self._fork.post(turn)) is not None:
-            cell, worth = self._raider.plan_from(turn, roles.goal(turn), post)
+            if unopposed and both_raid:
+                to_goal = tours.to_goal
+        forks = to_goal is None and both_raid and roles.is_standoff(turn)
+        if forks and (post := self._fork.post(turn)) is not None:
+            cell, worth = self._raider.plan_from(turn, roles.dots_wanted(turn), post)
         else:
-            cell, worth = self._raider.plan(turn, roles.goal(turn), guide)
-        enough = self.options.join * (turn.at_stake + 1) * (1.5 if self._guarding[turn.me.row] else 1)
+            cell, worth = self._raider.plan(turn, roles.dots_wanted(turn), to_goal)
+        enough = _WORTHWHILE * (turn.at_stake + 1)
+        if self._guarding[turn.me.row]:
+            enough *= _HYSTERESIS
         return None if duty is Duty.EITHER and worth < enough else cell
 
     def _defend(self, turn: Turn) -> int:

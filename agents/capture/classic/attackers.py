@@ -79,7 +79,7 @@ class GoalAndAvoid(Role):
         load: int = 8
 
     def choose(self, now: Situation) -> int:
-        return self.go(now, self._goals(now), self._toll(now))
+        return self.go(now, self._goals(now), self._penalty(now))
 
     def _goals(self, now: Situation) -> Integers:
         if now.must_return:
@@ -90,12 +90,11 @@ class GoalAndAvoid(Role):
             return np.concatenate([now.capsules, now.home])
         if now.carrying >= max(self.options.load, 1):
             return now.home
-        return np.concatenate([now.capsules, now.food]) if now.pressure > 0.5 else now.food
+        return np.concatenate([now.capsules, now.food]) if now.ghost_near > 0.5 else now.food
 
-    def _toll(self, now: Situation) -> Floats:
-        penalty = self.options.avoid * now.threat + self.options.corner * now.pressure * (
-            now.terrain.dead_end > 0
-        )
+    def _penalty(self, now: Situation) -> Floats:
+        penalty = self.options.avoid * now.threat
+        penalty += self.options.corner * now.ghost_near * (now.terrain.dead_end > 0)
         for cell in now.spared:
             penalty[cell] += self.options.corner
         return penalty

@@ -9,7 +9,7 @@ from agents.capture.classic.situation import Opponent, Situation
 from model.capture.maze import WALL
 from model.capture.state import ITEM, PACMAN
 
-_SHADOW = 2  # steps that a scared defender keeps from an invader
+_SAFE_GAP = 2  # steps that a scared defender keeps from an invader
 _APPROACHING = 12  # expected steps from an entry
 
 
@@ -23,16 +23,13 @@ class _Defender(Role):
         return self.router.toward(now.cell, np.array([cell]), self._abroad)
 
     def confront(self, now: Situation, invader: Opponent) -> int:
-        """Chase the invader or, when scared, shadow it."""
-        if not now.is_scared or invader.steps > _SHADOW + 1:
+        """Chase the invader or, when scared, follow it at a safe distance."""
+        if not now.is_scared or invader.steps > _SAFE_GAP + 1:
             return self.walk(now, invader.cell)
         gap = now.distance[invader.cell]
-        steps = [
-            (action, cell)
-            for action, cell in enumerate(self.board.next_cell[now.cell].tolist())
-            if cell != WALL
-        ]
-        return min(steps, key=lambda step: (gap[step[1]] < _SHADOW, abs(gap[step[1]] - _SHADOW)))[0]
+        cells = self.board.next_cell[now.cell].tolist()
+        gaps = {action: gap[cell] for action, cell in enumerate(cells) if cell != WALL}
+        return min(gaps, key=lambda action: (gaps[action] < _SAFE_GAP, abs(gaps[action] - _SAFE_GAP)))
 
 
 class PatrolTree(_Defender):
@@ -41,7 +38,9 @@ class PatrolTree(_Defender):
     def __init__(self, team: Pair) -> None:
         super().__init__(team)
         entries = team.terrain.entries.tolist()
-        self._bottom, self._centre, self._top = entries[0], entries[len(entries) // 2], entries[-1]
+        self._bottom = entries[0]
+        self._centre = entries[len(entries) // 2]
+        self._top = entries[-1]
         self._post = self._centre
 
     def choose(self, now: Situation) -> int:
@@ -64,7 +63,8 @@ class Entries(_Defender):
         self._to_entries = team.board.distance[self._entries].T.astype(float)
         self._next_entry = len(self._entries) // 2
         initial = team.seat.maze.initial_state()
-        self._items, self._vanished = initial[ITEM:] * team.terrain.is_home, WALL
+        self._items = initial[ITEM:] * team.terrain.is_home
+        self._vanished = WALL
         self._trial = initial.copy()
         reflex(self.board, initial, False, self._trial, self.stream)  # compile it before any clock runs
 

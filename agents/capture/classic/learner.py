@@ -5,6 +5,9 @@
 Dividing by the features' size keeps any α up to 1 from overshooting.
 """
 
+import json
+import math
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +20,18 @@ from model.capture.maze import WALL, Board
 from model.capture.rules import ATE_CAPSULE, ATE_DOT, BANKED, KILLED, step
 from model.capture.state import CARRYING, POSITION, STOP, State, copy_state, mover_of
 from model.compiled import kernel
+from model.errors import InputError
+from model.io.text import FilePath, read_text
 from model.random import Stream, below, uniform
+
+LEARNT = Path(__file__).with_name("weights.json")
+VERSION = 1  # of a file of weights
 
 # "Nearer" is 1 for a step toward the thing, and −1 for a step away.
 FEATURES = (
     "bias",
     "load",
-    "pressure",
+    "pressure",  # the probability that a dangerous ghost is near
     "stops",
     "close_to_food",
     "close_to_home_with_load",
@@ -40,9 +48,13 @@ FEATURES = (
 )
 
 # The shaped rewards. Those for dots are per dot.
-_DELIVERED, _EATEN, _DROPPED = 1.0, 0.3, -0.5
-_CAPSULE_WHEN_CHASED, _OPPONENT_EATEN, _DEATH = 1.0, 0.5, -2.0
-_PROGRESS = 0.1  # a step toward its next errand; without it, a random walk never finds the first dot
+_DELIVERED = 1.0
+_EATEN = 0.3
+_DROPPED = -0.5
+_CAPSULE_WHEN_CHASED = 1.0
+_OPPONENT_EATEN = 0.5
+_DEATH = -2.0
+_PROGRESS = 0.1  # a step toward its next goal; without it, a random walk never finds the first dot
 _CLOSENESS = 0.8  # a step
 _FULL = 10  # dots in a load of 1
 
@@ -60,26 +72,28 @@ class _Surroundings(NamedTuple):
     to_home: Integers
     dead_end: Integers
     threat: Floats
-    pressure: float
+    ghost_near: float
     must_return: bool
 
 
 class QLearner(Role):
     def __init__(self, team: Pair) -> None:
         super().__init__(team)
-        self._features, self._rewards = np.zeros((5, len(FEATURES))), np.zeros(5)
+        self._features = np.zeros((5, len(FEATURES)))
+        self._rewards = np.zeros(5)
         self._trial = team.seat.maze.initial_state()
         self._last: tuple[Floats, float, int, int] | None = None  # features, reward, and cell and load after
 
     def choose(self, now: Situation) -> int:
-        terrain, learning = now.terrain, self.options
+        terrain = now.terrain
+        learning = self.options
         around = _Surroundings(
             now.food[:4],
             now.capsules[:4],
             terrain.to_home,
             terrain.dead_end,
             now.threat,
-            now.pressure,
+            now.ghost_near,
             bool(now.must_return),
         )
         _describe(self.board, now.observation, around, self._trial, self._features, self._rewards)
@@ -107,8 +121,11 @@ def _describe(
 ) -> None:
     """Fill in each legal action's features, and the reward that it earns at once."""
     agent = mover_of(observation)
-    cell, carrying = observation[POSITION + agent], observation[CARRYING + agent]
-    load, pressure, ending = min(carrying / _FULL, 1.0), around.pressure, around.must_return
+    cell = observation[POSITION + agent]
+    carrying = observation[CARRYING + agent]
+    load = min(carrying / _FULL, 1.0)
+    ghost_near = around.ghost_near
+    ending = around.must_return
     for action in range(STOP + 1):
         target = board.next_cell[cell, action]
         if target == WALL:
@@ -117,32 +134,33 @@ def _describe(
         events = step(board, trial, agent, action)
         to_food = 0.0 if ending else _progress(board, around.food, cell, target)
         to_home = float(around.to_home[cell] - around.to_home[target])
-        ate, killed = 1.0 * (events & ATE_DOT != 0), 1.0 * (events & KILLED != 0)
+        ate = 1.0 * (events & ATE_DOT != 0)
+        killed = 1.0 * (events & KILLED != 0)
         delivered = carrying if events & BANKED else 0
         values = (
             1.0,
             load,
-            pressure,
+            ghost_near,
             1.0 * (action == STOP),
             0.0 if ending else _CLOSENESS ** nearest_left(board.distance[target], around.food, 0),
             load * _CLOSENESS ** around.to_home[target],
             to_food,
             ate,
             to_home * load,
-            to_home * pressure * (carrying > 0),
+            to_home * ghost_near * (carrying > 0),
             to_home * ending,
             delivered / _FULL,
-            pressure * _progress(board, around.capsules, cell, target),
+            ghost_near * _progress(board, around.capsules, cell, target),
             killed,
             0.0 if events & ATE_CAPSULE else around.threat[target],
-            pressure * (around.dead_end[target] - around.dead_end[cell]),
+            ghost_near * (around.dead_end[target] - around.dead_end[cell]),
         )
         for index, value in enumerate(values):
             features[action, index] = value
         rewards[action] = (
             _DELIVERED * delivered
             + _EATEN * ate
-            + _CAPSULE_WHEN_CHASED * pressure * (events & ATE_CAPSULE != 0)
+            + _CAPSULE_WHEN_CHASED * ghost_near * (events & ATE_CAPSULE != 0)
             + _OPPONENT_EATEN * killed
             + _PROGRESS * (to_home if ending else to_food)
         )
@@ -161,7 +179,9 @@ def _pick(
 ) -> tuple[int, float]:
     """An ε-greedy action, and the greedy one's value."""
     explores = uniform(stream) < epsilon
-    chosen, best_value, ties = STOP, -np.inf, 0
+    chosen = STOP
+    best_value = -np.inf
+    ties = 0
     for action in range(STOP + 1):
         if targets[action] == WALL:
             continue
@@ -170,6 +190,32 @@ def _pick(
             value += weights[index] * features[action, index]
         if explores or value >= best_value:
             ties = ties + 1 if explores or value == best_value else 1
-            chosen = action if below(stream, ties) == 0 else chosen
+            if below(stream, ties) == 0:
+                chosen = action
         best_value = max(best_value, value)
     return chosen, best_value
+
+
+def read_weights(path: FilePath) -> Floats:
+    """What `train` writes, or a bare object from feature to weight. A feature that is left out has 0."""
+    try:
+        document = json.loads(read_text(path, max_megabytes=16), parse_int=float)
+    except json.JSONDecodeError as error:
+        raise InputError.at(path, error.lineno, f"expected JSON: {error.msg}", column=error.colno) from None
+    except RecursionError:
+        document = None
+    named = document.get("weights", document) if isinstance(document, dict) else None
+    if not isinstance(named, dict):
+        raise InputError(
+            f"{path}: expected an object from feature to weight, as `pursuit capture train` writes"
+        )
+    if (version := document.get("format_version", VERSION)) != VERSION:
+        raise InputError(
+            f"{path}: expected format_version {VERSION}, not {version!r}; a later one needs an upgrade"
+        )
+    for name, weight in named.items():
+        if name not in FEATURES:
+            raise InputError(f"{path}: no feature is called {name!r}; expected {', '.join(FEATURES)}")
+        if not (isinstance(weight, float) and math.isfinite(weight)):
+            raise InputError(f"{path}: expected a number for {name}, not {weight!r}")
+    return np.array([named.get(name, 0.0) for name in FEATURES])

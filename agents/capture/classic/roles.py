@@ -15,12 +15,10 @@ from model.errors import InputError
 
 class Role:
     def __init__(self, team: "Pair") -> None:
-        self.board, self.stream, self.options, self.router = (
-            team.board,
-            team.stream,
-            team.options,
-            team.router,
-        )
+        self.board = team.board
+        self.stream = team.stream
+        self.options = team.options
+        self.router = team.router
 
     def choose(self, now: Situation) -> int:
         raise NotImplementedError
@@ -40,7 +38,8 @@ class Pair(Team):
 
     def __init__(self, seat: Seat, tracker: Tracker, options: Any) -> None:
         super().__init__(seat, tracker, options)
-        self.terrain, self.router = terrain_of(seat.maze, seat.side), Router(seat.board)
+        self.terrain = terrain_of(seat.maze, seat.side)
+        self.router = Router(seat.board)
         self.players = [role(self) for role in self.roles]
 
     @classmethod

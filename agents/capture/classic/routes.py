@@ -17,7 +17,8 @@ MAX_GOALS = 62  # a state keeps those that it has visited as the bits of one int
 
 class Router:
     def __init__(self, board: Board) -> None:
-        self._next_cell, self._distance = board.next_cell, board.distance
+        self._next_cell = board.next_cell
+        self._distance = board.distance
         self._space = new_search_space(max(2000, 4 * len(board.square)), branching=4, width=3)
         self._free = np.zeros(len(board.square))
 
@@ -30,7 +31,7 @@ class Router:
         return _route(self._next_cell, self._distance, self._space, cell, goals[:MAX_GOALS], penalty, visits)
 
 
-class _Errand(NamedTuple):
+class _Trip(NamedTuple):
     next_cell: Integers
     distance: Integers
     goals: Integers
@@ -43,30 +44,31 @@ _CELL, _VISITED, _COUNT = range(3)
 
 
 @jitable
-def _successors(errand: _Errand, state: Integers, cost: float, children: Integers, step_costs: Floats) -> int:
+def _successors(trip: _Trip, state: Integers, cost: float, children: Integers, step_costs: Floats) -> int:
     count = 0
     for action in range(STOP):
-        cell = errand.next_cell[state[_CELL], action]
-        if cell != WALL and errand.penalty[cell] < np.inf:
-            visited = state[_VISITED] | bit_of(errand.goals, cell)
-            children[count, _CELL], children[count, _VISITED] = cell, visited
+        cell = trip.next_cell[state[_CELL], action]
+        if cell != WALL and trip.penalty[cell] < np.inf:
+            visited = state[_VISITED] | bit_of(trip.goals, cell)
+            children[count, _CELL] = cell
+            children[count, _VISITED] = visited
             children[count, _COUNT] = state[_COUNT] + (visited != state[_VISITED])
-            step_costs[count] = 1 + errand.penalty[cell]
+            step_costs[count] = 1 + trip.penalty[cell]
             count += 1
     return count
 
 
 @jitable
-def _heuristic(errand: _Errand, state: Integers, cost: float) -> float:
-    if _is_goal(errand, state):
+def _heuristic(trip: _Trip, state: Integers, cost: float) -> float:
+    if _is_goal(trip, state):
         return 0.0
-    steps = nearest_left(errand.distance[state[_CELL]], errand.goals, state[_VISITED])
-    return np.inf if steps == UNREACHABLE else steps + errand.visits - state[_COUNT] - 1.0
+    steps = nearest_left(trip.distance[state[_CELL]], trip.goals, state[_VISITED])
+    return np.inf if steps == UNREACHABLE else steps + trip.visits - state[_COUNT] - 1.0
 
 
 @jitable
-def _is_goal(errand: _Errand, state: Integers) -> bool:
-    return state[_COUNT] >= errand.visits
+def _is_goal(trip: _Trip, state: Integers) -> bool:
+    return state[_COUNT] >= trip.visits
 
 
 _search = astar(_successors, _heuristic, _is_goal)
@@ -82,9 +84,9 @@ def _route(
     penalty: Floats,
     visits: int,
 ) -> int:
-    errand = _Errand(next_cell, distance, goals, penalty, max(1, min(visits, len(goals))))
+    trip = _Trip(next_cell, distance, goals, penalty, max(1, min(visits, len(goals))))
     here = bit_of(goals, cell)
-    found = _search(errand, space, (cell, here, int(here != 0)), len(space.cost))
+    found = _search(trip, space, (cell, here, int(here != 0)), len(space.cost))
     return first_action(next_cell, space, found.node)
 
 
@@ -93,7 +95,8 @@ def first_action(next_cell: Integers, space: SearchSpace, node: int) -> int:
     """The way toward a node of a search whose states begin with a cell."""
     if node == NOWHERE:
         return NO_PATH
-    cell, action = space.state[first_step(space, node), _CELL], 0
+    cell = space.state[first_step(space, node), _CELL]
+    action = 0
     while next_cell[space.state[0, _CELL], action] != cell:
         action += 1
     return action

@@ -47,7 +47,10 @@ class Opponent(NamedTuple):
 
 class Situation:
     def __init__(self, board: Board, terrain: Terrain, observation: State, belief: Floats) -> None:
-        self.board, self.terrain, self.observation, self.belief = board, terrain, observation, belief
+        self.board = board
+        self.terrain = terrain
+        self.observation = observation
+        self.belief = belief
         self.distance = board.distance
         self.head = head = observation[:ITEM].tolist()
         self.agent: int = head[MOVER]
@@ -55,7 +58,8 @@ class Situation:
         self.opponents = 1 - self.side, 3 - self.side
         self.cell: int = head[POSITION + self.agent]
         self.carrying: int = head[CARRYING + self.agent]
-        self.is_pacman, self.is_scared = head[PACMAN + self.agent] > 0, head[SCARED + self.agent] > 0
+        self.is_pacman = head[PACMAN + self.agent] > 0
+        self.is_scared = head[SCARED + self.agent] > 0
 
     @cached_property
     def _danger(self) -> tuple[float, Floats]:
@@ -63,7 +67,7 @@ class Situation:
         return _weigh_danger(self.board, self.observation, self.belief, threat), threat
 
     @property
-    def pressure(self) -> float:
+    def ghost_near(self) -> float:
         """The probability that a dangerous ghost is near."""
         return self._danger[0]
 
@@ -74,7 +78,7 @@ class Situation:
 
     @property
     def chased(self) -> bool:
-        return self.is_pacman and self.pressure > 0.5
+        return self.is_pacman and self.ghost_near > 0.5
 
     @property
     def must_return(self) -> bool:
@@ -140,7 +144,8 @@ class Situation:
 @kernel
 def _find_items(board: Board, observation: State, kind: int, found: Integers) -> int:
     agent = mover_of(observation)
-    distance, count = board.distance[observation[POSITION + agent]], 0
+    distance = board.distance[observation[POSITION + agent]]
+    count = 0
     for cell in cells_of(board, 1 - team_of(agent)):
         if observation[ITEM + cell] != kind or distance[cell] == UNREACHABLE:
             continue
@@ -158,17 +163,20 @@ def _find_items(board: Board, observation: State, kind: int, found: Integers) ->
 def _weigh_danger(board: Board, observation: State, belief: Floats, threat: Floats) -> float:
     """Fill in `threat`, and return the probability that a dangerous ghost is near the mover."""
     agent = mover_of(observation)
-    home, own = team_of(agent), observation[POSITION + agent]
+    home = team_of(agent)
+    own = observation[POSITION + agent]
     none_near = 1.0
     for opponent in opponents(agent):
-        dangerous, near = observation[SCARED + opponent] <= HARMLESS, 0.0
+        dangerous = observation[SCARED + opponent] <= HARMLESS
+        near = 0.0
         for cell in range(len(threat)):
             probability = belief[opponent // 2, cell]
             if probability < _NEGLIGIBLE:
                 continue
-            for side in range(2):
-                if observation[SCARED + agent] > 0 if side == home else dangerous:
-                    _spread(board, cell, side, probability, threat)
+            if observation[SCARED + agent] > 0:
+                _spread(board, cell, home, probability, threat)
+            if dangerous:
+                _spread(board, cell, 1 - home, probability, threat)
             if dangerous and side_of(board, cell) != home and board.distance[own, cell] <= NEAR:
                 near += probability
         none_near *= 1 - near
@@ -178,7 +186,8 @@ def _weigh_danger(board: Board, observation: State, belief: Floats, threat: Floa
 @kernel(inline=True)
 def _spread(board: Board, source: int, side: int, probability: float, threat: Floats) -> None:
     cells = cells_of(board, side)
-    distance, part = board.distance[source, cells.start : cells.stop], threat[cells.start : cells.stop]
+    distance = board.distance[source, cells.start : cells.stop]
+    part = threat[cells.start : cells.stop]
     for index in range(len(part)):
         if distance[index] < len(_FADING):
             part[index] += probability * _FADING[distance[index]]

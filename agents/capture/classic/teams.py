@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 from agents.capture.classic.attackers import GoalAndAvoid, Goals, NearestFood, Tour
 from agents.capture.classic.defenders import Entries, PatrolTree
-from agents.capture.classic.learner import Learning, QLearner
+from agents.capture.classic.learner import LEARNT, Learning, QLearner, read_weights
 from agents.capture.classic.roles import Pair
 from agents.capture.classic.weighted import Weighted
-from agents.capture.classic.weights import LEARNT, read_weights
 from agents.capture.classic.window import ValueIteration
 from model.errors import InputError, check_count
 

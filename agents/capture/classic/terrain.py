@@ -33,7 +33,11 @@ def _dead_end_depths(maze: Maze) -> Integers:
     """Steps from each cell to the nearest loop: fill in the dead ends, tip first, until only loops remain."""
     neighbours = maze.next_cell[:, :STOP]
     is_open = np.ones(len(maze), bool)
-    while (tips := is_open & ((is_open[neighbours] & (neighbours != WALL)).sum(axis=1) < 2)).any():
+    while True:
+        ways_out = (is_open[neighbours] & (neighbours != WALL)).sum(axis=1)
+        tips = is_open & (ways_out < 2)
+        if not tips.any():
+            break
         is_open &= ~tips
     depth = maze.graph.distances[is_open].min(axis=0, initial=UNREACHABLE)
     return np.where(depth < UNREACHABLE, depth, 0).astype(np.int64)

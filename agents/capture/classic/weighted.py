@@ -27,8 +27,8 @@ class _Weights(NamedTuple):
 _GET_FOOD = _Weights(food=2.0, border=0.0, capsule=0.0, ghost=20.0)
 _GET_BORDER = _Weights(food=0.0, border=2.0, capsule=0.0, ghost=20.0)
 _GET_CAPSULE = _Weights(food=0.0, border=0.0, capsule=2.0, ghost=20.0)
-_BITE = 12  # eating something is worth this many steps toward it
-_DOTS_IN_MIND = 12
+_EATING = 12  # eating something is worth this many steps toward it
+_MOST_DOTS = 12  # that a search considers
 
 
 class Weighted(Role):
@@ -43,7 +43,8 @@ class Weighted(Role):
         self._space = new_search_space(4 * self.options.expansions + 4, branching=4, width=3)
 
     def choose(self, now: Situation) -> int:
-        food, capsules = now.food[:_DOTS_IN_MIND], now.capsules[:1]
+        food = now.food[:_MOST_DOTS]
+        capsules = now.capsules[:1]
         if now.chased and not now.must_return and now.steps_to(capsules) < now.terrain.to_home[now.cell]:
             weights = _GET_CAPSULE
         elif now.must_return or (now.carrying and (now.chased or now.carrying >= self.options.load)):
@@ -81,7 +82,7 @@ class _Raid(NamedTuple):
 
 # What our own moves can change in the game: our cell, what is eaten (as bits), and what we carry.
 _CELL, _EATEN, _CARRYING = range(3)
-_CAPSULE_BIT = 1 << _DOTS_IN_MIND
+_CAPSULE_BIT = 1 << _MOST_DOTS
 
 
 @jitable
@@ -92,7 +93,8 @@ def _successors(raid: _Raid, state: Integers, cost: float, children: Integers, s
         if cell != WALL:
             dot = bit_of(raid.food, cell) & ~state[_EATEN]
             eaten = state[_EATEN] | dot | _CAPSULE_BIT * bit_of(raid.capsules, cell)
-            children[count, _CELL], children[count, _EATEN] = cell, eaten
+            children[count, _CELL] = cell
+            children[count, _EATEN] = eaten
             children[count, _CARRYING] = state[_CARRYING] + (dot != 0)
             step_costs[count] = 1 + (0.0 if eaten & _CAPSULE_BIT else raid.weights.ghost * raid.threat[cell])
             count += 1
@@ -101,13 +103,15 @@ def _successors(raid: _Raid, state: Integers, cost: float, children: Integers, s
 
 @jitable
 def _heuristic(raid: _Raid, state: Integers, cost: float) -> float:
-    distance, weights, eaten = raid.distance[state[_CELL]], raid.weights, state[_EATEN]
+    distance = raid.distance[state[_CELL]]
+    weights = raid.weights
+    eaten = state[_EATEN]
     missing = max(raid.load - state[_CARRYING], 0)
     to_food = nearest_left(distance, raid.food, eaten) % UNREACHABLE  # 0 when none is left
-    estimate = weights.food * (to_food + _BITE * missing if missing else raid.to_home[state[_CELL]])
+    estimate = weights.food * (to_food + _EATING * missing if missing else raid.to_home[state[_CELL]])
     estimate += weights.border * raid.to_home[state[_CELL]]
     if not eaten & _CAPSULE_BIT:
-        estimate += weights.capsule * (nearest_left(distance, raid.capsules, 0) % UNREACHABLE + _BITE)
+        estimate += weights.capsule * (nearest_left(distance, raid.capsules, 0) % UNREACHABLE + _EATING)
         estimate += weights.ghost / (1 + nearest_left(distance, raid.ghosts, 0))
     return estimate
 

@@ -57,13 +57,14 @@ class ValueIteration(Role):
     def __init__(self, team: Pair) -> None:
         super().__init__(team)
         cells = len(team.seat.maze)
-        states, inside, (prize, reward, value) = (
-            np.zeros(cells, np.int64),
-            np.zeros(cells, bool),
-            np.zeros((3, cells)),
-        )
         self.window = Window(
-            self.board.next_cell, states, inside, prize, reward, value, self.options.discount
+            self.board.next_cell,
+            cells=np.zeros(cells, np.int64),
+            inside=np.zeros(cells, bool),
+            prize=np.zeros(cells),
+            reward=np.zeros(cells),
+            value=np.zeros(cells),
+            discount=self.options.discount,
         )
         self._shaping = SHAPINGS.index(self.options.shaping)
         self._corners = np.minimum(team.terrain.dead_end, 1.0)
@@ -76,20 +77,21 @@ class ValueIteration(Role):
         return _solve_window(self.board, self.window, now.cell, options.window // 2, shaping, self.stream)
 
     def _set_prizes(self, now: Situation, prize: Floats) -> None:
-        options, food = self.options, now.food
+        options = self.options
+        food = now.food
         prize[:] = 0
         if now.must_return or (now.chased and now.carrying) or not food.size:
             prize[now.home] = options.home
         else:
             prize[food] = options.food
-        if now.pressure > 0.5 and not now.must_return:
+        if now.ghost_near > 0.5 and not now.must_return:
             prize[now.capsules] = options.capsule
         for cell in now.prey:
             prize[cell] += options.capsule
 
     def _set_penalties(self, now: Situation, reward: Floats) -> None:
         options = self.options
-        reward[:] = -options.ghost * now.threat - options.dead_end * now.pressure * self._corners
+        reward[:] = -options.ghost * now.threat - options.dead_end * now.ghost_near * self._corners
         reward[now.head[POSITION + teammate(now.agent)]] -= options.teammate
         for cell in now.spared:
             reward[cell] -= _SPARING
@@ -121,22 +123,25 @@ def _solve_window(
 ) -> int:
     states = _open_window(board, window, centre, radius)
     for cell in window.cells[:states]:
-        outlook = _outlook(board, window, cell, shaping)
-        # Spread over time, so that staying on a cell for ever is worth its outlook.
-        window.reward[cell] += window.prize[cell] + outlook * (
-            1 if window.prize[cell] else 1 - window.discount
-        )
+        # What lies outside is paid by the step, so that staying on a cell for ever earns it once.
+        rate = 1 if window.prize[cell] else 1 - window.discount
+        window.reward[cell] += window.prize[cell] + _value_outside(board, window, cell, shaping) * rate
         # The value of staying is a lower bound, from which the sweeps only rise.
-        window.value[cell] = window.reward[cell] / (1 if window.prize[cell] else 1 - window.discount)
+        window.value[cell] = window.reward[cell] / rate
     _solve(window, states, 0.0, _MAX_SWEEPS)
-    best, best_value, ties = STOP, -np.inf, 0
+    best = STOP
+    best_value = -np.inf
+    ties = 0
     for action in range(STOP + 1):
         value = action_value(window, centre, action)
         if value > best_value:
-            best, best_value, ties = action, value, 1
+            best = action
+            best_value = value
+            ties = 1
         elif value == best_value:
             ties += 1
-            best = action if value > -np.inf and below(stream, ties) == 0 else best
+            if value > -np.inf and below(stream, ties) == 0:
+                best = action
     return best
 
 
@@ -144,25 +149,26 @@ def _solve_window(
 def _open_window(board: Board, window: Window, centre: int, radius: int) -> int:
     """List the states, and return how many there are."""
     window.inside[:] = False
-    window.cells[0], window.inside[centre] = centre, True
-    done, states = 0, 1
+    window.cells[0] = centre
+    window.inside[centre] = True
+    done = 0
+    states = 1
     while done < states:
         for cell in board.next_cell[window.cells[done]]:
             if cell == WALL or window.inside[cell]:
                 continue
-            across, up = (
-                board.square[cell, 0] - board.square[centre, 0],
-                board.square[cell, 1] - board.square[centre, 1],
-            )
+            across = board.square[cell, 0] - board.square[centre, 0]
+            up = board.square[cell, 1] - board.square[centre, 1]
             if max(abs(across), abs(up)) <= radius:
-                window.cells[states], window.inside[cell] = cell, True
+                window.cells[states] = cell
+                window.inside[cell] = True
                 states += 1
         done += 1
     return states
 
 
 @kernel(inline=True)
-def _outlook(board: Board, window: Window, cell: int, shaping: tuple[int, float, float]) -> float:
+def _value_outside(board: Board, window: Window, cell: int, shaping: tuple[int, float, float]) -> float:
     """What the prizes outside the window are worth from this cell."""
     kind, weight, decay = shaping
     if kind == _BOUNDARY and not _is_exit(window, cell):

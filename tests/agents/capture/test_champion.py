@@ -6,12 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.capture.champion.belief import determinize
-from agents.capture.champion.options import Options
-from agents.capture.champion.race import SLACK, Race
+from agents.capture.champion.race import SHORTER_TOUR, Race
+from agents.capture.champion.raider import Fork
 from agents.capture.champion.reachability import MAX_CAPSULES, reachability_tables
-from agents.capture.champion.standoff import Fork
-from agents.capture.champion.turn import Turn
+from agents.capture.champion.turn import Turn, determinize
 from agents.capture.registry import find_team
 from model.capture.generator import random_maze
 from model.capture.layouts import parse_layout
@@ -34,7 +32,7 @@ from tests.model.capture.games import games
 from tests.model.capture.test_rules import place
 
 
-@pytest.mark.parametrize("name", ["champion", "champion+tracker=particle+depth=1+horizon=1+trials=0"])
+@pytest.mark.parametrize("name", ["champion", "champion+tracker=particle+horizon=1+trials=0"])
 @given(games())
 def test_it_plays_legally_on_any_maze(name, game):
     maze, rules, seed = game
@@ -80,7 +78,7 @@ def test_a_door_is_open_when_no_ghost_can_touch_the_way_to_it(game):
 @given(st.lists(st.integers(0, 9), min_size=2, max_size=12).filter(any))
 def test_an_opponent_is_placed_at_the_median_of_its_distance(weights):
     belief, distance = np.array([weights, weights[::-1]]) / sum(weights), np.arange(len(weights)) % 3
-    for cell, chances in zip(determinize(belief, distance, temper=1), belief, strict=True):
+    for cell, chances in zip(determinize(belief, distance, tempering=1), belief, strict=True):
         nearer, further = chances[distance < distance[cell]], chances[distance > distance[cell]]
         assert chances[cell] > 0
         assert max(nearer.sum(), further.sum()) <= 0.5 + 1e-9
@@ -111,7 +109,7 @@ def test_the_race_is_planned_as_well_as_by_trying_every_order():
         for order in permutations(turn.dots(tables).tolist(), turn.needed)
         for split in range(turn.needed + 1)
     )
-    _, longer = min(tours, key=lambda lengths: SLACK * lengths[0] + lengths[1])
+    _, longer = min(tours, key=lambda lengths: SHORTER_TOUR * lengths[0] + lengths[1])
     assert turn.needed == 4
     assert Race(tables, 5000, new_stream(0)).plan(turn).steps == longer
 
@@ -188,23 +186,10 @@ TWO_DOORS = """
 """
 
 
-@pytest.mark.parametrize("opponent", ["mdp", "astar", "champion"])
-def test_a_lead_of_one_is_kept_by_standing_in_two_doors(opponent):
-    maze = parse_layout(TWO_DOORS)
-    referee = Referee(maze, moves=400)
-    for state in (referee.state, referee.observation):
-        state[SCORE], state[POSITION : POSITION + 4 : 2] = 1, place(maze, {0: (6, 3), 2: (6, 3)})[POSITION]
-    teams = [find_team(name).create(Seat(maze, side)) for side, name in enumerate(("champion", opponent))]
-    while not referee.over:
-        referee.play(teams[referee.mover % 2].act(referee.observation))
-    assert referee.state[SCORE] == 1
-    assert sorted(referee.state[POSITION : POSITION + 4 : 2]) == sorted(maze.entries(RED))
-
-
 def test_a_fork_sends_the_raiders_to_different_doors():
     maze = parse_layout(TWO_DOORS)
     away, home = (reachability_tables(maze, maze.board(), side) for side in range(2))
-    fork = Fork(away, home, Options(), new_stream(0))
+    fork = Fork(away, home, new_stream(0))
     turns = [
         Turn(maze.board(), maze.initial_state(mover), list(maze.board().start[1::2])) for mover in (0, 2)
     ]
@@ -212,7 +197,7 @@ def test_a_fork_sends_the_raiders_to_different_doors():
 
 
 @pytest.mark.parametrize(
-    "option", ["temper=0", "horizon=100000", "depth=0", "discount=0", "kill=-1", "trust=2"]
+    "option", ["horizon=0", "horizon=100000", "trials=-1", "safe_lead=-1", "patience=-1"]
 )
 def test_options_out_of_range_are_refused(option):
     with pytest.raises(InputError, match=f"{option.partition('=')[0]} must be"):

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from agents.capture.classic.learner import FEATURES
+from agents.capture.classic.learner import FEATURES, read_weights
 from agents.capture.classic.routes import NO_PATH, Router
 from agents.capture.classic.situation import Situation
 from agents.capture.classic.terrain import Terrain
-from agents.capture.classic.weights import read_weights
 from agents.capture.registry import find_team
 from agents.capture.views import View, World
 from model.capture.generator import random_maze

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from agents.capture.particle_tracker import ParticleTracker
-from agents.capture.trackers import ExactTracker
+from agents.capture.trackers import ExactTracker, ParticleTracker
 from model.capture.generator import random_maze
 from model.capture.layouts import parse_layout
 from model.capture.maze import WALL

@@ -4,6 +4,7 @@ import re
 import runpy
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -127,6 +128,19 @@ def test_an_exported_team_makes_the_moves_that_it_makes_here(
             referee.play(action)
         for agent in agents if engine else ():
             call(agent, "final", referee.state)
+
+
+def test_a_team_that_was_exported_with_options_since_removed_still_plays(pursuit, monkeypatch):
+    assert pursuit("capture", "export", "champion+horizon=9").status == 0
+    file = Path("myTeam.py")
+    file.write_text(file.read_text().replace("champion+horizon=9", "champion+lock=off+horizon=9+kill=3"))
+    with open("messages.txt", "w") as messages:
+        monkeypatch.setattr(subprocess, "Popen", partial(subprocess.Popen, stderr=messages))
+        agent = runpy.run_path(str(file))["createTeam"](0, 2, True)[0]
+    maze = random_maze(1)
+    agent.registerInitialState(engine_state(maze, maze.initial_state()))
+    assert agent.getAction(engine_state(maze, maze.initial_state())) in ACTIONS
+    assert "plays as champion+horizon=9\n" in Path("messages.txt").read_text()
 
 
 LATE_KERNEL = """
