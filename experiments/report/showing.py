@@ -141,7 +141,7 @@ def _ends(text: str, dataset: xr.Dataset) -> Sequence[int | str | None]:
             )
             return text, None
     end = rf"({_TIME}|\d{{1,18}})?"
-    ends = re.fullmatch(r"(-?\d{1,18})?:(-?\d{1,18})?", text) or re.fullmatch(f"{end}-{end}", text)
+    ends = re.fullmatch(f"{end}-{end}", text) or re.fullmatch(r"(-?\d{1,18})?:(-?\d{1,18})?", text)
     if ends is None:
         raise InputError(
             f"--span must be FIRST:LAST, as in 100:200 or 100:, or times, as in 15:00-15:20, not {text!r}"
