@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from inference.online import ParticleTracker, Tracker
     from inference.parameters import posterior
     from inference.queries import best_survey, entropy, survey_information
+    from inference.scoring import score
     from inference.tensors import transition_matrix
     from inference.tracking import best_path, sample_paths, track, visit_probability
     from inference.unrolling import ImpossibleEvidence
@@ -26,6 +27,7 @@ __all__ = [
     "fit",
     "posterior",
     "sample_paths",
+    "score",
     "survey_information",
     "to_pgmpy",
     "track",

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from model.arrays import Floats
+from model.arrays import Floats, Integers
 from model.description import Model
+from model.motion.chain import sum_by
 from model.priors import OneOf
 
 INTERVAL = (0.025, 0.975)
@@ -28,18 +29,27 @@ def hidden_variables(model: Model, parts: Floats, last: Floats, round: int) -> V
     return variables
 
 
+def path_coordinates(model: Model, states: Integers) -> Variables:
+    """The behaviour and the parameters of some paths, from their (sample, round) hidden states."""
+    behaviours = model.typical.motion.behaviours
+    point, behaviour = np.divmod(model.chain.part[states], len(behaviours) or 1)
+    coordinates: Variables = {name: ("sample", model.grid.values[name][point[:, 0]]) for name in model.priors}
+    if behaviours:
+        coordinates["behaviour"] = (("sample", "round"), np.array(behaviours)[behaviour])
+    return coordinates
+
+
 def _parameter_variables(model: Model, points: Floats) -> Variables:
     grid = model.grid
     variables: Variables = {
         "parameter": ("parameter", list(grid.values)),
         "point_value": (("parameter", "point"), np.array(list(grid.values.values()))),
         "point_weight": ("point", grid.weights),
+        "point_belief": ("point", points[-1]),
     }
     summaries = []
     for name, column in grid.values.items():
-        order = np.argsort(column, kind="stable")
-        values, first = np.unique(column[order], return_index=True)
-        chances = np.add.reduceat(points[:, order], first, axis=1)
+        values, chances = marginal(column, points)
         discrete = isinstance(model.priors[name], OneOf)
         ends = [quantiles(values, chances, share, discrete) for share in INTERVAL]
         summaries.append([chances @ values, *ends])
@@ -49,6 +59,12 @@ def _parameter_variables(model: Model, points: Floats) -> Variables:
     for name, table in zip(("mean", "low", "high"), np.transpose(summaries, (1, 2, 0)), strict=True):
         variables[f"parameter_{name}"] = (("round", "parameter"), table)
     return variables
+
+
+def marginal(column: Floats, points: Floats) -> tuple[Floats, Floats]:
+    """A parameter's distinct values, and their chances in each round, from its value at each of the `points`."""
+    values, which = np.unique(column, return_inverse=True)
+    return values, sum_by(which, points)
 
 
 def quantiles(values: Floats, chances: Floats, share: float, discrete: bool) -> Floats:

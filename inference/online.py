@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from inference.forward import LOG_SUM, SUM, TINY, least, lift, likeliest, rescale, weigh
+from inference.hidden import hidden_variables
 from inference.moves import NO_TRAIL, NO_WEIGHTS, copy, draw_moves, least_move, move, predict_round
 from inference.particles import histogram, new_particles, observe, scatter
 from inference.tensors import belief_array, node_index
@@ -68,7 +69,7 @@ class Tracker:
         # Row `_now` is the belief, in `_semiring`. None of its probabilities lies between 0 and `_floor`.
         self._beliefs = np.stack([self._model.prior(self._agent)] * 4)
         self._now, self._semiring, self._floor = 0, SUM, 0.0
-        self.round = 1
+        self.round = self._model.earlier.round if self._model.earlier else 1
         self.log_likelihood = 0.0
         if agent is not None and not Tracker._weigh(self, self._entry(self._agent)):
             self._refuse(meeting_problem(agent, at_start=True))
@@ -80,7 +81,7 @@ class Tracker:
         except (KeyError, TypeError):
             reading = self._survey(node, found)
         if not self._weigh(reading):
-            reports = self._model.emissions.reports
+            reports = self._model.reports
             self._refuse(survey_problem(node, reports[reports.index(found)]))
 
     def observe_entry(self, node: Hashable) -> None:
@@ -117,6 +118,12 @@ class Tracker:
     def to_xarray(self) -> xr.DataArray:
         return belief_array(self._model.graph, self.to_numpy())
 
+    def hidden(self) -> xr.Dataset:
+        """What the evidence so far says of the behaviour and the parameters, in the variables of `track`."""
+        belief = self._probabilities()
+        variables = hidden_variables(self._model, self._motion.on_parts(belief[None]), belief, self.round)
+        return xr.Dataset(variables, {"round": [self.round]}).isel(round=0)
+
     def forecast(self, rounds: int) -> xr.DataArray:
         """The belief 0 to `rounds` moves `ahead`, with no evidence at all, while the observer stays."""
         belief, nodes = self._probabilities(), len(self._model.graph)
@@ -133,7 +140,9 @@ class Tracker:
         return self._beliefs[self._now].copy() if self._semiring == SUM else np.exp(self._beliefs[self._now])
 
     def _survey(self, node: Hashable, found: Hashable) -> _Reading:
-        position, sensor = self._find(node), self._model.emissions
+        position, sensor = self._find(node), self._model.typical.emissions
+        if not sensor.receivers[position]:
+            raise InputError(f"the sensor's table has no row for a survey of node {node}")
         if getattr(found, "ndim", 0) or found not in sensor.reports:
             raise InputError(f"found must be {' or '.join(map(repr, sensor.reports))}, not {found!r}")
         asked = np.array([position]), np.array([sensor.reports.index(found)])

@@ -7,13 +7,14 @@ distance from it. That is the trapezoidal rule after a sinh transformation (John
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp, ndtri, softmax
 
-from inference.likelihood import require_possible
+from inference.hidden import marginal
 from inference.parameters import ScoreLikelihood, at_scores, check_within_priors, point_likelihoods
 from inference.quadrature import LIMIT, Lattice, integrate, normal_log_density
 from model.arrays import Floats
@@ -26,6 +27,7 @@ _FINEST = 3.0
 _SPAN = 4.6  # normal scores that the grid covers, either way: all but 4e-6 of a prior
 _BASE_SPACING = 2.0
 _THINNING = 0.45  # far from a focus, the spacing as a share of the distance
+_MOST_CONCENTRATED = 0.45  # Σp², which a normal density has on a lattice of 1.6 standard deviations
 _SCATTERED = 4096
 
 
@@ -37,29 +39,47 @@ class Focus(NamedTuple):
     spacing: float  # that resolves it
 
 
-def resolved(model: Model, seen: Seen) -> Model:
-    """The model on a grid that suits this evidence."""
+def grids(model: Model, seen: Seen) -> Iterator[Model]:
+    """The model on a grid that suits this evidence, and then on finer ones, as far as there is room."""
     priors = continuous(model.priors)
     if not priors or model.has_fixed_grid or _is_vague(model, seen):
-        return model
+        yield model
+        return
     others = product(discrete_axes(model.priors, model.grid.size))
     likelihood = ScoreLikelihood(model, [seen], others)
     if len(priors) > MOST_AXES:
-        return model.on_grid(product([others, _scattered(priors, likelihood)]))
+        yield model.on_grid(product([others, _scattered(priors, likelihood)]))
+        return
     lattice = integrate(likelihood, len(priors))
-    if lattice is None:
-        require_possible(model, [seen])
-        return model
+    if lattice is None:  # the model's own grid will do, or will show which evidence is impossible
+        yield model
+        return
     check_within_priors(priors, lattice.draws(200, np.random.default_rng(0)))
     foci = [_foci(lattice, axis) for axis in range(len(priors))]
-    points = others.size * np.prod([len(_rule(each, 1)[0]) for each in foci])
+
+    def grid(fineness: float) -> Grid:
+        axes = [others]
+        for (name, prior), each in zip(priors.items(), foci, strict=True):
+            scores, weights = _rule(each, fineness)
+            axes.append(Grid(at_scores({name: prior}, scores[:, None]), weights))
+        return product(axes)
+
     affordable = _WORK / (model.typical.chain.states * max(len(seen.log), 200))
-    fineness = np.clip((affordable / points) ** (1 / len(priors)), 1, _FINEST)
-    axes = []
-    for (name, prior), each in zip(priors.items(), foci, strict=True):
-        scores, weights = _rule(each, fineness)
-        axes.append(Grid(at_scores({name: prior}, scores[:, None]), weights))
-    return model.on_grid(product([others, *axes]))
+    fineness = np.clip((affordable / grid(1).size) ** (1 / len(priors)), 1, _FINEST)
+    yield model.on_grid(grid(fineness))
+    while (finer := grid(fineness := 2 * fineness)).size <= model.room:
+        yield model.on_grid(finer)
+    warnings.warn("in some earlier rounds the parameters' posterior was too narrow to resolve", stacklevel=4)
+
+
+def resolves(model: Model, parts: Floats) -> bool:
+    """Whether, given each round's probability of the chain's `parts`, no one value holds most of a parameter."""
+    points = parts.reshape(len(parts), model.grid.size, -1).sum(axis=2) if model.priors else parts
+    for name in continuous(model.priors):
+        _, chances = marginal(model.grid.values[name], points)
+        if (chances**2).sum(axis=1).max() > _MOST_CONCENTRATED:
+            return False
+    return True
 
 
 def _is_vague(model: Model, seen: Seen) -> bool:

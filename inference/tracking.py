@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from inference.forward import MAX, SUM
-from inference.hidden import hidden_variables
+from inference.hidden import hidden_variables, path_coordinates
 from inference.hmm import Totals, forward
 from inference.particles import forward_particles
 from inference.smoothing import exact_forward, forward_backward
@@ -59,13 +59,14 @@ def track(
         raise InputError("the particle filter does not smooth; choose smoothing or particles")
     check_count("the seed", seed, 0)
     model, evidence = model_and_evidence(graph, log, options)
-    hmm = unroll(model, evidence, {})
+    # Particles cannot tell impossible evidence from bad luck, so the exact filter always has a look.
+    hmm, (beliefs, parts, last, log_evidence) = _resolved_marginals(
+        model, evidence, history=history and particles is None, smooth=smooth
+    )
     model = hmm.model
     read = hmm.log
     labels, kept = node_coordinate(model.graph.labels), np.arange(0 if history else hmm.steps - 1, hmm.steps)
     by_round: dict[str, Any] = {"path": labels[_viterbi(hmm)[0]]} if path else {}
-    # Particles cannot tell impossible evidence from bad luck, so the exact filter always has a look.
-    beliefs, parts, last, log_evidence = marginals(hmm, history=history and particles is None, smooth=smooth)
     attributes = {
         "kind": "beliefs",
         "format_version": FORMAT_VERSION,
@@ -131,10 +132,13 @@ def sample_paths(
     hmm.check(log_evidence)
     ends = np.random.default_rng(seed).choice(len(last), samples, p=last if semiring == SUM else np.exp(last))
     labels = node_coordinate(hmm.model.graph.labels)[hmm.motion.node]
-    paths = labels[trace_back(hmm, semiring, history, ends, stream)[:, 0].T]
-    return xr.DataArray(
-        paths, {"sample": np.arange(samples), "round": hmm.log.rounds}, ("sample", "round"), "path"
-    )
+    states = trace_back(hmm, semiring, history, ends, stream)[:, 0].T
+    coordinates = {
+        "sample": np.arange(samples),
+        "round": hmm.log.rounds,
+        **path_coordinates(hmm.model, states),
+    }
+    return xr.DataArray(labels[states], coordinates, ("sample", "round"), "path")
 
 
 @documents(Evidence, ModelKeywords)
@@ -187,6 +191,22 @@ def marginals(hmm: Unrolled, *, history: bool, smooth: bool = False) -> Marginal
         return Marginals(*_split(hmm, kept), last, filtered.log_evidence)
     rows = last[None] if kept is None else kept if semiring == SUM else np.exp(kept, out=kept)
     return Marginals(chain.on_nodes(rows), _on_parts(chain, rows), last, filtered.log_evidence)
+
+
+def _resolved_marginals(model: Model, evidence: Evidence, **settings: bool) -> tuple[Unrolled, Marginals]:
+    """With priors, on ever finer grids until one resolves every round's posterior."""
+    seen = observe(model, evidence)
+    if not model.priors:
+        hmm = Unrolled(model, *seen)
+        return hmm, marginals(hmm, **settings)
+    from inference.refining import grids, resolves
+
+    for candidate in grids(model, seen):
+        hmm = Unrolled(candidate, *seen)
+        found = marginals(hmm, **settings)
+        if resolves(candidate, found.parts):
+            break
+    return hmm, found
 
 
 def _on_parts(chain: Chain, beliefs: Floats) -> Floats:

@@ -180,9 +180,9 @@ def unroll(graph: ModelSource, log: Any, keywords: dict[str, Any]) -> Unrolled:
     model, evidence = model_and_evidence(graph, log, keywords)
     seen = observe(model, evidence)
     if model.priors:
-        from inference.refining import resolved
+        from inference.refining import grids
 
-        model = resolved(model, seen)
+        model = next(grids(model, seen))
     return Unrolled(model, *seen)
 
 

@@ -97,12 +97,17 @@ class Model:
         model._describe(self.source, keywords | changes, None if only(changes, MapKeywords) else self)
         return model
 
-    def given(self, posterior: Any) -> Model:
-        """The model with its priors replaced by a `posterior`, as `inference.posterior` returns it."""
-        draws = {
-            name: Draws(tuple(each.values.ravel().tolist())) for name, each in posterior.data_vars.items()
-        }
-        return self.replace(**draws)
+    def given(self, found: Any) -> Model:
+        """The model after learning: with the result of `posterior` for its priors, or with that of `fit`."""
+        if "transition" in found:
+            return self.replace(transition=found)
+        if "estimate" in found:
+            estimates = found.estimate.to_series().dropna()
+            return self.replace(
+                **{name: self.quantity(name).nearest(each) for name, each in estimates.items()}
+            )
+        draws = {name: tuple(each.values.ravel().tolist()) for name, each in found.data_vars.items()}
+        return self.replace(**{name: Draws(values) for name, values in draws.items()})
 
     def _describe(self, source: Any, keywords: dict[str, Any], like: Model | None) -> None:
         """Fill in a new model. What it shares with one that it is `like` is not read or built again."""
@@ -210,7 +215,7 @@ class Model:
                 raise InputError(f"the start was tracked with priors on {names}; give this model the same")
             return self.earlier.grid
         axes = prior_axes(self.priors, _AMPLE_STATES // self.typical.chain.states)
-        self.check_size(math.prod(axis.size for axis in axes))
+        self._check_size(math.prod(axis.size for axis in axes))
         return product(axes)
 
     @property
@@ -218,19 +223,22 @@ class Model:
         """Whether the start is a belief over the grid's points, so that no others will do."""
         return self.earlier is not None and self.earlier.grid is not None
 
-    def check_size(self, points: int) -> None:
-        states = self.typical.chain.states
-        if points > MAX_POINTS or points * states > MAX_STATES:
-            most = min(MAX_POINTS, MAX_STATES // states)
+    @property
+    def room(self) -> int:
+        """The most points that its grid may have."""
+        return min(MAX_POINTS, MAX_STATES // self.typical.chain.states)
+
+    def _check_size(self, points: int) -> None:
+        if points > self.room:
             raise InputError(
-                f"the model is too large for its priors on {', '.join(self.priors)}: "
-                f"they need {points:,} points, and its {states:,} hidden states leave room for {most:,}; "
+                f"the model is too large for its priors on {', '.join(self.priors)}: they need {points:,} "
+                f"points, and its {self.typical.chain.states:,} hidden states leave room for {self.room:,}; "
                 "give some of them one value, or OneOf a few"
             )
 
     def on_grid(self, grid: Grid) -> Model:
         """The same model, with other points standing for its priors."""
-        self.check_size(grid.size)
+        self._check_size(grid.size)
         return self._copy(grid=grid, typical=self.typical)
 
     def on_chain(self, chain: Chain) -> Model:

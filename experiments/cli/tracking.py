@@ -70,12 +70,7 @@ def track(
     fitted = None if fit is None else inference.fit(model, evidence, fit)
     if fitted is not None:
         tracking_tables.note_unfitted(fitted)
-        learnt = "transition" in fitted
-        model = (
-            model.replace(transition=fitted)
-            if learnt
-            else model.at(fitted.estimate.to_series().dropna().to_dict())
-        )
+        model = model.given(fitted)
     # A map shows only the last belief, where a heat map shows them all.
     whole = bool(json or smooth or ".nc" in suffixes or (plot and model.graph.coordinates is None))
     beliefs = inference.track(
@@ -90,7 +85,7 @@ def track(
         return
     if fitted is not None:
         tracking_tables.print_fit(fitted)
-    tracking_tables.print_summary(model, beliefs)
+    tracking_tables.print_beliefs(model, beliefs)
 
 
 @app.command()

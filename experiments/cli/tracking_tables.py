@@ -8,7 +8,8 @@ import numpy as np
 import orjson
 import xarray as xr
 
-from experiments.cli.console import note, print_table
+from experiments.cli.console import note, print_summary, print_table
+from experiments.tracking.parameters import hidden_summary
 from inference.forward import likeliest
 from inference.online import Tracker
 from inference.queries import best_survey, entropy, survey_information
@@ -36,6 +37,14 @@ def print_beliefs_json(beliefs: xr.Dataset, fitted: xr.Dataset | None) -> None:
         document["times"] = [stored_time(beliefs, round) for round in document["rounds"]]
     if "restarted" in beliefs:
         document["restarts"] = beliefs.attrs["restarts"]
+    if "parameter_mean" in beliefs:
+        now = beliefs[["parameter_mean", "parameter_low", "parameter_high"]].isel(round=-1, drop=True)
+        document["parameters"] = {
+            name: {"mean": mean, "interval": interval}
+            for name, mean, *interval in now.to_pandas().itertuples()
+        }
+    if "behaviour_belief" in beliefs:
+        document["behaviours"] = beliefs.behaviour_belief.to_pandas().to_dict("list")
     if fitted is not None and "transition" in fitted:
         document["fit"] = {"transition": fitted.transition.values.tolist()}
     elif fitted is not None:
@@ -70,7 +79,7 @@ def print_fit(fitted: xr.Dataset) -> None:
     print()
 
 
-def print_summary(model: Model, beliefs: xr.Dataset) -> None:
+def print_beliefs(model: Model, beliefs: xr.Dataset) -> None:
     graph, now, last = model.graph, beliefs.belief[-1], int(beliefs["round"][-1])
     if beliefs.attrs["smooth"]:
         _print_rounds(model, beliefs.tail(round=_LAST_ROUNDS))
@@ -83,12 +92,21 @@ def print_summary(model: Model, beliefs: xr.Dataset) -> None:
     else:
         _print_areas(model, now.values, when)
     print(f"Log-likelihood of the log: {beliefs.log_likelihood.item():z.4f}")
+    misses = model.parameters.get("false_negative")
+    looked = "walked" in beliefs.attrs or False in beliefs.found.values.tolist()
+    if not model.keywords.keys() & {"false_negative", "sensor"} and misses and looked:
+        print(
+            f"A look was taken to miss {misses:.0%} of the time, unless its row says; see --false-negative."
+        )
     if "restarted" in beliefs:
         print(
             f"Estimated with {beliefs.attrs['particles']:,} particles; restarts: {beliefs.attrs['restarts']}"
         )
     if graph is model.map:
         print(_advice(model, beliefs))
+    for table in hidden_summary(beliefs):
+        print()
+        print_summary([table])
 
 
 def _print_areas(model: Model, belief: Floats, when: str) -> None:

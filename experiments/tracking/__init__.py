@@ -7,6 +7,7 @@ from model.exports import lazy_exports
 if TYPE_CHECKING:
     from experiments.tracking.checking import check
     from experiments.tracking.convergence import particle_error
+    from experiments.tracking.parameters import draw_calibration, draw_posterior
     from experiments.tracking.report import draw_belief_history, draw_beliefs, draw_particle_error
     from experiments.tracking.results import save_beliefs
     from experiments.tracking.simulation import simulate
@@ -15,7 +16,9 @@ __all__ = [
     "check",
     "draw_belief_history",
     "draw_beliefs",
+    "draw_calibration",
     "draw_particle_error",
+    "draw_posterior",
     "particle_error",
     "save_beliefs",
     "simulate",

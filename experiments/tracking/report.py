@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,15 @@ import xarray as xr
 from experiments.report.charts import draw_heatmap, node_rows
 from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
 from experiments.report.results import Kind, ReportTable, Summary, from_attributes, records
+from experiments.tracking.parameters import (
+    draw_calibration,
+    draw_hidden,
+    draw_posterior,
+    hidden_summary,
+    posterior_summary,
+    score_summary,
+    uncertain_parts,
+)
 from experiments.tracking.scene import beliefs_scene, beliefs_title
 
 if TYPE_CHECKING:
@@ -35,7 +45,8 @@ def draw_belief_map(beliefs: xr.Dataset) -> Figure:
     round = now["round"].item()
     when = f"at {stored_time(now, round)}" if "since" in now.attrs else f"after round {round}"
     estimate = f", from {now.attrs['particles']:,} particles" if "particles" in now.attrs else ""
-    return draw_still(beliefs_scene(now), f"Where the target is {when}{estimate}")
+    chart = partial(draw_hidden, beliefs) if uncertain_parts(beliefs) else None
+    return draw_still(beliefs_scene(now), f"Where the target is {when}{estimate}", chart)
 
 
 @styled()
@@ -43,8 +54,13 @@ def draw_belief_history(beliefs: xr.Dataset) -> Figure:
     """A heat map of nodes by rounds, with the log's marks on it, above the entropy."""
     from inference.queries import entropy
 
-    figure = new_figure(9, 7.6 if beliefs.sizes["node"] > 20 else 5.2)
-    heat, spread = figure.subplots(2, sharex=True, height_ratios=(6, 1))
+    uncertain = bool(uncertain_parts(beliefs))
+    figure = new_figure(9, (7.6 if beliefs.sizes["node"] > 20 else 5.2) + 1.5 * uncertain)
+    heat, spread, *strip = figure.subplots(2 + uncertain, height_ratios=(6, 1, 1.5)[: 2 + uncertain])
+    spread.sharex(heat)
+    heat.tick_params(labelbottom=False)
+    if uncertain:
+        draw_hidden(beliefs, *strip)
     draw_heatmap(heat, beliefs.belief)
     _mark(heat, beliefs)
     given = "the whole log" if beliefs.attrs["smooth"] else "the log so far"
@@ -140,7 +156,14 @@ def error_summary(errors: xr.Dataset) -> Summary:
 
 KINDS = {
     "beliefs": Kind(
-        "belief survey_round survey found edges", beliefs_title, draw_beliefs, scene=beliefs_scene
+        "belief survey_round survey found edges", beliefs_title, draw_beliefs, hidden_summary, beliefs_scene
+    ),
+    "posterior": Kind("chain draw", lambda _: "A model's parameters", draw_posterior, posterior_summary),
+    "score": Kind(
+        "log_score mean_error coverage",
+        lambda _: "Beliefs against the truth",
+        draw_calibration,
+        score_summary,
     ),
     "particle-error": Kind(
         "error restarts",

@@ -1,0 +1,122 @@
+"""How well beliefs did against the truth: a proper score (Gneiting and Raftery, 2007), errors, and coverage."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from inference.forward import TIE
+from model.arrays import Floats, Integers
+from model.errors import InputError
+from model.formats import FORMAT_VERSION
+from model.graph import Graph
+from model.nodes import NodeFinder
+from model.space import Space, stored_space
+
+LEVELS = np.arange(1, 21) / 20
+
+
+def score(beliefs: Any, truth: Any) -> xr.Dataset:
+    """The `log_score`, the `mean_error` and the `coverage(level)` of some beliefs, over all their rounds.
+
+    `log_score` is the mean natural log of the probability on the true node: higher is better.
+    `mean_error` is the distance from the belief's mean to the truth if the map has coordinates, and otherwise
+    the expected number of edges between them. `coverage` is how often the smallest set that holds `level` of
+    the belief held the truth. Where the set's last node takes it past the level, that node counts in part,
+    so a calibrated model's coverage is the level itself.
+
+    beliefs: what `track` returned, or a list of such results.
+    truth: for each, the true node in every round; or a table of `round`, with `truth`, `x`,`y` or `lon`,`lat`,
+        such as `simulate` returns. An empty cell is a round that is not scored.
+    """
+    if not isinstance(beliefs, list | tuple):
+        beliefs, truth = [beliefs], [truth]
+    if not isinstance(truth, list | tuple) or len(truth) != len(beliefs):
+        raise InputError(f"expected a list of {len(beliefs)} truths, one for each result")
+    runs = [
+        _score_rounds(one, own).assign(run=run)
+        for run, (one, own) in enumerate(zip(beliefs, truth, strict=True))
+    ]
+    rounds = pd.concat(runs)
+    above, tied = rounds[["above", "tied"]].to_numpy().T[..., None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        held = np.where(tied > 0, (LEVELS - above) / tied, 0).clip(0, 1)
+        log_probability = np.log(rounds.probability.to_numpy())
+    variables = {
+        "log_score": log_probability.mean(),
+        "mean_error": rounds.error.mean(),
+        "coverage": ("level", held.mean(axis=0)),
+        "ruled_out": (rounds.probability == 0).sum(),
+        "log_probability": ("case", log_probability),
+        "error": ("case", rounds.error.to_numpy()),
+    }
+    coordinates = {"level": LEVELS, **{name: ("case", rounds[name].to_numpy()) for name in ("run", "round")}}
+    return xr.Dataset(variables, coordinates, {"kind": "score", "format_version": FORMAT_VERSION})
+
+
+def _score_rounds(beliefs: Any, truth: Any) -> pd.DataFrame:
+    """For each round: the truth's `probability`, that of the nodes ranked `above` or `tied` with it, the error."""
+    if "edges" not in getattr(beliefs, "data_vars", ()):
+        raise InputError("expected the whole dataset that track returns, which holds the map too")
+    space = stored_space(beliefs)
+    belief = beliefs.belief if "round" in beliefs.dims else beliefs.belief.expand_dims("round")
+    rounds, nodes, places = _read_truth(space, belief["round"].values, truth)
+    probability = belief.sel(round=rounds).values
+    density = np.array([space.density(row) for row in probability])
+    cases = np.arange(len(nodes))
+    own = density[cases, nodes, None]
+    above = density > own * (1 + TIE)
+    tied = ~above & (density >= own * (1 - TIE))
+    columns = {
+        "round": rounds,
+        "probability": probability[cases, nodes],
+        "above": (probability * above).sum(axis=1),
+        "tied": (probability * tied).sum(axis=1),
+    }
+    if places is None:
+        return pd.DataFrame(columns).assign(error=_expected_edges(beliefs, space, probability, nodes))
+    placed = ~np.isnan(space.plane.nodes[:, 0])
+    mean = (
+        probability[:, placed] @ space.plane.nodes[placed] / probability[:, placed].sum(axis=1, keepdims=True)
+    )
+    return pd.DataFrame(columns).assign(error=np.hypot(*(mean - places).T))
+
+
+def _read_truth(space: Space, rounds: Integers, truth: Any) -> tuple[Integers, Integers, Floats | None]:
+    """The rounds that it gives, the node in each and, if the map has coordinates, the place on its plane."""
+    if not isinstance(truth, pd.DataFrame):
+        labels = list(getattr(truth, "values", truth))
+        if len(labels) != len(rounds):
+            raise InputError(
+                f"the truth has {len(labels):,} nodes; expected one for each of {len(rounds):,} rounds"
+            )
+        truth = pd.DataFrame({"round": rounds, "truth": pd.Series(labels, dtype=object)})
+    forms = [form for form in (["truth"], ["lon", "lat"], ["x", "y"]) if set(form) <= set(truth.columns)]
+    if "round" not in truth or not forms:
+        raise InputError("the truth needs the column round, and truth, x,y or lon,lat")
+    rows = truth[["round", *forms[0]]].dropna().drop_duplicates()
+    rows = rows[rows["round"].isin(rounds)]
+    if rows.empty or rows["round"].duplicated().any():
+        raise InputError("the truth must give one place for some of the beliefs' rounds, and two for none")
+    if forms[0] == ["truth"]:
+        nodes = np.array([space.finder.require(label, "the true node") for label in rows["truth"]])
+        places = None if space.graph.coordinates is None else space.plane.nodes[nodes]
+        return rows["round"].to_numpy(), nodes, places
+    xy = rows[forms[0]].to_numpy(float)
+    places = space.plane.flat(space.plane.from_lon_lat(xy) if "lon" in rows else xy)
+    return rows["round"].to_numpy(), space.nearest(places), places
+
+
+def _expected_edges(beliefs: xr.Dataset, space: Space, probability: Floats, nodes: Integers) -> Floats:
+    find = NodeFinder(space.graph).require
+    graph = Graph(space.graph.labels, [find(label) for label in beliefs.edges.values.ravel().tolist()])
+    errors = np.empty(len(nodes))
+    for node in np.unique(nodes):
+        distance = graph.distances_from(node)
+        unreachable = distance >= len(graph)
+        own = probability[nodes == node]
+        errors[nodes == node] = np.where(own[:, unreachable].any(axis=1), np.inf, own @ distance)
+    return errors
