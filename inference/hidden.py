@@ -62,7 +62,7 @@ def _parameter_variables(model: Model, points: Floats) -> Variables:
 
 
 def marginal(column: Floats, points: Floats) -> tuple[Floats, Floats]:
-    """A parameter's distinct values, and their chances in each round, from its value at each of the `points`."""
+    """A parameter's distinct values, and their chances in each round, from its value at each point."""
     values, which = np.unique(column, return_inverse=True)
     return values, sum_by(which, points)
 

@@ -1,6 +1,6 @@
 """The posterior over a model's parameters, on the exact likelihood.
 
-Each continuous prior is first made a standard normal one, by taking a value to its normal score Φ⁻¹(F(value)).
+Each continuous prior is first made a standard normal one, by taking a value x to its normal score Φ⁻¹(F(x)).
 A parameter's bounds then lie at infinity, and every posterior dies away smoothly.
 """
 
@@ -126,5 +126,6 @@ def check_within_priors(priors: Mapping[str, Any], scores: Floats) -> None:
     for name, column in zip(priors, scores.T, strict=True):
         if np.quantile(np.abs(column), 0.99) > LIMIT - 0.5:
             raise Unresolved(
-                f"the evidence puts {name} where its prior {as_text(priors[name])} gives it no chance; widen that"
+                f"the evidence puts {name} where its prior {as_text(priors[name])} "
+                "gives it no chance; widen that"
             )

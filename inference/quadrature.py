@@ -1,7 +1,7 @@
 """Integrating a likelihood over up to three parameters, each with a standard normal prior.
 
-The trapezoidal rule converges geometrically on a smooth density that dies away (Trefethen and Weideman, 2014),
-so a lattice about as fine as the posterior is narrow gives many digits. Only the lattice points that matter
+The trapezoidal rule converges geometrically on a smooth density that dies away (Trefethen and Weideman,
+2014), so a lattice about as fine as the posterior is narrow gives many digits. Only the points that matter
 are visited: from each peak outward, until the density has fallen by a factor of e^DEPTH.
 """
 
@@ -49,7 +49,7 @@ class Lattice(NamedTuple):
         return np.asarray(softmax(self.log_density))
 
     def draws(self, count: int, generator: np.random.Generator) -> Floats:
-        """Independent draws. Within a point's cell, the log density is taken to be a parabola on each axis."""
+        """Independent draws. Within a point's cell, the log density is a parabola along each axis."""
         slices = 16
         offsets = (np.arange(slices) + 0.5) / slices - 0.5
         within = np.exp(self.slope[..., None] * offsets + self.curvature[..., None] * offsets**2 / 2)

@@ -73,7 +73,7 @@ def grids(model: Model, seen: Seen) -> Iterator[Model]:
 
 
 def resolves(model: Model, parts: Floats) -> bool:
-    """Whether, given each round's probability of the chain's `parts`, no one value holds most of a parameter."""
+    """Whether, by each round's probabilities of the chain's `parts`, no one value dominates a parameter."""
     points = parts.reshape(len(parts), model.grid.size, -1).sum(axis=2) if model.priors else parts
     for name in continuous(model.priors):
         _, chances = marginal(model.grid.values[name], points)
@@ -112,7 +112,7 @@ def _foci(lattice: Lattice, axis: int) -> list[Focus]:
 
 
 def _rule(foci: list[Focus], fineness: float) -> tuple[Floats, Floats]:
-    """Normal scores, and weights that sum to 1. They are evenly spaced in `rank`, whose slope is `density`."""
+    """Normal scores, and weights that sum to 1. They are even in `rank`, whose slope is `density`."""
     centre, deviation, spacing = np.transpose(foci)[..., None]
     width = deviation / _THINNING
     crowding = width / spacing

@@ -72,8 +72,9 @@ def sample(
             error = np.sqrt(max(1 / _effective_size(log_weights) - 1 / len(points), 0))
             return Sample(draws, float(logsumexp(log_weights) - np.log(len(points))), float(error), effective)
     raise Unresolved(
-        f"the sampler's draws are worth only {effective:,.0f} independent ones, with a Pareto shape of {tail:.2f}; "
-        f"it needs {FEWEST_EFFECTIVE:,} and at most {MOST_TAIL}. Fix some parameters, or narrow their priors"
+        f"the sampler's draws are worth only {effective:,.0f} independent ones, and its weights have the "
+        f"Pareto shape {tail:.2f}; it needs {FEWEST_EFFECTIVE:,}, and at most {MOST_TAIL}. "
+        "Fix some parameters, or narrow their priors"
     )
 
 

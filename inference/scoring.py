@@ -1,4 +1,4 @@
-"""How well beliefs did against the truth: a proper score (Gneiting and Raftery, 2007), errors, and coverage."""
+"""Beliefs against the truth: a proper score (Gneiting and Raftery, 2007), error and coverage."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def score(beliefs: Any, truth: Any) -> xr.Dataset:
     so a calibrated model's coverage is the level itself.
 
     beliefs: what `track` returned, or a list of such results.
-    truth: for each, the true node in every round; or a table of `round`, with `truth`, `x`,`y` or `lon`,`lat`,
+    truth: for each, the true node in every round; or a table of round with truth, x,y or lon,lat,
         such as `simulate` returns. An empty cell is a round that is not scored.
     """
     if not isinstance(beliefs, list | tuple):
@@ -58,7 +58,7 @@ def score(beliefs: Any, truth: Any) -> xr.Dataset:
 
 
 def _score_rounds(beliefs: Any, truth: Any) -> pd.DataFrame:
-    """For each round: the truth's `probability`, that of the nodes ranked `above` or `tied` with it, the error."""
+    """For each round: the truth's `probability`, that of nodes `above` or `tied` with it, and the error."""
     if "edges" not in getattr(beliefs, "data_vars", ()):
         raise InputError("expected the whole dataset that track returns, which holds the map too")
     space = stored_space(beliefs)

@@ -18,14 +18,14 @@ from inference.tensors import node_index
 from inference.unrolling import MAX_HISTORY, Unrolled, unroll
 from inference.viterbi import trace_back
 from model.arrays import Floats, Integers
-from model.description import ModelSource
+from model.description import Model, ModelSource
 from model.errors import InputError, check_count
 from model.evidence import Evidence
 from model.formats import FORMAT_VERSION
 from model.keywords import ModelKeywords
 from model.motion.chain import Chain, WithVisits
 from model.nodes import node_coordinate
-from model.observations import model_and_evidence
+from model.observations import model_and_evidence, observe
 from model.options import documents
 from model.random import new_stream
 from model.space.stored import clock_attributes, evidence_variables, round_times

@@ -1,4 +1,4 @@
-"""Tables and figures of what the evidence says of a model: its parameters, its behaviours, its calibration."""
+"""Tables and figures of what the evidence says of a model's parameters, behaviours and calibration."""
 
 from __future__ import annotations
 

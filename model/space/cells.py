@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -102,6 +103,12 @@ class Space:
     def steps(self, *, follow_one_way: bool = True) -> csr_array:
         """(cells, cells) the length of each step along a road: metres, or 1 on a map without lengths."""
         return road_matrix(self.graph, follow_one_way=follow_one_way)
+
+    def distances(self, node: Hashable) -> Floats:
+        """From a `node`, by its label, to each cell: in metres along the roads, or in edges."""
+        from scipy.sparse.csgraph import dijkstra
+
+        return np.asarray(dijkstra(self.steps(follow_one_way=False), indices=self.finder.require(node)))
 
     def within(self, cells: Integers, reach: float) -> tuple[Integers, Integers]:
         """The cells at most `reach` from each of `cells`, along roads either way, as a ragged array."""
