@@ -14,7 +14,7 @@ import xarray as xr
 from scipy.special import logsumexp, ndtr, softmax
 
 from inference.likelihood import log_likelihood, model_and_logs, require_possible
-from inference.quadrature import LIMIT, Unresolved, integrate
+from inference.quadrature import EDGE, Unresolved, integrate
 from model.arrays import Floats
 from model.description import MAX_POINTS, Model, ModelSource
 from model.errors import check_count
@@ -124,7 +124,7 @@ def at_scores(priors: Mapping[str, Any], scores: Floats) -> dict[str, Floats]:
 def check_within_priors(priors: Mapping[str, Any], scores: Floats) -> None:
     """Refuse a posterior, given by draws, that presses against the end of what can be computed."""
     for name, column in zip(priors, scores.T, strict=True):
-        if np.quantile(np.abs(column), 0.99) > LIMIT - 0.5:
+        if np.quantile(np.abs(column), 0.99) > EDGE:
             raise Unresolved(
                 f"the evidence puts {name} where its prior {as_text(priors[name])} "
                 "gives it no chance; widen that"

@@ -21,11 +21,12 @@ LogLikelihood = Callable[[Floats], Floats]  # from (points, parameters) to (poin
 Index = tuple[int, ...]
 
 LIMIT = 8.0  # farther out than this, a prior's quantile cannot be told from its end
-DEPTH = 16.0
+EDGE = LIMIT - 0.6  # a posterior past this is pressed against that limit
+DEPTH = 13.0
 MOST_POINTS = 40_000
 
 _SCANS = {1: (0.25, 14), 2: (0.75, 3), 3: (0.75, 3)}  # by parameters: the spacing, and the points each way
-_AMPLE_WIDTHS = 1.15  # a spacing of this many standard deviations errs by under 1e-6 on a normal density
+_AMPLE_WIDTHS = 1.2  # a spacing of this many standard deviations errs by 2e-6 on a normal density
 _MOST_CURVATURE = 30.0  # a cliff in the likelihood counts for no more than this
 
 
@@ -47,6 +48,11 @@ class Lattice(NamedTuple):
     @property
     def shares(self) -> Floats:
         return np.asarray(softmax(self.log_density))
+
+    @property
+    def widths(self) -> Floats:
+        """The spacing on each axis, in the posterior's standard deviations along it."""
+        return np.asarray(np.sqrt(np.abs(self.curvature).T @ self.shares))
 
     def draws(self, count: int, generator: np.random.Generator) -> Floats:
         """Independent draws. Within a point's cell, the log density is a parabola along each axis."""
@@ -74,14 +80,14 @@ def integrate(log_likelihood: LogLikelihood, parameters: int) -> Lattice | None:
     while peaks:
         peaks = density.climb(peaks)
         lattice = density.lattice()
-        widths = np.sqrt(np.abs(lattice.curvature).T @ lattice.shares)  # the spacing, in standard deviations
-        if widths.max() <= _AMPLE_WIDTHS:
+        if lattice.widths.max() <= _AMPLE_WIDTHS:
             density.flood()
             lattice = density.lattice()
-            widths = np.sqrt(np.abs(lattice.curvature).T @ lattice.shares)
-        if widths.max() <= _AMPLE_WIDTHS:
+        at_limit = np.abs(lattice.index[lattice.log_density.argmax()] * lattice.spacing).max() > EDGE
+        if lattice.widths.max() <= _AMPLE_WIDTHS or at_limit:
             return lattice
-        finer = _Density(log_likelihood, density.spacing / np.clip(widths * 1.05, 1, 4), density.visits)
+        spacing = lattice.spacing / np.clip(lattice.widths, 1, 4)
+        finer = _Density(log_likelihood, spacing, density.visits)
         scale = density.spacing / finer.spacing
         peaks = [tuple(np.rint(peak * scale).astype(int).tolist()) for peak in density.contenders()]
         density = finer

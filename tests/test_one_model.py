@@ -221,7 +221,7 @@ def test_a_design_is_surveyed_where_it_says_and_reports_as_the_sensor_would():
     design = {"round": np.arange(1, 4001, 2), "survey": np.arange(2000) % 20, "range": 4}
     log = simulate(RING, design=pd.DataFrame(design), false_negative=0.3, false_positive=0.1)
     assert len(log) == 3999 and log.survey.dropna().tolist() == design["survey"].tolist()
-    looks = log.dropna()
+    looks = log.dropna(subset="survey")
     gap = (looks.survey - looks.truth).to_numpy(int) % 20
     said = (looks.found == "yes").groupby(np.minimum(gap, 20 - gap) <= 4).mean()
     assert_allclose(said, [0.1, 0.7], atol=0.05)

@@ -23,6 +23,7 @@ from experiments.runner.options import HostOptions
 from model.evidence import Evidence
 from model.keywords import GameKeywords, MapKeywords, ModelKeywords
 from model.options import only
+from model.terminal import progress
 
 app = new_app("Track a target from your own log, or check your own filter.")
 
@@ -67,8 +68,10 @@ def track(
     model, evidence = model_and_evidence(graph, log, options)
     if ".geojson" in suffixes:
         _ = model.space.plane  # refuses a map without coordinates, before the long work
-    fitted = None if fit is None else inference.fit(model, evidence, fit)
-    if fitted is not None:
+    fitted = None
+    if fit is not None:
+        with progress(doing="Fitting"):
+            fitted = inference.fit(model, evidence, fit)
         tracking_tables.note_unfitted(fitted)
         model = model.given(fitted)
     # A map shows only the last belief, where a heat map shows them all.

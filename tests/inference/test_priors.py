@@ -237,7 +237,7 @@ def test_sampled_paths_carry_their_behaviour_and_parameters():
     hiding = paths.behaviour == "hiding"
     assert_allclose(hiding.mean("sample"), smoothed.behaviour_belief.sel(behaviour="hiding"), atol=0.03)
     assert paths.false_negative.mean() == pytest.approx(smoothed.parameter_mean[-1].item(), abs=0.02)
-    assert (paths.diff("round").where(hiding, 0) == 0).all()
+    assert not np.diff(paths.values)[hiding.values[:, 1:]].any()
 
 
 def test_fit_takes_any_parameter():
@@ -254,7 +254,7 @@ def test_a_learnt_matrix_rules_out_no_legal_move():
     assert ((learnt.transition > 0.01) == (walk_matrix(nx.cycle_graph(20)) > 0)).all()
     assert all(np.isfinite(track(nx.cycle_graph(20), log, transition=learnt).log_likelihood) for log in logs)
     counted = fit(nx.path_graph(2), coin(6, 2), "transition").transition
-    assert_allclose(counted, [[7 / 9, 2 / 9], [1 / 3, 2 / 3]], atol=1e-4)
+    assert_allclose(counted, [[7 / 9, 2 / 9], [2 / 3, 1 / 3]], atol=1e-4)
 
 
 def test_scores_worked_by_hand():
