@@ -98,8 +98,6 @@ def tournament(
     **options: Any,
 ) -> None:
     """Play a round robin, and rate the teams."""
-    from experiments.capture.report import game_rows, pair_rows, rating_rows, standings
-
     if more_layouts and not layouts:
         raise InputError(
             f"unexpected {more_layouts[0]!r}; put commas between teams, and layouts after --layouts"
@@ -108,6 +106,8 @@ def tournament(
     mazes = [part for word in words for part in ([word] if os.path.isfile(word) else word.split(",")) if part]
     with progress():
         results = capture.tournament(teams, mazes, **options)
+    from experiments.capture.report import game_rows, pair_rows, rating_rows, standings
+
     if as_json:
         print_json(
             {"ratings": rating_rows(results), "pairs": pair_rows(results), "games": game_rows(results)}
@@ -124,11 +124,11 @@ def train(
     **options: Any,
 ) -> None:
     """Learn the Q-learning attacker's weights by play."""
+    with progress():
+        result = capture.train(out=out, **options)
     from experiments.capture.report import training_summary
     from experiments.capture.training import curve_path, summarise_training
 
-    with progress():
-        result = capture.train(out=out, **options)
     if as_json:
         print_json(summarise_training(result))
         return

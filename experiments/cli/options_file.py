@@ -5,7 +5,6 @@ They become the command's defaults, so whatever is typed wins.
 
 import os
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ import typer
 
 from experiments.report.protection import OUTPUTS
 from model.errors import InputError
+from model.io.text import read_text
 from model.options import require_known
 
 PARAMETER = "options_files"
@@ -21,7 +21,7 @@ PARAMETER = "options_files"
 def read_options(context: typer.Context, files: list[Path] | None) -> list[Path] | None:
     """Of several files, the later wins. `context.meta` notes which file gave each value."""
     for file in files or ():
-        from model.io.text import read_text
+        import tomllib
 
         text = read_text(file, max_megabytes=1)
         try:

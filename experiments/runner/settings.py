@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+import numpy as np
+
 
 class ProcessSettings(NamedTuple):
     folder: str
@@ -15,18 +17,14 @@ class ProcessSettings(NamedTuple):
 
     @classmethod
     def current(cls) -> "ProcessSettings":
-        import numpy as np
-
-        try:
-            folder = os.getcwd()
-        except OSError:  # it has been removed
-            folder = ""
         environment = os.environ._data.copy()  # type: ignore[attr-defined]  # a hundredth of a decoded copy's time
-        return cls(folder, environment, sys.getrecursionlimit(), np.geterr())
+        return cls(_folder(), environment, sys.getrecursionlimit(), np.geterr())
+
+    def are_current(self) -> bool:
+        """Quicker than making them anew, for a check between any two moves."""
+        return self == (_folder(), os.environ._data, sys.getrecursionlimit(), np.geterr())  # type: ignore[attr-defined]
 
     def apply(self) -> None:
-        import numpy as np
-
         with suppress(OSError):
             os.chdir(self.folder)
         if self.environment != os.environ._data:  # type: ignore[attr-defined]
@@ -36,6 +34,13 @@ class ProcessSettings(NamedTuple):
             os.environ.update(wanted)
         sys.setrecursionlimit(self.recursion_limit)
         np.seterr(**self.numpy_errors)
+
+
+def _folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # it has been removed
+        return ""
 
 
 @contextmanager

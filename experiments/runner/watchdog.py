@@ -61,11 +61,14 @@ class Watch:
 
     def switch_to(self, agent: str, *, afresh: bool = False) -> None:
         """Give the process the settings that this agent last had, or those with which the task began."""
-        current = self.settings[self.last_called] = ProcessSettings.current()
+        current = self.settings.get(self.last_called)
+        if not (current and current.are_current()):
+            current = self.settings[self.last_called] = ProcessSettings.current()
         self.last_called = agent
-        wanted = self.settings[agent if agent in self.settings and not afresh else ""]
-        if wanted != current:
-            wanted.apply()
+        if afresh or agent not in self.settings:
+            self.settings[agent] = self.settings[""]
+        if self.settings[agent] is not current:
+            self.settings[agent].apply()
 
 
 current_watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
