@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections import defaultdict
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -46,7 +46,8 @@ def _best_first(results: xr.Dataset) -> xr.Dataset:
 
 def standings(results: xr.Dataset) -> Summary:
     """Each pair from the side of its better team, the ratings, and the forfeits."""
-    ratings, counts = rating_rows(results), {key: f"{{{key}:,}}" for key in ("wins", "ties", "losses")}
+    ratings = rating_rows(results)
+    counts = {key: f"{{{key}:,}}" for key in ("wins", "ties", "losses")}
     place = {row["team"]: index for index, row in enumerate(ratings)}
     pairs = [row for row in pair_rows(results) if place[row["team"]] < place[row["opponent"]]]
     rating = {
@@ -195,7 +196,10 @@ def tracker_chart(study: xr.Dataset) -> Figure:
 @styled()
 def window_chart(snapshot: xr.Dataset) -> Figure:
     figure = new_figure(9, 8.6)
-    panels = figure.subplot_mosaic([["maze", "maze"], ["reward", "value"]])
+    has_room = figure.get_figwidth() > 6  # which it lacks on a phone
+    rows: Any = [["maze", "maze"], ["reward", "value"]] if has_room else [["maze"], ["reward"], ["value"]]
+    panels = figure.subplot_mosaic(rows)
+    figure.set_figheight(8.6 if has_room else 11)
     y, x = np.nonzero(~np.isnan(snapshot["value"].values))
     for name, axes in panels.items():
         _draw_board(axes, snapshot, small=name != "maze")
@@ -229,7 +233,8 @@ def _draw_board(axes: Axes, snapshot: xr.Dataset, *, small: bool) -> None:
 
 def _draw_numbers(axes: Axes, numbers: np.ndarray) -> None:
     # Each sign has its own scale: one ghost outweighs every dot.
-    highest, lowest = max(np.nanmax(numbers), 1e-300), min(np.nanmin(numbers), -1e-300)
+    highest = max(np.nanmax(numbers), 1e-300)
+    lowest = min(np.nanmin(numbers), -1e-300)
     shade = np.where(numbers > 0, numbers / highest, -numbers / lowest)
     axes.imshow(shade, origin="lower", cmap="PiYG", vmin=-1.7, vmax=1.7)
     size = min(8, 70 / max(np.ptp(np.nonzero(~np.isnan(numbers)), axis=1) + 1))

@@ -34,7 +34,8 @@ _KEY = (
 )
 _EATEN = {True: Style("Pacman eaten", "cross", INK), False: Style("ghost eaten", "ghost", INK)}
 _BANKED = Style("banked", "star", GREEN)
-_CAPSULE, _END = _ITEMS["capsules"]._replace(size=0.8), Style("game over", "square", GREY, size=0.8)
+_CAPSULE = _ITEMS["capsules"]._replace(size=0.8)
+_END = Style("game over", "square", GREY, size=0.8)
 _STEPS = {"North": (0, 1), "South": (0, -1), "East": (1, 0), "West": (-1, 0)}
 _GHOST, _SCARED, _PACMAN = range(3)
 
@@ -46,7 +47,8 @@ def game_scene(game: xr.Dataset) -> Scene:
     def on_nodes(grid: xr.DataArray) -> np.ndarray:
         return grid.transpose("move", "y", "x").values[:, ~walls]
 
-    events, moves = list(_events(game, node_at)), game["move"].values
+    events = list(_events(game, node_at))
+    moves = game["move"].values
     meals = [(event.node, event.time) for event in events if event.style.name.endswith("eaten")]
     where, when = np.array(meals, int).reshape(-1, 2).T
     eaten = Marks.on_nodes(
@@ -73,7 +75,8 @@ def game_scene(game: xr.Dataset) -> Scene:
 
 
 def _token(player: xr.Dataset, agent: int, node_at: Integers) -> Token:
-    name, colour = _NAMES[agent], _COLOURS[agent]
+    name = _NAMES[agent]
+    colour = _COLOURS[agent]
     x, y = player["position"].transpose("axis", "move").values
     styles = [
         Style(name, "ghost", colour),
@@ -102,7 +105,8 @@ def _events(game: xr.Dataset, node_at: Integers) -> Iterator[Event]:
         for name in ("position", "scared", "carrying", "returned")
     )
     # Where each would stand, had nobody been eaten. A ghost eaten on its own start only stops being scared.
-    reached, moved = position[:-1].copy(), mover[:-1, None] == np.arange(4)
+    reached = position[:-1].copy()
+    moved = mover[:-1, None] == np.arange(4)
     reached[moved] += np.array([_STEPS.get(each, (0, 0)) for each in action[:-1]], reached.dtype).reshape(
         -1, 2
     )
@@ -135,7 +139,8 @@ def _dots(count: int) -> str:
 
 
 def _captions(game: xr.Dataset) -> Callable[[int], str]:
-    score, returned = game["score"].values, game["returned"].transpose("move", "agent").values
+    score = game["score"].values
+    returned = game["returned"].transpose("move", "agent").values
 
     def caption(frame: int) -> str:
         lead = f"{'Red' if score[frame] > 0 else 'Blue'} leads by {abs(score[frame])}"

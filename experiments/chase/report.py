@@ -246,7 +246,7 @@ def draw_results(results: xr.Dataset) -> Figure:
     return figure
 
 
-def _odds(share: float, _: int, gap: str = " ") -> str:
+def _odds(share: float, _: float, gap: str = " ") -> str:
     return "all" if share >= 1 else f"1 in{gap}{1 / share:,.0f}"
 
 

@@ -16,7 +16,8 @@ _PEOPLE = Style("people waiting", "disc", "#FBDC9A", ORANGE, 1.1)
 _EMPTIED = Style("people picked up", "disc", None, ORANGE, 1.1)
 _END = Style("the end", "square", GREY, size=0.8)
 _BLOCKED = Style("blocked road", "cross", RED, WHITE, 0.7)
-_PICKED_UP, _RESCUED = Style("picked up", "disc", ORANGE), Style("rescued", "star", GREEN)
+_PICKED_UP = Style("picked up", "disc", ORANGE)
+_RESCUED = Style("rescued", "star", GREEN)
 
 
 def run_scene(run: xr.Dataset) -> Scene:
@@ -79,14 +80,14 @@ def _events(run: xr.Dataset, nodes: Nodes) -> Iterator[Event]:
     """People board where an action starts, and are saved where it ends."""
     steps, actor, blocked = (run[name].values for name in ("step", "actor", "blocked"))
     position = run["position"].transpose("step", "agent").values
-    node, waiting, saved = (
-        nodes.find(position),
-        run["waiting"].sum("site").values,
-        run["saved"].sum("agent").values,
-    )
+    node = nodes.find(position)
+    waiting = run["waiting"].sum("site").values
+    saved = run["saved"].sum("agent").values
     for frame in range(1, len(steps)):
-        time, vehicle = int(steps[frame]), f"vehicle {actor[frame]}"
-        before, after = (frame - 1, actor[frame] - 1), (frame, actor[frame] - 1)
+        time = int(steps[frame])
+        vehicle = f"vehicle {actor[frame]}"
+        before = (frame - 1, actor[frame] - 1)
+        after = (frame, actor[frame] - 1)
         if count := waiting[frame - 1] - waiting[frame]:
             text = f"{vehicle} takes {_people(count)} aboard at {position[before]}"
             yield Event(_PICKED_UP, time, text, int(node[before]))

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from matplotlib.image import AxesImage
 
-_MOST_ROWS, _MOST_COLUMNS = 250, 700  # about what a figure has pixels for
+_MOST_ROWS = 250  # about what a figure has pixels for
+_MOST_COLUMNS = 700
 _MOST_LABELS = 60
 _TICKS = (0, 0.01, 0.05, 0.1, 0.25, 0.5, 1)
 
@@ -26,7 +27,7 @@ _TICKS = (0, 0.01, 0.05, 0.1, 0.25, 0.5, 1)
 def draw_table(table: ReportTable, best: Sequence[Callable[[Floats], float]] = ()) -> Figure:
     """A panel of bars for each column of numbers. With a `best` for each column, only that bar is blue."""
     first = table.text_columns
-    names = [shorten(", ".join(row[:first]), 32) for row in table.rows]
+    names = [shorten(", ".join(row[:first]), 44) for row in table.rows]
     count = len(table.header) - first
     figure, panels = side_by_side(count, 2 + 2.4 * count, 0.9 + 0.3 * len(names), sharey=True)
     for index, axes in enumerate(panels):
@@ -55,7 +56,8 @@ def draw_heatmap(axes: Axes, belief: xr.DataArray, *, colours: str = "Blues", ba
     from matplotlib.ticker import MaxNLocator
 
     values = belief.transpose("node", "round").values
-    rounds, nodes = belief["round"].values, len(values)
+    rounds = belief["round"].values
+    nodes = len(values)
     pooled, width = _pool(values, _MOST_COLUMNS, axis=1)
     pooled, height = _pool(pooled, _MOST_ROWS, axis=0)
     left = rounds[0] - 0.5

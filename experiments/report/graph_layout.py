@@ -47,7 +47,8 @@ def spread_out(points: Floats) -> Floats:
     """The same drawing, with the nodes that are much closer than most pushed apart."""
     from scipy.spatial import KDTree
 
-    gap, points = 0.9 * np.median(KDTree(points).query(points, 2)[0][:, 1]), points.copy()
+    gap = 0.9 * np.median(KDTree(points).query(points, 2)[0][:, 1])
+    points = points.copy()
     for _ in range(12 if 2 < len(points) <= _PAIRS**0.5 else 0):
         near, far = KDTree(points).query_pairs(gap, output_type="ndarray").T
         apart = points[far] - points[near]
@@ -84,7 +85,9 @@ def _spread_pivots(graph: Any, count: int) -> tuple[Integers, Floats]:
     """Nodes that lie far apart, and their (pivots, nodes) distances. Separate parts count as far."""
     from scipy.sparse.csgraph import dijkstra
 
-    pivots, rows, nearest = [], [], np.full(graph.shape[0], np.inf)
+    pivots = []
+    rows = []
+    nearest = np.full(graph.shape[0], np.inf)
     for _ in range(count):
         pivots.append(int(nearest.argmax()))
         rows.append(dijkstra(graph, indices=pivots[-1]))
@@ -105,8 +108,10 @@ def _project(distance: Floats) -> _Points:
 def _springs(graph: Any, pivots: Integers, distance: Floats) -> tuple[Integers, Integers, Floats, Floats]:
     """Which node is pulled, by which, to what distance, and how hard."""
     size = graph.shape[0]
-    pulled, anchor = np.tile(np.arange(size), len(pivots)), np.repeat(pivots, size)
-    rest, share = distance.ravel(), np.full(distance.size, np.sqrt(size / len(pivots)))
+    pulled = np.tile(np.arange(size), len(pivots))
+    anchor = np.repeat(pivots, size)
+    rest = distance.ravel()
+    share = np.full(distance.size, np.sqrt(size / len(pivots)))
     if len(pivots) < size:
         # Pivots give only the outline. Edges, and pairs of one node's neighbours, give the detail.
         edges = graph.tocoo()

@@ -92,8 +92,10 @@ def _mark(axes: Axes, beliefs: xr.Dataset) -> None:
                 **look,
             )
 
-    rounds, found = beliefs["round"].values, beliefs.found.values
-    when, where = beliefs.survey_round.values, beliefs.survey.values
+    rounds = beliefs["round"].values
+    found = beliefs.found.values
+    when = beliefs.survey_round.values
+    where = beliefs.survey.values
     size = float(np.clip(250 / len(rounds), 2, 5))
     if len(rounds) <= _MARKED_ROUNDS:
         if "path" in beliefs:
@@ -122,7 +124,8 @@ def draw_particle_error(errors: xr.Dataset) -> Figure:
 
     figure = new_figure(6.4, 4)
     axes = figure.subplots()
-    counts, mean = errors.particles.values, errors.error.mean("game").values
+    counts = errors.particles.values
+    mean = errors.error.mean("game").values
     low, high = np.quantile(errors.error.values, [0.1, 0.9], axis=1)
     axes.plot(counts, mean, "o-", color=BLUE, label=f"mean of {errors.sizes['game']} games")
     axes.fill_between(counts, low, high, color=BLUE, alpha=0.15, linewidth=0, label="the middle 80% of games")

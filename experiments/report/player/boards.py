@@ -176,7 +176,7 @@ class StreetMap(Board):
     def spacing(self) -> float:
         """An eighth of the ground that each metre of road has to itself: the widest that a road is drawn."""
         blocks = np.unique(self.lines.points // _STREET_APART @ [1, 1j])
-        return float(_STREET_APART**2 * len(blocks) / np.sum(self.space.graph.roads.length)) / 8
+        return float(_STREET_APART**2 * len(blocks) / np.asarray(self.space.metres).sum()) / 8
 
     @cached_property
     def bounds(self) -> Floats:

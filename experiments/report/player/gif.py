@@ -16,8 +16,11 @@ from experiments.report.storage import whole_file
 from model.io.text import FilePath
 
 MOST_FRAMES = 160
-_SLIDE, _SLIDE_MS = (0.3, 0.7), 60  # where tokens are drawn between two frames, and for how long
-_LONGEST_MS, _EVENT_MS, _ENDING_MS = 30_000, 1400, 2500
+_SLIDE = (0.3, 0.7)  # where tokens are drawn between two frames
+_SLIDE_MS = 60
+_LONGEST_MS = 30_000
+_EVENT_MS = 1400
+_ENDING_MS = 2500
 _COLOURS = 128
 
 

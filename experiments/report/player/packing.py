@@ -15,10 +15,13 @@ from model.arrays import Floats
 
 # A probability keeps three significant digits in 16 bits. Code 1 is certainty, and each next code is the
 # next smaller such number: 0.999, 0.998, … 0.100, 0.0999, … down to 1e-70, which stands for any less too.
-_IMPOSSIBLE, _NO_BELIEF, _SMALLEST = 0, 2**16 - 1, 1e-70
+_IMPOSSIBLE = 0
+_NO_BELIEF = 2**16 - 1
+_SMALLEST = 1e-70
 _CERTAIN = 1 - 1e-9
 _BIAS = 128  # added to each difference, so that small ones of either sign have no high byte
-_NODES_LISTED, _PLACES_LISTED = 3, 5
+_NODES_LISTED = 3
+_PLACES_LISTED = 5
 
 
 def pack_scene(scene: Scene, *, hide_truth: bool) -> str:
@@ -82,7 +85,7 @@ def _trail(trail: Trail, scene: Scene) -> dict[str, Any]:
 
 def _heat(heat: Heat, board: Board) -> dict[str, Any]:
     """Its colour scale and its likeliest places at each moment, so that the page works out neither."""
-    packed = {
+    packed: dict[str, Any] = {
         "name": heat.name,
         "colour": heat.colour,
         "token": heat.token,

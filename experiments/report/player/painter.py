@@ -37,7 +37,9 @@ from experiments.report.player.style import (
 from model.arrays import Flags, Floats, Integers
 from model.space.ragged import members
 
-_WIDTH, _TALLEST, _CHART = 800, 540, 170  # the figure's width, and the heights of the board and of a chart
+_WIDTH = 800
+_TALLEST = 540  # of a board
+_CHART = 170  # a chart's height
 _PATHS = {name: Path(np.vstack([line, line[:1]]), closed=True) for name, line in SHAPES.items()}
 _MOST_BESIDE = 150  # labels beside their nodes: more would hide the board
 _MOST_ON_STREETS = 40
@@ -212,14 +214,14 @@ class Painter:
             yield self._stamp([_PATHS["disc"]], board.points[warm], radii, colours[warm])
         else:
             ground = board.ground[warm[board.ground]]
-            corners = board.space.rectangles[ground][:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+            corners: Any = board.space.rectangles[ground][:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
             cells = PolyCollection(corners, facecolors=colours[ground], antialiaseds=False)
             cells.set(transform=self.axes.transData, rasterized=len(ground) > 2000)
             yield cells
             yield from self._streets(board, frame)
             for step in np.unique(shade[warm & self._in_view]):
                 chosen = ((shade == step) & self._in_view)[board.owner]
-                yield self._lines(chosen, shades.colours[step], self._road * shades.sizes[step])
+                yield self._lines(chosen, shades.colours[step], self._road * float(shades.sizes[step]))
             if len(board.ground):
                 yield self._lines(self._in_view[board.owner], OVER_GROUND, 0.5)
             # A likely cell would be easy to miss as a few metres of road.

@@ -223,8 +223,9 @@ class Scene:
         return self.clock_name(time := int(self.times[frame])) or f"{self.unit} {time}"
 
     def legend(self) -> list[Style]:
-        things = [*self.trails, *self.areas, *(marks for marks in self.marks if len(marks.node))]
-        styles = [*(token.styles[0] for token in self.tokens), *self.key, *(thing[0] for thing in things)]
+        styles = [*(token.styles[0] for token in self.tokens), *self.key]
+        styles += [trail.style for trail in self.trails]
+        styles += [marks.style for marks in self.marks if len(marks.node)]
         return list({style.name: style for style in styles if style.name}.values())
 
     def bounds(self) -> Floats:

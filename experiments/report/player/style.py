@@ -43,7 +43,8 @@ class Sizing(NamedTuple):
         return max(min(self.share * spacing, self.most), min(spacing / 2, self.least))
 
 
-AROUND_LABEL, BESIDE_LABEL = Sizing(0.37, 10, 17), Sizing(0.22, 1, 11)
+AROUND_LABEL = Sizing(0.37, 10, 17)
+BESIDE_LABEL = Sizing(0.22, 1, 11)
 
 
 class Shades(NamedTuple):
