@@ -74,6 +74,10 @@ def _expected_moves(model: Model, logs: list[Seen], moves: CSR) -> tuple[Floats,
     total = 0.0
     for log, vectors in logs:
         hmm = Unrolled(trial, log, vectors)
+        if hmm.chain is not trial.chain:
+            raise InputError(
+                f"{log.places.source}: a transition cannot be fitted to clues or sightings with spans"
+            )
         smoothed = hmm.new_history(first.states)
         log_evidence, expected = forward_backward(hmm, smoothed, len(counts))
         hmm.check(log_evidence)

@@ -35,6 +35,11 @@ def lift(semiring: int, probability: Floats) -> Floats:
 
 
 @kernel(inline=True)
+def as_probability(semiring: int, value: float) -> float:
+    return value if semiring == SUM else float(np.exp(value))
+
+
+@kernel(inline=True)
 def times(semiring: int, left: float, right: float) -> float:
     return left * right if semiring == SUM else left + right
 
@@ -49,13 +54,12 @@ def plus(semiring: int, left: float, right: float) -> float:
 @kernel(inline=True)
 def _predict(semiring: int, width: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
     start, source, probability = transition
-    base = np.uint64(start[0])
+    entry = np.uint64(start[0])
     for state in range(len(predicted)):
-        first = base + np.uint64(state * width) if width else np.uint64(start[state])
         inflow = 0.0 if semiring == SUM else -np.inf
-        for offset in range(width or np.int64(start[state + 1] - start[state])):
-            entry = first + np.uint64(offset)
+        for _ in range(np.uint64(width) if width else start[state + 1] - entry):
             inflow = plus(semiring, inflow, times(semiring, belief[source[entry]], probability[entry]))
+            entry += np.uint64(1)
         predicted[state] = inflow
 
 

@@ -29,10 +29,10 @@ def hidden_variables(model: Model, parts: Floats, last: Floats, round: int) -> V
     return variables
 
 
-def path_coordinates(model: Model, states: Integers) -> Variables:
-    """The behaviour and the parameters of some paths, from their (sample, round) hidden states."""
+def path_coordinates(model: Model, parts: Integers) -> Variables:
+    """The behaviour and the parameters of some paths, from the (sample, round) parts that they are in."""
     behaviours = model.typical.motion.behaviours
-    point, behaviour = np.divmod(model.chain.part[states], len(behaviours) or 1)
+    point, behaviour = np.divmod(parts, len(behaviours) or 1)
     coordinates: Variables = {name: ("sample", model.grid.values[name][point[:, 0]]) for name in model.priors}
     if behaviours:
         coordinates["behaviour"] = (("sample", "round"), np.array(behaviours)[behaviour])

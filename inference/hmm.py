@@ -7,7 +7,17 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from inference.forward import MAX, SUM, TINY, greatest, least, lift, ratio, rescale, times, weigh
+from inference.forward import (
+    MAX,
+    SUM,
+    TINY,
+    as_probability,
+    least,
+    lift,
+    rescale,
+    times,
+    weigh,
+)
 from inference.moves import Patches, copy, least_move, most_substeps, move
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
@@ -29,14 +39,29 @@ class Batch(NamedTuple):
     width: int = 0  # if not 0, the length of every row or column
 
 
+class Sightings(NamedTuple):
+    """Reports of the target in an area A. The first forward pass finds P(A) just before each.
+
+    One that has a credibility c then gets the likelihood 1 − c + c [in A] / P(A).
+    """
+
+    sighting: Integers  # (rows,) for each of the likelihoods, or −1
+    share: Floats  # (entries,) how much of each listed state is in A
+    credibility: Floats  # (sightings,) or NaN
+    chance: Floats  # (sightings,) P(A); NaN until it is found
+    even_chance: Floats  # (sightings,) what P(A) would be if all states were equally likely
+
+
 class Observations(NamedTuple):
     """The evidence of a block's steps."""
 
     start: Integers  # (2 × steps + 1,) the readings BEFORE and AFTER each move, as a ragged array
     reading: Integers  # rows of `likelihoods`
     likelihoods: Likelihoods
+    sightings: Sightings | None
     vector: Integers  # (steps,) a row of `vectors` that is further evidence AFTER the move, or −1
-    vectors: Floats  # (rows, states)
+    vectors: Floats  # (rows, states) in the semiring, as `scaled` gives them
+    log_peaks: Floats  # (rows,)
 
 
 class Block(NamedTuple):
@@ -79,6 +104,20 @@ def new_batch(matrices: Sequence[CSR | CSC], semiring: int) -> Batch:
     offsets = np.cumsum([0, *map(len, others[:-1])], dtype=np.uint32)
     probability = lift(semiring, np.concatenate(probabilities))
     return Batch(np.stack(starts) + offsets[:, None], np.concatenate(others), probability)
+
+
+def scaled(log_likelihoods: Floats, semiring: int) -> tuple[Floats, Floats]:
+    """Each row over its greatest value, in the semiring; and the logs of those values.
+
+    Nothing that is possible is rounded to 0. It stays under TINY, where the forward algorithm notices it.
+    """
+    peaks = log_likelihoods.max(axis=1)
+    peaks[peaks == -np.inf] = 0
+    vectors = log_likelihoods - peaks[:, None]
+    if semiring == SUM:
+        np.maximum(vectors, np.log(TINY * 1e-10), out=vectors, where=vectors > -np.inf)
+        np.exp(vectors, out=vectors)
+    return vectors, peaks
 
 
 def padded(block: Block, semiring: int) -> Block:
@@ -179,7 +218,7 @@ def _record(semiring: int, belief: Floats, group: Integers | None, row: Floats) 
         row[:] = 0.0
         for grouping in range(len(group)):
             for state in range(len(belief)):
-                row[group[grouping, state]] += belief[state] if semiring == SUM else np.exp(belief[state])
+                row[group[grouping, state]] += as_probability(semiring, belief[state])
 
 
 @kernel(inline=True)
@@ -207,15 +246,49 @@ def condition(
     log_peak = 0.0
     factor = 1.0
     for entry in range(observations.start[2 * index + when], observations.start[2 * index + when + 1]):
+        _believe(
+            semiring, observations.sightings, observations.likelihoods, observations.reading[entry], belief
+        )
         likelihood = likelihood_at(observations.likelihoods, observations.reading[entry])
         peak = weigh(semiring, belief, likelihood)
         log_peak += np.log(peak) if peak != 1 else 0.0
         factor *= min(least(likelihood.there), likelihood.elsewhere or peak) / peak
     if when == AFTER and observations.vector[index] >= 0:
         vector = observations.vectors[observations.vector[index]]
-        peak = max(greatest(vector), TINY)
         for state in range(len(belief)):
-            belief[state] = times(semiring, belief[state], ratio(semiring, vector[state], peak))
-        log_peak += np.log(peak)
-        factor *= least(vector) / peak
+            belief[state] = times(semiring, belief[state], vector[state])
+        log_peak += observations.log_peaks[observations.vector[index]]
+        factor *= least(vector)
     return log_peak, factor
+
+
+@kernel
+def _believe(
+    semiring: int, sightings: Sightings | None, likelihoods: Likelihoods, row: int, belief: Floats
+) -> None:
+    """If this row of the likelihoods is a sighting, find its P(A), and write in what its credibility says."""
+    if sightings is None:
+        return
+    sighting = sightings.sighting[row]
+    if sighting < 0:
+        return
+    entries = range(likelihoods.start[row], likelihoods.start[row + 1])
+    if np.isnan(sightings.chance[sighting]):
+        total = 0.0
+        for state in range(len(belief)):
+            total += as_probability(semiring, belief[state])
+        inside = 0.0
+        area = 0.0
+        for entry in entries:
+            inside += sightings.share[entry] * as_probability(semiring, belief[likelihoods.state[entry]])
+            area += sightings.share[entry]
+        sightings.chance[sighting] = inside / total if inside > TINY else 0.0
+        sightings.even_chance[sighting] = area / len(belief)
+    chance = sightings.chance[sighting]
+    if not np.isnan(sightings.credibility[sighting]):
+        credibility = sightings.credibility[sighting] if chance > 0 else 0.0
+        likelihoods.elsewhere[row] = 1 - credibility
+        for entry in entries:
+            likelihoods.there[entry] = (
+                1 - credibility + credibility * sightings.share[entry] / max(chance, TINY)
+            )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inference.forward import SUM, advance, least, lift
-from model.arrays import Floats, Integers, owners
+from model.arrays import Floats, Integers, owners, select_rows
 from model.compiled import kernel
 from model.looks import Looks
 from model.motion.chain import Chain, Stages, ticks_by
@@ -57,20 +57,23 @@ def draw_round(
     return int(states[0])
 
 
-def patched(matrix: CSR | CSC, looks: Looks, semiring: int, *, by_rows: bool) -> tuple[CSC, Patches]:
-    """A copy of a matrix in the semiring, which a move may write into, and the looks as its patches."""
+def patched(
+    matrix: CSR | CSC, looks: Looks, semiring: int, by_rows: bool, flags: int = 0
+) -> tuple[CSC, Patches]:
+    """A copy of a matrix in the semiring, which a move may write into, and the looks as its patches.
+
+    flags: how many bits the matrix's states have at their end, beyond the states that the looks name.
+    """
     start, other, probability = matrix
-    states = len(start) - 1
-    keys = owners(start) * states + other
-    own, others = (looks.source, looks.destination) if by_rows else (looks.destination, looks.source)
-    wanted = own.astype(np.int64) * states + others
-    entry = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    order = np.lexsort((entry, looks.when))
-    order = order[(keys[entry] == wanted)[order]]  # a target that is caught makes none of its usual moves
-    value = lift(semiring, probability[entry[order]] * looks.missed[order])
-    return CSC(start, other, lift(semiring, probability).copy()), Patches(
-        looks.when[order], entry[order], value
-    )
+    own, wanted = (looks.source, looks.destination) if by_rows else (looks.destination, looks.source)
+    first, entry = select_rows(start[:: 2**flags], own)
+    look = owners(first)
+    matches = other[entry] >> flags == wanted[look]
+    order = np.lexsort((entry[matches], looks.when[look[matches]]))
+    entry = entry[matches][order]
+    look = look[matches][order]
+    patches = Patches(looks.when[look], entry, lift(semiring, probability[entry] * looks.missed[look]))
+    return CSC(start, other, lift(semiring, probability).copy()), patches
 
 
 def most_substeps(stages: Stages) -> int:
@@ -102,26 +105,48 @@ def move(
 ) -> None:
     """Take `belief` through the move into `step`, in place. Going `backward` needs the matrices by rows.
 
-    trail: two rows of working space. With `most_substeps` rows, it keeps the belief before each sub-step.
+    trail: two rows of working space.
     """
     count = len(stages.first)
     for turn in range(count):
         stage = count - 1 - turn if backward else turn
-        first, stop = stages.first[stage], stages.stop[stage]
         begun, ticks = stage_ticks(stages, stage, step)
-        start, source, probability = stage_matrix(stages, stage, matrix)
-        block = CSC(start[first : stop + 1], source, probability)
-        own_width = 0 if stage < stages.switches else width
-        row = trail_row(stages, stage)
-        copy(belief[first:stop], trail[row, first:stop])
-        for done in range(ticks):
-            before = trail[row]
-            row = row + 1 if row + 1 < len(trail) else 0
-            after = belief if done == ticks - 1 else trail[row]
-            when = (begun + (ticks - 1 - done if backward else done)) * count + stage
-            exchange(patches, when, probability)
-            advance(semiring, own_width, block, before, after[first:stop])
-            exchange(patches, when, probability)
+        take_substeps(semiring, width, matrix, stages, patches, stage, begun, ticks, backward, belief, trail)
+
+
+@kernel(inline=True)
+def take_substeps(
+    semiring: int,
+    width: int,
+    matrix: CSC,
+    stages: Stages,
+    patches: Patches | None,
+    stage: int,
+    begun: int,
+    ticks: int,
+    backward: bool,
+    belief: Floats,
+    trail: Floats,
+) -> None:
+    """Take one stage's block of `belief` through so many `ticks`, after the `begun` that it has taken.
+
+    trail: at least two rows. If it has enough, it keeps the belief before each sub-step.
+    """
+    first, stop = stages.first[stage], stages.stop[stage]
+    start, source, probability = stage_matrix(stages, stage, matrix)
+    block = CSC(start[first : stop + 1], source, probability)
+    own_width = 0 if stage < stages.switches else width
+    if ticks:
+        copy(belief[first:stop], trail[0, first:stop])
+    row = 0
+    for done in range(ticks):
+        before = trail[row]
+        row = row + 1 if row + 1 < len(trail) else 0
+        after = belief if done == ticks - 1 else trail[row]
+        when = (begun + (ticks - 1 - done if backward else done)) * len(stages.first) + stage
+        exchange(patches, when, probability)
+        advance(semiring, own_width, block, before, after[first:stop])
+        exchange(patches, when, probability)
 
 
 @kernel

@@ -37,12 +37,10 @@ def find_chances(
 
     history: keep the belief of every round.
     """
-    chain = model.motion
+    chain = model.chain
     assert model.round_length is not None
     searchers = [
-        each._replace(false_negative=miss_rates([model.sensor], chain))
-        if each.false_negative is None
-        else each
+        each._replace(false_negative=miss_rates(model)) if each.false_negative is None else each
         for each in searchers
     ]
     looks = count_looks(model.space, chain, searchers, model.round_length, rounds)
@@ -67,7 +65,7 @@ def sample_positions(model: Model, belief: Floats, times: Floats, count: int, se
     They set out from a `belief` over the hidden states, which need not sum to 1, and nobody looks for them.
     On open ground each keeps a random place within its cells, and walks from one cell's to the next.
     """
-    chain = model.motion
+    chain = model.chain
     space = model.space
     assert model.round_length is not None
     random = np.random.default_rng(seed)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import xarray as xr
 from inference.forward import MAX, SUM
 from inference.hidden import hidden_variables, path_coordinates
 from inference.hmm import Totals, forward
+from inference.moves import most_substeps
 from inference.particles import forward_particles
 from inference.smoothing import exact_forward, forward_backward
 from inference.tensors import node_index
@@ -23,12 +23,13 @@ from model.errors import InputError, check_count
 from model.evidence import Evidence
 from model.formats import FORMAT_VERSION
 from model.keywords import ModelKeywords
-from model.motion.chain import Chain, WithVisits
+from model.motion.chain import Chain
 from model.nodes import node_coordinate
 from model.observations import model_and_evidence, observe
 from model.options import documents
 from model.random import new_stream
 from model.space.stored import clock_attributes, evidence_variables, round_times
+from model.space.ways import passed_nodes
 
 
 @documents(Evidence, ModelKeywords)
@@ -121,24 +122,39 @@ def sample_paths(
     log: Any = None,
     samples: int = 1000,
     *,
+    every_node: bool = False,
     seed: int = 0,
     **options: Any,
 ) -> xr.DataArray:
-    """Trajectories drawn independently from the posterior, as a (sample, round) array of nodes."""
-    hmm, stream = unroll(graph, log, options), new_stream(check_count("the seed", seed, 0))
-    check_count("the number of samples", samples, 1, max(1, MAX_HISTORY // 2 // hmm.steps))
-    history = hmm.new_history(hmm.motion.states)
-    semiring, (last, log_evidence, *_) = exact_forward(hmm, history)
-    hmm.check(log_evidence)
-    ends = np.random.default_rng(seed).choice(len(last), samples, p=last if semiring == SUM else np.exp(last))
-    labels = node_coordinate(hmm.model.graph.labels)[hmm.motion.node]
-    states = trace_back(hmm, semiring, history, ends, stream)[:, 0].T
-    coordinates = {
-        "sample": np.arange(samples),
-        "round": hmm.log.rounds,
-        **path_coordinates(hmm.model, states),
-    }
-    return xr.DataArray(labels[states], coordinates, ("sample", "round"), "path")
+    """Trajectories drawn independently from the posterior, as a (sample, round) array of nodes.
+
+    graph, log: as for `track`.
+    samples: how many.
+    every_node: give every node that each passes, and not only its node in each round. The array is then
+        (sample, passed), with the coordinate `round(sample, passed)`. A shorter path repeats its last node.
+    seed: the same one gives the same paths.
+    """
+    check_count("the seed", seed, 0)
+    hmm = unroll(graph, log, options)
+    kept = most_substeps(hmm.chain.stages()) if every_node else 1
+    check_count("the number of samples", samples, 1, max(1, MAX_HISTORY // 2 // hmm.steps // kept))
+    history = hmm.new_history(hmm.chain.states)
+    semiring, filtered = exact_forward(hmm, history)
+    hmm.check(filtered.log_evidence)
+    last = filtered.last if semiring == SUM else np.exp(filtered.last)
+    ends = np.random.default_rng(seed).choice(len(last), samples, p=last)
+    states = trace_back(hmm, semiring, history, ends, new_stream(seed), kept)
+    nodes = hmm.chain.node[states.reshape(-1, samples).T]
+    coordinates: Any = {"sample": ("sample", np.arange(samples)), "round": ("round", hmm.log.rounds)}
+    coordinates |= path_coordinates(hmm.model, hmm.chain.part[states[:, -1].T])
+    if every_node:
+        nodes, column = passed_nodes(hmm.model.space, nodes)
+        for name, (dimensions, values) in coordinates.items():
+            if "round" in dimensions:
+                by_round = np.broadcast_to(values, (samples, hmm.steps))
+                coordinates[name] = (("sample", "passed"), np.take_along_axis(by_round, column // kept, 1))
+    labels = node_coordinate(hmm.model.graph.labels)
+    return xr.DataArray(labels[nodes], coordinates, ("sample", "passed" if every_node else "round"), "path")
 
 
 @documents(Evidence, ModelKeywords)
@@ -149,18 +165,16 @@ def visit_probability(
     **options: Any,
 ) -> xr.DataArray:
     """For each round, the chance, given the whole log, that the target had been on one of `nodes` by then."""
-    plain = unroll(graph, log, options)
-    finder = plain.model.finder
+    model, evidence = model_and_evidence(graph, log, options)
+    finder = model.finder
     one = (
         isinstance(nodes, str)
         or not isinstance(nodes, Iterable)
         or (isinstance(nodes, tuple) and finder.find(nodes) is not None)
     )
     places = [finder.require(label) for label in ([nodes] if one else nodes)]  # type: ignore[union-attr]
-    hmm = copy(plain)
-    hmm.motion = motion = WithVisits(plain.motion, places)
-    hmm.prior = motion.with_flags(plain.prior)
-    history = hmm.new_history(motion.states)
+    hmm = unroll(model, evidence, {}, watched=np.array(places))
+    history = hmm.new_history(hmm.chain.states)
     hmm.check(forward_backward(hmm, history).log_evidence)
     chance = np.minimum(history[:, 1::2].sum(axis=1), 1)
     return xr.DataArray(chance, {"round": hmm.log.rounds}, "round", "visit_probability")
@@ -175,12 +189,14 @@ class Marginals(NamedTuple):
 
 def marginals(hmm: Unrolled, *, history: bool, smooth: bool = False) -> Marginals:
     """The exact beliefs. Only smoothing needs room for every state in every step."""
-    chain = hmm.motion
+    chain = hmm.chain
     if smooth and history:
         rows = hmm.new_history(chain.states)
         log_evidence = forward_backward(hmm, rows).log_evidence
         hmm.check(log_evidence)
-        return Marginals(chain.on_nodes(rows), _on_parts(chain, rows), rows[-1], log_evidence)
+        return Marginals(
+            chain.on_nodes(rows), _on_parts(chain, rows), hmm.without_flags(rows[-1]), log_evidence
+        )
     kept = None
     if history:
         kept = hmm.new_history(chain.states) if chain.states_are_nodes else _new_totals(hmm, history)
@@ -188,9 +204,11 @@ def marginals(hmm: Unrolled, *, history: bool, smooth: bool = False) -> Marginal
     hmm.check(filtered.log_evidence)
     last = filtered.last if semiring == SUM else np.exp(filtered.last)
     if isinstance(kept, Totals):
-        return Marginals(*_split(hmm, kept), last, filtered.log_evidence)
+        return Marginals(*_split(hmm, kept), hmm.without_flags(last), filtered.log_evidence)
     rows = last[None] if kept is None else kept if semiring == SUM else np.exp(kept, out=kept)
-    return Marginals(chain.on_nodes(rows), _on_parts(chain, rows), last, filtered.log_evidence)
+    return Marginals(
+        chain.on_nodes(rows), _on_parts(chain, rows), hmm.without_flags(last), filtered.log_evidence
+    )
 
 
 def _resolved_marginals(model: Model, evidence: Evidence, **settings: bool) -> tuple[Unrolled, Marginals]:
@@ -215,24 +233,24 @@ def _on_parts(chain: Chain, beliefs: Floats) -> Floats:
 
 def _new_totals(hmm: Unrolled, history: bool) -> Totals:
     """A column for each node, and then one for each part if there are several."""
-    chain = hmm.motion
+    chain = hmm.chain
     group = np.array([chain.node, len(chain.graph) + chain.part][: len(chain.parts)])
     width = int(group.max()) + 1
     return Totals(group, hmm.new_history(width) if history else np.empty((1, width)))
 
 
 def _split(hmm: Unrolled, totals: Totals) -> tuple[Floats, Floats]:
-    nodes, parts = np.hsplit(totals.rows, [len(hmm.motion.graph)])
+    nodes, parts = np.hsplit(totals.rows, [len(hmm.chain.graph)])
     return nodes, parts if parts.size else np.ones((len(nodes), 1))
 
 
 def _viterbi(hmm: Unrolled) -> tuple[Integers, float]:
     """The best path's nodes, and the log of the probability of that path and all the evidence."""
-    history = hmm.new_history(hmm.motion.states)
+    history = hmm.new_history(hmm.chain.states)
     last, shifts, *_ = forward(hmm, MAX, history)
     hmm.check(score := float(shifts.sum() + last.max()))
     states = trace_back(hmm, MAX, history, np.array([last.argmax()]), new_stream())
-    return hmm.motion.node[states[:, 0, 0]], score
+    return hmm.chain.node[states[:, 0, 0]], score
 
 
 def _after_entry(hmm: Unrolled, beliefs: Floats, steps: Integers) -> Floats:

@@ -2,17 +2,33 @@
 
 From state j, each way in weighs α(i) T[i, j]. Taking the heaviest, with α in the semiring MAX, gives the most
 probable path (Viterbi, 1967). Drawing in proportion gives a path from the posterior (Carter and Kohn, 1994).
+
+The history has a row for each round, so the beliefs between a round's sub-steps are found again. A long round
+is taken in stretches, from a checkpoint at the start of each.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from inference.forward import MAX, SUM, plus, times
-from inference.hmm import BEFORE, HMM, Block, condition, matrix_at, move_at
-from inference.moves import copy, exchange, most_substeps, stage_matrix, stage_ticks, trail_row
+from inference.hmm import BEFORE, HMM, Block, condition, matrix_at
+from inference.moves import copy, exchange, most_substeps, stage_matrix, stage_ticks, take_substeps, trail_row
 from model.arrays import Floats, Integers
 from model.compiled import kernel
 from model.motion.sparse import CSC
 from model.random import Stream, uniform
+
+_AMPLE = 2**22  # probabilities that may be kept in any case
+
+
+class _Room(NamedTuple):
+    """Each row is a belief."""
+
+    switched: Floats  # (states,) after a round's switch
+    checkpoints: Floats
+    trail: Floats  # those before the sub-steps of one stretch
 
 
 def trace_back(
@@ -25,9 +41,12 @@ def trace_back(
     """
     paths = np.tile(ends, (hmm.steps, kept, 1))
     states = ends.copy()
+    size = len(hmm.prior)
     for block in hmm.blocks(semiring, backward=True):
-        trail = np.empty((most_substeps(block.stages), len(hmm.prior)))
-        _trace_back(semiring, block, history, trail, stream, states, paths)
+        most = most_substeps(block.stages)
+        stretch = max(min(most, _AMPLE // size), math.isqrt(most), 2)
+        room = _Room(np.empty(size), np.empty((most // stretch + 1, size)), np.empty((stretch, size)))
+        _trace_back(semiring, block, history, room, stream, states, paths)
     paths[0] = states
     return paths
 
@@ -37,35 +56,53 @@ def _trace_back(
     semiring: int,
     block: Block,
     history: Floats,
-    trail: Floats,
+    room: _Room,
     stream: Stream,
     states: Integers,
     paths: Integers,
 ) -> None:
     stages = block.stages
-    count = len(stages.first)
+    stretch = len(room.trail)
     for index in range(len(block.matrix) - 1, -1 if block.first else 0, -1):
         step = block.first + index
-        belief = history[step - 1]
-        condition(semiring, block.observations, index, BEFORE, belief)
-        if len(trail) == 1:  # the only belief that the move starts from is at hand
-            trail = history[step - 1 : step]
-        else:
-            move_at(semiring, block, index, False, belief, trail)
+        condition(semiring, block.observations, index, BEFORE, history[step - 1])
+        if stages.switches:
+            copy(history[step - 1], room.switched)
+            _substeps(semiring, block, index, 0, step - 1, 1, room.switched, room.trail)
         for row in range(paths.shape[1]):
             copy(states, paths[step, row])
-        for stage in range(count - 1, -1, -1):
+        for stage in range(len(stages.first) - 1, -1, -1):
+            first, stop = stages.first[stage], stages.stop[stage]
             matrix = stage_matrix(stages, stage, matrix_at(block, index))
             begun, ticks = stage_ticks(stages, stage, step)
+            origin = room.switched if 0 < stages.switches <= stage else history[step - 1]
+            belief = origin
+            for done in range(stretch, ticks, stretch):
+                copy(belief[first:stop], room.checkpoints[done // stretch, first:stop])
+                belief = room.checkpoints[done // stretch]
+                _substeps(semiring, block, index, stage, begun + done - stretch, stretch, belief, room.trail)
             for done in range(ticks - 1, -1, -1):
-                row = trail_row(stages, stage) + done
-                exchange(block.patches, (begun + done) * count + stage, matrix.probability)
+                checkpoint, rank = divmod(done, stretch)
+                before = room.trail[rank]
+                if done == ticks - 1 or rank == stretch - 1:
+                    before = room.checkpoints[checkpoint] if checkpoint else origin
+                    _substeps(semiring, block, index, stage, begun + done - rank, rank, before, room.trail)
+                when = (begun + done) * len(stages.first) + stage
+                exchange(block.patches, when, matrix.probability)
                 for path in range(len(states)):
-                    if stages.first[stage] <= states[path] < stages.stop[stage]:
+                    if first <= states[path] < stop:
                         if paths.shape[1] > 1:
-                            paths[step, row, path] = states[path]
-                        states[path] = _source(semiring, matrix, trail[row], states[path], stream)
-                exchange(block.patches, (begun + done) * count + stage, matrix.probability)
+                            paths[step, trail_row(stages, stage) + done, path] = states[path]
+                        states[path] = _source(semiring, matrix, before, states[path], stream)
+                exchange(block.patches, when, matrix.probability)
+
+
+@kernel
+def _substeps(
+    semiring: int, block: Block, index: int, stage: int, begun: int, ticks: int, belief: Floats, trail: Floats
+) -> None:
+    matrix = matrix_at(block, index)
+    take_substeps(semiring, 0, matrix, block.stages, block.patches, stage, begun, ticks, False, belief, trail)
 
 
 @kernel(inline=True)

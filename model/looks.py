@@ -1,11 +1,11 @@
 """The one rule for a moving searcher's looks, on a map with lengths.
 
 Each time that the target comes within a searcher's range, that is one look. Whoever is in range at the start
-gets one too. This needs no memory: within a sub-step both move in straight pieces, and a piece earns a look if
-it begins out of range and touches the disc. A transition is multiplied by the miss rate for each look.
+gets one too. This needs no memory: within a sub-step both move in straight pieces, and a piece earns a look
+if it begins out of range and touches the disc. A transition is multiplied by the miss rate for each look.
 
-On a road the target follows the way from one cell to the next. On open ground a cell is wider than a range, so
-a lattice of points stands for where in it the target is, and remembers which of them have been looked at.
+On a road the target follows the way from one cell to the next. On open ground a cell is wider than a range,
+so a lattice of points stands for where in it the target is, and remembers which of them have been looked at.
 """
 
 from __future__ import annotations
@@ -21,14 +21,14 @@ from model.compiled import kernel
 from model.motion.chain import Chain, ticks_by
 from model.space.cells import Space
 from model.space.ragged import members, starts
-from model.space.ways import Ways, ways_of
+from model.space.ways import STEP_CELLS, Ways, ways_of
 
+SEARCHER_RANGE = 20.0  # metres, unless the user gives a range
 LEAST_RANGE = 1.0  # metres: meeting on a road is within any range
 
 _LEG_METRES = 25.0  # legs this short have few cells near them
 _LEG_SECONDS = 30.0  # and those of several searchers can be put in order of time
 _LEGS_AT_ONCE = 256
-_WAY_CELLS = 2.5  # the longest way of a sub-step, in cells, unless its ends lie farther apart
 
 # A Fibonacci lattice in the unit square: a strip in any direction holds about its share of the points.
 _LATTICE = (np.arange(144)[:, None] * [1, 89] % 144 + 0.5) / 144
@@ -117,7 +117,7 @@ def count_looks(
 
 
 def state_areas(space: Space, chain: Chain) -> Floats:
-    """(states, 4) the least x and y on the plane of where each is, and the width and height: 0 for a point."""
+    """(states, 4) where each is on the plane: the least x and y, then the sides, which are 0 for a point."""
     areas = np.hstack([space.rectangles[:, :2], space.rectangles[:, 2:] - space.rectangles[:, :2]])
     is_point = np.isnan(areas[:, 0])
     areas[is_point, 2:] = 0
@@ -177,7 +177,7 @@ def _on_roads(space: Space, chain: Chain, searchers: Sequence[Searcher], clocks:
     far = np.where(far < roads, far, near)  # whoever leaves the road is on it until the sub-step ends
     assert space.cell_length is not None
     strides = np.hypot(*(ways.xy[far] - ways.xy[near]).T)[near < roads]
-    stride = np.nanmax(strides, initial=_WAY_CELLS * space.cell_length)
+    stride = np.nanmax(strides, initial=STEP_CELLS * space.cell_length)
     known: dict[int, dict[int, tuple[int, ...]]] = {}
 
     def way(code: int) -> tuple[int, ...]:
@@ -312,7 +312,7 @@ def _ticks(legs: _Legs, leg: int, seconds: float, last: int) -> range:
 def _looks(
     legs: _Legs, leg: int, begin: float, end: float, x: float, y: float, east: float, north: float
 ) -> int:
-    """The rule itself: 1 or 0, for a target that leaves (x, y) at `begin`, with this velocity, until `end`."""
+    """The rule itself: 1 or 0, for a target that goes from (x, y) at this velocity, `begin` to `end`."""
     sets_out, arrives = legs.times[leg, 0], legs.times[leg, 1]
     since = max(begin, sets_out)
     until = min(end, arrives)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from model.arrays import owners
 from model.description import Model, ModelSource, as_model
 from model.errors import InputError
 from model.evidence import Evidence, as_evidence
@@ -88,12 +87,11 @@ def _read_log(model: Model, evidence: Evidence, source: Any, reported: bool = Tr
     if tracks and not isinstance(emissions, Detections):
         raise InputError("`walked=` needs a range and a miss rate, so it cannot go with `sensor=`")
     untimed = [track.source for track in tracks if track.times is None]
-    if untimed and not _never_moves(model):
+    if untimed and not model.chain.never_moves:
         raise InputError(f"{untimed[0]}: has no times, which only a target that is still can do without")
     since = evidence.since
     if since is None and model.earlier is not None:
         since = model.earlier.time
-    reach = emissions.range if isinstance(emissions, Detections) else 0.0
     return read_log(
         source,
         model.space,
@@ -101,23 +99,7 @@ def _read_log(model: Model, evidence: Evidence, source: Any, reported: bool = Tr
         timing=Timing(model.round_length, since, evidence.until, model.time_zone),
         reported=reported,
         tracks=tracks,
-        track_range=reach,
-        dwell=_dwell(model, reach),
     )
-
-
-def _dwell(model: Model, reach: float) -> float:
-    """The rounds that the target takes to pass through a searcher's range; at least one."""
-    speed = model.typical.parameters.get("speed")
-    if _never_moves(model):
-        return np.inf
-    return max(1.0, 2 * reach / (speed / 3.6 * model.round_length)) if speed and model.round_length else 1.0
-
-
-def _never_moves(model: Model) -> bool:
-    chain = model.typical.chain
-    start, destination, probability = chain.moves
-    return not (chain.reacts or chain.varies or probability[destination != owners(start)].any())
 
 
 def _read_vectors(model: Model, evidence: Evidence, first_round: int) -> RoundVectors | None:

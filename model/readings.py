@@ -1,126 +1,253 @@
-"""What a log's surveys and tracks say about the target's node, as likelihoods."""
+"""What a log's surveys and tracks say about the target, as likelihoods."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Integers, owners, select_rows
+from model.arrays import Flags, Floats, Integers, owners, select_rows
 from model.io.logs import Log, Surveys
+from model.looks import SEARCHER_RANGE, Looks, Searcher, count_looks, looks_apply
 from model.motion.chain import Chain
 from model.sensors import Detections, Emissions, Likelihoods, as_vectors, concatenate, detections, on_states
-from model.space.distances import MAX_COVERED, within
+from model.space.cells import Cover
+from model.space.distances import MAX_COVERED
 from model.space.ragged import starts
+from model.space.tracks import Line, follow_roads, swept_nodes
+
+if TYPE_CHECKING:
+    from model.description import Model
+
+_OFF_ROAD = 30.0  # metres by which a sighting may miss every road before the user is told
 
 
-class Readings(NamedTuple):
-    """The evidence of some steps: a likelihood for each survey, and then one for each track in each step."""
+class Walked(NamedTuple):
+    """The evidence of the tracks of searchers who found nothing."""
 
-    step: Integers  # (readings,)
-    likelihoods: Likelihoods
-    surveys: Surveys
-
-
-def readings(log: Log, sensor: Emissions, first: int, stop: int) -> Readings:
-    """Those of steps `first` up to `stop`. A row's own range and error rates win over the sensor's."""
-    chosen = slice(*np.searchsorted(log.surveys.step, [first, stop]))
-    surveys = Surveys(*(column[chosen] for column in log.surveys))
-    plain = np.isnan(surveys.xy[:, 0])
-    for own in (surveys.range, surveys.false_negative, surveys.false_positive):
-        plain &= np.isnan(own)
-        if not isinstance(sensor, Detections) and not np.isnan(own).all():
-            problem = "`sensor=` says all about a survey; leave out the range and the error rates"
-            raise log.error(surveys.row[np.isnan(own).argmin()], problem)
-    if not isinstance(sensor, Detections) or (plain.all() and not log.sweeps):
-        return Readings(surveys.step, sensor.likelihoods(surveys.node, surveys.report), surveys)
-    start, node = _covered(log, surveys, sensor)
-    misses = _or_else(surveys.false_negative[owners(start)], sensor.false_negative[node])
-    alarms = _or_else(surveys.false_positive, sensor.false_positive)
-    steps, parts = [surveys.step], [detections(start, node, surveys.report, misses, alarms)]
-    for sweep in log.sweeps:
-        chosen = slice(*np.searchsorted(sweep.step, [first, stop]))
-        each, sizes = np.unique(sweep.step[chosen], return_counts=True)
-        misses = sensor.false_negative[sweep.node[chosen]] ** sweep.share[chosen]
-        steps.append(each)
-        parts.append(detections(starts(sizes), sweep.node[chosen], np.zeros_like(each), misses))
-    return Readings(np.concatenate(steps), concatenate(parts), surveys)
+    looks: Looks | None  # during the moves
+    step: Integers  # (rows,) in order
+    likelihoods: Likelihoods  # (rows,) over the hidden states, after the move into that step
 
 
-def state_readings(log: Log, sensors: Sequence[Emissions], chain: Chain, first: int, stop: int) -> Readings:
-    """`readings` over the chain's hidden states, given the sensor of each of its parts, or one for all."""
-    distinct = {id(sensor): sensor for sensor in sensors}
-    by_sensor = {key: readings(log, sensor, first, stop) for key, sensor in distinct.items()}
-    found = by_sensor[id(sensors[0])]
-    return found._replace(likelihoods=by_part([by_sensor[id(each)].likelihoods for each in sensors], chain))
+def is_plain(surveys: Surveys) -> Flags:
+    """Whether each survey is of a node, at one moment, and leaves all else to the sensor."""
+    plain: Flags = (surveys.last_step == surveys.step) & ~surveys.clue
+    own = surveys.xy[:, 0], surveys.range, surveys.false_negative, surveys.false_positive, surveys.credibility
+    for column in own:
+        plain &= np.isnan(column)
+    return plain
 
 
-def miss_rates(sensors: Sequence[Sensor], chain: Chain) -> Floats:
-    """For each hidden state, given the sensor of each of the chain's parts, or one for all."""
-    by_node = np.array([sensor.false_negative for sensor in sensors])  # type: ignore[attr-defined]
-    return by_node[chain.part % len(sensors), chain.node]
+def is_visit(surveys: Surveys) -> Flags:
+    """Whether each says that the target was in its area at some time: a clue, or a sighting with a span."""
+    return np.asarray(surveys.clue | ((surveys.last_step > surveys.step) & (surveys.report == 1)))
 
 
-def by_part(likelihoods: Sequence[Likelihoods], chain: Chain) -> Likelihoods:
-    """The same rows over the nodes for each of the chain's parts, or for all, as rows over its states."""
-    if all(each is likelihoods[0] for each in likelihoods):
-        return on_states(likelihoods[0], chain)
-    elsewhere = likelihoods[0].elsewhere
-    parts = []
-    for part, own in enumerate(likelihoods):
-        states = np.flatnonzero(chain.part == part)
-        if not np.array_equal(own.elsewhere, elsewhere):  # a row has one such value, so list every node
-            nodes = np.arange(len(chain.graph))
-            start = np.arange(len(elsewhere) + 1) * len(nodes)
-            own = Likelihoods(
-                start, np.tile(nodes, len(elsewhere)), as_vectors(own, len(nodes)).ravel(), elsewhere
-            )
-        own = on_states(own, Chain(chain.graph, chain.name, chain.moves, chain.node[states]))
-        parts.append(own._replace(state=own.state + np.uint32(states[0])))
-    joined = concatenate(parts)
-    start, entry = select_rows(
-        joined.start, np.arange(len(joined.elsewhere)).reshape(len(parts), -1).T.ravel()
-    )
-    return Likelihoods(start[:: len(parts)].copy(), joined.state[entry], joined.there[entry], elsewhere)
+def survey_likelihoods(log: Log, sensor: Emissions, which: Integers) -> Likelihoods:
+    """A row over the nodes for each of these surveys, whose own ranges and rates win over the sensor's.
+
+    A search that took several rounds is one look, and its row is for any one of them. For a sighting with a
+    credibility, the row holds how much of each node its area covers.
+    """
+    surveys = Surveys(*(column[which] for column in log.surveys))
+    plain = is_plain(surveys)
+    if plain.all():
+        return sensor.likelihoods(surveys.node, surveys.report)
+    if not isinstance(sensor, Detections):
+        return _from_table(log, surveys, sensor)
+    start, (node, share) = areas(log, surveys, sensor)
+    survey = owners(start)
+    doubted = ~np.isnan(surveys.credibility)
+    misses = _or_else(surveys.false_negative[survey], sensor.false_negative[node]) * ~doubted[survey]
+    alarms = _or_else(surveys.false_positive, sensor.false_positive) * ~doubted
+    whole = detections(start, node, surveys.report, misses, alarms)
+    there = share * whole.there + (1 - share) * whole.elsewhere[survey]
+    power = 1 / (surveys.last_step - surveys.step + 1)
+    return whole._replace(there=there ** power[survey], elsewhere=whole.elsewhere**power)
+
+
+def _from_table(log: Log, surveys: Surveys, sensor: Emissions) -> Likelihoods:
+    """Any other sensor takes a place for the node there."""
+    placed = np.broadcast_to(np.nan, surveys.xy.shape)
+    plain = is_plain(surveys._replace(xy=placed)) & np.equal(surveys.shape, None)  # type: ignore[call-overload]
+    if not plain.all():
+        problem = "`sensor=` says all about a survey; leave out ranges, error rates, areas, spans and clues"
+        raise log.error(surveys.row[plain.argmin()], problem)
+    return sensor.likelihoods(surveys.node, surveys.report)
 
 
 def radii(surveys: Surveys, sensor: Emissions) -> Floats:
-    """The range of each survey that covers a circle, as the crow flies. Those along roads get NaN."""
+    """The range of each survey that covers a circle, as the crow flies. Any other gets NaN."""
     # On a map without lengths the model's range counts edges, even from a place.
-    in_metres = isinstance(sensor, Detections) and sensor.space.graph.roads.length is not None
-    radius = _or_else(surveys.range, sensor.range if in_metres else 0)  # type: ignore[attr-defined]
-    return np.where(~np.isnan(surveys.xy[:, 0]) & (radius > 0), radius, np.nan)
+    usual = sensor.range if isinstance(sensor, Detections) and sensor.space.metres is not None else 0
+    radius = _or_else(surveys.range, usual)
+    at_point = ~np.isnan(surveys.xy[:, 0]) & np.equal(surveys.shape, None)  # type: ignore[call-overload]
+    return np.where(at_point & (radius > 0), radius, np.nan)
 
 
 def _or_else(own: Floats, default: Floats | float) -> Floats:
     return np.where(np.isnan(own), default, own)
 
 
-def _covered(log: Log, surveys: Surveys, sensor: Detections) -> tuple[Integers, Integers]:
-    """The nodes in range of each survey, as a ragged array."""
-    graph, by_air = sensor.space.graph, ~np.isnan(radii(surveys, sensor))
-    reach, measured = _or_else(surveys.range, sensor.range), graph.roads.length is not None
-    for row in surveys.row[~by_air & (reach % 1 > 0) & (not measured)][:1]:
-        raise log.error(row, "the map has no lengths, so expected a whole number of edges under range")
-    groups = [np.flatnonzero(~by_air & (reach == each)) for each in np.unique(reach[~by_air])]
-    covers = [within(graph, surveys.node[group], reach[group[0]]) for group in groups]
-    sizes, nodes = [np.diff(start) for start, _ in covers], [node for _, node in covers]
-    if by_air.any() and (ground := log.plane):
-        covered = 0
-        groups.append(np.flatnonzero(by_air))
-        for survey, point in zip(groups[-1], ground.flat(surveys.xy[by_air]), strict=True):
-            node = ground.around(point[None], reach[survey])
-            # A small circle may fall between two nodes of a road. A sighting is of the nearest in any case.
-            gap = np.hypot(*(ground.nodes[surveys.node[survey]] - point)) - reach[survey]
-            if not len(node) and (surveys.report[survey] or gap <= ground.longest_road / 2):
-                node = surveys.node[[survey]]
-            sizes.append(np.array([len(node)]))
-            nodes.append(node)
-            if (covered := covered + len(node)) > MAX_COVERED:
-                problem = f"the surveys so far cover more than {MAX_COVERED:,} nodes; lower their range"
-                raise log.error(surveys.row[survey], problem)
-    if not groups:
-        return np.zeros(1, np.int64), surveys.node
-    start, entry = select_rows(starts(np.concatenate(sizes)), np.argsort(np.concatenate(groups)))
-    return start, np.concatenate(nodes)[entry]
+def areas(log: Log, surveys: Surveys, sensor: Detections) -> tuple[Integers, Cover]:
+    """What each survey covers, as a ragged array."""
+    space = sensor.space
+    radius = radii(surveys, sensor)
+    by_air = ~np.isnan(radius) | np.not_equal(surveys.shape, None)  # type: ignore[call-overload]
+    reach = _or_else(surveys.range, sensor.range)
+    fractional = ~by_air & (reach % 1 > 0)
+    if space.metres is None and fractional.any():
+        problem = "the map has no lengths, so expected a whole number of edges under range"
+        raise log.error(surveys.row[fractional.argmax()], problem)
+    order = []
+    sizes = []
+    covers = []
+    for each in np.unique(reach[~by_air]):
+        order.append(np.flatnonzero(~by_air & (reach == each)))
+        start, node = space.within(surveys.node[order[-1]], each)
+        sizes.append(np.diff(start))
+        covers.append(Cover(node, np.ones(len(node))))
+    covered = 0
+    for survey in np.flatnonzero(by_air):
+        covers.append(_by_air(Surveys(*(column[survey] for column in surveys)), radius[survey], sensor))
+        order.append(np.array([survey]))
+        sizes.append(np.array([len(covers[-1].cell)]))
+        covered += len(covers[-1].cell)
+        if covered > MAX_COVERED:
+            problem = f"the surveys so far cover more than {MAX_COVERED:,} nodes; lower their range"
+            raise log.error(surveys.row[survey], problem)
+    start, entry = select_rows(starts(np.concatenate(sizes)), np.argsort(np.concatenate(order)))
+    return start, Cover(*(np.concatenate(column)[entry] for column in zip(*covers, strict=True)))
+
+
+def _by_air(survey: Any, radius: float, sensor: Detections) -> Cover:
+    """What one survey's circle or shape covers."""
+    space = sensor.space
+    if survey.shape is None:
+        point = space.plane.flat(survey.xy[None])[0]
+        cover = space.around(point, radius)
+        gap = np.hypot(*(space.plane.nodes[survey.node] - point)) - radius
+    else:
+        cover = space.inside(_flat_area(survey, sensor))
+        gap = np.inf
+    # A small circle may fall between two nodes of a road. A sighting is of the nearest in any case.
+    if not len(cover.cell) and (survey.report or gap <= space.plane.longest_road / 2):
+        return Cover(np.array([survey.node]), np.ones(1))
+    return cover
+
+
+def _flat_area(survey: Any, sensor: Detections) -> Any:
+    """A polygon is widened only by its row's own range. A line is always widened."""
+    import shapely
+
+    shape = shapely.transform(survey.shape, sensor.space.plane.flat)
+    usual = 0 if shapely.get_dimensions(shape) == 2 else sensor.range or SEARCHER_RANGE
+    width = usual if np.isnan(survey.range) else survey.range
+    return shape.buffer(width) if width else shape
+
+
+def doubts(log: Log, sensor: Detections, which: Integers) -> list[tuple[int, str]]:
+    """What is odd about these sightings, which are at places: each one's row, and the words for it."""
+    surveys = Surveys(*(column[which] for column in log.surveys))
+    space = sensor.space
+    found = []
+    misses = _or_else(surveys.false_negative, sensor.false_negative[surveys.node])
+    lowers = 1 - misses < _or_else(surveys.false_positive, sensor.false_positive)
+    for row in surveys.row[lowers & np.isnan(surveys.credibility) & ~is_visit(surveys)]:
+        words = "with these error rates a sighting is likelier where the target is not, so it counts against"
+        found.append((row, f"{words} its own place; for a witness who may be wrong, give a credibility"))
+    if space.grid is None and space.cell_length is not None:
+        gaps = np.hypot(*(space.plane.flat(surveys.xy) - space.plane.nodes[surveys.node]).T)
+        far = gaps > np.nan_to_num(radii(surveys, sensor)) + space.plane.longest_road / 2 + _OFF_ROAD
+        far &= np.equal(surveys.shape, None)  # type: ignore[call-overload]
+        for row, gap in zip(surveys.row[far], gaps[far], strict=True):
+            words = f"the sighting is {gap:,.0f} m from the nearest road, and this target keeps to the roads"
+            found.append((row, f"{words}, so it was put on that road; the motion person may leave them"))
+    return found
+
+
+def by_part(likelihoods: Sequence[Likelihoods], chain: Chain) -> Likelihoods:
+    """The same rows over the nodes for each of the chain's parts, as rows over its states."""
+    distinct = {id(each): each for each in likelihoods}
+    if len(distinct) == 1:
+        return on_states(likelihoods[0], chain)
+    position = {key: index for index, key in enumerate(distinct)}
+    table = np.array([position[id(each)] for each in likelihoods])[chain.part]  # that of each state
+    nodes = len(chain.graph)
+    elsewhere = likelihoods[0].elsewhere
+    rows = len(elsewhere)
+    if any((each.elsewhere != elsewhere).any() for each in distinct.values()):  # then every state is listed
+        vectors = np.hstack([as_vectors(each, nodes) for each in distinct.values()])
+        there = vectors.take(table * nodes + chain.node, axis=1).ravel()
+        state = np.tile(np.arange(chain.states, dtype=np.uint32), rows)
+        return Likelihoods(np.arange(rows + 1) * chain.states, state, there, elsewhere)
+    joined = concatenate(list(distinct.values()))
+    own_table, row = np.divmod(owners(joined.start), max(rows, 1))
+    group = table * nodes + chain.node
+    first = starts(np.bincount(group, minlength=len(distinct) * nodes))
+    start, rank = select_rows(first, own_table * nodes + joined.state)
+    state = np.argsort(group, kind="stable")[rank].astype(np.uint32)
+    entry = owners(start)
+    order = np.argsort(row[entry] * chain.states + state, kind="stable")
+    start = starts(np.bincount(row[entry], minlength=rows))
+    return Likelihoods(start, state[order], joined.there[entry[order]], elsewhere)
+
+
+def miss_rates(model: Model) -> Floats:
+    """The chance that a look misses a target in each hidden state."""
+    by_node = np.array([part.emissions.false_negative for part in model.parts])  # type: ignore[attr-defined]
+    return by_node[model.chain.part, model.chain.node]
+
+
+def walked(model: Model, log: Log) -> Walked:
+    """From the log's tracks, of which there must be some."""
+    chain = model.chain
+    if not looks_apply(model.space, chain):
+        return _walked_by_round(model, log)
+    seconds = model.round_length or 1.0
+    lines = [
+        follow_roads(model.space, _in_seconds(line, seconds)) for each in log.sweeps for line in each.lines
+    ]
+    ranges = np.array([part.emissions.range for part in model.parts])  # type: ignore[attr-defined]
+    if not model.keywords.keys() & {"range", "sensor"}:
+        ranges[:] = SEARCHER_RANGE
+    rates = miss_rates(model)
+    searchers = []
+    for reach in np.unique(ranges):  # a searcher sees nobody in the parts that give it another range
+        misses = np.where(ranges[chain.part] == reach, rates, 1)
+        searchers += [Searcher(line.when, line.points, None, reach, misses) for line in lines]
+    looks = count_looks(model.space, chain, searchers, seconds, len(log) - 1)
+    state = np.flatnonzero(looks.at_end < 1)
+    at_end = Likelihoods(np.array([0, len(state)]), state.astype(np.uint32), looks.at_end[state], np.ones(1))
+    return Walked(looks, np.array([len(log) - 1]), at_end)
+
+
+def _in_seconds(line: Line, round_length: float) -> Line:
+    """A line that takes no time, as one without times does, is walked at a metre a second."""
+    when = line.when * round_length
+    if when[-1] == when[0]:
+        when[1:] += np.hypot(*np.diff(line.points, axis=0).T).cumsum()
+    return line._replace(when=when)
+
+
+def _walked_by_round(model: Model, log: Log) -> Walked:
+    """Each track is a look in each round at what it had in range. A still target gets one for each pass."""
+    nodes = len(model.space)
+    codes = {}
+    for sensor in dict.fromkeys(part.emissions for part in model.parts):
+        assert isinstance(sensor, Detections)
+        looks = []
+        for sweep in log.sweeps:
+            step, node = swept_nodes(sweep, model.space, sensor.range, len(log))
+            code = step * nodes + node
+            looks.append(code[~np.isin(code - nodes, code)] if model.chain.never_moves else code)
+        codes[sensor] = np.unique(np.concatenate(looks), return_counts=True)
+    steps = np.unique(np.concatenate([code for code, _ in codes.values()]) // nodes)
+    rows = {}
+    for sensor, (code, count) in codes.items():
+        start = np.append(np.searchsorted(code, steps * nodes), len(code))
+        misses = sensor.false_negative[code % nodes] ** count
+        rows[sensor] = detections(start, code % nodes, np.zeros(len(steps), bool), misses)
+    return Walked(None, steps, by_part([rows[part.emissions] for part in model.parts], model.chain))

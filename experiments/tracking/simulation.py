@@ -24,7 +24,7 @@ from model.observations import observe
 from model.options import documents
 from model.priors import draw
 from model.random import Stream, below, new_stream, uniform
-from model.readings import readings
+from model.readings import survey_likelihoods
 from model.sensors import as_vectors
 
 NOWHERE = -1
@@ -170,7 +170,7 @@ def _as_designed(true: Model, plan: Log, stream: Stream, draws: np.random.Genera
     own |= {name: getattr(surveys, name) for name in ("range", "false_negative", "false_positive")}
     looks = pd.DataFrame({"step": surveys.step, "survey": np.where(placed, NOWHERE, surveys.node), **own})
     looks = looks[:made].dropna(axis=1, how="all") if made else looks[["step", "survey"]][:0]
-    looks["found"] = _draw_reports(true, plan, truth[surveys.step[:made]], len(truth) - caught, draws)
+    looks["found"] = _draw_reports(true, plan, truth[surveys.step[:made]], draws)
     rows = pd.DataFrame({"step": range(len(truth)), "agent": agents[: len(truth)], "truth": states})
     rows = rows.merge(looks, "left").fillna({"survey": NOWHERE, "found": NOWHERE})
     if caught:
@@ -179,14 +179,12 @@ def _as_designed(true: Model, plan: Log, stream: Stream, draws: np.random.Genera
     return rows.astype({"survey": int, "found": int})
 
 
-def _draw_reports(
-    true: Model, plan: Log, truth: Integers, steps: int, draws: np.random.Generator
-) -> Integers:
-    """For each survey in the first `steps`, with the target on these nodes."""
+def _draw_reports(true: Model, plan: Log, truth: Integers, draws: np.random.Generator) -> Integers:
+    """For the first surveys, with the target on these nodes."""
     chances = []
     for report in range(len(true.reports)):
         said = replace(plan, surveys=plan.surveys._replace(report=np.full_like(plan.surveys.report, report)))
-        start, node, there, elsewhere = readings(said, true.emissions, 0, steps).likelihoods
+        start, node, there, elsewhere = survey_likelihoods(said, true.emissions, np.arange(len(truth)))
         survey = np.repeat(np.arange(len(truth)), np.diff(start))
         chances.append(elsewhere.astype(float))
         chances[-1][survey[node == truth[survey]]] = there[node == truth[survey]]

@@ -115,8 +115,6 @@ def read_log(
     timing: Timing | None = None,
     reported: bool = True,
     tracks: Sequence[Track] = (),
-    track_range: float = 0.0,
-    dwell: float = 1.0,
 ) -> Log:
     """From the path of a table or of GeoJSON, or a DataFrame. With None there are no rows.
 
@@ -176,7 +174,7 @@ def read_log(
     )
     if not surveyed.all():
         surveys = Surveys._make(column[surveyed] for column in surveys)
-    sweeps = [sweep(track, space.plane, track_range, dwell, line.clock, steps) for track in line.tracks]
+    sweeps = [sweep(track, space.plane, line.clock, steps) for track in line.tracks]
     return Log(
         first_round=line.first_round,
         steps=steps,

@@ -84,6 +84,12 @@ class Chain:
         """Whether `rows` is the matrix of a whole round."""
         return all(part.substeps == 1 for part in self.parts)
 
+    @property
+    def never_moves(self) -> bool:
+        start, destination, probability = self.moves
+        moves = self.node[destination] != self.node[owners(start)]
+        return not (self.reacts or self.varies or probability[moves].any())
+
     def rows(self, agent: int = -1, round: int = 0) -> CSR:
         """The matrix of one sub-step."""
         return self.moves
@@ -114,6 +120,10 @@ class Chain:
     def on_states(self, belief: Floats) -> Floats:
         """A starting belief over nodes, as one over hidden states."""
         return belief[self.node] * self.share
+
+    def with_flags(self, belief: Floats) -> Floats:
+        """A starting belief over the states without the flags of `WithVisits`, as one over these."""
+        return belief
 
     def on_nodes(self, beliefs: Floats) -> Floats:
         """Beliefs over hidden states, along their last axis, as beliefs over nodes."""
@@ -267,23 +277,22 @@ class WithVisits(Chain):
         self.varies = chain.varies
         self.substeps = chain.substeps
         self.part = chain.part.repeat(2)
-        self.spot = None if chain.spot is None else chain.spot.repeat(2, axis=0)
-        self.switch = chain.switch and self._with_flags(chain.switch)
+        self.switch = chain.switch and self._flagged(chain.switch)
         if not (self.reacts or self.varies):
-            self.moves = self._with_flags(chain.rows())
+            self.moves = self._flagged(chain.rows())
 
     @property
     def parts(self) -> Sequence[Chain]:
         return self._chain.parts
 
     def with_flags(self, belief: Floats) -> Floats:
-        """A starting belief over the plain chain's states, as one over these."""
+        belief = self._chain.with_flags(belief)
         return np.column_stack([belief * ~self._visits, belief * self._visits]).ravel()
 
     def rows(self, agent: int = -1, round: int = 0) -> CSR:
-        return self._with_flags(self._chain.rows(agent, round)) if self.reacts or self.varies else self.moves
+        return self._flagged(self._chain.rows(agent, round)) if self.reacts or self.varies else self.moves
 
-    def _with_flags(self, moves: CSR) -> CSR:
+    def _flagged(self, moves: CSR) -> CSR:
         near = 2 * owners(moves.start)
         far = 2 * moves.destination.astype(np.int64)
         source = np.append(near, near + 1)

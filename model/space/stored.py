@@ -92,6 +92,8 @@ def evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
             ("walked_point", "axis"),
             np.concatenate([sweep.xy for sweep in log.sweeps]),
         )
+        when = np.concatenate([sweep.when for sweep in log.sweeps])
+        variables["walked_round"] = ("walked_point", log.first_round + when)
     return variables
 
 

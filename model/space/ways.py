@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Integers
+from model.arrays import Floats, Integers, owners, select_rows
 from model.space.cells import Space
 from model.space.ragged import members, starts
 from model.space.shapes import road_lines
+
+
+STEP_CELLS = 2.5  # the longest way, in cells, between the nodes at the two ends of a sub-step
 
 
 class Way(NamedTuple):
@@ -93,3 +96,28 @@ class Ways:
 
 
 ways_of = lru_cache(maxsize=1)(Ways)
+
+
+def passed_nodes(space: Space, paths: Integers) -> tuple[Integers, Integers]:
+    """From (paths, moments) cells: each path's cells without its stays, and with any that it stepped over.
+
+    Return them, padded with each path's last, and the moment by which each was reached.
+    """
+    path, moment = np.nonzero(np.diff(paths, axis=1, prepend=-1))
+    before = paths[path, np.maximum(moment - 1, 0)]
+    pairs, which = np.unique(before * len(space) + paths[path, moment], return_inverse=True)
+    between = [_between(space, *divmod(pair, len(space))) for pair in pairs.tolist()]
+    start, entry = select_rows(starts(np.array(list(map(len, between)))), which)
+    change = owners(start)
+    first = starts(np.bincount(path[change]))
+    counts = np.diff(first)
+    taken = first[:-1, None] + np.minimum(np.arange(counts.max()), counts[:, None] - 1)
+    return np.concatenate(between)[entry][taken], moment[change][taken]
+
+
+def _between(space: Space, near: int, far: int) -> list[int]:
+    """The cells after `near` on the way to `far`, which one sub-step reached."""
+    if space.cell_length is None or near == far:
+        return [far]
+    way = ways_of(space).within(near, STEP_CELLS * space.cell_length).get(far)
+    return [far] if way is None else [point for point in way.points[1:] if point < len(space)]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
+from model import Model
 from model.motion.own import as_motion
 from tests.strategies import connected_graphs, motions, random_rows, sensors
 
@@ -62,6 +63,10 @@ class Case:
         return joint
 
 
+def chain_of(graph, transition, nodes=None):
+    return Model(graph, transition=as_motion(graph, transition, nodes=nodes)).chain
+
+
 def marginal(joint, step):
     return np.moveaxis(joint, step, 0).reshape(joint.shape[step], -1).sum(axis=1) / joint.sum()
 
@@ -81,7 +86,7 @@ def cases(draw, possible=True, substeps=False):
     if substeps:
         own = random_rows(rng, len(node), len(node))
         transition, matrices = (
-            as_motion(graph, own, nodes=node.tolist()),
+            chain_of(graph, own, node.tolist()),
             [np.linalg.matrix_power(own, 3)] * steps,
         )
         transition.substeps = 3

@@ -30,7 +30,7 @@ from inference.forward import LOG_SUM, predict, update
 from inference.hmm import forward
 from model.io.graph_files import read_graph
 from model.motion.sparse import CSR, as_matrix, by_columns, lazy_walk
-from tests.inference.oracles import cases, marginal
+from tests.inference.oracles import chain_of, cases, marginal
 from tests.strategies import connected_graphs, pursue_matrix, walk_matrix
 
 ANY_CASE = st.one_of(cases(), cases(), cases(), cases(substeps=True))
@@ -111,7 +111,7 @@ def test_the_best_path_equals_enumeration(case):
 
 
 def test_the_best_path_and_visits_go_through_the_steps_within_a_round():
-    motion = as_motion(nx.cycle_graph(7), 0.9 * np.roll(np.eye(7), 1, axis=1) + 0.1 * np.eye(7))
+    motion = chain_of(nx.cycle_graph(7), 0.9 * np.roll(np.eye(7), 1, axis=1) + 0.1 * np.eye(7))
     motion.substeps, model = 3, {"transition": motion, "start": 0}
     path = best_path(nx.cycle_graph(7), {"round": [1, 4]}, **model)
     assert path.values.tolist() == [0, 3, 6, 2]
@@ -150,8 +150,8 @@ def test_a_step_of_baum_welch_equals_enumeration_and_none_lowers_the_likelihood(
         pairs = np.moveaxis(joint, (step - 1, step), (0, 1)).reshape(size, size, -1).sum(axis=2) / joint.sum()
         counts += pairs * (case.node != case.agents[step])[:, None]
     with arithmetic(logarithms):
-        once = fit(case.graph, [case.log], ["transition"], iterations=1, **options)
-        often = fit(case.graph, [case.log], ["transition"], iterations=15, **options)
+        once = fit(case.graph, [case.log], ["transition"], iterations=1, pseudo_count=0, **options)
+        often = fit(case.graph, [case.log], ["transition"], iterations=15, pseudo_count=0, **options)
     close(once.transition * once.departures, counts)
     close(often.transition.sum("destination"), 1)
     close(often.progress[0], np.log(joint.sum()))

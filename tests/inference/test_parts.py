@@ -16,7 +16,9 @@ from inference.unrolling import unroll
 from model.motion.chain import side_by_side
 from model.motion.sparse import as_matrix
 from model.readings import by_part
+from model.space import Space
 from model.sensors import Detector, as_vectors
+from tests.inference.oracles import chain_of
 from tests.strategies import random_rows
 
 GRAPH = nx.path_graph(3)
@@ -34,7 +36,7 @@ class Dense:
     def __init__(self, substeps, switches):
         rng = np.random.default_rng(1)
         matrices = [random_rows(rng, len(nodes), len(nodes)) for nodes in LAYOUTS]
-        chains = [as_motion(GRAPH, one, nodes=nodes) for one, nodes in zip(matrices, LAYOUTS, strict=True)]
+        chains = [chain_of(GRAPH, one, nodes) for one, nodes in zip(matrices, LAYOUTS, strict=True)]
         for chain, count in zip(chains, substeps, strict=True):
             chain.substeps = count
         switch = rng.dirichlet(np.ones(3), 3) if switches else np.eye(3)
@@ -58,13 +60,13 @@ class Dense:
         return np.bincount(group, np.moveaxis(self.joint, step, 0).sum(axis=(1, 2, 3))) / self.joint.sum()
 
 
-@pytest.fixture(params=product([(1, 1, 1), (2, 0.4, 3.3)], [False, True]), ids=str)
+@pytest.fixture(params=product([(1, 1, 1), (2, 0.4, 5.3)], [False, True]), ids=str)
 def dense(request):
     return Dense(*request.param)
 
 
 def test_the_filter_and_smoother_equal_enumeration(dense):
-    hmm = unroll(GRAPH, LOG, None, {"transition": dense.chain, **SENSOR})
+    hmm = unroll(GRAPH, LOG, {"transition": dense.chain, **SENSOR})
     smoothed = marginals(hmm, history=True, smooth=True)
     assert_allclose(smoothed.nodes, [dense.belief(step) for step in range(4)])
     assert_allclose(smoothed.parts, [dense.belief(step, PART) for step in range(4)])
@@ -86,7 +88,8 @@ def test_a_tracker_equals_enumeration(dense, kind, error):
     assert_allclose(tracker.to_numpy(), dense.belief(3), atol=error)
 
 
-def test_particles_and_sampled_paths_follow_the_posterior(dense):
+def test_particles_and_sampled_paths_follow_the_posterior(dense, monkeypatch):
+    monkeypatch.setattr("inference.viterbi._AMPLE", 0)  # so that a round has checkpoints
     estimate = track(GRAPH, LOG, transition=dense.chain, particles=50_000, **SENSOR)
     assert_allclose(estimate.belief[-1], dense.belief(3), atol=0.01)
     counts = Counter(map(tuple, sample_paths(GRAPH, LOG, 50_000, transition=dense.chain, **SENSOR).values))
@@ -112,7 +115,7 @@ def test_with_one_step_a_round_the_matrix_is_the_whole_move():
 
 
 def test_a_part_may_react():
-    parts = [as_motion(GRAPH, name) for name in ("flee", "still")]
+    parts = [chain_of(GRAPH, name) for name in ("flee", "still")]
     switch = np.array([[0.9, 0.1], [0.2, 0.8]])
     chain = side_by_side(parts, [0.5, 0.5], switch)
     for agent in range(3):
@@ -124,7 +127,7 @@ def test_each_part_has_its_own_sensor():
     chain = Dense((1, 1, 1), switches=False).chain
     rates = [(0.1, 0.0), (0.4, 0.0), (0.2, 0.3)]
     tables = [
-        Detector(chain.graph, false_negative=miss, false_positive=alarm).table() for miss, alarm in rates
+        Detector(0, miss, alarm).emissions(Space(chain.graph)).table() for miss, alarm in rates
     ]
     expected = np.hstack(
         [as_vectors(table, 3)[:, nodes] for table, nodes in zip(tables, LAYOUTS, strict=True)]
