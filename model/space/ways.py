@@ -14,7 +14,6 @@ from model.space.cells import Space
 from model.space.ragged import members, starts
 from model.space.shapes import road_lines
 
-
 STEP_CELLS = 2.5  # the longest way, in cells, between the nodes at the two ends of a sub-step
 
 

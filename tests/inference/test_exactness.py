@@ -30,7 +30,7 @@ from inference.forward import LOG_SUM, predict, update
 from inference.hmm import forward
 from model.io.graph_files import read_graph
 from model.motion.sparse import CSR, as_matrix, by_columns, lazy_walk
-from tests.inference.oracles import chain_of, cases, marginal
+from tests.inference.oracles import cases, chain_of, marginal
 from tests.strategies import connected_graphs, pursue_matrix, walk_matrix
 
 ANY_CASE = st.one_of(cases(), cases(), cases(), cases(substeps=True))

@@ -10,14 +10,14 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import block_diag
 
-from inference import ParticleTracker, Tracker, as_motion, best_path, sample_paths, track, visit_probability
+from inference import ParticleTracker, Tracker, best_path, sample_paths, track, visit_probability
 from inference.tracking import marginals
 from inference.unrolling import unroll
 from model.motion.chain import side_by_side
 from model.motion.sparse import as_matrix
 from model.readings import by_part
-from model.space import Space
 from model.sensors import Detector, as_vectors
+from model.space import Space
 from tests.inference.oracles import chain_of
 from tests.strategies import random_rows
 
@@ -126,9 +126,7 @@ def test_a_part_may_react():
 def test_each_part_has_its_own_sensor():
     chain = Dense((1, 1, 1), switches=False).chain
     rates = [(0.1, 0.0), (0.4, 0.0), (0.2, 0.3)]
-    tables = [
-        Detector(0, miss, alarm).emissions(Space(chain.graph)).table() for miss, alarm in rates
-    ]
+    tables = [Detector(0, miss, alarm).emissions(Space(chain.graph)).table() for miss, alarm in rates]
     expected = np.hstack(
         [as_vectors(table, 3)[:, nodes] for table, nodes in zip(tables, LAYOUTS, strict=True)]
     )
