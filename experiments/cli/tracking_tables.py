@@ -32,7 +32,7 @@ def print_beliefs_json(beliefs: xr.Dataset, fitted: xr.Dataset | None) -> None:
     }
     for name in ("x", "y", "metres", "square_metres"):
         if name in beliefs:  # `beyond` has no place, and JSON no NaN
-            document[name] = np.where(beliefs[name].isnull(), None, beliefs[name]).tolist()
+            document[name] = beliefs[name].to_masked_array().tolist()
     if "time" in beliefs:
         document["times"] = [stored_time(beliefs, round) for round in document["rounds"]]
     if "restarted" in beliefs:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from experiments.report.protection import overwriting
@@ -34,7 +33,7 @@ def _save(beliefs: xr.Dataset, path: FilePath) -> None:
         titles = {"node": "node", "belief": "probability", "x": names[0], "y": names[1]}
         titles |= {"metres": "metres", "square_metres": "square_metres"}
         present = [name for name in titles if name in now.variables]
-        columns = [np.where(now[name].isnull(), None, now[name]) for name in present]  # `beyond` has no place
+        columns = [now[name].to_masked_array() for name in present]  # `beyond` has no place
         rows = zip(*(column.tolist() for column in columns), strict=True)
         save_csv([titles[name] for name in present], rows, path)
         return

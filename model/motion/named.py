@@ -17,7 +17,7 @@ from model.motion.chain import Chain
 from model.motion.sparse import CSR, csr_from_entries, lazy_walk
 from model.motion.transitions import AWAY, TOWARD, Steered
 from model.parameters import DURATION, PROBABILITY
-from model.space import Space
+from model.space import RoadSpace, Space
 
 TURN_TIME = 900.0  # seconds
 PACE = 4.8  # km/h
@@ -42,7 +42,7 @@ class Walk(Motion):
     stop: Stop = None
 
     def chain(self, space: Space, round_length: float | None) -> Chain:
-        if space.cell_length is None:
+        if not isinstance(space, RoadSpace):
             needless = [name for name in ("speed", "turn_time", "stop") if self.is_set(name)]
             if needless:
                 raise InputError(

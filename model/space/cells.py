@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from model.arrays import Floats, Integers
 from model.graph import Graph
@@ -134,7 +135,7 @@ class Space:
         """The cell that a `place` means: a label, "lat,lon" or "x,y". `role` names it in a message."""
         return locate(self, place, role)
 
-    def spread(self, values: Floats) -> Floats:
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """From `values` for the map's own nodes, one for each cell: that of the nearest node."""
         return values
 

@@ -6,11 +6,10 @@ Cells are measured along whole streets, so they are the same wherever the map's 
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components, dijkstra
 
 from model.arrays import Flags, Floats, Integers
 from model.graph import Graph
@@ -35,7 +34,8 @@ class Stretches(NamedTuple):
     span: Floats  # (stretches, 2) where it begins and ends, as fractions of that road
 
 
-class Spots(NamedTuple):
+@dataclass(frozen=True)
+class Spots:
     """Finds the node whose cell holds a spot such as `a~b@76m`, which need not be any node's label."""
 
     roads: dict[str, int]  # by name
@@ -127,6 +127,9 @@ def _lengths(graph: Graph) -> Floats:
 
 def _phases(ends: Integers, length: Floats, cell: float) -> Floats:
     """How far from each road's first end a boundary lies, when a street's odd metres go to both its ends."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components, dijkstra
+
     degree = np.bincount(ends.ravel(), minlength=1)
     # Give each road its own copy of a junction, and the map falls apart into streets.
     tips = np.where(degree[ends] == 2, ends, len(degree) + np.arange(ends.size).reshape(-1, 2))

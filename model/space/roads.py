@@ -1,8 +1,10 @@
 """A map whose roads are cut into cells."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from model.arrays import Floats, Integers
 from model.graph import Graph
@@ -34,5 +36,5 @@ class RoadSpace(Space):
         """For each cell, the nearest that is a piece of road."""
         return np.arange(len(self))
 
-    def spread(self, values: Floats) -> Floats:
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         return values[nearest_of_first(self.graph, len(self.map))[self.nearest_road]]

@@ -78,7 +78,7 @@ def _greatest(values: Floats, count: int) -> Integers:
 
 def _folded(space: Space, belief: Floats) -> Floats:
     """The probability in each cell of ground, with that of its roads."""
-    return np.bincount(space.under[: len(belief)], belief, len(space)) * (space.square_metres > 0)
+    return np.where(space.square_metres > 0, np.bincount(space.under[: len(belief)], belief, len(space)), 0.0)
 
 
 def _street(space: Space, cell: int) -> str:
