@@ -2,13 +2,16 @@
 
 from itertools import islice
 
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
+from scipy.sparse import csr_array
 
-from agents.search.budget import Workers
+from agents.search import planner
+from agents.search.budget import UNIT, Workers, shares_that_pay
 from agents.search.oblivious.branch_and_bound import branch_and_bound
 from agents.search.oblivious.linearisation import linear_bounds
 from agents.search.oblivious.matrix_games import NEARLY, winning_mixture
@@ -16,19 +19,44 @@ from agents.search.oblivious.planning import ObliviousPlanner
 from agents.search.oblivious.relaxation import relax
 from agents.search.oblivious.replanning import Replanner
 from agents.search.oblivious.target import findable_target
+from agents.search.problem import Problem, Steps, detection_in_range
+from agents.search.reacting import planning
 from agents.search.reacting.beam import Heuristic, TeamBeam
 from agents.search.reacting.bounds import merged_bound
 from agents.search.reactions import Reactions
 from agents.search.solution import Solution
-from experiments.search.setting import set_up
 from model.description import Model
+from model.motion.chain import side_by_side
+from model.motion.sparse import as_matrix
 from tests.agents.search.oracles import Rules, cases
 
 
+def steps_of(moves, in_range):
+    """From two matrices over nodes. Each node is a position, and has a look."""
+    moves, in_range, nodes = csr_array(moves), csr_array(in_range), np.arange(len(moves))
+    arrays = moves.indptr, moves.indices, nodes, in_range.indptr, in_range.indices, nodes
+    return Steps(*(array.astype(np.uint32) for array in arrays))
+
+
+def edge_steps(graph):
+    stay = np.eye(len(graph))
+    return steps_of(nx.to_numpy_array(graph) + stay, stay)
+
+
 def problem_of(case):
-    options = {name: case.keywords[name] for name in ("transition", "start", "false_negative", "range")}
-    model = Model(case.graph, **options)
-    return set_up(model, None, case.searchers, case.rounds, case.discount, None, case.moves).problem
+    model = Model(case.graph, transition=case.motion.argument, start=case.start)
+    moves = [[far in case.steps(near) for far in case.graph] for near in case.graph]
+    steps = steps_of(moves, nx.floyd_warshall_numpy(case.graph) <= case.range)
+    detection = detection_in_range(steps, model.chain, 1 - case.misses[model.chain.node])
+    starts = np.array(case.searchers)
+    return Problem(model.chain, model.prior(), detection, steps, starts, case.rounds, case.discount)
+
+
+def uniform_problem(graph, transition, starts, rounds):
+    graph = nx.convert_node_labels_to_integers(graph)
+    model, steps = Model(graph, transition=transition), edge_steps(graph)
+    detection = detection_in_range(steps, model.chain, np.full(len(graph), 0.8))
+    return Problem(model.chain, model.prior(), detection, steps, np.array(starts), rounds)
 
 
 @settings(max_examples=120)
@@ -111,3 +139,53 @@ def test_games_are_won_when_a_linear_program_wins_them(rows, columns, seed):
     if terms:
         assert weight[:terms].sum() == pytest.approx(1)
         assert (score[:, chosen[:terms]] @ weight[:terms] - threshold).min() >= NEARLY * value - 1e-9
+
+
+@settings(max_examples=20)
+@given(st.sampled_from(["walk", "flee"]), st.integers(0, 10**6))
+def test_each_look_may_have_its_own_chance_in_each_state_of_a_mixture(transition, seed):
+    rng, graph = np.random.default_rng(seed), nx.lollipop_graph(3, 2)
+    chain = side_by_side([Model(graph, transition=name).chain for name in (transition, "still")], [0.5, 0.5])
+    prior, detection = rng.dirichlet(np.ones(10)), rng.random((5, 10)) * (rng.random((5, 10)) < 0.4)
+    matrices = [as_matrix(chain.rows(agent)) for agent in graph]
+
+    def best_from(node, unfound, rounds):
+        moved = unfound @ matrices[node]
+        return max(
+            moved @ detection[far] + (rounds > 1 and best_from(far, moved * (1 - detection[far]), rounds - 1))
+            for far in [node, *graph[node]]
+        )
+
+    problem = Problem(chain, prior, csr_array(detection), edge_steps(graph), np.array([0]), 5)
+    solution, optimum = planner.solve(problem, 200), best_from(0, prior, 5)
+    assert solution.optimal
+    assert solution.value == pytest.approx(optimum, abs=1e-12)
+    if problem.oblivious:
+        bounds = linear_bounds(problem, findable_target(problem))
+        assert min(bound for bound, _ in islice(bounds, 8)) >= optimum - 1e-12
+
+
+def test_annealing_finds_ways_to_herd_a_fleeing_target_that_the_beam_misses(monkeypatch):
+    problem = uniform_problem(nx.grid_2d_graph(9, 9), "flee", [40, 40], 10)
+    annealed = planner.solve(problem, 700).value
+    monkeypatch.setattr(planning, "anneal", lambda *_, **__: None)
+    assert annealed > 1.1 * planner.solve(problem, 700).value
+
+
+def test_a_search_stops_once_its_plan_and_its_bound_have_settled():
+    problem = uniform_problem(nx.complete_graph(12), "walk", [0, 0, 0], 12)  # all plans are much alike
+    solution = planner.solve(problem, 4200)
+    assert not solution.optimal
+    assert solution.value == pytest.approx(1 - (1 - 3 * 0.8 / 12) ** 12)
+    assert solution.work < 1500 * UNIT
+
+
+def test_a_search_goes_on_while_its_plan_improves():
+    problem = uniform_problem(nx.path_graph(3), "walk", [0], 1)
+    for gains, attempts in ((0.1, 0.1), 2), ((0.0, 0.1), 1):
+        solution, shares = Solution(problem, None, value=0.1), []
+        for share, gain in zip(shares_that_pay(solution, 8000 * UNIT, 500 * UNIT), gains, strict=False):
+            solution.value += gain
+            solution.work += share
+            shares.append(share // UNIT)
+        assert shares == [1000, 7000][:attempts]
