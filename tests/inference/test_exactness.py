@@ -152,7 +152,7 @@ def test_a_step_of_baum_welch_equals_enumeration_and_none_lowers_the_likelihood(
     with arithmetic(logarithms):
         once = fit(case.graph, [case.log], ["transition"], iterations=1, pseudo_count=0, **options)
         often = fit(case.graph, [case.log], ["transition"], iterations=15, pseudo_count=0, **options)
-    close(once.transition * once.departures, counts)
+    close(once.transition * counts.sum(axis=1, keepdims=True), counts)
     close(often.transition.sum("destination"), 1)
     close(often.progress[0], np.log(joint.sum()))
     assert (often.progress.diff("iteration") >= -1e-12).all()

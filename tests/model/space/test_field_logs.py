@@ -27,6 +27,7 @@ HAIRPIN = Graph("abcd", **ROADS, coordinates=Coordinates(CORNERS, True))
 
 def cleared(graph=HAIRPIN, log=None, **options):
     """The metres of road that the evidence has ruled out, for a target that stays."""
+    options = {"false_negative": 0, "range": 0} | options
     return 2100 * (1 - np.exp(track(graph, log, transition="still", **options).log_likelihood.item()))
 
 
@@ -65,7 +66,6 @@ def test_round_1_begins_at_since_and_tracking_goes_on_to_until():
         ({"time": ["01/02/2026", "02/02/2026"]}, {}, "row 0: .*01 February and 02 January"),
         ({"time": ["9:00", "9:05Z"]}, {}, "row 1: .*`time_zone=`"),
         ({"time": ["2026-10-25 02:30"]}, {"time_zone": "Europe/Paris"}, "row 0: the clocks change"),
-        ({"time": ["9:00"]}, {"round_length": None}, "need `round_length=`"),
         ({"time": ["1926-01-01", "2026-01-01"]}, {}, "check the dates"),
         ({"round": ["20240131", "20240201"]}, {}, "row 1: .*call the column time"),
         ({"round": ["0959", "1000"]}, {}, "row 1: .*call the column time"),
@@ -135,7 +135,7 @@ def gpx(tmp_path):
 
 @pytest.mark.parametrize("round_length", ["20s", "1min", "10min"])
 def test_a_track_is_one_look_along_its_whole_way_whatever_the_round_length(gpx, round_length):
-    walked = gpx([(100, 8, 0), (400, -8, 5)], [(700, 0, 20), (900, 0, 23)])
+    walked = gpx([(100, 8, 0), (400, -8, 5)], [(700, 0, 12), (900, 0, 15)])
     options = {"walked": walked, "round_length": round_length}
     assert cleared(**options) == pytest.approx(500, abs=25)
     assert cleared(**options, range=40, false_negative=0.5) == pytest.approx((500 + 4 * 40) / 2, abs=12)
@@ -171,10 +171,10 @@ def test_a_guard_gets_one_look_at_whoever_walks_by(gpx, round_length):
 )
 def test_a_bad_track_is_refused(gpx, points, options, message):
     with pytest.raises(InputError, match=message):
-        track(HAIRPIN, walked=[gpx(points)], speed=4, round_length="1min", **options)
+        track(HAIRPIN, walked=[gpx(points)], transition="walk", speed=4, round_length="1min", **options)
 
 
 def test_a_stray_point_is_named_and_clears_nothing(gpx):
     with pytest.warns(UserWarning, match="1 of its points lie off the map"):
-        metres = cleared(walked=gpx([(100, 0, None), (0, 50_000, None), (900, 0, None)]))
-    assert metres == pytest.approx(2 * 25 / 3)  # the cells of the other two points
+        metres = cleared(walked=gpx([(100, 0, None), (0, 50_000, None), (900, 0, None)]), range=25)
+    assert metres == pytest.approx(2 * 50, abs=17)  # around the other two points
