@@ -13,7 +13,7 @@ _ROOT = Path(__file__).parents[2]
 OUR_PACKAGES = [_ROOT / name for name in ("model", "inference", "agents", "experiments")]
 
 _LIBRARIES = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
-_NOT_USERS = ("<", *(os.path.join(folder, "") for folder in (*OUR_PACKAGES, *_LIBRARIES)))
+_NOT_USERS = ("<", *(os.path.join(str(folder), "") for folder in (*OUR_PACKAGES, *_LIBRARIES)))
 
 
 def is_users_file(file: str | Path) -> bool:
