@@ -61,7 +61,7 @@ def track(
     check_count("the seed", seed, 0)
     model, evidence = model_and_evidence(graph, log, options)
     # Particles cannot tell impossible evidence from bad luck, so the exact filter always has a look.
-    hmm, (beliefs, parts, last, log_evidence) = _resolved_marginals(
+    hmm, (beliefs, parts, last, log_evidence) = resolved_marginals(
         model, evidence, history=history and particles is None, smooth=smooth
     )
     model = hmm.model
@@ -211,7 +211,7 @@ def marginals(hmm: Unrolled, *, history: bool, smooth: bool = False) -> Marginal
     )
 
 
-def _resolved_marginals(model: Model, evidence: Evidence, **settings: bool) -> tuple[Unrolled, Marginals]:
+def resolved_marginals(model: Model, evidence: Evidence, **settings: bool) -> tuple[Unrolled, Marginals]:
     """With priors, on ever finer grids until one resolves every round's posterior."""
     seen = observe(model, evidence)
     if not model.priors:

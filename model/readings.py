@@ -201,6 +201,18 @@ def miss_rates(model: Model) -> Floats:
     return by_node[model.chain.part, model.chain.node]
 
 
+def searcher_ranges(model: Model) -> Floats:
+    """How far a searcher sees a target in each hidden state."""
+    if not model.keywords.keys() & {"range", "sensor"}:
+        return np.full(model.chain.states, SEARCHER_RANGE)
+    return np.array([part.emissions.range for part in model.parts])[model.chain.part]  # type: ignore[attr-defined]
+
+
+def sights(ranges: Floats, misses: Floats) -> list[tuple[float, Floats]]:
+    """Each of the states' ranges, with miss rates that are 1 for the states that have another."""
+    return [(reach, np.where(ranges == reach, misses, 1)) for reach in np.unique(ranges)]
+
+
 def walked(model: Model, log: Log) -> Walked:
     """From the log's tracks, of which there must be some."""
     chain = model.chain
@@ -210,14 +222,11 @@ def walked(model: Model, log: Log) -> Walked:
     lines = [
         follow_roads(model.space, _in_seconds(line, seconds)) for each in log.sweeps for line in each.lines
     ]
-    ranges = np.array([part.emissions.range for part in model.parts])  # type: ignore[attr-defined]
-    if not model.keywords.keys() & {"range", "sensor"}:
-        ranges[:] = SEARCHER_RANGE
-    rates = miss_rates(model)
-    searchers = []
-    for reach in np.unique(ranges):  # a searcher sees nobody in the parts that give it another range
-        misses = np.where(ranges[chain.part] == reach, rates, 1)
-        searchers += [Searcher(line.when, line.points, None, reach, misses) for line in lines]
+    searchers = [
+        Searcher(line.when, line.points, None, *sight)
+        for sight in sights(searcher_ranges(model), miss_rates(model))
+        for line in lines
+    ]
     looks = count_looks(model.space, chain, searchers, seconds, len(log) - 1)
     state = np.flatnonzero(looks.at_end < 1)
     at_end = Likelihoods(np.array([0, len(state)]), state.astype(np.uint32), looks.at_end[state], np.ones(1))

@@ -26,8 +26,6 @@ class Steps(NamedTuple):
     start: Indices  # (positions + 1,) the steps from position p are start[p] to start[p + 1]
     look: Indices  # (steps,)
     end: Indices  # (looks,) the position in which each look leaves the searcher
-    first_seen: Indices  # (looks + 1,) look l covers the nodes seen[first_seen[l]:first_seen[l + 1]]
-    seen: Indices
     node: Indices  # (positions,)
 
 
@@ -69,14 +67,6 @@ class Problem:
     def value(self, found: Floats) -> float:
         """From the chance of a find in each round."""
         return float(found @ self.discount ** np.arange(1, self.rounds + 1))
-
-
-def detection_in_range(steps: Steps, motion: Chain, chance: Floats) -> csr_array:
-    """A problem's `detection`, if a look that covers a state's node finds it with that state's `chance`."""
-    nodes = len(motion.graph)
-    covers = csr_array((np.ones(len(steps.seen)), steps.seen, steps.first_seen), (len(steps.end), nodes))
-    on_node = csr_array((chance, (motion.node, np.arange(len(chance)))), (nodes, len(chance)))
-    return (covers @ on_node).sorted_indices()
 
 
 def as_sparse(rows: CSR) -> csr_array:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
+from experiments.report.figures import SEARCHER_COLOURS
 from experiments.report.marks import MARK
 from experiments.report.protection import writes_files
 from experiments.report.storage import check_writable, save_csv, save_dataset, save_json, save_text
@@ -19,6 +23,8 @@ from model.space.plane import NO_COORDINATES, Plane
 from model.space.stored import stored_clock, stored_map, stored_time
 
 SUFFIXES = (".nc", ".csv", ".geojson", ".gpx", ".png", ".svg", ".pdf", ".gif", ".html")
+
+_HALF_SECOND = timedelta(seconds=0.5)  # so that times are rounded, and not cut
 
 
 def check_output(path: FilePath, graph: Graph | None) -> Path:
@@ -33,9 +39,33 @@ def check_output(path: FilePath, graph: Graph | None) -> Path:
     return path
 
 
+class UnsavedError(InputError):
+    """Some of a plan's files could not be written. The others have been, and this holds the `plan`."""
+
+    def __init__(self, message: str, plan: xr.Dataset) -> None:
+        super().__init__(message)
+        self.plan = plan
+
+
+def save_all(plan: xr.Dataset, paths: list[FilePath]) -> None:
+    """The quick files come first, and one that fails stops no other."""
+    problems = []
+    for path in sorted(paths, key=lambda path: SUFFIXES.index(Path(path).suffix.lower())):
+        try:
+            save_plan(plan, path)
+        except (InputError, MemoryError) as error:
+            problems.append(str(error) or f"{path}: there is not enough memory to make it")
+    if problems:
+        others = ". The other files were written" if len(problems) < len(paths) else ""
+        raise UnsavedError("; ".join(problems) + others, plan)
+
+
 @writes_files
 def save_plan(plan: xr.Dataset, out: FilePath, *, overwrite: bool = False) -> None:
-    """Write all of it as .nc, its routes as .csv, .geojson or .gpx, or whatever `show` makes of it."""
+    """Write a `plan` to the file `out`: all of it as .nc, its routes as .csv, .geojson or .gpx, or a picture.
+
+    overwrite: replace a file that is not as pursuit wrote it.
+    """
     graph = stored_map(plan) if "x" in plan else None
     path = check_output(out, graph)
     suffix = path.suffix.lower()
@@ -56,7 +86,8 @@ def save_plan(plan: xr.Dataset, out: FilePath, *, overwrite: bool = False) -> No
 
 def _save_csv(plan: xr.Dataset, graph: Graph | None, path: Path) -> None:
     """The table that `routes=` reads, with times and places if there are any."""
-    searchers, rounds = plan.searcher.values, plan["round"].values.tolist()
+    searchers = plan.searcher.values
+    rounds = plan["round"].values.tolist()
     columns: dict[str, Any] = {"searcher": searchers.repeat(len(rounds)), "round": rounds * len(searchers)}
     columns["node"] = plan.route.values.ravel().tolist()
     if "time" in plan:
@@ -64,39 +95,57 @@ def _save_csv(plan: xr.Dataset, graph: Graph | None, path: Path) -> None:
     if graph is not None:
         plane = Plane(graph)
         xy = plane.coordinates.xy[[graph.position[label] for label in columns["node"]]]
-        names, places = (
-            (("lat", "lon"), plane.lon_lat(xy).round(7)[:, ::-1]) if plane.on_earth else (("x", "y"), xy)
-        )
+        names = ("lat", "lon") if plane.on_earth else ("x", "y")
+        places = plane.lon_lat(xy).round(7)[:, ::-1] if plane.on_earth else xy
         columns |= dict(zip(names, places.T.tolist(), strict=True))
     save_csv(list(columns), zip(*columns.values(), strict=True), path)
 
 
 def _save_geojson(plan: xr.Dataset, graph: Graph, path: Path) -> None:
+    """A line for each searcher, with the properties by which CalTopo and simplestyle name and colour it."""
     from experiments.report.map_files import geojson_geometry
 
-    plane, features = Plane(graph), []
-    for searcher, line in enumerate(route_lines(plan, graph), 1):
-        geometry = geojson_geometry(plane, line.points)
-        about = {"searcher": searcher} | ({} if line.metres is None else {"metres": round(line.metres)})
-        features.append({"type": "Feature", "geometry": geometry, "properties": about})
+    plane = Plane(graph)
+    features = []
+    for searcher, (line, colour) in enumerate(zip(route_lines(plan, graph), cycle(SEARCHER_COLOURS)), 1):
+        about: dict[str, Any] = {"searcher": searcher, "title": f"Searcher {searcher}"}
+        about |= {"stroke": colour, "stroke-width": 4, "description": _briefing_text(plan, searcher)}
+        if line.metres is not None:
+            about["metres"] = round(line.metres)
+        features.append(
+            {"type": "Feature", "geometry": geojson_geometry(plane, line.points), "properties": about}
+        )
     outcome = {name: float(plan.attrs[name]) for name in ("value", "upper_bound")}
     save_json({"type": "FeatureCollection", **outcome, "features": features}, path)
 
 
 def _save_gpx(plan: xr.Dataset, graph: Graph, path: Path) -> None:
-    """A track for each searcher, with the times to keep if the search has a date."""
-    from gpxpy.gpx import GPX, GPXTrack, GPXTrackPoint, GPXTrackSegment
+    """A track for each searcher, with the times to keep if the search has a date. Each hold is a waypoint."""
+    from gpxpy.gpx import GPX, GPXTrack, GPXTrackPoint, GPXTrackSegment, GPXWaypoint
 
-    plane, gpx = Plane(graph), GPX()
+    plane = Plane(graph)
     clock = stored_clock(plan) if "time" in plan else None
+    gpx = GPX()
     gpx.creator = MARK
     for searcher, line in enumerate(route_lines(plan, graph), 1):
+        places = plane.lon_lat(line.points).round(7).tolist()
         points = [
-            GPXTrackPoint(lat, lon, time=gpx_time(clock.time(moment)) if clock else None)
-            for (lon, lat), moment in zip(
-                plane.lon_lat(line.points).round(7).tolist(), line.moment, strict=True
-            )
+            GPXTrackPoint(lat, lon, time=gpx_time(clock.time(moment) + _HALF_SECOND) if clock else None)
+            for (lon, lat), moment in zip(places, line.moment, strict=True)
         ]
-        gpx.tracks.append(track := GPXTrack(f"Searcher {searcher}", number=searcher))
+        track = GPXTrack(f"Searcher {searcher}", _briefing_text(plan, searcher) or None, searcher)
         track.segments.append(GPXTrackSegment(points))
+        gpx.tracks.append(track)
+    if "leg_xy" in plan:
+        for leg in np.flatnonzero(plan.leg_metres.values == 0):
+            lon, lat = plane.lon_lat(plan.leg_xy.values[[leg]]).round(7)[0].tolist()
+            name = f"S{plan.leg_searcher.values[leg]} {plan.leg_time.values[leg]}"
+            gpx.waypoints.append(GPXWaypoint(lat, lon, name=name, description=str(plan.leg_text.values[leg])))
     save_text(gpx.to_xml("1.1") + "\n", path)
+
+
+def _briefing_text(plan: xr.Dataset, searcher: int) -> str:
+    if "leg_text" not in plan:
+        return ""
+    own = plan.leg_searcher.values == searcher
+    return "\n".join(map("{} {}".format, plan.leg_time.values[own], plan.leg_text.values[own]))

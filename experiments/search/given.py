@@ -1,59 +1,84 @@
-"""A user's own routes, from a table of searcher,round,node."""
+"""A user's own routes: a table of searcher,round,node, or lines drawn on a map."""
 
-from typing import Any
+import warnings
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from experiments.search.setting import Setting
-from model.arrays import Integers
+from agents.search.continuous.links import Links, Navigator, Route
+from experiments.search.lines import Line, line_of
+from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.io.rows import is_blank
 from model.io.tables import BLANK, Layout, Table, as_table
+from model.io.tracks import Track, read_lines
 from model.nodes import whole_number
+from model.space import Space
+from model.space.ragged import members
+from model.space.tracks import Line as Timed
+from model.space.tracks import follow_roads
+from model.space.ways import ways_of
 
 _LAYOUT = Layout("the routes", {"searcher": [], "round": [], "node": []}, ["searcher", "round", "node"])
+_DRAWN = (".gpx", ".geojson", ".json", ".shp", ".gpkg")
+_NEAR = 20.0  # metres: a line this near a road is on it
+_STEP = 10.0  # metres between the points at which a line is checked and timed
 
 
-def read_routes(source: Any, setting: Setting) -> Integers:
-    """(searchers, rounds) looks, from every searcher's node after every round. Round 0 may be left out."""
-    table, problem, labels = as_table(source, _LAYOUT), setting.problem, setting.model.graph.labels
-    names, searcher = _searchers(table, len(problem.starts))
+class Stops(NamedTuple):
+    """Where each searcher is after each round."""
+
+    node: Integers  # (searchers, rounds + 1)
+    row: Integers  # likewise, in the table
+    names: list[str]
+    table: Table
+    space: Space
+
+    def impossible(self, searcher: int, round: int, speed: float | None) -> InputError:
+        """The complaint about a step that cannot be taken, at so many km/h."""
+        origin, goal = (self.space.graph.labels[node] for node in self.node[searcher, round - 1 : round + 1])
+        step = f"cannot go from node {origin} to node {goal} in round {round}"
+        why = "no such step is allowed" if speed is None else f"it is too far for one round at {speed:g} km/h"
+        return self.table.places.error(
+            self.row[searcher, round], f"searcher {self.names[searcher]} {step}: {why}"
+        )
+
+
+def read_stops(source: Any, space: Space, starts: Integers, rounds: int) -> Stops:
+    """Round 0 may be left out."""
+    if is_drawn(source):
+        raise InputError(
+            f"{source}: lines need a map with lengths; here, give a table of searcher,round,node"
+        )
+    table = as_table(source, _LAYOUT)
+    names, searcher = _searchers(table, len(starts))
     round = table.convert("round", whole_number, "a whole number")
-    table.refuse((round < 0) | (round > problem.rounds), f"expected a round from 0 to {problem.rounds}")
-    node = table.nodes("node", setting.model.finder)
+    table.refuse((round < 0) | (round > rounds), f"expected a round from 0 to {rounds}")
+    node = table.nodes("node", space.finder)
     table.refuse(node == BLANK, "expected a node under node")
-    cell = searcher * (problem.rounds + 1) + round
+    cell = searcher * (rounds + 1) + round
     table.refuse(pd.Index(cell).duplicated(), "repeats the searcher and round of an earlier row")
-    rows = np.full((len(names), problem.rounds + 1), -1)
-    rows.flat[cell] = np.arange(len(table))
-    for who, when in np.argwhere(rows[:, 1:] < 0)[:1]:
+    row = np.full((len(names), rounds + 1), -1)
+    row.flat[cell] = np.arange(len(table))
+    if (row[:, 1:] < 0).any():
+        who, when = np.argwhere(row[:, 1:] < 0)[0]
         raise InputError(
             f"{table.places.source}: searcher {names[who]} has no row for round {when + 1}; "
-            f"expected one for each round from 1 to {problem.rounds}"
+            f"expected one for each round from 1 to {rounds}"
         )
-    steps, routes = problem.steps, np.empty((len(names), problem.rounds), np.int64)
-    for who, position in enumerate(problem.starts):
-        if rows[who, 0] >= 0 and node[rows[who, 0]] != steps.node[position]:
-            expected = f"expected {labels[steps.node[position]]}, as in `searchers=`"
-            raise table.places.error(
-                rows[who, 0], f"searcher {names[who]} starts on node {labels[node[rows[who, 0]]]}; {expected}"
-            )
-        for when, row in enumerate(rows[who, 1:]):
-            looks = steps.look[steps.start[position] : steps.start[position + 1]]
-            looks = looks[steps.node[steps.end[looks]] == node[row]]
-            if not len(looks):
-                step = f"from node {labels[steps.node[position]]} to node {labels[node[row]]}"
-                why = (
-                    "no such step is allowed"
-                    if setting.speeds is None
-                    else f"it is too far for one round at {setting.speeds[who]:g} km/h"
-                )
-                raise table.places.error(
-                    row, f"searcher {names[who]} cannot go {step} in round {when + 1}: {why}"
-                )
-            routes[who, when], position = looks[0], steps.end[looks[0]]
-    return routes
+    stops = node[row]
+    labels = space.graph.labels
+    for who, start in enumerate(starts):
+        # A label from a plan on other cells may mean the next one.
+        near = space.within(np.array([start]), 1.5 * space.cell_length)[1] if space.cell_length else [start]
+        if row[who, 0] >= 0 and stops[who, 0] not in near:
+            problem = f"starts on node {labels[stops[who, 0]]}; expected {labels[start]}, as in `searchers=`"
+            raise table.places.error(row[who, 0], f"searcher {names[who]} {problem}")
+    stops[:, 0] = starts
+    return Stops(stops, row, names, table, space)
 
 
 def _searchers(table: Table, count: int) -> tuple[list[str], Integers]:
@@ -73,3 +98,120 @@ def _searchers(table: Table, count: int) -> tuple[list[str], Integers]:
             f"expected {count}, as in `searchers=`, but found {', '.join(map(repr, names[: count + 3]))}"
         )
     return names, pd.Index(names).get_indexer(cells)
+
+
+def through_stops(
+    stops: Stops,
+    links: Links,
+    navigators: list[Navigator],
+    starts: Integers,
+    round_length: float,
+    horizon: float,
+) -> list[Route]:
+    """Each searcher takes the quickest way from stop to stop, at an even pace, and never above their speed.
+
+    A stop is only a cell near where the searcher was. So a step may be a little too long, and be made up for.
+    """
+    space = stops.space
+    usable = np.unique(links.ends)
+    routes = []
+    for searcher, navigator in enumerate(navigators):
+        parts = [Route(starts[[searcher]], np.empty(0, np.int64), np.zeros(1))]
+        speeds = navigator.speed[navigator.speed > 0]
+        for round, node in enumerate(stops.node[searcher, 1:], 1):
+            origin = parts[-1].place[-1]
+            goal = origin if links.cell[origin] == node else node
+            if goal != origin and space.square_metres[node] and len(usable):
+                goal = usable[np.hypot(*(links.xy[usable] - links.xy[node]).T).argmin()]
+            sides = np.sqrt(space.square_metres[stops.node[searcher, round - 1 : round + 1]]).sum()
+            slack = (2 * (space.cell_length or 0) + sides) / speeds.min(initial=np.inf)
+            way = navigator.quickest(origin, goal, round_length + slack)
+            if way is None:
+                raise stops.impossible(searcher, round, navigator.speed[0] * 3.6)
+            since = parts[-1].seconds[-1]
+            until = max(round * round_length, since + way.seconds[-1])
+            if goal == origin:
+                parts.append(Route(way.place, np.array([-1]), np.array([until])))
+            else:
+                seconds = np.interp(way.seconds[1:], [0, way.seconds[-1]], [since, until])
+                parts.append(Route(way.place[1:], way.link, seconds))
+        place, link, seconds = map(np.concatenate, zip(*parts, strict=True))
+        kept = np.searchsorted(seconds, horizon + 1e-6)
+        last = place[kept - 1]
+        routes.append(
+            Route(
+                np.append(place[:kept], last),
+                np.append(link[: kept - 1], -1),
+                np.append(seconds[:kept], horizon),
+            )
+        )
+    return routes
+
+
+def is_drawn(source: Any) -> bool:
+    return isinstance(source, str | PathLike) and Path(source).suffix.lower() in _DRAWN
+
+
+def drawn_lines(
+    path: Any, space: Space, links: Links, navigators: list[Navigator], starts: Integers, horizon: float
+) -> list[Line]:
+    """Each searcher goes to their line, walks it at their own speeds, and waits at its end.
+
+    Of a line's own times, only its waits count.
+    """
+    tracks = read_lines(path)
+    if len(tracks) != len(starts):
+        raise InputError(f"{path}: has {len(tracks)} line(s); expected {len(starts)}: one for each searcher")
+    lines = []
+    for track, navigator, start in zip(tracks, navigators, starts, strict=True):
+        xy, seconds = _walked(track, space, navigator.speed)
+        usable = np.unique(links.ends[~links.off_road | (navigator.speed[1] > 0)])
+        is_there = np.hypot(*(xy[0] - links.xy[start])) <= _NEAR
+        entry = start if is_there else usable[np.hypot(*(links.xy[usable] - xy[0]).T).argmin()]
+        way = navigator.quickest(start, entry)
+        if way is None:
+            raise InputError(f"{track.source}: begins where its searcher cannot get to from their start")
+        before = line_of(space, links, way)
+        assert before.xy is not None
+        gap = np.hypot(*(xy[0] - before.xy[-1])) / max(*navigator.speed, 1e-9)
+        seconds = np.append(before.seconds, before.seconds[-1] + gap + seconds)
+        if seconds[-1] > 1.02 * horizon:
+            takes = f"takes {seconds[-1] / 60:,.0f} min from its searcher's start"
+            warnings.warn(
+                f"{track.source}: {takes}, so only its first {horizon / 60:.4g} min count", stacklevel=2
+            )
+        times = np.append(seconds[seconds < horizon], horizon)
+        xy = np.column_stack([np.interp(times, seconds, axis) for axis in np.vstack([before.xy, xy]).T])
+        lines.append(Line(times, xy, space.nearest(xy)))
+    return lines
+
+
+def _walked(track: Track, space: Space, speed: Floats) -> tuple[Floats, Floats]:
+    """Points close together along a line, on the plane, and the seconds in which each is reached."""
+    plane = space.plane
+    corners, _, off_map = plane.locate(track.lon_lat, lon_lat=True)
+    if problem := next(off_map, None):
+        raise InputError(f"{track.source}, point {problem[0] + 1}: {problem[1]}")
+    # Without times, the points are so far apart in time that none is smoothed away.
+    times = [(moment - track.times[0]).total_seconds() for moment in track.times or []]
+    drawn = np.array(times) if times else 1e4 * np.arange(len(corners))
+    when, corners = follow_roads(space, Timed(drawn, plane.flat(corners)))
+    metres = np.hypot(*np.diff(corners, axis=0).T)
+    counts = (metres // _STEP + 1).astype(np.int64)
+    side, rank = members(counts)
+    marks = np.append(side + rank / counts[side], len(counts))
+    xy = np.column_stack([np.interp(marks, np.arange(len(corners)), axis) for axis in corners.T])
+    off_map_between = np.flatnonzero(plane.nearest(xy)[0] > plane.margin)
+    if len(off_map_between):
+        point = np.searchsorted(drawn, when[side[off_map_between[0]]], "right")
+        raise InputError(f"{track.source}: leaves the map between its points {point} and {point + 1}")
+    off_road = np.isinf(ways_of(space).offsets(xy[1:], _NEAR)) & (space.grid is not None)
+    pace = speed[off_road.astype(int)]
+    moves = metres[side] > 0
+    if not pace[moves].all():
+        where = "off the roads" if off_road[moves & (pace == 0)][0] else "along a road"
+        raise InputError(f"{track.source}: goes {where}, where its searcher's speed is 0")
+    seconds = (metres / counts)[side] / np.where(moves, pace, 1)
+    if times:
+        seconds[~moves] = np.diff(when)[side[~moves]]
+    return xy, np.append(0, seconds.cumsum())

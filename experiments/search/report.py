@@ -11,7 +11,7 @@ import xarray as xr
 from experiments.report.figures import GREY, RED, SEARCHER_COLOURS
 from experiments.report.results import Kind
 from experiments.search.scene import plan_scene
-from experiments.search.summary import verdict
+from experiments.search.summary import outcome, verdict
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,6 +69,7 @@ KINDS = {
         "route found found_with belief way way_searcher way_round edges",
         _title,
         draw_plan,
-        scene=plan_scene,
+        outcome,
+        plan_scene,
     )
 }

@@ -1,18 +1,14 @@
-"""From a user's model, log and searchers to the planner's problem."""
+"""What every search begins from: a model, a belief, a team's starts and a length of time."""
 
+import math
 from collections.abc import Iterable
-from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
 
-from agents.search.problem import Problem, detection_in_range
-from agents.search.stepping import Stepping, edge_steps, road_steps
-from inference.forward import SUM
-from inference.smoothing import exact_forward
-from inference.unrolling import unroll
+from experiments.search.options import MOST_ROUNDS, MOST_SEARCHERS, WALKING_SPEED
+from inference.tracking import resolved_marginals
 from model.arrays import Floats, Integers
 from model.description import Model
 from model.errors import InputError, check_count
@@ -20,150 +16,111 @@ from model.evidence import Evidence
 from model.io.logs import Log
 from model.io.times import Clock
 from model.observations import observe
-from model.sensors import Detections
-from model.space.distances import road_matrix, within
 
-MOST_SEARCHERS = 100
-MOST_ROUNDS = 10_000
-MOST_BELIEFS = 50_000_000  # rounds × states
+MOST_BELIEFS = 50_000_000  # rounds × nodes, or × hidden states for a search in rounds
+
+_HOUR = 3600.0
 
 
-class Setting(NamedTuple):
-    model: Model
-    problem: Problem
-    stepping: Stepping
-    speeds: Floats | None  # (searchers,) in km/h, unless they take one edge a round
+class Length(NamedTuple):
+    rounds: int
+    seconds: float | None  # None if a round has no length; otherwise the last round may be cut short
+
+
+class Beginning(NamedTuple):
+    """What is known as the search begins."""
+
+    model: Model  # on the points that stand for its priors, given the evidence
+    belief: Floats  # over its hidden states
     log: Log | None
     clock: Clock | None  # from round 0 of the search
 
 
-def set_up(
-    model: Model,
-    evidence: Evidence,
-    searchers: Any,
-    rounds: int,
-    discount: float,
-    searcher_speed: Any,
-    moves: Any,
-) -> Setting:
-    rounds, motion, sensor = check_count("`rounds=`", rounds, 1, MOST_ROUNDS), model.chain, model.emissions
-    if not (isinstance(discount, Real) and 0 < discount <= 1):
-        raise InputError(f"`discount=` must be above 0 and at most 1, not {discount!r}")
-    if not isinstance(sensor, Detections):
-        raise InputError("a search needs `range=` and `false_negative=`, so it cannot go with `sensor=`")
-    if rounds * motion.states > MOST_BELIEFS:
-        hint = "" if model.round_length is None else " and raise `round_length=`"
-        raise InputError(
-            f"{rounds:,} rounds × {motion.states:,} states is past the limit of {MOST_BELIEFS:,}, "
-            f"and too large to hold; lower `rounds=`{hint}, or use a smaller map"
-        )
-    starts = _starts(model, searchers)
-    speeds = _speeds(model, searcher_speed, moves, len(starts))
-    in_range = partial(within, model.graph, reach=sensor.range)
-    if speeds is None:
-        stepping = edge_steps(_moves(model, moves), starts, rounds, in_range)
+class Findings(NamedTuple):
+    """A plan and what it achieves."""
+
+    found_with: Floats  # (searchers, rounds) the chance of a find in each, with the searchers up to each
+    unfound: Floats  # (rounds + 1, nodes) the chance that the target is on each, unfound
+    route: Integers  # (searchers, rounds + 1) nodes
+    way: Integers  # (passes, 3) the searcher from 1, the round and the node
+    given_route: Integers | None
+    given_found: Floats | None
+    bound: float  # on any plan's value
+    variables: dict[str, Any]  # any more for the dataset
+
+
+def search_length(model: Model, options: dict[str, Any], width: int) -> Length:
+    """`width` is how many numbers the search holds for each round."""
+    rounds = options["rounds"]
+    seconds = options["duration"]
+    if rounds is not None and seconds is not None:
+        raise InputError("`rounds=` and `duration=` both say how long the search lasts; give one")
+    if rounds is None and seconds is None and model.space.cell_length is not None:
+        seconds = _HOUR
+    if rounds is not None:
+        seconds = model.round_length and rounds * model.round_length
+    elif seconds is None or model.round_length is None:
+        raise InputError("say how long the search lasts: give `rounds=`, or `duration=` with `round_length=`")
     else:
-        stepping = road_steps(road_matrix(model.graph), starts, _reaches(model, speeds), rounds, in_range)
-    prior, read = _belief(model, evidence)
-    tracked = int(read.first_round + len(read) - 1) if read is not None else 0
-    detection = detection_in_range(stepping.steps, motion, 1 - sensor.false_negative[motion.node])
-    problem = Problem(
-        motion, prior, detection, stepping.steps, stepping.starts, rounds, float(discount), tracked
-    )
-    for start in starts[problem.endurance[problem.starts] < rounds][:1]:
+        rounds = math.ceil(seconds / model.round_length - 1e-9)
+    if rounds > MOST_ROUNDS or rounds * width > MOST_BELIEFS:
+        hint = "" if model.round_length is None else ", raise `round_length=`"
         raise InputError(
-            f"`moves=` has no route of {rounds} steps from node {model.graph.labels[start]}; "
-            "a searcher may stay only where there is a self-loop"
+            f"{rounds:,} rounds × {width:,} states is too large to hold: the limit is {MOST_BELIEFS:,}, in "
+            f"{MOST_ROUNDS:,} rounds; lower `rounds=`{hint}, or use a smaller map"
         )
-    return Setting(model, problem, stepping, speeds, read, _clock(model, evidence, read, rounds))
+    return Length(rounds, seconds and float(seconds))
 
 
-def _starts(model: Model, searchers: Any) -> Integers:
-    searchers = searchers.to_numpy() if hasattr(searchers, "to_numpy") else searchers  # such as a plan's ends
-    searchers = searchers.tolist() if isinstance(searchers, np.ndarray) else searchers
-    one = isinstance(searchers, str) or not isinstance(searchers, Iterable)
-    one = one or (isinstance(searchers, tuple) and searchers in model.graph.position)
-    places = [searchers] if one else list(searchers)
+def listed_places(model: Model, given: Any) -> list[Any]:
+    """From one place, or several in any collection."""
+    given = given.to_numpy() if hasattr(given, "to_numpy") else given  # such as a plan's ends
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    if is_one or (isinstance(given, tuple) and given in model.graph.position):
+        return [given]
+    return list(given)
+
+
+def starting_places(model: Model, options: dict[str, Any]) -> list[Any]:
+    if options["searchers"] is None:
+        raise InputError("say where each searcher starts, with `searchers=`")
+    places = listed_places(model, options["searchers"])
     check_count("the number of searchers", len(places), 1, MOST_SEARCHERS)
-    return np.array([model.space.locate(place, "a searcher's start") for place in places], np.int64)
+    return places
 
 
-def _speeds(model: Model, given: Any, moves: Any, searchers: int) -> Floats | None:
-    """Where roads are cut, one edge a round is no speed that anyone means, and the target's stands in."""
-    cut = model.graph is not model.map
-    if moves is not None and (cut or given is not None):
-        raise InputError(
-            "`moves=` gives the searchers' steps, so it cannot go with `searcher_speed=`; "
-            "on a map with lengths, add `ignore_lengths=True`"
-        )
-    if given is None and not cut:
-        return None
-    if model.graph.roads.length is None:
-        raise InputError(
-            "`searcher_speed=` needs the edges' lengths: name their column with `length=`, "
-            "and do not ignore them"
-        )
-    given = model.typical.parameters.get("speed") if given is None else given
-    if given is None or model.round_length is None:
-        raise InputError(
-            "this map has lengths; give `searcher_speed=` in km/h, with `round_length=`, such as 1min, "
-            "or `ignore_lengths=True` to have searchers take one edge a round"
-        )
-    speeds = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    for speed in speeds:
-        if not (isinstance(speed, Real) and 0 <= float(speed) <= 1e6):
-            raise InputError(f"`searcher_speed=` must be a number of km/h from 0 to a million, not {speed!r}")
-    if len(speeds) not in (1, searchers):
-        raise InputError(
-            f"`searcher_speed=` has {len(speeds)} speeds; expected 1, or {searchers}: one a searcher"
-        )
-    return np.resize(np.array(speeds, float), searchers)
+def for_each(name: str, values: list[Any], searchers: int) -> list[Any]:
+    """From one value for all the searchers, or one for each."""
+    if len(values) not in (1, searchers):
+        raise InputError(f"`{name}=` has {len(values)} values; expected 1, or {searchers}: one a searcher")
+    return values * (searchers // len(values))
 
 
-def _reaches(model: Model, speeds: Floats) -> Floats:
-    """Metres a round."""
-    assert model.round_length is not None and model.graph.roads.length is not None
-    reaches, longest = speeds / 3.6 * model.round_length, model.graph.roads.length.max(initial=0)
-    if (slowest := reaches[reaches > 0].min(initial=np.inf)) * (1 + 1e-9) < longest:
-        raise InputError(
-            f"a searcher covers {slowest:.3g} m a round, and could not cross a stretch of {longest:.3g} m "
-            "between two nodes; raise `round_length=`"
-            + (", or leave out `searcher_speed=` for one edge a round" if model.graph is model.map else "")
-        )
-    return reaches
+def road_speeds(model: Model, options: dict[str, Any], searchers: int) -> Floats:
+    """In km/h."""
+    speed = model.parameters.get("speed")
+    usual = speed if isinstance(speed, Real) and model.motion.is_set("speed") else WALKING_SPEED
+    given = options["searcher_speed"]
+    return np.array(for_each("searcher_speed", [usual] if given is None else given, searchers), float)
 
 
-def _moves(model: Model, moves: Any) -> csr_array:
-    size = len(model.graph)
-    if moves is None:
-        start, neighbour = model.graph.successors
-        edges = csr_array(
-            (np.ones(len(neighbour)), neighbour.astype(np.int32), start.astype(np.int32)), (size, size)
-        )
-        return edges + eye_array(size, format="csr")
-    if not (hasattr(moves, "is_directed") and moves.is_directed()):
-        raise InputError("`moves=` must be a networkx DiGraph of the steps that a searcher may take")
-    pairs = [[model.finder.require(end, "`moves=`: node") for end in edge] for edge in moves.edges()]
-    return csr_array((np.ones(len(pairs)), np.array(pairs, np.int32).reshape(-1, 2).T), (size, size))
-
-
-def _belief(model: Model, evidence: Evidence) -> tuple[Floats, Log | None]:
-    """Over the hidden states, as the search begins."""
+def begin(model: Model, evidence: Evidence, rounds: int) -> Beginning:
+    """Track the evidence to its end."""
     if not evidence.spans_time:
-        return model.prior(), None
-    hmm = unroll(model, evidence, {})
+        return Beginning(model, model.prior(), None, _clock(model, evidence, None, rounds))
+    hmm, tracked = resolved_marginals(model, evidence, history=False)
     if hmm.log.caught:
         raise InputError(
             f"{hmm.log.places.source}: ends with the target caught, so there is nothing to search for"
         )
-    semiring, (last, log_evidence, *_) = exact_forward(hmm, None)
-    hmm.check(log_evidence)
-    return last if semiring == SUM else np.exp(last), hmm.log
+    return Beginning(hmm.model, tracked.last, hmm.log, _clock(model, evidence, hmm.log, rounds))
 
 
 def _clock(model: Model, evidence: Evidence, log: Log | None, rounds: int) -> Clock | None:
-    if log is None and evidence.since is not None:
-        log = observe(model, Evidence(since=evidence.since, until=evidence.since)).log
+    since = evidence.since or (model.earlier and model.earlier.time)
+    if log is None and since is not None:
+        log = observe(model, Evidence(since=since, until=since)).log
     if log is None or log.clock is None:
         return None
     try:

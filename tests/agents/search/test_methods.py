@@ -19,7 +19,7 @@ from agents.search.oblivious.planning import ObliviousPlanner
 from agents.search.oblivious.relaxation import relax
 from agents.search.oblivious.replanning import Replanner
 from agents.search.oblivious.target import findable_target
-from agents.search.problem import Problem, Steps, detection_in_range
+from agents.search.problem import Problem, Steps
 from agents.search.reacting import planning
 from agents.search.reacting.beam import Heuristic, TeamBeam
 from agents.search.reacting.bounds import merged_bound
@@ -31,23 +31,23 @@ from model.motion.sparse import as_matrix
 from tests.agents.search.oracles import Rules, cases
 
 
-def steps_of(moves, in_range):
-    """From two matrices over nodes. Each node is a position, and has a look."""
-    moves, in_range, nodes = csr_array(moves), csr_array(in_range), np.arange(len(moves))
-    arrays = moves.indptr, moves.indices, nodes, in_range.indptr, in_range.indices, nodes
+def steps_of(moves):
+    """From a matrix over nodes. Each node is a position, and has a look."""
+    moves, nodes = csr_array(moves), np.arange(len(moves))
+    arrays = moves.indptr, moves.indices, nodes, nodes
     return Steps(*(array.astype(np.uint32) for array in arrays))
 
 
 def edge_steps(graph):
-    stay = np.eye(len(graph))
-    return steps_of(nx.to_numpy_array(graph) + stay, stay)
+    return steps_of(nx.to_numpy_array(graph) + np.eye(len(graph)))
 
 
 def problem_of(case):
     model = Model(case.graph, transition=case.motion.argument, start=case.start)
     moves = [[far in case.steps(near) for far in case.graph] for near in case.graph]
-    steps = steps_of(moves, nx.floyd_warshall_numpy(case.graph) <= case.range)
-    detection = detection_in_range(steps, model.chain, 1 - case.misses[model.chain.node])
+    steps = steps_of(moves)
+    in_range = nx.floyd_warshall_numpy(case.graph) <= case.range
+    detection = csr_array((in_range * (1 - case.misses))[:, model.chain.node])
     starts = np.array(case.searchers)
     return Problem(model.chain, model.prior(), detection, steps, starts, case.rounds, case.discount)
 
@@ -55,7 +55,7 @@ def problem_of(case):
 def uniform_problem(graph, transition, starts, rounds):
     graph = nx.convert_node_labels_to_integers(graph)
     model, steps = Model(graph, transition=transition), edge_steps(graph)
-    detection = detection_in_range(steps, model.chain, np.full(len(graph), 0.8))
+    detection = csr_array(0.8 * np.eye(len(graph)))
     return Problem(model.chain, model.prior(), detection, steps, np.array(starts), rounds)
 
 

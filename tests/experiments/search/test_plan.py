@@ -1,10 +1,11 @@
 import signal
-from itertools import pairwise
+from itertools import pairwise, product
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,8 +13,11 @@ import inference
 from agents.search.oblivious.replanning import Replanner
 from agents.search.reacting.beam import TeamBeam
 from experiments import search
+from model import Mixture, Model, OneOf, Still, Walk
 from model.errors import InputError
+from model.sensors import Sensor
 from tests.agents.search.oracles import Rules, cases
+from tests.strategies import connected_graphs, walk_matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore:the chance of a find is 0")
 
@@ -151,7 +155,6 @@ def test_an_interrupt_gives_the_best_plan_so_far(monkeypatch, transition, owner,
         ({"searcher_speed": 4}, "needs the edges' lengths"),
         ({"moves": GRID}, "must be a networkx DiGraph"),
         ({"moves": nx.DiGraph([(1, 2), (2, 3)])}, "no route of 3 steps from node 1"),
-        ({"sensor": np.full((121, 121, 2), 0.5)}, "cannot go with `sensor=`"),
         ({"out": "plan.gpx"}, "no coordinates"),
     ],
 )
@@ -178,3 +181,95 @@ def test_searchers_may_start_where_a_plan_ends(which):
     ends = search.plan(graph, searchers=[(0, 0), (1, 1)], rounds=1).route.sel(round=1, **which)
     later = search.plan(graph, searchers=ends, rounds=1)
     assert later.route.sel(round=0).values.tolist() == ends.values.ravel().tolist()
+
+
+@settings(max_examples=30)
+@given(connected_graphs(3, 6), st.integers(0, 10**6), st.sampled_from([0, 45]))
+def test_steps_along_roads_equal_brute_force(graph, seed, sight):
+    """Two searchers of different speeds, who look along the whole of their shortest ways."""
+    rng, matrix, reaches = np.random.default_rng(seed), walk_matrix(graph), (100, 170)
+    nx.set_edge_attributes(graph, {edge: rng.uniform(30, 100) for edge in graph.edges}, "length")
+    metres, ways = (
+        nx.floyd_warshall_numpy(graph, weight="length"),
+        dict(nx.shortest_path(graph, weight="length")),
+    )
+
+    def best(belief, places, rounds):
+        if not rounds:
+            return 0.0
+        moved, values = belief @ matrix, []
+        for first in np.flatnonzero(metres[places[0]] <= reaches[0]):
+            for second in np.flatnonzero(metres[places[1]] <= reaches[1]):
+                seen = [
+                    (metres[ways[a][b]] <= sight).any(axis=0)
+                    for a, b in zip(places, (first, second), strict=True)
+                ]
+                left = moved * 0.7 ** np.sum(seen, axis=0)
+                values.append(moved.sum() - left.sum() + best(left, (first, second), rounds - 1))
+        return max(values)
+
+    options = {"transition": matrix, "range": sight, "false_negative": 0.7, "round_length": "6min"}
+    plan = search.plan(graph, searchers=[0, 0], searcher_speed=[1, 1.7], rounds=2, **options)
+    assert plan.attrs["optimal"]
+    assert plan.attrs["value"] == pytest.approx(best(plan.belief.values[0], (0, 0), 2), abs=1e-11)
+    for searcher, route in enumerate(plan.route.values, 1):
+        passed = [node for a, b in pairwise(route.tolist()) for node in ways[a][b][1:] or [b]]
+        assert plan.way.values[plan.way_searcher == searcher].tolist() == [0, *passed]
+
+
+def test_any_sensor_searches_by_the_reports_that_are_finds():
+    """A dog that barks or growls at a target on its own node, and may growl at one next to it."""
+    ring = nx.cycle_graph(6)
+    apart = nx.floyd_warshall_numpy(ring)
+    bark = 0.5 * (apart == 0)
+    growl = 0.2 * (apart <= 1)
+    table = xr.DataArray(
+        np.stack([bark, growl, 1 - bark - growl], axis=-1),
+        {"surveyed": range(6), "node": range(6), "report": ["bark", "growl", "quiet"]},
+    )
+    options = {"searchers": [0], "rounds": 1, "transition": "still", "start": 2, "sensor": table}
+    assert search.plan(ring, finds=["bark", "growl"], **options).attrs["value"] == pytest.approx(0.2)
+    assert search.plan(ring, finds="bark", **options | {"rounds": 3}).attrs["value"] == pytest.approx(0.75)
+    with pytest.raises(InputError, match="name those that end a search with `finds=`"):
+        search.plan(ring, **options)
+    with pytest.raises(InputError, match="must be some of the sensor's reports"):
+        search.plan(ring, finds="howl", **options)
+
+
+def test_a_plan_s_chance_under_priors_is_the_mean_of_its_chances():
+    ring = nx.cycle_graph(9)
+    team = {"searchers": [0], "rounds": 4}
+    motions = {"roaming": Walk(), "hiding": Still()}
+    unsure = Model(
+        ring, transition=Mixture(motions), start=4, range=OneOf([0, 1]), false_negative=OneOf([0.1, 0.6])
+    )
+    plan = search.plan(unsure, **team)
+    routes = {"searcher": [1] * 5, "round": range(5), "node": plan.route.values[0]}
+    each = [
+        search.plan(ring, transition=motion, start=4, range=reach, false_negative=miss, routes=routes, **team)
+        for motion, reach, miss in product(motions.values(), (0, 1), (0.1, 0.6))
+    ]
+    assert plan.attrs["value"] == pytest.approx(
+        np.mean([one.attrs["given_value"] for one in each]), abs=1e-12
+    )
+
+
+@pytest.mark.parametrize("speed", [3, 3.3])
+def test_a_sensor_of_one_s_own_on_streets_surveys_once_a_round(speed):
+    """Its chance is what `track` gives its empty surveys, whether or not a round's sub-steps are whole."""
+
+    class Near(Sensor):
+        def likelihood(self, space, surveyed):
+            found = np.zeros(len(space))
+            found[space.within(np.array([space.graph.position[surveyed]]), 15)[1]] = 0.6
+            return np.column_stack([1 - found, found])
+
+    road = nx.Graph([("west", "east", {"length": 100})])
+    model = Model(road, speed=speed, start="east", sensor=Near())
+    plan = search.plan(model, searchers=["west"], searcher_speed=0, rounds=4, budget=0)
+    log = {"round": range(5), "survey": [None, *["west"] * 4], "found": [None, *[False] * 4]}
+    assert (
+        0
+        < plan.attrs["value"]
+        == pytest.approx(1 - np.exp(inference.track(model, log).log_likelihood.item()))
+    )

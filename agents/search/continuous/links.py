@@ -1,0 +1,135 @@
+"""The short steps that searchers may take: along a space's roads, and across its open ground."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
+
+from model.arrays import Flags, Floats, Integers
+from model.space import Space
+
+_MOST_POINTS = 25_000  # of the lattice on open ground
+_PIVOTS = 150
+
+
+class Links(NamedTuple):
+    """Link k is walked forward as the directed link 2k, and back as 2k + 1.
+
+    The first places are the space's cells, and the first links its roads. Those of open ground follow.
+    """
+
+    xy: Floats  # (places, 2) metres on the plane
+    cell: Integers  # (places,) the one that holds each
+    ends: Integers  # (links, 2) places
+    metres: Floats
+    one_way: Flags
+    off_road: Flags
+
+
+class Route(NamedTuple):
+    place: Integers  # (steps + 1,)
+    link: Integers  # (steps,) directed, or −1 for a hold
+    seconds: Floats  # (steps + 1,) when the searcher is at each place
+
+
+def road_links(space: Space) -> Links:
+    """A map without coordinates is drawn to scale, so that the planner can tell what is near what."""
+    roads = space.graph.roads
+    assert roads.length is not None
+    xy = _drawn_to_scale(space) if space.graph.coordinates is None else np.nan_to_num(space.plane.nodes)
+    off_road = np.zeros(len(roads.ends), bool)
+    return Links(xy, np.arange(len(xy)), roads.ends, roads.length.clip(min=0.01), roads.one_way, off_road)
+
+
+def with_ground(links: Links, space: Space, points: Floats, box: Floats, spacing: float) -> Links:
+    """Add some `points` as the next places, and a lattice through the first that joins them to the roads.
+
+    box: (2, 2) the least and the greatest corner of the lattice.
+    spacing: its metres from point to point, unless that would make too many.
+    """
+    import shapely
+
+    spacing = max(spacing, np.sqrt(np.prod(box[1] - box[0]) / _MOST_POINTS))
+    least = np.floor((box[0] - points[0]) / spacing)
+    greatest = np.ceil((box[1] - points[0]) / spacing)
+    axes = [np.arange(low, high + 1) for low, high in zip(least, greatest, strict=True)]
+    lattice = points[0] + spacing * np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    xy = np.vstack([links.xy, points, lattice])
+    first = len(xy) - len(lattice)
+    tree = KDTree(lattice)
+    joined = np.append(np.unique(links.ends), np.arange(len(links.xy), first))
+    metres, nearest = tree.query(xy[joined], k=2, distance_upper_bound=1.01 * spacing)
+    onto = np.column_stack([joined.repeat(2), first + nearest.ravel()])[np.isfinite(metres.ravel())]
+    ends = np.vstack([first + tree.query_pairs(1.5 * spacing, output_type="ndarray"), onto])
+    if space.water is not None:
+        lines = shapely.STRtree(shapely.linestrings(xy[ends]))
+        ends = np.delete(ends, lines.query(shapely.get_parts(space.water), "intersects")[1], axis=0)
+    metres = np.hypot(*(xy[ends[:, 1]] - xy[ends[:, 0]]).T).clip(min=0.01)
+    added = ends, metres, np.zeros(len(ends), bool), np.ones(len(ends), bool)
+    assert space.grid is not None
+    cell = np.append(links.cell, space.grid.holding(xy[len(space) :]))
+    return Links(xy, cell, *(np.concatenate(pair) for pair in zip(links[2:], added, strict=True)))
+
+
+class Navigator:
+    """The quickest ways for one searcher, whose `speed` on a road and off it is in metres a second."""
+
+    def __init__(self, links: Links, speed: Floats) -> None:
+        self.speed = speed
+        with np.errstate(divide="ignore"):
+            self._seconds = (links.metres / speed[links.off_road.astype(int)]).repeat(2)
+        self._seconds[1::2][links.one_way] = np.inf
+        self._origin = links.ends.ravel()
+        self._goal = links.ends[:, ::-1].ravel()
+        # Of parallel links, only the quickest.
+        usable = np.flatnonzero(np.isfinite(self._seconds))
+        usable = usable[np.argsort(self._seconds[usable], kind="stable")]
+        size = len(links.xy)
+        usable = usable[np.unique(self._origin[usable] * size + self._goal[usable], return_index=True)[1]]
+        pairs = self._origin[usable].astype(np.int32), self._goal[usable].astype(np.int32)
+        self._matrix = csr_array((self._seconds[usable], pairs), (size, size))
+        self._link = csr_array((usable, pairs), (size, size))
+
+    def quickest(self, origin: int, goal: int, limit: float = np.inf) -> Route | None:
+        """None if no way takes `limit` seconds or fewer."""
+        seconds, before = dijkstra(self._matrix, indices=origin, limit=limit, return_predecessors=True)
+        if seconds[goal] == np.inf:
+            return None
+        backward = [goal]
+        while backward[-1] != origin:
+            backward.append(before[backward[-1]])
+        place = np.array(backward[::-1], np.int64)
+        link = self._link[place[:-1], place[1:]] if origin != goal else place[:0]
+        return Route(place, link, seconds[place])
+
+
+def _drawn_to_scale(space: Space) -> Floats:
+    """Points whose distances are nearly those along the roads.
+
+    It descends the stress one pivot at a time (Zheng, Pawar and Goodman, 2019), from where pivot
+    multidimensional scaling puts them (Brandes and Pich, 2006).
+    """
+    roads = space.steps(follow_one_way=False)
+    pivots = [0]
+    rows = []
+    nearest = np.full(len(space), np.inf)
+    for _ in range(min(_PIVOTS, len(space))):
+        rows.append(dijkstra(roads, indices=pivots[-1]))
+        nearest = np.minimum(nearest, rows[-1])
+        pivots.append(int(nearest.argmax()))
+    metres = np.array(rows)
+    span = metres[np.isfinite(metres)].max() + 1000
+    metres[np.isinf(metres)] = span
+    centred = metres**2 - (metres**2).mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    xy = centred.T @ np.linalg.eigh(centred @ centred.T)[1][:, -2:]
+    random = np.random.default_rng(0)
+    xy = xy * span / (np.ptp(xy) + 1e-9) + random.normal(size=xy.shape)
+    for rate in np.geomspace(span / 2, 20, 15) ** 2:
+        for row in random.permutation(len(rows)):
+            gap = xy - xy[pivots[row]]
+            apart = np.hypot(*gap.T) + 1e-9
+            xy += gap * (np.minimum(rate / (metres[row] ** 2 + 1), 1) * (metres[row] / apart - 1))[:, None]
+    return np.asarray(xy)

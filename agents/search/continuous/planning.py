@@ -1,0 +1,208 @@
+"""The planner: from links, a team and a source of the target's paths, to timed routes."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from agents.search.budget import UNIT
+from agents.search.continuous.annealing import Prices, Search, anneal, look
+from agents.search.continuous.links import Links, Route
+from agents.search.continuous.network import build_network
+from agents.search.continuous.proposals import Routes
+from agents.search.continuous.sample import Sample
+from model.arrays import Floats, Integers
+from model.random import new_stream
+
+# Prices are in seconds: each is multiplied by what a second of searching finds at the margin.
+_HOTTEST = 25.0
+_COLDEST = 2.0
+_SECOND = 2.0
+_TURN = 5.0  # at least; it rises for a searcher who turns back too often
+_MOST_REVERSALS = 8.0  # an hour
+_EASE = (0.15, 0.02)  # shares of the search's length, when hottest and coldest
+_NOISE = 0.5  # standard deviations
+_WARM = 0.4  # how far the second, finer annealing begins from the hottest
+_ROUGH = 0.5  # the share of the work that is done on a small sample
+_START = 400  # units of the budget, for each searcher-hour, that pay for one rough annealing
+_LEAST_BUDGET = 20
+
+
+class Team(NamedTuple):
+    way: list[Route]  # the quickest from each searcher's start to their end; of no steps if they have none
+    has_end: bool
+    speed: Floats  # (searchers, 2) metres a second, on a road and off it
+    reach: Floats  # (searchers,) metres
+    miss: Floats  # (searchers, places)
+
+
+def default_budget(searchers: int, horizon: float) -> int:
+    """It grows with the hours that the team walks."""
+    hours = searchers * horizon / 3600
+    return int(min(6000 * hours, 3000, 40_000) if hours <= 3 else min(1000 * hours, 30_000))
+
+
+class Planner:
+    """Anneals several sets of routes on a small sample of paths, and then the best of them on a large one.
+
+    `routes` are legal at every moment, so a run may be interrupted.
+    """
+
+    def __init__(self, links: Links, team: Team, horizon: float, seed: int) -> None:
+        self._links = links
+        self._team = team
+        self._horizon = horizon
+        self._random = np.random.default_rng(seed)
+        self._stream = new_stream(seed)
+        self._network, self._parts = build_network(links, np.concatenate([way.place for way in team.way]))
+        self._stops = np.union1d(self._network.head[: len(self._parts)], [way.place[0] for way in team.way])
+        self._tree = KDTree(links.xy[self._stops])
+        self._turn = np.full(len(team.way), _TURN)
+        self._best: Routes | None = None
+
+    @property
+    def has_routes(self) -> bool:
+        return self._best is not None
+
+    def run(
+        self, draw: Callable[[int, int], Sample], budget: int, advance: Callable[[float], object]
+    ) -> None:
+        """Spend a budget.
+
+        draw: gives a sample of at most so many moving paths, from a seed.
+        advance: is told of each share of the work, as it is done.
+        """
+        budget = max(budget, _LEAST_BUDGET)
+        self._work = budget * UNIT
+        self._advance = advance
+        paths = min(2000 + 15 * budget, 200_000)
+        small = draw(paths // 5, int(self._random.integers(2**62)))
+        large = draw(paths, int(self._random.integers(2**62)))
+        hours = len(self._turn) * self._horizon / 3600
+        starts = int(np.clip(budget * _ROUGH / (_START * hours), 1, 8))
+        least = math.inf
+        for _ in range(starts):
+            rough = self._search(self._first_routes(), small)
+            self._fill(rough, 0.15 * _ROUGH / starts)
+            self._best = self._best or rough.routes
+            self._cool(rough, 0, 0.85 * _ROUGH / starts)
+            unfound = self._search(rough.routes, large).unfound.sum()
+            if unfound < least:
+                least = unfound
+                self._best = rough.routes
+        assert self._best is not None
+        self._cool(self._search(self._best, large), _WARM, 1 - _ROUGH)
+
+    def routes(self) -> list[Route]:
+        """The best so far. Each searcher holds for any time that is left."""
+        assert self._best is not None
+        found = []
+        goal = self._links.ends[:, ::-1].ravel()
+        for searcher, steps in enumerate(self._best.steps[:-1]):
+            place = [self._best.start[searcher]]
+            links = []
+            seconds = [0.0]
+            clock = self._best.clock[searcher]
+            for step, arc in enumerate(self._best.arc[searcher, :steps]):
+                part = self._parts[arc] if arc < self._network.first_hold else [-1]
+                walked = self._links.metres[np.array(part) // 2].cumsum() if part[0] >= 0 else np.ones(1)
+                links += part
+                place += goal[part].tolist() if part[0] >= 0 else place[-1:]
+                seconds += np.interp(walked, [0, walked[-1]], clock[step : step + 2]).tolist()
+            whole = np.array([*place, place[-1]]), np.array([*links, -1]), np.array([*seconds, self._horizon])
+            found.append(Route(*whole))
+        return found
+
+    def _first_routes(self) -> Routes:
+        """Each searcher goes straight to their end."""
+        team = self._team
+        network = self._network
+        rows = len(team.way) + 1
+        room = int(self._horizon * team.speed.max() / 8) + max(len(way.place) for way in team.way) + 100
+        with np.errstate(divide="ignore"):
+            pace = 1 / team.speed
+        routes = Routes(
+            network,
+            self._horizon,
+            pace,
+            start=np.array([way.place[0] for way in team.way]),
+            has_end=int(team.has_end),
+            arc=np.zeros((rows, room), np.int64),
+            clock=np.zeros((rows, room + 1)),
+            steps=np.array([len(way.link) for way in team.way] + [0]),
+            seconds_to=np.zeros(len(network.xy)),
+            arc_to=np.zeros(len(network.xy), np.int64),
+            reached_in=np.zeros(len(network.xy) + 1, np.int64),
+            work=np.zeros(1, np.int64),
+        )
+        arc_of = {part[0]: arc for arc, part in enumerate(self._parts)}
+        for searcher, way in enumerate(team.way):
+            routes.arc[searcher, : len(way.link)] = [arc_of[link] for link in way.link.tolist()]
+            routes.clock[searcher, : len(way.place)] = way.seconds
+        return routes
+
+    def _search(self, routes: Routes, sample: Sample) -> Search:
+        reach = self._team.reach
+        sight = (reach[:, None] == reach).argmax(axis=1)
+        search = Search(routes, sample, reach, sight, self._team.miss.clip(min=0.02), sample.weight.copy())
+        for searcher, steps in enumerate(routes.steps[:-1]):
+            look(search, searcher, searcher, 0, steps, 1)
+        return search
+
+    def _fill(self, search: Search, share: float) -> None:
+        """Lower the price of time until the routes take most of it. So what pays best comes first."""
+        routes = search.routes
+        likely = self._likely(search)
+        rate = 3 * search.unfound.sum() / self._horizon + 1e-30
+        for _ in range(40):
+            prices = Prices(5 * rate, rate, 10 * self._horizon, rate * self._turn, math.inf)
+            anneal(search, prices, likely, int(share * self._work / 15), self._stream)
+            if routes.clock[np.arange(len(routes.steps)), routes.steps][:-1].mean() > 0.75 * self._horizon:
+                break
+            rate *= 0.75
+        self._advance(share)
+
+    def _cool(self, search: Search, begin: float, share: float) -> None:
+        """Anneal from between the hottest, 0, and the coldest, 1. In the end, spare time is free."""
+        stages = max(30, int(share * self._work / (100 * UNIT)))
+        total = search.sample.weight.sum() + 1e-30
+        for stage, cooled in enumerate(np.linspace(begin, 1, stages)):
+            if stage % 10 == 0:
+                likely = self._likely(search)
+            # If a random search leaves e^(−kt), a further second finds k e^(−kt).
+            left = np.clip(search.unfound.sum() / total, 0.01, 1 - 1e-6)
+            rate = -total * left * math.log(left) / (self._horizon * len(self._turn))
+            too_many = self._reversals(search.routes) > max(_MOST_REVERSALS * self._horizon / 3600, 1)
+            self._turn = np.clip(self._turn * np.where(too_many, 1.3, 0.95), _TURN, 1000)
+            fading = min(1, (1.001 - cooled) / 0.15)
+            prices = Prices(
+                temperature=fading * rate * _HOTTEST * (_COLDEST / _HOTTEST) ** cooled,
+                second=fading * rate * _SECOND,
+                ease=self._horizon * _EASE[0] * (_EASE[1] / _EASE[0]) ** cooled,
+                turn=rate * self._turn,
+                noise=fading * _NOISE * math.sqrt(search.sample.moving_weight),
+            )
+            anneal(search, prices, likely, int(share * self._work / stages), self._stream)
+            self._advance(share / stages)
+
+    def _likely(self, search: Search) -> Integers:
+        """Places near where the paths that are still unfound are, at random times."""
+        sample = search.sample
+        first_still, count = sample.first[-1, [0, -1]]
+        moves = self._random.integers(first_still, size=min(first_still, 3000)) if first_still else []
+        moves = np.append(moves, np.arange(first_still, count)).astype(np.int64)
+        weight = search.unfound[sample.path[moves]]
+        weight[moves < first_still] *= max(first_still / 3000, 1) / (len(sample.first) - 1)
+        if not weight.sum() > 0:
+            return search.routes.start
+        chosen = self._random.choice(moves, 500, p=weight / weight.sum())
+        return self._stops[self._tree.query(sample.move[chosen, :2])[1]]
+
+    def _reversals(self, routes: Routes) -> Integers:
+        counts = []
+        for arcs, steps in zip(routes.arc[:-1], routes.steps, strict=False):
+            heading = self._network.heading[arcs[:steps][arcs[:steps] < self._network.first_hold]]
+            counts.append(((heading[1:] * heading[:-1]).sum(axis=1) < -0.75).sum())
+        return np.array(counts)

@@ -1,0 +1,141 @@
+"""What each searcher is told: legs and holds, with street names, times and places."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.search.continuous.links import Links, Route
+from model.io.times import Clock
+from model.space import Space
+
+_COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+_SIGHT = 15.0  # metres before and after a place, over which a turn there is judged
+_STRAIGHT = 25.0  # degrees
+_BRIEF = 10.0  # seconds: a hold shorter than this is only the slack in a schedule
+
+
+class _Leg(NamedTuple):
+    seconds: float
+    until: float
+    metres: float
+    place: int
+    text: str
+
+
+def briefing_variables(
+    space: Space, links: Links, routes: list[Route], clock: Clock | None
+) -> dict[str, Any]:
+    """For a plan's dataset, along the dimension `leg`."""
+    briefings = [list(_Briefer(space, links, route, clock).legs()) for route in routes]
+    seconds, until, metres, place, text = map(np.array, zip(*chain(*briefings), strict=True))
+    variables: dict[str, Any] = {
+        "leg_searcher": ("leg", np.repeat(np.arange(1, len(routes) + 1), list(map(len, briefings)))),
+        "leg_seconds": ("leg", seconds),
+        "leg_until": ("leg", until),
+        "leg_metres": ("leg", metres),
+        "leg_time": ("leg", [_time(clock, each) for each in seconds]),
+        "leg_text": ("leg", text),
+    }
+    if space.graph.coordinates is None:
+        return variables | {"leg_place": ("leg", [str(space.graph.labels[cell]) for cell in place])}
+    xy = space.plane.unflat(links.xy[place])
+    if space.plane.on_earth:
+        places = [f"{lat:.5f},{lon:.5f}" for lon, lat in space.plane.lon_lat(xy)]
+    else:
+        places = [f"{x:z.8g},{y:z.8g}" for x, y in xy.round(4)]
+    return variables | {"leg_xy": (("leg", "axis"), xy), "leg_place": ("leg", places)}
+
+
+def _time(clock: Clock | None, seconds: float) -> str:
+    """To the nearest minute: by the clock, or else in hours and minutes from the start."""
+    if clock is None:
+        hours, minutes = divmod(round(seconds / 60), 60)
+        return f"+{hours}:{minutes:02}"
+    return f"{clock.time(seconds / clock.round_length) + timedelta(seconds=30):%H:%M}"
+
+
+class _Briefer:
+    def __init__(self, space: Space, links: Links, route: Route, clock: Clock | None) -> None:
+        self._space = space
+        self._links = links
+        self._route = route
+        self._clock = clock
+        self._degree = np.bincount(space.graph.roads.ends.ravel(), minlength=len(links.xy))
+        metres = [links.metres[link // 2] if link >= 0 else 0.0 for link in route.link]
+        self._walked = np.append(0, np.cumsum(metres))
+
+    def legs(self) -> Iterator[_Leg]:
+        route = self._route
+        firsts = [step for step in range(len(route.link)) if step == 0 or self._begins_leg(step)]
+        for first, last in zip(firsts, [*firsts[1:], len(route.link)], strict=True):
+            since, until = route.seconds[[first, last]]
+            metres = self._walked[last] - self._walked[first]
+            if metres:
+                text = f"{self._direction(first, last)}, {max(metres, 1):,.0f} m"
+            elif until - since >= 90:
+                text = f"wait here until {_time(self._clock, until)}"
+            elif until - since >= _BRIEF:
+                text = f"wait here for {until - since:.0f} s"
+            else:
+                continue
+            yield _Leg(since, until, metres, route.place[first], text)
+        yield _Leg(route.seconds[-1], route.seconds[-1], 0.0, route.place[-1], "finish here")
+
+    def _begins_leg(self, step: int) -> bool:
+        before, after = self._route.link[step - 1 : step + 1]
+        if before < 0 or after < 0:
+            return bool((before < 0) != (after < 0))
+        if after == before ^ 1 or self._street(before) != self._street(after):
+            return True
+        if self._street(after) is None:
+            return abs(self._bearing(step, step + 1) - self._bearing(step - 1, step)) > 1
+        at_junction = self._degree[self._route.place[step]] > 2
+        return bool(
+            at_junction and (self._space.graph.coordinates is None or abs(self._turn(step)) > _STRAIGHT)
+        )
+
+    def _street(self, link: int) -> str | None:
+        """Its name, which may be empty; None on open ground."""
+        names = self._space.graph.roads.name
+        return None if self._links.off_road[link // 2] else "" if names is None else names[link // 2]
+
+    def _direction(self, first: int, last: int) -> str:
+        """How to walk the leg of these steps."""
+        street = self._street(self._route.link[first])
+        if street is None:
+            return f"across open ground, bearing {round(self._bearing(first, last)) % 360:03}°"
+        if self._space.graph.coordinates is None:
+            goal = f"to {self._space.graph.labels[self._route.place[last]]}"
+            return f"along {street} {goal}" if street else goal
+        compass = _COMPASS[round(self._heading(first, _SIGHT) / 45) % 8]
+        if first == 0 or self._route.link[first - 1] < 0:
+            return f"{compass} along {street or 'the road'}"
+        turn = self._turn(first)
+        if self._route.link[first] == self._route.link[first - 1] ^ 1:
+            return f"turn back along {street}" if street else "turn back"
+        side = "right" if turn > 0 else "left"
+        words = "straight on" if abs(turn) <= _STRAIGHT else side
+        if not 55 < abs(turn) < 135 and words == side:
+            words = f"{'bear' if abs(turn) <= 55 else 'sharp'} {side}"
+        return f"{words} into {street}" if street else f"{words}, heading {compass}"
+
+    def _turn(self, step: int) -> float:
+        """Degrees to the right, from −180 to 180, where a step begins."""
+        return (self._heading(step, _SIGHT) - self._heading(step, -_SIGHT)) % 360 - 180
+
+    def _heading(self, step: int, metres: float) -> float:
+        """The bearing from where a step begins to the place so many metres later on the route."""
+        xy = self._links.xy[self._route.place]
+        east, north = (
+            np.interp(self._walked[step] + metres, self._walked, axis) - axis[step] for axis in xy.T
+        )
+        return float(np.degrees(np.arctan2(east, north)))
+
+    def _bearing(self, first: int, last: int) -> float:
+        east, north = np.diff(self._links.xy[self._route.place[[first, last]]], axis=0)[0]
+        return float(np.degrees(np.arctan2(east, north)))

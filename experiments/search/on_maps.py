@@ -1,0 +1,272 @@
+"""A search on a map with lengths, in continuous time."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from agents.search.continuous.drawing import draw_sample
+from agents.search.continuous.links import Navigator, Route, road_links, with_ground
+from agents.search.continuous.planning import Planner, Team, default_budget
+from experiments.search.briefing import briefing_variables
+from experiments.search.given import drawn_lines, is_drawn, read_stops, through_stops
+from experiments.search.lines import Line, line_of, line_variables
+from experiments.search.setting import (
+    Findings,
+    begin,
+    for_each,
+    listed_places,
+    road_speeds,
+    search_length,
+    starting_places,
+)
+from inference.searching import Outcome, find_chances
+from model.arrays import Floats, Integers
+from model.description import Model
+from model.errors import InputError
+from model.evidence import Evidence
+from model.keywords import MISSES_ON_A_MAP
+from model.looks import SEARCHER_RANGE, Searcher
+from model.readings import miss_rates, searcher_ranges, sights
+from model.sensors import Detector
+from model.space import Space
+from model.space.places import as_coordinates, locate_typed
+from model.terminal import progress
+
+_LEAST_REACH = 12.0  # metres. The planner's paths and arcs are no truer than this, so it plans for no less.
+_AMPLE = 30  # the lattice covers the likeliest ground, so many times as much as the team could sweep
+
+
+class SearchOnMap:
+    def __init__(self, model: Model, evidence: Evidence, options: dict[str, Any]) -> None:
+        self._options = options
+        self._space = space = model.space
+        self.length = search_length(model, options, len(space))
+        assert self.length.seconds is not None
+        self._horizon = self.length.seconds
+        starts = starting_places(model, options)
+        count = len(starts)
+        self._speed = _speeds(model, options, count) / 3.6
+        ends = _ending_places(model, options, starts)
+        roles = ["a searcher's start"] * count + ["a searcher's end"] * len(ends)
+        points, self._cells = _locate(
+            space, [*starts, *ends], roles, np.resize(self._speed[:, 1] > 0, len(roles))
+        )
+        self._links = road_links(space)
+
+        self.beginning = begin(model, evidence, self.length.rounds)
+        model, belief, *_ = self.beginning
+        self._ranges = [
+            _by_state(model, given, SEARCHER_RANGE, searcher_ranges)
+            for given in self._each("searcher_range", count)
+        ]
+        self._misses = [
+            _by_state(model, given, MISSES_ON_A_MAP, miss_rates)
+            for given in self._each("searcher_false_negative", count)
+        ]
+        self._reach = np.array([np.average(ranges, weights=belief) for ranges in self._ranges]).round(6)
+        places = self._cells
+        if self._speed[:, 1].any():
+            reach = max(self._reach.min(), _LEAST_REACH)
+            box = self._ground_box(points, reach)
+            self._links = with_ground(self._links, space, points, box, 2 * reach)
+            places = np.where(space.square_metres[places] > 0, len(space) + np.arange(len(places)), places)
+        navigators = {tuple(speed): Navigator(self._links, speed) for speed in np.unique(self._speed, axis=0)}
+        self._navigators = [navigators[tuple(speed)] for speed in self._speed]
+        self._ends = places[count:]
+        ways = list(map(self._way_home, range(count), places, places[-count:]))
+
+        self._given_routes, self._given = self._read_routes(places[:count])
+        by_node = [model.chain.on_nodes(misses * model.chain.share) for misses in self._misses]
+        miss = np.array(by_node)[:, self._links.cell]
+        team = Team(ways, bool(ends), self._speed, self._reach.clip(min=_LEAST_REACH), miss)
+        self._planner = Planner(self._links, team, self._horizon, options["seed"])
+        self.budget: int = options["budget"]
+        if self.budget is None:
+            self.budget = default_budget(count, self._horizon)
+
+    @property
+    def has_routes(self) -> bool:
+        return self._planner.has_routes
+
+    def run(self) -> None:
+        """Plan. If that is interrupted, it keeps any routes that it has."""
+        model, belief, *_ = self.beginning
+        assert model.round_length is not None
+        discount = self._options["discount"] ** (1 / model.round_length)
+        reach = max(float(np.median(self._reach)), _LEAST_REACH)
+        draw = partial(draw_sample, model, belief, self._links.xy, self._horizon, discount, reach)
+        with progress(100, "Planning") as advance:
+            self._planner.run(draw, self.budget, lambda share: advance(99 * share))
+
+    def findings(self) -> Findings:
+        """Every chance here comes from the exact filter."""
+        routes = self._planner.routes()
+        lines = [line_of(self._space, self._links, route) for route in routes]
+        with progress(len(lines) + bool(self._given), "Scoring") as advance:
+            outcome = self._score(lines, history=True)
+            advance()
+            given = self._score(self._given, history=True) if self._given else None
+            if given and self._given_routes and self._is_better(given, outcome):
+                routes, lines, outcome = self._given_routes, self._given, given
+            found_with = []
+            for count in range(1, len(lines)):
+                found_with.append(self._score(lines[:count]).found)
+                advance()
+        assert outcome.history is not None
+        belief = self.beginning.belief
+        variables = {
+            "speed": ("searcher", self._speed[:, 0] * 3.6),
+            "searcher_range": ("searcher", self._reach),
+            "searcher_false_negative": (
+                "searcher",
+                [np.average(each, weights=belief) for each in self._misses],
+            ),
+            **line_variables(self._space, lines),
+            **line_variables(self._space, self._given, "given_"),
+            **briefing_variables(self._space, self._links, routes, self.beginning.clock),
+        }
+        if self._space.grid is not None:
+            variables["ground_speed"] = ("searcher", self._speed[:, 1] * 3.6)
+        return Findings(
+            np.array([*found_with, outcome.found]),
+            outcome.history,
+            np.array(list(map(self._stops, lines))),
+            np.vstack([self._way(number, line) for number, line in enumerate(lines, 1)]),
+            given_route=np.array(list(map(self._stops, self._given))) if given else None,
+            given_found=given.found if given else None,
+            bound=self._options["discount"],
+            variables=variables,
+        )
+
+    def why_nothing(self) -> str:
+        """Why the chance of a find is 0."""
+        if min(misses.min() for misses in self._misses) == 1:
+            return "the searchers' `false_negative=` is 1"
+        return "none of the routes that were tried comes within range of the target in time"
+
+    def _each(self, name: str, searchers: int) -> list[float | None]:
+        return for_each(name, [None] if self._options[name] is None else self._options[name], searchers)
+
+    def _way_home(self, searcher: int, start: int, end: int) -> Route:
+        way = self._navigators[searcher].quickest(start, end)
+        if way is not None and way.seconds[-1] <= self._horizon + 1e-6:
+            return way
+        end = self._space.graph.labels[self._cells[len(self._speed) + searcher]]
+        problem = f"searcher {searcher + 1} cannot reach the end {end}"
+        if way is None:
+            raise InputError(f"{problem}: no way that they may take leads there; choose another `end=`")
+        minutes = np.ceil(way.seconds[-1] / 6 - 1e-6) / 10
+        raise InputError(
+            f"{problem} in time: the quickest way takes {minutes:g} min, and the search "
+            f"lasts {self._horizon / 60:.4g} min; choose a nearer `end=`, or a longer `duration=`"
+        )
+
+    def _ground_box(self, points: Floats, reach: float) -> Floats:
+        """The corners of the ground that searchers may cross: around their places and the likeliest cells."""
+        model, belief, *_ = self.beginning
+        space = self._space
+        rectangles = space.rectangles
+        farthest = self._speed.max() * self._horizon
+        low = points.min(axis=0) - farthest
+        high = points.max(axis=0) + farthest
+        cells = np.flatnonzero(((rectangles[:, :2] < high) & (rectangles[:, 2:] > low)).all(axis=1))
+        density = space.density(model.chain.on_nodes(belief))[cells]
+        apart = np.hypot(*(space.plane.nodes[cells] - points.mean(axis=0)).T)
+        cells = cells[np.lexsort((apart, -density))]
+        swept = 2 * reach * self._speed[:, 1].sum() * self._horizon
+        enough = np.searchsorted(space.square_metres[cells].cumsum(), _AMPLE * swept) + 1
+        corners = np.vstack([points, rectangles[cells[:enough]].reshape(-1, 2).clip(low, high)])
+        return np.array([corners.min(axis=0) - 10 * reach, corners.max(axis=0) + 10 * reach])
+
+    def _read_routes(self, starts: Integers) -> tuple[list[Route], list[Line]]:
+        """The user's own. Those from a table keep to our links, so they may become the plan."""
+        source = self._options["routes"]
+        space = self._space
+        if source is None:
+            return [], []
+        if is_drawn(source):
+            return [], drawn_lines(source, space, self._links, self._navigators, starts, self._horizon)
+        stops = read_stops(source, space, self._links.cell[starts], self.length.rounds)
+        round_length = self.beginning.model.round_length
+        assert round_length is not None
+        routes = through_stops(stops, self._links, self._navigators, starts, round_length, self._horizon)
+        return routes, [line_of(space, self._links, route) for route in routes]
+
+    def _score(self, lines: Sequence[Line], history: bool = False) -> Outcome:
+        model, belief, *_ = self.beginning
+        searchers = [
+            Searcher(line.seconds, line.xy, line.node, *sight)
+            for line, ranges, misses in zip(lines, self._ranges, self._misses, strict=False)
+            for sight in sights(ranges, misses)
+        ]
+        return find_chances(model, belief, searchers, self.length.rounds, history=history)
+
+    def _is_better(self, given: Outcome, ours: Outcome) -> bool:
+        worth = self._options["discount"] ** np.arange(self.length.rounds)
+        ends_right = all(
+            route.place[-1] == end for route, end in zip(self._given_routes, self._ends, strict=False)
+        )
+        return ends_right and given.found @ worth > ours.found @ worth
+
+    def _way(self, number: int, line: Line) -> Integers:
+        """(passes, 3) the searcher's number, the round and the node. Each round has at least one."""
+        round_length = self.beginning.model.round_length
+        passed = line.node >= 0
+        round = np.ceil(line.seconds[passed] / round_length - 1e-9).astype(np.int64)
+        node = line.node[passed]
+        is_new = np.diff(node, prepend=-1) != 0
+        quiet = np.setdiff1d(np.arange(self.length.rounds + 1), round[is_new])
+        stays = np.column_stack([quiet, node[np.searchsorted(round, quiet, "right") - 1]])
+        rows = np.vstack([np.column_stack([round, node])[is_new], stays])
+        return np.insert(rows[np.argsort(rows[:, 0], kind="stable")], 0, number, axis=1)
+
+    def _stops(self, line: Line) -> Integers:
+        """The last node that has been passed by the end of each round."""
+        _, round, node = self._way(0, line).T
+        return node[np.diff(round, append=-1) != 0]
+
+
+def _speeds(model: Model, options: dict[str, Any], searchers: int) -> Floats:
+    """(searchers, 2) km/h on a road, and across open ground."""
+    on_road = road_speeds(model, options, searchers)
+    given = options["searcher_ground_speed"]
+    if model.space.grid is None:
+        if any(given or []):
+            raise InputError("`searcher_ground_speed=` needs open ground, which only the motion person has")
+        given = [0.0]
+    off_road = on_road / 2 if given is None else for_each("searcher_ground_speed", given, searchers)
+    return np.column_stack([on_road, off_road])
+
+
+def _ending_places(model: Model, options: dict[str, Any], starts: list[Any]) -> list[Any]:
+    if options["end"] is None:
+        return starts if options["round_trip"] else []
+    if options["round_trip"]:
+        raise InputError("`end=` and `round_trip=True` both say where the searchers end; give one")
+    return for_each("end", listed_places(model, options["end"]), len(starts))
+
+
+def _locate(space: Space, places: list[Any], roles: list[str], off_road: Any) -> tuple[Floats, Integers]:
+    """The very points, if there is ground, and their cells. Who may not go `off_road` takes a road."""
+    cells = np.array(list(map(space.locate, places, roles)), np.int64)
+    if space.grid is None:
+        return np.empty((0, 2)), cells
+    if space.beyond in cells:
+        raise InputError(f"{roles[cells.tolist().index(space.beyond)]} must be a place, and beyond is none")
+    cells = np.where(off_road, cells, space.nearest_road[cells])  # type: ignore[attr-defined]
+    points = space.plane.nodes[cells]
+    for index, place in enumerate(places):
+        if space.square_metres[cells[index]] and as_coordinates(place, space.finder):
+            points[index] = space.plane.flat(locate_typed(space, place, roles[index])[0][None])[0]
+    return points, cells
+
+
+def _by_state(
+    model: Model, given: float | None, usual: float, from_model: Callable[[Model], Floats]
+) -> Floats:
+    """A searcher's range or miss rate, for a target in each hidden state."""
+    if given is None and isinstance(model.sensor, Detector):
+        return from_model(model)
+    return np.broadcast_to(usual if given is None else given, model.chain.states)
