@@ -31,7 +31,7 @@ class Steps(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    motion: Chain
+    motion: Chain  # whose `rows` are those of a whole round
     prior: Floats  # (states,)
     detection: csr_array  # (looks, states) the chance that each look finds a target in each state
     steps: Steps

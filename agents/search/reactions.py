@@ -62,12 +62,10 @@ class Reactions:
         which = which.reshape(searchers.shape)
         matrices = self.matrices(agents, round)
         distances = self.distances(agents if searchers.shape[1] > 1 else agents[:1])
-        for _ in range(self._motion.substeps):
-            moved = np.zeros(beliefs.shape)
-            _move(matrices, distances, self._motion.node, which, beliefs, moved)
-            beliefs = moved
-            self.work += 40_000 + 2 * len(beliefs) * matrices.offset[1] + beliefs.size * searchers.shape[1]
-        return beliefs
+        moved = np.zeros(beliefs.shape)
+        _move(matrices, distances, self._motion.node, which, beliefs, moved)
+        self.work += 40_000 + 2 * len(beliefs) * matrices.offset[1] + beliefs.size * searchers.shape[1]
+        return moved
 
 
 @kernel

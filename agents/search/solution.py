@@ -1,5 +1,6 @@
-"""What the planner knows so far, which each method adds to."""
+"""What the planner knows so far, which each method adds to, and the exact outcome of any routes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from agents.search.levels import Outcome
 from agents.search.problem import TOLERANCE, Problem
 from agents.search.reactions import Reactions
-from agents.search.scoring import chances
-from model.arrays import Integers
+from inference.forward import predict
+from model.arrays import Floats, Integers
 
 
 @dataclass
@@ -44,3 +45,29 @@ class Solution:
         if outcome.routes is not None and outcome.value > self.value:
             self.consider(outcome.routes)
         self.tighten(outcome.bound, outcome.work)
+
+
+def walk_through(problem: Problem, routes: Integers, reactions: Reactions) -> Iterator[tuple[float, Floats]]:
+    """For each round: the chance of a find in it, and the chance that the target is unfound in each state."""
+    motion = problem.motion
+    detection = problem.detection
+    nodes = problem.nodes(routes)
+    unfound = problem.prior
+    for round in range(problem.rounds):
+        if problem.oblivious:
+            moved = np.empty(len(unfound))
+            predict(motion.columns(), unfound, moved)
+        else:
+            [moved] = reactions.move(unfound[None], nodes[None, :, round], round + 1)
+        missed = np.ones(len(unfound))
+        for look in routes[:, round]:
+            entries = slice(detection.indptr[look], detection.indptr[look + 1])
+            missed[detection.indices[entries]] *= 1 - detection.data[entries]
+        found = moved @ (1 - missed)
+        unfound = moved * missed
+        yield float(found), unfound
+
+
+def chances(problem: Problem, routes: Integers, reactions: Reactions) -> Floats:
+    """(rounds,) the chance of a find in each round."""
+    return np.array([found for found, _ in walk_through(problem, routes, reactions)])

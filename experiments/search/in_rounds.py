@@ -11,8 +11,7 @@ from scipy.sparse.linalg import matrix_power
 
 from agents.search.planner import default_budget, solve
 from agents.search.problem import Problem, as_arrays, as_sparse
-from agents.search.scoring import chances, walk_through
-from agents.search.solution import Solution
+from agents.search.solution import Solution, chances, walk_through
 from agents.search.stepping import Stepping, edge_steps, road_steps
 from experiments.search.given import Stops, read_stops
 from experiments.search.options import MapSearchOptions

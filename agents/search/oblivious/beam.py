@@ -135,9 +135,8 @@ def fill_gap(
     paths.gain[0] = 0
     size = work = 0
     for round in range(gap.first + 1, gap.last + 1):
-        for _ in range(target.substeps):
-            size = _move(target.rows, found, size, settings.negligible, in_support, spare)
-            found, spare = spare, found
+        size = _move(target.rows, found, size, settings.negligible, in_support, spare)
+        found, spare = spare, found
         for look in routes[:, round - 1]:
             if look != NO_LOOK:
                 _make_fixed_look(detection, look, found)
@@ -145,7 +144,7 @@ def fill_gap(
         kept = _select(steps, offered, settings.per_position, selection)
         copies = _replace_paths(steps, selection, kept, round, paths, found, size)
         size = _make_own_looks(detection, passes.unfound[round], round, paths, found, size, in_support)
-        work += size * (copies // 2 + 16 * target.substeps) * (1 + min(size // _CACHED, 2)) + 100 * WIDTH
+        work += size * (copies // 2 + 16) * (1 + min(size // _CACHED, 2)) + 100 * WIDTH
         work += offered * (20 + 6 * len(detection.destination) // len(steps.look))
     _move(target.rows, found, size, np.inf, in_support, spare)  # drops every state, for the next search
     return _trace_best(paths, gap, routes[searcher]), work
@@ -153,7 +152,7 @@ def fill_gap(
 
 @kernel
 def _move(matrix: CSR, before: _Found, size: int, negligible: float, in_support: Flags, after: _Found) -> int:
-    """Move every path's `found` by one substep, and clear `before`. Return the size of the new support."""
+    """Move every path's `found` by one round, and clear `before`. Return the size of the new support."""
     for state in before.support[:size]:
         in_support[state] = False
     new_size = 0

@@ -79,12 +79,12 @@ def new_mean_bound(target: Target, steps: Steps, rounds: int) -> MeanBound:
 @kernel
 def forward(target: Target, routes: Integers, first: int, last: int, passes: Passes) -> float:
     """Fill in the rows after `first`, up to `last`. Return the value of the routes, given the later rows."""
-    unfound, survival, found, spare = passes
+    unfound, survival, found, _ = passes
     for round in range(first, last):
-        _move(target.columns, target.substeps, unfound[round], unfound[round + 1], spare)
+        predict(target.columns, unfound[round], unfound[round + 1])
         found[round + 1] = found[round] + _look(target.detection, routes[:, round], unfound[round + 1])
     value = found[last]
-    for state in range(len(spare)):
+    for state in range(len(target.prior)):
         value += unfound[last, state] * (1 - survival[last, state])
     return value
 
@@ -104,20 +104,8 @@ def backward(target: Target, routes: Integers, first: int, last: int, passes: Pa
         for state in range(len(now)):
             spare[state] = 1 - spare[state]
         predict(transposed, spare, now)
-        for _ in range(target.substeps - 1):
-            for state in range(len(now)):
-                spare[state] = now[state]
-            predict(transposed, spare, now)
         for state in range(len(now)):
             now[state] = 1 - now[state]
-
-
-@kernel
-def _move(matrix: CSC, substeps: int, before: Floats, after: Floats, spare: Floats) -> None:
-    for left in range(substeps, 0, -1):
-        result = after if left % 2 else spare
-        predict(matrix, before, result)
-        before = result
 
 
 @kernel

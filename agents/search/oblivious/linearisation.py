@@ -32,7 +32,7 @@ def linear_bounds(problem: Problem, target: Target) -> Iterator[tuple[float, int
     detection = np.zeros(states)  # by the best look at each state
     np.maximum.at(detection, target.detection.destination, target.detection.probability)
     total_effort = _EFFORT * len(problem.starts) * len(target.detection.destination) / len(steps.end)
-    round_work = 2 * target.substeps * (len(target.rows.destination) + 8000) + 50 * states + 50_000
+    round_work = 2 * (len(target.rows.destination) + 8000) + 50 * states + 50_000
     effort = np.zeros((rounds + 1, states))
     while True:
         bound = _imaginary_search(target, detection.max(), effort, passes)
@@ -53,14 +53,10 @@ def _imaginary_search(target: Target, detection: float, effort: Floats, passes: 
     rounds = len(effort) - 1
     for round in range(rounds, 0, -1):
         found = 1 - passes.survival[round] * (1 - detection * effort[round])
-        for _ in range(target.substeps):
-            found = rows @ found
-        passes.survival[round - 1] = 1 - found
+        passes.survival[round - 1] = 1 - rows @ found
     constant = 0.0
     for round in range(1, rounds + 1):
-        moved = passes.unfound[round - 1]
-        for _ in range(target.substeps):
-            moved = columns @ moved
+        moved = columns @ passes.unfound[round - 1]
         found = detection * effort[round] * moved
         constant += found.sum() - (1 - detection) * (found @ passes.survival[round])
         passes.unfound[round] = moved - found

@@ -29,7 +29,7 @@ NO_VERTEX = -1
 class Relaxation(NamedTuple):
     """The graph of runs. An arc drops the first look of a run, has its gain as length, and adds another."""
 
-    rows: CSR  # a whole round of the target's motion
+    rows: CSR  # these three are the target's
     columns: CSC
     detection: CSR  # from looks to states
     first_vertex: Indices  # (looks + 1,) the vertices whose runs begin with each look
@@ -59,14 +59,11 @@ def relaxation_size(target: Target, steps: Steps, memory: int) -> float:
     for _ in range(memory):
         arcs = np.bincount(origin, arcs[steps.look], len(steps.node))[steps.end].astype(float)
     terms = np.diff(target.detection.start)
-    return float(arcs @ (1 + terms)) + len(target.rows.destination) * target.substeps**2
+    return float(arcs @ (1 + terms)) + len(target.rows.destination)
 
 
 def relax(target: Target, steps: Steps, memory: int) -> Relaxation:
-    substep = as_sparse(target.rows)
-    matrix = substep
-    for _ in range(target.substeps - 1):
-        matrix = matrix @ substep
+    matrix = as_sparse(target.rows)
     looks = len(steps.end)
     detection = csr_array(target.detection[::-1], (looks, len(target.prior)))
 
@@ -84,8 +81,8 @@ def relax(target: Target, steps: Steps, memory: int) -> Relaxation:
 
     first_term, state, _ = as_arrays(now)
     return Relaxation(
-        rows=CSR(*as_arrays(matrix)),
-        columns=CSC(*as_arrays(matrix.T)),
+        rows=target.rows,
+        columns=target.columns,
         detection=target.detection,
         first_vertex=np.searchsorted(first_look, np.arange(looks + 1)).astype(np.uint32),
         first_arc=first_arc.astype(np.uint32),

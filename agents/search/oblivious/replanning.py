@@ -39,7 +39,7 @@ class Replanner(NeighbourhoodSearch):
         self._trial = new_passes(target, problem.rounds)
         self._bound = new_mean_bound(target, problem.steps, problem.rounds)
         self._beam = new_beam(target, problem.steps, problem.rounds)
-        self._round_work = target.substeps * (len(target.rows.destination) + len(target.prior))
+        self._round_work = len(target.rows.destination) + len(target.prior)
 
     def construct(self) -> None:
         """Plan every route afresh."""

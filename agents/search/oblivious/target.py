@@ -16,7 +16,6 @@ class Target(NamedTuple):
 
     rows: CSR
     columns: CSC
-    substeps: int
     prior: Floats  # (states,)
     detection: CSR  # from looks to states
     first_look: Floats  # (states,) the first round in which a look can find it there, or ∞
@@ -24,20 +23,17 @@ class Target(NamedTuple):
 
 def findable_target(problem: Problem) -> Target:
     """The target on the states of every way from where it may start to where a look may find it in time."""
-    substeps = problem.motion.substeps
-    moves = problem.rounds * substeps
     matrix = as_sparse(problem.motion.rows())
     first_look = _first_looks(problem)
-    from_start = _hops(matrix > 0, np.flatnonzero(problem.prior), moves)
-    to_look = _hops(matrix.T > 0, np.flatnonzero(first_look < np.inf), moves)
-    kept = np.flatnonzero(from_start + to_look <= moves)
+    from_start = _hops(matrix > 0, np.flatnonzero(problem.prior), problem.rounds)
+    to_look = _hops(matrix.T > 0, np.flatnonzero(first_look < np.inf), problem.rounds)
+    kept = np.flatnonzero(from_start + to_look <= problem.rounds)
     if not len(kept):  # the kernels need a state
         kept = np.flatnonzero(problem.prior)[:1]
-    matrix = matrix[kept][:, kept] * problem.discount ** (1 / substeps)
+    matrix = matrix[kept][:, kept] * problem.discount
     return Target(
         CSR(*as_arrays(matrix)),
         CSC(*as_arrays(matrix.T)),
-        substeps,
         problem.prior[kept],
         CSR(*as_arrays(problem.detection[:, kept])),
         first_look[kept],

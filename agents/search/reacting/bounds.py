@@ -60,8 +60,7 @@ def merged_bound(problem: Problem, reactions: Reactions, memory: int, known: flo
 def qmdp_work(problem: Problem) -> float:
     """What `qmdp_values` takes. It is infinite where they cannot be had."""
     size = problem.rounds * len(problem.prior)
-    is_too_large = size * len(problem.steps.node) > _MOST_VALUES
-    if is_too_large or len(problem.starts) > 1 or problem.motion.substeps > 1:
+    if len(problem.starts) > 1 or size * len(problem.steps.node) > _MOST_VALUES:
         return np.inf
     return 8 * size * len(problem.steps.look)
 
@@ -86,13 +85,12 @@ def may_be_found(problem: Problem, reactions: Reactions) -> bool:
     """False if no look can find the target even when it moves as it would for any searcher's position."""
     possible = problem.prior > 0
     for round, positions in enumerate(_reachable(problem)):
-        for _ in range(problem.motion.substeps):
-            before = np.flatnonzero(possible)
-            possible = np.zeros(len(possible), bool)
-            for agent in np.unique(problem.steps.node[positions]).tolist():
-                start, destination, probability = reactions.rows(agent, round + 1)
-                _, entry = select_rows(start, before)
-                possible[destination[entry[probability[entry] > 0]]] = True
+        before = np.flatnonzero(possible)
+        possible = np.zeros(len(possible), bool)
+        for agent in np.unique(problem.steps.node[positions]).tolist():
+            start, destination, probability = reactions.rows(agent, round + 1)
+            _, entry = select_rows(start, before)
+            possible[destination[entry[probability[entry] > 0]]] = True
         _, _, looks = extensions(problem, positions, round)
         if (problem.detection[looks] @ possible).any():
             return True
