@@ -70,7 +70,9 @@ def compare(name: str, model: Model, log: pd.DataFrame, stays: int) -> None:
     if "--no-peer" not in sys.argv:
         theirs, their_effective = nuts(log, stays)
         rate = effective / seconds / (their_effective / theirs)
-        print(f"  NUTS {theirs:.1f} s, for {their_effective:,.0f}: {theirs / seconds:.0f}× the time, and {rate:.0f}× a draw")
+        print(
+            f"  NUTS {theirs:.1f} s, for {their_effective:,.0f}: {theirs / seconds:.0f}× the time, and {rate:.0f}× a draw"
+        )
 
 
 def main() -> None:
@@ -78,7 +80,9 @@ def main() -> None:
     unknown = Between(0, 1)
     two = Model(GRAPH, stay=unknown, false_negative=unknown)
     track(two, log[:40])
-    print(f"Two parameters: track, with every round's belief, {cpu_seconds(lambda: track(two, log))[0]:.2f} s")
+    print(
+        f"Two parameters: track, with every round's belief, {cpu_seconds(lambda: track(two, log))[0]:.2f} s"
+    )
     compare("Two parameters", two, log, 1)
     six = two.replace(transition=Parametric(by_district, **dict.fromkeys("abcde", unknown)))
     compare("Six parameters", six, log, 5)
@@ -90,7 +94,10 @@ def main() -> None:
         motion = Mixture({str(index): Walk(stay=0.1 + index / 10) for index in range(count)})
         model = Model(large, transition=motion, false_negative=0.2)
         times[count] = min(cpu_seconds(lambda model=model: track(model, rounds))[0] for _ in range(5))
-    print("A mixture of k, over k times one:", {count: round(times[count] / count / times[1], 2) for count in times})
+    print(
+        "A mixture of k, over k times one:",
+        {count: round(times[count] / count / times[1], 2) for count in times},
+    )
 
 
 if __name__ == "__main__":

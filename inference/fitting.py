@@ -27,7 +27,7 @@ from model.priors import Draws, OneOf, is_prior, median, quantile
 
 _DROP = 3.841458820694124 / 2  # half the 95% point of χ² with one degree of freedom
 _EDGE = 1e-9  # at the very end of a range, evidence can be impossible
-_WIDTH = 30  # a parameter without bounds is sought within this factor of its given value
+_WIDTH = 3  # a parameter without an upper bound is sought within this factor of its given value
 _WORST = 1e12  # the cost of impossible evidence, since the optimiser cannot step back from infinity
 
 Cost = Callable[[Floats], float]
@@ -138,6 +138,12 @@ def _estimates(model: Model, seen: list[Seen], names: list[str]) -> tuple[pd.Dat
     low = np.array([_limit(cost, best, lowest, index, 0.0) for index in range(len(names))])
     high = np.array([_limit(cost, best, lowest, index, 1.0) for index in range(len(names))])
     columns = {"estimate": np.round(values(best), 8), "low": values(low), "high": values(high)}
+    for index, each in enumerate(ranges):
+        if each.logarithmic and (low[index] == 0) != (high[index] == 1):
+            raise InputError(
+                f"the interval of {names[index]} reaches past {each.low:.3g} to {each.high:.3g}, where it was "
+                "sought; give it a prior that says where it may lie, such as LOW..HIGH"
+            )
     table = pd.DataFrame(columns, pd.Index(names, object, name="parameter"), dtype=float)
     return table.assign(informed=(low > 0) | (high < 1)), -lowest
 

@@ -29,7 +29,7 @@ def test_the_example_notebook_runs(tmp_path, monkeypatch):
     stored = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     fresh = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
-    assert pictures(fresh) == pictures(stored) == 2
+    assert pictures(fresh) == pictures(stored) == 4
 
 
 def pictures(cells):

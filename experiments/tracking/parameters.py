@@ -76,7 +76,7 @@ def _draw_parameter(axes: Axes, values: Floats, weights: Floats, *, discrete: bo
         places = (edges[:-1] + edges[1:]) / 2
     else:  # each point of a quadrature stands for the interval around it
         held = np.flatnonzero(chances > 1e-5)
-        shown = slice(max(held[0] - 1, 0), held[-1] + 2)
+        shown = slice(max(held[0] - 1, 1), min(held[-1] + 2, len(distinct) - 1))  # the ends have no interval
         places = distinct[shown]
         density = (chances / np.gradient(distinct))[shown]
     axes.fill_between(places, density, color=BLUE, alpha=0.3, linewidth=0)
