@@ -60,8 +60,12 @@ def _draw_chances(plan: xr.Dataset, axes: Axes) -> None:
 
 
 def _title(plan: xr.Dataset) -> str:
-    searchers, rounds = plan.sizes["searcher"], plan.sizes["round"] - 1
-    return f"A plan for {searchers} searcher{'s' * (searchers > 1)} over {rounds:,} round{'s' * (rounds > 1)}"
+    searchers = plan.sizes["searcher"]
+    rounds = plan.sizes["round"] - 1
+    length = f"{rounds:,} round{'s' * (rounds > 1)}"
+    if "leg_text" in plan:
+        length = f"{rounds * plan.attrs['round_seconds'] / 60:,.4g} min"
+    return f"A plan for {searchers} searcher{'s' * (searchers > 1)} over {length}"
 
 
 KINDS = {

@@ -24,12 +24,13 @@ from experiments.report.player.scene import (
 from experiments.report.player.style import INK, WHITE, Style
 from experiments.report.results import ReportTable
 from experiments.search.summary import verdict
-from model.arrays import Floats, Integers
+from model.arrays import Floats
 
 _MILESTONE = Style("milestone", "diamond", INK)
 _LIKELIEST = Style("likeliest find", "star", GREEN)
 _END = Style("end of the plan", "square", GREY, size=0.8)
 _START = Style("start", "disc", WHITE, INK, 0.6, notable=False)
+_GIVEN = Style("your own routes", "dash", "#9AD3F5")
 _MILESTONES = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
 _CURVES = {"found": ("chance of a find so far", INK), "given_found": ("by your own routes", GREY)}
 
@@ -47,19 +48,27 @@ def plan_scene(plan: xr.Dataset) -> Scene:
     ):
         style = Style(f"searcher {index + 1}", "square", colour, size=0.9)
         token = Token.plain(style, routes[index], text=str(index + 1))
-        # A point for each round, so that the line that has been walked ends at the searcher.
-        moments = np.union1d(times, rounds) if "line_xy" in plan else times
-        line = _at(moments, times, points) if "line_xy" in plan else points
-        tokens.append(token._replace(points=_at(rounds, times, points) if "line_xy" in plan else None))
+        briefing, starts = _briefing(plan, index + 1)
+        if "line_xy" in plan:  # the line gets a point for each round and leg, so that it can end at either
+            token = token._replace(points=_at(rounds, times, points))
+            moments = np.union1d(times, [*rounds, *starts])
+            points = _at(moments, times, points)
+            times = moments
+        corners = (times.searchsorted(starts + 1e-9) - 1).tolist()
+        stops = list(map(Stop, corners, starts.tolist(), (row[0] for row in briefing.rows)))
         way = Style("", "dash", colour, size=1.1 + index % 3)
-        briefing, stops = _briefing(plan, index + 1, board, routes[index])
-        trails.append(Trail(way, line, np.ceil(moments - 1e-9).astype(int), index, briefing, stops))
+        trails.append(Trail(way, points, np.ceil(times - 1e-9).astype(int), index, briefing, stops))
+        tokens.append(token)
     looks = np.tile(rounds[1:], len(routes))
     reach = np.full(len(looks), 0 if isinstance(board, StreetMap) else plan.attrs.get("range", 0))
     marks = surveys.range_marks(surveys.in_range(plan, nodes, routes[:, 1:].ravel(), reach), looks, looks + 1)
-    starts = np.array([trail.points[0] for trail in trails]) - board.points[routes[:, 0]]
+    offsets = np.array([trail.points[0] for trail in trails]) - board.points[routes[:, 0]]
     if not board.labels_fit:
-        marks.append(Marks.on_nodes(_START, routes[:, 0], 0, len(rounds), offset=starts))
+        marks.append(Marks.on_nodes(_START, routes[:, 0], 0, len(rounds), offset=offsets))
+    if "given_line_xy" in plan:
+        breaks = np.flatnonzero(np.diff(plan["given_line_searcher"].values)) + 1
+        drawn = np.insert(board.flat(plan["given_line_xy"].values), breaks, np.nan, axis=0)
+        trails.append(Trail(_GIVEN, drawn, np.zeros(len(drawn), np.int64)))
 
     def caption(frame: int) -> str:
         if frame == 0:
@@ -102,30 +111,23 @@ def _ways(plan: xr.Dataset, nodes: Nodes, board: Board) -> list[tuple[Floats, Fl
     ]
 
 
-def _briefing(
-    plan: xr.Dataset, searcher: int, board: Board, route: Integers
-) -> tuple[ReportTable, list[Stop]]:
-    """One searcher's legs and holds or, where the plan has none, their node in each round."""
+def _briefing(plan: xr.Dataset, searcher: int) -> tuple[ReportTable, Floats]:
+    """A searcher's legs and holds, or else their node in each round; and when each begins, in rounds."""
     title = f"Searcher {searcher}"
-    if "leg_text" not in plan:
-        from model.space.stored import stored_time
+    if "leg_text" in plan:
+        legs = plan.isel(leg=plan["leg_searcher"].values == searcher)
+        columns = (legs[name].values.tolist() for name in ("leg_time", "leg_text", "leg_place"))
+        table = ReportTable(["time", "what to do", "from"], list(zip(*columns, strict=True)), 3, title)
+        return table, legs["leg_seconds"].values / plan.attrs["round_seconds"]
+    from model.space.stored import stored_time
 
-        rounds = plan["round"].values.tolist()
-        times = [stored_time(plan, round, brief=True) if "time" in plan else str(round) for round in rounds]
-        rows = [(time, board.labels[node]) for time, node in zip(times, route, strict=True)]
-        stops = list(map(Stop, board.points[route], rounds, times))
-        return ReportTable(["time" if "time" in plan else "round", "node"], rows, 2, title), stops
-    legs = plan.isel(leg=plan["leg_searcher"].values == searcher)
-    times, texts, places = (legs[name].values.tolist() for name in ("leg_time", "leg_text", "leg_place"))
-    rounds = legs["leg_seconds"].values / plan.attrs["round_seconds"]
-    if board.space is None:
-        points = board.points[route[rounds.round().astype(int)]]
-    else:
-        points = board.flat(legs["leg_xy"].values)
-    table = ReportTable(
-        ["time", "what to do", "from"], list(zip(times, texts, places, strict=True)), 3, title
-    )
-    return table, list(map(Stop, points, rounds.tolist(), times))
+    rounds = plan["round"].values
+    times = [
+        stored_time(plan, round, brief=True) if "time" in plan else f"round {round}"
+        for round in rounds.tolist()
+    ]
+    route = map(str, plan["route"].isel(searcher=searcher - 1).values.tolist())
+    return ReportTable(["time", "node"], list(zip(times, route, strict=True)), 2, title), rounds
 
 
 def _events(plan: xr.Dataset) -> Iterator[Event]:

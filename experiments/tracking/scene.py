@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -153,6 +154,8 @@ def _rings(wkt: str, board: Board, reach: float) -> list[Floats]:
 def beliefs_scene(beliefs: xr.Dataset) -> Scene:
     nodes = Nodes(beliefs["node"].values)
     board = nodes.board(beliefs)
+    if isinstance(board, StreetMap) and len(board.ground):  # most of which holds far less than the roads do
+        board = replace(board, logarithmic=True)
     on_streets = isinstance(board, StreetMap)
     rounds = beliefs["round"].values
     heat = Heat(_target(beliefs), BLUE, beliefs["belief"].transpose("round", "node").values)

@@ -160,6 +160,8 @@ class Space:
             streets, street = np.unique(roads.name, return_inverse=True)
             variables["street_name"] = ("street", streets)
             variables["road_street"] = ("road", street)
+        if self.map.water is not None:
+            variables["water"] = ((), np.array(self.map.water.wkt, object))
         if coordinates is not None and roads.geometry is not None:
             variables["road_points"] = ("road", np.diff(roads.geometry.start))
             variables["road_xy"] = (("road_point", "axis"), roads.geometry.points)

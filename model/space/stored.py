@@ -40,12 +40,16 @@ def stored_space(dataset: xr.Dataset) -> Space:
 
 def stored_map(dataset: xr.Dataset) -> Graph:
     """The graph of the cells whose `variables` are in this dataset."""
-    coordinates = name = None
+    coordinates = name = water = None
     if "x" in dataset:
         xy = np.column_stack([dataset.x.values, dataset.y.values])
         coordinates = Coordinates(xy, bool(dataset.x.attrs["degrees"]), dataset.x.attrs.get("crs"))
     if "street_name" in dataset:
         name = dataset.street_name.values.astype(object)[dataset.road_street.values]
+    if "water" in dataset:
+        import shapely
+
+        water = shapely.from_wkt(dataset.water.item())
     bent = "road_xy" in dataset
     return Graph(
         dataset["node"].values.tolist(),
@@ -55,6 +59,7 @@ def stored_map(dataset: xr.Dataset) -> Graph:
         geometry=Geometry(starts(dataset.road_points.values), dataset.road_xy.values) if bent else None,
         coordinates=coordinates,
         name=name,
+        water=water,
     )
 
 

@@ -49,6 +49,7 @@ class BoardView {
       ...heats.flatMap((heat) => likeliestNode(heat, view)),
     ];
     if (streets && !routes.length) this.drawPlaces(heats[0], view, taken);
+    for (const { points } of streets ? routes : []) for (const point of points) taken.add([...camera.place(point), 4, 4]);
     this.drawLabels(streets ? [] : notable, taken);
     this.drawTokens(view);
   }
@@ -62,6 +63,7 @@ class BoardView {
   drawGraph(routes, view) {
     const { points, radius } = this.camera;
     const width = clamp(radius / 5, 0.9, 1.4);
+    this.drawBands(7, view);
     this.strokeLines(boardLines, line, width);
     for (const { text, box } of placeEdgeLabels(this.pen, this.camera)) {
       this.fillDisc(box.slice(0, 2), 7, white);
@@ -97,11 +99,7 @@ class BoardView {
     pen.globalAlpha = 1;
     this.fillRings(streets.lakes, water, water);
     this.strokeLines(streets.rivers, water, 2.5);
-    for (const { style, points, first, token } of scene.trails) {
-      if (token !== null) continue;
-      const walked = points.map((point, at) => (first[at] <= momentOf(view) ? point : [null, null]));
-      this.strokeLines([walked], style.fill, 1.4 * width + 7);
-    }
+    this.drawBands(1.4 * width + 7, view);
     const inView = [];
     const groups = colours.map(() => []);
     streets.owner.forEach((cell, index) => {
@@ -120,6 +118,14 @@ class BoardView {
     if (streets.ground.length) this.strokeLines(inView, theme.OVER_GROUND, view.route === null ? 0.6 : 1);
   }
 
+  drawBands(width, view) {
+    for (const { style, points, first, token } of scene.trails) {
+      if (token !== null) continue;
+      const walked = points.map((point, at) => (first[at] <= momentOf(view) ? point : [null, null]));
+      this.strokeLines([walked], style.fill, width);
+    }
+  }
+
   /** The likeliest places, by their letters in the side panel. */
   drawPlaces(heat, view, taken) {
     scene.heats[heat].places[momentOf(view)].forEach(({ cell }, rank) => {
@@ -131,7 +137,7 @@ class BoardView {
     });
   }
 
-  /** A route alone is drawn whole. Among others, what is still to come of a briefed route is dotted. */
+  /** A briefed route is dotted, but for what has been walked, or the leg that was chosen, or if it is alone. */
   drawRoute({ style, points, first, rights, stops, arrows, close_arrows }, view) {
     const { camera } = this;
     const alone = view.route !== null;
@@ -139,14 +145,15 @@ class BoardView {
     const aside = (width * (alone ? 0.8 : style.size)) / camera.scale;
     const reached = alone ? Infinity : momentOf(view);
     const way = points.map(([x, y], at) => [x + aside * rights[at][0], y + aside * rights[at][1]]);
-    const past = way.filter((_, at) => first[at] <= reached);
+    const leg = stops[view.stop];
+    const past = leg ? way.slice(leg.corner, leg.end + 1) : way.filter((_, at) => first[at] <= reached);
     if (stops.length) {
       this.strokeLines([way], white, width + 2.5, [0.1, 5]);
       this.strokeLines([way], style.fill, width + 0.5, [0.1, 5]);
     }
     this.strokeLines([past], white, width + 2);
     this.strokeLines([past], style.fill, width);
-    for (const [x, y, heading, moment] of alone ? close_arrows : arrows) {
+    for (const [x, y, heading, moment] of leg?.arrows ?? (alone ? close_arrows : arrows)) {
       if (moment > reached) continue;
       const tip = camera.place([x + aside * Math.sin(heading), y - aside * Math.cos(heading)]);
       const turn = camera.turned ? -Math.PI / 2 - heading : heading; // turning the board mirrors it
@@ -155,10 +162,10 @@ class BoardView {
   }
 
   /** The times of a briefing, where there is room. The row that was chosen comes first. */
-  drawStops({ style, stops }, view, taken) {
+  drawStops({ style, points, stops }, view, taken) {
     const { pen, camera } = this;
-    for (const stop of new Set([stops[view.stop ?? 0], stops.at(-1), ...stops])) {
-      const [x, y] = camera.place(stop.point);
+    for (const stop of new Set([stops[view.stop ?? 0], stops[(view.stop ?? -1) + 1] ?? stops[0], stops.at(-1), ...stops])) {
+      const [x, y] = camera.place(points[stop.corner]);
       const chosen = stop === stops[view.stop];
       pen.font = font(12, 600);
       const half = [pen.measureText(stop.text).width / 2 + 3, 8];
@@ -203,7 +210,7 @@ class BoardView {
         pen.fillRect(x - across, y - down, 2 * across, 2 * down);
         pen.strokeRect(x - across, y - down, 2 * across, 2 * down);
       }
-      this.write(text, box, size, streets ? faint : ink, 400, scene.trails.length > 0 || !labelsInside(camera));
+      this.write(text, box, size, ink, 400, scene.trails.length > 0 || !labelsInside(camera));
     }
   }
 

@@ -50,6 +50,8 @@ function showCaption(view) {
   const events = presentEvents(view);
   const told = events.slice(0, 6).flatMap(({ style, text }) => [element("b", {}, icon(style), text), " "]);
   if (events.length > 6) told.push(`And ${events.length - 6} more events. `);
+  const leg = document.querySelector("#briefings .chosen");
+  if (leg) told.unshift(element("b", {}, `${leg.cells[0].textContent}: ${leg.cells[1].textContent}. `));
   byId("clock").textContent = scene.clocks[view.frame];
   byId("caption").replaceChildren(...told, scene.captions[momentOf(view)]);
   byId("status").style.minHeight = `${byId("status").offsetHeight}px`;

@@ -54,6 +54,7 @@ function nextLayer() {
 function change(changes) {
   Object.assign(view, changes);
   document.body.classList.toggle("no-truth", !view.truth);
+  document.body.classList.toggle("alone", view.route !== null);
   byId("truth").checked = view.truth;
   for (const id of ["layer", "phase"]) byId(id).querySelectorAll("input")[view[id]].checked = true;
   byId("layer").querySelectorAll("input").forEach((radio, layer) => (radio.disabled = !mayShow(layer)));
@@ -90,7 +91,8 @@ function follow(share) {
 }
 
 function frameBoard() {
-  if (framed) camera.show(scene.trails[view.route]?.bounds ?? scene.home);
+  const route = scene.trails[view.route];
+  if (framed) camera.show((route?.stops[view.stop] ?? route)?.bounds ?? scene.home);
   else camera.measure();
 }
 
@@ -104,14 +106,14 @@ function chooseRoute(route) {
   change({});
 }
 
-/** Goes to where a row of a briefing begins. */
+/** Closes in on what a row of a briefing tells. Choosing it again shows the whole route. */
 function chooseStop(route, stop) {
   if (view.route !== route) chooseRoute(route);
-  const { point, frame } = scene.trails[route].stops[stop];
-  view.stop = stop;
-  camera.keep(point, 0.6);
-  seek(frame);
-  byId("stage").scrollIntoView({ block: "nearest" });
+  view.stop = view.stop === stop ? null : stop;
+  framed = true;
+  frameBoard();
+  seek(scene.trails[route].stops[stop].frame);
+  byId("status").scrollIntoView({ block: "nearest" });
 }
 
 function hover(place) {

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from model.space.cells import Space
 
 _TALLEST = 0.6  # of its width: screens are wide
-_CLOSEST = 400.0  # metres across the closest frame
+_CLOSEST = 250.0  # metres across the closest frame
 _STREET_APART = 500.0  # metres, about, between two labels of one street
 _CUT = re.compile(r"~.*@[\d.]+m$")  # how the label of a place along a road ends
 _WORD = re.compile(r"[\W_]{0,4}[^\W_]{1,16}[\W_]{0,4}|[\W_]{1,16}")
@@ -87,7 +87,11 @@ class Board:
         return np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
 
     def frame(self, points: Floats) -> Floats:
-        """The bounds of a view that shows these points. Only a street map has close-ups."""
+        """The bounds of a view that shows these points: a close-up, unless that would gain little."""
+        return self.bounds
+
+    def close_up(self, points: Floats) -> Floats:
+        """Only a street map has close-ups."""
         return self.bounds
 
     def flat(self, xy: Floats) -> Floats:
@@ -126,6 +130,7 @@ class StreetMap(Board):
     """
 
     space: Space = field(kw_only=True)
+    logarithmic: bool = False  # whether the colour scale is, or else a square root
     labels_fit = False
 
     @property
@@ -184,10 +189,13 @@ class StreetMap(Board):
         return self._around(np.concatenate([self.lines.points, corners]), 0.0)
 
     def frame(self, points: Floats) -> Floats:
-        close = self._around(points, _CLOSEST)
+        close = self._around(points, 4 * _CLOSEST)
         if len(self.ground) or 1.5 * np.ptp(close, axis=0).max() < np.ptp(self.bounds, axis=0).max():
             return close
         return self._around(np.concatenate([self.lines.points, points]), 0.0)
+
+    def close_up(self, points: Floats) -> Floats:
+        return self._around(points, _CLOSEST)
 
     @staticmethod
     def _around(points: Floats, least: float) -> Floats:
@@ -215,13 +223,10 @@ class StreetMap(Board):
         return density[order[held.searchsorted(np.multiply(shares, held[-1]))]]
 
     def levels(self, belief: Floats) -> Floats:
-        """5% of the belief may lie above the scale, and 1% below it.
-
-        Open ground holds far less than the roads do, so there the scale is a logarithm, not a square root.
-        """
+        """5% of the belief may lie above the scale, and 1% below it."""
         top, bottom = np.maximum(self._holding(belief, [0.05, 0.99]), 1e-300)
         bottom = min(bottom, top / 100)
-        if len(self.ground):
+        if self.logarithmic:
             return np.geomspace(bottom, top, STEPS + 1)
         return np.linspace(np.sqrt(bottom), np.sqrt(top), STEPS + 1) ** 2
 

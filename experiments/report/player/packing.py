@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from experiments.report.player import style
 from experiments.report.player.boards import Board, StreetMap
-from experiments.report.player.scene import Heat, Scene, Trail
+from experiments.report.player.scene import Heat, Scene, Stop, Trail
 from model.arrays import Floats
 
 # A probability keeps three significant digits in 16 bits. Code 1 is certainty, and each next code is the
@@ -76,11 +76,20 @@ def _board(board: Board) -> dict[str, Any]:
 def _trail(trail: Trail, scene: Scene) -> dict[str, Any]:
     packed = trail._replace(briefing=None)._asdict()
     if trail.token is not None:
-        close_up = scene.board.frame(trail.points)
-        stops = [stop._asdict() | {"frame": int(scene.times.searchsorted(stop.time))} for stop in trail.stops]
+        close_up = scene.board.close_up(trail.points)
+        ends = [*(stop.corner for stop in trail.stops[1:]), len(trail.points) - 1]
+        stops = [_leg(trail, stop, end, scene) for stop, end in zip(trail.stops, ends, strict=False)]
         packed |= {"rights": trail.rights().round(2), "bounds": close_up, "stops": stops}
         packed |= {"arrows": trail.arrows(scene.bounds()), "close_arrows": trail.arrows(close_up)}
     return packed
+
+
+def _leg(trail: Trail, stop: Stop, end: int, scene: Scene) -> dict[str, Any]:
+    """The part of a route that one row of its briefing tells, with a close-up of it."""
+    leg = trail._replace(points=trail.points[stop.corner : end + 1], first=trail.first[stop.corner : end + 1])
+    bounds = scene.board.close_up(leg.points)
+    frame = max(int(scene.times.searchsorted(stop.time + 1e-9)) - 1, 0)
+    return stop._asdict() | {"end": end, "frame": frame, "bounds": bounds, "arrows": leg.arrows(bounds)}
 
 
 def _heat(heat: Heat, board: Board) -> dict[str, Any]:

@@ -151,7 +151,14 @@ class Painter:
         left, bottom = self.axes.viewLim.p0 + 8 / self._scale
         self.axes.plot([left, left + length], [bottom] * 2, color=INK, lw=2, solid_capstyle="butt", zorder=5)
         label = f"{length:g} m" if length < 1000 else f"{length / 1000:,g} km"
-        self.axes.annotate(label, (left + length, bottom), (5, 0), textcoords="offset points", va="center")
+        self.axes.annotate(
+            label,
+            (left + length, bottom),
+            (5, 0),
+            textcoords="offset points",
+            va="center",
+            backgroundcolor=WHITE,
+        )
 
     def add(self, artists: Sequence[Artist]) -> None:
         for artist in artists:
@@ -161,7 +168,7 @@ class Painter:
     def frame(self, frame: int, onward: float = 0) -> list[Artist]:
         """What changes, from the bottom up. `onward` is the share of a step that tokens have gone on."""
         scene = self._scene
-        artists: list[Artist] = []
+        artists = [] if isinstance(self._board, StreetMap) else list(self._bands(frame))
         routes = [
             artist
             for trail in scene.trails
@@ -176,10 +183,12 @@ class Painter:
             if area.first <= frame < area.stop:
                 artists.append(self._patch(area.rings, area.style.fill, area.style.edge))
         if not self._inside:
-            artists += routes
+            artists += [*self._labels, *routes]
         for marks in scene.marks:
             artists += self._marks(marks.only((marks.first <= frame) & (frame < marks.stop)))
-        artists += [*self._labels, *self._tokens(frame, onward)]
+        if self._inside:
+            artists += self._labels
+        artists += self._tokens(frame, onward)
         for artist in artists:
             artist.set(figure=self.figure, clip_box=self.axes.bbox, in_layout=False)
         return artists
@@ -235,11 +244,14 @@ class Painter:
         yield self._line(
             np.vstack([np.empty((0, 2)), *(np.vstack([each, [np.nan] * 2]) for each in rivers)]), WATER, 2
         )
+        yield from self._bands(frame)
+        yield self._lines(self._in_view[board.owner], LINE, 0.5 * self._road)
+
+    def _bands(self, frame: int) -> Iterator[Artist]:
         for trail in self._scene.trails:
             if trail.token is None:
                 walked = np.where((trail.first <= frame)[:, None], trail.points, np.nan)
                 yield self._line(walked, trail.style.fill, 1.4 * self._road + 6)
-        yield self._lines(self._in_view[board.owner], LINE, 0.5 * self._road)
 
     def _route(self, trail: Trail, frame: int) -> Iterator[Artist]:
         aside = _ROUTE * trail.style.size / self._scale
@@ -282,9 +294,7 @@ class Painter:
         clearance = 0 if self._inside else 4 if on_streets else self._piece + 3
         placed, places = self._place(texts, board.points[named], size, clearance)
         halo = 2.5 if self._scene.trails or not self._inside else 0
-        return self._writing(
-            [texts[each] for each in placed], places, size, FAINT if on_streets else INK, halo
-        )
+        return self._writing([texts[each] for each in placed], places, size, INK, halo)
 
     def _place(
         self, texts: Sequence[str], points: Floats, size: float, clearance: float

@@ -104,7 +104,7 @@ class Area(NamedTuple):
 class Stop(NamedTuple):
     """Where a row of a briefing begins."""
 
-    point: Floats
+    corner: int  # which of its trail's points
     time: float  # in the scene's unit
     text: str
 

@@ -433,7 +433,11 @@ def test_one_tap_shows_one_searcher_s_route_alone_with_its_times(visit):
     assert page.js("one('#briefings').innerText").count("Searcher") == 1
     assert page.texts("[data-trail='1'] td:nth-child(2)") == legs.leg_text.values.tolist()
     page.click("[data-trail='1'] tbody tr", -1)
-    assert "round 0" not in clock(page) and page.boxes("#board")[0][1] > -1
+    assert (
+        legs.leg_text.values[-1] in page.text("#caption")
+        and "round 0" not in clock(page)
+        and page.boxes("#board")[0][1] > -1
+    )
     page.reload()
     assert len(pixels(page, first)) == 0 and len(pixels(page, second)) > 50
 

@@ -272,6 +272,48 @@ def test_a_span_may_be_given_by_the_clock(town):
         show(sample("beliefs"), span="15:20-").scene()
 
 
+def test_each_kind_of_evidence_is_drawn_and_told_as_what_it_is():
+    scene = show(sample("beliefs-ground")).scene()
+    assert "Clue: a survey within 40 m of" in story(scene, 1) and "has been there" in story(scene, 1)
+    assert "(until 14:40, POD 60%) reports nothing" in story(scene, 2)
+    assert "Doubtful sighting" in story(scene, 3) and "(credibility 50%)" in story(scene, 3)
+    assert ["under way" in story(scene, frame) for frame in range(6)] == [False] * 3 + [True] * 2 + [False]
+    for kind, first in {"clue": 1, "searched": 2, "doubtful sighting": 3}.items():
+        assert [bool(marked(scene, kind, frame)) for frame in range(6)] == [
+            frame >= first for frame in range(6)
+        ]
+    [area] = scene.areas
+    assert area.first == 2 and np.ptp(area.rings[0], axis=0) == pytest.approx([157, 178], abs=3)  # in metres
+
+
+def test_roads_and_ground_share_a_scale_that_leaves_out_1_percent_at_most():
+    beliefs = sample("beliefs-ground")
+    board = show(beliefs).scene().board
+    area = beliefs.square_metres.values + 40 * beliefs.metres.values
+    assert np.ptp(board.density(area / area.sum())[area > 0]) < 1e-9
+    for belief in beliefs.belief.values:
+        density, levels = (
+            board.density(belief)[:-1],
+            board.levels(belief),
+        )  # the last node is beyond the ground
+        assert (
+            belief[:-1][density < levels[0]].sum() <= 0.01 and belief[:-1][density > levels[-1]].sum() <= 0.05
+        )
+    assert [len(each) for each in board.water] == [1, 1]  # a pond and a brook
+
+
+def test_a_briefing_s_rows_begin_where_the_plan_says():
+    plan = sample("search-plan-streets")
+    scene = show(plan).scene()
+    for number, (token, trail) in enumerate(zip(scene.tokens, scene.trails, strict=True), 1):
+        legs = plan.isel(leg=plan.leg_searcher == number)
+        assert [row[1] for row in trail.briefing.rows] == legs.leg_text.values.tolist()
+        corners = trail.points[[stop.corner for stop in trail.stops]]
+        np.testing.assert_allclose(corners, scene.board.flat(legs.leg_xy.values), atol=0.5)
+        for frame in range(len(scene)):
+            np.testing.assert_allclose(trail.points[trail.first <= frame][-1], token.points[frame], atol=1e-3)
+
+
 def test_a_page_shows_no_date_that_was_never_given():
     graph = nx.path_graph(3)
     beliefs = track(
