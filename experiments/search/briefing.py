@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import timedelta
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +15,9 @@ from model.space import Space
 
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _SIGHT = 15.0  # metres before and after a place, over which a turn there is judged
+_JOG = 9.0  # metres
 _STRAIGHT = 25.0  # degrees
-_BRIEF = 10.0  # seconds: a hold shorter than this is only the slack in a schedule
+_BRIEF = 20.0  # seconds: a hold shorter than this is only the slack in a schedule
 
 
 class _Leg(NamedTuple):
@@ -72,6 +73,7 @@ class _Briefer:
     def legs(self) -> Iterator[_Leg]:
         route = self._route
         firsts = [step for step in range(len(route.link)) if step == 0 or self._begins_leg(step)]
+        firsts = [first for before, first in pairwise([None, *firsts]) if not self._is_jog(before, first)]
         for first, last in zip(firsts, [*firsts[1:], len(route.link)], strict=True):
             since, until = route.seconds[[first, last]]
             metres = self._walked[last] - self._walked[first]
@@ -79,7 +81,7 @@ class _Briefer:
                 text = f"{self._direction(first, last)}, {max(metres, 1):,.0f} m"
             elif until - since >= 90:
                 text = f"wait here until {_time(self._clock, until)}"
-            elif until - since >= _BRIEF:
+            elif until - since >= _BRIEF - 1e-6:
                 text = f"wait here for {until - since:.0f} s"
             else:
                 continue
@@ -99,6 +101,15 @@ class _Briefer:
             at_junction and (self._space.graph.coordinates is None or abs(self._turn(step)) > _STRAIGHT)
         )
 
+    def _is_jog(self, first: int | None, last: int) -> bool:
+        """Whether these steps are a few metres from one road to the next, which need no line of their own."""
+        if first is None or self._walked[last] - self._walked[first] > _JOG:
+            return False
+        links = self._route.link[first : last + 1]
+        return bool(
+            links.min() >= 0 and not self._links.off_road[links // 2].any() and links[-1] != links[-2] ^ 1
+        )
+
     def _street(self, link: int) -> str | None:
         """Its name, which may be empty; None on open ground."""
         names = self._space.graph.roads.name
@@ -106,7 +117,7 @@ class _Briefer:
 
     def _direction(self, first: int, last: int) -> str:
         """How to walk the leg of these steps."""
-        street = self._street(self._route.link[first])
+        street = self._street(self._route.link[last - 1])
         if street is None:
             return f"across open ground, bearing {round(self._bearing(first, last)) % 360:03}°"
         if self._space.graph.coordinates is None:
@@ -122,7 +133,11 @@ class _Briefer:
         words = "straight on" if abs(turn) <= _STRAIGHT else side
         if not 55 < abs(turn) < 135 and words == side:
             words = f"{'bear' if abs(turn) <= 55 else 'sharp'} {side}"
-        return f"{words} into {street}" if street else f"{words}, heading {compass}"
+        if not street:
+            return f"{words}, heading {compass}"
+        return (
+            f"{words} {'along' if street == self._street(self._route.link[first - 1]) else 'into'} {street}"
+        )
 
     def _turn(self, step: int) -> float:
         """Degrees to the right, from −180 to 180, where a step begins."""

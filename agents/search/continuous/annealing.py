@@ -66,7 +66,7 @@ def look(search: Search, searcher: int, row: int, first: int, last: int, sign: i
             key = arc * len(search.sight) + search.sight[searcher]
             key = (key * len(sample.first) + tick) * len(sample.first) + ticks
             low, high = entrants(sample, key, origin, goal, tick, tick + ticks, search.reach[searcher])
-            sample.work[0] += 50 + 2 * (high - low)
+            sample.work[0] += 75 + 3 * (high - low)
             met = 0.0
             for path in sample.entrants[low:high]:
                 met += search.unfound[path]
@@ -108,7 +108,7 @@ def _turning(routes: Routes, row: int, first: int, last: int) -> float:
         east = network.xy[network.head[arc], 0] - network.xy[network.tail[earliest], 0]
         north = network.xy[network.head[arc], 1] - network.xy[network.tail[earliest], 1]
         turns += max(1 - 2 * math.sqrt(east * east + north * north) / walked, 0.0) * network.metres[arc] / 30
-    routes.work[0] += 40 * (last - first + 4)
+    routes.work[0] += 60 * (last - first + 4)
     return turns
 
 

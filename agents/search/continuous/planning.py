@@ -12,19 +12,19 @@ from agents.search.continuous.annealing import Prices, Search, anneal, look
 from agents.search.continuous.links import Links, Route
 from agents.search.continuous.network import build_network
 from agents.search.continuous.proposals import Routes
-from agents.search.continuous.sample import Sample
+from agents.search.continuous.sample import Sample, in_range_at_start
 from model.arrays import Floats, Integers
 from model.random import new_stream
 
 # Prices are in seconds: each is multiplied by what a second of searching finds at the margin.
-_HOTTEST = 25.0
+_HOTTEST = 20.0
 _COLDEST = 2.0
 _SECOND = 2.0
-_TURN = 5.0  # at least; it rises for a searcher who turns back too often
+_TURN = 4.0  # at least; it rises for a searcher who turns back too often
 _MOST_REVERSALS = 8.0  # an hour
 _EASE = (0.15, 0.02)  # shares of the search's length, when hottest and coldest
 _NOISE = 0.5  # standard deviations
-_WARM = 0.4  # how far the second, finer annealing begins from the hottest
+_WARM = 0.35  # how far the second, finer annealing begins from the hottest
 _ROUGH = 0.5  # the share of the work that is done on a small sample
 _START = 400  # units of the budget, for each searcher-hour, that pay for one rough annealing
 _LEAST_BUDGET = 20
@@ -41,7 +41,7 @@ class Team(NamedTuple):
 def default_budget(searchers: int, horizon: float) -> int:
     """It grows with the hours that the team walks."""
     hours = searchers * horizon / 3600
-    return int(min(6000 * hours, 3000, 40_000) if hours <= 3 else min(1000 * hours, 30_000))
+    return int(max(min(8000 * hours, 4000), min(1300 * hours, 30_000)))
 
 
 class Planner:
@@ -77,7 +77,7 @@ class Planner:
         budget = max(budget, _LEAST_BUDGET)
         self._work = budget * UNIT
         self._advance = advance
-        paths = min(2000 + 15 * budget, 200_000)
+        paths = min(2000 + 10 * budget, 200_000)
         small = draw(paths // 5, int(self._random.integers(2**62)))
         large = draw(paths, int(self._random.integers(2**62)))
         hours = len(self._turn) * self._horizon / 3600
@@ -148,6 +148,9 @@ class Planner:
         sight = (reach[:, None] == reach).argmax(axis=1)
         search = Search(routes, sample, reach, sight, self._team.miss.clip(min=0.02), sample.weight.copy())
         for searcher, steps in enumerate(routes.steps[:-1]):
+            start = routes.start[searcher]
+            near = in_range_at_start(sample, self._network.xy[start], reach[searcher])
+            search.unfound[near] *= search.miss[searcher, start]
             look(search, searcher, searcher, 0, steps, 1)
         return search
 

@@ -93,7 +93,7 @@ def propose(routes: Routes, searcher: int, likely: Integers, stream: Stream) -> 
         routes.arc[-1, step] = routes.arc[searcher, step]
         routes.clock[-1, step + 1] = routes.clock[searcher, step + 1]
     routes.steps[-1] = first
-    routes.work[0] += 1000 + 4 * steps
+    routes.work[0] += 1500 + 10 * steps
 
     held = 0.0
     for step in range(first, last):
@@ -257,7 +257,7 @@ def _go_to(routes: Routes, searcher: int, goal: int, stream: Stream) -> bool:
         place = heapq.heappop(frontier)[1]
         if place == goal:
             return _retrace(routes, searcher, origin, goal)
-        routes.work[0] += 80
+        routes.work[0] += 120
         for arc in range(network.first_arc[place], network.first_arc[place + 1]):
             far = network.head[arc]
             seconds = routes.seconds_to[place] + _seconds(routes, searcher, arc)

@@ -67,6 +67,12 @@ def new_sample(tick: float, moving: Points, still: Points, weight: Floats, reach
     return sample
 
 
+def in_range_at_start(sample: Sample, point: Floats, reach: float) -> Integers:
+    """The paths that get a look before anyone moves."""
+    moves = np.concatenate([np.arange(*sample.first[row, [0, -1]]) for row in (0, -1)])
+    return sample.path[moves[np.hypot(*(sample.move[moves, :2] - point).T) <= reach]]
+
+
 @kernel(inline=True)
 def _square_of(column: int, row: int) -> int:
     return (row * _SIDE + column) & (_SQUARES - 1)
@@ -149,7 +155,7 @@ def _list_entrants(
         columns = min(right + 1 - left, _SIDE)
         while columns > 0:  # twice, if the squares run past the grid's last
             run = min(columns, _SQUARES - square)
-            sample.work[0] += 100 + 6 * (first[square + run] - first[square])
+            sample.work[0] += 150 + 9 * (first[square + run] - first[square])
             for move in range(np.uint32(first[square]), np.uint32(first[square + run])):
                 gap_x = moves[move, 0] - x
                 gap_y = moves[move, 1] - y
