@@ -54,8 +54,8 @@ def _parameter_variables(model: Model, points: Floats) -> Variables:
         ends = [quantiles(values, chances, share, discrete) for share in INTERVAL]
         summaries.append([chances @ values, *ends])
         if discrete:
-            variables[name] = (name, values)
-            variables[f"{name}_belief"] = (("round", name), chances)
+            variables[f"{name}_value"] = (f"{name}_value", values)
+            variables[f"{name}_belief"] = (("round", f"{name}_value"), chances)
     for name, table in zip(("mean", "low", "high"), np.transpose(summaries, (1, 2, 0)), strict=True):
         variables[f"parameter_{name}"] = (("round", "parameter"), table)
     return variables

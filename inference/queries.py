@@ -7,7 +7,6 @@ from typing import Unpack
 
 import numpy as np
 import xarray as xr
-from scipy.sparse import eye_array
 
 from inference.forward import TIE, likeliest
 from inference.tensors import node_index
@@ -15,6 +14,7 @@ from model.arrays import Floats, owners
 from model.description import Model, ModelSource, as_model
 from model.errors import InputError
 from model.graph import Graph
+from model.io.graph_files import read_graph
 from model.keywords import SensorKeywords
 from model.nodes import NodeFinder
 from model.options import checked, documents
@@ -58,8 +58,10 @@ def survey_information(
     if isinstance(graph, Model):
         model = as_model(graph, sensor)
     else:  # an identity matrix keeps to the map's own nodes
-        graph = Graph(labels, []) if graph is None else graph
-        model = Model(graph, transition=eye_array(len(labels), format="csr"), **sensor)
+        from scipy.sparse import eye_array
+
+        graph = Graph(labels, []) if graph is None else read_graph(graph)
+        model = Model(graph, transition=eye_array(len(graph), format="csr"), **sensor)
     nodes = model.graph
     if len(labels) != len(nodes):
         raise InputError(f"the belief has {len(labels):,} nodes; expected the graph's {len(nodes):,}")

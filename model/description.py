@@ -3,53 +3,40 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import tzinfo
 from functools import cached_property
 from numbers import Real
 from os import PathLike
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from model.arrays import Floats
+from model.assembly import NOT_PARAMETERS, merged, motion_and_sensor, with_values
 from model.errors import InputError
-from model.evidence import Evidence
 from model.graph import Graph
 from model.grid import Grid, prior_axes, product
 from model.io.graph_files import GraphSource, read_graph
 from model.io.times import as_zone
-from model.keywords import DISTRACTION, MISSES_ON_A_MAP, MapKeywords, ModelKeywords, SensorKeywords
+from model.keywords import MapKeywords, ModelKeywords, SensorKeywords
 from model.motion.base import Motion, to_motion
 from model.motion.chain import Chain, side_by_side
-from model.motion.named import default_motion
 from model.nodes import NodeFinder
-from model.options import checked, declared, documents, only, require_known
+from model.options import checked, declared, documents, only
 from model.parameters import Parameterised, Quantity, Seconds, is_same
 from model.priors import Draws, as_text, is_prior, median
-from model.sensors import Emissions, Sensor, to_sensor
+from model.sensors import Emissions, Sensor
 from model.space import Space
 from model.start import Earlier, check_hidden_state, is_result, read_earlier, start_belief
 from model.vectors import source_name
-
-Component = TypeVar("Component", bound=Parameterised)
 
 MAX_STATES = 20_000_000  # those of the motion × the points that stand for its priors
 MAX_POINTS = 100_000
 ROUND_LENGTH = 60.0  # seconds, on a map whose roads are cut
 
 _AMPLE_STATES = 100_000  # the points for continuous priors are as many as keep a model about this size
-_NOT_PARAMETERS = {
-    "transition",
-    "target",
-    "sensor",
-    "start",
-    "round_length",
-    "time_zone",
-    *declared(MapKeywords),
-}
 
 
 @documents(ModelKeywords)
@@ -75,26 +62,9 @@ class Model:
 
     def replace(self, **changes: Any) -> Model:
         """A model with some keywords or parameters changed. None restores a default."""
-        keywords = dict(self.keywords)
-        if changes.keys() & {"transition", "target"}:
-            successor = changes.get("transition")
-            successor = default_motion(self.map, keywords | changes) if successor is None else successor
-            keywords = _inherited(keywords, self.motion, to_motion(successor))
-            keywords.pop("transition", None)
-            keywords.pop("target", None)
-        elif "transition" in keywords and any(map(self.motion.named_by, changes)):
-            keywords["transition"] = _changed(self.motion, changes)
-        if "sensor" in changes:
-            keywords = _inherited(keywords, self.sensor, to_sensor(changes["sensor"]))
-        elif "sensor" in keywords:
-            keywords["sensor"] = _changed(self.sensor, changes)
-        # A keyword that sets several behaviours' parameters is now in the motion itself.
-        overruled = {name.rpartition(".")[2] for name in changes}
-        keywords = {
-            name: value for name, value in keywords.items() if name.rpartition(".")[2] not in overruled
-        }
         model = object.__new__(Model)
-        model._describe(self.source, keywords | changes, None if only(changes, MapKeywords) else self)
+        like = None if only(changes, MapKeywords) else self
+        model._describe(self.source, merged(self.map, self.keywords, changes), like)
         return model
 
     def given(self, found: Any) -> Model:
@@ -112,9 +82,11 @@ class Model:
     def _describe(self, source: Any, keywords: dict[str, Any], like: Model | None) -> None:
         """Fill in a new model. What it shares with one that it is `like` is not read or built again."""
         keywords = {name: value for name, value in keywords.items() if value is not None}
+        if "transition" in keywords:  # converted once, so that `replace` need not read a matrix again
+            keywords["transition"] = to_motion(keywords["transition"])
         given = keywords | checked(only(keywords, ModelKeywords), ModelKeywords)
         map = like.map if like else read_graph(source, **only(given, MapKeywords))
-        motion, sensor = _motion_and_sensor(map, given)
+        motion, sensor = motion_and_sensor(map, given)
         start = given.get("start")
         zone = given.get("time_zone")
         self._set(source=source, keywords=keywords, motion=motion, sensor=sensor)
@@ -123,7 +95,7 @@ class Model:
         if like and moves_alike and (is_result(start) or is_same(start, like.keywords.get("start"))):
             self._set(space=like.space)
         else:
-            self._set(space=_changed(motion, self._typical_values()).space(map, start))
+            self._set(space=with_values(motion, self._typical_values()).space(map, start))
         self._set(round_length=given.get("round_length", ROUND_LENGTH if self.space.cell_length else None))
         self._set(start=None if start is None else _frozen(start_belief(self.space, start)))
         self._set(earlier=read_earlier(start) if is_result(start) else None)
@@ -137,9 +109,10 @@ class Model:
 
     def _check_parts(self) -> None:
         """Build what can show that the parts do not fit together, before any job begins."""
-        self.typical.chain, self.typical.emissions  # noqa: B018
+        _ = self.typical.chain
+        _ = self.typical.emissions
         if self.priors:
-            self.grid  # noqa: B018
+            _ = self.grid
         if hasattr(self.keywords.get("start"), "coords"):
             check_hidden_state(self.keywords["start"], self.earlier, self.chain)
 
@@ -197,6 +170,11 @@ class Model:
     def prior(self, agent: int = -1) -> Floats:
         """The belief over hidden states before any evidence, with the observer on this position, if any."""
         if self.earlier is not None and self.earlier.states is not None:
+            if len(self.earlier.states) != self.chain.states:
+                raise InputError(
+                    "the start holds a belief about parameters, and this job needs each at one value; "
+                    "to go on by node alone, give its belief, as start=beliefs.belief[-1]"
+                )
             return self.earlier.states
         belief = self.start
         if belief is None:
@@ -248,6 +226,8 @@ class Model:
     @cached_property
     def points(self) -> list[Model]:
         """The model at each point of the grid. Points that differ only in the sensor share a chain."""
+        if not self.priors:
+            return [self]
         motions: dict[Hashable, Model] = {}
         sensors: dict[Hashable, Model] = {}
         moving = self.motion.parameters.keys()
@@ -258,7 +238,7 @@ class Model:
             looker = self._shared(sensors, tuple(pair for pair in pairs if pair[0] not in moving))
             parts = {"chain": mover.chain, "emissions": looker.emissions}
             points.append(self._copy(motion=mover.motion, sensor=looker.sensor, **parts))
-        return points or [self]
+        return points
 
     def _shared(self, known: dict[Hashable, Model], values: tuple[tuple[str, float], ...]) -> Model:
         if values not in known:
@@ -283,8 +263,8 @@ class Model:
         if not values:
             return self
         values = {name: self.quantity(name).nearest(value) for name, value in values.items()}
-        motion = _changed(self.motion, values)
-        sensor = _changed(self.sensor, values)
+        motion = with_values(self.motion, values)
+        sensor = with_values(self.sensor, values)
         shared = {}
         if not self.priors and motion is self.motion:
             shared["chain"] = self.chain
@@ -301,7 +281,7 @@ class Model:
     def attributes(self) -> dict[str, Any]:
         """The description that stored files carry."""
         keywords = declared(ModelKeywords)
-        given = {name: value for name, value in self.keywords.items() if name in _NOT_PARAMETERS}
+        given = {name: value for name, value in self.keywords.items() if name in NOT_PARAMETERS}
         given |= {name: value for name, value in self.parameters.items() if name in keywords}
         attributes = {"graph": source_name(self.source), "target": "prey"}
         attributes |= {name: _as_attribute(value) for name, value in given.items() if value is not None}
@@ -328,61 +308,6 @@ def as_model(graph: ModelSource, keywords: Mapping[str, Any], *, connected: bool
     if connected and "transition" not in model.keywords and model.map.roads.length is None:
         model.map.require_connected(str(graph) if isinstance(graph, str | PathLike) else "the graph")
     return model
-
-
-def _motion_and_sensor(map: Graph, given: dict[str, Any]) -> tuple[Motion, Sensor]:
-    """Each with the keywords that are its parameters."""
-    motion = to_motion(given["transition"]) if "transition" in given else default_motion(map, given)
-    sensor = to_sensor(given.get("sensor"))
-    twice = motion.parameters.keys() & sensor.parameters.keys()
-    if twice:
-        raise InputError(f"the motion {motion} and the sensor both have a parameter {min(twice)}; rename one")
-    values = {name: value for name, value in given.items() if name not in _NOT_PARAMETERS}
-    for name, value in values.items():
-        owners = [part for part in (motion, sensor) if part.named_by(name)]
-        if not owners:
-            _report_unused(name, motion, sensor)
-        for owner in owners:
-            for address in owner.named_by(name):
-                own = owner.parameters[address]
-                if owner.is_set(address) and not is_same(
-                    own, owner.replace(**{address: value}).parameters[address]
-                ):
-                    raise InputError(f"`{name}=` is {as_text(value)}, but {owner} has its own; give it once")
-    misses = 0.0 if map.roads.length is None else MISSES_ON_A_MAP
-    motion = _changed(motion, values).with_defaults(distraction=DISTRACTION)
-    return motion, _changed(sensor, values).with_defaults(false_negative=misses)
-
-
-def _report_unused(name: str, motion: Motion, sensor: Sensor) -> None:
-    if name in declared(Evidence):
-        raise InputError(
-            f"`{name}=` is evidence, not part of a model; give it with the log, as Evidence does"
-        )
-    require_known([name], [*declared(ModelKeywords, Evidence), *motion.parameters, *sensor.parameters])
-    if name in declared(SensorKeywords):
-        raise InputError(f"`sensor=` says all about a survey, and has no `{name}=`; leave that out")
-    problem = f"the motion {motion} has no `{name}=`"
-    if name not in ("speed", "turn_time"):
-        raise InputError(f"{problem}; leave that out, or choose another `transition=`")
-    # One story's options serve several motions, and a speed cannot mislead about a target that has none.
-    warnings.warn(f"{problem}, so that is not used", stacklevel=5)
-
-
-def _changed(component: Component, values: Mapping[str, Any]) -> Component:
-    """A motion or a sensor, with those of the values that are its own."""
-    changes = {address: value for name, value in values.items() for address in component.named_by(name)}
-    return component.replace(**changes)
-
-
-def _inherited(keywords: dict[str, Any], old: Parameterised, new: Parameterised) -> dict[str, Any]:
-    """The keywords of a motion or a sensor that is replaced stay only if the new one needs them."""
-
-    def stays(name: str) -> bool:
-        needed = any(not new.is_set(address) for address in new.named_by(name))
-        return name in _NOT_PARAMETERS or needed or not old.named_by(name)
-
-    return {name: value for name, value in keywords.items() if stays(name)}
 
 
 def _same_motion(first: Motion, second: Motion) -> bool:
