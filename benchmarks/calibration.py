@@ -24,7 +24,7 @@ def main() -> None:
         scores[name] = score([track(model, log) for log in logs], logs)
         half, most = scores[name].coverage.sel(level=[0.5, 0.9]).values
         print(
-            f"{name}: log score {scores[name].log_score:.3f}; the 50% sets hold {half:.1%}, and the 90% {most:.1%}"
+            f"{name}: log score {scores[name].log_score:.3f}; coverage {half:.1%} at 50%, {most:.1%} at 90%"
         )
     if sys.argv[1:]:
         figure = draw_calibration(scores["with priors"])

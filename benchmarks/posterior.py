@@ -29,7 +29,7 @@ def by_district(a: Any, b: Any, c: Any, d: Any, e: Any) -> np.ndarray:
 
 
 def nuts(log: pd.DataFrame, stays: int) -> tuple[float, float]:
-    """The CPU seconds of 300 warm-up and 1,000 kept draws, compiling included, and the least effective size."""
+    """The CPU seconds of 300 warm-up and 1,000 kept draws, and their least effective size."""
     import jax
     import jax.numpy as jnp
     import numpyro
@@ -71,7 +71,7 @@ def compare(name: str, model: Model, log: pd.DataFrame, stays: int) -> None:
         theirs, their_effective = nuts(log, stays)
         rate = effective / seconds / (their_effective / theirs)
         print(
-            f"  NUTS {theirs:.1f} s, for {their_effective:,.0f}: {theirs / seconds:.0f}× the time, and {rate:.0f}× a draw"
+            f"  NUTS {theirs:.1f} s, for {their_effective:,.0f}: {theirs / seconds:.0f}×, or {rate:.0f}× a draw"
         )
 
 

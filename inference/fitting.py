@@ -141,8 +141,8 @@ def _estimates(model: Model, seen: list[Seen], names: list[str]) -> tuple[pd.Dat
     for index, each in enumerate(ranges):
         if each.logarithmic and (low[index] == 0) != (high[index] == 1):
             raise InputError(
-                f"the interval of {names[index]} reaches past {each.low:.3g} to {each.high:.3g}, where it was "
-                "sought; give it a prior that says where it may lie, such as LOW..HIGH"
+                f"the interval of {names[index]} reaches past {each.low:.3g} to {each.high:.3g}, "
+                "where it was sought; give it a prior that says where it may lie, such as LOW..HIGH"
             )
     table = pd.DataFrame(columns, pd.Index(names, object, name="parameter"), dtype=float)
     return table.assign(informed=(low > 0) | (high < 1)), -lowest

@@ -8,9 +8,6 @@ from typer import Argument, Exit, Option
 from experiments import tracking
 from experiments.cli.console import (
     Json,
-    Scheduler,
-    Seed,
-    Workers,
     new_app,
     print_json,
     print_summary,
@@ -19,7 +16,7 @@ from experiments.cli.console import (
 )
 from experiments.report.results import Outputs, records
 from experiments.report.storage import check_writable
-from experiments.runner.options import HostOptions
+from experiments.runner.options import ClusterOptions, HostOptions, SeedOption
 from model.evidence import Evidence
 from model.keywords import GameKeywords, MapKeywords, ModelKeywords
 from model.options import only
@@ -31,7 +28,7 @@ Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a picture: .png,
 
 
 @app.command()
-@taking(ModelKeywords, Evidence)
+@taking(ModelKeywords, Evidence, SeedOption)
 def track(
     graph: Annotated[Path, Argument(metavar="GRAPH", help="A graph file, or a map.")],
     log: Annotated[
@@ -54,7 +51,6 @@ def track(
         ),
     ] = None,
     plot: Plot = None,
-    seed: Seed = 0,
     json: Json = False,
     **options: Any,
 ) -> None:
@@ -65,6 +61,7 @@ def track(
     from experiments.cli import tracking_tables
     from model.observations import model_and_evidence
 
+    seed = options.pop("seed", 0)
     model, evidence = model_and_evidence(graph, log, options)
     if ".geojson" in suffixes:
         _ = model.space.plane  # refuses a map without coordinates, before the long work
@@ -92,11 +89,10 @@ def track(
 
 
 @app.command()
-@taking(GameKeywords, HostOptions)
+@taking(GameKeywords, SeedOption, HostOptions)
 def check(
     filter: Annotated[str, Argument(metavar="file.py:Class", help="Your filter.")],
     tolerance: Annotated[float, Option(help="The largest difference in a probability to let pass.")] = 1e-9,
-    seed: Seed = 0,
     json: Json = False,
     **options: Any,
 ) -> None:
@@ -106,7 +102,7 @@ def check(
     """
     from experiments.cli.check_tables import print_verdict, verdict_document
 
-    verdict = tracking.check(filter, tolerance=tolerance, seed=seed, **options)
+    verdict = tracking.check(filter, tolerance=tolerance, **options)
     if json:
         print_json(verdict_document(verdict))
     else:
@@ -115,7 +111,7 @@ def check(
 
 
 @app.command()
-@taking(GameKeywords, MapKeywords)
+@taking(GameKeywords, MapKeywords, SeedOption, ClusterOptions)
 def particles(
     graph: Annotated[
         Path | None, Option(metavar="FILE", help="A graph file.", show_default="a ring of 50 nodes")
@@ -127,9 +123,6 @@ def particles(
     rounds: Annotated[int, Option(help="The most rounds in a game.")] = 50,
     out: Annotated[Path | None, Option(metavar="FILE.nc", help="Save the result as netCDF.")] = None,
     plot: Plot = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
     json: Json = False,
     **options: Any,
 ) -> None:
@@ -139,11 +132,9 @@ def particles(
 
     outputs = Outputs(out, plot, lambda errors: tracking.draw_particle_error(errors))
     numbers = read_numbers(counts, int, "--counts must be whole numbers with commas between")
-    options |= {"games": games, "rounds": rounds, "workers": workers, "scheduler": scheduler}
+    options |= {"games": games, "rounds": rounds}
     reading = {name: options.pop(name) for name in only(options, MapKeywords)}
-    errors = tracking.particle_error(
-        graph and read_graph(graph, **reading), particles=numbers, seed=seed, **options
-    )
+    errors = tracking.particle_error(graph and read_graph(graph, **reading), particles=numbers, **options)
     means = records(outputs.save(errors.assign_attrs(graph=str(graph or "ring"))).mean("game"))
     if json:
         print_json({"results": means})

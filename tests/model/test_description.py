@@ -127,7 +127,7 @@ def test_kernels_refuse_a_motion_that_reads_the_round(function):
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"transition": "fly"}, "the motions are walk, still, pursue, flee"),
+        ({"transition": "fly"}, "the motions are walk, person, still, pursue, flee"),
         ({"transition": "flee+stay=0.5"}, "flee.stay=0.5: there is no option 'stay'; expected distraction"),
         ({"transition": "walk+stay=0.1+stay=0.2"}, "each option once"),
         ({"transition": "walk+stay=2"}, "stay must be a probability"),

@@ -16,7 +16,8 @@ from inference import track
 from model.graph import Coordinates, Graph
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
-TOWN = [EXAMPLES / "town.graphml", EXAMPLES / "town.csv", "--speed", 4, "--round-length", "2min"]
+TOWN = [EXAMPLES / "town.graphml", EXAMPLES / "town.csv", "--transition", "walk", "--speed", 4]
+TOWN += ["--round-length", "2min"]
 TOWN += ["--start", "54.0023,2.9938", "--since", "14:00", "--until", "15:25"]
 
 
@@ -94,5 +95,5 @@ def test_fitting_keeps_a_value_that_the_log_says_nothing_about(pursuit):
     )
     assert (
         json.loads(pursuit(*house, "--fit", "transition").out)["log_likelihood"]
-        > json.loads(fitted.out)["log_likelihood"]
+        > json.loads(pursuit(*house).out)["log_likelihood"]
     )
