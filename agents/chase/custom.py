@@ -11,7 +11,7 @@ import numpy as np
 from agents.belief import Belief
 from agents.chase.beliefs import Beliefs
 from model.arrays import Floats
-from model.chase.game import PREDATOR, PREY, Arena
+from model.chase.game import AGENT, PREDATOR, PREY, Arena
 from model.chase.rules import Rules
 from model.graph import Graph
 from model.nodes import NodeFinder
@@ -27,7 +27,7 @@ class IllegalAction(Exception):
 
 
 class World:
-    """What never changes during a game: the graph and the rules."""
+    """What never changes during a game: the graph, and the rules as the agent is given them."""
 
     def __init__(self, graph: Graph, rules: Rules) -> None:
         self.compact_graph = graph
@@ -59,6 +59,15 @@ class World:
         return View(round, node, neighbours, *(Belief(graph, belief) for belief in beliefs))
 
 
+class Report(NamedTuple):
+    """What a survey said of each animal: True or False, or your sensor's report. None, of one in sight."""
+
+    round: int
+    node: Hashable
+    prey: Any
+    predator: Any
+
+
 class View(NamedTuple):
     """All that the agent knows just now."""
 
@@ -67,6 +76,7 @@ class View(NamedTuple):
     neighbours: tuple[Hashable, ...]
     prey: Belief
     predator: Belief
+    report: Report | None = None  # of this game's last survey
 
 
 class Interpreter:
@@ -84,8 +94,10 @@ class Interpreter:
             for own, others in zip(graph.labels, self.neighbours, strict=True)
         ]
 
-    def view(self, round_number: int, agent: int, arena: Arena, beliefs: Beliefs) -> View:
-        graph, now, state = self.graph, beliefs.now, beliefs.state
+    def view(self, arena: Arena, beliefs: Beliefs, report: Report | None) -> View:
+        graph = self.graph
+        agent = beliefs.seen.item(AGENT)
+        now, state = beliefs.now, beliefs.state
         if now is state:
             prey, predator = Belief(graph, now[PREY]), Belief(graph, now[PREDATOR])
         else:
@@ -93,7 +105,7 @@ class Interpreter:
                 animal_belief(graph, now[animal], state[animal, : len(states.node)])
                 for animal, states in enumerate(arena.states)
             )
-        return View(round_number, graph.labels[agent], self.neighbours[agent], prey, predator)
+        return View(beliefs.round.item(), graph.labels[agent], self.neighbours[agent], prey, predator, report)
 
     def surveyed(self, answer: Any) -> int:
         try:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.chase.beliefs import Beliefs
 from agents.chase.bellman import (
     EQUALLY_SURE,
     Costs,
@@ -22,10 +23,12 @@ from agents.chase.bellman import (
     new_problem,
     sweep,
 )
+from agents.chase.referee import Match, begin, move_in_sight, write_result
 from model.arrays import Floats, Integers
-from model.chase.game import Arena
+from model.chase.game import AGENT, NOWHERE, ONGOING, PREDATOR, PREY, Arena
 from model.compiled import kernel
 from model.errors import InputError
+from model.random import Stream
 
 MAX_STATES = 300**3  # four tables of this many numbers: 860 MB
 _BUDGET = 3 * 10**9  # backups of single states in one iteration, within the limits below
@@ -69,7 +72,7 @@ def solve(arena: Arena, tolerance: float = 1e-8) -> Solution:
         endless = failure.before - loss.before > 1 - 2 * EQUALLY_SURE
         soonest = soonest._replace(risks=(failure, loss), endless=endless)
     timed = sure and _settle(soonest, tolerance, ceiling=_LONGEST)
-    if not (sure and (timed or not _has_faint_risk(loss, rounds))):
+    if not (sure and (timed or not _has_tiny_risk(loss, rounds))):
         raise InputError("the chances of winning did not settle: some games take too long to be decided")
     return Solution(*soonest.risks, rounds, timed)
 
@@ -82,7 +85,7 @@ def least_failure(arena: Arena, sweeps: int) -> Floats | None:
     return failure.before if settled else None
 
 
-def _has_faint_risk(loss: Costs, rounds: Costs) -> bool:
+def _has_tiny_risk(loss: Costs, rounds: Costs) -> bool:
     """A risk that is too small for a sweep to notice may still decide a game that lasts for ages."""
     risk = loss.before[rounds.before > _FEWEST_SWEEPS / 2]
     return bool(((risk > 0) & (risk < 1e-6)).any())
@@ -94,7 +97,8 @@ def _settle(problem: Problem, tolerance: float, ceiling: float | None = None) ->
     Long games make costs creep. Given a `ceiling`, each cost leaps to where its trend leads (Aitken, 1926),
     which is safe only where iteration reaches the same costs from any start.
     """
-    after, trend = problem.costs.after, []
+    after = problem.costs.after
+    trend = []
     sweeps = min(max(_BUDGET // after.size, _FEWEST_SWEEPS), _MOST_SWEEPS)
     for stride in range(sweeps // _STRIDE):
         if sweep(problem, tolerance, _STRIDE):
@@ -102,7 +106,8 @@ def _settle(problem: Problem, tolerance: float, ceiling: float | None = None) ->
         if ceiling and stride >= 4:
             trend.append(after.copy())
         if len(trend) == 3:
-            earlier, later, trend = trend[1] - trend[0], trend[2] - trend[1], []
+            earlier, later = trend[1] - trend[0], trend[2] - trend[1]
+            trend = []
             slowing = (earlier * later > 0) & (abs(later) < abs(earlier))
             after[slowing] += later[slowing] ** 2 / (earlier - later)[slowing]
             np.clip(after, 0, ceiling, out=after)
@@ -112,13 +117,16 @@ def _settle(problem: Problem, tolerance: float, ceiling: float | None = None) ->
 @kernel(inline=True)
 def best_move(arena: Arena, solution: Solution, agent: int, prey: int, predator: int) -> int:
     """The soonest of the surest moves, with the animals in these hidden states."""
-    best, soonest = agent, np.inf
+    best = agent
+    soonest = np.inf
     for choice in range(arena.choices.start[agent], arena.choices.start[agent + 1]):
-        node, allowed = int(np.int64(arena.choices.destination[choice])), True
+        node = int(np.int64(arena.choices.destination[choice]))
+        allowed = True
         for risk in (solution.failure, solution.loss):
             allowed &= risk.after[node, prey, predator] - risk.before[agent, prey, predator] <= EQUALLY_SURE
         if allowed and solution.rounds.after[node, prey, predator] < soonest:
-            best, soonest = node, solution.rounds.after[node, prey, predator]
+            best = node
+            soonest = solution.rounds.after[node, prey, predator]
     return best
 
 
@@ -128,3 +136,27 @@ def best_moves(arena: Arena, solution: Solution) -> Integers:
     for agent, prey, predator in np.ndindex(moves.shape):
         moves[agent, prey, predator] = best_move(arena, solution, agent, prey, predator)
     return moves
+
+
+# The policy that follows a solution. It needs both animals' states in sight.
+
+
+@kernel
+def choose_survey(solution: Solution, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
+    return NOWHERE
+
+
+@kernel
+def choose_move(solution: Solution, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
+    prey, predator = beliefs.seen_state[PREY], beliefs.seen_state[PREDATOR]
+    return best_move(arena, solution, beliefs.seen[AGENT], prey, predator)
+
+
+@kernel
+def play_games(solution: Solution, match: Match, first: int, results: Integers) -> None:
+    for index in range(len(results)):
+        begin(match, first + index)
+        outcome = ONGOING
+        while outcome == ONGOING:
+            outcome = move_in_sight(match, choose_move(solution, match.arena, match.beliefs, match.dice))
+        write_result(match, outcome, results[index])

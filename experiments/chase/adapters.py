@@ -2,31 +2,35 @@
 
 from collections.abc import Callable, Hashable
 from inspect import signature
-from typing import Any, ClassVar, Unpack
+from typing import Any, ClassVar
 
 import numpy as np
 
-from agents.chase.beliefs import Beliefs, new_beliefs
+from agents.chase.beliefs import Beliefs
 from agents.chase.custom import View, World
-from experiments.chase.builtin import prepare
+from agents.chase.referee import new_match
 from experiments.chase.entrants import parse_entrants
 from experiments.chase.episodes import MOVING, SURVEYING, observation
-from experiments.chase.scenario import Scenario, ScenarioOptions
+from experiments.chase.options import WORLD, OneGraph, SettingOption
+from experiments.chase.players import prepare
+from experiments.chase.scenario import Scenario
 from experiments.runner.watchdog import unwatched
 from model.chase.game import AGENT, NOWHERE, Arena, new_arena
 from model.compiled import specialised
 from model.errors import InputError
+from model.options import documents
 from model.random import new_stream
 
 
-def world(*, hidden: str = "both", graph_index: int = 0, **options: Unpack[ScenarioOptions]) -> World:
+@documents(SettingOption, OneGraph, *WORLD)
+def world(*, hidden: str = "both", graph_index: int = 0, **options: Any) -> World:
     """What an agent is handed in a game with these options, for asking it questions outside a game."""
     scenario = Scenario.of(**options)
-    return World(scenario.graph(graph_index), scenario.rules_for(hidden))
+    return World(scenario.graph(graph_index), scenario.rules_for(hidden).assumed())
 
 
 def built_in(name: str | int) -> type["BuiltInAgent"]:
-    """The class of Agent 1 to 8, or of the planner. It can be asked about any view, or subclassed."""
+    """The class of the agent with this `name`: 1 to 8, or planner. Ask it about views, or subclass it."""
     [entrant, *others] = parse_entrants(name, "both")
     if others or entrant.plugin:
         raise InputError(f"expected one built-in agent, from 1 to 8 or planner, not {name!r}")
@@ -57,9 +61,11 @@ class _Prepared:
     """One built-in agent's tables for one world, which all its games there share."""
 
     def __init__(self, name: str, world: World) -> None:
-        self._graph, self.arena = world.compact_graph, new_arena(world.compact_graph, world.rules)
-        kernels, self._policy = prepare(name, self._graph, world.rules, self.arena)
-        self._beliefs = new_beliefs(self.arena)
+        self._graph = world.compact_graph
+        self.arena = new_arena(self._graph, world.rules)
+        match = new_match(self.arena, new_stream())
+        kernels, self._policy = prepare(name, world.rules, match)
+        self._beliefs = match.beliefs
         examples = self._policy, self.arena, self._beliefs, new_stream()
         self.choose_survey = specialised(kernels.choose_survey, *examples)
         self.choose_move = specialised(kernels.choose_move, *examples)
@@ -74,11 +80,13 @@ class _Prepared:
 
 def _believe(arena: Arena, beliefs: Beliefs, view: View) -> None:
     for animal, (belief, states) in enumerate(zip((view.prey, view.predator), arena.states, strict=True)):
-        nodes, count = belief.array, len(states.node)
+        nodes = belief.array
         if len(nodes) != len(arena.distance):
             raise InputError("this view is of another world")
         hidden = nodes[states.node] * states.share if belief.states is None else belief.states
-        beliefs.state[animal, :count], beliefs.now[animal], beliefs.peak[animal] = hidden, nodes, nodes.max()
+        beliefs.state[animal, : len(hidden)] = hidden
+        beliefs.now[animal] = nodes
+        beliefs.peak[animal] = nodes.max()
         beliefs.seen_state[animal] = state = hidden.argmax()
         if not (arena.hidden[animal] or np.count_nonzero(nodes) == 1):
             raise InputError(f"in this world the {view._fields[3 + animal]} is in sight; expected its node")
@@ -89,7 +97,8 @@ def _believe(arena: Arena, beliefs: Beliefs, view: View) -> None:
 def from_policy(policy: Any, name: str = "Policy") -> type["PolicyAgent"]:
     """The class of an agent that acts as `policy` does in the Gymnasium environment.
 
-    `policy` is a function from an observation to an action, or has Stable-Baselines3's method `predict`.
+    policy: a function from an observation to an action, or a model with Stable-Baselines3's `predict`.
+    name: the agent's, in results.
     """
     if not (callable(policy) or hasattr(policy, "predict")):
         raise InputError(
@@ -115,13 +124,15 @@ class PolicyAgent:
     act: Callable[[dict[str, Any]], Any]
 
     def __init__(self, world: World, rng: np.random.Generator | None = None) -> None:
-        self._nodes, self._position = world.nodes, world.compact_graph.position
+        self._nodes = world.nodes
+        self._position = world.compact_graph.position
 
     def survey(self, view: View) -> Hashable:
         return self._ask(view, SURVEYING, np.ones(len(self._nodes), np.int8))
 
     def move(self, view: View) -> Hashable:
-        legal, mask = (view.node, *view.neighbours), np.zeros(len(self._nodes), np.int8)
+        legal = (view.node, *view.neighbours)
+        mask = np.zeros(len(self._nodes), np.int8)
         mask[[self._position[node] for node in legal]] = 1
         node = self._ask(view, MOVING, mask)
         return node if node in legal else view.node

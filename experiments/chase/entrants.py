@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from experiments.runner.plugins import AgentSpec, Plugin, is_plugin, listed
-from model.chase.rules import SETTINGS, Rules
+from model.chase.rules import SETTINGS, check_setting
 from model.errors import InputError
 from model.options import split_options
 
@@ -26,7 +26,7 @@ class Entrant(NamedTuple):
 
 def parse_settings(hidden: Hidden) -> list[str]:
     names = SETTINGS if hidden is None else [str(name).strip().lower() for name in listed(hidden)]
-    return [Rules(hidden=name).hidden for name in dict.fromkeys(names or [""])]
+    return [check_setting("`hidden=`", name) for name in dict.fromkeys(names or [""])]
 
 
 def parse_entrants(agents: Agents, hidden: Hidden = None) -> list[Entrant]:

@@ -1,6 +1,6 @@
 """The chase as a Gymnasium environment, and as a vector of them."""
 
-from typing import Any, ClassVar, Unpack
+from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from experiments.chase.episodes import (
     ILLEGAL,
+    MOST_STEPS,
     NEXT_GAME,
     NODE,
     OUTCOME,
@@ -21,10 +22,12 @@ from experiments.chase.episodes import (
     all_below,
     observation,
 )
-from experiments.chase.scenario import MAX_GAMES, MAX_GRAPHS, Scenario, ScenarioOptions
+from experiments.chase.options import MAX_GAMES, MAX_GRAPHS, WORLD, OneGraph, SettingOption
+from experiments.chase.scenario import Scenario
 from model.arrays import Integers
 from model.chase.game import ONGOING, OUTCOMES, TIMEOUT
 from model.errors import InputError, check_count
+from model.options import documents
 
 Observation = dict[str, Any]
 MAX_BELIEF_NUMBERS = 10**7  # environments × nodes
@@ -45,7 +48,8 @@ class _Chase:
             )
         check_count("num_envs", count, 1, MAX_BELIEF_NUMBERS // scenario.nodes)
         self._graphs = graphs if graphs is None else check_count("graphs", graphs, 1, MAX_GRAPHS)
-        self._episodes, self._first_graph = Episodes(scenario, hidden, count, graph_index), graph_index
+        self._episodes = Episodes(scenario, hidden, count, graph_index)
+        self._first_graph = graph_index
         self.nodes = self._episodes.setting(graph_index)[0].labels
 
     def _spaces(self) -> tuple[spaces.Dict, spaces.Space[Any]]:
@@ -60,14 +64,17 @@ class _Chase:
         return observations, spaces.Discrete(size)
 
     def _restart(self, options: dict[str, Any] | None) -> None:
-        episodes, given = self._episodes, {k: v for k, v in (options or {}).items() if v is not None}
+        episodes = self._episodes
+        given = {k: v for k, v in (options or {}).items() if v is not None}
         if unknown := given.keys() - {"game", "graph_index"}:
             raise InputError(f"reset has no option {unknown.pop()!r}; expected game or graph_index")
-        count, last_graph = len(episodes.graph_index), 0 if episodes.scenario.own_graph else MAX_GRAPHS - 1
+        count = len(episodes.graph_index)
+        last_graph = 0 if episodes.scenario.own_graph else MAX_GRAPHS - 1
         index = check_count("graph_index", given.get("graph_index", self._first_graph), 0, last_graph)
         game = given["game"] if "game" in given else int(self.np_random.integers(MAX_GAMES))
         episodes.batch.status[NEXT_GAME] = check_count("game", game, 0, MAX_GAMES) + np.arange(count)
-        episodes.batch.status[OUTCOME], episodes.graph_index[:] = TIMEOUT, index
+        episodes.batch.status[OUTCOME] = TIMEOUT
+        episodes.graph_index[:] = index
         if "graph_index" not in given:
             self._draw_graphs()
         episodes.step(np.zeros(count, np.int64))
@@ -79,12 +86,15 @@ class _Chase:
             self._episodes.graph_index[over] = self.np_random.integers(self._graphs, size=len(over))
 
 
+@documents(SettingOption, OneGraph, *WORLD)
 class ChaseEnv(_Chase, gymnasium.Env[Observation, Any]):
-    """One game at a time. An action is a node's index in `nodes`; the other keywords are the world's options.
+    """One game at a time. An action is a node's index in `nodes`.
 
     If anything is hidden a round takes two steps, a survey and then a move, and `phase` says which is due.
     A win pays 1 and a loss −1. A move outside `action_mask` stays put, and sets `info["illegal"]`.
-    With `graphs=N`, each episode is on a random one of the first N graphs.
+
+    render_mode: None, the only one.
+    graphs: each episode is on a random one of the first so many generated graphs.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
@@ -96,7 +106,7 @@ class ChaseEnv(_Chase, gymnasium.Env[Observation, Any]):
         render_mode: None = None,
         *,
         graphs: int | None = None,
-        **world: Unpack[ScenarioOptions],
+        **world: Any,
     ) -> None:
         super().__init__(1, hidden, graph_index, graphs, Scenario.of(**world))
         self.observation_space, self.action_space = self._spaces()
@@ -128,7 +138,8 @@ class ChaseEnv(_Chase, gymnasium.Env[Observation, Any]):
             raise InvalidAction(f"expected an index from 0 to {len(self.nodes) - 1}, not {action}")
         self._action[0] = action
         self._episodes.step(self._action)
-        shown, [[terminated], [truncated], [illegal]] = self._observe(), batch.flags.tolist()
+        shown = self._observe()
+        [[terminated], [truncated], [illegal]] = batch.flags.tolist()
         info = {"action_mask": shown["action_mask"], "illegal": illegal}
         if terminated or truncated:
             info["outcome"] = OUTCOMES[batch.status.item(OUTCOME)]
@@ -145,7 +156,10 @@ class ChaseEnv(_Chase, gymnasium.Env[Observation, Any]):
 
 
 class ChaseVectorEnv(_Chase, VectorEnv[Observation, Any, Any]):
-    """`num_envs` games of `ChaseEnv`, stepped in one call. One that ends restarts at the next step."""
+    """`num_envs` games of `ChaseEnv`, stepped in one call. One that ends restarts at the next step.
+
+    max_episode_steps: truncate a game after this many steps, as Gymnasium's `TimeLimit` does.
+    """
 
     metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # type: ignore[misc]
 
@@ -157,10 +171,14 @@ class ChaseVectorEnv(_Chase, VectorEnv[Observation, Any, Any]):
         render_mode: None = None,
         *,
         graphs: int | None = None,
-        **world: Unpack[ScenarioOptions],
+        max_episode_steps: int | None = None,
+        **world: Any,
     ) -> None:
         super().__init__(num_envs, hidden, graph_index, graphs, Scenario.of(**world))
-        self.num_envs, self._started = num_envs, False
+        self.num_envs = num_envs
+        self._started = False
+        if max_episode_steps is not None:
+            self._episodes.batch.status[MOST_STEPS] = check_count("max_episode_steps", max_episode_steps)
         self.single_observation_space, self.single_action_space = self._spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -182,7 +200,8 @@ class ChaseVectorEnv(_Chase, VectorEnv[Observation, Any, Any]):
     def step(self, actions: Any) -> tuple[Observation, Any, Any, Any, dict[str, Any]]:
         if not self._started:
             raise ResetNeeded("call reset() first")
-        nodes, batch = np.array(actions, np.int64), self._episodes.batch
+        nodes = np.array(actions, np.int64)
+        batch = self._episodes.batch
         if nodes.shape != (self.num_envs,) or not all_below(nodes, len(self.nodes)):
             raise InvalidAction(f"expected {self.num_envs} indices from 0 to {len(self.nodes) - 1}")
         self._draw_graphs()

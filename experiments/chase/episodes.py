@@ -19,7 +19,7 @@ from model.graph import Graph
 from model.random import Stream
 
 SURVEYING, MOVING = 0, 1
-PHASE, NODE, OUTCOME, NEXT_GAME = range(4)
+PHASE, NODE, OUTCOME, NEXT_GAME, STEPS, MOST_STEPS = range(6)
 TERMINATED, TRUNCATED, ILLEGAL = range(3)
 
 
@@ -36,7 +36,7 @@ class Batch(Record):
     beliefs: Beliefs
     dice: Stream
     log: Integers
-    status: Integers  # (PHASE … NEXT_GAME, episode)
+    status: Integers  # (PHASE … MOST_STEPS, episode)
     flags: Flags  # (TERMINATED … ILLEGAL, episode)
     reward: Floats  # (episode,)
     belief: NDArray[np.float32]  # (animal, episode, node)
@@ -46,7 +46,9 @@ class Batch(Record):
 class _Episode(NamedTuple):
     """One episode of a batch, with the fields of a `Match`, which kernels cannot make."""
 
+    world: Arena
     arena: Arena
+    filtered: tuple[bool, bool]
     truth: Truth
     beliefs: Beliefs
     seed: Stream
@@ -58,7 +60,9 @@ class Episodes:
     """Each is on its own graph of one scenario. One that is over begins its NEXT_GAME at the next step."""
 
     def __init__(self, scenario: Scenario, hidden: str, count: int, graph_index: int) -> None:
-        self.scenario, self.hidden, self.graph_index = scenario, hidden, np.full(count, graph_index)
+        self.scenario = scenario
+        self.hidden = hidden
+        self.graph_index = np.full(count, graph_index)
         graph, match = self.setting(graph_index)
         beliefs = _stacked(match.beliefs, count)
         self.batch = Batch(
@@ -66,12 +70,14 @@ class Episodes:
             beliefs._replace(now=beliefs.state) if match.beliefs.now is match.beliefs.state else beliefs,
             np.stack([match.dice] * count),
             np.stack([match.log] * count),
-            np.full((4, count), TIMEOUT),
+            np.zeros((6, count), np.int64),
             np.zeros((3, count), bool),
             np.zeros(count),
             np.zeros((2, count, len(graph)), np.float32),
             np.zeros((count, len(graph)), np.int8),
         )
+        self.batch.status[OUTCOME] = TIMEOUT
+        self.batch.status[MOST_STEPS] = -1  # no limit
         self._all = np.arange(count)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -92,7 +98,7 @@ class Episodes:
     @cached_property
     def _advance(self) -> Callable[..., None]:
         _, match = self.setting(self.graph_index.item(0))
-        return specialised(_advance, match.arena, match.seed, self.batch, self._all, self._all)
+        return specialised(_advance, match, self.batch, self._all, self._all)
 
     def step(self, actions: Integers) -> None:
         """`actions` is a contiguous array of int64, with a node for each episode."""
@@ -100,7 +106,7 @@ class Episodes:
         for index in distinct:
             episodes = self._all if len(distinct) == 1 else np.flatnonzero(self.graph_index == index)
             _, match = self.setting(index)
-            self._advance(match.arena, match.seed, self.batch, episodes, actions)
+            self._advance(match, self.batch, episodes, actions)
 
 
 def _stacked(arrays: Any, count: int) -> Any:
@@ -108,12 +114,20 @@ def _stacked(arrays: Any, count: int) -> Any:
 
 
 @kernel
-def _advance(arena: Arena, seed: Stream, batch: Batch, episodes: Integers, actions: Integers) -> None:
-    first_phase, status = SURVEYING if arena.hidden[0] or arena.hidden[1] else MOVING, batch.status
+def _advance(setting: Match, batch: Batch, episodes: Integers, actions: Integers) -> None:
+    arena = setting.arena
+    status = batch.status
+    first_phase = SURVEYING if arena.hidden[0] or arena.hidden[1] else MOVING
     for episode in episodes:
-        match, node = _match(arena, seed, batch, episode), actions[episode]
-        agent, phase, outcome, illegal = match.beliefs.seen[AGENT], first_phase, ONGOING, False
+        match = _match(setting, batch, episode)
+        node = actions[episode]
+        agent = match.beliefs.seen[AGENT]
+        phase = first_phase
+        outcome = ONGOING
+        illegal = False
+        status[STEPS, episode] += 1
         if status[OUTCOME, episode] != ONGOING:
+            status[STEPS, episode] = 0
             begin(match, status[NEXT_GAME, episode])
             status[NEXT_GAME, episode] += len(actions)
         elif status[PHASE, episode] == SURVEYING:
@@ -122,10 +136,15 @@ def _advance(arena: Arena, seed: Stream, batch: Batch, episodes: Integers, actio
         else:
             illegal = arena.distance[agent, node] > 1
             outcome = move(match, agent if illegal else node)
+        if outcome == ONGOING and status[STEPS, episode] == status[MOST_STEPS, episode]:
+            outcome = TIMEOUT
         agent = match.beliefs.seen[AGENT]
-        status[PHASE, episode], status[NODE, episode], status[OUTCOME, episode] = phase, agent, outcome
+        status[PHASE, episode] = phase
+        status[NODE, episode] = agent
+        status[OUTCOME, episode] = outcome
         batch.flags[TERMINATED, episode] = outcome in (WIN, LOSS)
-        batch.flags[TRUNCATED, episode], batch.flags[ILLEGAL, episode] = outcome == TIMEOUT, illegal
+        batch.flags[TRUNCATED, episode] = outcome == TIMEOUT
+        batch.flags[ILLEGAL, episode] = illegal
         batch.reward[episode] = int(outcome == WIN) - int(outcome == LOSS)
         for animal in range(2):
             shown, belief = batch.belief[animal, episode], match.beliefs.now[animal]
@@ -137,12 +156,23 @@ def _advance(arena: Arena, seed: Stream, batch: Batch, episodes: Integers, actio
 
 
 @kernel(inline=True)
-def _match(arena: Arena, seed: Stream, batch: Batch, at: int) -> Any:
+def _match(setting: Match, batch: Batch, at: int) -> Any:
     position, state, chosen, motion, noise = batch.truth
-    seen, seen_state, states, now, peak, entered, rounds = batch.beliefs
+    seen, seen_state, states, now, peak, entered, rounds, lenient = batch.beliefs
     truth = Truth(position[at], state[at], chosen[at], motion[at], noise[at])
-    beliefs = Beliefs(seen[at], seen_state[at], states[at], now[at], peak[at], entered[at], rounds[at])
-    return _Episode(arena, truth, beliefs, seed, batch.dice[at], batch.log[at])
+    beliefs = Beliefs(
+        seen[at], seen_state[at], states[at], now[at], peak[at], entered[at], rounds[at], lenient[at]
+    )
+    return _Episode(
+        setting.world,
+        setting.arena,
+        setting.filtered,
+        truth,
+        beliefs,
+        setting.seed,
+        batch.dice[at],
+        batch.log[at],
+    )
 
 
 @kernel

@@ -1,30 +1,32 @@
 """One game, with everything that the agent believed on the way."""
 
-from collections.abc import Hashable, Sequence
 from functools import partial
-from typing import Any, Unpack
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from agents.chase.referee import ENTERED, REPORT, Match, Steps, direct_steps
 from experiments.chase.entrants import CLASSICS, Entrant, parse_entrants, parse_settings
+from experiments.chase.options import WORLD, PlayOptions
 from experiments.chase.players import seat
-from experiments.chase.scenario import MAX_GAMES, Scenario, ScenarioOptions
+from experiments.chase.scenario import Scenario, split_keywords
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute, hosted
-from experiments.runner.options import PATIENCE
 from experiments.runner.plugins import AgentSpec
 from inference.tensors import node_index
 from model.arrays import Flags, Floats, Integers
-from model.chase.game import AGENT, NOWHERE, OUTCOMES, PREDATOR, PREY
+from model.chase.game import AGENT, NOWHERE, OUTCOMES, PREDATOR, PREY, animal_model
+from model.chase.rules import ANIMALS, Rules
 from model.compiled import probably_brief
-from model.errors import InputError, check_count
+from model.description import Model
+from model.errors import InputError
 from model.graph import Graph
-from model.io.text import FilePath
 from model.nodes import node_coordinate
+from model.options import documents
 from model.sensors import Detections, Emissions, as_vectors
 from model.space.cells import Space
 
@@ -34,39 +36,35 @@ PRIOR, SURVEY, ENTRY = range(3)
 
 
 @writes_files
-def play(
-    agent: AgentSpec | int,
-    *,
-    hidden: str | None = None,
-    graph_index: int = 0,
-    game: int = 0,
-    positions: str | Sequence[Hashable] | None = None,
-    out: FilePath | None = None,
-    overwrite: bool = False,
-    patience: float = PATIENCE,
-    workers: int | None = None,
-    **world: Unpack[ScenarioOptions],
-) -> xr.Dataset:
-    """Play game number `game` on graph number `graph_index`, exactly as `run` plays it with the same seed.
+@documents(PlayOptions, *WORLD)
+def play(agent: AgentSpec | int, **keywords: Any) -> xr.Dataset:
+    """Play one game, exactly as `run` plays it with the same seed, and record what the agent believed.
 
-    `hidden` defaults to a numbered agent's own setting, and otherwise to "both". `positions` are the nodes
-    on which the agent, the prey and the predator start, in place of random ones.
+    agent: 1 to 8, which play their own settings; planner; file.py:Class; or a class.
     """
-    scenario, compute = Scenario.of(**world), Compute(workers, None, patience)
-    scenario = scenario if positions is None else scenario.starting_on(positions)
-    [entrant, *others] = parse_entrants(agent, hidden or "both")
+    options, scenario = split_keywords(keywords, PlayOptions)
+    if options["positions"] is not None:
+        scenario = scenario.starting_on(options["positions"])
+    [entrant, *others] = parse_entrants(agent, options["hidden"])
     if others:
         raise InputError("play takes one agent and one setting")
-    if hidden and entrant.name in CLASSICS and parse_settings(hidden) != [entrant.hidden]:
+    if keywords.get("hidden") and parse_settings(options["hidden"]) != [entrant.hidden]:
         raise InputError(f"agent {entrant.name} plays only with --hidden {entrant.hidden}")
-    game = check_count("--game", game, 0, MAX_GAMES)
-    outputs, job = Outputs(out), partial(_record, entrant, scenario, graph_index, game)
+    outputs = Outputs(options["out"])
+    which = {"graph_index": options["graph_index"], "game": options["game"]}
+    job = partial(_record, entrant, scenario, **which)
     if entrant.name in CLASSICS and not entrant.plugin and scenario.nodes <= _BRIEF_NODES:
         job = partial(probably_brief, job)
-    outcome, record = hosted(job, [entrant.plugin], compute)
-    which = {"agent": entrant.name, "hidden": entrant.hidden, "graph_index": graph_index, "game": game}
+    outcome, record = hosted(job, [entrant.plugin], Compute.of(options))
     parameters = scenario.parameters(distraction=scenario.rules_for(entrant.hidden).predator_distraction)
-    record.attrs = stamp("chase-game", outcome=OUTCOMES[outcome], **which, **parameters)
+    record.attrs = stamp(
+        "chase-game",
+        outcome=OUTCOMES[outcome],
+        agent=entrant.name,
+        hidden=entrant.hidden,
+        **which,
+        **parameters,
+    )
     return outputs.save(record)
 
 
@@ -75,15 +73,19 @@ def _record(entrant: Entrant, scenario: Scenario, graph_index: int, game: int) -
     player = seat(entrant, scenario, graph, graph_index)
     recorder = _Recorder(player.match)
     outcome = player.play_with(Steps(recorder.begin, recorder.survey, recorder.move), game)
-    return outcome, recorder.dataset(graph, scenario.rules.true_sensor(graph))
+    rules = scenario.rules_for(entrant.hidden)
+    record = recorder.dataset(graph, animal_model(graph, rules, PREY).typical.emissions)
+    return outcome, record.assign(recorder.parameter_variables(graph, rules))
 
 
 class _Recorder:
     """The referee's steps, with notes taken in between."""
 
     def __init__(self, match: Match) -> None:
-        self._match, self._steps = match, direct_steps(match)
+        self._match = match
+        self._steps = direct_steps(match)
         self._beliefs: list[Floats] = []  # each (phase, target, node)
+        self._parts: list[Floats] = []  # each (phase, target, part)
         self._positions: list[Integers] = []
         self._surveys: list[int] = []
         self._reports: list[Integers] = []
@@ -91,39 +93,58 @@ class _Recorder:
 
     def begin(self, match: Match, game: int) -> None:
         self._steps.begin(match, game)
+        self._first_states = match.truth.state.copy()
         self._open_round()
 
     def survey(self, match: Match, node: int) -> None:
         self._steps.survey(match, node)
-        self._surveys[-1], self._reports[-1] = node, match.log[REPORT:].copy()
+        self._surveys[-1] = node
+        self._reports[-1] = match.log[REPORT:].copy()
 
     def move(self, match: Match, node: int) -> int:
-        belief, round_number = self._beliefs[-1], match.beliefs.round[0]
-        belief[SURVEY] = match.beliefs.now
+        round_number = match.beliefs.round[0]
+        self._note(SURVEY)
         self._moves.append(node)
         outcome = self._steps.move(match, node)
         if match.log[ENTERED] == round_number:
-            for animal, hidden in enumerate(match.arena.hidden):
-                nodes = match.arena.states[animal].node
-                entered = np.bincount(nodes, match.beliefs.entered[animal, : len(nodes)])
-                belief[ENTRY, animal] = entered / entered.sum() if hidden else belief[SURVEY, animal]
+            for animal, filtered in enumerate(match.filtered):
+                if filtered:
+                    entered = match.beliefs.entered[animal]
+                    self._note_animal(ENTRY, animal, entered / entered.sum())
+                else:
+                    self._beliefs[-1][ENTRY, animal] = self._beliefs[-1][SURVEY, animal]
+                    self._parts[-1][ENTRY, animal] = self._parts[-1][SURVEY, animal]
         if match.beliefs.round[0] > round_number:
             self._open_round()
         return outcome
+
+    def _note(self, phase: int) -> None:
+        for animal, belief in enumerate(self._match.beliefs.state):
+            self._note_animal(phase, animal, belief)
+
+    def _note_animal(self, phase: int, animal: int, belief: Floats) -> None:
+        states = self._match.arena.states[animal]
+        belief = belief[: len(states.node)]
+        self._beliefs[-1][phase, animal] = np.bincount(states.node, belief)
+        self._parts[-1][phase, animal] = np.bincount(states.part, belief, self._parts[-1].shape[2])
 
     def _open_round(self) -> None:
         now = self._match.beliefs.now
         if len(self._beliefs) * now.shape[1] >= MAX_NODE_ROUNDS:
             raise InputError(f"this game is too long to record: pass --rounds {len(self._beliefs)} or fewer")
         self._beliefs.append(np.full((3, *now.shape), np.nan))
-        self._beliefs[-1][PRIOR] = now
+        parts = 1 + max(states.part.max() for states in self._match.arena.states)
+        self._parts.append(np.full((3, 2, parts), np.nan))
+        self._note(PRIOR)
         self._positions.append(self._match.truth.position.copy())
         self._surveys.append(NOWHERE)
         self._reports.append(np.zeros(2, np.int64))
 
     def dataset(self, graph: Graph, sensor: Emissions) -> xr.Dataset:
-        labels, beliefs = node_coordinate(graph.labels), np.array(self._beliefs).transpose(2, 0, 1, 3)
-        positions, surveys = np.array(self._positions).T, np.array(self._surveys)
+        labels = node_coordinate(graph.labels)
+        beliefs = np.array(self._beliefs).transpose(2, 0, 1, 3)
+        positions = np.array(self._positions).T
+        surveys = np.array(self._surveys)
         roles = [AGENT, PREY, PREDATOR]
         # Labels have no "missing" value. The agent's own node stands in: surveying it would teach nothing.
         surveyed_nodes = np.where(surveys == NOWHERE, positions[AGENT], surveys)
@@ -148,9 +169,41 @@ class _Recorder:
             },
         )
 
+    def parameter_variables(self, graph: Graph, rules: Rules) -> dict[str, Any]:
+        """For each parameter with a prior, true or assumed: its value here, and the agent's belief."""
+        parts = np.array(self._parts)
+        names, truths, values, beliefs = [], [], [], []
+        for animal, role in enumerate(ANIMALS):
+            true = animal_model(graph, rules, animal)
+            assumed = animal_model(graph, rules.assumed(), animal)
+            drawn = true.parts[self._match.world.states[animal].part[self._first_states[animal]]]
+            for name in true.priors | assumed.priors:
+                if self._match.arena.hidden[animal] or name not in assumed.sensor.parameters:
+                    points, point = np.unique(
+                        [_value(part, name) for part in assumed.parts], return_inverse=True
+                    )
+                    names.append(f"{role}.{name}")
+                    truths.append(_value(drawn, name))
+                    values.append(points)
+                    beliefs.append(parts[:, :, animal, : len(point)] @ np.eye(len(points))[point])
+        if not names:
+            return {}
+        value = np.full((len(names), max(map(len, values))), np.nan)
+        belief = np.zeros((*value.shape, *parts.shape[:2]))
+        for index, points in enumerate(values):
+            value[index, : len(points)] = points
+            belief[index, : len(points)] = np.moveaxis(beliefs[index], -1, 0)
+        return {
+            "parameter": ("parameter", names),
+            "parameter_truth": ("parameter", truths),
+            "parameter_value": (("parameter", "point"), value),
+            "parameter_belief": (("parameter", "round", "phase", "point"), np.moveaxis(belief, 1, -1)),
+        }
+
     def _reported(self, sensor: Emissions, surveys: Integers, surveyed: Flags) -> dict[str, Any]:
         """A table's own `report` is kept too. It counts as `found` if it speaks for the surveyed node."""
-        reports, dims = np.array(self._reports).T, ("target", "round")
+        reports = np.array(self._reports).T
+        dims = "target", "round"
         if isinstance(sensor, Detections):
             return {"found": (dims, reports.astype(bool))}
         nodes = np.tile(surveys, 2)
@@ -161,3 +214,9 @@ class _Recorder:
             "found": (dims, found.reshape(2, -1) & np.outer(self._match.arena.hidden, surveyed)),
             "report": (dims, node_coordinate(sensor.reports)[reports]),
         }
+
+
+def _value(model: Model, name: str) -> float:
+    """NaN if the model has no such parameter, or no one number for it."""
+    value = model.parameters.get(name)
+    return float(value) if isinstance(value, Real) else np.nan

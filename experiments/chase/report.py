@@ -27,6 +27,7 @@ from experiments.report.figures import (
 )
 from experiments.report.results import Kind, Records, ReportTable, Summary, from_attributes, records
 from experiments.runner.intervals import coverage
+from model.chase.rules import MODEL_KEYWORDS
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -54,6 +55,8 @@ def describe_run(results: xr.Dataset) -> str:
     if "predator_start" in facts:
         parts.append(f"predator's start {facts['predator_start']}")
     parts += _describe_model(facts)
+    if "crossed" in facts:
+        parts.append(f"true and assumed {facts['crossed'].replace('_', ' ')}")
     if facts.get("assume_perfect_drone"):
         parts.append("drone assumed perfect")
     if facts.get("shared_node") == "win":
@@ -64,17 +67,22 @@ def describe_run(results: xr.Dataset) -> str:
 def _describe_model(facts: dict[str, Any]) -> list[str]:
     """The motions and the sensor, where they are not the defaults."""
     defaults = {"prey": "walk", "predator": "pursue"}
-    names = ("prey", "predator", "distraction", "range", "false_negative", "false_positive", "sensor")
+    names = (*MODEL_KEYWORDS, "assume")
     return [
-        f"{name.replace('_', ' ')} {shorten(value, 40) if isinstance(value, str) else format(value, 'g')}"
+        f"{name.replace('_', ' ')} {shorten(value, 60) if isinstance(value, str) else format(value, 'g')}"
         for name in names
         if (value := facts.get(name)) and value != defaults.get(name)
     ]
 
 
+def _varied(results: xr.Dataset) -> list[str]:
+    """The dimensions that a sweep or a cross adds to a run's."""
+    return [name for name in results.attrs.get("varied", "").split(",") if name]
+
+
 def with_all_dimensions(results: xr.Dataset) -> xr.Dataset:
     """A user may have selected one agent, one setting or one value of a sweep, which drops its dimension."""
-    order = [*filter(None, [results.attrs.get("varied")]), "agent", "hidden"]
+    order = [*_varied(results), "agent", "hidden"]
     return results.expand_dims([name for name in order if name not in results.dims]).transpose(*order, ...)
 
 
@@ -122,7 +130,7 @@ def results_table(results: xr.Dataset) -> ReportTable:
 
 
 def key_columns(results: xr.Dataset) -> dict[str, str]:
-    return {key: f"{{{key}}}" for key in (results.attrs.get("varied"), "agent", "hidden") if key}
+    return {key: f"{{{key}}}" for key in (*_varied(results), "agent", "hidden")}
 
 
 def results_summary(results: xr.Dataset) -> Summary:
@@ -159,7 +167,23 @@ def game_summary(game: xr.Dataset) -> Summary:
             [str(cell) for cell in (index + 1, agent[index], *given, survey, game["move"].values[index])]
         )
     header = ["round", "agent", "prey (belief)", "predator (belief)", "survey", "move"]
-    return [ReportTable(header, rows, 0), describe_game(game)]
+    learnt = [_parameter_table(game)] if "parameter_belief" in game else []
+    return [ReportTable(header, rows, 0), *learnt, describe_game(game)]
+
+
+def _parameter_table(game: xr.Dataset) -> ReportTable:
+    means = (game["parameter_belief"] * game["parameter_value"]).sum("point", min_count=1)
+    table = game[["parameter_truth"]].assign(
+        first=means.sel(phase="prior").isel(round=0, drop=True),
+        last=means.sel(phase="survey", drop=True).isel(round=-1, drop=True),
+    )
+    columns = {
+        "parameter": "{parameter}",
+        "truth": "{parameter_truth:.3g}",
+        "agent's mean\nat the start": "{first:.3g}",
+        "after the\nlast survey": "{last:.3g}",
+    }
+    return ReportTable.of(records(table), columns)
 
 
 def optimal_figures(values: xr.Dataset) -> dict[str, float]:
@@ -208,12 +232,14 @@ def _family_colours(results: xr.Dataset) -> dict[str, str]:
 @styled()
 def draw_results(results: xr.Dataset) -> Figure:
     """The share of games not won, on a logarithmic scale, with intervals: a row for each agent of a run,
-    and a line for each agent of a sweep.
+    and a line for each agent of a sweep. Of a cross, it is a heat map of the games won.
     """
     from matplotlib.lines import Line2D
     from matplotlib.ticker import LogLocator
 
     results = with_all_dimensions(results).dropna("hidden", how="all", subset=["win_rate"])
+    if "crossed" in results.attrs:
+        return _draw_cross(results)
     settings, varied = results["hidden"].values.tolist(), results.attrs.get("varied")
     losses, colours = 1 - results[["win_rate", "interval"]], _family_colours(results)
     shares = losses["win_rate"].where(losses["win_rate"] > 0, losses["interval"].max("bound"))
@@ -243,6 +269,29 @@ def draw_results(results: xr.Dataset) -> Figure:
     columns = int(figure.get_figwidth() / 2.1)
     figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=columns, fontsize=9)
     figure.suptitle(f"Losses, with 95% intervals\n{describe_run(results)}", fontsize=10, wrap=True)
+    return figure
+
+
+def _draw_cross(results: xr.Dataset) -> Figure:
+    """A panel for each agent in each setting, with true values by rows and assumed ones by columns."""
+    rates = 100 * results["win_rate"].stack(entrant=("agent", "hidden")).dropna("entrant")
+    rows, columns, count = rates.shape
+    figure, panels = side_by_side(count, 1 + count * (1.6 + 0.7 * columns), 2.2 + 0.5 * rows)
+    lowest = min(float(rates.min()), 90)
+    name = results.attrs["crossed"].replace("_", " ")
+    for axes, (agent, hidden) in zip(panels, rates["entrant"].values, strict=True):
+        table = rates.sel(entrant=(agent, hidden)).values
+        image = axes.imshow(table, cmap="viridis", vmin=lowest, vmax=100, aspect="auto")
+        for (row, column), rate in np.ndenumerate(table):
+            colour = "black" if image.norm(rate) > 0.6 else "white"
+            axes.text(column, row, f"{rate:.1f}", ha="center", va="center", color=colour)
+        for axis, dimension in ((axes.xaxis, "assumed"), (axes.yaxis, "true")):
+            labels = [shorten(str(label), 30).replace("+", "\n+") for label in rates[dimension].values]
+            axis.set_ticks(range(len(labels)), labels)
+            axis.set_label_text(f"{dimension} {name}")
+        axes.set_title(f"{_agent_label(agent)}, {_TITLES[hidden].lower()}", fontsize=10, fontweight="bold")
+    figure.colorbar(image, ax=panels, label="games won, %")
+    figure.suptitle(f"Games won, %\n{describe_run(results)}", fontsize=10, wrap=True)
     return figure
 
 

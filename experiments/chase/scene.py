@@ -11,7 +11,7 @@ import xarray as xr
 from experiments.report.figures import BLUE, GREEN, GREY, RED
 from experiments.report.player import surveys
 from experiments.report.player.boards import Nodes
-from experiments.report.player.scene import Event, Heat, Layer, Marks, Scene, Token
+from experiments.report.player.scene import Bars, Event, Heat, Layer, Marks, Scene, Token
 from experiments.report.player.style import Style
 from model.arrays import Flags
 
@@ -47,7 +47,7 @@ def game_scene(game: xr.Dataset) -> Scene:
 
     asked = game.isel(round=game["surveyed"].values)
     places, first = nodes.find(asked["survey"].values), 3 * rounds[game["surveyed"].values] + _SURVEY
-    covered = surveys.in_range(game, nodes, places, np.full(len(places), game.attrs.get("range", 0)))
+    covered = surveys.in_range(game, nodes, places, np.full(len(places), _range(game)))
     found = None if "report" in game else asked["found"].any("target").values
     marks = surveys.range_marks(covered, first, first + 2)
     marks += surveys.survey_marks(places, first, first + 2, found) if hidden else []
@@ -69,14 +69,37 @@ def game_scene(game: xr.Dataset) -> Scene:
         [*events, Event(_ENDINGS[game.attrs["outcome"]][0], end, _ending(game), int(tokens[0].node[-1]))],
         heats,
         [Layer("both", (0, 1), (1, 2)), Layer("prey", (0,), (1, 2)), Layer("predator", (1,), (1, 2))],
+        bars=list(_parameter_bars(game)),
         phases=_PHASES,
         phase=_SURVEY,
         clock_name={end: "the end"}.get,
     )
 
 
+def _parameter_bars(game: xr.Dataset) -> Iterator[Bars]:
+    """The agent's belief about each parameter. The truth is marked on the nearest of its values."""
+    for name in game["parameter"].values.tolist() if "parameter_belief" in game else ():
+        one = game.sel(parameter=name)
+        values = one["parameter_value"].dropna("point").values
+        if not len(values):
+            continue
+        belief = one["parameter_belief"].stack(moment=("round", "phase")).T.values[:, : len(values)]
+        belief = belief[np.isfinite(belief[:, 0])]
+        belief = np.pad(belief, ((0, 3 * game.sizes["round"] + 3 - len(belief)), (0, 0)), "edge")
+        truth = one["parameter_truth"].item()
+        nearest = None if np.isnan(truth) else int(np.abs(values - truth).argmin())
+        title = "Belief about the " + name.replace(".", "'s ", 1).replace("_", " ")
+        yield Bars(title, [f"{value:.2g}" for value in values], belief, nearest)
+
+
 def _hidden(game: xr.Dataset) -> list[str]:
     return [name for name in _ANIMALS if game.attrs["hidden"] in (name, "both")]
+
+
+def _range(game: xr.Dataset) -> int:
+    """Of a range with a prior, only the surveyed node is sure to be covered."""
+    reach = game.attrs.get("range", 0)
+    return 0 if isinstance(reach, str) else int(reach)
 
 
 def _reports(asked: xr.Dataset, nodes: Nodes, name: str, there: Flags) -> Iterator[Event]:
@@ -87,7 +110,7 @@ def _reports(asked: xr.Dataset, nodes: Nodes, name: str, there: Flags) -> Iterat
     each = zip(asked["round"].values.tolist(), places, nodes.find(places).tolist(), found, there, strict=True)
     for time, place, node, reported, present in each:
         event = partial(Event, time=time, node=node, phase=_SURVEY, heat=list(_ANIMALS).index(name))
-        survey = f"a survey {surveys.surveyed_area(place, asked.attrs.get('range', 0))}"
+        survey = f"a survey {surveys.surveyed_area(place, _range(asked))}"
         if reported:
             told = f"the report on the {name} favours {place}" if "report" in asked else None
             yield event(
@@ -123,7 +146,7 @@ def _captions(game: xr.Dataset) -> Callable[[int], str]:
         if phase == _PRIOR:
             return f"The round begins, with the agent on {here[frame]}."
         told = " and ".join(f"“{each[frame]}” for the {name}" for name, each in reports.items())
-        area = surveys.surveyed_area(places[frame], game.attrs.get("range", 0))
+        area = surveys.surveyed_area(places[frame], _range(game))
         survey = f"A survey {area} reports {told or 'nothing'}. "
         deed = "stays on" if moves[frame] == here[frame] else ("will move to", "moves to")[phase == _ENTRY]
         untold = surveyed[frame] and (told or not found[frame])  # a sighting is an event

@@ -2,7 +2,7 @@
 
 import warnings
 from math import prod
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -10,42 +10,45 @@ import xarray as xr
 from agents.chase import solver
 from agents.chase.bellman import EQUALLY_SURE
 from experiments.chase.entrants import Agents, parse_entrants
-from experiments.chase.scenario import Scenario, ScenarioOptions
+from experiments.chase.options import WORLD, ExactOptions, SolveOptions
+from experiments.chase.scenario import Scenario, split_keywords
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
-from experiments.runner.options import PATIENCE
 from inference.tensors import node_index
 from model.arrays import Flags, Floats
 from model.chase.game import Arena
 from model.errors import InputError
 from model.graph import Graph
-from model.io.text import FilePath
 from model.nodes import node_coordinate
+from model.options import documents
 
 _OPTIMUM_STATES = 120**3
 _OPTIMUM_BUDGET = 3 * 10**8  # backups of single states: about two seconds
 
 
 @writes_files
-def solve(
-    *,
-    graph_index: int = 0,
-    out: FilePath | None = None,
-    overwrite: bool = False,
-    **world: Unpack[ScenarioOptions],
-) -> xr.Dataset:
+@documents(SolveOptions, *WORLD)
+def solve(**keywords: Any) -> xr.Dataset:
     """The values of optimal play from each (agent, prey, predator), and those of each move.
 
     They are NaN where the game is already over. The attributes `win_probability`, `endless_probability` and
     `expected_rounds` average over starts, and `worst_expected_rounds` is the worst start's.
     """
-    scenario = Scenario.of(**world)
+    options, scenario = split_keywords(keywords, SolveOptions)
+    if scenario.rules.assume:
+        raise InputError("solve has no agent to mislead; leave out `assume=`, or give it to exact")
     solver.check_size(scenario.nodes, scenario.nodes, scenario.nodes)
-    graph, rules = scenario.graph(graph_index), scenario.rules_for("none")
-    outputs, arena = Outputs(out), scenario.arena(graph, "none")
-    solution, starts, labels = solver.solve(arena), start_distribution(arena), node_coordinate(graph.labels)
+    graph_index = options["graph_index"]
+    graph = scenario.graph(graph_index)
+    outputs = Outputs(options["out"])
+    arena = scenario.arena(graph, "none")
+    if any(states.part.any() for states in arena.states):
+        raise InputError("solve needs a game with nothing hidden, and a prior or a mixture hides its draw")
+    solution = solver.solve(arena)
+    starts = start_distribution(arena)
+    labels = node_coordinate(graph.labels)
     moves = labels[solver.best_moves(arena, solution)]
     wins, endless, rounds = _outlook(solution, "before")
     summary = {
@@ -59,7 +62,7 @@ def solve(
     move_wins, _, later_rounds = _outlook(solution, "after")
     later_rounds += 1
     state, step = ("agent", "prey", "predator"), ("to", "prey", "predator")
-    parameters = scenario.parameters(distraction=rules.predator_distraction, rounds=None)
+    parameters = scenario.parameters(distraction=scenario.rules_for("none").predator_distraction, rounds=None)
     values = xr.Dataset(
         {
             "win_probability": (state, wins),
@@ -77,15 +80,19 @@ def solve(
 
 def optima(scenario: Scenario, settings: list[str]) -> list[float]:
     """For each setting, the best win rate on the first graph were nothing hidden; NaN if slow to find."""
-    distractions = [scenario.rules_for(hidden).predator_distraction for hidden in settings]
-    graph, found = scenario.graph(0), dict.fromkeys(distractions, np.nan)
-    states = len(graph) * prod(motion.states for motion in scenario.rules.motions(graph))
-    if states <= _OPTIMUM_STATES:
-        for distraction, hidden in dict(zip(distractions, settings, strict=True)).items():
-            arena = scenario.arena(graph, hidden)
-            if (failure := solver.least_failure(arena, _OPTIMUM_BUDGET // states)) is not None:
-                found[distraction] = max(1 - float(np.vdot(failure, start_distribution(arena))), 0.0)
-    return [found[distraction] for distraction in distractions]
+    graph = scenario.graph(0)
+    if len(graph) ** 3 > _OPTIMUM_STATES:
+        return [np.nan] * len(settings)
+    arenas = [scenario.arena(graph, hidden) for hidden in settings]
+    distinct = {arena.motions: arena for arena in arenas}
+    found = {motions: _optimum(arena) for motions, arena in distinct.items()}
+    return [found[arena.motions] for arena in arenas]
+
+
+def _optimum(arena: Arena) -> float:
+    states = len(arena.distance) * prod(len(states.node) for states in arena.states)
+    failure = solver.least_failure(arena, _OPTIMUM_BUDGET // states) if states <= _OPTIMUM_STATES else None
+    return np.nan if failure is None else max(1 - float(np.vdot(failure, start_distribution(arena))), 0.0)
 
 
 def _outlook(solution: solver.Solution, moment: str) -> tuple[Floats, Floats, Floats]:
@@ -109,20 +116,19 @@ def _remark(play: str, endless_probability: float, expected_rounds: float) -> No
         warnings.warn(f"{play}, some games last so long that their rounds cannot be computed", stacklevel=3)
 
 
-def exact(
-    agents: Agents,
-    *,
-    graph_index: int = 0,
-    patience: float = PATIENCE,
-    workers: int | None = None,
-    **world: Unpack[ScenarioOptions],
-) -> xr.Dataset:
-    """Each memoryless agent's win probability and expected rounds, from the absorbing chain of its games."""
-    from experiments.chase.chain import Absorption, absorb, check_size
-    from experiments.chase.choices import move_probabilities
+@documents(ExactOptions, *WORLD)
+def exact(agents: Agents, **keywords: Any) -> xr.Dataset:
+    """Each memoryless agent's win probability and expected rounds, from the absorbing chain of its games.
 
-    scenario, compute = Scenario.of(**world), Compute(workers, None, patience)
-    entrants, graph = parse_entrants(agents, "none"), scenario.graph(graph_index)
+    agents: 1, 2, planner, or your own.
+    """
+    from experiments.chase.memoryless import Absorption, absorb, check_size, move_probabilities
+
+    options, scenario = split_keywords(keywords, ExactOptions)
+    compute = Compute.of(options)
+    entrants = parse_entrants(agents, "none")
+    graph_index = options["graph_index"]
+    graph = scenario.graph(graph_index)
     arena = scenario.arena(graph, "none")
     check_size(arena)
     for entrant in entrants:
@@ -150,8 +156,9 @@ def in_play(arena: Arena) -> Flags:
 
 
 def start_distribution(arena: Arena) -> Floats:
-    nodes, (prey, predator) = len(arena.distance), arena.states
-    return in_play(arena) * (np.outer(prey.share, predator.share) / (nodes * (nodes - 1) ** 2))
+    prey, predator = arena.states
+    weights = in_play(arena) * np.outer(prey.start, predator.start)
+    return weights / weights.sum()
 
 
 def _state_coordinates(arena: Arena, graph: Graph) -> dict[str, Any]:

@@ -7,12 +7,22 @@ from typing import Annotated, Any
 from typer import Option
 
 from experiments import chase
-from experiments.cli.chase_options import AgentList, GraphIndex, HiddenList, many_games, world
+from experiments.chase.options import (
+    WORLD,
+    ExactOptions,
+    ExportOptions,
+    PlayOptions,
+    RunOptions,
+    SettingOption,
+    SettingsOption,
+    SolveOptions,
+)
 from experiments.cli.console import Json, new_app, print_json, print_summary, taking
 from experiments.report.results import Outputs, records
-from experiments.runner.options import HostOptions, StudyOptions
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
+
+AgentList = Annotated[str, Option(metavar="LIST", help="From 1 to 8 (or ranges), planner and file.py:Class.")]
 
 
 def _report(experiment: Any, as_json: bool, **options: Any) -> None:
@@ -28,28 +38,20 @@ def _report(experiment: Any, as_json: bool, **options: Any) -> None:
         return
     print_summary(report.results_summary(results))
     if out := options.get("out"):
-        print(f"\nWrote {', '.join(str(out / name) for name in FILES)}")
+        print(f"\nWrote {', '.join(str(Path(out, name)) for name in FILES)}")
 
 
 @app.command()
-@taking(many_games, StudyOptions, world)
-def run(agents: AgentList = "1-8", hidden: HiddenList = None, as_json: Json = False, **options: Any) -> None:
+@taking(SettingsOption, RunOptions, *WORLD)
+def run(agents: AgentList = "1-8", as_json: Json = False, **options: Any) -> None:
     """Play many games with each agent, and compare their win rates."""
-    _report(chase.run, as_json, agents=agents, hidden=hidden, **options)
+    _report(chase.run, as_json, agents=agents, **options)
 
 
 @app.command()
-@taking(HostOptions, world)
+@taking(PlayOptions, *WORLD)
 def play(
     agent: Annotated[str, Option(metavar="NAME", help="1 to 8, planner or file.py:Class.")],
-    hidden: Annotated[
-        str | None, Option(metavar="SETTING", help="none, prey, predator or both.", show_default="both")
-    ] = None,
-    graph_index: GraphIndex = 0,
-    game: Annotated[int, Option(help="Which game on that graph, from 0.")] = 0,
-    positions: Annotated[
-        str | None, Option(metavar="AGENT,PREY,PREDATOR", help="Start on these nodes.", show_default="random")
-    ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE.nc", help="Store the game, and its heat map beside it.")
     ] = None,
@@ -60,9 +62,7 @@ def play(
     from experiments.chase.report import game_summary
 
     outputs = Outputs(out, out and out.parent / f"{out.stem}.png", chase.draw_game)
-    record = chase.play(
-        agent, hidden=hidden, graph_index=graph_index, game=game, positions=positions, **options
-    )
+    record = chase.play(agent, **options)
     outputs.save(record)
     if as_json:
         positions = dict(zip(record["role"].values.tolist(), record["position"].values.tolist(), strict=True))
@@ -75,57 +75,76 @@ def play(
 
 
 @app.command()
-@taking(many_games, StudyOptions, world)
+@taking(SettingsOption, RunOptions, *WORLD)
 def sweep(
     vary: Annotated[
         str, Option(metavar="PARAMETER=V1,V2,…", help="Such as distraction, false-negative or nodes.")
     ],
     agents: AgentList = "1-8",
-    hidden: HiddenList = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Repeat a run for each value of one parameter."""
-    _report(chase.sweep, as_json, vary=vary, agents=agents, hidden=hidden, **options)
+    _report(chase.sweep, as_json, vary=vary, agents=agents, **options)
 
 
 @app.command()
-@taking(many_games, StudyOptions, world)
+@taking(SettingOption, RunOptions, *WORLD)
+def cross(
+    vary: Annotated[
+        str, Option(metavar="PARAMETER=V1,V2,…", help="The true values, such as distraction=0,0.4,0.8.")
+    ],
+    assumed: Annotated[
+        str | None, Option(metavar="V1,V2,…", help="Those that agents assume.", show_default="the true ones")
+    ] = None,
+    agents: AgentList = "8,planner",
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Cross true with assumed models, and draw a heat map of the win rates."""
+    _report(chase.cross, as_json, vary=vary, assumed=assumed, agents=agents, **options)
+
+
+@app.command()
+@taking(RunOptions, *WORLD)
 def drone(agents: AgentList = "7,8,planner", as_json: Json = False, **options: Any) -> None:
     """Show what a defective drone costs, ignored and allowed for. The default defect is 10% misses."""
     _report(chase.drone, as_json, agents=agents, **options)
 
 
 @app.command()
-@taking(world)
-def solve(
-    graph_index: GraphIndex = 0,
-    out: Annotated[
-        Path | None, Option(metavar="FILE.nc", help="Store the values of every state and move.")
-    ] = None,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
+@taking(SolveOptions, *WORLD)
+def solve(as_json: Json = False, **options: Any) -> None:
     """Find the optimal policy with nothing hidden."""
     from experiments.chase.report import optimal_figures, values_summary
 
-    values = chase.solve(graph_index=graph_index, out=out, **options)
+    values = chase.solve(**options)
     if as_json:
         print_json(optimal_figures(values))
         return
     print_summary(values_summary(values))
-    if out is not None:
-        print(f"\nWrote {out}")
+    if "out" in options:
+        print(f"\nWrote {options['out']}")
 
 
 @app.command()
-@taking(HostOptions, world)
-def exact(agents: AgentList, graph_index: GraphIndex = 0, as_json: Json = False, **options: Any) -> None:
+@taking(ExactOptions, *WORLD)
+def exact(agents: AgentList, as_json: Json = False, **options: Any) -> None:
     """Compute, without sampling, the results of memoryless agents that see everything."""
     from experiments.chase.report import exact_table
 
-    answers = chase.exact(agents, graph_index=graph_index, **options)
+    answers = chase.exact(agents, **options)
     if as_json:
         print_json({"results": records(answers)})
     else:
         print_summary([exact_table(answers)])
+
+
+@app.command()
+@taking(ExportOptions, *WORLD)
+def export(
+    out: Annotated[Path, Option(metavar="FILE.pomdpx", help="The file to write.")], **options: Any
+) -> None:
+    """Write the game as a POMDPX file, for SARSOP and other solvers."""
+    chase.export(out, **options)
+    print(f"Wrote {out}")

@@ -6,20 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from model.arrays import Floats, Indices, Integers, owners
-from model.chase.rules import Rules
+from model.chase.rules import ANIMALS, Rules
 from model.compiled import kernel
 from model.compiled.records import Record
+from model.description import Model
+from model.errors import InputError
 from model.graph import Adjacency, Graph
-from model.motion.chain import Chain
+from model.grid import prior_axes, product
 from model.motion.sparse import csr_from_entries, draw_move
 from model.motion.transitions import Transitions, new_transitions, row_at
 from model.random import Stream, below, branch, uniform
-from model.sensors import Likelihoods, on_states, sample_report
+from model.readings import by_part
+from model.sensors import Likelihoods, sample_report
 
 PREY, PREDATOR, AGENT = 0, 1, 2
 WIN, LOSS, TIMEOUT, ONGOING = 0, 1, 2, 3
 OUTCOMES = ("win", "loss", "timeout")
 NOWHERE = -1
+
+PRIOR_POINTS = 12  # about this many values stand for an animal's continuous priors
+RECOVERY_FLOOR = 0.05
 
 
 class Choices(NamedTuple):
@@ -29,17 +35,20 @@ class Choices(NamedTuple):
     destination: Indices  # (choices,)
 
 
-class States(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class States(Record):
     """An animal's hidden states, in the order of their nodes. Most motions have one on each node."""
 
     node: Indices  # (states,)
     first: Indices  # (nodes + 1,) those on node i are first[i] to first[i + 1]
     share: Floats  # (states,) how a node's starting probability is split among them
+    start: Floats  # (states,) in proportion to the chance of starting there, if the agent does not
+    part: Integers  # (states,) the point of the priors, and the behaviour, that each belongs to
 
 
 @dataclass(frozen=True, eq=False)
 class Arena(Record):
-    """The graph and the rules, for kernels. All of it is common knowledge. Pairs are by PREY, PREDATOR.
+    """The true graph and rules, or those that agents are given, for kernels. Pairs are by PREY, PREDATOR.
 
     Kernels fill the motions' caches, so each thread needs its own.
     """
@@ -50,9 +59,11 @@ class Arena(Record):
     states: tuple[States, States]
     motions: tuple[Transitions, Transitions]
     reports: int  # how many the sensor has; the row of a survey's report is node × reports + report
-    sensor: Likelihoods  # over the nodes
-    likelihoods: tuple[Likelihoods, Likelihoods]  # the sensor as agents believe it to be, over the states
-    hidden: tuple[bool, bool]  # an animal in sight shows its state, and not only its node
+    likelihoods: tuple[Likelihoods, Likelihoods]  # the sensor, over the states
+    recovers: bool  # whether evidence may be impossible under these motions and this sensor
+    lenient_motions: tuple[Transitions, Transitions]  # if so, the motions with a floor under every legal move
+    prey_anywhere: bool  # whether the prey starts on any node, as the predator does
+    hidden: tuple[bool, bool]
     start_known: bool  # whether the agent is told on which node a hidden predator starts
     shared_node_wins: bool
     rounds: int
@@ -68,79 +79,145 @@ class Truth(NamedTuple):
     noise: Stream
 
 
-def new_arena(graph: Graph, rules: Rules) -> Arena:
-    prey, predator = rules.motions(graph)
-    sensor = rules.true_sensor(graph)
-    table = sensor.table()
-    believed = rules.perfect_sensor(graph).table() if rules.assume_perfect_drone else table
-    nodes, (start, neighbour, _) = np.arange(len(graph)), graph.adjacency
-    origins, destinations = np.append(owners(start), nodes), np.append(neighbour, nodes)
+def animal_model(graph: Graph, rules: Rules, animal: int) -> Model:
+    """All that the rules say of one animal. Each has its own draw from a prior, the sensor's included."""
+    name = ANIMALS[animal]
+    motion = rules.motion(name).with_defaults(distraction=rules.predator_distraction)
+    start = rules.start if animal == PREY else None
+    model = Model(graph, transition=motion, start=start, **rules.sensor_keywords)
+    if model.priors and model.earlier is None:
+        return model.on_grid(product(prior_axes(model.priors, PRIOR_POINTS)))
+    return model
+
+
+def new_arena(graph: Graph, rules: Rules, *, recovers: bool = False) -> Arena:
+    """`recovers` says that the rules may not be the true ones."""
+    prey, predator = (animal_model(graph, rules, animal) for animal in (PREY, PREDATOR))
+    motions = lenient = _motions(prey, predator, rules.floor)
+    if recovers and rules.floor < RECOVERY_FLOOR:
+        lenient = _motions(prey, predator, RECOVERY_FLOOR)
+    of_prey = _likelihoods(prey)
+    plain = prey.chain.states_are_nodes and predator.chain.states_are_nodes
+    of_predator = of_prey if plain else _likelihoods(predator)
+    start, neighbour, _ = graph.adjacency
+    origins = np.append(owners(start), np.arange(len(graph)))
+    destinations = np.append(neighbour, np.arange(len(graph)))
     return Arena(
-        graph.adjacency,
-        Choices(*csr_from_entries(len(graph), origins, destinations, origins)[:2]),
-        graph.distances,
-        (_states(prey), _states(predator)),
-        (new_transitions(prey), new_transitions(predator)),
-        len(sensor.reports),
-        table,
-        (on_states(believed, prey), on_states(believed, predator)),
-        (rules.prey_hidden, rules.predator_hidden),
-        rules.predator_start == "known",
-        rules.shared_node == "win",
-        int(rules.rounds),
+        adjacency=graph.adjacency,
+        choices=Choices(*csr_from_entries(len(graph), origins, destinations, origins)[:2]),
+        distance=graph.distances,
+        states=(_states(prey), _states(predator)),
+        motions=motions,
+        reports=len(prey.reports),
+        likelihoods=(of_prey, of_predator),
+        recovers=recovers,
+        lenient_motions=lenient,
+        prey_anywhere=prey.start is None,
+        hidden=(rules.prey_hidden, rules.predator_hidden),
+        start_known=rules.predator_start == "known",
+        shared_node_wins=rules.shared_node == "win",
+        rounds=int(rules.rounds),
     )
 
 
-def _states(motion: Chain) -> States:
-    return States(motion.node.astype(np.uint32), motion.first_state.astype(np.uint32), motion.share)
+def _motions(prey: Model, predator: Model, floor: float) -> tuple[Transitions, Transitions]:
+    motions = []
+    for name, model in zip(ANIMALS, (prey, predator), strict=True):
+        try:
+            motions.append(new_transitions(model.chain, floor))
+        except InputError as error:
+            raise InputError(f"`{name}=`: {error}") from None
+    return motions[PREY], motions[PREDATOR]
+
+
+def _states(model: Model) -> States:
+    chain = model.chain
+    start = chain.share if model.start is None else model.prior()
+    return States(
+        node=chain.node[chain.by_node].astype(np.uint32),
+        first=chain.first_state.astype(np.uint32),
+        share=chain.share[chain.by_node],
+        start=start[chain.by_node],
+        part=chain.part[chain.by_node],
+    )
+
+
+def _likelihoods(model: Model) -> Likelihoods:
+    """The sensor's table, over the states in the order of their nodes."""
+    tables = {emissions: emissions.table() for emissions in {part.emissions for part in model.parts}}
+    start, state, there, elsewhere = by_part([tables[part.emissions] for part in model.parts], model.chain)
+    state = np.argsort(model.chain.by_node)[state].astype(np.uint32)
+    order = np.lexsort((state, owners(start)))
+    return Likelihoods(start, state[order], there[order], elsewhere)
 
 
 def new_truth() -> Truth:
-    position, state, chosen = np.zeros(3, np.int64), np.zeros(2, np.int64), np.full(3, NOWHERE)
-    return Truth(position, state, chosen, np.zeros(1, np.uint64), np.zeros(1, np.uint64))
+    return Truth(
+        position=np.zeros(3, np.int64),
+        state=np.zeros(2, np.int64),
+        chosen=np.full(3, NOWHERE),
+        motion=np.zeros(1, np.uint64),
+        noise=np.zeros(1, np.uint64),
+    )
 
 
 @kernel(inline=True)
 def deal(arena: Arena, truth: Truth, seed: Stream, game: int) -> None:
-    """Put the agent anywhere, and each animal anywhere else, unless their nodes are chosen."""
+    """Place the agent, and each animal on another node. An animal's state holds its draw from any prior."""
     branch(seed, game, truth.motion)
     branch(truth.motion, 0, truth.noise)
     nodes = len(arena.distance)
-    agent, is_chosen = below(truth.motion, nodes), truth.chosen[AGENT] != NOWHERE
-    truth.position[AGENT] = truth.chosen[AGENT] if is_chosen else agent
-    for animal in range(2):
-        other = below(truth.motion, nodes - 1)
-        truth.position[animal] = truth.chosen[animal] if is_chosen else other + (other >= agent)
-        truth.state[animal] = _draw_state(arena.states[animal], truth.position[animal], truth.noise)
+    position = truth.position
+    is_chosen = truth.chosen[AGENT] != NOWHERE
+    prey_first = not (arena.prey_anywhere or is_chosen)
+    if prey_first:
+        prey = arena.states[PREY]
+        truth.state[PREY] = _draw_state(prey.start, 0, len(prey.start), truth.noise)
+        position[PREY] = prey.node[truth.state[PREY]]
+        position[AGENT] = _other_node(nodes, position[PREY], truth.motion)
+    else:
+        position[AGENT] = below(truth.motion, nodes)
+        position[PREY] = _other_node(nodes, position[AGENT], truth.motion)
+    position[PREDATOR] = _other_node(nodes, position[AGENT], truth.motion)
+    if is_chosen:
+        for role in range(3):
+            position[role] = truth.chosen[role]
+    for animal in range(PREDATOR if prey_first else PREY, 2):
+        states = arena.states[animal]
+        first, last = np.int64(states.first[position[animal]]), np.int64(states.first[position[animal] + 1])
+        truth.state[animal] = _draw_state(states.share, first, last, truth.noise)  # type: ignore[arg-type]
 
 
 @kernel(inline=True)
-def _draw_state(states: States, node: int, stream: Stream) -> int:
-    state, last = np.int64(states.first[node]), np.int64(states.first[node + 1]) - 1
-    left = uniform(stream) if state < last else 0.0
-    while state < last and left >= states.share[state]:
-        state, left = state + 1, left - states.share[state]
-    return int(state)
+def _other_node(nodes: int, taken: int, stream: Stream) -> int:
+    node = below(stream, nodes - 1)
+    return node + (node >= taken)
+
+
+@kernel(inline=True)
+def _draw_state(probability: Floats, first: int, last: int, stream: Stream) -> int:
+    """One of the states from `first` to `last`. Where there is no choice, it uses no random number."""
+    left = uniform(stream) if first + 1 < last else 0.0
+    state = first
+    while state + 1 < last and left >= probability[state]:
+        left -= probability[state]
+        state += 1
+    return state
 
 
 @kernel(inline=True)
 def draw_report(arena: Arena, truth: Truth, animal: int, node: int) -> int:
-    return sample_report(arena.sensor, arena.reports, node, truth.position[animal], truth.noise)
-
-
-@kernel(inline=True)
-def entry_outcome(shared_node_wins: bool, meets_prey: bool, meets_predator: bool) -> int:
-    """How the agent's own step ends the game, if it does."""
-    if meets_predator and not (meets_prey and shared_node_wins):
-        return LOSS
-    return WIN if meets_prey else ONGOING
+    return sample_report(arena.likelihoods[animal], arena.reports, node, truth.state[animal], truth.noise)
 
 
 @kernel(inline=True)
 def move_agent(arena: Arena, truth: Truth, node: int) -> int:
-    position = truth.position
-    position[AGENT] = node
-    return entry_outcome(arena.shared_node_wins, position[PREY] == node, position[PREDATOR] == node)
+    """Return how the step ends the game, or ONGOING."""
+    truth.position[AGENT] = node
+    meets_prey = truth.position[PREY] == node
+    if truth.position[PREDATOR] == node and not (meets_prey and arena.shared_node_wins):
+        return LOSS
+    return WIN if meets_prey else ONGOING
 
 
 @kernel(inline=True)
@@ -152,7 +229,8 @@ def move_animals(arena: Arena, truth: Truth) -> int:
 
 @kernel(inline=True)
 def _move_meets_agent(arena: Arena, truth: Truth, animal: int) -> bool:
-    agent, state = truth.position[AGENT], truth.state[animal]
+    agent = truth.position[AGENT]
+    state = truth.state[animal]
     moves = row_at(arena.motions[animal], agent, arena.distance[agent], state)
     truth.state[animal] = state = draw_move(moves, state, truth.motion)
     truth.position[animal] = arena.states[animal].node[state]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +15,7 @@ from model.compiled.records import Record
 from model.errors import InputError
 from model.graph import Adjacency, Graph, breadth_first
 from model.motion.chain import Chain
-from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns, csr_from_entries, ellpack
+from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns, csr_from_entries, ellpack, lazy_walk
 
 MAX_TABLE_ENTRIES = 2**26  # nodes × moves, for a reacting motion that only Python can compute: 1 GiB
 
@@ -57,13 +58,16 @@ class Steered(Chain):
 
     def __init__(self, graph: Graph, name: str, wander: CSR, pull: float, direction: int) -> None:
         super().__init__(graph, name, wander)
-        self.pull, self.direction = float(pull), direction
+        self.pull = float(pull)
+        self.direction = direction
 
     def rows(self, agent: int = -1, round: int = 0) -> CSR:
         if agent < 0:
             raise InputError(f"the motion {self.name} reacts to the observer, so it needs `agent=`, its node")
-        inward, probability = self._pattern, np.empty(len(self.moves.probability))
-        distance, queue = np.empty(self.states, np.int32), np.empty(self.states, np.uint32)
+        inward = self._pattern
+        probability = np.empty(len(self.moves.probability))
+        distance = np.empty(self.states, np.int32)
+        queue = np.empty(self.states, np.uint32)
         breadth_first(Adjacency(inward.start, inward.source, inward.source), agent, distance, queue)
         _steer_rows(self.moves, self.pull, self.direction, distance, probability)
         return self.moves._replace(probability=probability)
@@ -82,25 +86,62 @@ def _numbered_columns(moves: CSR) -> Any:
     return by_columns(moves._replace(probability=numbers))
 
 
-def new_transitions(motion: Chain) -> Transitions:
-    """Kernels write into the result, so each thread needs its own."""
+def new_transitions(motion: Chain, floor: float = 0.0) -> Transitions:
+    """With the states in the order of their nodes. Kernels write into it, so each thread needs its own.
+
+    floor: the share of every move that is spread evenly over staying and the neighbours.
+    """
     if not motion.single_step:
         raise InputError(f"the motion {motion.name} takes several steps a round; expected one")
-    moves, pull, direction = motion.moves, 0.0, AWAY
-    if isinstance(motion, Steered) and motion.pull:
-        slots = max(1, min(len(motion.graph), CACHE_ENTRIES // len(moves.destination)))
-        pull, direction, table = motion.pull, motion.direction, np.empty((0, len(moves.destination)))
-    elif motion.reacts and not isinstance(motion, Steered):
-        moves, table = _tabulate(motion)
-        slots = len(table)
+    if isinstance(motion, Steered):
+        moves = _rearranger(motion, floor)(motion.moves)
+        pull = (1 - floor) * motion.pull
+        direction = motion.direction
+        table = moves.probability[None]
     else:
-        slots, table = 1, moves.probability[None]
+        moves, table = _tabulate(motion, _rearranger(motion, floor))
+        pull = 0.0
+        direction = AWAY
+    slots = max(1, min(len(motion.graph), CACHE_ENTRIES // len(moves.destination))) if pull else len(table)
     column_start, source, width, column_entry = _column_layout(moves)
-    by_rows, by_columns = np.zeros((slots, len(column_entry))), np.zeros((slots, len(source)))
+    by_rows = np.zeros((slots, len(column_entry)))
+    by_columns = np.zeros((slots, len(source)))
     by_rows[: len(table)] = by_columns[: len(table), column_entry] = table
     pattern = moves.start, moves.destination, column_start, source, width, column_entry
     wander = np.array([moves.probability] * 2)
     return Transitions(*pattern, by_rows, by_columns, np.full(slots, -1), wander, pull, direction)
+
+
+def _rearranger(motion: Chain, floor: float) -> Callable[[CSR], CSR]:
+    """The function that gives one of the motion's matrices its floor, and puts its states in order."""
+    if motion.states_are_nodes and not floor:
+        return lambda moves: moves
+    rank = np.argsort(motion.by_node)
+    legal = _legal_moves(motion) if floor else csr_from_entries(motion.states, [], [], [])
+
+    def rearranged(moves: CSR) -> CSR:
+        source = rank[np.append(owners(moves.start), owners(legal.start))]
+        destination = rank[np.append(moves.destination, legal.destination)]
+        probability = np.append((1 - floor) * moves.probability, floor * legal.probability)
+        codes, entry = np.unique(source * motion.states + destination, return_inverse=True)
+        return csr_from_entries(
+            motion.states, *np.divmod(codes, motion.states), np.bincount(entry, probability)
+        )
+
+    return rearranged
+
+
+def _legal_moves(motion: Chain) -> CSR:
+    """A lazy walk that ends in any state of the same part, since no move changes a parameter."""
+    from scipy.sparse import csr_array, identity, kron
+
+    nodes = len(motion.graph)
+    start, destination, probability = lazy_walk(motion.graph)
+    walks = kron(identity(len(motion.parts)), csr_array((probability, destination, start), (nodes, nodes)))
+    place = motion.part * nodes + motion.node
+    lies_on = csr_array((np.ones(motion.states), (np.arange(motion.states), place)))
+    legal = csr_array(lies_on @ walks @ lies_on.T)
+    return CSR(legal.indptr, legal.indices, legal.data / np.bincount(place)[place[legal.indices]])
 
 
 def _column_layout(moves: CSR) -> tuple[Indices, Indices, int, Indices]:
@@ -112,19 +153,23 @@ def _column_layout(moves: CSR) -> tuple[Indices, Indices, int, Indices]:
     return start, padded, width, column_entry
 
 
-def _tabulate(motion: Chain) -> tuple[CSR, Floats]:
+def _tabulate(motion: Chain, rearranged: Callable[[CSR], CSR]) -> tuple[CSR, Floats]:
     """Every move that the motion ever makes, and the (agent, entry) table of their probabilities."""
-    nodes, matrices = len(motion.graph), []
+    if not motion.reacts:
+        moves = rearranged(motion.moves)
+        return moves, moves.probability[None]
+    nodes = len(motion.graph)
+    matrices = []
     pattern = np.empty(0, np.int64)
     for agent in range(nodes):
-        start, destination, probability = motion.rows(agent, _AnyRound())  # type: ignore[arg-type]
+        start, destination, probability = rearranged(motion.rows(agent, _AnyRound()))  # type: ignore[arg-type]
         matrices.append((owners(start) * motion.states + destination, probability))
         if not np.array_equal(pattern, matrices[-1][0]):
             pattern = np.union1d(pattern, matrices[-1][0])
         if nodes * len(pattern) > MAX_TABLE_ENTRIES:
             raise InputError(
-                f"a function's matrices are all kept, and {nodes:,} nodes × {len(pattern):,} moves "
-                f"is past the limit of {MAX_TABLE_ENTRIES:,}; named motions have no such limit"
+                f"this motion's matrices are all kept, and {nodes:,} nodes × {len(pattern):,} moves "
+                f"is past the limit of {MAX_TABLE_ENTRIES:,}; a named motion without priors has none"
             )
     table = np.zeros((nodes, len(pattern)))
     for row, (codes, probability) in zip(table, matrices, strict=True):

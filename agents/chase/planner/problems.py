@@ -31,10 +31,17 @@ def joint_pomdp(arena: Arena) -> tuple[POMDP, tuple[int, int]]:
 
 
 def as_target(arena: Arena, animal: int) -> Target:
-    motion, (_, first, share) = arena.motions[animal], arena.states[animal]
+    motion = arena.motions[animal]
+    states = arena.states[animal]
     if not arena.hidden[animal]:
-        return seen_target(motion, first, share)
-    known = animal == PREDATOR and arena.start_known
+        return seen_target(motion, states.first, states.start)
     return Target(
-        motion, first, share, arena.likelihoods[animal], arena.reports, False, known, _FOCUS[animal]
+        motion=motion,
+        first=states.first,
+        start=states.start,
+        sensor=arena.likelihoods[animal],
+        reports=arena.reports,
+        seen=False,
+        start_known=animal == PREDATOR and arena.start_known,
+        focus=_FOCUS[animal],
     )

@@ -26,7 +26,7 @@ class Trial:
     def __init__(self, planner: Planner, arena: Arena, budget: float) -> None:
         self.planner = planner
         rounds = min(arena.rounds, 200 + 5 * len(arena.distance))
-        self._match = new_match(replace(arena, rounds=rounds), new_stream(-1))
+        self._match = new_match(replace(arena, rounds=rounds, recovers=False), new_stream(-1))
         self._budget = budget
         self._scores: list[float] = []
 

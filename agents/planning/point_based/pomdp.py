@@ -36,7 +36,7 @@ class Target(Record):
     sensor: Likelihoods  # P(report | survey, state) is the row survey × reports + report
     reports: int
     seen: bool  # whether its state shows as each round starts
-    start_known: bool
+    start_known: bool  # whether its first node shows
     focus: int  # surveys about it are ranked by their information ÷ (1 + their distance) to this power
 
 

@@ -25,6 +25,8 @@ from model.motion.transitions import row_at
 from model.random import Stream, below, uniform
 from model.sensors import sample_report
 
+_TRACE = 1e-9  # of a start on every state, so that episodes can begin on a target's one starting node too
+
 
 @kernel
 def sample_beliefs(
@@ -53,10 +55,13 @@ def sample_beliefs(
             for which, target in enumerate(pomdp.targets):
                 covered = samples.states[which][agent]
                 for state in covered:
-                    mass[state] = target.start[state]
+                    mass[state] = target.start[state] + _TRACE
                 _adopt(target, work.beliefs[which], agent, covered, mass, 0.0)
-                if target.start_known:
+                if target.seen:
                     _reveal(work.beliefs[which], stream)
+                elif target.start_known:
+                    _reveal_node(target, work.beliefs[which], mass, stream)
+                    _adopt(target, work.beliefs[which], agent, covered, mass, 0.0)
         _keep_sample(samples, work, agent)
 
         shortlisted = draw_up_shortlist(values, work, agent, samples.surveys[agent])
@@ -146,6 +151,17 @@ def _reveal(belief: SparseBelief, stream: Stream) -> None:
     state = _draw(belief, stream)
     clear(belief)
     include(belief, state, 1.0)
+
+
+@kernel
+def _reveal_node(target: Target, belief: SparseBelief, mass: Floats, stream: Stream) -> None:
+    """Fill `mass` with the belief on one node that is drawn from it."""
+    drawn = _draw(belief, stream)
+    node = 0
+    while target.first[node + 1] <= drawn:
+        node += 1
+    for state in range(target.first[node], target.first[node + 1]):
+        mass[state] = belief.probability[state]
 
 
 def choose_points(pomdp: POMDP, samples: BeliefSet, most: int, jitter: float, decay: float) -> BeliefSet:

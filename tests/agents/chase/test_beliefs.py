@@ -8,7 +8,7 @@ from scipy.special import softmax
 from agents.chase import beliefs as tracker
 from agents.chase import referee
 from experiments import chase
-from model.chase.game import PREY, new_arena
+from model.chase.game import new_arena
 from model.chase.rules import Rules
 from model.io.graph_files import read_graph
 from model.random import new_stream
@@ -78,12 +78,12 @@ def tracked(graph, script, drone):
     beliefs = match.beliefs
     beliefs.seen[2] = core.position[script[0][1]]
     for animal in range(2):
-        tracker.restart(match.arena.states[animal], beliefs, animal, -1)
+        tracker.start(match.arena, beliefs, animal, -1)
     for surveys, node in script:
         beliefs.seen[2] = core.position[node]
         for animal in range(2):
             tracker.observe_entry(match.arena, beliefs, animal)
-            tracker.observe_motion(match.arena, beliefs, animal)
+            tracker.observe_motion(match.arena, beliefs, animal, -1)
             for surveyed, found in surveys:
                 tracker.observe_survey(match.arena, beliefs, animal, core.position[surveyed], int(found))
     return beliefs.now[:, [core.position[node] for node in range(len(graph))]]
@@ -149,11 +149,3 @@ def test_a_belief_is_right_after_some_of_its_nodes_have_underflowed():
     ours = game.belief.sel(phase="survey").values[..., 1:]
     assert (ours[:, -1] == 0).any()
     np.testing.assert_allclose(ours, expected, atol=1e-10)
-
-
-def test_impossible_evidence_restarts_from_uniform():
-    match = referee.new_match(new_arena(read_graph(nx.path_graph(5)), Rules(hidden="both")), new_stream(0))
-    match.beliefs.seen[2] = 0
-    tracker.see(match.arena, match.beliefs, PREY, 3)
-    tracker.observe_survey(match.arena, match.beliefs, PREY, 3, 0)
-    np.testing.assert_allclose(match.beliefs.now[PREY], [0, 1 / 3, 1 / 3, 0, 1 / 3])

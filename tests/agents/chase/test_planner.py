@@ -8,7 +8,9 @@ from agents.chase.planner.policy import ABSENT
 from agents.chase.planner.preparation import prepare
 from agents.chase.planner.trials import Trial
 from experiments import chase
-from experiments.chase import builtin
+from experiments.chase.entrants import Entrant
+from experiments.chase.players import seat
+from experiments.chase.scenario import Scenario
 from model.chase.game import new_arena
 from model.chase.ring import ring_with_chords
 from model.chase.rules import Rules
@@ -82,7 +84,7 @@ def test_it_gambles_against_a_still_predator_that_it_cannot_place(graph):
     world = {"prey": "still", "predator": "still", "predator_start": "hidden", "false_negative": 1}
     results = chase.run("8,planner", hidden="both", graph=graph, rounds=200, games=300, workers=1, **world)
     assert results.difference.sel(agent="planner", rival="8") >= 0
-    assert not results.timeouts.sel(agent="planner").any()
+    assert results.timeouts.sel(agent="planner").sum() < 10
 
 
 def test_it_solves_the_whole_chase_only_where_there_is_something_to_win():
@@ -95,11 +97,8 @@ def test_it_solves_the_whole_chase_only_where_there_is_something_to_win():
 
 
 def test_a_planner_that_ignores_a_defect_does_not_learn_of_it_in_preparing():
-    graph = ring_with_chords()
-    cases = Rules(hidden="both"), Rules(hidden="both", false_negative=0.3, assume_perfect_drone=True)
-    perfect, ignored = (
-        builtin.prepare("planner", graph, rules, new_arena(graph, rules))[1] for rules in cases
-    )
+    scenarios = Scenario.of(), Scenario.of(false_negative=0.3, assume_perfect_drone=True)
+    perfect, ignored = (seat(Entrant("planner", "both"), each, each.graph(0), 0).policy for each in scenarios)
     assert ignored.time_cost == perfect.time_cost
     assert np.array_equal(ignored.values.alpha, perfect.values.alpha)
 

@@ -145,3 +145,14 @@ def test_a_policy_plays_in_a_run_as_it_does_in_the_environment(policy):
     results = chase.run(chase.from_policy(policy, "mine"), hidden="both", graphs=1, games=20, workers=1)
     steps = sum(len(play_out(ChaseEnv(), options={"game": game})) - 1 for game in range(20))
     assert results.total_rounds.sel(agent="mine").item() == steps / 2
+
+
+def test_the_vector_environment_truncates_as_gymnasiums_time_limit_does():
+    name = "experiments.chase.environment:pursuit/Chase-v0"
+    envs = gymnasium.make_vec(name, num_envs=2, max_episode_steps=4, prey="still", predator="still")
+    shown, _ = envs.reset(seed=0)
+    truncated = []
+    for _ in range(9):
+        shown, _, _, cut, _ = envs.step(shown["node"])
+        truncated.append(cut.all())
+    assert np.flatnonzero(truncated).tolist() == [3, 8]

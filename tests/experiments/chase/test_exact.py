@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from experiments import chase
-from experiments.chase.choices import move_probabilities
 from experiments.chase.entrants import Entrant
+from experiments.chase.memoryless import move_probabilities
 from experiments.chase.scenario import Scenario
 from inference import as_motion
 from model.errors import InputError

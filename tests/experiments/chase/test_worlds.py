@@ -77,12 +77,12 @@ def test_a_sensors_own_reports_are_stored_by_name(tmp_path):
     ("world", "message"),
     [
         ({"prey": "hop"}, "no motion or file is called 'hop'"),
-        ({"predator": "pursue+speed=2"}, "cannot take the option 'speed'"),
+        ({"predator": "pursue+speed=2"}, "has `speed=`, but the map has no lengths|no option 'speed'"),
         ({"prey": 0.9 * np.eye(12)}, "sum to 0.9"),
         ({"prey": lambda agent: np.eye(12) * (agent != 7)}, "with the agent on node 7"),
         ({"prey": lambda round, _: np.eye(12) if round % 2 else "walk"}, "not on the round"),
         ({"sensor": np.ones((12, 2))}, r"has the shape \(12, 2\)"),
-        ({"range": -1}, "whole number of edges"),
+        ({"range": -1}, "at least 0"),
         ({"graph": nx.Graph([(1, 2, {"length": 3})])}, "ignore_lengths"),
     ],
 )

@@ -1,17 +1,24 @@
-"""What a memoryless agent does in every state, as probabilities: the input to its absorbing chain."""
+"""A memoryless agent's games as an absorbing Markov chain (Kemeny and Snell, 1960).
+
+Its states are (agent, prey, predator), and it is never stored.
+Its equations are solved by a Krylov method around Gauss–Seidel sweeps.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, bicgstab, lgmres
 
 from agents.belief import Belief
 from agents.chase import classic, solver
+from agents.chase.bellman import Costs, Prices, Problem, can_reach, new_costs, new_problem, sweep
 from agents.chase.custom import IllegalAction, Interpreter, View, World, animal_belief
-from experiments.chase.builtin import SOLVED_NODES, is_solved
+from agents.chase.referee import Match
 from experiments.chase.entrants import CLASSICS, Entrant, is_planner
+from experiments.chase.players import SOLVED_NODES, is_solved
 from experiments.chase.scenario import Scenario
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.plugins import Plugin, constructor
@@ -23,39 +30,104 @@ from model.compiled import kernel
 from model.errors import InputError
 from model.graph import Graph
 
+MAX_CHOICES = 50_000_000
 _MOST_BRANCHES = 10_000
 
 
+def check_size(arena: Arena) -> None:
+    prey, predator = (len(states.node) for states in arena.states)
+    if (choices := len(arena.choices.destination) * prey * predator) > MAX_CHOICES:
+        raise InputError(
+            f"the chain for {len(arena.distance):,} nodes has {choices:,} moves to choose from, which will "
+            f"not fit; the limit is {MAX_CHOICES:,}, or about 230 nodes of degree 3"
+        )
+
+
+class Absorption(NamedTuple):
+    win_probability: float
+    endless_probability: float  # that the game never ends
+    expected_rounds: float  # NaN if they are finite, but too many to compute
+
+
+def absorb(arena: Arena, policy: Floats, starts: Floats) -> Absorption:
+    """How a policy's games end, from this distribution of first states.
+
+    `policy[choice, prey, predator]` is the probability of each of the arena's choices, by hidden states.
+    """
+    chain = new_problem(arena, Prices(), new_costs(arena))._replace(policy=policy)
+    chain = chain._replace(endless=~can_reach(chain))
+    may_last = chain.endless.any() and can_reach(chain, win=False, loss=False, endless=True)[starts > 0].any()
+    # Only where the rounds can be computed do small errors in the equations mean small errors in a chance.
+    if np.isnan(rounds := _expected(chain, Prices(round=1.0), starts)):
+        if not can_reach(chain, win=False, endless=True)[starts > 0].any():
+            return Absorption(1.0, 0.0, rounds)
+        wins = endless = np.nan
+    else:
+        wins = _expected(chain, Prices(win=1.0), starts)
+        endless = _expected(chain, Prices(endless=1.0), starts) if may_last else 0.0
+    if np.isnan(wins + endless):
+        raise InputError("the chain's equations did not converge: some games take too long to be decided")
+    wins, endless = np.clip([wins, endless], 0, 1)
+    return Absorption(wins, endless, np.inf if may_last else rounds)
+
+
+def _expected(chain: Problem, prices: Prices, starts: Floats) -> float:
+    """A game's expected cost, or NaN if the equations for the costs after a step do not converge."""
+    before = chain.costs.before
+
+    def swept(after: Floats, prices: Prices) -> Floats:
+        after = after.copy()
+        sweep(chain._replace(prices=prices, costs=Costs(before, after.reshape(before.shape))))
+        return after
+
+    constant = swept(np.zeros(before.size), prices)
+    system = LinearOperator((len(constant),) * 2, lambda after: after - swept(after, Prices()), dtype=float)
+    # BiCGSTAB is quick but can break down or drift; LGMRES checks its answer, and finishes it if need be.
+    guess = np.nan_to_num(bicgstab(system, constant, rtol=1e-11, maxiter=2000)[0], posinf=0, neginf=0)
+    solution, failed = lgmres(system, constant, guess, rtol=1e-10, maxiter=100)
+    swept(solution, prices)
+    return np.nan if failed else float(np.vdot(starts, before))
+
+
 def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, compute: Compute) -> Floats:
-    """(choice, prey, predator), by the arena's choices and the animals' hidden states."""
-    rules = scenario.rules_for("none")
-    arena = scenario.arena(graph, "none")
+    """(choice, prey, predator), by the arena's choices and the animals' true hidden states."""
+    match = scenario.match(graph, 0, "none")
+    if any(match.filtered):
+        raise InputError("exact needs agents that see all of the state; with a prior or a mixture they learn")
+    table = _table_of_moves(entrant, World(graph, scenario.rules_for("none").assumed()), match, compute)
+    for animal, states in enumerate(match.world.states):
+        if table.shape[1 + animal] == len(graph):
+            table = table.take(states.node, axis=1 + animal)
+    return table
+
+
+def _table_of_moves(entrant: Entrant, world: World, match: Match, compute: Compute) -> Floats:
+    """By the animals' nodes, or by the hidden states that the agent knows of."""
+    arena = match.arena
     choices = arena.choices
-    table = np.zeros((len(choices.destination), len(graph), len(graph)))
     if entrant.plugin:
-        nodes = [states.node for states in arena.states]
-        ask = partial(_question, entrant.plugin, World(graph, rules), choices, nodes)
+        ask = partial(_question, entrant.plugin, world, choices, [states.node for states in arena.states])
         try:
             return hosted(ask, [entrant.plugin], compute)
         except (IllegalAction, InputError) as error:
             raise InputError(f"agent {entrant.name}: {error}") from error.__cause__
-    elif is_planner(entrant.name):
-        if not is_solved(arena):
+    if is_planner(entrant.name):
+        if not is_solved(match):
             raise InputError(f"exact takes the planner up to {SOLVED_NODES} nodes; `solve` gives the optimum")
         best = solver.best_moves(arena, solver.solve(arena))
         return 1.0 * (np.repeat(best, np.diff(choices.start), axis=0) == choices.destination[:, None, None])
-    elif entrant.name in CLASSICS:
-        policy = classic.new_classic(arena, flees=entrant.name == "2", flee_radius=rules.flee_radius)
-        _tabulate_classic(policy, arena, table)
-    else:
+    if entrant.name not in CLASSICS:
         raise InputError(f"exact has no table of moves for agent {entrant.name}")
-    prey, predator = arena.states
-    return table.take(prey.node, axis=1).take(predator.node, axis=2)
+    policy = classic.new_classic(arena, flees=entrant.name == "2", flee_radius=world.rules.flee_radius)
+    table = np.zeros((len(choices.destination), len(world.nodes), len(world.nodes)))
+    _tabulate_classic(policy, arena, table)
+    return table
 
 
 @kernel
 def _tabulate_classic(policy: classic.Classic, arena: Arena, table: Floats) -> None:
-    choices, nodes = arena.choices, len(arena.distance)
+    choices = arena.choices
+    nodes = len(arena.distance)
     for agent, prey, predator in np.ndindex(nodes, nodes, nodes):
         count = classic.best_moves(policy, arena, agent, prey, predator)
         for choice in range(choices.start[agent], choices.start[agent + 1]):
@@ -68,7 +140,9 @@ def _question(plugin: Plugin, world: World, choices: Choices, nodes: list[Intege
 
     `nodes` has, for each animal, the node of each of its hidden states.
     """
-    graph, make, call = world.compact_graph, constructor(plugin.load("move")), guard(plugin.name)
+    graph = world.compact_graph
+    make = constructor(plugin.load("move"))
+    call = guard(plugin.name)
     interpreter = Interpreter(graph)
     seed_generators(0)
     preys, predators = (_certainties(graph, node) for node in nodes)
@@ -108,7 +182,8 @@ class _EveryRoll:
 
     def outcomes(self, call: Callable[[View], Any], view: View) -> Iterator[tuple[Any, float]]:
         for _ in range(_MOST_BRANCHES):
-            self._depth, probability = 0, 1.0
+            self._depth = 0
+            probability = 1.0
             answer = call(view)
             for _, count in self._path:
                 probability /= count
