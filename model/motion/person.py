@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 from scipy import sparse
 
 from model.arrays import Floats, Integers, owners
@@ -44,6 +45,9 @@ _ROAD_RUN = 500.0  # metres along a road before leaving it, on average
 _GROUND_PACE = 0.7  # of the pace on a road
 _GROUND_RUN = 300.0  # metres over which a heading is forgotten
 _LOST_GROUND_RUN = 4000.0  # a guess, which lets lost people get as far as they are found
+# Past the edge of a town's map the streets go on, and carry people straighter than open ground would.
+_UNMAPPED_RUN = 1500.0
+_TOWN = (4.0, 12.0)  # km of road per km²: from here to there, a map becomes a town's
 _REJOINS = 0.5  # the share of the roads crossed that are taken
 _REACH = 10_000.0  # metres of ground past the start
 _MOST_LOST_STARTS = 50
@@ -150,7 +154,7 @@ def _steps(space: GroundSpace, distances: tuple[float, ...] | None) -> Steps:
     crossings = 2 / np.pi * _GROUND_PACE * step * road_density  # in a step, as for Buffon's needle
     rejoins = -np.expm1(-_REJOINS * crossings).repeat(len(_HEADINGS))
     onto_roads = rows_summing_to((sparse.diags_array(length) @ beside).T, rejoins)
-    run = _GROUND_RUN if distances is None else _LOST_GROUND_RUN
+    run = _runs(space) if distances is None else np.full(len(ground_cells), _LOST_GROUND_RUN)
     ground = sparse.diags_array(1 - onto_roads.sum(axis=1)) @ _across(space, _GROUND_PACE * step, run)
 
     matrix = sparse.block_array([[roads, onto_ground], [onto_roads, ground]], format="csr")
@@ -199,14 +203,22 @@ def _beside(space: GroundSpace, middle: Floats, direction: Floats) -> sparse.csr
     return sparse.csr_array((agreement[arc, heading], (arc, walker)), shape=shape)
 
 
-def _across(space: GroundSpace, step: float, run: float) -> sparse.csr_array:
+def _runs(space: GroundSpace) -> Floats:
+    """For each cell of ground, the metres over which a heading is forgotten."""
+    mapped = shapely.multipoints(space.plane.on_roads).convex_hull
+    km_per_km2 = 1000 * space.metres.sum() / max(mapped.area, 1e6)
+    unmapped_run = np.interp(km_per_km2, _TOWN, [_GROUND_RUN, _UNMAPPED_RUN])
+    return np.where(shapely.contains_xy(mapped, *space.grid.centres().T), _GROUND_RUN, unmapped_run)
+
+
+def _across(space: GroundSpace, step: float, run: Floats) -> sparse.csr_array:
     """One step over open ground: to the next cell along x or along y, or a turn of 45°, or neither."""
     rows, columns = space.grid.shape
     east, north = _HEADINGS.T
     turns = step / (2 * run * (1 - np.cos(np.pi / 4)))
     left = np.roll(np.eye(len(_HEADINGS)), 1, axis=1)
-    turning = turns * (left + left.T - 2 * np.eye(len(_HEADINGS)))
-    change = sparse.kron(sparse.eye_array(rows * columns), sparse.csr_array(turning))
+    turning = sparse.csr_array(left + left.T - 2 * np.eye(len(_HEADINGS)))
+    change = sparse.kron(sparse.diags_array(turns), turning, format="csr")
     for sign in (1, -1):
         along_x = sparse.kron(sparse.eye_array(rows), _crossing_rates(space.grid.x, sign))
         along_y = sparse.kron(_crossing_rates(space.grid.y, sign), sparse.eye_array(columns))

@@ -6,6 +6,7 @@ from bisect import bisect
 from itertools import accumulate, pairwise
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 import shapely
@@ -230,3 +231,16 @@ def test_a_miss_rate_by_node_reaches_the_ground_near_it():
 def test_a_mixture_has_ground_for_whoever_goes_farthest():
     either = Mixture({"far": Person(distances=(1, 2, 4, 9)), "near": Person(distances=(0.3, 0.6, 1, 2))})
     assert either.space(fork(), "j").grid.x[-1] > 13_000
+
+
+def test_a_town_cut_small_keeps_under_twice_as_much_within_it_as_the_whole_town():
+    def within_the_cut(blocks):
+        streets = nx.grid_2d_graph(range(-blocks, blocks + 1), range(-blocks, blocks + 1))
+        nx.set_edge_attributes(streets, 140, "length")
+        for (east, north), place in streets.nodes.items():
+            place.update(x=140 * east, y=140 * north)
+        model = Model(streets, transition="person", start=(0, 0))
+        belief = after(model.chain, model.space.locate((0, 0), "the start"), 720)
+        return belief[(np.abs(model.space.plane.nodes) <= 710).all(axis=1)].sum()
+
+    assert 1 < within_the_cut(5) / within_the_cut(20) < 2
