@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 from model.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from inference.arrays import hmm_filter, hmm_smoother, hmm_viterbi
     from inference.fitting import fit
+    from inference.hmm import ImpossibleEvidence
     from inference.network import to_pgmpy
     from inference.online import ParticleTracker, Tracker
     from inference.parameters import posterior
@@ -13,7 +15,6 @@ if TYPE_CHECKING:
     from inference.scoring import score
     from inference.tensors import transition_matrix
     from inference.tracking import best_path, sample_paths, track, visit_probability
-    from inference.unrolling import ImpossibleEvidence
     from model.motion.own import as_motion
 
 __all__ = [
@@ -25,6 +26,9 @@ __all__ = [
     "best_survey",
     "entropy",
     "fit",
+    "hmm_filter",
+    "hmm_smoother",
+    "hmm_viterbi",
     "posterior",
     "sample_paths",
     "score",

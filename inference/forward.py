@@ -9,13 +9,14 @@ The same steps run in three semirings. SUM is the above. LOG_SUM is the above in
 no probability is too small for it. MAX, in logarithms too, has the best term for each sum (Viterbi, 1967).
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
 from model.arrays import Floats
 from model.compiled import kernel
-from model.motion.sparse import CSC
+from model.motion.sparse import CSC, WIDTHS
 from model.sensors import Likelihood
 
 SUM, LOG_SUM, MAX = range(3)
@@ -23,6 +24,9 @@ SUM, LOG_SUM, MAX = range(3)
 TIE = 1e-9  # probabilities this close, relatively, are equal; this close to 1, certain
 TINY = 1e-290  # below this a probability is in danger of being rounded to 0
 
+_LOG_LEAST = float(np.log(TINY * 1e-10))
+_LOG_2 = 0.6931471803691238, 1.9082149292705877e-10  # in two parts, so that a multiple of the first is exact
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 _ONE = int(np.float64(1).view(np.int64))
 
 
@@ -68,14 +72,26 @@ def predict(transition: CSC, belief: Floats, predicted: Floats) -> None:
     _predict(SUM, 0, transition, belief, predicted)
 
 
+@kernel(reorder=True)
+def _predict_dense(transition: CSC, belief: Floats, predicted: Floats) -> None:
+    for state in range(len(predicted)):
+        column = transition.probability[transition.start[state] : transition.start[state + 1]]
+        inflow = 0.0
+        for source in range(len(belief)):
+            inflow += belief[source] * column[source]
+        predicted[state] = inflow
+
+
 @kernel
 def advance(semiring: int, width: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
-    """`predict` in any semiring. `width` is 0, or one of WIDTHS that is the length of every column.
+    """`predict` in any semiring. `width` is 0, or the length of every column: one of WIDTHS, or all states.
 
     Each case compiles to a loop of its own. With a fixed width it unrolls, and is twice as fast.
     """
     if semiring == LOG_SUM:
         _predict(LOG_SUM, 0, transition, belief, predicted)
+    elif semiring == SUM and width > WIDTHS[-1]:
+        _predict_dense(transition, belief, predicted)
     elif semiring == SUM:
         predict_by_width(SUM, width, transition, belief, predicted)
     else:
@@ -162,6 +178,23 @@ def rescale(semiring: int, belief: Floats) -> float:
     for state in range(len(belief)):
         belief[state] -= best
     return best
+
+
+@kernel
+def exponentiate(values: Floats) -> None:
+    """Replace logarithms, none above 0, by their probabilities. Only −∞ gives 0; others stop under TINY.
+
+    Unlike a call to exp, this vectorises. It is e^x = 2^k e^r, for a small r (Cody and Waite, 1980).
+    """
+    for index in range(len(values)):
+        value = values[index] if values[index] > _LOG_LEAST else _LOG_LEAST
+        twos = np.floor(value * (1 / math.log(2)) + 0.5)
+        rest = value - twos * _LOG_2[0] - twos * _LOG_2[1]
+        total = 0.0
+        for coefficient in _TAYLOR:
+            total = total * rest + coefficient
+        power = np.int64((np.int64(twos) + 1023) << 52).view(np.float64)
+        values[index] = total * power if values[index] > -np.inf else 0.0
 
 
 @kernel(inline=True)

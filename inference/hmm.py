@@ -12,15 +12,17 @@ from inference.forward import (
     SUM,
     TINY,
     as_probability,
+    exponentiate,
     least,
     lift,
     rescale,
     times,
     weigh,
 )
-from inference.moves import Patches, copy, least_move, most_substeps, move
+from inference.moves import Patches, copy, least_move, move
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
+from model.errors import InputError
 from model.motion.chain import Stages
 from model.motion.sparse import CSC, CSR, ellpack
 from model.sensors import Likelihoods, likelihood_at
@@ -28,6 +30,10 @@ from model.sensors import Likelihoods, likelihood_at
 BEFORE, AFTER = 0, 1  # evidence is about the state that a step leaves, or the one that it reaches
 
 NO_ROWS = np.empty((0, 0))
+
+
+class ImpossibleEvidence(InputError):
+    """Evidence that has probability 0, given the model and the evidence before it."""
 
 
 class Batch(NamedTuple):
@@ -97,13 +103,13 @@ class Filtered(NamedTuple):
     log_gain: float  # of the greatest factor by which the evidence can have raised any state's probability
 
 
-def new_batch(matrices: Sequence[CSR | CSC], semiring: int) -> Batch:
+def new_batch(matrices: Sequence[CSR | CSC], semiring: int, width: int = 0) -> Batch:
     starts, others, probabilities = zip(*matrices, strict=True)
     if len(matrices) == 1:  # it may be large, so it is not copied
-        return Batch(starts[0][None], others[0], lift(semiring, probabilities[0]))
+        return Batch(starts[0][None], others[0], lift(semiring, probabilities[0]), width)
     offsets = np.cumsum([0, *map(len, others[:-1])], dtype=np.uint32)
     probability = lift(semiring, np.concatenate(probabilities))
-    return Batch(np.stack(starts) + offsets[:, None], np.concatenate(others), probability)
+    return Batch(np.stack(starts) + offsets[:, None], np.concatenate(others), probability, width)
 
 
 def scaled(log_likelihoods: Floats, semiring: int) -> tuple[Floats, Floats]:
@@ -111,19 +117,32 @@ def scaled(log_likelihoods: Floats, semiring: int) -> tuple[Floats, Floats]:
 
     Nothing that is possible is rounded to 0. It stays under TINY, where the forward algorithm notices it.
     """
-    peaks = log_likelihoods.max(axis=1)
-    peaks[peaks == -np.inf] = 0
-    vectors = log_likelihoods - peaks[:, None]
+    vectors = np.empty(log_likelihoods.shape)
+    log_peaks = np.empty(len(vectors))
+    _scale(log_likelihoods, vectors, log_peaks)
     if semiring == SUM:
-        np.maximum(vectors, np.log(TINY * 1e-10), out=vectors, where=vectors > -np.inf)
-        np.exp(vectors, out=vectors)
-    return vectors, peaks
+        exponentiate(vectors.ravel())
+    return vectors, log_peaks
+
+
+@kernel
+def _scale(log_likelihoods: Floats, vectors: Floats, log_peaks: Floats) -> None:
+    for row in range(len(vectors)):
+        logs = log_likelihoods[row]
+        vector = vectors[row]
+        peak = -np.inf
+        for value in logs:
+            if value > peak or np.isnan(value):
+                peak = value
+        log_peaks[row] = peak if peak != -np.inf else 0.0
+        for state in range(len(logs)):
+            vector[state] = logs[state] - log_peaks[row]
 
 
 def padded(block: Block, semiring: int) -> Block:
     """The block in the ELLPACK layout, if it has enough steps for that to pay."""
     start, other, probability, width = block.batch
-    if width or len(block.matrix) * most_substeps(block.stages) < 32 * len(start):
+    if width or len(block.matrix) * block.stages.most < 32 * len(start):
         return block
     width, start, place = ellpack(start)
     if not width:
@@ -148,21 +167,26 @@ def forward(hmm: HMM, semiring: int, history: Floats | Totals | None = None, lea
     group, rows = history if isinstance(history, Totals) else (None, NO_ROWS if history is None else history)
     terms = []
     floor = least(hmm.prior)
-    log_peaks = 0.0
+    log_gain = 0.0
     for block in hmm.blocks(semiring):
-        log_evidence = np.full(len(block.matrix), -np.inf)
+        log_evidence = np.empty(len(block.matrix))
         lowest = least_move(block.batch.probability, block.stages, block.patches) if semiring == SUM else 1.0
-        floor, log_peak = _forward(
-            semiring, padded(block, semiring), leak, floor, lowest, belief, trail, group, rows, log_evidence
+        block = padded(block, semiring)
+        floor, own_gain = _forward(
+            semiring, block, leak, floor, lowest, belief, trail, group, rows, log_evidence
         )
-        log_peaks += log_peak
-        terms.append(log_evidence if history is not None else [log_evidence[:-1].sum(), log_evidence[-1]])
+        log_gain += own_gain
+        terms.append(log_evidence if history is not None else _all_but_last(log_evidence))
         if log_evidence[-1] == -np.inf:
             break
-    log_evidence = np.concatenate(terms)
+    log_evidence = terms[0] if len(terms) == 1 else np.concatenate(terms)
     if history is None:
-        log_evidence = np.array([log_evidence[:-1].sum(), log_evidence[-1]])
-    return Filtered(belief, log_evidence, floor < TINY, log_peaks - log_evidence.sum())
+        log_evidence = _all_but_last(log_evidence)
+    return Filtered(belief, log_evidence, floor < TINY, log_gain)
+
+
+def _all_but_last(terms: Floats) -> Floats:
+    return np.array([terms[:-1].sum(), terms[-1]])
 
 
 @kernel
@@ -181,9 +205,9 @@ def _forward(
     """Take `belief` through the block. `floor` is at most its least probability above 0.
 
     `least_way` is the block's `least_move`.
-    Return the new floor, and the log of the product of the likelihoods' peaks.
+    Return the new floor, and the block's share of `Filtered.log_gain`.
     """
-    log_peaks = 0.0
+    log_gain = 0.0
     for index in range(len(block.matrix)):
         step = block.first + index
         if semiring == SUM and TINY <= floor < 1e-100:
@@ -196,18 +220,19 @@ def _forward(
             own_peak, factor = condition(semiring, block.observations, index, when, belief)
             log_peak += own_peak
             floor *= factor
-        log_peaks += log_peak
         if leak:
             for state in range(len(belief)):
                 belief[state] += leak
         # The best path's scores are rescaled only so that they keep their last digits.
         log_total = 0.0 if semiring == MAX and step % 16 else rescale(semiring, belief)
         log_evidence[index] = log_peak + log_total
+        log_gain -= log_total
         if log_total == -np.inf:
+            log_evidence[index:] = -np.inf
             break
         if len(history):
             _record(semiring, belief, group, history[step])
-    return floor, log_peaks
+    return floor, log_gain
 
 
 @kernel(inline=True)

@@ -76,11 +76,6 @@ def patched(
     return CSC(start, other, lift(semiring, probability).copy()), patches
 
 
-def most_substeps(stages: Stages) -> int:
-    """The most times that a round moves any one target, the switch included."""
-    return stages.switches + int(np.ceil(stages.substeps[stages.switches :].max()))
-
-
 def least_move(probability: Floats, stages: Stages, patches: Patches | None = None) -> float:
     """No way through a round's move has a probability between 0 and this."""
     lowest = least(probability)
@@ -88,7 +83,7 @@ def least_move(probability: Floats, stages: Stages, patches: Patches | None = No
         lowest = min(lowest, least(patches.value))
     if stages.switches:
         lowest = min(lowest, least(stages.switch.probability))
-    return float(lowest ** most_substeps(stages))
+    return float(lowest**stages.most)
 
 
 @kernel
@@ -162,7 +157,7 @@ def draw_moves(
 ) -> None:
     """Move each of `states` into `step`, at random, and multiply its weight by its chance of going unfound.
 
-    trail: no rows, or (states, `most_substeps`) for each target's state after each of its sub-steps.
+    trail: no rows, or (states, `stages.most`) for each target's state after each of its sub-steps.
     """
     count = len(stages.first)
     for stage in range(count):

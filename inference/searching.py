@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inference.forward import SUM
-from inference.moves import NO_WEIGHTS, draw_moves, most_substeps, move, patched
+from inference.moves import NO_WEIGHTS, draw_moves, move, patched
 from model.arrays import Floats, Integers
 from model.compiled import kernel
 from model.description import Model
@@ -78,7 +78,7 @@ def sample_positions(model: Model, belief: Floats, times: Floats, count: int, se
     rounds = np.asarray(times, float) / model.round_length
     found = Positions(np.empty((count, len(rounds), 2), np.float32), np.empty((count, len(rounds)), np.int32))
     stages = chain.stages(by_rows=True)
-    trail = np.empty((count, most_substeps(stages)), np.uint32)
+    trail = np.empty((count, stages.most), np.uint32)
     walkers = _Walkers(
         states.copy(), place, within, np.zeros(count, np.int64), on_ground, space.cell_length or 0.0
     )

@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from inference.forward import MAX, SUM
+from inference.forward import SUM
 from inference.hidden import hidden_variables, path_coordinates
-from inference.hmm import Totals, forward
-from inference.moves import most_substeps
+from inference.hmm import Totals
 from inference.particles import forward_particles
 from inference.smoothing import exact_forward, forward_backward
 from inference.tensors import node_index
 from inference.unrolling import MAX_HISTORY, Unrolled, unroll
-from inference.viterbi import trace_back
+from inference.viterbi import trace_back, viterbi
 from model.arrays import Floats, Integers
 from model.description import Model, ModelSource
 from model.errors import InputError, check_count
@@ -136,7 +135,7 @@ def sample_paths(
     """
     check_count("the seed", seed, 0)
     hmm = unroll(graph, log, options)
-    kept = most_substeps(hmm.chain.stages()) if every_node else 1
+    kept = hmm.chain.stages().most if every_node else 1
     check_count("the number of samples", samples, 1, max(1, MAX_HISTORY // 2 // hmm.steps // kept))
     history = hmm.new_history(hmm.chain.states)
     semiring, filtered = exact_forward(hmm, history)
@@ -246,11 +245,9 @@ def _split(hmm: Unrolled, totals: Totals) -> tuple[Floats, Floats]:
 
 def _viterbi(hmm: Unrolled) -> tuple[Integers, float]:
     """The best path's nodes, and the log of the probability of that path and all the evidence."""
-    history = hmm.new_history(hmm.chain.states)
-    last, shifts, *_ = forward(hmm, MAX, history)
-    hmm.check(score := float(shifts.sum() + last.max()))
-    states = trace_back(hmm, MAX, history, np.array([last.argmax()]), new_stream())
-    return hmm.chain.node[states[:, 0, 0]], score
+    states, score = viterbi(hmm, hmm.new_history(hmm.chain.states))
+    hmm.check(score)
+    return hmm.chain.node[states], score
 
 
 def _after_entry(hmm: Unrolled, beliefs: Floats, steps: Integers) -> Floats:

@@ -24,6 +24,7 @@ from inference.hmm import (
     NO_ROWS,
     Batch,
     Block,
+    ImpossibleEvidence,
     Observations,
     Sightings,
     forward,
@@ -59,10 +60,6 @@ _BLOCK_ENTRIES = 4 * CACHE_ENTRIES  # likelihoods × states
 _SURPRISING = 1e-4  # of the chance that an area would have if all states were equally likely
 _MOST_NOTICES = 5
 _TRACK_PROBLEM = "a walked track must have found the target, unless `false_negative=` is above 0"
-
-
-class ImpossibleEvidence(InputError):
-    """Evidence that has probability 0, given the model and the evidence before it."""
 
 
 class Unrolled:

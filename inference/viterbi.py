@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from inference.forward import MAX, SUM, plus, times
-from inference.hmm import BEFORE, HMM, Block, condition, matrix_at
-from inference.moves import copy, exchange, most_substeps, stage_matrix, stage_ticks, take_substeps, trail_row
+from inference.hmm import BEFORE, HMM, Block, condition, forward, matrix_at
+from inference.moves import copy, exchange, stage_matrix, stage_ticks, take_substeps, trail_row
 from model.arrays import Floats, Integers
 from model.compiled import kernel
 from model.motion.sparse import CSC
-from model.random import Stream, uniform
+from model.random import Stream, new_stream, uniform
 
 _AMPLE = 2**22  # probabilities that may be kept in any case
 
@@ -31,19 +31,31 @@ class _Room(NamedTuple):
     trail: Floats  # those before the sub-steps of one stretch
 
 
+def viterbi(hmm: HMM, history: Floats) -> tuple[Integers, float]:
+    """The best path's states, and the log of the probability of that path and all the evidence.
+
+    history: (steps, states) working space.
+    """
+    filtered = forward(hmm, MAX, history)
+    score = float(filtered.log_evidence.sum() + filtered.last.max())
+    if score == -np.inf:
+        return np.empty(0, np.int64), score
+    return trace_back(hmm, MAX, history, np.array([filtered.last.argmax()]), new_stream())[:, 0, 0], score
+
+
 def trace_back(
     hmm: HMM, semiring: int, history: Floats, ends: Integers, stream: Stream, kept: int = 1
 ) -> Integers:
     """The (steps, kept, paths) states of paths that end in `ends`. It uses up `history`.
 
-    kept: 1, for the state after each step's move; or `most_substeps`, for that after each of its sub-steps.
+    kept: 1, for the state after each step's move; or `Stages.most`, for that after each of its sub-steps.
         Where a path has fewer, its last state is repeated.
     """
     paths = np.tile(ends, (hmm.steps, kept, 1))
     states = ends.copy()
     size = len(hmm.prior)
     for block in hmm.blocks(semiring, backward=True):
-        most = most_substeps(block.stages)
+        most = block.stages.most
         stretch = max(min(most, _AMPLE // size), math.isqrt(most), 2)
         room = _Room(np.empty(size), np.empty((most // stretch + 1, size)), np.empty((stretch, size)))
         _trace_back(semiring, block, history, room, stream, states, paths)

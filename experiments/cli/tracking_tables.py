@@ -13,7 +13,7 @@ from experiments.tracking.parameters import hidden_summary
 from inference.forward import likeliest
 from inference.online import Tracker
 from inference.queries import best_survey, entropy, survey_information
-from inference.unrolling import ImpossibleEvidence
+from inference.hmm import ImpossibleEvidence
 from model.arrays import Floats
 from model.description import Model
 from model.space.stored import stored_time

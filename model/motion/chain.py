@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from model.arrays import Floats, Integers, owners, select_rows
 from model.compiled import kernel
-from model.compiled.records import Record
 from model.graph import Graph
 from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns, csr_from_entries
 
 
-@dataclass(frozen=True, eq=False)
-class Stages(Record):
+class Stages(NamedTuple):
     """A round's move, for kernels. Each stage applies a matrix to one block of states, on its own clock.
 
     If `switches` is 1, stage 0 applies `switch` once to all the states. The others apply the chain's matrix.
@@ -27,6 +24,7 @@ class Stages(Record):
     first: Integers  # (stages,) the block's first state
     stop: Integers  # (stages,)
     substeps: Floats  # (stages,) in a round, on average
+    most: int  # the most sub-steps that a round takes of any one target, the switch included
     switches: int
     switch: CSC  # in the same layout and semiring as the chain's matrix
 
@@ -143,9 +141,12 @@ def new_stages(sizes: ArrayLike, substeps: ArrayLike, switch: CSR | CSC | None =
     """For blocks of these sizes, which lie end to end."""
     stop = np.cumsum(sizes, dtype=np.int64)
     first = stop - np.asarray(sizes)
+    most = int(np.ceil(np.max(substeps)))
     if switch is None:
-        return Stages(first, stop, np.array(substeps, float), 0, CSC(*csr_from_entries(0, [], [], [])))
-    return Stages(np.append(0, first), np.append(stop[-1], stop), np.append(1.0, substeps), 1, CSC(*switch))
+        return Stages(first, stop, np.array(substeps, float), most, 0, CSC(*csr_from_entries(0, [], [], [])))
+    return Stages(
+        np.append(0, first), np.append(stop[-1], stop), np.append(1.0, substeps), most + 1, 1, CSC(*switch)
+    )
 
 
 def sum_by(group: Integers, beliefs: Floats) -> Floats:
