@@ -25,8 +25,7 @@ TIE = 1e-9  # probabilities this close, relatively, are equal; this close to 1, 
 TINY = 1e-290  # below this a probability is in danger of being rounded to 0
 
 _LOG_LEAST = float(np.log(TINY * 1e-10))
-_LOG_2 = 0.6931471803691238, 1.9082149292705877e-10  # in two parts, so that a multiple of the first is exact
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_TAYLOR = np.array([math.log(2) ** power / math.factorial(power) for power in range(13)])  # of 2^x
 _ONE = int(np.float64(1).view(np.int64))
 
 
@@ -180,21 +179,20 @@ def rescale(semiring: int, belief: Floats) -> float:
     return best
 
 
-@kernel
+@kernel(reorder=True)
 def exponentiate(values: Floats) -> None:
     """Replace logarithms, none above 0, by their probabilities. Only −∞ gives 0; others stop under TINY.
 
-    Unlike a call to exp, this vectorises. It is e^x = 2^k e^r, for a small r (Cody and Waite, 1980).
+    Unlike a call to exp, this vectorises: a power of two, times a short series for the rest.
     """
     for index in range(len(values)):
-        value = values[index] if values[index] > _LOG_LEAST else _LOG_LEAST
-        twos = np.floor(value * (1 / math.log(2)) + 0.5)
-        rest = value - twos * _LOG_2[0] - twos * _LOG_2[1]
+        value = (values[index] if values[index] > _LOG_LEAST else _LOG_LEAST) * (1 / math.log(2))
+        twos = np.rint(value)
         total = 0.0
-        for coefficient in _TAYLOR:
-            total = total * rest + coefficient
-        power = np.int64((np.int64(twos) + 1023) << 52).view(np.float64)
-        values[index] = total * power if values[index] > -np.inf else 0.0
+        for power in range(12, -1, -1):
+            total = total * (value - twos) + _TAYLOR[power]
+        factor = np.int64((np.int64(twos) + 1023) << 52).view(np.float64)
+        values[index] = total * factor if values[index] > -np.inf else 0.0
 
 
 @kernel(inline=True)
