@@ -183,7 +183,7 @@ def _is_distribution(probability: Floats) -> bool:
 
 @kernel(allocates=True)
 def _compressed(matrix: Floats) -> tuple[Indices, Indices, Floats, int]:
-    """The rows of a dense matrix, and their width. They keep some zeros where one width makes them quicker."""
+    """A dense matrix's rows, and their width. They keep some zeros where one width makes them quicker."""
     states = len(matrix)
     counts = np.zeros(states, np.int64)
     width = WIDTHS[0]

@@ -25,7 +25,7 @@ TIE = 1e-9  # probabilities this close, relatively, are equal; this close to 1, 
 TINY = 1e-290  # below this a probability is in danger of being rounded to 0
 
 _LOG_LEAST = float(np.log(TINY * 1e-10))
-_TAYLOR = np.array([math.log(2) ** power / math.factorial(power) for power in range(13)])  # of 2^x
+_POWERS = 2 ** (np.arange(256) / 256)
 _ONE = int(np.float64(1).view(np.int64))
 
 
@@ -118,7 +118,8 @@ def weigh(semiring: int, belief: Floats, likelihood: Likelihood) -> float:
     """
     state, there, elsewhere = likelihood
     peak = max(greatest(there), elsewhere, TINY)
-    rest, done = ratio(semiring, elsewhere, peak), 0
+    rest = ratio(semiring, elsewhere, peak)
+    done = 0
     for entry in range(len(state) + 1):
         stop: Any = np.int64(state[entry]) if entry < len(state) else len(belief)
         if elsewhere != peak:
@@ -166,14 +167,16 @@ def rescale(semiring: int, belief: Floats) -> float:
     """`normalise` in any semiring. Return log Z."""
     if semiring == SUM:
         return np.log(normalise(belief))
-    best, total = -np.inf, 0.0
+    best = -np.inf
     for state in range(len(belief)):
         best = max(best, belief[state])
     if best == -np.inf:
         return best
-    for state in range(len(belief) if semiring == LOG_SUM else 0):
-        total += np.exp(belief[state] - best)
-    best += np.log(max(total, 1.0))
+    if semiring == LOG_SUM:
+        total = 0.0
+        for state in range(len(belief)):
+            total += np.exp(belief[state] - best)
+        best += np.log(total)
     for state in range(len(belief)):
         belief[state] -= best
     return best
@@ -183,40 +186,51 @@ def rescale(semiring: int, belief: Floats) -> float:
 def exponentiate(values: Floats) -> None:
     """Replace logarithms, none above 0, by their probabilities. Only −∞ gives 0; others stop under TINY.
 
-    Unlike a call to exp, this vectorises: a power of two, times a short series for the rest.
+    It is twice as quick as calling exp: a power of two, an entry of a table, and a short series (Tang, 1989).
     """
     for index in range(len(values)):
-        value = (values[index] if values[index] > _LOG_LEAST else _LOG_LEAST) * (1 / math.log(2))
-        twos = np.rint(value)
-        total = 0.0
-        for power in range(12, -1, -1):
-            total = total * (value - twos) + _TAYLOR[power]
-        factor = np.int64((np.int64(twos) + 1023) << 52).view(np.float64)
-        values[index] = total * factor if values[index] > -np.inf else 0.0
+        value = values[index] if values[index] > _LOG_LEAST else _LOG_LEAST
+        steps = np.rint(value * (256 / math.log(2)))
+        rest = value - steps * (math.log(2) / 256)
+        series = 1 + rest * (1 + rest * (1 / 2 + rest * (1 / 6 + rest * (1 / 24))))
+        power = _from_bits(_bits(_POWERS[np.int64(steps) & 255]) + (np.int64(steps) >> 8 << 52))
+        values[index] = series * power if values[index] > -np.inf else 0.0
+
+
+@kernel(inline=True)
+def _bits(value: float) -> np.int64:
+    """Floats that are not negative sort as their bits do, and only comparisons of integers vectorise."""
+    return np.float64(value).view(np.int64)
+
+
+@kernel(inline=True)
+def _from_bits(bits: Any) -> float:
+    return float(np.int64(bits).view(np.float64))
 
 
 @kernel(inline=True)
 def least(values: Floats) -> float:
     """The least that is above 0, or 1."""
-    bits, lowest = values.view(np.int64), _ONE
-    for index in range(len(bits)):
-        lowest = min(lowest, bits[index] if bits[index] > 0 else _ONE)
-    return float(np.int64(lowest).view(np.float64))
+    lowest: Any = _ONE
+    for index in range(len(values)):
+        bits = _bits(values[index])
+        lowest = min(lowest, bits if bits > 0 else _ONE)
+    return _from_bits(lowest)
 
 
 @kernel(inline=True)
-def greatest(belief: Floats) -> float:
-    # Floats that are not negative sort as their bits do, and only the maximum of integers vectorises.
-    bits, most = belief.view(np.int64), 0
-    for node in range(len(bits)):
-        most = max(most, bits[node])
-    return float(np.int64(most).view(np.float64))
+def greatest(values: Floats) -> float:
+    most: Any = 0
+    for index in range(len(values)):
+        most = max(most, _bits(values[index]))
+    return _from_bits(most)
 
 
 @kernel
 def likeliest(belief: Floats) -> int:
     """The first of the most probable nodes."""
-    floor, node = greatest(belief) * (1 - TIE), 0
+    floor = greatest(belief) * (1 - TIE)
+    node = 0
     while belief[node] < floor:
         node += 1
     return node

@@ -90,10 +90,11 @@ class HMM(Protocol):
 
 
 class Totals(NamedTuple):
-    """Room for each step's probabilities of some groups of states, such as those on one node."""
+    """Room for each step's probabilities of the nodes and, after them, of the chain's parts."""
 
-    group: Integers  # (groupings, states) the columns of `rows` that each state counts towards
-    rows: Floats  # (steps, groups)
+    node: Indices  # (states,) or none, if each part's states are the nodes
+    first: Integers  # (parts + 1,) where each part's states begin
+    rows: Floats  # (steps, nodes + parts)
 
 
 class Filtered(NamedTuple):
@@ -164,17 +165,15 @@ def forward(hmm: HMM, semiring: int, history: Floats | Totals | None = None, lea
     """
     belief = lift(semiring, hmm.prior).copy()
     trail = np.empty((2, len(belief)))
-    group, rows = history if isinstance(history, Totals) else (None, NO_ROWS if history is None else history)
+    kept = NO_ROWS if history is None else history
+    rows, totals = (kept.rows, kept) if isinstance(kept, Totals) else (kept, None)
     terms = []
-    floor = least(hmm.prior)
+    floor = 1.0
     log_gain = 0.0
     for block in hmm.blocks(semiring):
         log_evidence = np.empty(len(block.matrix))
-        lowest = least_move(block.batch.probability, block.stages, block.patches) if semiring == SUM else 1.0
         block = padded(block, semiring)
-        floor, own_gain = _forward(
-            semiring, block, leak, floor, lowest, belief, trail, group, rows, log_evidence
-        )
+        floor, own_gain = _forward(semiring, block, leak, floor, belief, trail, totals, rows, log_evidence)
         log_gain += own_gain
         terms.append(log_evidence if history is not None else _all_but_last(log_evidence))
         if log_evidence[-1] == -np.inf:
@@ -195,22 +194,21 @@ def _forward(
     block: Block,
     leak: float,
     floor: float,
-    least_way: float,
     belief: Floats,
     trail: Floats,
-    group: Integers | None,
+    totals: Totals | None,
     history: Floats,
     log_evidence: Floats,
 ) -> tuple[float, float]:
     """Take `belief` through the block. `floor` is at most its least probability above 0.
 
-    `least_way` is the block's `least_move`.
     Return the new floor, and the block's share of `Filtered.log_gain`.
     """
     log_gain = 0.0
+    least_way = least_move(block.batch.probability, block.stages, block.patches)
     for index in range(len(block.matrix)):
         step = block.first + index
-        if semiring == SUM and TINY <= floor < 1e-100:
+        if semiring == SUM and (step == 0 or TINY <= floor < 1e-100):
             floor = least(belief)
         log_peak = 0.0
         for when in (BEFORE, AFTER):
@@ -231,19 +229,28 @@ def _forward(
             log_evidence[index:] = -np.inf
             break
         if len(history):
-            _record(semiring, belief, group, history[step])
+            record(semiring, belief, totals, history[step])
     return floor, log_gain
 
 
-@kernel(inline=True)
-def _record(semiring: int, belief: Floats, group: Integers | None, row: Floats) -> None:
-    if group is None:
+@kernel(reorder=True)
+def record(semiring: int, belief: Floats, totals: Totals | None, row: Floats) -> None:
+    """Fill a row of a history."""
+    if totals is None:
         copy(belief, row)
-    else:
-        row[:] = 0.0
-        for grouping in range(len(group)):
-            for state in range(len(belief)):
-                row[group[grouping, state]] += as_probability(semiring, belief[state])
+        return
+    for column in range(len(row)):
+        row[column] = 0.0
+    parts = len(totals.first) - 1
+    for part in range(parts):
+        own = belief[totals.first[part] : totals.first[part + 1]]
+        node = totals.node[totals.first[part] : totals.first[part + 1]]
+        total = 0.0
+        for state in range(len(own)):
+            probability = as_probability(semiring, own[state])
+            row[np.uint64(node[state]) if len(node) else np.uint64(state)] += probability
+            total += probability
+        row[len(row) - parts + part] = total
 
 
 @kernel(inline=True)

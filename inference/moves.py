@@ -76,14 +76,13 @@ def patched(
     return CSC(start, other, lift(semiring, probability).copy()), patches
 
 
-def least_move(probability: Floats, stages: Stages, patches: Patches | None = None) -> float:
+@kernel
+def least_move(probability: Floats, stages: Stages, patches: Patches | None) -> float:
     """No way through a round's move has a probability between 0 and this."""
-    lowest = least(probability)
+    lowest = min(least(probability), least(stages.switch.probability))
     if patches is not None:
         lowest = min(lowest, least(patches.value))
-    if stages.switches:
-        lowest = min(lowest, least(stages.switch.probability))
-    return float(lowest**stages.most)
+    return np.exp(np.log(lowest) * stages.most)  # type: ignore[no-any-return]
 
 
 @kernel

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from inference.forward import LOG_SUM, SUM, TINY, least, lift, likeliest, rescale, weigh
+from inference.forward import LOG_SUM, SUM, TINY, as_probability, greatest, least, likeliest, rescale, weigh
 from inference.hidden import hidden_variables
 from inference.moves import NO_TRAIL, NO_WEIGHTS, copy, draw_moves, least_move, move, predict_round
 from inference.particles import histogram, new_particles, observe, scatter
-from inference.tensors import belief_array, node_index
+from inference.tensors import belief_array, data_array, node_index
 from inference.unrolling import (
     MAX_HISTORY,
     NO_FIT,
@@ -22,14 +23,15 @@ from inference.unrolling import (
     meeting_problem,
     survey_problem,
 )
-from model.arrays import Floats, Indices
-from model.compiled import kernel
+from model.arrays import Floats, Indices, Integers
+from model.compiled import kernel, specialised
+from model.compiled.records import Record
 from model.description import ModelSource, as_model
 from model.errors import InputError, check_count
 from model.evidence import Evidence
 from model.keywords import ModelKeywords
 from model.motion.chain import Stages
-from model.motion.sparse import CSC
+from model.motion.sparse import CACHE_ENTRIES, CSC
 from model.options import documents, only
 from model.random import new_stream
 from model.readings import by_part
@@ -37,15 +39,39 @@ from model.sensors import Likelihood, Likelihoods, detections
 from model.vectors import as_likelihood
 
 _KEPT_READINGS = 4096
+_IMPOSSIBLE = -math.inf
 
 
-class _Reading(NamedTuple):
-    """A likelihood over the hidden states, and the least factor above 0 by which it can lower one."""
+# Records cross from Python to a kernel several times as quickly as their arrays would.
 
+
+@dataclass(frozen=True, eq=False)
+class _Filter(Record):
+    beliefs: Floats  # (4, states) the belief, in the semiring; a trial of the next; and working space
+    semiring: Integers  # (1,)
+    floor: Floats  # (1,) no probability in the belief lies between 0 and this
+    stages: Stages
+    log_stages: Stages
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading(Record):
+    """A likelihood over the hidden states."""
+
+    filter: _Filter
     state: Indices
     there: Floats
     elsewhere: float
-    factor: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Move(Record):
+    """A round's move, with the observer on one node."""
+
+    unmet: _Reading  # the target is not on that node
+    matrix: CSC
+    logs: Floats  # room for the logarithms of the matrix's entries
+    least: float  # as `least_move` gives it
 
 
 @documents(ModelKeywords)
@@ -61,18 +87,32 @@ class Tracker:
         if seen:
             raise InputError(f"a tracker has no log, so it takes no `{min(seen)}=`; use track")
         self._model = as_model(graph, options)
-        self._motion, self._find = self._model.chain, self._model.finder.require
+        self._chain = self._model.chain
+        self._find = self._model.finder.require
         self._agent = -1 if agent is None else self._find(agent, "the agent node")
         self._surveys: dict[tuple[Hashable, Hashable], _Reading] = {}
         self._entries: dict[int, _Reading] = {}
-        self._least_moves: dict[int, float] = {}
-        # Row `_now` is the belief, in `_semiring`. None of its probabilities lies between 0 and `_floor`.
-        self._beliefs = np.stack([self._model.prior(self._agent)] * 4)
-        self._now, self._semiring, self._floor = 0, SUM, 0.0
+        self._moves: dict[int, _Move] = {}
+        beliefs = np.stack([self._model.prior(self._agent)] * 4)
+        stages = self._chain.stages(), self._chain.stages(logarithms=True)
+        self._filter = _Filter(beliefs, np.array([SUM]), np.zeros(1), *stages)
+        self._find_kernels()
         self.round = self._model.earlier.round if self._model.earlier else 1
         self.log_likelihood = 0.0
         if agent is not None and not Tracker._weigh(self, self._entry(self._agent)):
             self._refuse(meeting_problem(agent, at_start=True))
+
+    def _find_kernels(self) -> None:
+        reading = self._entry(-1)
+        self._update = specialised(_update, reading)
+        self._predict = specialised(_predict, _Move(reading, self._filter.stages.switch, NO_WEIGHTS, 0.0), 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_update": None, "_predict": None}  # compiled code cannot be pickled
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._find_kernels()
 
     def observe_survey(self, node: Hashable, found: Hashable) -> None:
         """`found` is True or False, or one of the reports in the sensor's table."""
@@ -93,8 +133,8 @@ class Tracker:
 
     def observe(self, likelihood: Any) -> None:
         """Evidence of any kind, as P(evidence | node) for each node."""
-        vector = as_likelihood(self._model.graph, likelihood)[self._motion.node]
-        if not self._weigh(_new_reading(np.arange(len(vector), dtype=np.uint32), vector, 0.0)):
+        vector = as_likelihood(self._model.graph, likelihood)[self._chain.node]
+        if not self._weigh(_Reading(self._filter, np.arange(len(vector), dtype=np.uint32), vector, 0.0)):
             self._refuse(NO_FIT)
 
     def predict(self, agent: Hashable | None = None) -> None:
@@ -113,7 +153,7 @@ class Tracker:
 
     def to_numpy(self) -> Floats:
         """A copy of the belief, in the graph's order of nodes."""
-        return self._motion.on_nodes(self._probabilities())
+        return self._chain.on_nodes(self._probabilities())
 
     def to_xarray(self) -> xr.DataArray:
         return belief_array(self._model.graph, self.to_numpy())
@@ -121,32 +161,37 @@ class Tracker:
     def hidden(self) -> xr.Dataset:
         """What the evidence so far says of the behaviour and the parameters, in the variables of `track`."""
         belief = self._probabilities()
-        variables = hidden_variables(self._model, self._motion.on_parts(belief[None]), belief, self.round)
+        variables = hidden_variables(self._model, self._chain.on_parts(belief[None]), belief, self.round)
         return xr.Dataset(variables, {"round": [self.round]}).isel(round=0)
 
     def forecast(self, rounds: int) -> xr.DataArray:
         """The belief 0 to `rounds` moves `ahead`, with no evidence at all, while the observer stays."""
-        belief, nodes = self._probabilities(), len(self._model.graph)
+        belief = self._probabilities()
+        nodes = len(self._model.graph)
         beliefs = np.empty((check_count("rounds", rounds, 0, MAX_HISTORY // nodes) + 1, nodes))
         for ahead in range(len(beliefs)):
             if ahead:
                 round = self.round + ahead
-                belief = predict_round(self._motion, belief, self._agent, round, step=round - 1)
-            beliefs[ahead] = self._motion.on_nodes(belief)
+                belief = predict_round(self._chain, belief, self._agent, round, step=round - 1)
+            beliefs[ahead] = self._chain.on_nodes(belief)
         coordinates = {"ahead": np.arange(len(beliefs)), "node": node_index(self._model.graph.labels)}
-        return xr.DataArray(beliefs, coordinates, ("ahead", "node"), "belief")
+        return data_array(beliefs, coordinates, ("ahead", "node"), "belief")
 
     def _probabilities(self) -> Floats:
-        return self._beliefs[self._now].copy() if self._semiring == SUM else np.exp(self._beliefs[self._now])
+        belief = self._filter.beliefs[0]
+        return belief.copy() if self._filter.semiring[0] == SUM else np.exp(belief)
 
     def _survey(self, node: Hashable, found: Hashable) -> _Reading:
-        position, sensor = self._find(node), self._model.typical.emissions
+        position = self._find(node)
+        sensor = self._model.typical.emissions
         if not sensor.receivers[position]:
             raise InputError(f"the sensor's table has no row for a survey of node {node}")
         if getattr(found, "ndim", 0) or found not in sensor.reports:
             raise InputError(f"found must be {' or '.join(map(repr, sensor.reports))}, not {found!r}")
         asked = np.array([position]), np.array([sensor.reports.index(found)])
-        rows = [part.emissions.likelihoods(*asked) for part in self._model.parts]
+        sensors = [part.emissions for part in self._model.parts]
+        by_sensor = {each: each.likelihoods(*asked) for each in dict.fromkeys(sensors)}
+        rows = [by_sensor[each] for each in sensors]
         return self._keep(self._surveys, (self._model.graph.labels[position], found), rows)
 
     def _entry(self, agent: int) -> _Reading:
@@ -159,57 +204,35 @@ class Tracker:
     def _keep(self, kept: dict[Any, _Reading], key: Hashable, rows: list[Likelihoods]) -> _Reading:
         if len(kept) > _KEPT_READINGS:
             kept.clear()
-        _, state, there, elsewhere = by_part(rows, self._motion)
-        kept[key] = _new_reading(state, there, elsewhere.item())
+        _, state, there, elsewhere = by_part(rows, self._chain)
+        kept[key] = _Reading(self._filter, state, there, float(elsewhere[0]))
         return kept[key]
 
     def _weigh(self, reading: _Reading) -> bool:
-        state, there, elsewhere, factor = reading
-        self._floor *= factor
-        if self._floor < TINY:
-            self._choose_semiring(factor)
-        return self._accept(_updated(self._semiring, self._beliefs, self._now, state, there, elsewhere))
-
-    def _move(self, agent: int) -> bool:
-        motion = self._motion
-        start, source, probability = motion.columns(agent, self.round + 1)
-        if motion.varies or agent not in self._least_moves:
-            self._least_moves[agent] = least_move(probability, motion.stages())
-        self._floor *= self._least_moves[agent]
-        if self._floor < TINY:
-            self._choose_semiring(self._least_moves[agent])
-            probability = lift(self._semiring, probability)
-        state, there, _, _ = self._entries.get(agent) or self._entry(agent)
-        return self._accept(
-            _moved(
-                self._semiring,
-                self._beliefs,
-                self._now,
-                start,
-                source,
-                probability,
-                motion.stages(logarithms=self._semiring != SUM),
-                self.round,
-                state,
-                there,
-            )
-        )
-
-    def _choose_semiring(self, factor: float) -> None:
-        """Work in logarithms for as long as multiplying by `factor` could round a probability to 0."""
-        belief, logs = self._beliefs[self._now], self._semiring != SUM
-        self._floor = factor * (math.exp(belief[belief > -np.inf].min()) if logs else least(belief))
-        if logs != (self._floor < TINY):
-            belief[:] = np.exp(belief) if logs else lift(LOG_SUM, belief)
-            self._semiring = SUM if logs else LOG_SUM
-
-    def _accept(self, log_evidence: float) -> bool:
-        """Make the next row the belief, if the evidence behind it was possible."""
-        if log_evidence == -math.inf:
+        log_evidence = self._update(reading)
+        if log_evidence == _IMPOSSIBLE:
             return False
-        self._now = 1 - self._now
         self.log_likelihood += log_evidence
         return True
+
+    def _move(self, agent: int) -> bool:
+        log_evidence = self._predict(self._moves.get(agent) or self._new_move(agent), self.round)
+        if log_evidence == _IMPOSSIBLE:
+            return False
+        self.log_likelihood += log_evidence
+        return True
+
+    def _new_move(self, agent: int) -> _Move:
+        matrix = self._chain.columns(agent, self.round + 1)
+        lowest = float(least_move(matrix.probability, self._filter.stages, None))
+        found = _Move(
+            self._entries.get(agent) or self._entry(agent), matrix, np.empty(len(matrix.source)), lowest
+        )
+        if len(self._moves) * len(matrix.source) > CACHE_ENTRIES:
+            self._moves.clear()
+        if not self._chain.varies:
+            self._moves[agent] = found
+        return found
 
     def _refuse(self, reason: str) -> None:
         raise ImpossibleEvidence(f"impossible evidence in round {self.round}: {reason}")
@@ -234,11 +257,12 @@ class ParticleTracker(Tracker):
         scatter(self._particles, super()._probabilities(), self._stream)
 
     def _probabilities(self) -> Floats:
-        histogram(self._particles, belief := np.empty(self._motion.states))
+        belief = np.empty(self._chain.states)
+        histogram(self._particles, belief)
         return belief
 
     def _weigh(self, reading: _Reading) -> bool:
-        likelihood = np.full(self._motion.states, reading.elsewhere)
+        likelihood = np.full(self._chain.states, reading.elsewhere)
         likelihood[reading.state] = reading.there
         total = observe(self._particles, likelihood, self._stream)
         if not total:
@@ -250,43 +274,61 @@ class ParticleTracker(Tracker):
         return True
 
     def _move(self, agent: int) -> bool:
-        rows = self._motion.rows(agent, self.round + 1)
-        stages = self._motion.stages(by_rows=True)
+        rows = self._chain.rows(agent, self.round + 1)
+        stages = self._chain.stages(by_rows=True)
         draw_moves(rows, stages, None, self.round, self._stream, self._particles.node, NO_WEIGHTS, NO_TRAIL)
         return self._weigh(self._entry(agent))
 
 
-def _new_reading(state: Indices, there: Floats, elsewhere: float) -> _Reading:
-    return _Reading(state, there, elsewhere, min(least(there), elsewhere or 1) / there.max(initial=1))
-
-
-# These leave beliefs[now] as it is, and write the next row. Arrays cross from Python faster than tuples.
+# These return log Z. If that is −∞, they leave the belief as it was.
 
 
 @kernel
-def _updated(
-    semiring: int, beliefs: Floats, now: int, state: Indices, there: Floats, elsewhere: float
-) -> float:
-    updated = beliefs[1 - now]
-    copy(beliefs[now], updated)
-    return np.log(weigh(semiring, updated, Likelihood(state, there, elsewhere))) + rescale(semiring, updated)
+def _update(reading: _Reading) -> float:
+    peak = max(greatest(reading.there), reading.elsewhere, TINY)
+    semiring = _begin(reading.filter, min(least(reading.there), reading.elsewhere or peak) / peak)
+    return _finish(semiring, reading)
 
 
 @kernel
-def _moved(
-    semiring: int,
-    beliefs: Floats,
-    now: int,
-    start: Indices,
-    source: Indices,
-    probability: Floats,
-    stages: Stages,
-    step: int,
-    state: Indices,
-    there: Floats,
-) -> float:
-    belief = beliefs[1 - now]
-    copy(beliefs[now], belief)
-    move(semiring, 0, CSC(start, source, probability), stages, None, step, False, belief, beliefs[2:])
-    weigh(semiring, belief, Likelihood(state, there, 1.0))
-    return rescale(semiring, belief)
+def _predict(round: _Move, step: int) -> float:
+    own = round.unmet.filter
+    semiring = _begin(own, round.least)
+    matrix = round.matrix
+    if semiring != SUM:
+        for entry in range(len(round.logs)):
+            round.logs[entry] = np.log(matrix.probability[entry])
+        matrix = CSC(matrix.start, matrix.source, round.logs)
+    stages = own.stages if semiring == SUM else own.log_stages
+    move(semiring, 0, matrix, stages, None, step, False, own.beliefs[1], own.beliefs[2:])
+    return _finish(semiring, round.unmet)
+
+
+@kernel(inline=True)
+def _begin(own: _Filter, factor: float) -> int:
+    """Start a trial, in logarithms if multiplying by `factor` could round a probability to 0."""
+    belief, trial = own.beliefs[0], own.beliefs[1]
+    own.floor[0] *= factor
+    if own.floor[0] < TINY:
+        lowest = 1.0
+        for value in belief:
+            if value > (0.0 if own.semiring[0] == SUM else -np.inf):
+                lowest = min(lowest, as_probability(own.semiring[0], value))
+        own.floor[0] = lowest * factor
+        wanted = LOG_SUM if own.floor[0] < TINY else SUM
+        if wanted != own.semiring[0]:
+            for state in range(len(belief)):
+                belief[state] = np.exp(belief[state]) if wanted == SUM else np.log(belief[state])
+            own.semiring[0] = wanted
+    copy(belief, trial)
+    return own.semiring[0]  # type: ignore[no-any-return]
+
+
+@kernel(inline=True)
+def _finish(semiring: int, reading: _Reading) -> float:
+    belief, trial = reading.filter.beliefs[0], reading.filter.beliefs[1]
+    peak = weigh(semiring, trial, Likelihood(reading.state, reading.there, reading.elsewhere))
+    log_evidence: float = np.log(peak) + rescale(semiring, trial)
+    if log_evidence > -np.inf:
+        copy(trial, belief)
+    return log_evidence

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inference.forward import SUM, normalise
-from inference.hmm import AFTER, BEFORE, HMM, Block, Totals, condition, matrix_at
+from inference.hmm import AFTER, BEFORE, HMM, Block, Totals, condition, matrix_at, record
 from inference.moves import NO_TRAIL, draw_moves
 from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel
@@ -117,13 +117,15 @@ def histogram(particles: Particles, belief: Floats) -> None:
 @kernel
 def _draw_systematically(weight: Floats, chosen: Indices, stream: Stream) -> float:
     """Evenly spaced draws with one random offset (Kitagawa, 1996): each count is within 1 of its mean."""
-    total, last = 0.0, 0
+    total = 0.0
+    last = 0
     for index in range(len(weight)):
         total += weight[index]
         last = index if weight[index] > 0 else last
     if total > 0:
         offset = uniform(stream)
-        index, reached = 0, weight[0]
+        index = 0
+        reached = weight[0]
         for draw in range(len(chosen)):
             point = (draw + offset) / len(chosen) * total
             # Stopping at `last` keeps rounding from choosing an index of weight 0.
@@ -180,8 +182,5 @@ def _forward(
         # Starting again means a uniform belief, under which the scaled likelihood has the mean 1 / states.
         log_evidence[step] = log_peak + np.log(total or 1 / len(likelihood))
         restarted[step] = total == 0
-        belief = history.rows[step % len(history.rows)]
-        belief[:] = 0.0
-        for group in history.group:
-            for particle in range(len(particles.node)):
-                belief[group[particles.node[particle]]] += particles.weight[particle]
+        histogram(particles, likelihood)
+        record(SUM, likelihood, history, history.rows[step % len(history.rows)])

@@ -27,8 +27,58 @@ def node_index(labels: Sequence[Hashable]) -> Any:
     return pd.Index(values, values.dtype, tupleize_cols=False)
 
 
+class _AnyLabelsArray(xr.DataArray):
+    """xarray can neither plot nor store labels such as tuples. For those two jobs they become text."""
+
+    __slots__ = ()
+
+    @property
+    def plot(self) -> Any:  # type: ignore[override]
+        return _as_text(self.to_dataset(name="values"))["values"].rename(self.name).plot
+
+    def to_netcdf(self, *arguments: Any, **keywords: Any) -> Any:
+        return (
+            _as_text(self.to_dataset(name="values"))["values"]
+            .rename(self.name)
+            .to_netcdf(*arguments, **keywords)
+        )
+
+
+class _AnyLabelsDataset(xr.Dataset):
+    __slots__ = ()
+
+    def __getitem__(self, key: Any) -> Any:
+        found = super().__getitem__(key)
+        return _AnyLabelsArray(found) if isinstance(found, xr.DataArray) else found
+
+    def to_netcdf(self, *arguments: Any, **keywords: Any) -> Any:
+        return _as_text(self).to_netcdf(*arguments, **keywords)
+
+
+def _as_text(labelled: xr.Dataset) -> xr.Dataset:
+    text = np.vectorize(str, [str])
+    variables = {
+        name: (each.dims, text(each.values), each.attrs) if each.dtype == object else each
+        for name, each in labelled.variables.items()
+    }
+    return xr.Dataset(variables, attrs=labelled.attrs).set_coords(list(labelled.coords))
+
+
+def dataset(variables: dict[str, Any], coordinates: dict[str, Any], attributes: dict[str, Any]) -> xr.Dataset:
+    """A result with the coordinate `node`, whatever its labels are."""
+    kind = _AnyLabelsDataset if coordinates["node"].dtype == object else xr.Dataset
+    return kind(variables, coordinates, attributes)
+
+
+def data_array(*arguments: Any) -> xr.DataArray:
+    """As `xr.DataArray` takes them, for a result with labels of any kind."""
+    array = xr.DataArray(*arguments)
+    plain = all(each.dtype != object for each in (array, *array.coords.variables.values()))
+    return array if plain else _AnyLabelsArray(array)
+
+
 def belief_array(graph: Graph, belief: Floats) -> xr.DataArray:
-    return xr.DataArray(belief, {"node": node_index(graph.labels)}, "node", "belief")
+    return data_array(belief, {"node": node_index(graph.labels)}, "node", "belief")
 
 
 def matrix_array(graph: Graph, moves: CSR, node: Integers) -> xr.DataArray:
@@ -37,7 +87,7 @@ def matrix_array(graph: Graph, moves: CSR, node: Integers) -> xr.DataArray:
         raise InputError(f"a dense matrix may have at most {MAX_MATRIX_NODES:,} nodes, not {len(node):,}")
     nodes = node_index(graph.labels)[node]
     axes = {"source": nodes, "destination": nodes}
-    return xr.DataArray(as_matrix(moves), axes, tuple(axes), "probability")
+    return data_array(as_matrix(moves), axes, tuple(axes), "probability")
 
 
 def transition_matrix(

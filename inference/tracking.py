@@ -13,7 +13,7 @@ from inference.hidden import hidden_variables, path_coordinates
 from inference.hmm import Totals
 from inference.particles import forward_particles
 from inference.smoothing import exact_forward, forward_backward
-from inference.tensors import node_index
+from inference.tensors import data_array, dataset, node_index
 from inference.unrolling import MAX_HISTORY, Unrolled, unroll
 from inference.viterbi import trace_back, viterbi
 from model.arrays import Floats, Integers
@@ -65,7 +65,8 @@ def track(
     )
     model = hmm.model
     read = hmm.log
-    labels, kept = node_coordinate(model.graph.labels), np.arange(0 if history else hmm.steps - 1, hmm.steps)
+    labels = node_coordinate(model.graph.labels)
+    kept = np.arange(0 if history else hmm.steps - 1, hmm.steps)
     by_round: dict[str, Any] = {"path": labels[_viterbi(hmm)[0]]} if path else {}
     attributes = {
         "kind": "beliefs",
@@ -77,7 +78,7 @@ def track(
     if particles is not None:
         totals = _new_totals(hmm, history)
         log_evidence, by_round["restarted"] = forward_particles(hmm, particles, new_stream(seed), totals)
-        beliefs, parts = (rows / rows.sum(axis=1, keepdims=True) for rows in _split(hmm, totals))
+        beliefs, parts = _split(hmm, totals)
         attributes |= {"particles": particles, "restarts": int(by_round["restarted"].sum())}
     if read.has_observer:
         by_round["agent"] = labels[read.agent_at(kept)]
@@ -101,7 +102,7 @@ def track(
         variables["time"] = ("round", round_times(read.clock, kept))
     if after_entry:
         variables["after_entry"] = (("round", "node"), _after_entry(hmm, beliefs, kept))
-    return xr.Dataset(
+    return dataset(
         variables, {"round": read.first_round + kept, "node": node_index(model.graph.labels)}, attributes
     )
 
@@ -112,7 +113,7 @@ def best_path(graph: ModelSource, log: Any = None, **options: Any) -> xr.DataArr
     hmm = unroll(graph, log, options)
     positions, score = _viterbi(hmm)
     labels = node_coordinate(hmm.model.graph.labels)[positions]
-    return xr.DataArray(labels, {"round": hmm.log.rounds}, "round", "path", {"log_probability": score})
+    return data_array(labels, {"round": hmm.log.rounds}, "round", "path", {"log_probability": score})
 
 
 @documents(Evidence, ModelKeywords)
@@ -153,7 +154,7 @@ def sample_paths(
                 by_round = np.broadcast_to(values, (samples, hmm.steps))
                 coordinates[name] = (("sample", "passed"), np.take_along_axis(by_round, column // kept, 1))
     labels = node_coordinate(hmm.model.graph.labels)
-    return xr.DataArray(labels[nodes], coordinates, ("sample", "passed" if every_node else "round"), "path")
+    return data_array(labels[nodes], coordinates, ("sample", "passed" if every_node else "round"), "path")
 
 
 @documents(Evidence, ModelKeywords)
@@ -231,16 +232,19 @@ def _on_parts(chain: Chain, beliefs: Floats) -> Floats:
 
 
 def _new_totals(hmm: Unrolled, history: bool) -> Totals:
-    """A column for each node, and then one for each part if there are several."""
     chain = hmm.chain
-    group = np.array([chain.node, len(chain.graph) + chain.part][: len(chain.parts)])
-    width = int(group.max()) + 1
-    return Totals(group, hmm.new_history(width) if history else np.empty((1, width)))
+    parts = len(chain.parts)
+    aligned = chain.states == parts * len(chain.graph) and all(part.states_are_nodes for part in chain.parts)
+    width = len(chain.graph) + parts
+    return Totals(
+        chain.node[: 0 if aligned else None].astype(np.uint32),
+        np.searchsorted(chain.part, np.arange(parts + 1)),
+        hmm.new_history(width) if history else np.empty((1, width)),
+    )
 
 
-def _split(hmm: Unrolled, totals: Totals) -> tuple[Floats, Floats]:
-    nodes, parts = np.hsplit(totals.rows, [len(hmm.chain.graph)])
-    return nodes, parts if parts.size else np.ones((len(nodes), 1))
+def _split(hmm: Unrolled, totals: Totals) -> list[Floats]:
+    return np.hsplit(totals.rows, [len(hmm.chain.graph)])
 
 
 def _viterbi(hmm: Unrolled) -> tuple[Integers, float]:
@@ -252,7 +256,8 @@ def _viterbi(hmm: Unrolled) -> tuple[Integers, float]:
 
 def _after_entry(hmm: Unrolled, beliefs: Floats, steps: Integers) -> Floats:
     """The last round has no entry after it, and nor has the one before a capture."""
-    entered, rows = beliefs.copy(), np.flatnonzero(steps < hmm.steps - 1 - hmm.log.caught)
+    entered = beliefs.copy()
+    rows = np.flatnonzero(steps < hmm.steps - 1 - hmm.log.caught)
     if hmm.log.has_observer:
         entered[rows, hmm.log.agent_at(steps[rows] + 1)] = 0
     return entered / entered.sum(axis=1, keepdims=True)
