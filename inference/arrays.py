@@ -110,8 +110,9 @@ class _Arrays:
         batch = self._batch(semiring, by_rows)
         for first in range(0, self.steps, size)[:: -1 if backward else 1]:
             vectors, log_peaks = scaled(self._logs[first : first + size], semiring)
-            if not log_peaks.max() < np.inf:
-                step = first + np.argmin(log_peaks < np.inf)
+            worst = log_peaks.argmax()  # NaN, if there is one
+            if not log_peaks[worst] < np.inf:
+                step = first + worst
                 raise InputError(f"`log_likelihoods` has NaN or +inf in step {step}; use 0 for no evidence")
             index = np.arange(len(vectors))
             none = np.zeros(2 * len(vectors) + 1, np.int64)
