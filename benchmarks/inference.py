@@ -7,7 +7,9 @@ Our time runs from a networkx graph and a DataFrame to the xarray result. The pe
 
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ import scipy.sparse
 from benchmarks.inference_peers import PEERS, is_dense
 from experiments.cli.console import print_table
 from experiments.tracking import simulate
-from inference import Tracker, best_path, track, transition_matrix
+from inference import Tracker, best_path, hmm_filter, track, transition_matrix
 from model.chase.ring import ring_with_chords
 
 ROUNDS = 5000
@@ -73,6 +75,31 @@ def compare(nodes: int, peers: list[str]) -> list[list[str]]:
     return table
 
 
+def on_arrays(states: int, steps: int) -> list[str]:
+    """`hmm_filter` beside jitted dynamax, which gets whichever of a dense and a sparse matrix is quicker."""
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    from dynamax.hidden_markov_model import hmm_filter as theirs
+    from jax.experimental.sparse import BCOO
+
+    dense = transition_matrix(ring_with_chords(states, seed=states)).values
+    sparse = scipy.sparse.csr_matrix(dense)
+    prior = np.full(states, 1 / states)
+    logs = np.random.default_rng(0).normal(size=(steps, states))
+    jitted = jax.jit(lambda *given: theirs(*given).filtered_probs)
+    first, table = jax.numpy.asarray(prior), jax.numpy.asarray(logs)
+    matrices = [BCOO.from_scipy_sparse(sparse), jax.numpy.asarray(dense)][: 1 + (states <= 500)]
+    works = [lambda: hmm_filter(prior, sparse, logs).belief]
+    works += [lambda matrix=matrix: jitted(first, matrix, table).block_until_ready() for matrix in matrices]  # type: ignore[misc]
+    for work in works:
+        np.testing.assert_allclose(work(), works[0](), atol=1e-9)
+    calls = 1 + 1_000_000 // logs.size  # the clock counts other threads' time only now and then
+    times = best_times({str(index): partial(timeit, work, number=calls) for index, work in enumerate(works)})
+    mine, *others = (1e6 * seconds / calls for seconds in times.values())
+    return [f"{states:,}", f"{steps:,}", f"{mine:,.0f}", f"{min(others):,.0f}", f"{min(others) / mine:.1f}×"]
+
+
 def online(target: str) -> list[str]:
     """Microseconds for a survey and a move, and for those with an entry between them."""
     tracker = Tracker(ring_with_chords(), agent=1, target=target, **DRONE)
@@ -93,6 +120,9 @@ def main() -> None:
     peers = [peer for peer in PEERS if find_spec(peer)]
     rows = [row for nodes in (50, 500, 2000) for row in compare(nodes, peers)]
     print_table(["task", "nodes", "pursuit", *peers, "lead"], rows, title="CPU microseconds a round")
+    if "dynamax" in peers:
+        rows = [on_arrays(*size) for size in ((20, 300), (50, 300), (200, 1000), (2000, 1000))]
+        print_table(["states", "steps", "hmm_filter", "dynamax", "lead"], rows, title="\nMicroseconds a call")
     rows = [online("prey"), online("predator")]
     print_table(["target", "survey, predict", "survey, entry, predict"], rows, title="\nOnline, 50 nodes")
 

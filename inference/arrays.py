@@ -150,13 +150,15 @@ def _numbers(name: str, values: ArrayLike) -> Floats:
 
 def _checked(matrix: Any, states: int) -> Any:
     """As an array or, if it is sparse and large, in scipy's layout by rows."""
-    if np.shape(matrix) != (states, states):
-        raise InputError(f"`transition` has the shape {np.shape(matrix)}; expected {(states, states)}")
-    if hasattr(matrix, "tocsr") and states > _FEW_STATES:
+    is_sparse = hasattr(matrix, "tocsr")
+    matrix = matrix if is_sparse else _numbers("transition", matrix)
+    if matrix.shape != (states, states):
+        raise InputError(f"`transition` has the shape {matrix.shape}; expected {(states, states)}")
+    if is_sparse and states > _FEW_STATES:
         matrix = matrix.tocsr().astype(float)
         row = _first_fault(matrix.indptr.astype(np.int64), matrix.data)
     else:
-        matrix = _numbers("transition", matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+        matrix = _numbers("transition", matrix.toarray()) if is_sparse else matrix
         row = _first_fault(np.arange(0, matrix.size + 1, states), matrix.ravel())
     if row >= 0:
         raise InputError(

@@ -11,9 +11,9 @@ import xarray as xr
 from experiments.cli.console import note, print_summary, print_table
 from experiments.tracking.parameters import hidden_summary
 from inference.forward import likeliest
-from inference.online import Tracker
-from inference.queries import best_survey, entropy, survey_information
 from inference.hmm import ImpossibleEvidence
+from inference.queries import best_survey, entropy, survey_information
+from inference.tracking import track
 from model.arrays import Floats
 from model.description import Model
 from model.space.stored import stored_time
@@ -142,16 +142,16 @@ def _advice(model: Model, beliefs: xr.Dataset) -> str:
     if beliefs.attrs["caught"]:
         return f"The target was caught on node {agent}."
     graph = model.graph
-    tracker = Tracker(model, agent=agent, start=beliefs)
+    last = int(beliefs["round"][-1])
+    stays = {"round": [last, last + 1], "agent": [agent, agent]}
     try:
-        tracker.predict()
+        coming = track(model, stays, start=beliefs, history=False).belief[0]
     except ImpossibleEvidence:
         return f"If the observer stays on node {agent}, the target is certain to reach it next round."
-    coming = tracker.to_xarray()
     node = best_survey(coming, graph=model.typical)
     place = graph.position[node]
     bits = survey_information(coming, graph=model.typical).values[place]
-    when = f"round {int(beliefs['round'][-1]) + 1}" + ("" if agent is None else ", if the observer stays")
+    when = f"round {last + 1}" + ("" if agent is None else ", if the observer stays")
     return (
         f"Best survey in {when}: node {node} (probability {coming.values[place]:.4g}, worth {bits:.2f} bits)"
     )

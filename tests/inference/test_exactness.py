@@ -45,11 +45,7 @@ def arithmetic(logarithms):
                 patch.setattr(
                     module, "exact_forward", lambda hmm, history: (LOG_SUM, forward(hmm, LOG_SUM, history))
                 )
-            patch.setattr(
-                Tracker,
-                "_choose_semiring",
-                lambda self, factor, make=Tracker._choose_semiring: make(self, 0.0),
-            )
+            patch.setattr("inference.online.least_move", lambda *_: 0.0)
         yield
 
 
