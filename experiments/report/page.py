@@ -12,7 +12,6 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from experiments.report.figures import as_png, upright
-from experiments.report.player.boards import StreetMap
 from experiments.report.player.packing import pack_beliefs, pack_scene
 from experiments.report.player.scene import Scene
 from experiments.report.results import ReportTable, Summary
@@ -34,7 +33,7 @@ def player_page(
 ) -> str:
     """With `hide_truth`, the page holds the truth but opens without it."""
     in_a_frame = len(whole.heats) * len(whole.phases) * len(whole.board.labels)
-    most = MOST_MAP_FRAMES if isinstance(whole.board, StreetMap) else MOST_FRAMES
+    most = MOST_FRAMES if whole.board.measured is None else MOST_MAP_FRAMES
     scene = whole.thinned(max(2, min(most, MOST_PROBABILITIES // max(in_a_frame, 1))))
     note = scene.thinning_note("page") if len(scene) < len(whole) else ""
     if note:

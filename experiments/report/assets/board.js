@@ -48,7 +48,7 @@ class BoardView {
       ...marks.filter(({ style, offset }) => style.notable && !offset.some(Boolean)).map(({ node }) => node),
       ...heats.flatMap((heat) => likeliestNode(heat, view)),
     ];
-    if (streets && !routes.length) this.drawPlaces(heats[0], view, taken);
+    if (scene.heats[0]?.places && view.route === null) this.drawPlaces(heats[0], view, taken);
     for (const { points } of streets ? routes : []) for (const point of points) taken.add([...camera.place(point), 4, 4]);
     this.drawLabels(streets ? [] : notable, taken);
     this.drawTokens(view);

@@ -58,7 +58,7 @@ function showCaption(view) {
 }
 
 function showBeliefs(view) {
-  const places = scene.layers[view.layer].heats.map((heat) => (streets ? likeliestPlaces : likeliestNodes)(heat, view));
+  const places = scene.layers[view.layer].heats.map((heat) => (scene.heats[heat].places ? likeliestPlaces : likeliestNodes)(heat, view));
   const others = scene.bars.map(({ title, labels, belief, truth }) => {
     const rows = labels.map((label, index) => {
       const name = view.truth && index === truth ? `${label} (the truth)` : label;
@@ -100,8 +100,7 @@ function likeliestPlaces(heat, view) {
   });
   return [
     element("h2", {}, `Belief: ${name}`),
-    ramp,
-    row(...keys[moment], { className: "row ends" }),
+    ...(streets ? [ramp, row(...keys[moment], { className: "row ends" })] : []),
     element("h2", {}, "Likeliest places"),
     ...rows,
     element("p", { className: "extent" }, extents[moment]),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +50,7 @@ class Board:
     edge_labels: Sequence[str] = ()  # one for each line, or none
     walls: Mapping[str, Floats] = field(default_factory=dict)  # a maze's squares, by their colour
     space: Space | None = None  # if the nodes have coordinates
+    measured: Space | None = None  # if the roads have lengths, so that likeliest places span many nodes
 
     @property
     def in_metres(self) -> bool:
@@ -67,7 +68,13 @@ class Board:
     @cached_property
     def written(self) -> dict[int, str]:
         """What is written at each node that has a label on the board, where there is room."""
-        return {} if self.walls else dict(enumerate(abbreviate(self.labels)))
+        if self.walls:
+            return {}
+        nodes: Sequence[int] = range(len(self.labels))
+        if self.measured is not None:
+            on_roads = np.unique(self.measured.graph.roads.ends).tolist()
+            nodes = [node for node in on_roads if not _CUT.search(self.labels[node])]
+        return dict(zip(nodes, abbreviate([self.labels[node] for node in nodes]), strict=True))
 
     @cached_property
     def spacing(self) -> float:
@@ -174,8 +181,7 @@ class StreetMap(Board):
                 stretches.setdefault((self.streets[cell], x, y), []).append(cell)
             longest_first = sorted(stretches.values(), key=len, reverse=True)
             return {(middle := cells[len(cells) // 2]): self.streets[middle] for cells in longest_first}
-        junctions = [cell for cell in np.unique(self.owner).tolist() if not _CUT.search(self.labels[cell])]
-        return dict(zip(junctions, abbreviate([self.labels[cell] for cell in junctions]), strict=True))
+        return super().written
 
     @cached_property
     def spacing(self) -> float:
@@ -252,12 +258,14 @@ class Nodes:
 
     def board(self, stored: xr.Dataset) -> Board:
         """On the file's map if it has coordinates, and otherwise laid out from its `edges`."""
-        if "x" not in stored:
+        if "x" not in stored and "metres" not in stored:
             return self.laid_out(stored["edges"].values)
         from model.space.shapes import Ruler, road_lines
         from model.space.stored import stored_space
 
         space = stored_space(stored)
+        if "x" not in stored:
+            return replace(self.laid_out(stored["edges"].values), measured=space)
         labels = list(map(str, self.labels))
         start, points = road_lines(space.graph)
         lines = Geometry(start, space.plane.flat(points))
@@ -266,7 +274,11 @@ class Nodes:
         road = np.arange(len(start) - 1).repeat(2)
         begin = np.tile([0, 0.5], len(start) - 1)
         return StreetMap(
-            labels, space.plane.nodes, Ruler(lines).stretches(road, begin, begin + 0.5), space=space
+            labels,
+            space.plane.nodes,
+            Ruler(lines).stretches(road, begin, begin + 0.5),
+            space=space,
+            measured=space,
         )
 
     def laid_out(self, edges: NDArray[Any], lengths: Floats | None = None) -> Board:

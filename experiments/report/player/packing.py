@@ -100,18 +100,19 @@ def _heat(heat: Heat, board: Board) -> dict[str, Any]:
         "token": heat.token,
         "shades": board.shades(heat.colour),
     }
-    if not isinstance(board, StreetMap):
-        packed["levels"] = [board.levels(heat.belief[0]).tolist()]  # the same at every moment
+    if isinstance(board, StreetMap):
+        levels = [board.levels(belief) for belief in heat.belief]
+        packed["keys"] = [_key(board, each[0], each[-1]) for each in levels]
+    else:
+        levels = [board.levels(heat.belief[0])]  # the same at every moment
+    packed["levels"] = [each.tolist() for each in levels]
+    if board.measured is None:
         return packed | _likeliest_nodes(heat.belief)
     from model.space.summary import extent, likeliest_places
 
-    levels = [board.levels(belief) for belief in heat.belief]
-    return packed | {
-        "levels": [each.tolist() for each in levels],
-        "keys": [_key(board, each[0], each[-1]) for each in levels],
-        "places": [likeliest_places(board.space, belief, _PLACES_LISTED) for belief in heat.belief],
-        "extents": [extent(board.space, belief) for belief in heat.belief],
-    }
+    packed["places"] = [likeliest_places(board.measured, belief, _PLACES_LISTED) for belief in heat.belief]
+    packed["extents"] = [extent(board.measured, belief) for belief in heat.belief]
+    return packed
 
 
 def _key(board: Board, bottom: float, top: float) -> list[str]:

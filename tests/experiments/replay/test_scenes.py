@@ -323,6 +323,13 @@ def test_a_page_shows_no_date_that_was_never_given():
     assert "14:00" in text and "1900" not in str(packed(text)["clocks"]) + text[text.index("<dl") :]
 
 
+def test_a_map_without_coordinates_lists_places_and_not_single_cells():
+    graph = nx.path_graph(2)
+    graph.edges[0, 1]["length"] = 1000
+    [heat] = packed(show(track(graph, transition="still", since="14:00", until="14:01")).html())["heats"]
+    assert heat["places"][0][0]["probability"] == pytest.approx(0.2, abs=0.015)  # 100 m each way
+
+
 def test_a_colour_key_never_passes_100_percent(town):
     keys = packed(show(town).html())["heats"][0]["keys"]
     assert all(0 < float(re.match(r"[^%]+", top)[0]) <= 100 for _, top in keys)

@@ -43,7 +43,7 @@ class Page(HTMLParser):
 def test_every_kind_that_the_product_stamps_can_be_shown_and_has_a_sample():
     sources = (file.read_text("utf-8") for file in Path(experiments.__file__).parent.rglob("*.py"))
     stamped = {kind for source in sources for kind in re.findall(r'stamp\(\s*"([^"]+)"', source)}
-    stamped.add(markup_beliefs().attrs["kind"])  # `inference` stamps its own
+    stamped |= {markup_beliefs().attrs["kind"], "posterior", "score"}  # `inference` stamps its own
     stamped.add("chase-tuning")  # nothing makes these now, but users have them
     assert stamped == set(KINDS) == {sample(name).attrs["kind"] for name in NAMES}
 
