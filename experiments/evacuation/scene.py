@@ -32,7 +32,7 @@ def run_scene(run: xr.Dataset) -> Scene:
         way = nodes.find(vehicle["position"].values)
         name = f"vehicle {number} ({vehicle['name'].item()}), from {board.labels[way[0]]}"
         token = Token.plain(Style(name, "van", colour, size=0.9), way, text=str(number))
-        drives = np.flatnonzero(np.diff(way, prepend=-1))
+        drives = np.flatnonzero(np.diff(way, prepend=-1)).repeat(2)  # twice, for a turn at each vertex
         trails.append(
             Trail(
                 Style("", "dash", colour, size=0.5 + number), board.points[way[drives]], drives, len(tokens)
@@ -49,9 +49,16 @@ def run_scene(run: xr.Dataset) -> Scene:
     marks = [
         Marks.on_nodes(_SHELTER, np.flatnonzero(run["shelter"].values), 0, steps),
         Marks.on_nodes(_PEOPLE, sites, 0, emptied, waiting[0]),
-        Marks.on_nodes(_EMPTIED, sites, emptied, steps),
+        Marks.on_nodes(
+            _EMPTIED,
+            sites,
+            emptied,
+            steps,
+            text=[f"{count} picked up" for count in waiting[0]] if len(sites) <= 20 else "",
+        ),
         Marks.on_nodes(_BLOCKED, near, when, steps, offset=(board.points[far] - board.points[near]) / 2),
     ]
+    marks = [each for each in marks if len(each.node)]
     events = [*_events(run, nodes), Event(_END, int(run["step"][-1]), outcome(run))]
     return Scene(
         board,

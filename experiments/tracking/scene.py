@@ -132,7 +132,11 @@ class _Rows:
         times = [self.time(round) for round in self.round.tolist()] if len(self) <= _MOST_TIMED else ""
         reach = self.radius * (self.shape == "")
         every = Marks.on_nodes(_START, self.node, self.frame, stop, 0, offset, reach, times)
-        marks = [every.only(self.kind == kind)._replace(style=style) for kind, style in _ROWS.items()]
+        marks = [
+            every.only(self.kind == kind)._replace(style=style)
+            for kind, style in _ROWS.items()
+            if kind in self.kind
+        ]
         areas = []
         for row in np.flatnonzero(self.shape != ""):
             style = _ROWS[self.kind[row]]

@@ -65,12 +65,12 @@ class BoardView {
     const width = clamp(radius / 5, 0.9, 1.4);
     this.drawBands(7, view);
     this.strokeLines(boardLines, line, width);
+    // Routes pass beneath the weights and the nodes, whose labels must show.
+    for (const route of routes) this.drawRoute(route, view);
     for (const { text, box } of placeEdgeLabels(this.pen, this.camera)) {
       this.fillDisc(box.slice(0, 2), 7, white);
       this.write(text, box, 11, faint);
     }
-    // Routes pass beneath the nodes, whose labels must show.
-    for (const route of routes) this.drawRoute(route, view);
     Object.assign(this.pen, { strokeStyle: line, lineWidth: width });
     for (const point of points) if (this.fillDisc(point, radius, white)) this.pen.stroke();
   }

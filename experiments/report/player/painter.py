@@ -83,7 +83,7 @@ class Painter:
         )
         low, high = self.axes.viewLim.get_points()
         self._in_view = ((low <= board.points) & (board.points <= high)).all(axis=1)
-        self._labels = self._node_labels()
+        self._labels = [*self._node_labels(), *self._edge_labels()]
         if board.in_metres:
             self._draw_scale_bar()
         if not on_streets:  # there, open ground is shaded beneath the roads
@@ -200,11 +200,14 @@ class Painter:
         if board.walls:
             return
         yield self._lines(np.ones(len(board.lines.start) - 1, bool), LINE, 1)
+        yield self._discs()
+
+    def _edge_labels(self) -> Iterator[Artist]:
+        board = self._board
         if self._inside and board.edge_labels:
             middles = board.lines.points.reshape(-1, 2, 2).mean(axis=1)
             free, middles = self._place(board.edge_labels, middles, 9, 0)
-            yield from self._writing([board.edge_labels[edge] for edge in free], middles, 9, FAINT, halo=6)
-        yield self._discs()
+            yield from self._writing([board.edge_labels[edge] for edge in free], middles, 9, FAINT, halo=4)
 
     def _discs(self) -> Artist:
         return self._stamp([_PATHS["disc"]], self._board.points, self._radius, WHITE, LINE, 1)

@@ -128,7 +128,12 @@ class Trail(NamedTuple):
             return np.zeros_like(self.points)
         headings = steps[moving] / abs(steps[moving])
         leaving = moving.searchsorted(np.arange(len(places)))
-        right = -0.5j * (headings.take(leaving, mode="clip") + headings.take(leaving - 1, mode="clip"))
+        before = headings.take(leaving - 1, mode="clip")
+        after = headings.take(leaving, mode="clip")
+        arrives = np.append(False, abs(steps) > 1e-9)
+        leaves = np.append(abs(steps) > 1e-9, False)
+        # Of a point that is repeated, the last keeps to the way out, and the others to the way in.
+        right = -0.5j * (np.where(leaves & ~arrives, after, before) + np.where(leaves, after, before))
         right /= np.maximum(abs(right) ** 2, 0.5)  # a mitre, cut short at a sharp turn
         return np.column_stack([right.real, right.imag])
 
@@ -225,7 +230,7 @@ class Scene:
     def legend(self) -> list[Style]:
         styles = [*(token.styles[0] for token in self.tokens), *self.key]
         styles += [trail.style for trail in self.trails]
-        styles += [marks.style for marks in self.marks if len(marks.node)]
+        styles += [marks.style for marks in self.marks]
         return list({style.name: style for style in styles if style.name}.values())
 
     def bounds(self) -> Floats:
