@@ -71,7 +71,7 @@ def compare(name: str, model: Model, log: pd.DataFrame, stays: int) -> None:
         theirs, their_effective = nuts(log, stays)
         rate = effective / seconds / (their_effective / theirs)
         print(
-            f"  NUTS {theirs:.1f} s, for {their_effective:,.0f}: {theirs / seconds:.0f}×, or {rate:.0f}× a draw"
+            f"  NUTS {theirs:.1f} s, for {their_effective:,.0f}: {theirs / seconds:.0f}×; {rate:.0f}× a draw"
         )
 
 

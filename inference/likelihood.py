@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from inference.smoothing import exact_forward
 from inference.unrolling import Unrolled
 from model.description import Model, ModelSource
@@ -18,7 +20,17 @@ def model_and_logs(graph: ModelSource, logs: Any, keywords: Mapping[str, Any]) -
     if not listed:
         raise InputError("expected at least one log")
     model, _ = model_and_evidence(graph, None, keywords)
-    return model, [observe(model, as_evidence(log, only(keywords, Evidence))) for log in listed]
+    read = [observe(model, as_evidence(log, only(keywords, Evidence))) for log in listed]
+    return model, [_with_chances(model, seen) for seen in read]
+
+
+def _with_chances(model: Model, seen: Seen) -> Seen:
+    """A doubtful sighting is weighed against the whole model's chance of its area, not each point's."""
+    if np.isnan(seen.log.surveys.credibility).all():
+        return seen
+    hmm = Unrolled(model, *seen)
+    hmm.check(exact_forward(hmm, None)[1].log_evidence)
+    return seen._replace(chances=hmm.chances)
 
 
 def log_likelihood(model: Model, logs: list[Seen]) -> float:

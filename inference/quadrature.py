@@ -71,7 +71,7 @@ def normal_log_density(points: Floats) -> Floats:
     return np.asarray(-(points**2 + np.log(2 * np.pi)).sum(axis=-1) / 2)
 
 
-def integrate(log_likelihood: LogLikelihood, parameters: int) -> Lattice | None:
+def integrate(log_likelihood: LogLikelihood, parameters: int, depth: float = DEPTH) -> Lattice | None:
     """A lattice that resolves the posterior, or None if no point of a first scan has any likelihood."""
     step, reach = _SCANS[parameters]
     density = _Density(log_likelihood, np.full(parameters, step))
@@ -81,7 +81,7 @@ def integrate(log_likelihood: LogLikelihood, parameters: int) -> Lattice | None:
         peaks = density.climb(peaks)
         lattice = density.lattice()
         if lattice.widths.max() <= _AMPLE_WIDTHS:
-            density.flood()
+            density.flood(depth)
             lattice = density.lattice()
         at_limit = np.abs(lattice.index[lattice.log_density.argmax()] * lattice.spacing).max() > EDGE
         if lattice.widths.max() <= _AMPLE_WIDTHS or at_limit:
@@ -150,11 +150,11 @@ class _Density(dict[Index, float]):
                 contenders.append(peak)
         return contenders
 
-    def flood(self) -> None:
-        """Visit the neighbours of every point that matters."""
+    def flood(self, depth: float) -> None:
+        """Visit the neighbours of every point whose log density is within `depth` of the greatest."""
         frontier = list(self)
         while frontier:
-            floor = max(self.values()) - DEPTH
+            floor = max(self.values()) - depth
             frontier = self.visit(
                 other for index in frontier if self[index] > floor for other in _neighbours(index)
             )

@@ -23,6 +23,7 @@ from model.grid import MOST_AXES, Grid, continuous, discrete_axes, product
 from model.observations import Seen
 
 _WORK = 20_000_000  # points × states × rounds that are affordable; within that, the grid is made finer
+_DEPTH = 4.0  # of the lattice that finds the posterior, which needs only its place and its width
 _FINEST = 3.0
 _SPAN = 4.6  # normal scores that the grid covers, either way: all but 4e-6 of a prior
 _BASE_SPACING = 2.0
@@ -50,7 +51,7 @@ def grids(model: Model, seen: Seen) -> Iterator[Model]:
     if len(priors) > MOST_AXES:
         yield model.on_grid(product([others, _scattered(priors, likelihood)]))
         return
-    lattice = integrate(likelihood, len(priors))
+    lattice = integrate(likelihood, len(priors), _DEPTH)
     if lattice is None:  # the model's own grid will do, or will show which evidence is impossible
         yield model
         return

@@ -63,10 +63,19 @@ _TRACK_PROBLEM = "a walked track must have found the target, unless `false_negat
 
 
 class Unrolled:
-    """`watched` names some nodes. The last bit of a state then says whether the target has been on one."""
+    """`watched` names some nodes. The last bit of a state then says whether the target has been on one.
+
+    `chances` fixes each sighting's P(A), for a model that is one point of a larger one.
+    """
 
     def __init__(
-        self, model: Model, log: Log, vectors: RoundVectors | None = None, watched: Integers | None = None
+        self,
+        model: Model,
+        log: Log,
+        vectors: RoundVectors | None = None,
+        chances: Floats | None = None,
+        *,
+        watched: Integers | None = None,
     ) -> None:
         self.model = model
         self.log = log
@@ -92,6 +101,8 @@ class Unrolled:
             span = f"{log.first_round} to {log.first_round + self.steps - 1}"
             raise InputError(f"the likelihood has a round {outside[0]}, but the log spans {span}")
         self._list_readings()
+        self._given_chances = np.nan if chances is None else chances
+        self.chances = np.full(len(self._sighted), self._given_chances)  # of each one's area, just before it
         self._patched: dict[Any, tuple[Batch, Patches]] = {}
 
     def _visited_areas(self) -> list[tuple[Integers, int]]:
@@ -126,7 +137,6 @@ class Unrolled:
                 self._sighted = np.flatnonzero(~self._plain & (surveys.report == 1))
         self._reading_step = step
         self._reading_survey = survey
-        self._chance = np.full(len(self._sighted), np.nan)  # that of each one's area, just before it
         self._expected = np.zeros(len(self._sighted))
         self._told = False
         # Plain surveys of one node, with one report, are stood for by one of them.
@@ -154,8 +164,8 @@ class Unrolled:
 
     def blocks(self, semiring: int, *, by_rows: bool = False, backward: bool = False) -> Iterator[Block]:
         if semiring == LOG_SUM and not backward:  # an earlier pass may have found these with underflow
-            self._chance[:] = np.nan
-        if semiring == MAX and np.isnan(self._chance).any():
+            self.chances[:] = self._given_chances
+        if semiring == MAX and np.isnan(self.chances).any():
             exact_forward(self, None)
         edges = {*range(0, self.steps, self._block_size()), self.steps, *(since for _, since in self._flags)}
         if self.log.caught and self.log.sweeps:  # the looks need a block with one matrix
@@ -264,7 +274,7 @@ class Unrolled:
             index = np.searchsorted(self._sighted, origin).clip(max=len(self._sighted) - 1)
             index = np.where(self._sighted[index] == origin, index, -1)
             credibility = self.log.surveys.credibility[self._sighted]
-            sightings = Sightings(index, likelihoods.there, credibility, self._chance, self._expected)
+            sightings = Sightings(index, likelihoods.there, credibility, self.chances, self._expected)
             likelihoods = likelihoods._replace(there=likelihoods.there.copy())
         return Observations(
             start, reading, likelihoods, sightings, *self._vectors(first, stop, semiring)
@@ -356,11 +366,11 @@ class Unrolled:
         sensor: Any = self.model.typical.emissions
         notices = doubts(self.log, sensor, placed) if len(placed) else []
         doubted = ~np.isnan(surveys.credibility[self._sighted])
-        for index in np.flatnonzero((self._chance <= _SURPRISING * self._expected) | (self._chance == 0)):
+        for index in np.flatnonzero((self.chances <= _SURPRISING * self._expected) | (self.chances == 0)):
             words = (
-                f"the sighting is all but impossible under the model (a chance of {self._chance[index]:.1g})"
+                f"the sighting is all but impossible under the model (a chance of {self.chances[index]:.1g})"
             )
-            if self._chance[index] == 0:
+            if self.chances[index] == 0:
                 outcome = "the row was left out" if doubted[index] else "it counts as a false alarm"
                 words = f"under the model the target cannot be there by then, so {outcome}"
             notices.append(
@@ -444,7 +454,7 @@ def unroll(
         from inference.refining import grids
 
         model = next(grids(model, seen))
-    return Unrolled(model, seen.log, seen.vectors, watched)
+    return Unrolled(model, *seen, watched=watched)
 
 
 def survey_problem(label: object, report: object) -> str:

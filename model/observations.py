@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from model.arrays import Floats
 from model.description import Model, ModelSource, as_model
 from model.errors import InputError
 from model.evidence import Evidence, as_evidence
@@ -25,6 +26,7 @@ class Seen(NamedTuple):
 
     log: Log
     vectors: RoundVectors | None
+    chances: Floats | None = None  # what the whole model gave each sighting's area, where that is settled
 
     @property
     def is_informative(self) -> bool:

@@ -13,8 +13,8 @@ from experiments.runner.plugins import AgentSpec, Plugin
 from experiments.runner.seeding import seed_generators
 from experiments.runner.watchdog import Stopped, guard
 from experiments.tracking.games import Call, Game, random_game, smaller_games
-from inference.online import Tracker
 from inference.hmm import ImpossibleEvidence
+from inference.online import Tracker
 from model.errors import InputError, check_count, check_probability
 from model.keywords import GameKeywords
 from model.motion.base import to_motion

@@ -1,13 +1,14 @@
 """How near the particle filter comes to the exact one, as its particles grow in number."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
+from experiments.runner.options import ClusterOptions
 from experiments.runner.parallel import run_tasks
 from experiments.tracking.simulation import simulate
 from inference.particles import MAX_PARTICLES
@@ -17,10 +18,10 @@ from model.description import as_model
 from model.errors import InputError, check_count
 from model.io.graph_files import GraphSource, read_graph
 from model.keywords import GameKeywords
-from model.options import checked, documents
+from model.options import checked, documents, only
 
 
-@documents(GameKeywords)
+@documents(GameKeywords, ClusterOptions)
 def particle_error(
     graph: GraphSource | None = None,
     *,
@@ -28,9 +29,7 @@ def particle_error(
     games: int = 30,
     rounds: int = 50,
     seed: int = 0,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    **keywords: Unpack[GameKeywords],
+    **keywords: Any,
 ) -> xr.Dataset:
     """`error(particles, game)`: the total variation distance from the exact belief, averaged over rounds.
 
@@ -41,7 +40,6 @@ def particle_error(
     particles: the numbers of particles to try.
     games, rounds: how many games to simulate, and the most rounds in each.
     seed: fixes the result.
-    workers, scheduler: the cores to use, or the address of a Dask cluster.
     """
     counts = sorted({check_count("--particles", count, 1, MAX_PARTICLES) for count in particles})
     if not counts:
@@ -49,7 +47,7 @@ def particle_error(
     check_count("--games", games, 1, 100_000)
     check_count("--seed", seed, 0, 2**32)
     arena = ring_with_chords(seed=seed) if graph is None else read_graph(graph)
-    model = as_model(arena, checked(keywords, GameKeywords))
+    model = as_model(arena, only(checked(keywords, GameKeywords, ClusterOptions), GameKeywords))
 
     def measure(game: int) -> list[tuple[float, float]]:
         # Two seeds a game, so that the particles' draws never echo the target's.
@@ -62,7 +60,7 @@ def particle_error(
             for each in estimates
         ]
 
-    measured = run_tasks(measure, range(games), games, Compute(workers, scheduler), compiled=True)
+    measured = run_tasks(measure, range(games), games, Compute.of(keywords), compiled=True)
     error, restarts = np.array([figures for _, figures in measured]).T
     dims = ("particles", "game")
     attributes = stamp("particle-error", nodes=len(arena), games=games, rounds=rounds, seed=seed)

@@ -117,6 +117,14 @@ def test_every_round_is_resolved_though_the_log_changes_its_story():
     assert_allclose(beliefs.belief, normalised(joint, 1), atol=1e-4)
 
 
+def test_a_doubtful_sighting_informs_the_posterior_as_it_does_the_filter():
+    model = Model(RING, stay=OneOf([0.1, 0.9]), start=0)
+    log = {"round": [1, 2], "survey": [None, 1], "found": [None, "yes"], "credibility": [None, 0.5]}
+    expected = 0.5 * (0.5 + 0.5 * 0.45 / 0.25)  # the sighted node has 0.45 or 0.05, and so 0.25 in all
+    assert track(model, log).stay_belief[-1, 0] == pytest.approx(expected)
+    assert (posterior(model, log)["stay"] == 0.1).mean() == pytest.approx(expected, abs=0.03)
+
+
 def test_a_point_prior_is_no_prior():
     log = simulate(RING, 20, transition="flee", false_negative=0.3)
     plain = track(RING, log, transition="flee", distraction=0.2, false_negative=0.3, smooth=True)
