@@ -160,7 +160,7 @@ def test_a_ghost_that_is_thirty_percent_there_costs_thirty_percent():
     belief[0, maze.cell_at[[13, 18], [1, 3]]], belief[1, maze.starts[3]] = (0.3, 0.7), 1
     state[[POSITION + 1, POSITION + 3]] = HIDDEN
     now = Situation(maze.board(), Terrain(maze, RED), state, belief)
-    assert (now.pressure, now.threat[maze.cell_at[12, 1]]) == pytest.approx((0.3, 0.3))
+    assert (now.ghost_near, now.threat[maze.cell_at[12, 1]]) == pytest.approx((0.3, 0.3))
 
 
 def choice(name, squares, mover, entries):
