@@ -24,6 +24,7 @@ from model.space.summary import regions
 Geometry = dict[str, Any]
 Feature = tuple[Geometry, dict[str, Any]]  # and its properties
 
+_MOST_CELLS = 8000  # about 3 MB, which a web map still opens
 _AREA_COLOURS = ("#d55e00", "#e69f00")  # of the 50% and the 90% areas
 
 
@@ -76,16 +77,17 @@ def _area(plane: Plane, area: shapely.Geometry) -> Geometry:
 def save_belief_geojson(space: Space, belief: Floats, path: FilePath, about: Mapping[str, Any]) -> None:
     """A line for each piece of road or, on a map without lengths, a point for each node.
 
-    With open ground, the areas that hold 50% and 90% come first, and each cell of it that holds anything is a
-    polygon. A `path` that ends in .areas.geojson gets those two areas alone.
+    With open ground, the areas that hold 50% and 90% come first. Then come the densest cells, those of ground
+    as polygons. A `path` that ends in .areas.geojson gets the two areas alone.
     """
     features = _roads(space, belief)
     if space.grid is not None:
-        about = {**about, "beyond": float(belief[space.grid.beyond])}
-        detail = (
-            () if str(path).lower().endswith(".areas.geojson") else chain(_ground(space, belief), features)
-        )
-        features = chain(_areas(space, belief), detail)
+        count = 0 if str(path).lower().endswith(".areas.geojson") else _MOST_CELLS
+        densest = np.argsort(-space.density(belief)[: space.grid.beyond], kind="stable")[:count]
+        listed = np.zeros(len(space))
+        listed[densest] = belief[densest]
+        about = {**about, "beyond": float(belief[-1]), "unlisted": float((belief - listed)[:-1].sum())}
+        features = chain(_areas(space, belief), _ground(space, listed), _roads(space, listed))
     head = orjson.dumps({"type": "FeatureCollection", **about})[:-1]
     with whole_file(path) as draft, draft.open("wb") as file:
         file.write(head + b',"features":[')
@@ -148,6 +150,8 @@ def _roads(space: Space, belief: Floats) -> Iterator[Feature]:
             about |= {"metres": round(metres, 2), "per_km": 1000 * density}
             if density or space.grid is None:
                 yield _cut_line(line) if may_cross else {"type": "LineString", "coordinates": line}, about
-    nodes = np.flatnonzero(touching[: space.grid and space.grid.first] == 0)
+    nodes = np.flatnonzero(touching == 0)
+    if space.grid is not None:
+        nodes = nodes[(nodes < space.grid.first) & (belief[nodes] > 0)]
     for node, point in zip(nodes, _positions(plane, plane.coordinates.xy[nodes]), strict=True):
         yield {"type": "Point", "coordinates": point}, {"node": labels[node], "probability": belief[node]}

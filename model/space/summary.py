@@ -85,13 +85,13 @@ def _street(space: Space, cell: int) -> str:
     roads = space.graph.roads
     if roads.name is None:
         return ""
-    names = roads.name[np.flatnonzero(roads.ends.ravel() == cell) // 2]
-    if len(names):
-        return " / ".join(sorted(set(names) - {""}))
+    names = set(roads.name[np.flatnonzero(roads.ends.ravel() == cell) // 2]) - {""}
+    if names or space.graph.coordinates is None:
+        return " / ".join(sorted(names))
     near = np.isin(roads.ends[:, 0], space.plane.around(space.plane.nodes[[cell]], RADIUS))
     named = np.flatnonzero(near & (roads.name != ""))
     if not len(named):
-        return "open ground"
+        return "open ground" if space.square_metres[cell] else ""
     gap = space.plane.nodes[roads.ends[named, 0]] - space.plane.nodes[cell]
     return f"near {roads.name[named[np.hypot(*gap.T).argmin()]]}"
 

@@ -57,6 +57,17 @@ def test_ground_is_polygons_with_the_areas_that_hold_most(tmp_path):
     assert written(space, belief, tmp_path / "b.areas.geojson")[1] == shapes[:2]
 
 
+def test_a_belief_on_wide_ground_lists_its_densest_cells_and_counts_the_rest(tmp_path):
+    places = Coordinates(np.array([[3.0, 54], [3.01, 54]]), degrees=True)
+    space = GroundSpace(Graph("ab", [(0, 1)], length=[650], coordinates=places), places.xy[:1], 30_000, 30)
+    belief = np.random.default_rng(0).dirichlet(np.ones(len(space)))
+    document, _ = written(space, belief, tmp_path / "b.geojson")
+    listed = sum(feature["properties"]["probability"] for feature in document["features"][2:])
+    assert (tmp_path / "b.geojson").stat().st_size < 4e6
+    assert document["unlisted"] > 0.1
+    assert listed + document["unlisted"] + document["beyond"] == pytest.approx(1)
+
+
 def test_labels_that_differ_by_an_apostrophe_come_back_from_csv(tmp_path):
     labels = ["=a", "'=a", "''=a", "a", "'a", "-1", "'-1"]
     save_csv(["node", "probability"], [(label, 0.1) for label in labels], tmp_path / "b.csv")
