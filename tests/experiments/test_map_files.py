@@ -61,7 +61,8 @@ def test_a_belief_on_wide_ground_lists_its_densest_cells_and_counts_the_rest(tmp
     places = Coordinates(np.array([[3.0, 54], [3.01, 54]]), degrees=True)
     space = GroundSpace(Graph("ab", [(0, 1)], length=[650], coordinates=places), places.xy[:1], 30_000, 30)
     belief = np.random.default_rng(0).dirichlet(np.ones(len(space)))
-    document, _ = written(space, belief, tmp_path / "b.geojson")
+    save_belief_geojson(space, belief, tmp_path / "b.geojson", {})
+    document = json.loads((tmp_path / "b.geojson").read_text())
     listed = sum(feature["properties"]["probability"] for feature in document["features"][2:])
     assert (tmp_path / "b.geojson").stat().st_size < 4e6
     assert document["unlisted"] > 0.1
