@@ -117,7 +117,11 @@ def main() -> None:
     warnings.filterwarnings("ignore", ".* min count")  # the patterns run on past the time
     wanted = tuple(sys.argv[1:]) or ""
     tables = [
-        (STREETS, on_streets, ["km", "team", "budget 100", "default", "turns back an hour", "seconds", "page"]),
+        (
+            STREETS,
+            on_streets,
+            ["km", "team", "budget 100", "default", "turns back an hour", "seconds", "page"],
+        ),
         (GROUND, on_ground, ["time", "expanding square", "parallel sweeps", "ours", "seconds"]),
     ]
     with tempfile.TemporaryDirectory() as folder:

@@ -79,7 +79,7 @@ class SearchOnMap:
 
         self._given_routes, self._given = self._read_routes(places[:count])
         by_node = [model.chain.on_nodes(misses * model.chain.share) for misses in self._misses]
-        miss = np.array(by_node)[:, self._links.cell]
+        miss = np.array([misses[self._links.cell] for misses in by_node])
         team = Team(ways, bool(ends), self._speed, self._reach.clip(min=_LEAST_REACH), miss)
         self._planner = Planner(self._links, team, self._horizon, options["seed"])
         self.budget: int = options["budget"]

@@ -17,7 +17,7 @@ from model.random import Stream, below, uniform
 
 _LOOP = 60.0  # metres: a walk this long that ends near its own start is a shuffle
 # These lengthen a briefing, so each costs a share of turning back.
-_NEW_BEARING = 0.5  # across open ground
+_NEW_BEARING = 2.0  # across open ground
 _HOLD = 1.0
 
 

@@ -41,7 +41,7 @@ class Team(NamedTuple):
 def default_budget(searchers: int, horizon: float) -> int:
     """It grows with the hours that the team walks."""
     hours = searchers * horizon / 3600
-    return int(max(min(8000 * hours, 4000), min(1300 * hours, 30_000)))
+    return int(max(min(8000 * hours, 4000), min(1000 * hours, 20_000)))
 
 
 class Planner:

@@ -1,0 +1,58 @@
+"""Searches for a person, in which searchers may leave the roads."""
+
+import numpy as np
+import pytest
+import shapely
+
+from experiments import search
+from model import Model, Person
+from model.errors import InputError
+from model.graph import Coordinates, Graph
+from tests.experiments.search.test_maps import drawn, lines
+
+DEGREE = np.array([111_320, 110_574])  # metres east and north, at the equator
+LOST = {"since": "8:00", "until": "10:00"}
+
+
+def country(water=None):
+    """One road, 600 m east of the place 0,0 where a person set out."""
+    coordinates = Coordinates(np.array([[600, -300], [600, 300]]) / DEGREE, degrees=True)
+    water = water and shapely.GeometryCollection([shapely.transform(water, lambda xy: xy / DEGREE)])
+    road = Graph(["south", "north"], [(0, 1)], length=[600], coordinates=coordinates, water=water)
+    return Model(road, transition=Person(distances=(0.15, 0.3, 0.5, 1)), start="0.0,0.0")
+
+
+@pytest.fixture(scope="module")
+def model():
+    return country()
+
+
+def test_a_plan_on_open_ground_beats_an_expanding_square(model, tmp_path):
+    sides = np.arange(13)
+    corners = np.append(0, np.cumsum(40 * (sides // 2 + 1) * 1j**sides))
+    square = drawn(tmp_path / "square.geojson", np.column_stack([corners.real, corners.imag]) / DEGREE)
+    plan = search.plan(model, searchers=["0.0,0.0"], routes=square, budget=600, **LOST)
+    assert plan.attrs["value"] >= plan.attrs["given_value"] > 0.1
+    [(seconds, points)] = lines(plan)
+    assert points[0] == pytest.approx([0, 0], abs=1e-9)
+    assert (np.hypot(*np.diff(points * DEGREE, axis=0).T) <= 2.001 / 3.6 * np.diff(seconds) + 1e-3).all()
+    assert "across open ground, bearing" in plan.leg_text.values[0]
+
+
+def test_each_searcher_has_a_speed_off_the_roads_and_may_have_none(model):
+    team = {"searchers": ["south", "south"], "searcher_ground_speed": [3, 0], "end": ["0.0,0.0", "north"]}
+    plan = search.plan(model, duration="30min", budget=50, **team, **LOST)
+    (_, crossing), (_, keeping) = lines(plan)
+    assert crossing[-1] == pytest.approx([0, 0], abs=1e-9)
+    assert keeping[:, 0] * DEGREE[0] == pytest.approx(600, abs=0.01)
+    assert plan.ground_speed.values == pytest.approx([3, 0])
+
+
+def test_water_stops_searchers():
+    lake = shapely.box(200, -100, 400, 2000)
+    model = country(lake)
+    plan = search.plan(model, searchers=["north"], end="0.0,0.0", duration="40min", budget=50, **LOST)
+    [(_, points)] = lines(plan)
+    assert not lake.intersects(shapely.LineString(points * DEGREE))
+    with pytest.raises(InputError, match=r"cannot reach the end .* in time"):
+        search.plan(model, searchers=["north"], end="0.0,0.0", duration="21min", **LOST)
