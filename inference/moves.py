@@ -6,7 +6,7 @@ A moving searcher's looks are part of the move. In a sub-step, a transition that
 is multiplied by the chance of a miss, so what is left of a belief is the chance of being there unfound.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -85,7 +85,7 @@ def least_move(probability: Floats, stages: Stages, patches: Patches | None) -> 
     return np.exp(np.log(lowest) * stages.most)  # type: ignore[no-any-return]
 
 
-@kernel
+@kernel(inline=True)
 def move(
     semiring: int,
     width: int,
@@ -166,14 +166,16 @@ def draw_moves(
         rows = CSR(start, destination, probability)
         row = trail_row(stages, stage)
         for target in range(len(states)):
-            if not first <= states[target] < stop:
+            state = states[target]
+            if not first <= state < stop:
                 continue
             for done in range(ticks):
-                entry = draw_entry(rows, states[target], stream)
-                states[target] = destination[entry]
+                entry = np.uint64(draw_entry(rows, state, stream))
+                state = destination[entry]
                 _weigh(patches, (begun + done) * count + stage, entry, probability, weights, target)
                 if len(trail):
-                    trail[target, row + done] = destination[entry]
+                    trail[target, row + done] = state
+            states[target] = state
 
 
 @kernel(inline=True)
@@ -213,20 +215,21 @@ def exchange(patches: Patches | None, when: int, probability: Floats) -> None:
 
 @kernel(inline=True)
 def _weigh(
-    patches: Patches | None, when: int, entry: int, probability: Floats, weights: Floats, target: int
+    patches: Patches | None, when: int, entry: Any, probability: Floats, weights: Floats, target: int
 ) -> None:
     if patches is None:
         return
     first, stop = _first_from(patches.when, when), _first_from(patches.when, when + 1)
-    patch = first + _first_from(patches.entry[first:stop], entry)
-    if patch < stop and patches.entry[patch] == entry:
+    patch = first + _first_from(patches.entry[first:stop], np.int64(entry))
+    if patch < stop and patches.entry[patch] == np.int64(entry):
         weights[target] *= patches.value[patch] / probability[entry]
 
 
 @kernel
-def _first_from(ordered: Integers, value: int) -> int:
+def _first_from(ordered: Integers, value: Any) -> int:
     """np.searchsorted, which takes much longer to compile."""
-    low, high = 0, len(ordered)
+    low = 0
+    high = len(ordered)
     while low < high:
         middle = (low + high) // 2
         if ordered[middle] < value:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from xarray.indexes import PandasIndex
 
 from model.arrays import Floats, Integers
 from model.description import ModelSource, as_model
@@ -65,9 +66,17 @@ def _as_text(labelled: xr.Dataset) -> xr.Dataset:
 
 
 def dataset(variables: dict[str, Any], coordinates: dict[str, Any], attributes: dict[str, Any]) -> xr.Dataset:
-    """A result with the coordinate `node`, whatever its labels are."""
+    """A result with the coordinate `node`, whatever its labels are. Each variable is a tuple, as in xarray.
+
+    It skips the merging in `xr.Dataset`, which would take a third of a small call's time.
+    """
     kind = _AnyLabelsDataset if coordinates["node"].dtype == object else xr.Dataset
-    return kind(variables, coordinates, attributes)
+    found = {name: xr.Variable(*parts) for name, parts in variables.items()}
+    axes = coordinates | {name: each.values for name, each in found.items() if each.dims == (name,)}
+    indexes: Any = {name: PandasIndex(labels, name, labels.dtype) for name, labels in axes.items()}
+    for index in indexes.values():
+        found |= index.create_variables()
+    return kind._construct_direct(found, set(axes), attrs=attributes, indexes=indexes)
 
 
 def data_array(*arguments: Any) -> xr.DataArray:

@@ -15,6 +15,7 @@ from scipy.special import logsumexp, softmax
 
 from inference import ImpossibleEvidence, Tracker, hmm_filter, hmm_smoother, hmm_viterbi, sample_paths, track
 from inference.forward import exponentiate
+from model import Mixture, OneOf, Still, Walk
 from model.errors import InputError
 from tests.strategies import random_rows
 
@@ -118,6 +119,18 @@ def test_results_with_tuples_for_labels_can_be_plotted_and_stored(tmp_path):
     assert xr.load_dataset(tmp_path / "beliefs.nc").path[-1] == "(1, 2)"
     sample_paths(grid, log, 3).to_netcdf(tmp_path / "paths.nc")
     assert (xr.load_dataarray(tmp_path / "paths.nc")[:, -1] == "(1, 2)").all()
+
+
+@pytest.mark.parametrize("labels", [[1, 2, 3], "abc"])
+def test_a_result_is_the_dataset_that_xarray_would_build(labels):
+    mixture = Mixture({"roaming": Walk(stay=OneOf([0.1, 0.5])), "hiding": Still()})
+    beliefs = track(nx.path_graph(labels), {"round": [1, 2]}, transition=mixture)
+    built = xr.Dataset(
+        {name: (each.dims, each.values, each.attrs) for name, each in beliefs.variables.items()}
+    )
+    xr.testing.assert_identical(beliefs, built.assign_attrs(beliefs.attrs))
+    assert beliefs.dtypes == built.dtypes
+    assert beliefs.node.dtype == built.node.dtype
 
 
 def test_a_tracker_s_copy_goes_its_own_way():
