@@ -85,7 +85,7 @@ def _predict_dense(transition: CSC, belief: Floats, predicted: Floats) -> None:
         predicted[state] = inflow
 
 
-@kernel
+@kernel(inline=True)
 def advance(semiring: int, width: int, transition: CSC, belief: Floats, predicted: Floats) -> None:
     """`predict` in any semiring. `width` is 0, or the length of every column: one of WIDTHS, or all states.
 

@@ -163,8 +163,8 @@ def forward(hmm: HMM, semiring: int, history: Floats | Totals | None = None, lea
         With NO_ROWS, only each log Z is kept.
     leak: a probability that each step adds to every state.
     """
-    belief = lift(semiring, hmm.prior).copy()
-    trail = np.empty((2, len(belief)))
+    beliefs = np.empty((4, len(hmm.prior)))
+    beliefs[0] = lift(semiring, hmm.prior)
     kept = NO_ROWS if history is None else history
     rows, totals = (kept.rows, kept) if isinstance(kept, Totals) else (kept, None)
     terms = []
@@ -173,7 +173,7 @@ def forward(hmm: HMM, semiring: int, history: Floats | Totals | None = None, lea
     for block in hmm.blocks(semiring):
         log_evidence = np.empty(len(block.matrix))
         block = padded(block, semiring)
-        floor, own_gain = _forward(semiring, block, leak, floor, belief, trail, totals, rows, log_evidence)
+        floor, own_gain = _forward(semiring, block, leak, floor, beliefs, totals, rows, log_evidence)
         log_gain += own_gain
         terms.append(log_evidence if history is not None else _all_but_last(log_evidence))
         if log_evidence[-1] == -np.inf:
@@ -181,7 +181,7 @@ def forward(hmm: HMM, semiring: int, history: Floats | Totals | None = None, lea
     log_evidence = terms[0] if len(terms) == 1 else np.concatenate(terms)
     if history is None:
         log_evidence = _all_but_last(log_evidence)
-    return Filtered(belief, log_evidence, floor < TINY, log_gain)
+    return Filtered(beliefs[0], log_evidence, floor < TINY, log_gain)
 
 
 def _all_but_last(terms: Floats) -> Floats:
@@ -194,16 +194,18 @@ def _forward(
     block: Block,
     leak: float,
     floor: float,
-    belief: Floats,
-    trail: Floats,
+    beliefs: Floats,
     totals: Totals | None,
     history: Floats,
     log_evidence: Floats,
 ) -> tuple[float, float]:
-    """Take `belief` through the block. `floor` is at most its least probability above 0.
+    """Take beliefs[0] through the block; the other rows are working space.
+
+    `floor` is at most its least probability above 0.
 
     Return the new floor, and the block's share of `Filtered.log_gain`.
     """
+    belief, moved = beliefs[0], beliefs[1]
     log_gain = 0.0
     least_way = least_move(block.batch.probability, block.stages, block.patches)
     for index in range(len(block.matrix)):
@@ -213,7 +215,8 @@ def _forward(
         log_peak = 0.0
         for when in (BEFORE, AFTER):
             if when == AFTER and step > 0:
-                move_at(semiring, block, index, False, belief, trail)
+                move_at(semiring, block, index, False, belief, moved, beliefs[2:])
+                belief, moved = moved, belief
                 floor *= least_way
             own_peak, factor = condition(semiring, block.observations, index, when, belief)
             log_peak += own_peak
@@ -230,6 +233,7 @@ def _forward(
             break
         if len(history):
             record(semiring, belief, totals, history[step])
+    copy(belief, beliefs[0])
     return floor, log_gain
 
 
@@ -259,15 +263,26 @@ def matrix_at(block: Block, index: int) -> CSC:
     return CSC(block.batch.start[block.matrix[index]], block.batch.other, block.batch.probability)
 
 
+def moved_at(semiring: int, block: Block, belief: Floats) -> Floats:
+    """The belief after the move into the block's first step."""
+    moved = np.empty(len(belief))
+    move_at(semiring, block, 0, False, belief.copy(), moved, np.empty((2, len(belief))))
+    return moved
+
+
 @kernel(inline=True)
-def move_at(semiring: int, block: Block, index: int, backward: bool, belief: Floats, trail: Floats) -> None:
+def move_at(
+    semiring: int, block: Block, index: int, backward: bool, belief: Floats, moved: Floats, trail: Floats
+) -> None:
     """`move`, for one of the block's steps."""
     matrix = matrix_at(block, index)
     step = block.first + index
-    move(semiring, block.batch.width, matrix, block.stages, block.patches, step, backward, belief, trail)
+    move(
+        semiring, block.batch.width, matrix, block.stages, block.patches, step, backward, belief, moved, trail
+    )
 
 
-@kernel(inline=True)
+@kernel
 def condition(
     semiring: int, observations: Observations, index: int, when: int, belief: Floats
 ) -> tuple[float, float]:

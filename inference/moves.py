@@ -41,9 +41,9 @@ def predict_round(
     """
     start, source, probability = chain.columns(agent, round)
     matrix = CSC(start, source, lift(semiring, probability))
-    moved = belief.copy()
+    moved = np.empty(len(belief))
     stages = chain.stages(logarithms=semiring != SUM)
-    move(semiring, 0, matrix, stages, None, step, False, moved, np.empty((2, len(belief))))
+    move(semiring, 0, matrix, stages, None, step, False, belief.copy(), moved, np.empty((2, len(belief))))
     return moved
 
 
@@ -95,17 +95,25 @@ def move(
     step: int,
     backward: bool,
     belief: Floats,
+    moved: Floats,
     trail: Floats,
 ) -> None:
-    """Take `belief` through the move into `step`, in place. Going `backward` needs the matrices by rows.
+    """Fill `moved` with `belief` after the move into `step`. Going `backward` needs the matrices by rows.
 
+    belief: it is overwritten if there is a switch.
     trail: two rows of working space.
     """
     count = len(stages.first)
     for turn in range(count):
         stage = count - 1 - turn if backward else turn
+        if (
+            stages.switches and turn > 0 and stage == (0 if backward else 1)
+        ):  # between the switch and the parts
+            copy(moved, belief)
         begun, ticks = stage_ticks(stages, stage, step)
-        take_substeps(semiring, width, matrix, stages, patches, stage, begun, ticks, backward, belief, trail)
+        take_substeps(
+            semiring, width, matrix, stages, patches, stage, begun, ticks, backward, belief, moved, trail
+        )
 
 
 @kernel(inline=True)
@@ -120,27 +128,28 @@ def take_substeps(
     ticks: int,
     backward: bool,
     belief: Floats,
+    moved: Floats,
     trail: Floats,
 ) -> None:
-    """Take one stage's block of `belief` through so many `ticks`, after the `begun` that it has taken.
+    """Fill one stage's block of `moved` with `belief` after so many `ticks`, which follow those `begun`.
 
-    trail: at least two rows. If it has enough, it keeps the belief before each sub-step.
+    trail: at least two rows. If it has enough, it keeps the belief after each sub-step but the last.
     """
     first, stop = stages.first[stage], stages.stop[stage]
     start, source, probability = stage_matrix(stages, stage, matrix)
     block = CSC(start[first : stop + 1], source, probability)
     own_width = 0 if stage < stages.switches else width
-    if ticks:
-        copy(belief[first:stop], trail[0, first:stop])
+    if not ticks:
+        copy(belief[first:stop], moved[first:stop])
     row = 0
     for done in range(ticks):
-        before = trail[row]
-        row = row + 1 if row + 1 < len(trail) else 0
-        after = belief if done == ticks - 1 else trail[row]
+        after = moved if done == ticks - 1 else trail[row]
         when = (begun + (ticks - 1 - done if backward else done)) * len(stages.first) + stage
         exchange(patches, when, probability)
-        advance(semiring, own_width, block, before, after[first:stop])
+        advance(semiring, own_width, block, belief, after[first:stop])
         exchange(patches, when, probability)
+        belief = after
+        row = row + 1 if row + 1 < len(trail) else 0
 
 
 @kernel

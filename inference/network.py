@@ -10,7 +10,7 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
 from inference.forward import SUM
-from inference.hmm import AFTER, condition, move_at
+from inference.hmm import AFTER, condition, moved_at
 from inference.tracking import marginals
 from inference.unrolling import OBSERVER, Unrolled, unroll
 from model.arrays import Floats
@@ -94,10 +94,7 @@ def to_pgmpy(graph: ModelSource, log: Any = None, **options: Any) -> Network:
 def _transitions(hmm: Unrolled, step: int) -> Floats:
     """P(state in this step | state in the one before), with a column for each of the latter."""
     block = hmm.block(step, step + 1, SUM, by_rows=False)
-    beliefs = np.eye(hmm.chain.states)
-    for belief in beliefs:
-        move_at(SUM, block, 0, False, belief, np.empty((2, len(belief))))
-    return beliefs.T
+    return np.column_stack([moved_at(SUM, block, belief) for belief in np.eye(hmm.chain.states)])
 
 
 def _findings(hmm: Unrolled, step: int) -> Iterator[_Finding]:

@@ -47,7 +47,7 @@ _IMPOSSIBLE = -math.inf
 
 @dataclass(frozen=True, eq=False)
 class _Filter(Record):
-    beliefs: Floats  # (4, states) the belief, in the semiring; a trial of the next; and working space
+    beliefs: Floats  # (5, states) the belief, in the semiring; a trial of the next; and working space
     semiring: Integers  # (1,)
     floor: Floats  # (1,) no probability in the belief lies between 0 and this
     stages: Stages
@@ -93,7 +93,7 @@ class Tracker:
         self._surveys: dict[tuple[Hashable, Hashable], _Reading] = {}
         self._entries: dict[int, _Reading] = {}
         self._moves: dict[int, _Move] = {}
-        beliefs = np.stack([self._model.prior(self._agent)] * 4)
+        beliefs = np.stack([self._model.prior(self._agent)] * 5)
         stages = self._chain.stages(), self._chain.stages(logarithms=True)
         self._filter = _Filter(beliefs, np.array([SUM]), np.zeros(1), *stages)
         self._find_kernels()
@@ -286,28 +286,30 @@ class ParticleTracker(Tracker):
 @kernel
 def _update(reading: _Reading) -> float:
     peak = max(greatest(reading.there), reading.elsewhere, TINY)
-    semiring = _begin(reading.filter, min(least(reading.there), reading.elsewhere or peak) / peak)
+    semiring = _choose_semiring(reading.filter, min(least(reading.there), reading.elsewhere or peak) / peak)
+    copy(reading.filter.beliefs[0], reading.filter.beliefs[1])
     return _finish(semiring, reading)
 
 
 @kernel
 def _predict(round: _Move, step: int) -> float:
     own = round.unmet.filter
-    semiring = _begin(own, round.least)
+    semiring = _choose_semiring(own, round.least)
     matrix = round.matrix
     if semiring != SUM:
         for entry in range(len(round.logs)):
             round.logs[entry] = np.log(matrix.probability[entry])
         matrix = CSC(matrix.start, matrix.source, round.logs)
+    copy(own.beliefs[0], own.beliefs[2])
     stages = own.stages if semiring == SUM else own.log_stages
-    move(semiring, 0, matrix, stages, None, step, False, own.beliefs[1], own.beliefs[2:])
+    move(semiring, 0, matrix, stages, None, step, False, own.beliefs[2], own.beliefs[1], own.beliefs[3:])
     return _finish(semiring, round.unmet)
 
 
 @kernel(inline=True)
-def _begin(own: _Filter, factor: float) -> int:
-    """Start a trial, in logarithms if multiplying by `factor` could round a probability to 0."""
-    belief, trial = own.beliefs[0], own.beliefs[1]
+def _choose_semiring(own: _Filter, factor: float) -> int:
+    """Put the belief in logarithms for as long as multiplying by `factor` could round a probability to 0."""
+    belief = own.beliefs[0]
     own.floor[0] *= factor
     if own.floor[0] < TINY:
         lowest = 1.0
@@ -320,7 +322,6 @@ def _begin(own: _Filter, factor: float) -> int:
             for state in range(len(belief)):
                 belief[state] = np.exp(belief[state]) if wanted == SUM else np.log(belief[state])
             own.semiring[0] = wanted
-    copy(belief, trial)
     return own.semiring[0]  # type: ignore[no-any-return]
 
 

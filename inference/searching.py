@@ -46,11 +46,13 @@ def find_chances(
     looks = count_looks(model.space, chain, searchers, model.round_length, rounds)
     matrix, patches = patched(chain.columns(), looks, SUM, by_rows=False)
     unfound = np.array(belief, float)
+    moved = np.empty(len(unfound))
     trail = np.empty((2, len(unfound)))
     left = [unfound.sum()]
     rows = [chain.on_nodes(unfound.copy())]
     for step in range(1, rounds + 1):
-        move(SUM, 0, matrix, chain.stages(), patches, step, False, unfound, trail)
+        move(SUM, 0, matrix, chain.stages(), patches, step, False, unfound, moved, trail)
+        unfound, moved = moved, unfound
         if step == rounds:
             unfound *= looks.at_end
         left.append(unfound.sum())

@@ -22,6 +22,7 @@ from inference.hmm import (
     move_at,
     padded,
 )
+from inference.moves import copy
 from model.arrays import Floats
 from model.compiled import kernel
 from model.motion.sparse import CSC
@@ -67,32 +68,34 @@ def forward_backward(hmm: HMM, history: Floats, entries: int = 0) -> Smoothed:
 
 def backward(hmm: HMM, semiring: int, history: Floats, moves: Floats) -> bool:
     """Turn α into γ. Return False if past and future so nearly rule each other out that it underflows."""
-    message = lift(semiring, np.ones(len(hmm.prior)))
-    trail = np.empty((2, len(message)))
+    messages = lift(semiring, np.ones((4, len(hmm.prior))))
     blocks = hmm.blocks(semiring, by_rows=True, backward=True)
     blocks = blocks if len(moves) else (padded(block, semiring) for block in blocks)
-    overlap = min(_backward(semiring, block, history, message, trail, moves) for block in blocks)
+    overlap = min(
+        _backward(semiring, block, history, messages, moves if len(moves) else None) for block in blocks
+    )
     return semiring != SUM or overlap > -_SAFE
 
 
 @kernel
-def _backward(
-    semiring: int, block: Block, history: Floats, message: Floats, trail: Floats, moves: Floats
-) -> float:
-    """Take β, the `message`, back through the block. Return the least log Σ α β."""
+def _backward(semiring: int, block: Block, history: Floats, messages: Floats, moves: Floats | None) -> float:
+    """Take β, in messages[0], back through the block. Return the least log Σ α β."""
+    message, later = messages[0], messages[1]
     overlap = 0.0
     for index in range(len(block.matrix) - 1, -1 if block.first else 0, -1):
         condition(semiring, block.observations, index, AFTER, message)
-        move_at(semiring, block, index, True, message, trail)
+        move_at(semiring, block, index, True, message, later, messages[2:])
+        message, later = later, message
         belief = history[block.first + index - 1]
         for state in range(len(belief)):
             belief[state] = times(semiring, belief[state], message[state])
         condition(semiring, block.observations, index, BEFORE, belief)
         overlap = min(overlap, rescale(semiring, belief))
-        if len(moves):
-            _count_moves(semiring, matrix_at(block, index), belief, message, trail[0], moves)
+        if moves is not None:
+            _count_moves(semiring, matrix_at(block, index), belief, message, later, moves)
         condition(semiring, block.observations, index, BEFORE, message)
         rescale(semiring, message)
+    copy(message, messages[0])
     return overlap
 
 

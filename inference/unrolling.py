@@ -28,7 +28,7 @@ from inference.hmm import (
     Observations,
     Sightings,
     forward,
-    move_at,
+    moved_at,
     new_batch,
     scaled,
 )
@@ -410,14 +410,7 @@ class Unrolled:
             score = forward(earlier, LOG_SUM).last
             if first_impossible(BEFORE) is not None:
                 return row, entry_problem(agent)
-            move_at(
-                LOG_SUM,
-                self.block(step, step + 1, LOG_SUM, False),
-                0,
-                False,
-                score,
-                np.empty((2, len(score))),
-            )
+            score = moved_at(LOG_SUM, self.block(step, step + 1, LOG_SUM, by_rows=False), score)
         culprit = TRACK if score.max() == -np.inf and log.sweeps else first_impossible(AFTER)
         if culprit is None:
             return row, NO_FIT

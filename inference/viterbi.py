@@ -27,8 +27,8 @@ class _Room(NamedTuple):
     """Each row is a belief."""
 
     switched: Floats  # (states,) after a round's switch
-    checkpoints: Floats
-    trail: Floats  # those before the sub-steps of one stretch
+    checkpoints: Floats  # after each stretch
+    trail: Floats  # after each sub-step of one stretch
 
 
 def viterbi(hmm: HMM, history: Floats) -> tuple[Integers, float]:
@@ -79,8 +79,7 @@ def _trace_back(
         step = block.first + index
         condition(semiring, block.observations, index, BEFORE, history[step - 1])
         if stages.switches:
-            copy(history[step - 1], room.switched)
-            _substeps(semiring, block, index, 0, step - 1, 1, room.switched, room.trail)
+            _substeps(semiring, block, index, 0, step - 1, 1, history[step - 1], room.switched, room.trail)
         for row in range(paths.shape[1]):
             copy(states, paths[step, row])
         for stage in range(len(stages.first) - 1, -1, -1):
@@ -88,17 +87,28 @@ def _trace_back(
             matrix = stage_matrix(stages, stage, matrix_at(block, index))
             begun, ticks = stage_ticks(stages, stage, step)
             origin = room.switched if 0 < stages.switches <= stage else history[step - 1]
-            belief = origin
-            for done in range(stretch, ticks, stretch):
-                copy(belief[first:stop], room.checkpoints[done // stretch, first:stop])
-                belief = room.checkpoints[done // stretch]
-                _substeps(semiring, block, index, stage, begun + done - stretch, stretch, belief, room.trail)
+            for checkpoint in range((ticks - 1) // stretch):
+                belief = room.checkpoints[checkpoint - 1] if checkpoint else origin
+                taken = begun + checkpoint * stretch
+                _substeps(
+                    semiring,
+                    block,
+                    index,
+                    stage,
+                    taken,
+                    stretch,
+                    belief,
+                    room.checkpoints[checkpoint],
+                    room.trail,
+                )
             for done in range(ticks - 1, -1, -1):
                 checkpoint, rank = divmod(done, stretch)
-                before = room.trail[rank]
-                if done == ticks - 1 or rank == stretch - 1:
-                    before = room.checkpoints[checkpoint] if checkpoint else origin
-                    _substeps(semiring, block, index, stage, begun + done - rank, rank, before, room.trail)
+                belief = room.checkpoints[checkpoint - 1] if checkpoint else origin
+                before = room.trail[rank - 1] if rank else belief
+                if rank and (done == ticks - 1 or rank == stretch - 1):
+                    _substeps(
+                        semiring, block, index, stage, begun + done - rank, rank, belief, before, room.trail
+                    )
                 when = (begun + done) * len(stages.first) + stage
                 exchange(block.patches, when, matrix.probability)
                 for path in range(len(states)):
@@ -111,10 +121,20 @@ def _trace_back(
 
 @kernel
 def _substeps(
-    semiring: int, block: Block, index: int, stage: int, begun: int, ticks: int, belief: Floats, trail: Floats
+    semiring: int,
+    block: Block,
+    index: int,
+    stage: int,
+    begun: int,
+    ticks: int,
+    belief: Floats,
+    moved: Floats,
+    trail: Floats,
 ) -> None:
     matrix = matrix_at(block, index)
-    take_substeps(semiring, 0, matrix, block.stages, block.patches, stage, begun, ticks, False, belief, trail)
+    take_substeps(
+        semiring, 0, matrix, block.stages, block.patches, stage, begun, ticks, False, belief, moved, trail
+    )
 
 
 @kernel(inline=True)
