@@ -256,7 +256,9 @@ class Unrolled:
         origin = self._distinct if self._all_fit else np.unique(like)
         likelihoods = self._of_all_surveys if self._all_fit else self._of_surveys(origin)
         when = 2 * (self._reading_step[chosen] - first) + AFTER
-        reading = np.searchsorted(origin, like)
+        row = np.empty(len(self._like), np.int64)
+        row[origin] = np.arange(len(origin))
+        reading = row[like]
         others = []
         if self._walked:
             others.append((TRACK, *self._of_tracks(first, stop)))
@@ -268,7 +270,8 @@ class Unrolled:
             origin = np.concatenate([origin, np.full(len(own.elsewhere), source)])
             likelihoods = concatenate([likelihoods, own])
         start = np.bincount(when + 1, minlength=2 * (stop - first) + 1).cumsum()
-        reading = reading[np.argsort(when, kind="stable")]
+        if others:
+            reading = reading[np.argsort(when, kind="stable")]
         sightings = None
         if len(self._sighted):
             index = np.searchsorted(self._sighted, origin).clip(max=len(self._sighted) - 1)

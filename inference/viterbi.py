@@ -58,7 +58,8 @@ def trace_back(
         most = block.stages.most
         stretch = max(min(most, _AMPLE // size), math.isqrt(most), 2)
         room = _Room(np.empty(size), np.empty((most // stretch + 1, size)), np.empty((stretch, size)))
-        _trace_back(semiring, block, history, room, stream, states, paths)
+        # Most chains take one step a round, and leaving out the room leaves out most of the compiling.
+        _trace_back(semiring, block, history, room if most > 1 else None, stream, states, paths)
     paths[0] = states
     return paths
 
@@ -68,55 +69,74 @@ def _trace_back(
     semiring: int,
     block: Block,
     history: Floats,
-    room: _Room,
+    room: _Room | None,
     stream: Stream,
     states: Integers,
     paths: Integers,
 ) -> None:
     stages = block.stages
-    stretch = len(room.trail)
     for index in range(len(block.matrix) - 1, -1 if block.first else 0, -1):
         step = block.first + index
         condition(semiring, block.observations, index, BEFORE, history[step - 1])
-        if stages.switches:
+        if room is not None and stages.switches:
             _substeps(semiring, block, index, 0, step - 1, 1, history[step - 1], room.switched, room.trail)
         for row in range(paths.shape[1]):
             copy(states, paths[step, row])
         for stage in range(len(stages.first) - 1, -1, -1):
-            first, stop = stages.first[stage], stages.stop[stage]
             matrix = stage_matrix(stages, stage, matrix_at(block, index))
             begun, ticks = stage_ticks(stages, stage, step)
-            origin = room.switched if 0 < stages.switches <= stage else history[step - 1]
-            for checkpoint in range((ticks - 1) // stretch):
-                belief = room.checkpoints[checkpoint - 1] if checkpoint else origin
-                taken = begun + checkpoint * stretch
-                _substeps(
-                    semiring,
-                    block,
-                    index,
-                    stage,
-                    taken,
-                    stretch,
-                    belief,
-                    room.checkpoints[checkpoint],
-                    room.trail,
-                )
             for done in range(ticks - 1, -1, -1):
-                checkpoint, rank = divmod(done, stretch)
-                belief = room.checkpoints[checkpoint - 1] if checkpoint else origin
-                before = room.trail[rank - 1] if rank else belief
-                if rank and (done == ticks - 1 or rank == stretch - 1):
-                    _substeps(
-                        semiring, block, index, stage, begun + done - rank, rank, belief, before, room.trail
-                    )
+                before = history[step - 1]
+                if room is not None:
+                    [before] = _before(semiring, block, index, stage, done, before, room)
                 when = (begun + done) * len(stages.first) + stage
                 exchange(block.patches, when, matrix.probability)
                 for path in range(len(states)):
-                    if first <= states[path] < stop:
+                    if stages.first[stage] <= states[path] < stages.stop[stage]:
                         if paths.shape[1] > 1:
                             paths[step, trail_row(stages, stage) + done, path] = states[path]
                         states[path] = _source(semiring, matrix, before, states[path], stream)
                 exchange(block.patches, when, matrix.probability)
+
+
+@kernel
+def _before(
+    semiring: int, block: Block, index: int, stage: int, done: int, belief: Floats, room: _Room
+) -> tuple[Floats]:
+    """The belief before a sub-step, from that before the round. A stage's last must be asked for first.
+
+    A kernel that allocates nothing can return a view only inside a tuple.
+    """
+    step = block.first + index
+    stages = block.stages
+    begun, ticks = stage_ticks(stages, stage, step)
+    stretch = len(room.trail)
+    is_last = done == ticks - 1
+    if 0 < stages.switches <= stage:
+        belief = room.switched
+    for checkpoint in range(done // stretch):
+        moved = room.checkpoints[checkpoint]
+        if is_last:
+            _substeps(
+                semiring,
+                block,
+                index,
+                stage,
+                begun + checkpoint * stretch,
+                stretch,
+                belief,
+                moved,
+                room.trail,
+            )
+        belief = moved
+    rank = done % stretch
+    if not rank:
+        return (belief,)
+    if is_last or rank == stretch - 1:
+        _substeps(
+            semiring, block, index, stage, begun + done - rank, rank, belief, room.trail[rank - 1], room.trail
+        )
+    return (room.trail[rank - 1],)
 
 
 @kernel
