@@ -12,10 +12,10 @@ import shlex
 import sys
 import warnings
 from collections.abc import Callable, Iterable
-from functools import partial, wraps
+from functools import partial, update_wrapper
 from pathlib import Path
 from types import NoneType
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 from typer import Option
@@ -29,17 +29,8 @@ from model.options import Option as Declared
 from model.options import declared
 from model.terminal import note
 
-Number = TypeVar("Number")
 Command = Callable[..., None]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
-Seed = Annotated[int, Option(help="Fixes the result, whatever the number of workers.")]
-Workers = Annotated[
-    int | None,
-    Option(help="Cores to use. With 1, your own code runs in this process.", show_default="all"),
-]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-
-
 OptionsFiles = Annotated[
     list[Path] | None,
     Option(
@@ -69,11 +60,7 @@ class _App(typer.Typer):
 
 
 def _with_options_files(command: Command) -> Command:
-    def own(context: typer.Context, options_files: OptionsFiles = None) -> None:
-        """The parameters to add."""
-
-    @wraps(command)
-    def run(context: typer.Context, options_files: object, **values: Any) -> None:
+    def run(context: typer.Context, options_files: OptionsFiles = None, **values: Any) -> None:
         try:
             command(**values)
         except InputError as error:
@@ -81,7 +68,7 @@ def _with_options_files(command: Command) -> Command:
                 raise InputError(f"{file}: {error}") from error
             raise
 
-    return taking(own)(run)
+    return _standing_for(command, run, _named_parameters(run))
 
 
 def new_app(description: str) -> typer.Typer:
@@ -94,29 +81,20 @@ def new_app(description: str) -> typer.Typer:
     )
 
 
-def taking(*groups: Any) -> Callable[[Command], Command]:
-    """Give a command the options of these groups, which reach it in its `**options`.
+def taking(*groups: type) -> Callable[[Command], Command]:
+    """Give a command the options of these groups. Those that were typed reach it in its `**options`.
 
-    A group is declared as `model.options` says, and then only the options that were typed arrive. Or it is a
-    function whose parameters are typer's options. The command's own parameters win over a group's.
+    A group is declared as `model.options` says. The command's own parameters win over a group's.
     """
-    options = declared(*(group for group in groups if isinstance(group, type)))
-    functions = [group for group in groups if not isinstance(group, type)]
 
     def extend(command: Command) -> Command:
-        parameters = {
-            parameter.name: parameter.replace(kind=parameter.KEYWORD_ONLY)
-            for function in (command, *functions)
-            for parameter in inspect.signature(function).parameters.values()
-            if parameter.kind != parameter.VAR_KEYWORD
-        }
+        own = inspect.signature(command).parameters
         added = {
             name: option
-            for name, option in options.items()
-            if name not in parameters and not option.python_only
+            for name, option in declared(*groups).items()
+            if not (name in own or option.python_only)
         }
 
-        @wraps(command)
         def run(**values: Any) -> None:
             for name, option in added.items():
                 value = values.pop(name)
@@ -124,12 +102,23 @@ def taking(*groups: Any) -> Callable[[Command], Command]:
                     values[name] = option.gather(value) if option.gather else value
             command(**values)
 
-        parameters |= {name: _as_parameter(name, option) for name, option in added.items()}
-        run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
-        run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
-        return run
+        return _standing_for(command, run, [_as_parameter(*item) for item in added.items()])
 
     return extend
+
+
+def _standing_for(command: Command, run: Command, added: list[inspect.Parameter]) -> Command:
+    """`run`, which typer then sees as the command with some more parameters."""
+    parameters = [*_named_parameters(command), *added]
+    update_wrapper(run, command)
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _named_parameters(function: Command) -> list[inspect.Parameter]:
+    parameters = inspect.signature(function).parameters.values()
+    return [each.replace(kind=each.KEYWORD_ONLY) for each in parameters if each.kind != each.VAR_KEYWORD]
 
 
 def _as_parameter(name: str, option: Declared) -> inspect.Parameter:
@@ -189,9 +178,9 @@ def with_flags(message: str) -> str:
     return re.sub(r"`([a-z_]+)=([^`]*)`", flag, message)
 
 
-def read_numbers(text: str, kind: Callable[[str], Number], complaint: str) -> list[Number]:
+def read_numbers(text: str, complaint: str) -> list[int]:
     try:
-        return [kind(word) for word in re.split(r"\s*,\s*|\s+", text.strip())]
+        return [int(word) for word in re.split(r"\s*,\s*|\s+", text.strip())]
     except ValueError:
         raise InputError(f"{complaint}, not {text!r}") from None
 

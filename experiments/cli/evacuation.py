@@ -71,7 +71,7 @@ def game(
     **options: Any,
 ) -> None:
     """Play a game between two vehicles."""
-    pair = read_numbers(starts, int, "--starts: expected two vertices, such as 2,1")
+    pair = read_numbers(starts, "--starts: expected two vertices, such as 2,1")
     with _planning(talks=show or "human" in options):
         outcome = evacuation.game(
             file, mode, pair, route_map=route_map, show=_viewer(show, as_json), **options

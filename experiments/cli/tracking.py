@@ -131,7 +131,7 @@ def particles(
     from model.io.graph_files import read_graph
 
     outputs = Outputs(out, plot, lambda errors: tracking.draw_particle_error(errors))
-    numbers = read_numbers(counts, int, "--counts must be whole numbers with commas between")
+    numbers = read_numbers(counts, "--counts must be whole numbers with commas between")
     options |= {"games": games, "rounds": rounds}
     reading = {name: options.pop(name) for name in only(options, MapKeywords)}
     errors = tracking.particle_error(graph and read_graph(graph, **reading), particles=numbers, **options)
