@@ -10,7 +10,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,7 @@ from model.arrays import Floats, Integers
 from model.errors import InputError, check_probability
 from model.graph import Graph
 from model.nodes import NodeFinder, whole_number
-
-if TYPE_CHECKING:
-    from model.space import Space
+from model.space import Space
 
 SUM_TOLERANCE = 2e-5  # thirds typed to five decimals pass, and are then scaled to sum to 1
 
@@ -55,7 +53,9 @@ def as_belief(space: Space, belief: Any, name: str) -> Floats:
 def as_node_probabilities(graph: Graph, values: Any, name: str) -> Floats:
     """From one probability for all the nodes, or from one for each, as a vector or a table."""
     if isinstance(values, str | PathLike) or hasattr(values, "columns"):
-        name, values = f"{name} ({source_name(values)})", _read_table(graph, values, name)
+        column = name
+        name = f"{column} ({source_name(values)})"
+        values = _read_table(Space(graph), values, column)
     elif not isinstance(values, Mapping) and not np.ndim(values):
         return np.full(len(graph), check_probability(name, values))
     vector = as_likelihood(graph, values, name)
@@ -114,12 +114,11 @@ def _is_table(graph: Graph, source: Any) -> bool:
     return isinstance(source, PathLike) or hasattr(source, "columns")
 
 
-def _read_table(where: Space | Graph, source: Any, column: str) -> dict[Hashable, float]:
+def _read_table(space: Space, source: Any, column: str) -> dict[Hashable, float]:
     from model.io.node_values import read_node_values
 
-    graph = where if isinstance(where, Graph) else where.graph
-    positions, values = read_node_values(source, where, column)
-    return {graph.labels[node]: value for node, value in zip(positions.tolist(), values, strict=True)}
+    positions, values = read_node_values(source, space, column)
+    return {space.graph.labels[node]: value for node, value in zip(positions.tolist(), values, strict=True)}
 
 
 def as_likelihood(graph: Graph, likelihood: Any, name: str = "the likelihood") -> Floats:

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
-from model.graph import Graph
 from model.io.features import GIS_SUFFIXES, read_features
 from model.io.rows import AXES, SPELLINGS, as_planar, is_blank, may_be_thousands
 from model.io.tables import BLANK, Layout, Places, Table, as_table
@@ -26,7 +25,7 @@ from model.io.tracks import Track
 from model.nodes import whole_number
 from model.space.cells import Space
 from model.space.places import locate_rows
-from model.space.plane import Plane, geodesic
+from model.space.plane import geodesic
 from model.space.tracks import Sweep, sweep
 
 _OPTIONAL = {
@@ -83,7 +82,6 @@ class Log:
     caught: bool  # the target ended the last round on the observer's node
     places: Places
     row_step: Integers  # (rows,)
-    plane: Plane | None
 
     def __len__(self) -> int:
         return self.steps
@@ -109,7 +107,7 @@ class Log:
 
 def read_log(
     source: Any,
-    where: Space | Graph,
+    space: Space,
     *,
     reports: Sequence[Hashable] = _YES_OR_NO,
     timing: Timing | None = None,
@@ -118,13 +116,12 @@ def read_log(
 ) -> Log:
     """From the path of a table or of GeoJSON, or a DataFrame. With None there are no rows.
 
-    where: the space or graph whose nodes it names.
+    space: the cells that it names.
     reports: those that the sensor can give.
     timing: what the user has said about time, beside the log.
     reported: whether its surveys must say what they found.
     tracks: of searchers who found nothing.
     """
-    space = where if isinstance(where, Space) else Space(where)
     table = _as_table(source)
     line = timeline(table, timing or Timing(), tracks)
     if not table.ordered:
@@ -186,7 +183,6 @@ def read_log(
         caught=caught,
         places=table.places,
         row_step=step,
-        plane=None if space.graph.coordinates is None else space.plane,
     )
 
 

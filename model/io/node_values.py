@@ -8,20 +8,18 @@ import pandas as pd
 
 from model.arrays import Floats, Integers
 from model.errors import InputError
-from model.graph import Graph
 from model.io.rows import AXES
 from model.io.tables import BLANK, Layout, as_table
 from model.space.cells import Space
 from model.space.places import locate_rows
 
 
-def read_node_values(source: Any, where: Space | Graph, column: str) -> tuple[Integers, Floats]:
+def read_node_values(source: Any, space: Space, column: str) -> tuple[Integers, Floats]:
     """The positions of the nodes that a file or DataFrame lists, each once, and their probabilities.
 
     A start, whose `column` is "probability", may list places instead of nodes. Those that mean one node add
     up, and without probabilities all are equally likely.
     """
-    space = where if isinstance(where, Space) else Space(where)
     axes = AXES if column == "probability" else {}
     layout = Layout(f"the {column} table", {"node": [], column: [], **axes}, [], list(axes))
     table = as_table(source, layout)

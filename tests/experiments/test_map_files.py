@@ -72,6 +72,6 @@ def test_a_belief_on_wide_ground_lists_its_densest_cells_and_counts_the_rest(tmp
 def test_labels_that_differ_by_an_apostrophe_come_back_from_csv(tmp_path):
     labels = ["=a", "'=a", "''=a", "a", "'a", "-1", "'-1"]
     save_csv(["node", "probability"], [(label, 0.1) for label in labels], tmp_path / "b.csv")
-    assert read_node_values(tmp_path / "b.csv", Graph(labels, []), "probability")[0].tolist() == list(
+    assert read_node_values(tmp_path / "b.csv", Space(Graph(labels, [])), "probability")[0].tolist() == list(
         range(7)
     )

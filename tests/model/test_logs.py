@@ -8,6 +8,7 @@ import pytest
 from model.errors import InputError
 from model.io.graph_files import read_graph
 from model.io.logs import read_log
+from model.space import Space
 
 GRAPH = read_graph(nx.cycle_graph(range(1, 31)))
 HEADER = "round,agent,survey,found\n"
@@ -18,7 +19,7 @@ CLEAN = HEADER + "1,4,17,no\n2,5,22,no\n2,5,23,yes\n4,6,,\n"
 def read(tmp_path):
     def write_and_read(text, graph=GRAPH):
         (tmp_path / "log.csv").write_bytes(text.encode())
-        return read_log(tmp_path / "log.csv", graph)
+        return read_log(tmp_path / "log.csv", Space(graph))
 
     return write_and_read
 
@@ -58,7 +59,7 @@ def test_data_frames_read_the_same_whatever_their_types():
         frame.set_index("round"),
         frame.to_dict("list"),
     ):
-        assert_clean(read_log(variant, GRAPH))
+        assert_clean(read_log(variant, Space(GRAPH)))
 
 
 def test_a_label_beats_any_other_reading_of_it(read):
@@ -98,14 +99,14 @@ def test_every_ignored_column_is_named():
     graph = read_graph(nx.path_graph(3))
     log = {"round": [1], "team": "A", "survey": 1, "found": "no", "dog": "no"}
     with pytest.warns(UserWarning, match="'team', 'dog' are ignored.*false_negative"):
-        read_log(log, graph)
+        read_log(log, Space(graph))
     with pytest.raises(InputError, match="call it range, and give it in metres"):
-        read_log({"round": [1], "range (ft)": 300}, graph)
+        read_log({"round": [1], "range (ft)": 300}, Space(graph))
 
 
 def test_empty_rounds_take_no_memory_in_a_log():
     tracemalloc.start()
-    log = read_log({"round": [1, 20_000_000], "agent": [1, 3]}, GRAPH)
+    log = read_log({"round": [1, 20_000_000], "agent": [1, 3]}, Space(GRAPH))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2_000_000

@@ -5,13 +5,14 @@ from model.errors import InputError
 from model.io.graph_files import read_graph
 from model.io.node_values import read_node_values
 from model.nodes import whole_number
+from model.space import Space
 
 GRAPH = read_graph(nx.path_graph("abc"))
 
 
 def read(tmp_path, text):
     (tmp_path / "n.csv").write_text(text)
-    return read_node_values(tmp_path / "n.csv", GRAPH, "false_negative")
+    return read_node_values(tmp_path / "n.csv", Space(GRAPH), "false_negative")
 
 
 def test_values_are_read_as_people_write_them(tmp_path):
