@@ -5,7 +5,6 @@
 Dividing by the features' size keeps any α up to 1 from overshooting.
 """
 
-import json
 import math
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +20,7 @@ from model.capture.rules import ATE_CAPSULE, ATE_DOT, BANKED, KILLED, step
 from model.capture.state import CARRYING, POSITION, STOP, State, copy_state, mover_of
 from model.compiled import kernel
 from model.errors import InputError
-from model.io.text import FilePath, read_text
+from model.io.text import FilePath, parse_json, read_text
 from model.random import Stream, below, uniform
 
 LEARNT = Path(__file__).with_name("weights.json")
@@ -198,12 +197,7 @@ def _pick(
 
 def read_weights(path: FilePath) -> Floats:
     """What `train` writes, or a bare object from feature to weight. A feature that is left out has 0."""
-    try:
-        document = json.loads(read_text(path, max_megabytes=16), parse_int=float)
-    except json.JSONDecodeError as error:
-        raise InputError.at(path, error.lineno, f"expected JSON: {error.msg}", column=error.colno) from None
-    except RecursionError:
-        document = None
+    document = parse_json(path, read_text(path, max_megabytes=16), parse_int=float)
     named = document.get("weights", document) if isinstance(document, dict) else None
     if not isinstance(named, dict):
         raise InputError(
