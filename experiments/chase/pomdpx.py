@@ -14,8 +14,7 @@ import numpy as np
 
 from experiments.chase.options import WORLD, ExportOptions
 from experiments.chase.scenario import split_keywords
-from experiments.report.marks import MARK
-from experiments.report.protection import writes_files
+from experiments.report.protection import MARK, writes_files
 from experiments.report.storage import check_writable, save_text
 from model.arrays import Floats, owners
 from model.chase.game import PREDATOR, PREY, Arena

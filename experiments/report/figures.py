@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from experiments.report.marks import MARK
+from experiments.report.protection import MARK
 from experiments.report.storage import whole_file
 from model.io.text import FilePath
 

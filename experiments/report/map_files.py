@@ -12,7 +12,7 @@ import orjson
 import shapely
 from shapely.affinity import translate
 
-from experiments.report.marks import MARK
+from experiments.report.protection import MARK
 from experiments.report.storage import whole_file
 from model.arrays import Floats
 from model.io.text import FilePath

@@ -1,22 +1,27 @@
-"""Which files may be replaced: those still as we wrote them, others with `overwrite`, and no input."""
+"""Which files may be replaced: those still as we wrote them, others with `overwrite`, and no input.
+
+We know that a file is still as we wrote it by a checksum inside it. A CSV file has no room for one.
+"""
 
 import inspect
 import io
+import mmap
 import os
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Set, ValuesView
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import fields, is_dataclass
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
-from experiments.report.marks import is_as_written
 from model.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+MARK = "Written by pursuit"  # for the formats that name the program which made a file
 OUTPUTS = frozenset({"out", "plot", "route_map"})  # the parameters that name what is written
 
 _terms: ContextVar[tuple[bool, tuple[object, ...]]] = ContextVar("terms", default=(False, ()))
@@ -88,3 +93,63 @@ def _file_names(value: object) -> Iterator[str]:
         yield from _file_names([getattr(value, field.name, None) for field in fields(value)])
     elif getattr(value, "ndim", None) == 1 and cast(Any, value).dtype.kind in "OU":  # an array of names
         yield from _file_names(list(cast(Any, value)))
+
+
+class _Format(NamedTuple):
+    beginning: bytes  # of every such file of ours
+    ending: bytes  # the checksum goes before the last of these; if empty, at the very end
+    comment: Callable[[bytes], bytes]  # wraps text so that the format's readers pass over it
+
+
+def _png_comment(text: bytes) -> bytes:
+    content = b"Comment\0" + text
+    chunk = b"tEXt" + content
+    return len(content).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+
+
+_FORMATS = (
+    _Format(b"\x89PNG", b"\0\0\0\0IEND", _png_comment),
+    _Format(b"GIF8", b";", lambda text: b"!\xfe%c%s\0" % (len(text), text)),
+    _Format(b"%PDF", b"startxref", lambda text: b"%% %s\n" % text),
+    _Format(b"\x89HDF", b"", lambda text: text),  # netCDF; its header says where its own data ends
+    _Format(b"<", b"", lambda text: b"<!-- %s -->\n" % text),  # HTML and XML, such as SVG and GPX
+    _Format(b'{"', b"}", lambda text: b', "checksum": "%s"' % text),
+    _Format(b"{\n", b"\n}", lambda text: b',\n  "checksum": "%s"' % text),  # indented JSON
+    _Format(b'"""', b"", lambda text: b"# %s\n" % text),  # an exported team
+    _Format(b"; ", b"", lambda text: b"; %s\n" % text),  # an evacuation scenario
+)
+
+
+def add_checksum(path: Path) -> None:
+    """To a file that we have just written, if its format has room."""
+    if not (form := _format_of(path)):
+        return
+    with path.open("r+b") as file:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            place = content.rfind(form.ending, 0)
+            rest = content[place:]
+            checksum = zlib.crc32(content)
+        file.seek(place)
+        file.write(_comment(form, checksum) + rest)
+
+
+def is_as_written(path: Path) -> bool:
+    """Whether the file holds our checksum of all else that is in it."""
+    if not (form := _format_of(path)):
+        return False
+    content = path.read_bytes()
+    end = content.rfind(form.ending)
+    start = end - len(_comment(form, 0))
+    checksum = zlib.crc32(memoryview(content)[:start])
+    checksum = zlib.crc32(content[end:], checksum)
+    return content[start:end] == _comment(form, checksum)
+
+
+def _comment(form: _Format, checksum: int) -> bytes:
+    return form.comment(b"pursuit crc32 %08x" % checksum)
+
+
+def _format_of(path: Path) -> _Format | None:
+    with path.open("rb") as file:
+        beginning = file.read(4)
+    return next((form for form in _FORMATS if beginning.startswith(form.beginning)), None)

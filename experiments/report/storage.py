@@ -14,8 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from experiments.report.marks import MARK, add_checksum
-from experiments.report.protection import check_replaceable
+from experiments.report.protection import MARK, add_checksum, check_replaceable
 from model.errors import InputError
 from model.formats import FORMAT_VERSION
 from model.io.text import FilePath

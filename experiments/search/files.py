@@ -11,8 +11,7 @@ import numpy as np
 import xarray as xr
 
 from experiments.report.figures import SEARCHER_COLOURS
-from experiments.report.marks import MARK
-from experiments.report.protection import writes_files
+from experiments.report.protection import MARK, writes_files
 from experiments.report.storage import check_writable, save_csv, save_dataset, save_json, save_text
 from experiments.search.lines import route_lines
 from model.errors import InputError

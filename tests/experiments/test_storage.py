@@ -17,8 +17,7 @@ from typer.main import get_command
 from experiments.cli.app import app
 from experiments.replay import show
 from experiments.report.figures import new_figure, save_figure
-from experiments.report.marks import MARK, is_as_written
-from experiments.report.protection import overwriting, writes_files
+from experiments.report.protection import MARK, is_as_written, overwriting, writes_files
 from experiments.report.storage import (
     load_dataset,
     save_csv,

@@ -8,10 +8,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from experiments.report.figures import styled
-from experiments.report.marks import MARK
 from experiments.report.player.painter import Painter
 from experiments.report.player.scene import Scene
 from experiments.report.player.style import FAINT
+from experiments.report.protection import MARK
 from experiments.report.storage import whole_file
 from model.io.text import FilePath
 
