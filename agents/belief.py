@@ -21,7 +21,8 @@ class Belief(Mapping[Hashable, float]):
     __slots__ = ("_graph", "_values", "states")
 
     def __init__(self, graph: Graph, values: Floats, states: Floats | None = None) -> None:
-        self._graph, self._values = graph, values.copy()
+        self._graph = graph
+        self._values = values.copy()
         self.states = None if states is None else states.copy()  # by hidden state, if those are not the nodes
 
     def __getitem__(self, node: Hashable) -> float:

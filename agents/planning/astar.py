@@ -99,11 +99,15 @@ def best_first(
     @jitable
     def search(problem: Any, space: SearchSpace, start: Any, max_expansions: int) -> Found:
         _restart(space, start)
-        node, count, waiting, expansions = NOWHERE, 1, 0, 0
+        node = NOWHERE
+        count = 1
+        waiting = 0
+        expansions = 0
         cost_so_far = 0.0
         while True:
             for index in range(count):
-                child, cost = space.children[index], cost_so_far + space.step_costs[index]
+                child = space.children[index]
+                cost = cost_so_far + space.step_costs[index]
                 slot = _find_slot(space, child)
                 if space.table[slot] and space.cost[space.table[slot] - 1] <= cost:
                     continue
@@ -115,7 +119,8 @@ def best_first(
             while True:
                 if waiting == 0:
                     return Found(NOWHERE, False, expansions, np.inf)
-                best, node = space.frontier[0, 0], int(-space.frontier[0, 2])
+                best = space.frontier[0, 0]
+                node = int(-space.frontier[0, 2])
                 waiting -= 1
                 _remove_top(space.frontier, waiting)
                 if space.table[space.slot[node]] == node + 1:  # else a cheaper node has replaced it
@@ -177,7 +182,9 @@ def _add_node(space: SearchSpace, state: Integers, cost: float, parent: int, slo
     space.used[0] += 1
     for word in range(len(state)):
         space.state[node, word] = state[word]
-    space.cost[node], space.parent[node], space.slot[node] = cost, parent, slot
+    space.cost[node] = cost
+    space.parent[node] = parent
+    space.slot[node] = slot
     space.table[slot] = node + 1
     return node
 

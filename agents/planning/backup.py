@@ -69,7 +69,8 @@ def _expect(moves: CSR, costs: Table, row: Table, result: Table) -> None:
                 result[other, state, 0] = row[other]
         else:
             for other in range(others):
-                source, copy = row[other * vectors :], result[other, state]
+                source = row[other * vectors :]
+                copy = result[other, state]
                 for vector in range(vectors):
                     copy[vector] = source[vector]
 
@@ -86,7 +87,8 @@ def add_rows(table: Table, rows: Indices, weights: Table, result: Table) -> None
         for k in range(len(result)):
             result[k] += of_a * table[a, k] + of_b * table[b, k] + of_c * table[c, k] + of_d * table[d, k]
     for done in range(whole, len(rows)):
-        a, of_a = rows[done], number(weights[done])
+        a = rows[done]
+        of_a = number(weights[done])
         for k in range(len(result)):
             result[k] += of_a * table[a, k]
 

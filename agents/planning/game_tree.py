@@ -95,8 +95,13 @@ def game_tree_search(
     def enter(game: Any, tree: GameTree, mode: int, ply: int, depth: int) -> bool:
         """Settle a position at once if that is possible. Returns whether its moves must be searched."""
         frame = tree.frames[ply]
-        frame["move"], frame["count"], frame["tried"], frame["height"] = NO_MOVE, 0, 0, 0
-        frame["key"], frame["stake"], frame["exact"] = identify(game, ply), np.inf, True
+        frame["move"] = NO_MOVE
+        frame["count"] = 0
+        frame["tried"] = 0
+        frame["height"] = 0
+        frame["key"] = identify(game, ply)
+        frame["stake"] = np.inf
+        frame["exact"] = True
         if ply > 0 and _recall(tree, frame, depth):
             return False
         frame["stake"] = stake(game, ply)
@@ -107,7 +112,8 @@ def game_tree_search(
             frame["value"], frame["other"] = _fold(mode, evaluate(game, ply))
             frame["exact"] = count == 0
             return False
-        frame["side"], frame["count"] = mover(game, ply), count
+        frame["side"] = mover(game, ply)
+        frame["count"] = count
         _try_first(tree.moves[ply], count, frame["move"])
         return True
 
@@ -116,7 +122,8 @@ def game_tree_search(
         depth = min(depth, len(tree.frames) - 1)
         root = tree.frames[0]
         root["alpha"], root["beta"] = -np.inf, np.inf
-        ply, expansions = 0, 0
+        ply = 0
+        expansions = 0
         while True:
             expansions += int(enter(game, tree, mode, ply, depth - ply))
             if expansions > max_expansions:
@@ -172,7 +179,8 @@ def _narrow_window(mode: int, frame: Any, child: Any) -> None:
 def _out_of_reach(frame: Any) -> bool:
     """Whether even the whole stake would leave the value outside the window. It then serves as the value."""
     hopeless = frame["stake"] <= frame["alpha"]
-    frame["value"], frame["other"] = (frame["stake"] if hopeless else -frame["stake"]), 0.0
+    frame["value"] = frame["stake"] if hopeless else -frame["stake"]
+    frame["other"] = 0.0
     return hopeless or -frame["stake"] >= frame["beta"]
 
 
@@ -182,10 +190,13 @@ def _back_up(tree: GameTree, mode: int, ply: int) -> None:
     frame, child = tree.frames[ply], tree.frames[ply + 1]
     frame["exact"] &= child["exact"]
     frame["height"] = max(frame["height"], child["height"] + 1)
-    value, other = frame["gain"] + child["value"], frame["other_gain"] + child["other"]
+    value = frame["gain"] + child["value"]
+    other = frame["other_gain"] + child["other"]
     offered = _preference(mode, frame, value, other)
     if frame["tried"] == 0 or offered > _preference(mode, frame, frame["value"], frame["other"]):
-        frame["value"], frame["other"], frame["move"] = value, other, tree.moves[ply, frame["tried"]]
+        frame["value"] = value
+        frame["other"] = other
+        frame["move"] = tree.moves[ply, frame["tried"]]
     enough = min(frame["stake"], -frame["alpha"] if _minimises(mode, frame) else frame["beta"])
     frame["tried"] = frame["count"] if offered[0] >= enough else frame["tried"] + 1
 
@@ -201,7 +212,9 @@ def _try_first(moves: Integers, count: int, move: int) -> None:
 def _remember(tree: GameTree, frame: Any, depth: int) -> None:
     if len(tree.table) and frame["count"]:
         entry = tree.table[frame["key"] & (len(tree.table) - 1)]
-        entry["key"], entry["move"], entry["exact"] = frame["key"], frame["move"], frame["exact"]
+        entry["key"] = frame["key"]
+        entry["move"] = frame["move"]
+        entry["exact"] = frame["exact"]
         entry["value"], entry["other"] = frame["value"], frame["other"]
         entry["height"] = frame["height"] if frame["exact"] else depth
         entry["at_least"], entry["at_most"] = frame["value"] > frame["alpha"], frame["value"] < frame["beta"]
@@ -222,5 +235,6 @@ def _recall(tree: GameTree, frame: Any, depth: int) -> bool:
     if not (same_horizon and high_enough and low_enough):
         return False
     frame["value"], frame["other"] = entry["value"], entry["other"]
-    frame["exact"], frame["height"] = entry["exact"], entry["height"]
+    frame["exact"] = entry["exact"]
+    frame["height"] = entry["height"]
     return True

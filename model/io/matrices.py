@@ -124,7 +124,9 @@ def _from_digraph(digraph: Any, graph: Graph) -> Entries:
     if not digraph.is_directed():
         raise InputError(f"{_NAME}: expected a directed graph, whose edges each have a probability")
     finder = NodeFinder(graph)
-    near, far, probability = [], [], []
+    near = []
+    far = []
+    probability = []
     for source, destination, data in digraph.edges(data=True):
         near.append(finder.require(source, f"{_NAME}: node"))
         far.append(finder.require(destination, f"{_NAME}: node"))
