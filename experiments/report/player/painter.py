@@ -43,6 +43,7 @@ _CHART = 170  # a chart's height
 _PATHS = {name: Path(np.vstack([line, line[:1]]), closed=True) for name, line in SHAPES.items()}
 _MOST_BESIDE = 150  # labels beside their nodes: more would hide the board
 _MOST_ON_STREETS = 40
+_CROWDED = 5000  # nodes in view, past which their labels are not even worked out
 _ROUTE = 2.6  # a route's width
 
 Chart = Callable[[Axes], object]
@@ -274,8 +275,9 @@ class Painter:
         colour = marks.style.fill or marks.style.edge
         ringed = marks.reach > 0
         radii = self._scale * marks.reach[ringed]
-        yield self._stamp([_PATHS["disc"]], places[ringed], radii, "none", WHITE, 2.6)
-        yield self._stamp([_PATHS["disc"]], places[ringed], radii, "none", colour, 1.1)
+        if ringed.any():
+            yield self._stamp([_PATHS["disc"]], places[ringed], radii, "none", WHITE, 2.6)
+            yield self._stamp([_PATHS["disc"]], places[ringed], radii, "none", colour, 1.1)
         yield self._shapes(marks.style, places, self._piece)
         step = self._piece / self._scale
         yield from self._badges(marks.badge, places + np.array([step, -step]), Style("", "disc", INK))
@@ -285,9 +287,12 @@ class Painter:
 
     def _node_labels(self) -> list[Artist]:
         board = self._board
-        named = [node for node in board.written if self._in_view[node]]
         on_streets = isinstance(board, StreetMap)
-        if isinstance(board, StreetMap) and board.streets.any():
+        has_names = isinstance(board, StreetMap) and board.streets.any()
+        if not has_names and self._in_view.sum() > _CROWDED:
+            return []
+        named = [node for node in board.written if self._in_view[node]]
+        if has_names:
             _, firsts = np.unique([board.written[node] for node in named], return_index=True)
             named = [named[index] for index in np.sort(firsts)[: _MOST_ON_STREETS // 2]]
         if not self._inside and len(named) > (_MOST_ON_STREETS if on_streets else _MOST_BESIDE):
@@ -341,6 +346,8 @@ class Painter:
         self, texts: Sequence[str], places: Floats, size: float, colour: str, halo: float = 0
     ) -> list[Artist]:
         """As outlines, which draw many times faster than as many Text objects."""
+        if not any(texts):
+            return []
         glyphs = [_glyphs(text) for text in texts]
         behind = [self._stamp(glyphs, places, size, WHITE, WHITE, halo)] if halo else []
         return [*behind, self._stamp(glyphs, places, size, colour)]
