@@ -11,10 +11,10 @@ from experiments.evacuation import report as evacuation
 from experiments.report.protection import writes_files
 from experiments.report.results import Kind
 from experiments.report.showing import Replay, Span, View
-from experiments.report.storage import load_dataset
 from experiments.search import report as search
 from experiments.tracking import report as tracking
 from model.errors import InputError
+from model.io.datasets import load_dataset
 from model.io.text import FilePath
 
 __all__ = ["Replay", "show"]

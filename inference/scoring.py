@@ -13,10 +13,15 @@ from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.formats import FORMAT_VERSION
 from model.graph import Graph
-from model.nodes import NodeFinder
+from model.io.rows import AXES
+from model.io.tables import BLANK, Layout, Table, as_table
+from model.nodes import NodeFinder, whole_number
 from model.space import Space, stored_space
+from model.space.places import locate_rows
 
 LEVELS = np.arange(1, 21) / 20
+
+_TRUTH = Layout("the truth", {"round": [], "truth": [], **AXES}, ["round"], ["truth", *AXES])
 
 
 def score(beliefs: Any, truth: Any) -> xr.Dataset:
@@ -29,11 +34,13 @@ def score(beliefs: Any, truth: Any) -> xr.Dataset:
     so a calibrated model's coverage is the level itself.
 
     beliefs: what `track` returned, or a list of such results.
-    truth: for each, the true node in every round; or a table of round with truth, x,y or lon,lat,
+    truth: for each, the true node in every round; or a table or file of round with truth, x,y or lon,lat,
         such as `simulate` returns. An empty cell is a round that is not scored.
     """
     if not isinstance(beliefs, list | tuple):
         beliefs, truth = [beliefs], [truth]
+    if not beliefs:
+        raise InputError("expected at least one result of track")
     if not isinstance(truth, list | tuple) or len(truth) != len(beliefs):
         raise InputError(f"expected a list of {len(beliefs)} truths, one for each result")
     runs = [
@@ -87,27 +94,33 @@ def _score_rounds(beliefs: Any, truth: Any) -> pd.DataFrame:
 
 def _read_truth(space: Space, rounds: Integers, truth: Any) -> tuple[Integers, Integers, Floats | None]:
     """The rounds that it gives, the node in each and, if the map has coordinates, the place on its plane."""
-    if not isinstance(truth, pd.DataFrame):
+    table = _truth_table(rounds, truth)
+    round = table.convert("round", whole_number, "a whole number")
+    node = table.nodes("truth", space.finder)
+    if "truth" not in table.columns:
+        xy = locate_rows(table, space, node, table.absent(np.inf))
+        places = space.plane.flat(xy)
+    else:  # any place beside it is that of a survey
+        places = None if space.graph.coordinates is None else space.plane.nodes[node]
+    rows = pd.DataFrame({"round": round, "node": node}).drop_duplicates()
+    rows = rows[rows["round"].isin(rounds) & (rows["node"] != BLANK)]
+    if rows.empty or rows["round"].duplicated().any():
+        raise InputError("the truth must give one place for some of the beliefs' rounds, and two for none")
+    return round[rows.index], node[rows.index], None if places is None else places[rows.index]
+
+
+def _truth_table(rounds: Integers, truth: Any) -> Table:
+    if isinstance(truth, list | tuple | np.ndarray | pd.Series | xr.DataArray):
         labels = list(getattr(truth, "values", truth))
         if len(labels) != len(rounds):
             raise InputError(
                 f"the truth has {len(labels):,} nodes; expected one for each of {len(rounds):,} rounds"
             )
-        truth = pd.DataFrame({"round": rounds, "truth": pd.Series(labels, dtype=object)})
-    forms = [form for form in (["truth"], ["lon", "lat"], ["x", "y"]) if set(form) <= set(truth.columns)]
-    if "round" not in truth or not forms:
-        raise InputError("the truth needs the column round, and truth, x,y or lon,lat")
-    rows = truth[["round", *forms[0]]].dropna().drop_duplicates()
-    rows = rows[rows["round"].isin(rounds)]
-    if rows.empty or rows["round"].duplicated().any():
-        raise InputError("the truth must give one place for some of the beliefs' rounds, and two for none")
-    if forms[0] == ["truth"]:
-        nodes = np.array([space.finder.require(label, "the true node") for label in rows["truth"]])
-        places = None if space.graph.coordinates is None else space.plane.nodes[nodes]
-        return rows["round"].to_numpy(), nodes, places
-    xy = rows[forms[0]].to_numpy(float)
-    places = space.plane.flat(space.plane.from_lon_lat(xy) if "lon" in rows else xy)
-    return rows["round"].to_numpy(), space.nearest(places), places
+        truth = {"round": rounds, "truth": pd.Series(labels, dtype=object)}
+    table = as_table(truth, _TRUTH)
+    if len(table.columns) < 2:
+        raise InputError(f"{table.places.source}: expected the column round, and truth, x,y or lon,lat")
+    return table
 
 
 def _expected_edges(beliefs: xr.Dataset, space: Space, probability: Floats, nodes: Integers) -> Floats:

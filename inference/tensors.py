@@ -110,10 +110,13 @@ def transition_matrix(
     keywords: the motion's parameters, such as `distraction`.
     """
     if moves is not None:
-        keywords["target" if isinstance(moves, str) and moves in ("prey", "predator") else "transition"] = (
-            moves
-        )
+        is_target = isinstance(moves, str) and moves in ("prey", "predator")
+        keywords["target" if is_target else "transition"] = moves
     model = as_model(graph, keywords, connected=False)
+    uncertain = model.priors.keys() & model.motion.parameters.keys()
+    if uncertain:
+        raise InputError(f"`{min(uncertain)}=` has a prior, but one matrix needs one value")
+    model = model.typical
     if model.chain.varies:
         raise InputError("this motion changes with the round; pass the matrix that it returns for one round")
     position = -1 if agent is None else model.finder.require(agent, "the agent node")

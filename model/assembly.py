@@ -107,7 +107,7 @@ def _inherited(keywords: Mapping[str, Any], old: Parameterised, new: Parameteris
 def _report_unused(name: str, motion: Motion, sensor: Sensor) -> None:
     if name in declared(Evidence):
         raise InputError(f"`{name}=` is evidence, not part of a model; give it with the log")
-    require_known([name], [*declared(ModelKeywords, Evidence), *motion.parameters, *sensor.parameters])
+    require_known([name], {**declared(ModelKeywords, Evidence), **motion.parameters, **sensor.parameters})
     if name in declared(SensorKeywords):
         raise InputError(f"`sensor=` says all about a survey, and has no `{name}=`; leave that out")
     problem = f"the motion {motion} has no `{name}=`"

@@ -24,12 +24,12 @@ from model.keywords import MapKeywords, ModelKeywords, SensorKeywords
 from model.motion.base import Motion, to_motion
 from model.motion.chain import Chain, side_by_side
 from model.nodes import NodeFinder
-from model.options import checked, declared, documents, only
+from model.options import checked, declared, documents, only, require_known
 from model.parameters import Parameterised, Quantity, Seconds, is_same
 from model.priors import Draws, as_text, is_prior, median
 from model.sensors import Emissions, Sensor
 from model.space import Space
-from model.start import Earlier, check_hidden_state, is_result, read_earlier, start_belief
+from model.start import Earlier, check_hidden_state, is_result, opened, read_earlier, start_belief
 from model.vectors import source_name
 
 MAX_STATES = 20_000_000  # those of the motion × the points that stand for its priors
@@ -69,14 +69,18 @@ class Model:
 
     def given(self, found: Any) -> Model:
         """The model after learning: with the result of `posterior` for its priors, or with that of `fit`."""
-        if "transition" in found:
+        variables = getattr(found, "data_vars", {})
+        if "transition" in variables:
             return self.replace(transition=found)
-        if "estimate" in found:
+        if "estimate" in variables:
             estimates = found.estimate.to_series().dropna()
             return self.replace(
                 **{name: self.quantity(name).nearest(each) for name, each in estimates.items()}
             )
-        draws = {name: tuple(each.values.ravel().tolist()) for name, each in found.data_vars.items()}
+        if not variables or is_result(found):
+            raise InputError("expected the dataset that posterior or fit returns")
+        require_known(variables, self.parameters, "parameter")
+        draws = {name: tuple(each.values.ravel().tolist()) for name, each in variables.items()}
         return self.replace(**{name: Draws(values) for name, values in draws.items()})
 
     def _describe(self, source: Any, keywords: dict[str, Any], like: Model | None) -> None:
@@ -87,7 +91,7 @@ class Model:
         given = keywords | checked(only(keywords, ModelKeywords), ModelKeywords)
         map = like.map if like else read_graph(source, **only(given, MapKeywords))
         motion, sensor = motion_and_sensor(map, given)
-        start = given.get("start")
+        start = opened(given.get("start"))
         zone = given.get("time_zone")
         self._set(source=source, keywords=keywords, motion=motion, sensor=sensor)
         self._set(time_zone=None if zone is None else as_zone(zone))
@@ -102,19 +106,19 @@ class Model:
         certain = like is not None and not (like.priors or self.priors)
         if like and certain and like.space is self.space and like.round_length == self.round_length:
             self._set(chain=like.chain)
-        self._check_parts()
+        self._check_parts(start)
 
     def _set(self, **values: Any) -> None:
         vars(self).update(values)
 
-    def _check_parts(self) -> None:
+    def _check_parts(self, start: Any) -> None:
         """Build what can show that the parts do not fit together, before any job begins."""
         _ = self.typical.chain
         _ = self.typical.emissions
         if self.priors:
             _ = self.grid
-        if hasattr(self.keywords.get("start"), "coords"):
-            check_hidden_state(self.keywords["start"], self.earlier, self.chain)
+        if hasattr(start, "coords"):
+            check_hidden_state(start, self.earlier, self.chain)
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name}={value}" for name, value in self.attributes.items() if name != "graph")

@@ -177,8 +177,8 @@ class ModelKeywords(MotionKeywords, SensorKeywords, MapKeywords, total=False):
     start: Annotated[
         Any,
         Option(
-            "Where the target is in the first round: a node, a place, or a file of node,probability. "
-            "Several mean any of them.",
+            "Where the target is in the first round: a node, a place, a file of node,probability, or the "
+            ".nc file of an earlier track. Several nodes or places mean any of them.",
             "NODE|LAT,LON|FILE",
             default_text="anywhere",
             gather=one_of,

@@ -91,16 +91,11 @@ def _read_log(model: Model, evidence: Evidence, source: Any, reported: bool = Tr
     untimed = [track.source for track in tracks if track.times is None]
     if untimed and not model.chain.never_moves:
         raise InputError(f"{untimed[0]}: has no times, which only a target that is still can do without")
-    since = evidence.since
-    if since is None and model.earlier is not None:
-        since = model.earlier.time
+    timing = Timing(model.round_length, evidence.since, evidence.until, model.time_zone)
+    if timing.since is None and model.earlier is not None and model.earlier.time is not None:
+        timing = timing._replace(since=model.earlier.time, since_round=model.earlier.round)
     return read_log(
-        source,
-        model.space,
-        reports=model.reports,
-        timing=Timing(model.round_length, since, evidence.until, model.time_zone),
-        reported=reported,
-        tracks=tracks,
+        source, model.space, reports=model.reports, timing=timing, reported=reported, tracks=tracks
     )
 
 

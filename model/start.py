@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Callable, Hashable
 from numbers import Real
@@ -13,6 +14,7 @@ from model.arrays import Floats
 from model.errors import InputError
 from model.graph import Graph
 from model.grid import Grid
+from model.io.datasets import load_dataset
 from model.motion.chain import Chain
 from model.priors import OneOf
 from model.space import Space
@@ -36,6 +38,16 @@ class Earlier(NamedTuple):
 
 def is_result(start: Any) -> bool:
     return "belief" in getattr(start, "data_vars", ())
+
+
+def opened(start: Any) -> Any:
+    """The start, with the name of a .nc file replaced by the result that it holds."""
+    if not (isinstance(start, str | os.PathLike) and str(start).lower().endswith(".nc")):
+        return start
+    stored = load_dataset(start)
+    if stored.attrs["kind"] != "beliefs":
+        raise InputError(f"{start}: holds {stored.attrs['kind']}; as a start, expected beliefs")
+    return stored
 
 
 def start_belief(space: Space, start: Any) -> Floats:

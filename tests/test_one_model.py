@@ -183,6 +183,29 @@ def test_a_result_as_the_start_goes_on_with_the_whole_hidden_state(agent, misses
     assert Tracker(model, start=first).forecast(1).sel(ahead=1, node=6) == pytest.approx(0.9)
 
 
+@pytest.mark.parametrize("column", ["time", "round"])
+def test_a_result_with_a_clock_goes_on_from_its_own_round_and_time(column):
+    log = pd.DataFrame({"time": ["14:00", "14:02", "14:05"], "round": [1, 3, 6], "survey": [3, 4, 5]})
+    log = log.assign(found=[True, True, False])
+    model = Model(RING, round_length="1min")
+    whole = track(model, log)
+    rest = track(model.replace(start=track(model, log[:2])), log[2:][[column, "survey", "found"]])
+    xr.testing.assert_allclose(rest.belief, whole.belief[2:])
+    xr.testing.assert_equal(rest.time, whole.time[2:])
+
+
+def test_the_command_goes_on_from_a_stored_result(pursuit):
+    story = [EXAMPLES / "house.csv", "--transition", "walk", "--transition", "still"]
+    log = pd.read_csv(EXAMPLES / "search.csv")
+    log[:3].to_csv("first.csv", index=False)
+    log[3:].to_csv("rest.csv", index=False)
+    pursuit("track", *story, EXAMPLES / "search.csv", "--out", "whole.nc")
+    pursuit("track", *story, "first.csv", "--out", "first.nc")
+    pursuit("track", *story, "rest.csv", "--start", "first.nc", "--out", "rest.nc")
+    whole, rest = xr.load_dataset("whole.nc"), xr.load_dataset("rest.nc")
+    xr.testing.assert_allclose(rest.state_belief, whole.state_belief)
+
+
 def test_a_belief_by_node_says_that_it_loses_the_heading():
     beliefs = track(RING, {"round": [1, 3]}, transition=runner())
     with pytest.warns(UserWarning, match="give the whole dataset"):

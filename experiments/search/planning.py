@@ -17,7 +17,7 @@ from experiments.search.files import check_output, save_all
 from experiments.search.in_rounds import SearchInRounds
 from experiments.search.on_maps import SearchOnMap
 from experiments.search.options import SearchOptions
-from inference.tensors import node_index
+from inference.tensors import dataset, node_index
 from model.description import Model, ModelSource
 from model.evidence import Evidence
 from model.io.text import FilePath
@@ -130,4 +130,4 @@ def _as_dataset(search: SearchOnMap | SearchInRounds, evidence: Evidence, discou
         variables["given_found"] = ("round", so_far(findings.given_found))
         attributes["given_value"] = float(findings.given_found @ worth)
     coordinates = {"searcher": np.arange(1, searchers + 1), "round": np.arange(rounds + 1)}
-    return xr.Dataset(variables, {**coordinates, "node": node_index(model.graph.labels)}, attributes)
+    return dataset(variables, {**coordinates, "node": node_index(model.graph.labels)}, attributes)

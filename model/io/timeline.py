@@ -34,6 +34,7 @@ class Timing(NamedTuple):
     since: Time | None = None
     until: Time | None = None
     zone: tzinfo | None = None
+    since_round: int = 1  # the round that begins at `since`
 
 
 class Timeline(NamedTuple):
@@ -65,6 +66,8 @@ def timeline(table: Table, timing: Timing, tracks: Sequence[Track] = ()) -> Time
         problem = "its round and its time disagree at this `round_length=`; keep one of the two columns"
         table.refuse(rounds != line.first_round + line.row_step, problem)
     elif rounds is not None:
+        if line.clock and rounds.min() < timing.since_round:  # it counts afresh
+            line = line._replace(first_round=1)
         line = _by_rounds(table, rounds, timing, line)
     if line.clock and line.steps > MAX_ROUNDS:
         raise InputError(
@@ -118,7 +121,7 @@ def _by_the_clock(table: Table, timed: bool, timing: Timing, tracks: Sequence[Tr
         last = max([int(last_step.max(initial=0)), *walked])
     elif (last := clock.step(until)) < 0:
         raise InputError(f"`until=` is earlier than the first track, which begins at {show_time(since)}")
-    return Timeline(1, last + 1, step, last_step, clock, tracks)
+    return Timeline(timing.since_round, last + 1, step, last_step, clock, tracks)
 
 
 def _moments(

@@ -19,7 +19,6 @@ from experiments.replay import show
 from experiments.report.figures import new_figure, save_figure
 from experiments.report.protection import MARK, is_as_written, overwriting, writes_files
 from experiments.report.storage import (
-    load_dataset,
     save_csv,
     save_dataset,
     save_json,
@@ -28,6 +27,7 @@ from experiments.report.storage import (
     whole_file,
 )
 from model.errors import InputError
+from model.io.datasets import load_dataset
 from tests.experiments.replay.samples import path as stored
 
 

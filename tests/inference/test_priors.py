@@ -273,6 +273,19 @@ def test_scores_worked_by_hand():
     assert_allclose(scores.coverage.sel(level=[0.3, 0.5, 0.75, 0.9]), [0.25, 0.5 / 1.2, 0.75, 1])
 
 
+def test_the_truth_may_be_any_table(tmp_path):
+    beliefs = track(
+        nx.grid_2d_graph(3, 1), likelihood=[[0.6, 0.3, 0.1]] * 2, transition=np.full((3, 3), 1 / 3)
+    )
+    (tmp_path / "truth.csv").write_text("Round;X;Y\n1;0,1;0\n2;0,9;0\n")
+    for truth, error in ({"round": [1, 2], "truth": [(0, 0), (1, 0)]}, 0.5), (tmp_path / "truth.csv", 0.4):
+        assert score(beliefs, truth).log_score == pytest.approx(np.log(0.6 * 0.3) / 2)
+        assert score(beliefs, truth).mean_error == pytest.approx(error)
+    for arguments in (beliefs, None), ([], []), (beliefs, {"round": [1]}):
+        with pytest.raises(InputError):
+            score(*arguments)
+
+
 def test_a_true_model_is_calibrated_and_a_wrong_one_is_not():
     model = Model(nx.cycle_graph(30), stay=Between(0, 1), false_negative=0.3, range=2)
     design = {"round": range(1, 41), "survey": np.arange(40) * 7 % 30}

@@ -13,9 +13,9 @@ from scipy.stats import beta
 
 from experiments import chase
 from experiments.chase.scene import game_scene
-from experiments.report.storage import load_dataset
 from model import Flee, Mixture, Model, OneOf, Pursue, Still, Walk
 from model.errors import InputError
+from model.io.datasets import load_dataset
 from tests.strategies import connected_graphs, pursue_matrix, walk_matrix
 
 GRAPH = nx.circular_ladder_graph(8)

@@ -14,8 +14,8 @@ import xarray as xr
 
 from experiments import chase
 from experiments.chase import adapters
-from experiments.report.storage import load_dataset
 from model.errors import InputError
+from model.io.datasets import load_dataset
 from tests.strategies import pursue_matrix, walk_matrix
 
 GRAPH = nx.circular_ladder_graph(6)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import networkx as nx
 
-from experiments.report.storage import load_dataset
+from model.io.datasets import load_dataset
 
 STORED = Path(__file__).parent / "stored"
 NAMES = sorted(path.stem for path in STORED.glob("*.nc"))

@@ -12,8 +12,8 @@ import pytest
 from experiments.replay import show
 from experiments.report.figures import BLUE, GREEN, RED, SEARCHER_COLOURS
 from experiments.report.player.style import map_shades
-from experiments.report.storage import load_dataset
 from inference import track
+from model.io.datasets import load_dataset
 from tests.experiments.replay.browsers import DESKTOP, ENGINES, PHONE, SIDEWAYS, Page
 from tests.experiments.replay.samples import (
     MARKUP,

@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose
 from pyproj import Geod
 
 from experiments.replay import show
-from experiments.report.storage import load_dataset
 from experiments.tracking import draw_beliefs, save_beliefs
 from inference import track
 from model.graph import Coordinates, Graph
+from model.io.datasets import load_dataset
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 TOWN = [EXAMPLES / "town.graphml", EXAMPLES / "town.csv", "--transition", "walk", "--speed", 4]

@@ -1,0 +1,59 @@
+"""A dataset that pursuit stored, from its netCDF file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from model.errors import InputError
+from model.formats import FORMAT_VERSION
+from model.io.text import FilePath
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_STAMP = frozenset({"kind", "format_version"})  # the attributes of every netCDF file of ours
+_BEST_COMPRESSION = 1032  # zlib's
+_UNSTORED_BYTES = 2**26  # allowed beyond that, for dimensions, which take no room in a file
+
+
+def load_dataset(path: FilePath) -> xr.Dataset:
+    """Read a file that `save_dataset` wrote, or one of our datasets that a user saved with `to_netcdf`."""
+    import h5py
+    import xarray as xr
+
+    if Path(path).is_dir():
+        raise InputError(f"{path}: is a folder; expected a file, such as {Path(path, 'results.nc')}")
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such file")
+    try:
+        if h5py.is_hdf5(path):
+            with h5py.File(path) as file:  # xarray would load the coordinates on opening
+                declared = sum(item.nbytes for item in file.values() if isinstance(item, h5py.Dataset))
+                _check_header(path, file.attrs, declared)
+            return xr.load_dataset(path, engine="h5netcdf")
+        with xr.open_dataset(path, engine="scipy") as dataset:
+            _check_header(path, dataset.attrs, dataset.nbytes)
+            return dataset.load()
+    except InputError:
+        raise
+    except TypeError:  # scipy's verdict on a file that is not netCDF 3 either
+        raise InputError(f"{path}: expected a netCDF file written by pursuit") from None
+    except (OSError, LookupError, RuntimeError, ValueError) as error:
+        raise InputError(f"{path}: is damaged, or cannot be read: {error!s:.200}") from None
+
+
+def _check_header(path: FilePath, attributes: Mapping[Any, Any], declared_bytes: int) -> None:
+    import numpy as np
+
+    if not attributes.keys() >= _STAMP:
+        raise InputError(f"{path}: not written by pursuit: it lacks the attributes kind and format_version")
+    if (version := np.squeeze(attributes["format_version"])) != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: has format version {version}, and this release reads version {FORMAT_VERSION}; "
+            "upgrade pursuit"
+        )
+    if declared_bytes > _BEST_COMPRESSION * os.path.getsize(path) + _UNSTORED_BYTES:
+        raise InputError(f"{path}: is damaged: it declares {declared_bytes:,} bytes, more than it can hold")
