@@ -26,7 +26,9 @@ class OneOf:
     weights: tuple[float, ...]  # they sum to 1
 
     def __init__(self, values: Iterable[Any], weights: Iterable[float] | None = None) -> None:
-        values = tuple(value.item() if hasattr(value, "item") else value for value in values)
+        if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+            raise InputError("OneOf takes a list of values, and may take a list of their weights")
+        values = tuple(value.item() if getattr(value, "ndim", None) == 0 else value for value in values)
         object.__setattr__(self, "values", values)
         object.__setattr__(self, "weights", as_shares("OneOf", weights, len(values)))
 
@@ -126,6 +128,8 @@ def as_shares(owner: str, weights: Iterable[float] | None, count: int) -> tuple[
     """`count` weights, scaled to sum to 1."""
     if not count:
         raise InputError(f"{owner} is empty; give it one choice or more")
+    if weights is not None and not isinstance(weights, Iterable):
+        raise InputError(f"the weights of {owner} are {as_text(weights)}; expected a list of {count} numbers")
     listed = [1.0] * count if weights is None else list(weights)
     if len(listed) != count:
         raise InputError(f"{owner} has {count} choices and {len(listed)} weights; give one weight for each")

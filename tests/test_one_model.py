@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from experiments import chase, search
-from experiments.tracking import simulate
+from experiments.tracking import draw_beliefs, simulate
 from inference import Tracker, as_motion, fit, track
 from model import Detector, Evidence, Flee, Model, Motion, OneOf, Probability, Pursue, Sensor, Still, Walk
 from model.errors import InputError
@@ -204,6 +204,14 @@ def test_the_command_goes_on_from_a_stored_result(pursuit):
     pursuit("track", *story, "rest.csv", "--start", "first.nc", "--out", "rest.nc")
     whole, rest = xr.load_dataset("whole.nc"), xr.load_dataset("rest.nc")
     xr.testing.assert_allclose(rest.state_belief, whole.state_belief)
+
+
+@pytest.mark.parametrize("reports", [["cold", "warm", "hot"], [0, 1, 2]])
+def test_surveys_with_other_reports_than_yes_and_no_are_drawn(reports):
+    table = xr.DataArray(np.full((20, 20, 3), 1 / 3), {"report": reports}, ["surveyed", "node", "report"])
+    beliefs = track(RING, {"round": [1, 2, 3], "survey": [4, 9, 2], "found": reports}, sensor=table)
+    [marks] = draw_beliefs(beliefs).axes[0].lines
+    assert (marks.get_label(), list(marks.get_xdata())) == ("survey", [1, 2, 3])
 
 
 def test_a_belief_by_node_says_that_it_loses_the_heading():

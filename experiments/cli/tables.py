@@ -41,7 +41,8 @@ def _print_part(cells: list[list[str]], text_columns: int, room: int) -> None:
     widths = _narrowest(cells)
     for index, column in enumerate(zip(*cells, strict=True)):
         spare = max(0, room - _total(widths))
-        widths[index] = min(widths[index] + spare, max(map(cell_len, column)))
+        lines = "\n".join(column).split("\n")
+        widths[index] = min(widths[index] + spare, max(map(cell_len, lines)))
         table.add_column(column[0], justify="left" if index < text_columns else "right", width=widths[index])
     for row in cells[1:]:
         table.add_row(*row)

@@ -93,7 +93,8 @@ def _mark(axes: Axes, beliefs: xr.Dataset) -> None:
             )
 
     rounds = beliefs["round"].values
-    found = beliefs.found.values
+    yes_or_no = beliefs.found.dtype == bool
+    found = beliefs.found.values if yes_or_no else np.zeros(beliefs.found.size, bool)
     when = beliefs.survey_round.values
     where = beliefs.survey.values
     size = float(np.clip(250 / len(rounds), 2, 5))
@@ -104,7 +105,8 @@ def _mark(axes: Axes, beliefs: xr.Dataset) -> None:
             )
         if "agent" in beliefs:
             draw("observer", rounds, beliefs.agent.values, "s", color=GREEN, markersize=size * 0.8)
-        draw("survey: nothing", when[~found], where[~found], "x", color="black", markersize=size)
+        label = "survey: nothing" if yes_or_no else "survey"
+        draw(label, when[~found], where[~found], "x", color="black", markersize=size)
     if found.sum() <= _MARKED_ROUNDS:
         draw(
             "survey: found",

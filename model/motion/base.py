@@ -16,7 +16,7 @@ from model.motion.chain import Chain
 from model.motion.functions import own_chain
 from model.options import declared, require_known, split_options
 from model.parameters import NUMBER, Parameterised
-from model.priors import as_text
+from model.priors import as_text, is_prior
 from model.space import RoadSpace, Space
 
 MAX_SUBSTEPS = 100_000
@@ -81,6 +81,8 @@ def to_motion(transition: Any) -> Motion:
         raise InputError(f"{name} is a kind of motion; give one of that kind, as {name}()")
     if isinstance(transition, Motion):
         return transition
+    if is_prior(transition):
+        raise InputError("a motion takes no prior; for one of several motions, give a Mixture of them")
     if isinstance(transition, list | tuple) and transition and isinstance(transition[0], str | Motion):
         return Mixture.of(transition)
     named = _parse(transition) if isinstance(transition, str) else None

@@ -26,7 +26,7 @@ class Mixture(Motion):
     behaviours: a mapping from each one's name to anything that `transition=` takes.
     weights: their chances at the start, in that order or by name. By default they are equally likely.
     switch: the chance in each round of going from the row's behaviour to the column's, before the move.
-        By default the target never switches.
+        A DataFrame may name them. By default the target never switches.
     """
 
     names: tuple[str, ...]
@@ -43,9 +43,13 @@ class Mixture(Motion):
         motions = tuple(map(to_motion, behaviours.values()))
         if any(isinstance(motion, Mixture) for motion in motions):
             raise InputError("a behaviour cannot be a Mixture; list all the behaviours in one")
-        if isinstance(weights, Mapping):
-            require_known(weights, names, "behaviour")
-            weights = [weights[name] for name in names if name in weights]
+        if _has_names(weights):
+            by_name = dict(weights)  # type: ignore[arg-type]
+            require_known(by_name, names, "behaviour")
+            weights = [by_name[name] for name in names if name in by_name]
+        if hasattr(switch, "columns") and _has_names(switch):
+            require_known([*switch.index, *switch.columns], names, "behaviour")
+            switch = switch.reindex(index=names, columns=names)
         object.__setattr__(self, "names", names)
         object.__setattr__(self, "motions", motions)
         object.__setattr__(self, "weights", as_shares("the mixture", weights, len(names)))
@@ -119,6 +123,11 @@ class Mixture(Motion):
         parts = zip(self.names, self.motions, self.weights, strict=True)
         text = "; ".join(f"{name}: {motion}+weight={as_text(weight)}" for name, motion, weight in parts)
         return text if self.switch is None else f"{text}; switch={list(map(list, self.switch))}"
+
+
+def _has_names(values: Any) -> bool:
+    """Whether it is a mapping, or a pandas object whose labels are text."""
+    return hasattr(values, "keys") and any(isinstance(key, str) for key in dict(values))
 
 
 def _as_switch(switch: Any, count: int) -> tuple[tuple[float, ...], ...]:

@@ -14,7 +14,16 @@ from scipy import stats
 from scipy.special import betaln
 
 from experiments.tracking import draw_calibration, draw_posterior, simulate
-from inference import ImpossibleEvidence, Tracker, fit, posterior, sample_paths, score, track
+from inference import (
+    ImpossibleEvidence,
+    Tracker,
+    fit,
+    posterior,
+    sample_paths,
+    score,
+    track,
+    transition_matrix,
+)
 from inference.quadrature import Unresolved, integrate
 from inference.sampler import sample
 from model import Between, Evidence, Mixture, Model, OneOf, Parametric, Still, Walk
@@ -349,3 +358,27 @@ def test_evidence_that_no_value_allows_names_its_round():
     for job in (track, posterior, fit):
         with pytest.raises(ImpossibleEvidence, match="round 2"):
             job(Model(RING, stay=Between(0, 1)), log)
+
+
+def test_a_mixture_goes_by_the_labels_of_its_weights_and_its_switch():
+    behaviours = {"roaming": Walk(), "hiding": Still()}
+    order = ["hiding", "roaming"]
+    switch = pd.DataFrame([[1, 0], [0.25, 0.75]], order, order)
+    labelled = Mixture(behaviours, pd.Series([3, 1], order), switch)
+    assert labelled == Mixture(behaviours, [1, 3], [[0.75, 0.25], [0, 1]])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: OneOf({1: 0.9, 2: 0.1}),
+        lambda: OneOf(3),
+        lambda: Mixture({"roaming": Walk(), "hiding": Still()}, stats.beta(2, 2)),
+        lambda: Model(RING, false_negative=OneOf([np.full(8, 0.1), np.full(8, 0.2)])),
+        lambda: Model(RING).given(None),
+        lambda: transition_matrix(RING, Walk(stay=Between(0, 1))),
+    ],
+)
+def test_a_prior_that_cannot_be_meant_is_refused(make):
+    with pytest.raises(InputError):
+        make()
