@@ -20,7 +20,7 @@ from model.arrays import Floats, Integers
 from model.description import Model, ModelSource
 from model.errors import InputError, check_count
 from model.evidence import Evidence
-from model.formats import FORMAT_VERSION
+from model.formats import format_version
 from model.keywords import ModelKeywords
 from model.motion.chain import Chain
 from model.nodes import node_coordinate
@@ -70,7 +70,6 @@ def track(
     by_round: dict[str, Any] = {"path": labels[_viterbi(hmm)[0]]} if path else {}
     attributes = {
         "kind": "beliefs",
-        "format_version": FORMAT_VERSION,
         **model.attributes,
         **evidence.attributes,
     }
@@ -100,6 +99,7 @@ def track(
     if read.clock is not None:
         attributes |= clock_attributes(read.clock, read.first_round)
         variables["time"] = ("round", round_times(read.clock, kept))
+    attributes["format_version"] = format_version(variables)
     if after_entry:
         variables["after_entry"] = (("round", "node"), _after_entry(hmm, beliefs, kept))
     return dataset(

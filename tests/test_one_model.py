@@ -214,6 +214,21 @@ def test_surveys_with_other_reports_than_yes_and_no_are_drawn(reports):
     assert (marks.get_label(), list(marks.get_xdata())) == ("survey", [1, 2, 3])
 
 
+def test_only_beliefs_that_an_older_release_would_misread_have_a_newer_format(pursuit):
+    for found, version in ("yes", 1), ("clue", 2):
+        Path("log.csv").write_text(f"round,survey,found\n1,attic,{found}\n")
+        pursuit("track", EXAMPLES / "house.csv", "log.csv", "--out", "beliefs.nc")
+        assert xr.load_dataset("beliefs.nc").format_version == version
+        assert pursuit("show", "beliefs.nc", "--out", "page.html").status == 0
+
+
+def test_a_plan_and_a_game_with_tuples_for_labels_can_be_stored_by_xarray(tmp_path):
+    grid = nx.grid_2d_graph(3, 3)
+    for result in search.plan(grid, searchers=[(0, 0)], rounds=1, workers=1), chase.play(8, graph=grid):
+        result.to_netcdf(tmp_path / "result.nc")
+        assert xr.load_dataset(tmp_path / "result.nc").node[1] == "(0, 1)"
+
+
 def test_a_belief_by_node_says_that_it_loses_the_heading():
     beliefs = track(RING, {"round": [1, 3]}, transition=runner())
     with pytest.warns(UserWarning, match="give the whole dataset"):

@@ -17,7 +17,7 @@ from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.plugins import AgentSpec
-from inference.tensors import node_index
+from inference.tensors import dataset, node_index
 from model.arrays import Flags, Floats, Integers
 from model.chase.game import AGENT, NOWHERE, OUTCOMES, PREDATOR, PREY, animal_model
 from model.chase.rules import ANIMALS, Rules
@@ -148,7 +148,7 @@ class _Recorder:
         roles = [AGENT, PREY, PREDATOR]
         # Labels have no "missing" value. The agent's own node stands in: surveying it would teach nothing.
         surveyed_nodes = np.where(surveys == NOWHERE, positions[AGENT], surveys)
-        return xr.Dataset(
+        return dataset(
             {
                 "belief": (("target", "round", "phase", "node"), beliefs),
                 "position": (("role", "round"), labels[positions[roles]]),
@@ -161,12 +161,13 @@ class _Recorder:
                 **Space(graph).variables(),
             },
             {
-                "target": ["prey", "predator"],
+                "target": np.array(["prey", "predator"]),
                 "round": np.arange(1, len(surveys) + 1),
-                "phase": ["prior", "survey", "entry"],
+                "phase": np.array(["prior", "survey", "entry"]),
                 "node": node_index(graph.labels),
-                "role": ["agent", "prey", "predator"],
+                "role": np.array(["agent", "prey", "predator"]),
             },
+            {},
         )
 
     def parameter_variables(self, graph: Graph, rules: Rules) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from experiments.search.options import SearchOptions
 from inference.tensors import dataset, node_index
 from model.description import Model, ModelSource
 from model.evidence import Evidence
+from model.formats import format_version
 from model.io.text import FilePath
 from model.keywords import ModelKeywords
 from model.looks import looks_apply
@@ -116,6 +117,7 @@ def _as_dataset(search: SearchOnMap | SearchInRounds, evidence: Evidence, discou
     )
     attributes |= {"value": value, "upper_bound": value if is_optimal else findings.bound}
     attributes["optimal"] = int(is_optimal)
+    attributes["format_version"] = format_version(variables)
     if log is not None:
         attributes["log"] = log.places.source
     if model.round_length is not None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from model.errors import InputError
-from model.formats import FORMAT_VERSION
+from model.formats import NEWEST_FORMAT
 from model.io.text import FilePath
 
 if TYPE_CHECKING:
@@ -50,9 +50,9 @@ def _check_header(path: FilePath, attributes: Mapping[Any, Any], declared_bytes:
 
     if not attributes.keys() >= _STAMP:
         raise InputError(f"{path}: not written by pursuit: it lacks the attributes kind and format_version")
-    if (version := np.squeeze(attributes["format_version"])) != FORMAT_VERSION:
+    if (version := np.squeeze(attributes["format_version"])) not in range(1, NEWEST_FORMAT + 1):
         raise InputError(
-            f"{path}: has format version {version}, and this release reads version {FORMAT_VERSION}; "
+            f"{path}: has format version {version}, and this release reads up to {NEWEST_FORMAT}; "
             "upgrade pursuit"
         )
     if declared_bytes > _BEST_COMPRESSION * os.path.getsize(path) + _UNSTORED_BYTES:

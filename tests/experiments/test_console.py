@@ -126,6 +126,11 @@ def test_no_name_or_number_is_broken_at_80_columns(monkeypatch, capsys, length):
     assert length == 70 or max(map(len, lines)) <= 80
 
 
+def test_a_heading_of_two_lines_is_as_wide_as_the_longer(capsys):
+    print_table(["agent", "predator\nknown"], [["8", "56%"]])
+    assert max(map(len, capsys.readouterr().out.splitlines())) == len("agent  predator")
+
+
 def test_a_clock_runs_during_a_long_step_and_gives_way_to_a_bar(monkeypatch):
     def wait_for(text):
         for _ in range(1000):

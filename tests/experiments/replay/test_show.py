@@ -169,7 +169,7 @@ def test_a_figure_says_that_it_ignores_the_view(tmp_path):
     [
         (lambda game: game.drop_attrs(), "not written by pursuit"),
         (lambda game: game.assign_attrs(kind="weather"), "holds 'weather'"),
-        (lambda game: game.assign_attrs(format_version=2), "upgrade"),
+        (lambda game: game.assign_attrs(format_version=3), "upgrade"),
         (lambda game: game.drop_vars(["belief", "move"]), "lacks belief, move"),
         (lambda game: game.drop_attrs().assign_attrs(kind="chase-game", format_version=1), "lacks 'agent'"),
         (lambda game: game.assign(edges=game.edges + 100), "is not one of its nodes"),
