@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 Z = 1.959963984540054
 
 
-def wilson(rate: float, trials: float, z: float = Z) -> tuple[float, float]:
+def _wilson(rate: float, trials: float) -> tuple[float, float]:
     """Wilson's interval (1927), which has width even at a rate of 0 or 1."""
-    centre = rate + z * z / (2 * trials)
-    spread = z * math.sqrt(rate * (1 - rate) / trials + (z / (2 * trials)) ** 2)
-    scale = 1 + z * z / trials
+    centre = rate + Z * Z / (2 * trials)
+    spread = Z * math.sqrt(rate * (1 - rate) / trials + (Z / (2 * trials)) ** 2)
+    scale = 1 + Z * Z / trials
     return max(0.0, min(rate, (centre - spread) / scale)), min(1.0, max(rate, (centre + spread) / scale))
 
 
@@ -21,7 +21,7 @@ def rate_interval(successes: ArrayLike, trials: ArrayLike) -> tuple[float, float
     """The interval of a pooled rate, from each cluster's counts: Wilson's, on the effective sample size."""
     total = float(np.sum(trials))
     rate = float(np.sum(successes)) / total
-    return wilson(rate, _effective_size(successes, trials, rate * (1 - rate)))
+    return _wilson(rate, _effective_size(successes, trials, rate * (1 - rate)))
 
 
 def difference_interval(
