@@ -19,6 +19,9 @@ from model.random import new_stream
 from model.readings import miss_rates
 
 
+_GROUND_STRIDE = 0.5  # of a cell of road: about what a person gains in a sub-step, on average
+
+
 class Outcome(NamedTuple):
     found: Floats  # (rounds,) the chance of a find in each round
     unfound: Floats  # (states,) the chance that the target ends in each state, unfound
@@ -82,7 +85,12 @@ def sample_positions(model: Model, belief: Floats, times: Floats, count: int, se
     stages = chain.stages(by_rows=True)
     trail = np.empty((count, stages.most), np.uint32)
     walkers = _Walkers(
-        states.copy(), place, within, np.zeros(count, np.int64), on_ground, space.cell_length or 0.0
+        states.copy(),
+        place,
+        within,
+        np.zeros(count, np.int64),
+        on_ground,
+        _GROUND_STRIDE * (space.cell_length or 0.0),
     )
     step = 0
     while walkers.written.min() < len(rounds):

@@ -105,7 +105,7 @@ def count_looks(
     at_end = np.ones(chain.states)
     standing = (tick == clocks.last[source]) & (entry == moves.start[source])
     np.multiply.at(at_end, source[standing], missed[standing])
-    moving = (tick >= 0) & (tick < clocks.last[source])
+    moving = (tick >= 0) & (tick < clocks.last[source]) & (missed < 1)
     keys = (tick * len(stages.first) + stage[source]) * len(moves.destination) + entry
     keys, which = np.unique(keys[moving], return_inverse=True)
     product = np.ones(len(keys))
@@ -171,7 +171,8 @@ class _Nearby(NamedTuple):
 def _on_roads(space: Space, chain: Chain, searchers: Sequence[Searcher], clocks: _Clocks) -> list[_Misses]:
     ways = ways_of(space)
     moves = chain.rows()
-    roads = len(space) if space.grid is None else space.grid.first
+    cells = len(space)
+    roads = cells if space.grid is None else space.grid.first
     near = chain.node[owners(moves.start)]
     far = chain.node[moves.destination]
     far = np.where(far < roads, far, near)  # whoever leaves the road is on it until the sub-step ends
@@ -181,7 +182,7 @@ def _on_roads(space: Space, chain: Chain, searchers: Sequence[Searcher], clocks:
     known: dict[int, dict[int, tuple[int, ...]]] = {}
 
     def way(code: int) -> tuple[int, ...]:
-        source, destination = divmod(code, len(space))
+        source, destination = divmod(code, cells)
         if source not in known:
             known[source] = {end: each.points for end, each in ways.within(source, stride).items()}
         return (
@@ -201,7 +202,7 @@ def _on_roads(space: Space, chain: Chain, searchers: Sequence[Searcher], clocks:
             start, entry = select_rows(moves.start, state)
             leg = leg[owners(start)]
             state = state[owners(start)]
-            codes, which = np.unique(near[entry] * len(space) + far[entry], return_inverse=True)
+            codes, which = np.unique(near[entry] * cells + far[entry], return_inverse=True)
             lines = list(map(way, codes.tolist()))
             first = starts(np.fromiter(map(len, lines), np.int64))
             points = xy[np.fromiter(flatten.from_iterable(lines), np.int64)]
