@@ -93,7 +93,7 @@ def on_arrays(states: int, steps: int) -> list[str]:
     works = [lambda: hmm_filter(prior, sparse, logs).belief]
     works += [lambda matrix=matrix: jitted(first, matrix, table).block_until_ready() for matrix in matrices]  # type: ignore[misc]
     for work in works:
-        np.testing.assert_allclose(work(), works[0](), atol=1e-9)
+        np.testing.assert_allclose(work(), works[0](), atol=1e-6)  # dynamax raises tiny probabilities
     calls = 1 + 1_000_000 // logs.size  # the clock counts other threads' time only now and then
     times = best_times({str(index): partial(timeit, work, number=calls) for index, work in enumerate(works)})
     mine, *others = (1e6 * seconds / calls for seconds in times.values())

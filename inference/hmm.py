@@ -250,10 +250,15 @@ def record(semiring: int, belief: Floats, totals: Totals | None, row: Floats) ->
         own = belief[totals.first[part] : totals.first[part + 1]]
         node = totals.node[totals.first[part] : totals.first[part + 1]]
         total = 0.0
-        for state in range(len(own)):
-            probability = as_probability(semiring, own[state])
-            row[np.uint64(node[state]) if len(node) else np.uint64(state)] += probability
-            total += probability
+        if semiring == SUM and not len(node):  # this loop vectorises
+            for state in range(len(own)):
+                row[state] += own[state]
+                total += own[state]
+        else:
+            for state in range(len(own)):
+                probability = as_probability(semiring, own[state])
+                row[np.uint64(node[state]) if len(node) else np.uint64(state)] += probability
+                total += probability
         row[len(row) - parts + part] = total
 
 
