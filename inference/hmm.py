@@ -237,7 +237,7 @@ def _forward(
     return floor, log_gain
 
 
-@kernel(reorder=True)
+@kernel(inline=True, reorder=True)
 def record(semiring: int, belief: Floats, totals: Totals | None, row: Floats) -> None:
     """Fill a row of a history."""
     if totals is None:
@@ -287,7 +287,7 @@ def move_at(
     )
 
 
-@kernel
+@kernel(inline=True)
 def condition(
     semiring: int, observations: Observations, index: int, when: int, belief: Floats
 ) -> tuple[float, float]:
