@@ -39,6 +39,14 @@ for nodes in (10_000, 100_000):
     Path(f"roads{nodes}.csv").write_text("from,to,length\\n" + rows)
 for minutes in (180, 1800):
     Path(f"minutes{minutes}.csv").write_text(f"round,survey,range,found\\n1,122,50,yes\\n{minutes},138,200,no")
+for side in (20, 200):  # a raw extract of side × 20 junctions, 100 m apart
+    spots = [(x, y) for x in range(side) for y in range(20)]
+    text = "".join(f'<node id="{x * 20 + y + 1}" lon="{x / 700}" lat="{50 + y / 1100}"/>' for x, y in spots)
+    lines = [range(x * 20, x * 20 + 20) for x in range(side)] + [range(y, side * 20, 20) for y in range(20)]
+    for way, line in enumerate(lines, 1):
+        nodes = "".join(f'<nd ref="{node + 1}"/>' for node in line)
+        text += f'<way id="{way}">{nodes}<tag k="highway" v="residential"/></way>'
+    Path(f"streets{side * 20}.osm").write_text(f'<osm version="0.6">{text}</osm>')
 for vertices in (30, 300):
     town = evacuation.generate(vertices, sites=vertices // 10 + 5)
     Path(f"town{vertices}.txt").write_text(evacuation.format_scenario(town))
@@ -78,10 +86,29 @@ for step in range(SIZE):
     tracker.observe_survey(step % 500 + 1, False)
     tracker.predict()
 """
+_ARRAYS = """
+from inference import hmm_filter, transition_matrix
+import numpy as np, scipy.sparse
+matrix = scipy.sparse.csr_array(transition_matrix("graph.txt").values)
+hmm_filter(np.full(500, 1 / 500), matrix, np.random.default_rng(0).normal(size=(SIZE, 500)))
+"""
+_POSTERIOR = """
+from inference import posterior
+from model import Between
+posterior("graph.txt", "logSIZE.csv", stay=Between(0, 1), false_negative=Between(0, 1))
+"""
+_SCORE = """
+from experiments.tracking import simulate
+from inference import score, track
+log = simulate("graph.txt", SIZE, observer=False, false_negative=0.1)
+score(track("graph.txt", log, false_negative=0.1), log)
+"""
+_LOST = "streetsSIZE.osm --start 50.009,0.014 --since 14:00 --until 17:00 --distances 0.3,1.1,3.2,12.6"
+_ROUTES = "--searchers 50.009,0.014 --searchers 50.009,0.014 --duration 30min --workers 1 --out plan.html"
 _TRACK = "graph.txt logSIZE.csv --false-negative 0.1"
 _SEARCH = "--searchers 1,200 --rounds SIZE --false-negative 0.2 --workers 1"
 _STREET_SEARCH = (
-    "search town.graphml --searchers 122,122,138 --rounds SIZE --speed 4 --round-length 1min --range 50 "
+    "search town.graphml --searchers 122,122,138 --rounds SIZE --transition walk --speed 4 --range 50 "
     "--false-negative 0.2 --workers 1 --out routes.gpx --out routes.png"
 )
 _LOG = "'graph.txt', 'logSIZE.csv'"
@@ -139,6 +166,21 @@ CASES = [
         "graphs",
         "chase sweep --vary distraction=0,0.4,0.8 --agents 5 --graphs SIZE --workers 1",
     ),
+    Case(
+        "chase run",
+        "command, prior",
+        10,
+        "graphs",
+        "chase run --agents 8 --assume distraction=0..1 --graphs SIZE --workers 1",
+    ),
+    Case(
+        "chase cross",
+        "command",
+        5,
+        "graphs",
+        "chase cross --vary distraction=0.1,0.7 --agents 8 --graphs SIZE --workers 1",
+    ),
+    Case("chase export", "command", 10, "nodes", "chase export --nodes SIZE --out game.pomdpx"),
     Case("chase solve", "command", 15, "nodes", "chase solve --nodes SIZE"),
     Case("chase exact", "command", 10, "nodes", "chase exact --agents 1 --nodes SIZE"),
     Case("track", "command", 5000, "rounds", f"track {_TRACK} --smooth --out beliefs.nc"),
@@ -164,7 +206,7 @@ CASES = [
         "command, street map",
         180,
         "minutes",
-        "track town.graphml minutesSIZE.csv --speed 4 --round-length 1min --out town.geojson --plot town.png",
+        "track town.graphml minutesSIZE.csv --transition walk --speed 4 --out town.geojson --plot town.png",
     ),
     Case("track", "Python, online", 100_000, "rounds", _ONLINE),
     Case("sample_paths", "Python", 5000, "rounds", inference_script("sample_paths", _LOG, "100")),
@@ -178,6 +220,13 @@ CASES = [
         "rounds",
         inference_script("fit", _LOG, "'transition', iterations=20"),
     ),
+    Case("track", "command, prior", 5000, "rounds", f"track {_TRACK} --transition walk+stay=0..1"),
+    Case("track", "command, mixture", 5000, "rounds", f"track {_TRACK} --transition walk --transition still"),
+    Case("track", "command, person", 400, "junctions", f"track {_LOST} --out lost.geojson"),
+    Case("hmm_filter", "Python", 5000, "rounds", _ARRAYS),
+    Case("posterior", "Python", 5000, "rounds", _POSTERIOR),
+    Case("simulate and score", "Python", 5000, "rounds", _SCORE),
+    Case("search", "command, person", 400, "junctions", f"search {_LOST} {_ROUTES}"),
     Case("search", "command", 10, "rounds", f"search graph.txt {_SEARCH}"),
     Case("search", "command, fleeing", 10, "rounds", f"search graph.txt {_SEARCH} --transition flee"),
     Case("search", "command, street map", 12, "rounds", _STREET_SEARCH),
