@@ -249,11 +249,18 @@ def test_zooming_and_dragging_carry_the_nodes_along(size, visit):
     whole = picture(page)
     page.click("#zoom-in")
     page.click("#zoom-in")
-    left, _, width, _ = page.boxes("#board")[0]
-    agent = pixels(page, GREEN).mean(axis=0)
-    outward = np.array([14 if agent[0] > left + width / 2 else -14, 0])
-    page.point(agent, "down", agent + outward / 2, agent + outward, "up")
-    assert pixels(page, GREEN).mean(axis=0) == pytest.approx(agent + outward, abs=3)
+    left, top, width, _ = page.boxes("#board")[0]
+    node = str(sample("chase-game").position.sel(role="agent")[0].item())
+
+    def agent():
+        return next(
+            np.array([left + at["x"], top + at["y"]]) for at in page.js("written") if at["text"] == node
+        )
+
+    start = agent()
+    outward = np.array([14 if start[0] > left + width / 2 else -14, 0])
+    page.point(start, "down", start + outward / 2, start + outward, "up")
+    assert agent() == pytest.approx(start + outward, abs=1)
     assert "here: agent" in tip(page)[1]
     page.press("-", "-")
     assert picture(page) == whole
