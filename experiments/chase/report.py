@@ -283,7 +283,7 @@ def _draw_cross(results: xr.Dataset) -> Figure:
         table = rates.sel(entrant=(agent, hidden)).values
         image = axes.imshow(table, cmap="viridis", vmin=lowest, vmax=100, aspect="auto")
         for (row, column), rate in np.ndenumerate(table):
-            colour = "black" if image.norm(rate) > 0.6 else "white"
+            colour = "black" if rate > lowest + 0.6 * (100 - lowest) else "white"
             axes.text(column, row, f"{rate:.1f}", ha="center", va="center", color=colour)
         for axis, dimension in ((axes.xaxis, "assumed"), (axes.yaxis, "true")):
             labels = [shorten(str(label), 30).replace("+", "\n+") for label in rates[dimension].values]
