@@ -7,7 +7,7 @@ import numpy as np
 from model.arrays import Floats, Integers
 from model.description import Model
 from model.motion.chain import sum_by
-from model.priors import OneOf
+from model.priors import OneOf, priors_text
 
 INTERVAL = (0.025, 0.975)
 
@@ -44,7 +44,7 @@ def _parameter_variables(model: Model, points: Floats) -> Variables:
     variables: Variables = {
         "parameter": ("parameter", list(grid.values)),
         "point_value": (("parameter", "point"), np.array(list(grid.values.values()))),
-        "point_weight": ("point", grid.weights),
+        "point_weight": ("point", grid.weights, {"priors": priors_text(model.priors)}),
         "point_belief": ("point", points[-1]),
     }
     summaries = []

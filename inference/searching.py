@@ -18,7 +18,6 @@ from model.motion.chain import Stages, ticks_by
 from model.random import new_stream
 from model.readings import miss_rates
 
-
 _GROUND_STRIDE = 0.5  # of a cell of road: about what a person gains in a sub-step, on average
 
 

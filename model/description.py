@@ -118,7 +118,7 @@ class Model:
         if self.priors:
             _ = self.grid
         if hasattr(start, "coords"):
-            check_hidden_state(start, self.earlier, self.chain)
+            check_hidden_state(start, self.earlier, self.chain, self.typical.motion.behaviours, self.priors)
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name}={value}" for name, value in self.attributes.items() if name != "graph")

@@ -119,6 +119,10 @@ def as_prior(name: str, prior: Any) -> Any:
     return prior
 
 
+def priors_text(priors: Mapping[str, Any]) -> str:
+    return "; ".join(f"{name}={as_text(priors[name])}" for name in sorted(priors))
+
+
 def one_of(values: Sequence[Any]) -> Any:
     """What a repeated option means."""
     return values[0] if len(values) == 1 else OneOf(values)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from model.graph import Graph
 from model.grid import Grid
 from model.io.datasets import load_dataset
 from model.motion.chain import Chain
-from model.priors import OneOf
+from model.priors import OneOf, priors_text
 from model.space import Space
 from model.space.places import as_coordinates, locate_typed
 from model.space.stored import stored_clock
@@ -110,13 +110,16 @@ def read_earlier(result: Any) -> Earlier:
     return Earlier(round, time, agent, now.state_belief.values, grid)
 
 
-def check_hidden_state(start: Any, earlier: Earlier | None, chain: Chain) -> None:
-    """A belief from `track` that lacks this chain's hidden states must not lose them in silence."""
+def check_hidden_state(
+    start: Any, earlier: Earlier | None, chain: Chain, behaviours: Sequence[str], priors: Mapping[str, Any]
+) -> None:
+    """A belief from `track` must not lose this chain's hidden states in silence, nor take them for others."""
     if earlier is not None and earlier.states is not None:
-        if len(earlier.states) != chain.states:
+        difference = _difference(start, chain, behaviours, priors)
+        if difference:
             raise InputError(
-                f"the start was tracked with {len(earlier.states):,} hidden states, and this motion has "
-                f"{chain.states:,}; to go on by node alone, give its belief, as start=beliefs.belief[-1]"
+                f"the start was tracked with {difference}; "
+                "to go on by node alone, give its belief, as start=beliefs.belief[-1]"
             )
     elif chain.states > len(chain.graph) and "round" in getattr(start, "coords", ()):
         warnings.warn(
@@ -124,6 +127,21 @@ def check_hidden_state(start: Any, earlier: Earlier | None, chain: Chain) -> Non
             "afresh; to keep it, track up to that round and give the whole dataset as `start=`",
             stacklevel=4,
         )
+
+
+def _difference(result: Any, chain: Chain, behaviours: Sequence[str], priors: Mapping[str, Any]) -> str:
+    """How the hidden states of a result differ from a model's, if they do."""
+    its_priors = result.point_weight.priors if "point_weight" in result else ""
+    if its_priors != priors_text(priors):
+        return f"the priors {its_priors or 'none'}, and this model has {priors_text(priors) or 'none'}"
+    if result.sizes["state"] != chain.states:
+        return f"{result.sizes['state']:,} hidden states, and this motion has {chain.states:,}"
+    its_behaviours = result["behaviour"].values.tolist() if "behaviour" in result else []
+    if its_behaviours != list(behaviours):
+        return f"the behaviours {its_behaviours}, and this motion has {list(behaviours)}"
+    if list(map(str, result["node"].values.tolist())) != list(map(str, chain.graph.labels)):
+        return "other nodes than this map's, or the same in another order"
+    return ""
 
 
 def _last_round(result: Any) -> Any:

@@ -18,7 +18,20 @@ from numpy.testing import assert_allclose
 from experiments import chase, search
 from experiments.tracking import draw_beliefs, simulate
 from inference import Tracker, as_motion, fit, track
-from model import Detector, Evidence, Flee, Model, Motion, OneOf, Probability, Pursue, Sensor, Still, Walk
+from model import (
+    Detector,
+    Evidence,
+    Flee,
+    Mixture,
+    Model,
+    Motion,
+    OneOf,
+    Probability,
+    Pursue,
+    Sensor,
+    Still,
+    Walk,
+)
 from model.errors import InputError
 from tests.strategies import connected_graphs
 
@@ -227,6 +240,20 @@ def test_a_plan_and_a_game_with_tuples_for_labels_can_be_stored_by_xarray(tmp_pa
     for result in search.plan(grid, searchers=[(0, 0)], rounds=1, workers=1), chase.play(8, graph=grid):
         result.to_netcdf(tmp_path / "result.nc")
         assert xr.load_dataset(tmp_path / "result.nc").node[1] == "(0, 1)"
+
+
+def test_a_result_is_no_start_for_other_hidden_states_of_the_same_number():
+    moods = {"roaming": Walk(stay=OneOf([0.1, 0.2])), "hiding": Still()}
+    model = Model(RING, transition=Mixture(moods))
+    beliefs = track(model, {"round": [1], "survey": [3], "found": [True]})
+    backward = nx.cycle_graph(range(19, -1, -1))
+    for other, message in (
+        (model.replace(stay=OneOf([0.8, 0.9])), "the priors"),
+        (model.replace(transition=Mixture(dict(reversed(moods.items())))), "the behaviours"),
+        (Model(backward, transition=model.motion), "another order"),
+    ):
+        with pytest.raises(InputError, match=message):
+            other.replace(start=beliefs)
 
 
 def test_a_belief_by_node_says_that_it_loses_the_heading():

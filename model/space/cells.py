@@ -131,7 +131,7 @@ class Space:
         """The cell that each of these `points` on the plane means."""
         return self.plane.nearest(points)[1]
 
-    def locate(self, place: Any, role: str) -> int:
+    def locate(self, place: Any, role: str = "the place") -> int:
         """The cell that a `place` means: a label, "lat,lon" or "x,y". `role` names it in a message."""
         return locate(self, place, role)
 
