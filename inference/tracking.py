@@ -204,7 +204,8 @@ def marginals(hmm: Unrolled, *, history: bool, smooth: bool = False) -> Marginal
     hmm.check(filtered.log_evidence)
     last = filtered.last if semiring == SUM else np.exp(filtered.last)
     if isinstance(kept, Totals):
-        return Marginals(*_split(hmm, kept), hmm.without_flags(last), filtered.log_evidence)
+        nodes, parts = _split(hmm, kept)
+        return Marginals(nodes, parts, hmm.without_flags(last), filtered.log_evidence)
     rows = last[None] if kept is None else kept if semiring == SUM else np.exp(kept, out=kept)
     return Marginals(
         chain.on_nodes(rows), _on_parts(chain, rows), hmm.without_flags(last), filtered.log_evidence

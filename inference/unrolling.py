@@ -111,7 +111,7 @@ class Unrolled:
         sensor = self.model.typical.emissions
         survey_likelihoods(self.log, sensor, self._visits)  # it refuses a sensor that cannot take them
         assert isinstance(sensor, Detections)
-        surveys = Surveys(*(column[self._visits] for column in self.log.surveys))
+        surveys = Surveys._make(column[self._visits] for column in self.log.surveys)
         room = int(np.log2(max(MAX_STATES / self.model.chain.states, 1)))
         if len(self._visits) > room:
             problem = "each clue, and each sighting with a span of time, doubles the hidden states"

@@ -18,6 +18,7 @@ import numpy as np
 
 from model.arrays import Flags, Floats, Integers, owners, select_rows
 from model.compiled import kernel
+from model.errors import InputError
 from model.motion.chain import Chain, ticks_by
 from model.space.cells import Space
 from model.space.ragged import members, starts
@@ -28,7 +29,8 @@ LEAST_RANGE = 1.0  # metres: meeting on a road is within any range
 
 _LEG_METRES = 25.0  # legs this short have few cells near them
 _LEG_SECONDS = 30.0  # and those of several searchers can be put in order of time
-_LEGS_AT_ONCE = 256
+_AREA_AT_ONCE = 4e6  # legs × the square of their reach in metres
+_MOST_PAIRS = 1_000_000  # of a leg and a cell of ground near it
 
 # A Fibonacci lattice in the unit square: a strip in any direction holds about its share of the points.
 _LATTICE = (np.arange(144)[:, None] * [1, 89] % 144 + 0.5) / 144
@@ -72,7 +74,7 @@ class _Clocks(NamedTuple):
 
 class _Misses(NamedTuple):
     tick: Integers
-    index: Integers  # of a state, or of an entry of the matrix
+    position: Integers  # of a state, or of an entry of the matrix
     missed: Floats
 
 
@@ -208,8 +210,9 @@ def _on_roads(space: Space, chain: Chain, searchers: Sequence[Searcher], clocks:
             points = xy[np.fromiter(flatten.from_iterable(lines), np.int64)]
             misses = _room(legs, leg, state, clocks)
             count = _count_on_roads(legs, leg, state, which, first, points, longest, clocks, misses)
-            tick, pair, looks = (column[:count] for column in misses)
-            found.append(_Misses(tick.copy(), entry[pair], _miss_rates(searcher, state[pair]) ** looks))
+            pair = misses.position[:count]
+            missed = _miss_rates(searcher, state[pair]) ** misses.missed[:count]
+            found.append(_Misses(misses.tick[:count].copy(), entry[pair], missed))
     return found
 
 
@@ -217,8 +220,9 @@ def _by_air(space: Space, searcher: Searcher, stride: float) -> Iterator[_Nearby
     assert searcher.xy is not None
     xy = ways_of(space).xy
     whole = _legs(searcher.times, searcher.xy, searcher.range)
-    for first in range(0, len(whole.range), _LEGS_AT_ONCE):
-        legs = _Legs(*(column[first : first + _LEGS_AT_ONCE] for column in whole))
+    at_once = 1 + int(_AREA_AT_ONCE / (searcher.range + stride + _LEG_METRES) ** 2)
+    for first in range(0, len(whole.range), at_once):
+        legs = _Legs._make(column[first : first + at_once] for column in whole)
         middle = (legs.xy[:, :2] + legs.xy[:, 2:]) / 2
         slack = stride + _LEG_METRES / 2
         leg, node = space.plane.pairs(middle, legs.range[0] + slack)
@@ -288,7 +292,7 @@ def _count_on_roads(
                     looks += _looks(legs, leg[pair], begin, end, line[piece, 0], line[piece, 1], east, north)
             if looks:
                 found.tick[count] = tick
-                found.index[count] = pair
+                found.position[count] = pair
                 found.missed[count] = looks
                 count += 1
     return count
@@ -355,6 +359,8 @@ def _on_ground(space: Space, chain: Chain, searchers: Sequence[Searcher], clocks
         first = np.searchsorted(edges[1:], ends.min(axis=1) - legs.range - stride)
         spans.append((first, np.searchsorted(edges[:-1], ends.max(axis=1) + legs.range + stride) - first))
     (first_column, columns), (first_row, rows) = spans
+    if (columns * rows).sum() > _MOST_PAIRS:
+        raise InputError("the searchers see too much open ground to count their looks; lower their range")
     leg, rank = members(columns * rows)
     row, column = np.divmod(rank, columns[leg])
     cell = space.grid.first + (first_row[leg] + row) * space.grid.shape[1] + first_column[leg] + column
@@ -445,7 +451,7 @@ def _count_on_ground(
                 after += weight[point]
             if after < before:
                 found.tick[count] = tick
-                found.index[count] = own
+                found.position[count] = own
                 found.missed[count] = after / before
                 count += 1
     return count

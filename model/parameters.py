@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from dataclasses import dataclass
+from functools import cache
 from numbers import Real
 from typing import Annotated, Any, Self
 
@@ -123,7 +124,7 @@ class Parameterised:
     @property
     def parameters(self) -> dict[str, Any]:
         """Each parameter's value or prior. None stands for a default that no one number describes."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {name: getattr(self, name) for name in _field_names(type(self))}
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some parameters changed."""
@@ -161,3 +162,8 @@ def is_same(first: Any, second: Any) -> bool:
     """Whether two values of a parameter are the same, where == would compare arrays."""
     plain = Real | str | tuple | OneOf | Between
     return first is second or (isinstance(first, plain) and isinstance(second, plain) and first == second)
+
+
+@cache
+def _field_names(kind: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind)]

@@ -51,7 +51,7 @@ def survey_likelihoods(log: Log, sensor: Emissions, which: Integers) -> Likeliho
     A search that took several rounds is one look, and its row is for any one of them. For a sighting with a
     credibility, the row holds how much of each node its area covers.
     """
-    surveys = Surveys(*(column[which] for column in log.surveys))
+    surveys = Surveys._make(column[which] for column in log.surveys)
     plain = is_plain(surveys)
     if plain.all():
         return sensor.likelihoods(surveys.node, surveys.report)
@@ -111,7 +111,7 @@ def areas(log: Log, surveys: Surveys, sensor: Detections) -> tuple[Integers, Cov
         covers.append(Cover(node, np.ones(len(node))))
     covered = 0
     for survey in np.flatnonzero(by_air):
-        covers.append(_by_air(Surveys(*(column[survey] for column in surveys)), radius[survey], sensor))
+        covers.append(_by_air(Surveys._make(column[survey] for column in surveys), radius[survey], sensor))
         order.append(np.array([survey]))
         sizes.append(np.array([len(covers[-1].cell)]))
         covered += len(covers[-1].cell)
@@ -150,7 +150,7 @@ def _flat_area(survey: Any, sensor: Detections) -> Any:
 
 def doubts(log: Log, sensor: Detections, which: Integers) -> list[tuple[int, str]]:
     """What is odd about these sightings, which are at places: each one's row, and the words for it."""
-    surveys = Surveys(*(column[which] for column in log.surveys))
+    surveys = Surveys._make(column[which] for column in log.surveys)
     space = sensor.space
     found = []
     misses = _or_else(surveys.false_negative, sensor.false_negative[surveys.node])
@@ -254,7 +254,7 @@ def _walked_by_round(model: Model, log: Log) -> Walked:
             looks.append(code[~np.isin(code - nodes, code)] if model.chain.never_moves else code)
         codes[sensor] = np.unique(np.concatenate(looks), return_counts=True)
     steps = np.unique(np.concatenate([code for code, _ in codes.values()]) // nodes)
-    rows = {}
+    rows: dict[Emissions, Likelihoods] = {}
     for sensor, (code, count) in codes.items():
         start = np.append(np.searchsorted(code, steps * nodes), len(code))
         misses = sensor.false_negative[code % nodes] ** count
