@@ -17,16 +17,17 @@ from model.looks import Looks
 from model.motion.chain import Chain, Stages, ticks_by
 from model.motion.sparse import CSC, CSR, draw_entry
 from model.random import Stream
+from model.space.ragged import starts
 
 NO_WEIGHTS = np.empty(0)
 NO_TRAIL = np.empty((0, 0), np.uint32)
 
 
 class Patches(NamedTuple):
-    """Entries of a matrix that have another value during one sub-step, in the order of `when` and `entry`."""
+    """Entries of a matrix that have another value during one sub-step, in the order of `when`."""
 
     when: Integers  # the sub-step's number on its stage's clock × the number of stages + the stage
-    entry: Integers
+    entry: Integers  # in a matrix by rows, also in order within a sub-step
     value: Floats
 
 
@@ -67,11 +68,15 @@ def patched(
     start, other, probability = matrix
     own, wanted = (looks.source, looks.destination) if by_rows else (looks.destination, looks.source)
     first, entry = select_rows(start[:: 2**flags], own)
+    transition = owners(first)
+    matches = other[entry] >> flags == wanted[transition]
+    first, rank = select_rows(starts(np.bincount(transition[matches], minlength=len(own))), looks.transition)
+    entry = entry[matches][rank]
     look = owners(first)
-    matches = other[entry] >> flags == wanted[look]
-    order = np.lexsort((entry[matches], looks.when[look[matches]]))
-    entry = entry[matches][order]
-    look = look[matches][order]
+    if by_rows:  # single targets search among them
+        order = np.argsort(looks.when[look] * len(other) + entry, kind="stable")
+        entry = entry[order]
+        look = look[order]
     patches = Patches(looks.when[look], entry, lift(semiring, probability[entry] * looks.missed[look]))
     return CSC(start, other, lift(semiring, probability).copy()), patches
 

@@ -41,7 +41,7 @@ from model.io.logs import Log, Surveys
 from model.motion.chain import Chain, WithVisits
 from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns
 from model.observations import model_and_evidence, observe
-from model.readings import Walked, areas, by_part, doubts, is_plain, is_visit, survey_likelihoods, walked
+from model.readings import areas, by_part, doubts, is_plain, is_visit, survey_likelihoods, walked
 from model.sensors import Detections, Likelihood, Likelihoods, concatenate, detections, on_states
 from model.space.ragged import members
 from model.terminal import progress
@@ -101,6 +101,10 @@ class Unrolled:
             span = f"{log.first_round} to {log.first_round + self.steps - 1}"
             raise InputError(f"the likelihood has a round {outside[0]}, but the log spans {span}")
         self._list_readings()
+        self._walked = None
+        if log.sweeps:
+            with progress(doing="Following the tracks"):
+                self._walked = walked(model, log)
         self._given_chances = np.nan if chances is None else chances
         self.chances = np.full(len(self._sighted), self._given_chances)  # of each one's area, just before it
         self._patched: dict[Any, tuple[Batch, Patches]] = {}
@@ -307,13 +311,6 @@ class Unrolled:
             alarm = np.nan_to_num(self.log.surveys.false_positive[survey])
             found.append(detections(np.array([0, len(state)]), state, np.ones(1, bool), 0.0, alarm))
         return _selected(concatenate(found), np.argsort(np.argsort(visits, kind="stable")))
-
-    @cached_property
-    def _walked(self) -> Walked | None:
-        if not self.log.sweeps:
-            return None
-        with progress(doing="Following the tracks"):
-            return walked(self.model, self.log)
 
     def _of_tracks(self, first: int, stop: int) -> tuple[Integers, Integers, Likelihoods]:
         assert self._walked is not None

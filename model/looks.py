@@ -50,9 +50,10 @@ class Looks(NamedTuple):
     """The chance of going unfound, for each sub-step and transition in which that is below 1."""
 
     when: Integers  # in order: the sub-step's number on its stage's clock × the number of stages + the stage
-    source: Integers  # a state
-    destination: Integers
+    transition: Integers  # a position in `source` and `destination`
     missed: Floats
+    source: Integers  # (transitions,) states
+    destination: Integers
     at_end: Floats  # (states,) the same for the time after the last sub-step, in which the target stands
 
 
@@ -103,7 +104,8 @@ def count_looks(
     tick, entry, missed = map(np.concatenate, zip(*found, strict=True))
 
     moves = chain.rows()
-    source = np.searchsorted(moves.start, entry, "right") - 1
+    sources = owners(moves.start)
+    source = sources[entry]
     at_end = np.ones(chain.states)
     standing = (tick == clocks.last[source]) & (entry == moves.start[source])
     np.multiply.at(at_end, source[standing], missed[standing])
@@ -113,9 +115,8 @@ def count_looks(
     product = np.ones(len(keys))
     np.multiply.at(product, which, missed[moving])
     when, entry = np.divmod(keys, len(moves.destination))
-    return Looks(
-        when, np.searchsorted(moves.start, entry, "right") - 1, moves.destination[entry], product, at_end
-    )
+    used = np.bincount(entry, minlength=len(sources)) > 0
+    return Looks(when, used.cumsum()[entry] - 1, product, sources[used], moves.destination[used], at_end)
 
 
 def state_areas(space: Space, chain: Chain) -> Floats:
