@@ -97,11 +97,11 @@ def _read_truth(space: Space, rounds: Integers, truth: Any) -> tuple[Integers, I
     table = _truth_table(rounds, truth)
     round = table.convert("round", whole_number, "a whole number")
     node = table.nodes("truth", space.finder)
-    if "truth" not in table.columns:
+    if "truth" in table.columns:  # any place beside it is that of a survey
+        places = None if space.graph.coordinates is None else space.plane.nodes[node]
+    else:
         xy = locate_rows(table, space, node, table.absent(np.inf))
         places = space.plane.flat(xy)
-    else:  # any place beside it is that of a survey
-        places = None if space.graph.coordinates is None else space.plane.nodes[node]
     rows = pd.DataFrame({"round": round, "node": node}).drop_duplicates()
     rows = rows[rows["round"].isin(rounds) & (rows["node"] != BLANK)]
     if rows.empty or rows["round"].duplicated().any():

@@ -44,7 +44,7 @@ class Mixture(Motion):
         if any(isinstance(motion, Mixture) for motion in motions):
             raise InputError("a behaviour cannot be a Mixture; list all the behaviours in one")
         if _has_names(weights):
-            by_name = dict(weights)  # type: ignore[arg-type]
+            by_name: dict[str, float] = dict(weights)  # type: ignore[arg-type]
             require_known(by_name, names, "behaviour")
             weights = [by_name[name] for name in names if name in by_name]
         if hasattr(switch, "columns") and _has_names(switch):
