@@ -17,6 +17,7 @@ _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", 
 _SIGHT = 15.0  # metres before and after a place, over which a turn there is judged
 _JOG = 9.0  # metres
 _STRAIGHT = 25.0  # degrees
+_CORNER = 55.0
 _BRIEF = 20.0  # seconds: a hold shorter than this is only the slack in a schedule
 
 
@@ -81,7 +82,7 @@ class _Briefer:
                 text = f"{self._direction(first, last)}, {max(metres, 1):,.0f} m"
             elif until - since >= 90:
                 text = f"wait here until {_time(self._clock, until)}"
-            elif until - since >= _BRIEF - 1e-6:
+            elif until - since >= _BRIEF - 1e-6 and last < len(route.link):
                 text = f"wait here for {until - since:.0f} s"
             else:
                 continue
@@ -94,12 +95,25 @@ class _Briefer:
             return bool((before < 0) != (after < 0))
         if after == before ^ 1 or self._street(before) != self._street(after):
             return True
-        if self._street(after) is None:
-            return abs(self._bearing(step, step + 1) - self._bearing(step - 1, step)) > 1
         at_junction = self._degree[self._route.place[step]] > 2
-        return bool(
-            at_junction and (self._space.graph.coordinates is None or abs(self._turn(step)) > _STRAIGHT)
-        )
+        if self._space.graph.coordinates is None:
+            return bool(at_junction)
+        bend = abs((self._bearing(step, step + 1) - self._bearing(step - 1, step) + 180) % 360 - 180)
+        if self._street(after) is None:
+            return bend > 1
+        if not at_junction:
+            return bend > _CORNER
+        return abs(self._turn(step)) > _STRAIGHT or (not self._street(after) and self._fork(step) != 0)
+
+    def _fork(self, step: int) -> int:
+        """If another road leads nearly straight on, 1 where the route keeps right of it, and −1 left; else 0."""
+        start, neighbour, _ = self._space.graph.adjacency
+        before, here, after = self._route.place[step - 1 : step + 2]
+        others = np.setdiff1d(neighbour[start[here] : start[here + 1]], [before, after])
+        east, north = (self._links.xy[others] - self._links.xy[here]).T
+        turns = (np.degrees(np.arctan2(east, north)) - self._heading(step, -_SIGHT)) % 360 - 180
+        ahead = turns[np.abs(turns) < 2 * _STRAIGHT]
+        return int(np.sign(self._turn(step) - ahead[0])) if len(ahead) else 0
 
     def _is_jog(self, first: int | None, last: int) -> bool:
         """Whether these steps are a few metres from one road to the next, which need no line of their own."""
@@ -130,9 +144,13 @@ class _Briefer:
         if self._route.link[first] == self._route.link[first - 1] ^ 1:
             return f"turn back along {street}" if street else "turn back"
         side = "right" if turn > 0 else "left"
-        words = "straight on" if abs(turn) <= _STRAIGHT else side
-        if not 55 < abs(turn) < 135 and words == side:
-            words = f"{'bear' if abs(turn) <= 55 else 'sharp'} {side}"
+        if abs(turn) <= _STRAIGHT:
+            fork = self._fork(first) if self._route.place[first] < len(self._space) else 0
+            words = ("straight on", "keep right", "keep left")[fork]
+        elif abs(turn) <= _CORNER:
+            words = f"bear {side}"
+        else:
+            words = side if abs(turn) < 135 else f"sharp {side}"
         if not street:
             return f"{words}, heading {compass}"
         return (
