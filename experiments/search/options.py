@@ -1,6 +1,6 @@
 """The keywords of a search."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import chain
 from typing import Annotated, Any, TypedDict
 
@@ -31,9 +31,38 @@ def _for_each(quantity: Quantity, help: str, metavar: str, default_text: str) ->
         except ValueError:
             raise InputError(f"expected numbers with commas between, not {text!r}") from None
 
-    gather: Callable[[list[Any]], Any] = lambda lists: list(chain(*lists))  # noqa: E731
+    def gather(lists: list[list[float]]) -> list[float]:
+        return list(chain(*lists))
+
     help += " One, or one for each searcher."
     return Option(help, f"{metavar},…", default_text=default_text, check=check, parse=parse, gather=gather)
+
+
+class _TeamOptions(TypedDict, total=False):
+    searchers: Annotated[
+        Any,
+        Option(
+            "Where each starts: a node or a place. Repeat the option for a LAT,LON, or a label with a comma.",
+            "NODE,NODE,…",
+            gather=list,
+        ),
+    ]
+    rounds: Annotated[int, Option("How many rounds the search lasts.", "H", check=counting(1, MOST_ROUNDS))]
+    duration: Annotated[
+        Any,
+        Option(
+            "How long it lasts, such as 90min, in place of the rounds.",
+            "DURATION",
+            default_text="1h on a map with lengths",
+            check=DURATION.number,
+        ),
+    ]
+    discount: Annotated[
+        float, Option("A find in round t counts for D to the power t.", "D", 1.0, check=_DISCOUNT.number)
+    ]
+    searcher_speed: Annotated[
+        Any, _for_each(_SPEED, "On a road.", "KM_PER_H", f"the target's if given, or {WALKING_SPEED:g}")
+    ]
 
 
 class MapSearchOptions(TypedDict, total=False):
@@ -61,31 +90,7 @@ class MapSearchOptions(TypedDict, total=False):
     ]
 
 
-class SearchOptions(MapSearchOptions, SeedOption, OverwriteOption, total=False):
-    searchers: Annotated[
-        Any,
-        Option(
-            "Where each starts: a node or a place. Repeat the option for a LAT,LON, or a label with a comma.",
-            "NODE,NODE,…",
-            gather=list,
-        ),
-    ]
-    rounds: Annotated[int, Option("How many rounds the search lasts.", "H", check=counting(1, MOST_ROUNDS))]
-    duration: Annotated[
-        Any,
-        Option(
-            "How long it lasts, such as 90min, in place of the rounds.",
-            "DURATION",
-            default_text="1h on a map with lengths",
-            check=DURATION.number,
-        ),
-    ]
-    discount: Annotated[
-        float, Option("A find in round t counts for D to the power t.", "D", 1.0, check=_DISCOUNT.number)
-    ]
-    searcher_speed: Annotated[
-        Any, _for_each(_SPEED, "On a road.", "KM_PER_H", f"the target's if given, or {WALKING_SPEED:g}")
-    ]
+class SearchOptions(_TeamOptions, MapSearchOptions, SeedOption, OverwriteOption, total=False):
     moves: Annotated[
         Any,
         Option(
