@@ -34,7 +34,6 @@ STREETS: dict[str, tuple[int, dict[str, Any], int, int]] = {
     "town-steady": (35, STEADY, 3, 1),
     "town-unknown": (35, UNKNOWN, 3, 1),
     "town-person": (35, LOST, 3, 1),
-    "town-long": (35, STEADY | {"round_trip": True}, 6, 4),
     "city": (80, STEADY, 6, 2),
 }
 # The person's four distances, and the hours that one searcher has.

@@ -74,7 +74,7 @@ class _Briefer:
     def legs(self) -> Iterator[_Leg]:
         route = self._route
         firsts = [step for step in range(len(route.link)) if step == 0 or self._begins_leg(step)]
-        firsts = [first for before, first in pairwise([None, *firsts]) if not self._is_jog(before, first)]
+        firsts[1:] = [first for before, first in pairwise(firsts) if not self._is_jog(before, first)]
         for first, last in zip(firsts, [*firsts[1:], len(route.link)], strict=True):
             since, until = route.seconds[[first, last]]
             metres = self._walked[last] - self._walked[first]
@@ -106,7 +106,7 @@ class _Briefer:
         return abs(self._turn(step)) > _STRAIGHT or (not self._street(after) and self._fork(step) != 0)
 
     def _fork(self, step: int) -> int:
-        """If another road leads nearly straight on, 1 where the route keeps right of it, and −1 left; else 0."""
+        """1 if the route keeps right of another road that leads nearly straight on, −1 if left; else 0."""
         start, neighbour, _ = self._space.graph.adjacency
         before, here, after = self._route.place[step - 1 : step + 2]
         others = np.setdiff1d(neighbour[start[here] : start[here + 1]], [before, after])
@@ -115,9 +115,9 @@ class _Briefer:
         ahead = turns[np.abs(turns) < 2 * _STRAIGHT]
         return int(np.sign(self._turn(step) - ahead[0])) if len(ahead) else 0
 
-    def _is_jog(self, first: int | None, last: int) -> bool:
+    def _is_jog(self, first: int, last: int) -> bool:
         """Whether these steps are a few metres from one road to the next, which need no line of their own."""
-        if first is None or self._walked[last] - self._walked[first] > _JOG:
+        if self._walked[last] - self._walked[first] > _JOG:
             return False
         links = self._route.link[first : last + 1]
         return bool(

@@ -193,8 +193,9 @@ def _walked(track: Track, space: Space, speed: Floats) -> tuple[Floats, Floats]:
     if problem := next(off_map, None):
         raise InputError(f"{track.source}, point {problem[0] + 1}: {problem[1]}")
     # Without times, the points are so far apart in time that none is smoothed away.
-    times = [(moment - track.times[0]).total_seconds() for moment in track.times or []]
-    drawn = np.array(times) if times else 1e4 * np.arange(len(corners))
+    drawn = 1e4 * np.arange(len(corners), dtype=np.float64)
+    if track.times:
+        drawn[:] = [(moment - track.times[0]).total_seconds() for moment in track.times]
     when, corners = follow_roads(space, Timed(drawn, plane.flat(corners)))
     metres = np.hypot(*np.diff(corners, axis=0).T)
     counts = (metres // _STEP + 1).astype(np.int64)
@@ -212,6 +213,6 @@ def _walked(track: Track, space: Space, speed: Floats) -> tuple[Floats, Floats]:
         where = "off the roads" if off_road[moves & (pace == 0)][0] else "along a road"
         raise InputError(f"{track.source}: goes {where}, where its searcher's speed is 0")
     seconds = (metres / counts)[side] / np.where(moves, pace, 1)
-    if times:
+    if track.times:
         seconds[~moves] = np.diff(when)[side[~moves]]
     return xy, np.append(0, seconds.cumsum())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from agents.search.continuous.drawing import draw_sample
-from agents.search.continuous.links import Navigator, Route, road_links, with_ground
+from agents.search.continuous.links import Links, Navigator, Route, road_links, with_ground
 from agents.search.continuous.planning import Planner, Team, default_budget
 from experiments.search.briefing import briefing_variables
 from experiments.search.given import drawn_lines, is_drawn, read_stops, through_stops
@@ -22,7 +22,7 @@ from experiments.search.setting import (
     starting_places,
 )
 from inference.searching import Outcome, find_chances
-from model.arrays import Floats, Integers
+from model.arrays import Flags, Floats, Integers
 from model.description import Model
 from model.errors import InputError
 from model.evidence import Evidence
@@ -40,51 +40,37 @@ _AMPLE = 30  # the lattice covers the likeliest ground, so many times as much as
 
 class SearchOnMap:
     def __init__(self, model: Model, evidence: Evidence, options: dict[str, Any]) -> None:
+        assert model.round_length is not None
         self._options = options
-        self._space = space = model.space
-        self.length = search_length(model, options, len(space))
+        self._space = model.space
+        self._round_length = model.round_length
+        self.length = search_length(model, options, len(model.space))
         assert self.length.seconds is not None
         self._horizon = self.length.seconds
         starts = starting_places(model, options)
+        ends = _ending_places(model, options, starts)
         count = len(starts)
         self._speed = _speeds(model, options, count) / 3.6
-        ends = _ending_places(model, options, starts)
-        roles = ["a searcher's start"] * count + ["a searcher's end"] * len(ends)
-        points, self._cells = _locate(
-            space, [*starts, *ends], roles, np.resize(self._speed[:, 1] > 0, len(roles))
-        )
-        self._links = road_links(space)
+        points, cells = _locate(model.space, starts, ends, self._speed[:, 1] > 0)
 
         self.beginning = begin(model, evidence, self.length.rounds)
-        model, belief, *_ = self.beginning
-        self._ranges = [
-            _by_state(model, given, SEARCHER_RANGE, searcher_ranges)
-            for given in self._each("searcher_range", count)
-        ]
-        self._misses = [
-            _by_state(model, given, MISSES_ON_A_MAP, miss_rates)
-            for given in self._each("searcher_false_negative", count)
-        ]
-        self._reach = np.array([np.average(ranges, weights=belief) for ranges in self._ranges]).round(6)
-        places = self._cells
-        if self._speed[:, 1].any():
-            reach = max(self._reach.min(), _LEAST_REACH)
-            box = self._ground_box(points, reach)
-            self._links = with_ground(self._links, space, points, box, 2 * reach)
-            places = np.where(space.square_metres[places] > 0, len(space) + np.arange(len(places)), places)
+        self._ranges = self._by_state("searcher_range", SEARCHER_RANGE, searcher_ranges)
+        self._misses = self._by_state("searcher_false_negative", MISSES_ON_A_MAP, miss_rates)
+        self._reach = self._means(self._ranges).round(6)
+
+        self._links, places = self._lay_links(points, cells)
         navigators = {tuple(speed): Navigator(self._links, speed) for speed in np.unique(self._speed, axis=0)}
         self._navigators = [navigators[tuple(speed)] for speed in self._speed]
         self._ends = places[count:]
         ways = list(map(self._way_home, range(count), places, places[-count:]))
-
         self._given_routes, self._given = self._read_routes(places[:count])
-        by_node = [model.chain.on_nodes(misses * model.chain.share) for misses in self._misses]
-        miss = np.array([misses[self._links.cell] for misses in by_node])
+
+        chain = self.beginning.model.chain
+        miss = np.array([chain.on_nodes(misses * chain.share)[self._links.cell] for misses in self._misses])
         team = Team(ways, bool(ends), self._speed, self._reach.clip(min=_LEAST_REACH), miss)
         self._planner = Planner(self._links, team, self._horizon, options["seed"])
-        self.budget: int = options["budget"]
-        if self.budget is None:
-            self.budget = default_budget(count, self._horizon)
+        given_budget = options["budget"]
+        self.budget: int = default_budget(count, self._horizon) if given_budget is None else given_budget
 
     @property
     def has_routes(self) -> bool:
@@ -93,8 +79,7 @@ class SearchOnMap:
     def run(self) -> None:
         """Plan. If that is interrupted, it keeps any routes that it has."""
         model, belief, *_ = self.beginning
-        assert model.round_length is not None
-        discount = self._options["discount"] ** (1 / model.round_length)
+        discount = self._options["discount"] ** (1 / self._round_length)
         reach = max(float(np.median(self._reach)), _LEAST_REACH)
         draw = partial(draw_sample, model, belief, self._links.xy, self._horizon, discount, reach)
         with progress(100, "Planning") as advance:
@@ -115,14 +100,10 @@ class SearchOnMap:
                 found_with.append(self._score(lines[:count]).found)
                 advance()
         assert outcome.history is not None
-        belief = self.beginning.belief
         variables = {
             "speed": ("searcher", self._speed[:, 0] * 3.6),
             "searcher_range": ("searcher", self._reach),
-            "searcher_false_negative": (
-                "searcher",
-                [np.average(each, weights=belief) for each in self._misses],
-            ),
+            "searcher_false_negative": ("searcher", self._means(self._misses).round(9)),
             **line_variables(self._space, lines),
             **line_variables(self._space, self._given, "given_"),
             **briefing_variables(self._space, self._links, routes, self.beginning.clock),
@@ -146,15 +127,35 @@ class SearchOnMap:
             return "the searchers' `false_negative=` is 1"
         return "none of the routes that were tried comes within range of the target in time"
 
-    def _each(self, name: str, searchers: int) -> list[float | None]:
-        return for_each(name, [None] if self._options[name] is None else self._options[name], searchers)
+    def _by_state(self, name: str, usual: float, from_model: Callable[[Model], Floats]) -> list[Floats]:
+        """Each searcher's range or miss rate, for a target in each hidden state."""
+        model = self.beginning.model
+        given = self._options[name]
+        if given is None and isinstance(model.sensor, Detector):
+            return [from_model(model)] * len(self._speed)
+        values = for_each(name, [usual] if given is None else given, len(self._speed))
+        return [np.broadcast_to(value, model.chain.states) for value in values]
+
+    def _means(self, by_state: list[Floats]) -> Floats:
+        return np.array([np.average(each, weights=self.beginning.belief) for each in by_state])
+
+    def _lay_links(self, points: Floats, cells: Integers) -> tuple[Links, Integers]:
+        """The links, and the searchers' starts and ends as places among them."""
+        space = self._space
+        links = road_links(space)
+        if not self._speed[:, 1].any():
+            return links, cells
+        reach = max(self._reach.min(), _LEAST_REACH)
+        links = with_ground(links, space, points, self._ground_box(points, reach), 2 * reach)
+        return links, np.where(space.square_metres[cells] > 0, len(space) + np.arange(len(cells)), cells)
 
     def _way_home(self, searcher: int, start: int, end: int) -> Route:
         way = self._navigators[searcher].quickest(start, end)
         if way is not None and way.seconds[-1] <= self._horizon + 1e-6:
             return way
-        end = self._space.graph.labels[self._cells[len(self._speed) + searcher]]
-        problem = f"searcher {searcher + 1} cannot reach the end {end}"
+        problem = (
+            f"searcher {searcher + 1} cannot reach the end {self._space.graph.labels[self._links.cell[end]]}"
+        )
         if way is None:
             raise InputError(f"{problem}: no way that they may take leads there; choose another `end=`")
         minutes = np.ceil(way.seconds[-1] / 6 - 1e-6) / 10
@@ -189,9 +190,9 @@ class SearchOnMap:
         if is_drawn(source):
             return [], drawn_lines(source, space, self._links, self._navigators, starts, self._horizon)
         stops = read_stops(source, space, self._links.cell[starts], self.length.rounds)
-        round_length = self.beginning.model.round_length
-        assert round_length is not None
-        routes = through_stops(stops, self._links, self._navigators, starts, round_length, self._horizon)
+        routes = through_stops(
+            stops, self._links, self._navigators, starts, self._round_length, self._horizon
+        )
         return routes, [line_of(space, self._links, route) for route in routes]
 
     def _score(self, lines: Sequence[Line], history: bool = False) -> Outcome:
@@ -212,9 +213,8 @@ class SearchOnMap:
 
     def _way(self, number: int, line: Line) -> Integers:
         """(passes, 3) the searcher's number, the round and the node. Each round has at least one."""
-        round_length = self.beginning.model.round_length
         passed = line.node >= 0
-        round = np.ceil(line.seconds[passed] / round_length - 1e-9).astype(np.int64)
+        round = np.ceil(line.seconds[passed] / self._round_length - 1e-9).astype(np.int64)
         node = line.node[passed]
         is_new = np.diff(node, prepend=-1) != 0
         quiet = np.setdiff1d(np.arange(self.length.rounds + 1), round[is_new])
@@ -248,25 +248,18 @@ def _ending_places(model: Model, options: dict[str, Any], starts: list[Any]) -> 
     return for_each("end", listed_places(model, options["end"]), len(starts))
 
 
-def _locate(space: Space, places: list[Any], roles: list[str], off_road: Any) -> tuple[Floats, Integers]:
+def _locate(space: Space, starts: list[Any], ends: list[Any], off_road: Flags) -> tuple[Floats, Integers]:
     """The very points, if there is ground, and their cells. Who may not go `off_road` takes a road."""
+    places = [*starts, *ends]
+    roles = ["a searcher's start"] * len(starts) + ["a searcher's end"] * len(ends)
     cells = np.array(list(map(space.locate, places, roles)), np.int64)
     if space.grid is None:
         return np.empty((0, 2)), cells
     if space.beyond in cells:
         raise InputError(f"{roles[cells.tolist().index(space.beyond)]} must be a place, and beyond is none")
-    cells = np.where(off_road, cells, space.nearest_road[cells])  # type: ignore[attr-defined]
+    cells = np.where(np.resize(off_road, len(cells)), cells, space.nearest_road[cells])  # type: ignore[attr-defined]
     points = space.plane.nodes[cells]
     for index, place in enumerate(places):
         if space.square_metres[cells[index]] and as_coordinates(place, space.finder):
             points[index] = space.plane.flat(locate_typed(space, place, roles[index])[0][None])[0]
     return points, cells
-
-
-def _by_state(
-    model: Model, given: float | None, usual: float, from_model: Callable[[Model], Floats]
-) -> Floats:
-    """A searcher's range or miss rate, for a target in each hidden state."""
-    if given is None and isinstance(model.sensor, Detector):
-        return from_model(model)
-    return np.broadcast_to(usual if given is None else given, model.chain.states)

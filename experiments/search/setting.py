@@ -77,9 +77,9 @@ def listed_places(model: Model, given: Any) -> list[Any]:
     given = given.to_numpy() if hasattr(given, "to_numpy") else given  # such as a plan's ends
     given = given.tolist() if isinstance(given, np.ndarray) else given
     is_one = isinstance(given, str) or not isinstance(given, Iterable)
-    if is_one or (isinstance(given, tuple) and given in model.graph.position):
-        return [given]
-    return list(given)
+    if isinstance(given, tuple):  # a label, or a pair of coordinates
+        is_one = given in model.graph.position or list(map(type, given)) == [float, float]
+    return [given] if is_one else list(given)
 
 
 def starting_places(model: Model, options: dict[str, Any]) -> list[Any]:

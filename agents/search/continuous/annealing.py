@@ -113,12 +113,14 @@ def _turning(routes: Routes, row: int, first: int, last: int) -> float:
 
 
 @kernel(allocates=True)
-def anneal(search: Search, prices: Prices, likely: Integers, work: int, stream: Stream) -> None:
-    """Try changes at one temperature, until so much work has been done."""
+def anneal(
+    search: Search, searchers: Integers, prices: Prices, likely: Integers, work: int, stream: Stream
+) -> None:
+    """Try changes to some searchers' routes at one temperature, until so much work has been done."""
     routes = search.routes
     until = routes.work[0] + search.sample.work[0] + work
     while routes.work[0] + search.sample.work[0] < until:
-        searcher = below(stream, len(routes.start))
+        searcher = searchers[below(stream, len(searchers))]
         first, last, new_last = propose(routes, searcher, likely, stream)
         if first < 0:
             continue

@@ -6,7 +6,7 @@ import numpy as np
 
 from agents.search.continuous.sample import Points, Sample, new_sample
 from inference.searching import sample_positions
-from model.arrays import Floats, owners
+from model.arrays import Floats, Integers, owners
 from model.description import Model
 
 _TICK = 15.0  # seconds, unless the search is long
@@ -41,7 +41,7 @@ def draw_sample(
     belief = belief * (chain.node != model.space.beyond)
     moving = belief * ~is_still
 
-    def positions(belief: Floats, times: Floats, count: int) -> tuple[Points, Floats]:
+    def positions(belief: Floats, times: Floats, count: int) -> tuple[Points, Integers]:
         xy_drawn, node = sample_positions(model, belief, times, count, int(random.integers(2**62)))
         return (xy[node].astype(np.float32) if model.graph.coordinates is None else xy_drawn), node
 
@@ -59,10 +59,10 @@ def draw_sample(
     points = np.empty((0, 2))
     weight = np.full(count, moving.sum() / max(count, 1))
     if belief[is_still].any():
-        drawn, node = positions(belief * is_still, times[:1], _STILL * paths)
+        at_start, node = positions(belief * is_still, times[:1], _STILL * paths)
         # A few points stand for all of a cell of ground. Routes must not be fitted to just those.
         side = np.sqrt(model.space.square_metres[node]) / 4
-        drawn = drawn[:, 0] + side * (random.random((len(drawn), 2)) - 0.5)
+        drawn = at_start[:, 0] + side * (random.random((len(node), 2)) - 0.5)
         column, row = np.floor(drawn / _MERGED).astype(np.int64).T
         _, point, counts = np.unique(column * 2**31 + row, return_inverse=True, return_counts=True)
         points = np.column_stack([np.bincount(point, axis) / counts for axis in drawn.T])

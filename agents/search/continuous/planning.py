@@ -20,14 +20,17 @@ from model.random import new_stream
 _HOTTEST = 20.0
 _COLDEST = 2.0
 _SECOND = 2.0
-_TURN = 4.0  # at least; it rises for a searcher who turns back too often
+_TURN = 3.0  # at least; it rises for a searcher who turns back too often
 _MOST_REVERSALS = 8.0  # an hour
 _EASE = (0.15, 0.02)  # shares of the search's length, when hottest and coldest
 _NOISE = 0.5  # standard deviations
 _WARM = 0.35  # how far the second, finer annealing begins from the hottest
-_ROUGH = 0.5  # the share of the work that is done on a small sample
-_START = 400  # units of the budget, for each searcher-hour, that pay for one rough annealing
+_ROUGH = 0.55  # the greatest share of the work that is done on a small sample
+_ROUGH_HOUR = 300  # units of the budget that such an annealing takes, for each hour of a route
+_FILLING = 0.15  # the share of those that makes the first routes
+_MOST_RESTARTS = 8  # of each searcher
 _LEAST_BUDGET = 20
+_MOST_STEPS = 50_000  # of a route: over 1,000 km
 
 
 class Team(NamedTuple):
@@ -45,7 +48,7 @@ def default_budget(searchers: int, horizon: float) -> int:
 
 
 class Planner:
-    """Anneals several sets of routes on a small sample of paths, and then the best of them on a large one.
+    """Anneals routes roughly on a small sample of paths, and then finely on a large one.
 
     `routes` are legal at every moment, so a run may be interrupted.
     """
@@ -57,6 +60,7 @@ class Planner:
         self._random = np.random.default_rng(seed)
         self._stream = new_stream(seed)
         self._network, self._parts = build_network(links, np.concatenate([way.place for way in team.way]))
+        self._arc_of = {part[0]: arc for arc, part in enumerate(self._parts)}  # by its first link
         self._stops = np.union1d(self._network.head[: len(self._parts)], [way.place[0] for way in team.way])
         self._tree = KDTree(links.xy[self._stops])
         self._turn = np.full(len(team.way), _TURN)
@@ -75,52 +79,76 @@ class Planner:
         advance: is told of each share of the work, as it is done.
         """
         budget = max(budget, _LEAST_BUDGET)
-        self._work = budget * UNIT
-        self._advance = advance
+        self._advance = lambda work: advance(work / budget)
         paths = min(2000 + 10 * budget, 200_000)
         small = draw(paths // 5, int(self._random.integers(2**62)))
         large = draw(paths, int(self._random.integers(2**62)))
-        hours = len(self._turn) * self._horizon / 3600
-        starts = int(np.clip(budget * _ROUGH / (_START * hours), 1, 8))
-        least = math.inf
-        for _ in range(starts):
-            rough = self._search(self._first_routes(), small)
-            self._fill(rough, 0.15 * _ROUGH / starts)
-            self._best = self._best or rough.routes
-            self._cool(rough, 0, 0.85 * _ROUGH / starts)
-            unfound = self._search(rough.routes, large).unfound.sum()
-            if unfound < least:
-                least = unfound
-                self._best = rough.routes
-        assert self._best is not None
-        self._cool(self._search(self._best, large), _WARM, 1 - _ROUGH)
+        everyone = np.arange(len(self._turn))
+        for_one = _ROUGH_HOUR * self._horizon / 3600
+        spent = min(for_one * len(everyone), _ROUGH * budget)
+        rough = self._search(self._first_routes(), small)
+        self._fill(rough, everyone, _FILLING * spent)
+        self._best = rough.routes
+        self._cool(rough, everyone, 0, (1 - _FILLING) * spent)
+
+        # Annealing seldom moves a long hold far, or a whole route. So where it is cheap, each starts afresh.
+        for_one *= 1 - 0.9 * self._share_held(self._best)
+        turns = min(int((_ROUGH * budget - spent) / (for_one * len(everyone))), _MOST_RESTARTS)
+        for searcher in np.tile(everyone, turns * (turns > 1)):
+            self._restart(searcher, small, large, for_one)
+            spent += for_one
+        self._cool(self._search(self._best, large), everyone, _WARM, budget - spent)
 
     def routes(self) -> list[Route]:
         """The best so far. Each searcher holds for any time that is left."""
         assert self._best is not None
-        found = []
+        return [self._route(self._best, searcher) for searcher in range(len(self._turn))]
+
+    def _route(self, routes: Routes, searcher: int) -> Route:
         goal = self._links.ends[:, ::-1].ravel()
-        for searcher, steps in enumerate(self._best.steps[:-1]):
-            place = [self._best.start[searcher]]
-            links = []
-            seconds = [0.0]
-            clock = self._best.clock[searcher]
-            for step, arc in enumerate(self._best.arc[searcher, :steps]):
-                part = self._parts[arc] if arc < self._network.first_hold else [-1]
-                walked = self._links.metres[np.array(part) // 2].cumsum() if part[0] >= 0 else np.ones(1)
-                links += part
-                place += goal[part].tolist() if part[0] >= 0 else place[-1:]
-                seconds += np.interp(walked, [0, walked[-1]], clock[step : step + 2]).tolist()
-            whole = np.array([*place, place[-1]]), np.array([*links, -1]), np.array([*seconds, self._horizon])
-            found.append(Route(*whole))
-        return found
+        place = [routes.start[searcher]]
+        link: list[int] = []
+        seconds = [0.0]
+        for step, arc in enumerate(routes.arc[searcher, : routes.steps[searcher]]):
+            times = routes.clock[searcher, step : step + 2]
+            if arc >= self._network.first_hold:
+                link.append(-1)
+                place.append(place[-1])
+                seconds.append(times[1])
+                continue
+            walked = self._links.metres[np.array(self._parts[arc]) // 2].cumsum()
+            link += self._parts[arc]
+            place += goal[self._parts[arc]].tolist()
+            seconds += np.interp(walked, [0, walked[-1]], times).tolist()
+        return Route(
+            np.array([*place, place[-1]]), np.array([*link, -1]), np.array([*seconds, self._horizon])
+        )
+
+    def _restart(self, searcher: int, small: Sample, large: Sample, work: float) -> None:
+        """Plan one searcher's route anew, and keep it if the team then finds more of the large sample."""
+        assert self._best is not None
+        routes = self._first_routes()
+        others = np.arange(len(routes.steps)) != searcher
+        routes.arc[others] = self._best.arc[others]
+        routes.clock[others] = self._best.clock[others]
+        routes.steps[others] = self._best.steps[others]
+        search = self._search(routes, small)
+        self._fill(search, np.array([searcher]), _FILLING * work)
+        self._cool(search, np.array([searcher]), 0, (1 - _FILLING) * work)
+        self._best = min(self._best, routes, key=lambda each: self._search(each, large).unfound.sum())
+
+    def _share_held(self, routes: Routes) -> float:
+        is_step = np.arange(routes.arc.shape[1]) < routes.steps[:-1, None]
+        is_hold = is_step & (routes.arc[:-1] >= self._network.first_hold)
+        return float(np.diff(routes.clock[:-1])[is_hold].sum() / (self._horizon * len(is_hold)))
 
     def _first_routes(self) -> Routes:
         """Each searcher goes straight to their end."""
         team = self._team
         network = self._network
         rows = len(team.way) + 1
-        room = int(self._horizon * team.speed.max() / 8) + max(len(way.place) for way in team.way) + 100
+        room = int(min(self._horizon * team.speed.max() / 8, _MOST_STEPS)) + 100
+        room += max(len(way.link) for way in team.way)
         with np.errstate(divide="ignore"):
             pace = 1 / team.speed
         routes = Routes(
@@ -137,9 +165,8 @@ class Planner:
             reached_in=np.zeros(len(network.xy) + 1, np.int64),
             work=np.zeros(1, np.int64),
         )
-        arc_of = {part[0]: arc for arc, part in enumerate(self._parts)}
         for searcher, way in enumerate(team.way):
-            routes.arc[searcher, : len(way.link)] = [arc_of[link] for link in way.link.tolist()]
+            routes.arc[searcher, : len(way.link)] = [self._arc_of[link] for link in way.link.tolist()]
             routes.clock[searcher, : len(way.place)] = way.seconds
         return routes
 
@@ -154,25 +181,25 @@ class Planner:
             look(search, searcher, searcher, 0, steps, 1)
         return search
 
-    def _fill(self, search: Search, share: float) -> None:
+    def _fill(self, search: Search, searchers: Integers, work: float) -> None:
         """Lower the price of time until the routes take most of it. So what pays best comes first."""
         routes = search.routes
         likely = self._likely(search)
         rate = 3 * search.unfound.sum() / self._horizon + 1e-30
         for _ in range(40):
             prices = Prices(5 * rate, rate, 10 * self._horizon, rate * self._turn, math.inf)
-            anneal(search, prices, likely, int(share * self._work / 15), self._stream)
-            if routes.clock[np.arange(len(routes.steps)), routes.steps][:-1].mean() > 0.75 * self._horizon:
+            anneal(search, searchers, prices, likely, int(work * UNIT / 15), self._stream)
+            if routes.clock[searchers, routes.steps[searchers]].mean() > 0.75 * self._horizon:
                 break
             rate *= 0.75
-        self._advance(share)
+        self._advance(work)
 
-    def _cool(self, search: Search, begin: float, share: float) -> None:
+    def _cool(self, search: Search, searchers: Integers, begin: float, work: float) -> None:
         """Anneal from between the hottest, 0, and the coldest, 1. In the end, spare time is free."""
-        stages = max(30, int(share * self._work / (100 * UNIT)))
+        stages = int(np.clip(work / 5, 15, max(40, work / 100)))
         total = search.sample.weight.sum() + 1e-30
         for stage, cooled in enumerate(np.linspace(begin, 1, stages)):
-            if stage % 10 == 0:
+            if stage % 15 == 0:
                 likely = self._likely(search)
             # If a random search leaves e^(−kt), a further second finds k e^(−kt).
             left = np.clip(search.unfound.sum() / total, 0.01, 1 - 1e-6)
@@ -187,15 +214,15 @@ class Planner:
                 turn=rate * self._turn,
                 noise=fading * _NOISE * math.sqrt(search.sample.moving_weight),
             )
-            anneal(search, prices, likely, int(share * self._work / stages), self._stream)
-            self._advance(share / stages)
+            anneal(search, searchers, prices, likely, int(work * UNIT / stages), self._stream)
+            self._advance(work / stages)
 
     def _likely(self, search: Search) -> Integers:
         """Places near where the paths that are still unfound are, at random times."""
         sample = search.sample
         first_still, count = sample.first[-1, [0, -1]]
-        moves = self._random.integers(first_still, size=min(first_still, 3000)) if first_still else []
-        moves = np.append(moves, np.arange(first_still, count)).astype(np.int64)
+        some = self._random.integers(max(first_still, 1), size=min(first_still, 3000))
+        moves = np.append(some, np.arange(first_still, count))
         weight = search.unfound[sample.path[moves]]
         weight[moves < first_still] *= max(first_still / 3000, 1) / (len(sample.first) - 1)
         if not weight.sum() > 0:

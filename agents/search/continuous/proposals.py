@@ -99,9 +99,8 @@ def propose(routes: Routes, searcher: int, likely: Integers, stream: Stream) -> 
     for step in range(first, last):
         if routes.arc[searcher, step] >= routes.network.first_hold:
             held += routes.clock[searcher, step + 1] - routes.clock[searcher, step]
-    holds = uniform(stream) < 0.15 + 0.8 * held / (
-        routes.clock[searcher, last] - routes.clock[searcher, first] + 1
-    )
+    replaced = routes.clock[searcher, last] - routes.clock[searcher, first]
+    holds = uniform(stream) < 0.15 + 0.8 * held / (replaced + 1)
 
     kind = uniform(stream)
     if kind < 0.45:
