@@ -15,8 +15,11 @@ from model.compiled import kernel
 from model.compiled.records import Record
 from model.random import Stream, below, uniform
 
+REVERSAL = -0.75  # the cosine of the least turn that is one
+
 _LOOP = 60.0  # metres: a walk this long that ends near its own start is a shuffle
-# These lengthen a briefing, so each costs a share of turning back.
+# The prices of these, as multiples of that of turning back:
+_SHUFFLE = 10.0  # turning back again within that distance
 _NEW_BEARING = 2.0  # across open ground
 _HOLD = 1.0
 
@@ -76,7 +79,7 @@ def look(search: Search, searcher: int, row: int, first: int, last: int, sign: i
 
 
 @kernel
-def _turning(routes: Routes, row: int, first: int, last: int) -> float:
+def turning(routes: Routes, row: int, first: int, last: int) -> float:
     """About how many times a route turns back, in these steps and in those that they lead into.
 
     Hairpins and tiny loops serve a shuffle as well as U-turns do, so they count too.
@@ -86,7 +89,7 @@ def _turning(routes: Routes, row: int, first: int, last: int) -> float:
     beyond = 0.0
     for step in range(first, routes.steps[row]):
         arc = routes.arc[row, step]
-        if beyond > _LOOP:
+        if beyond > 1.6 * _LOOP:
             break
         if arc >= network.first_hold:
             turns += _HOLD * (step == 0 or routes.arc[row, step - 1] != arc)
@@ -94,15 +97,19 @@ def _turning(routes: Routes, row: int, first: int, last: int) -> float:
         beyond += network.metres[arc] * (step >= last)
         walked = network.metres[arc]
         earliest = arc
+        turns_back = False
         for back in range(step - 1, -1, -1):
             earlier = routes.arc[row, back]
             if earlier >= network.first_hold:
                 continue
+            bend = cosine(network, earlier, earliest)
             if walked == network.metres[arc]:
-                turns += ((1 - cosine(network, earlier, arc)) / 2) ** 3
-                turns += _NEW_BEARING * network.off_road[arc] * (cosine(network, earlier, arc) < 0.99)
-            elif walked > _LOOP:
-                break
+                turns += ((1 - bend) / 2) ** 3 + _NEW_BEARING * network.off_road[arc] * (bend < 0.99)
+                turns_back = bend < REVERSAL
+            else:
+                turns += _SHUFFLE * (turns_back and bend < REVERSAL)
+                if walked > _LOOP:
+                    break
             walked += network.metres[earlier]
             earliest = earlier
         east = network.xy[network.head[arc], 0] - network.xy[network.tail[earliest], 0]
@@ -127,7 +134,7 @@ def anneal(
         spare = routes.horizon - routes.clock[searcher, routes.steps[searcher]]
         new_spare = routes.horizon - routes.clock[-1, routes.steps[-1]]
         time = prices.ease * (math.exp(-new_spare / prices.ease) - math.exp(-spare / prices.ease))
-        turns = _turning(routes, -1, first, new_last) - _turning(routes, searcher, first, last)
+        turns = turning(routes, -1, first, new_last) - turning(routes, searcher, first, last)
         needed = prices.second * time + prices.turn[searcher] * turns
         needed += prices.temperature * math.log(uniform(stream))  # Metropolis's rule
         if _earns(search, searcher, first, last, new_last, needed, prices.noise):

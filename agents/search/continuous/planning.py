@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from agents.search.budget import UNIT
-from agents.search.continuous.annealing import Prices, Search, anneal, look
+from agents.search.continuous.annealing import REVERSAL, Prices, Search, anneal, look, turning
 from agents.search.continuous.links import Links, Route
 from agents.search.continuous.network import build_network
 from agents.search.continuous.proposals import Routes
@@ -135,7 +135,18 @@ class Planner:
         search = self._search(routes, small)
         self._fill(search, np.array([searcher]), _FILLING * work)
         self._cool(search, np.array([searcher]), 0, (1 - _FILLING) * work)
-        self._best = min(self._best, routes, key=lambda each: self._search(each, large).unfound.sum())
+        self._best = min(self._best, routes, key=lambda each: self._cost(self._search(each, large), searcher))
+
+    def _cost(self, search: Search, searcher: int) -> float:
+        """What goes unfound, and the price of one searcher's turns."""
+        turns = turning(search.routes, searcher, 0, search.routes.steps[searcher])
+        return float(search.unfound.sum() + self._rate(search) * self._turn[searcher] * turns)
+
+    def _rate(self, search: Search) -> float:
+        """What one more second would find. If a random search leaves e^(−kt), that is k e^(−kt)."""
+        total = search.sample.weight.sum() + 1e-30
+        left = np.clip(search.unfound.sum() / total, 0.01, 1 - 1e-6)
+        return float(-total * left * math.log(left) / (self._horizon * len(self._turn)))
 
     def _share_held(self, routes: Routes) -> float:
         is_step = np.arange(routes.arc.shape[1]) < routes.steps[:-1, None]
@@ -197,13 +208,10 @@ class Planner:
     def _cool(self, search: Search, searchers: Integers, begin: float, work: float) -> None:
         """Anneal from between the hottest, 0, and the coldest, 1. In the end, spare time is free."""
         stages = int(np.clip(work / 5, 15, max(40, work / 100)))
-        total = search.sample.weight.sum() + 1e-30
         for stage, cooled in enumerate(np.linspace(begin, 1, stages)):
             if stage % 15 == 0:
                 likely = self._likely(search)
-            # If a random search leaves e^(−kt), a further second finds k e^(−kt).
-            left = np.clip(search.unfound.sum() / total, 0.01, 1 - 1e-6)
-            rate = -total * left * math.log(left) / (self._horizon * len(self._turn))
+            rate = self._rate(search)
             too_many = self._reversals(search.routes) > max(_MOST_REVERSALS * self._horizon / 3600, 1)
             self._turn = np.clip(self._turn * np.where(too_many, 1.3, 0.95), _TURN, 1000)
             fading = min(1, (1.001 - cooled) / 0.15)
@@ -234,5 +242,5 @@ class Planner:
         counts = []
         for arcs, steps in zip(routes.arc[:-1], routes.steps, strict=False):
             heading = self._network.heading[arcs[:steps][arcs[:steps] < self._network.first_hold]]
-            counts.append(((heading[1:] * heading[:-1]).sum(axis=1) < -0.75).sum())
+            counts.append(((heading[1:] * heading[:-1]).sum(axis=1) < REVERSAL).sum())
         return np.array(counts)
