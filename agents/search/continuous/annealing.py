@@ -19,7 +19,7 @@ REVERSAL = -0.75  # the cosine of the least turn that is one
 
 _LOOP = 60.0  # metres: a walk this long that ends near its own start is a shuffle
 # The prices of these, as multiples of that of turning back:
-_SHUFFLE = 10.0  # turning back again within that distance
+_SHUFFLE = 30.0  # turning back again within that distance
 _NEW_BEARING = 2.0  # across open ground
 _HOLD = 1.0
 

@@ -235,7 +235,7 @@ def test_the_files_agree_and_a_team_can_plan_walk_and_plan_again(pursuit):
     assert features[0]["properties"]["stroke"] != features[1]["properties"]["stroke"]
     assert Path("plan.png").stat().st_size > 20_000 < Path("plan.html").stat().st_size
 
-    for routes, error in ("plan.gpx", 0.01), ("plan.csv", 0.03):
+    for routes, error in ("plan.gpx", 0.003), ("plan.csv", 0.03):
         scored = json.loads(pursuit(*first, "--routes", routes, "--json").out)
         assert scored["given"]["value"] == pytest.approx(document["value"], abs=error)
     second = pursuit("search", *STORY, "--walked", "plan.gpx", *TEAM, "--rounds", 5, "--out", "next.nc")
