@@ -72,8 +72,8 @@ def _expected_moves(model: Model, logs: list[Seen], moves: CSR) -> tuple[Floats,
     trial = model.on_chain(Chain(model.graph, first.name, moves, first.node, first.share))
     counts = np.zeros(len(moves.probability))
     total = 0.0
-    for log, *rest in logs:
-        hmm = Unrolled(trial, log, *rest)
+    for log, vectors, chances in logs:
+        hmm = Unrolled(trial, log, vectors, chances)
         if hmm.chain is not trial.chain:
             raise InputError(
                 f"{log.places.source}: a transition cannot be fitted to clues or sightings with spans"

@@ -7,6 +7,7 @@ A parameter's bounds then lie at infinity, and every posterior dies away smoothl
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,7 +95,8 @@ def _integral(model: Model, logs: list[Seen], point: Grid, generator: np.random.
     return _Integral(lattice.log_evidence, 0.0, lattice.draws(count, generator))
 
 
-class ScoreLikelihood(NamedTuple):
+@dataclass(frozen=True)
+class ScoreLikelihood:
     """The log-likelihood of the continuous parameters' normal scores, summed over a grid of the others."""
 
     model: Model

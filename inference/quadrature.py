@@ -35,7 +35,7 @@ class Unresolved(InputError):
 
 
 class Lattice(NamedTuple):
-    index: Integers  # (points, parameters)
+    position: Integers  # (points, parameters) in spacings
     spacing: Floats  # (parameters,)
     log_density: Floats  # (points,) of the prior × the likelihood
     slope: Floats  # (points, parameters) central differences of that, along each axis
@@ -64,7 +64,7 @@ class Lattice(NamedTuple):
         below = within.cumsum(axis=2)[cells]
         chosen = (below < generator.random((*below.shape[:2], 1)) * below[..., -1:]).sum(axis=2)
         offset = (chosen + generator.random(chosen.shape)) / slices - 0.5
-        return np.asarray((self.index[cells] + offset) * self.spacing)
+        return np.asarray((self.position[cells] + offset) * self.spacing)
 
 
 def normal_log_density(points: Floats) -> Floats:
@@ -83,7 +83,7 @@ def integrate(log_likelihood: LogLikelihood, parameters: int, depth: float = DEP
         if lattice.widths.max() <= _AMPLE_WIDTHS:
             density.flood(depth)
             lattice = density.lattice()
-        at_limit = np.abs(lattice.index[lattice.log_density.argmax()] * lattice.spacing).max() > EDGE
+        at_limit = np.abs(lattice.position[lattice.log_density.argmax()] * lattice.spacing).max() > EDGE
         if lattice.widths.max() <= _AMPLE_WIDTHS or at_limit:
             return lattice
         spacing = lattice.spacing / np.clip(lattice.widths, 1, 4)

@@ -99,8 +99,8 @@ def _is_vague(model: Model, seen: Seen) -> bool:
 
 def _foci(lattice: Lattice, axis: int) -> list[Focus]:
     """One for each stretch of the axis that holds some of the posterior."""
-    first = lattice.index[:, axis].min()
-    shares = np.bincount(lattice.index[:, axis] - first, lattice.shares)
+    first = lattice.position[:, axis].min()
+    shares = np.bincount(lattice.position[:, axis] - first, lattice.shares)
     held = np.flatnonzero(shares > 1e-6)
     spacing = lattice.spacing[axis]
     foci = []

@@ -269,7 +269,7 @@ class Model:
         values = {name: self.quantity(name).nearest(value) for name, value in values.items()}
         motion = with_values(self.motion, values)
         sensor = with_values(self.sensor, values)
-        shared = {}
+        shared: dict[str, Any] = {}
         if not self.priors and motion is self.motion:
             shared["chain"] = self.chain
         if not self.priors and sensor is self.sensor:
@@ -287,7 +287,7 @@ class Model:
         keywords = declared(ModelKeywords)
         given = {name: value for name, value in self.keywords.items() if name in NOT_PARAMETERS}
         given |= {name: value for name, value in self.parameters.items() if name in keywords}
-        attributes = {"graph": source_name(self.source), "target": "prey"}
+        attributes: dict[str, Any] = {"graph": source_name(self.source), "target": "prey"}
         attributes |= {name: _as_attribute(value) for name, value in given.items() if value is not None}
         attributes["transition"] = self.motion.text(without=keywords)
         attributes.pop("sensor", None)

@@ -35,9 +35,13 @@ class Option:
         return self.default_text or (None if unset else str(self.default))
 
 
-@cache
 def declared(*groups: type) -> dict[str, Option]:
     """The options of these groups, by keyword."""
+    return _declared(groups)
+
+
+@cache
+def _declared(groups: tuple[type, ...]) -> dict[str, Option]:
     options = {}
     for group in groups:
         for name, hint in get_type_hints(group, include_extras=True).items():

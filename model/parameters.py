@@ -47,7 +47,7 @@ class Quantity:
         return prior
 
     def number(self, name: str, value: Any) -> float:
-        within = isinstance(value, Real) and self.low <= value <= self.high and math.isfinite(value)
+        within = isinstance(value, Real) and self.low <= float(value) <= self.high and math.isfinite(value)
         if not within or (self.positive and not value):
             raise InputError(f"{name} must be {self.expected}, not {value!r:.80}")
         return float(value)
@@ -72,7 +72,8 @@ class Quantity:
 
     def option(self, help: str, metavar: str, **settings: Any) -> Option:
         """Declare a keyword of this kind. Repeated, its option means any of the values."""
-        return Option(help, metavar, **{"check": self, "parse": self.parse, "gather": one_of} | settings)
+        usual = Option(help, metavar, check=self, parse=self.parse, gather=one_of)
+        return dataclasses.replace(usual, **settings)
 
 
 class Seconds(float):
@@ -134,7 +135,8 @@ class Parameterised:
     def quantity(self, name: str) -> Quantity:
         """The kind of number that a parameter is."""
         option = declared(type(self)).get(name)
-        check = option and getattr(option.check, "quantity", option.check)
+        check: Any = option and option.check
+        check = getattr(check, "quantity", check)
         return check if isinstance(check, Quantity) else NUMBER
 
     def is_set(self, name: str) -> bool:

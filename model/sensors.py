@@ -112,9 +112,9 @@ class _Tabulated(Emissions):
             middle = (len(self.space) - 1) // 2
             parts.append(_sparse(rows, np.partition(rows, middle)[:, middle]))
         table = concatenate(parts)
-        rows = which * len(self.reports) + report
-        start, entry = select_rows(table.start, rows)
-        return Likelihoods(start, table.state[entry], table.there[entry], table.elsewhere[rows])
+        chosen = which * len(self.reports) + report
+        start, entry = select_rows(table.start, chosen)
+        return Likelihoods(start, table.state[entry], table.there[entry], table.elsewhere[chosen])
 
 
 @dataclass(frozen=True)

@@ -67,12 +67,13 @@ def draw_hidden(beliefs: xr.Dataset, strip: Axes) -> None:
 
 def _draw_parameter(axes: Axes, values: Floats, weights: Floats, *, discrete: bool) -> None:
     distinct, which = np.unique(values, return_inverse=True)
-    chances = np.bincount(which, weights)
+    chances = np.asarray(np.bincount(which, weights), float)
     if discrete and len(distinct) <= _MOST_BARS:
         _draw_bars(axes, [f"{value:g}" for value in distinct], chances)
         return
     if len(distinct) > 4 * _BINS:  # draws, or scattered points
-        density, edges = np.histogram(values, _BINS, (distinct[chances > 1e-6][[0, -1]]), True, weights)
+        low, high = distinct[chances > 1e-6][[0, -1]]
+        density, edges = np.histogram(values, _BINS, (low, high), density=True, weights=weights)
         places = (edges[:-1] + edges[1:]) / 2
     else:  # each point of a quadrature stands for the interval around it
         held = np.flatnonzero(chances > 1e-5)
