@@ -66,16 +66,16 @@ def _as_text(labelled: xr.Dataset) -> xr.Dataset:
 
 
 def dataset(variables: dict[str, Any], coordinates: dict[str, Any], attributes: dict[str, Any]) -> xr.Dataset:
-    """A result with the coordinate `node`, whatever its labels are. Each variable is a tuple, as in xarray.
+    """A result, whatever its labels are. Each variable is a tuple, as in xarray.
 
     It skips the merging in `xr.Dataset`, which would take a third of a small call's time.
     """
-    kind = _AnyLabelsDataset if coordinates["node"].dtype == object else xr.Dataset
     found = {name: xr.Variable(*parts) for name, parts in variables.items()}
     axes = coordinates | {name: each.values for name, each in found.items() if each.dims == (name,)}
     indexes: Any = {name: PandasIndex(labels, name, labels.dtype) for name, labels in axes.items()}
     for index in indexes.values():
         found |= index.create_variables()
+    kind = _AnyLabelsDataset if any(each.dtype == object for each in found.values()) else xr.Dataset
     return kind._construct_direct(found, set(axes), attrs=attributes, indexes=indexes)
 
 

@@ -113,7 +113,9 @@ def best_path(graph: ModelSource, log: Any = None, **options: Any) -> xr.DataArr
     hmm = unroll(graph, log, options)
     positions, score = _viterbi(hmm)
     labels = node_coordinate(hmm.model.graph.labels)[positions]
-    return data_array(labels, {"round": hmm.log.rounds}, "round", "path", {"log_probability": score})
+    return dataset({"path": ("round", labels, {"log_probability": score})}, {"round": hmm.log.rounds}, {})[
+        "path"
+    ]
 
 
 @documents(Evidence, ModelKeywords)
