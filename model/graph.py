@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -59,6 +59,11 @@ class Coordinates(NamedTuple):
     degrees: bool = False  # whether x and y are longitude and latitude
     crs: str | None = None  # the coordinate reference system, as the map named it
 
+    @property
+    def on_earth(self) -> bool:
+        """Whether the points have a longitude and a latitude."""
+        return self.degrees or bool(self.crs)
+
 
 class Graph:
     """Nodes and the roads between them. Kernels know a node by its position in `labels`.
@@ -107,6 +112,16 @@ class Graph:
             neighbour=far.astype(np.uint32),
             reverse=np.searchsorted(codes, far * size + near).astype(np.uint32),
         )
+
+    def replace(self, **changes: Any) -> Graph:
+        """A graph on the same roads, with some of the constructor's other arguments changed."""
+        own = {
+            "labels": self.labels,
+            "coordinates": self.coordinates,
+            "water": self.water,
+            **self.roads._asdict(),
+        }
+        return Graph(edges=own.pop("ends"), **own | changes)
 
     def to_networkx(self) -> networkx.Graph:
         import networkx

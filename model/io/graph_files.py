@@ -152,26 +152,21 @@ def _parse(path: FilePath, graph_format: str | None, crs: Any) -> Listing | Grap
 
 
 def _adjusted(graph: Graph, ignore_lengths: bool, one_way: str | None, nodes_file: Any, crs: Any) -> Graph:
-    roads = graph.roads
     coordinates = graph.coordinates
-    drop_lengths = ignore_lengths and roads.length is not None
-    drop_directions = one_way == "ignore" and roads.one_way.any()
-    if not (drop_lengths or drop_directions or nodes_file is not None or crs):
-        return graph
+    changes: dict[str, Any] = {}
+    if ignore_lengths and graph.roads.length is not None:
+        changes["length"] = None
+    if one_way == "ignore" and graph.roads.one_way.any():
+        changes["one_way"] = False
     if nodes_file is not None:
-        coordinates = read_coordinates(nodes_file, graph.labels, coordinates and coordinates.crs, crs)
+        changes["coordinates"] = read_coordinates(
+            nodes_file, graph.labels, coordinates and coordinates.crs, crs
+        )
     elif coordinates and crs:
-        coordinates = Coordinates(coordinates.xy, *reference_system("the map", coordinates.crs, crs))
-    return Graph(
-        graph.labels,
-        roads.ends,
-        length=None if drop_lengths else roads.length,
-        one_way=False if drop_directions else roads.one_way,
-        geometry=roads.geometry,
-        name=roads.name,
-        coordinates=coordinates,
-        water=graph.water,
-    )
+        changes["coordinates"] = Coordinates(
+            coordinates.xy, *reference_system("the map", coordinates.crs, crs)
+        )
+    return graph.replace(**changes) if changes else graph
 
 
 def _size(graph: Graph) -> str:

@@ -149,7 +149,7 @@ def default_motion(map: Graph, keywords: Mapping[str, Any]) -> Motion:
     """The motion of a model whose `keywords` give no `transition`."""
     if keywords.get("target") == "predator":
         return Pursue()
-    on_earth = map.coordinates is not None and (map.coordinates.degrees or map.coordinates.crs)
+    on_earth = map.coordinates is not None and map.coordinates.on_earth
     walks = any(keywords.get(name) is not None for name in ("target", "turn_time", "stay", "stop"))
     on_foot = keywords.get("distances") is not None or (on_earth and map.roads.length is not None)
     return Person() if on_foot and not walks else Walk()

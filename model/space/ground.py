@@ -156,15 +156,9 @@ class GroundSpace(Ground, RoadSpace):
         self.starts = starts
         self.grid = _lay_out(plane.nodes, None if starts is None else plane.flat(starts), reach)
         xy = plane.unflat(self.grid.centres())
-        self.graph = Graph(
-            [*roads.labels, *_labels(plane, xy), BEYOND],
-            roads.roads.ends,
-            length=roads.roads.length,
-            one_way=roads.roads.one_way,
-            geometry=roads.roads.geometry,
+        self.graph = roads.replace(
+            labels=[*roads.labels, *_labels(plane, xy), BEYOND],
             coordinates=plane.coordinates._replace(xy=np.vstack([plane.coordinates.xy, xy, [np.nan] * 2])),
-            name=roads.roads.name,
-            water=roads.water,
         )
         self._on_road = roads.aliases
         self.graph.aliases = self._holding_label

@@ -52,7 +52,7 @@ class Plane:
             raise InputError(NO_COORDINATES)
         self.graph = graph
         self.coordinates = graph.coordinates
-        self.on_earth = self.coordinates.degrees or bool(self.coordinates.crs)
+        self.on_earth = self.coordinates.on_earth
         self.in_metres = self.on_earth or graph.roads.length is not None  # else in the map's own units
 
     def lon_lat(self, xy: Floats) -> Floats:

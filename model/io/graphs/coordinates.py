@@ -155,8 +155,7 @@ def checked_against_lengths(source: FilePath, graph: Graph, unit: str | None) ->
     length = graph.roads.length
     if coordinates is None or length is None or not len(length):
         return coordinates
-    on_earth = coordinates.degrees or coordinates.crs
-    if not on_earth and (np.abs(coordinates.xy) > (360, 90)).any():
+    if not coordinates.on_earth and (np.abs(coordinates.xy) > (360, 90)).any():
         return coordinates
     start, points = road_lines(graph)
     roads = np.arange(0, len(length), len(length) // _SAMPLE + 1)
@@ -168,7 +167,7 @@ def checked_against_lengths(source: FilePath, graph: Graph, unit: str | None) ->
     # A road may wind between its points, but most do not wind to three times the straight way.
     low, middle = np.quantile(length[roads][drawn > 0] / drawn[drawn > 0], [0.25, 0.5])
     agree = middle > 0.5 and low < 3
-    if not on_earth:
+    if not coordinates.on_earth:
         return coordinates._replace(degrees=True) if agree else coordinates
     if agree or unit == "m":
         return coordinates
