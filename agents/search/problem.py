@@ -69,5 +69,13 @@ class Problem:
         return float(found @ self.discount ** np.arange(1, self.rounds + 1))
 
 
+def as_sparse(rows: CSR) -> csr_array:
+    """A square matrix, for scipy."""
+    size = len(rows.start) - 1
+    return csr_array((rows.probability, rows.destination, rows.start), (size, size), copy=True)
 
 
+def as_arrays(matrix: csr_array) -> tuple[Indices, Indices, Floats]:
+    """A matrix by rows, in the types that kernels take."""
+    matrix = matrix.tocsr()
+    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data

@@ -260,6 +260,11 @@ class _SideBySide(Chain):
         return csr_from_entries(self.states, source[taken], destination[taken], probability[taken])
 
 
+def _as_sparse(moves: CSR) -> Any:
+    from scipy.sparse import csr_array
+
+    states = len(moves.start) - 1
+    return csr_array((moves.probability, moves.destination, moves.start), (states, states))
 
 
 class WithVisits(Chain):

@@ -6,7 +6,7 @@ which then writes each entry of a belief only once.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +15,6 @@ from model.arrays import Floats, Indices, Integers, owners
 from model.compiled import kernel
 from model.graph import Graph
 from model.random import Stream, uniform
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array, sparray
 
 WIDTHS = (3, 4, 5)  # the longest columns of walks on paths, on rings with chords and on grids
 CACHE_ENTRIES = 2**22  # how many probabilities of a motion's matrices are kept at once
@@ -69,22 +66,6 @@ def ellpack(start: Indices) -> tuple[int, Indices, Integers]:
 
 def _starts(keys: Integers, size: int) -> Indices:
     return np.concatenate([[0], np.bincount(keys, minlength=size).cumsum()]).astype(np.uint32)
-
-
-def as_sparse(moves: CSR) -> csr_array:
-    """A copy of a square matrix, for scipy."""
-    from scipy.sparse import csr_array
-
-    size = len(moves.start) - 1
-    return csr_array((moves.probability, moves.destination, moves.start), (size, size), copy=True)
-
-
-def as_rows(matrix: sparray) -> CSR:
-    """One of scipy's matrices, for kernels. If it is by rows already, it too is sorted and loses its zeros."""
-    rows = matrix.tocsr()
-    rows.eliminate_zeros()
-    rows.sort_indices()
-    return CSR(rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), rows.data)
 
 
 def as_matrix(moves: CSR) -> Floats:

@@ -110,6 +110,11 @@ def check_substeps(cells: int, substeps: float) -> float:
     return round(substeps) if math.isclose(substeps, round(substeps)) else substeps
 
 
+def as_rows(matrix: sparse.sparray) -> CSR:
+    rows = matrix.tocsr()
+    rows.eliminate_zeros()
+    rows.sort_indices()
+    return CSR(rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), rows.data)
 
 
 def _matched_spread(turn_time: float) -> tuple[float, float]:
