@@ -60,14 +60,20 @@ def track(
     check_count("the seed", seed, 0)
     model, evidence = model_and_evidence(graph, log, options)
     # Particles cannot tell impossible evidence from bad luck, so the exact filter always has a look.
-    hmm, (beliefs, parts, last, log_evidence) = resolved_marginals(
-        model, evidence, history=history and particles is None, smooth=smooth
-    )
+    settings = {"history": history and particles is None, "smooth": smooth}
+    if model.priors:
+        hmm, found = resolved_marginals(model, evidence, **settings)
+        best = _viterbi(hmm)[0] if path else None
+    else:
+        hmm = unroll(model, evidence, {})
+        best = _viterbi(hmm)[0] if path else None  # first, so that only one history is held at a time
+        found = marginals(hmm, **settings)
+    beliefs, parts, last, log_evidence = found
     model = hmm.model
     read = hmm.log
     labels = node_coordinate(model.graph.labels)
     kept = np.arange(0 if history else hmm.steps - 1, hmm.steps)
-    by_round: dict[str, Any] = {"path": labels[_viterbi(hmm)[0]]} if path else {}
+    by_round: dict[str, Any] = {} if best is None else {"path": labels[best]}
     attributes = {
         "kind": "beliefs",
         **model.attributes,
@@ -109,7 +115,10 @@ def track(
 
 @documents(Evidence, ModelKeywords)
 def best_path(graph: ModelSource, log: Any = None, **options: Any) -> xr.DataArray:
-    """The most probable trajectory. Its attribute `log_probability` is log P(that path and the evidence)."""
+    """The most probable trajectory. Its attribute `log_probability` is log P(that path and the evidence).
+
+    graph, log: as for `track`.
+    """
     hmm = unroll(graph, log, options)
     positions, score = _viterbi(hmm)
     labels = node_coordinate(hmm.model.graph.labels)[positions]
@@ -166,7 +175,11 @@ def visit_probability(
     nodes: Iterable[Hashable] | Hashable,
     **options: Any,
 ) -> xr.DataArray:
-    """For each round, the chance, given the whole log, that the target had been on one of `nodes` by then."""
+    """For each round, the chance, given the whole log, that the target had been on one of `nodes` by then.
+
+    graph, log: as for `track`.
+    nodes: one label, or several.
+    """
     model, evidence = model_and_evidence(graph, log, options)
     finder = model.finder
     one = (
