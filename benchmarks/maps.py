@@ -126,9 +126,8 @@ def districts(town: Path) -> None:
     from scipy.sparse.csgraph import dijkstra
 
     from model.io.graph_files import read_graph
-    from model.space.cutting import cut_roads
-    from model.space.distances import road_matrix
-    from model.space.stored import stored_map
+    from model.space.roads import cut_roads
+    from model.space.stored import stored_space
 
     graph, rows = read_graph(town, one_way="ignore"), []
     bounds = [np.linspace(axis.min(), axis.max(), 5)[1:-1] for axis in graph.coordinates.xy.T]
@@ -160,7 +159,7 @@ def districts(town: Path) -> None:
     lead = 0.0
     for start in starts:
         beliefs = an_hour(graph, start, 60)
-        distance = dijkstra(road_matrix(stored_map(beliefs)), indices=start)
+        distance = dijkstra(stored_space(beliefs).steps(), indices=start)
         ahead = distance > 60 * SPEED * np.arange(1, 61)[:, None] + 25
         lead = max(lead, (beliefs.belief.values * ahead).sum(axis=1).max())
     print_table(

@@ -12,8 +12,7 @@ from model.io.logs import Log, Surveys
 from model.looks import SEARCHER_RANGE, Looks, Searcher, count_looks, looks_apply
 from model.motion.chain import Chain
 from model.sensors import Detections, Emissions, Likelihoods, as_vectors, concatenate, detections, on_states
-from model.space.cells import Cover
-from model.space.distances import MAX_COVERED
+from model.space.cells import MAX_COVERED, Cover
 from model.space.ragged import starts
 from model.space.tracks import Line, follow_roads, swept_nodes
 

@@ -30,8 +30,8 @@ from model.motion.walking import (
     setting_out,
     shift,
 )
-from model.space.cutting import total_length
 from model.space.ground import GroundSpace
+from model.space.roads import total_length
 from model.space.shapes import Ruler, road_lines
 from model.start import start_places
 

@@ -16,9 +16,8 @@ from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.motion.chain import Chain
 from model.motion.sparse import CSR
-from model.space.cutting import Stretches
 from model.space.ragged import members, starts
-from model.space.roads import RoadSpace
+from model.space.roads import RoadSpace, Stretches
 
 MAX_SUBSTEPS = 100_000
 MAX_CELL_STEPS = 500_000_000  # in one round

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from model.arrays import Floats, Integers
+from model.arrays import Floats, Integers, select_rows
+from model.errors import InputError
 from model.graph import Graph
 from model.nodes import NodeFinder
-from model.space.distances import road_matrix, within
 from model.space.places import locate
 from model.space.plane import Plane
 
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from model.space.ground import Grid
+
+
+MAX_COVERED = 50_000_000  # surveys × the nodes in range of each, at once
+
+_BATCH = 256  # sources at once
+_TABLE = 2**22  # distances at once
 
 
 class Cover(NamedTuple):
@@ -102,18 +108,60 @@ class Space:
         return belief if self.metres is None else 1000 * belief / self.metres.clip(min=1e-9)
 
     def steps(self, *, follow_one_way: bool = True) -> csr_array:
-        """(cells, cells) the length of each step along a road: metres, or 1 on a map without lengths."""
-        return road_matrix(self.graph, follow_one_way=follow_one_way)
+        """(cells, cells) the length of each step along a road: metres, or 1 on a map without lengths.
+
+        Of parallel roads the shortest counts. A length may be 0.
+        """
+        from scipy.sparse import csr_array
+
+        roads = self.graph.roads
+        ends = roads.ends
+        size = len(self)
+        length = np.ones(len(ends)) if roads.length is None else roads.length
+        back = ~(roads.one_way & follow_one_way)
+        near, far = np.concatenate([ends, ends[back, ::-1]]).T
+        length = np.concatenate([length, length[back]])
+        order = np.lexsort((length, near * size + far))
+        order = order[(np.diff((near * size + far)[order], prepend=-1) > 0) & (near != far)[order]]
+        start = np.searchsorted(near[order], np.arange(size + 1))
+        return csr_array((length[order], far[order].astype(np.int32), start.astype(np.int32)), (size, size))
+
+    @cached_property
+    def two_way(self) -> csr_array:
+        """The `steps` along roads either way."""
+        return self.steps(follow_one_way=False)
 
     def distances(self, node: Hashable) -> Floats:
         """From a `node`, by its label, to each cell: in metres along the roads, or in edges."""
         from scipy.sparse.csgraph import dijkstra
 
-        return np.asarray(dijkstra(self.steps(follow_one_way=False), indices=self.finder.require(node)))
+        return np.asarray(dijkstra(self.two_way, indices=self.finder.require(node)))
 
     def within(self, cells: Integers, reach: float) -> tuple[Integers, Integers]:
         """The cells at most `reach` from each of `cells`, along roads either way, as a ragged array."""
-        return within(self.graph, cells, reach)
+        if not reach or not len(cells):
+            return np.arange(len(cells) + 1), cells
+        from scipy.sparse.csgraph import dijkstra
+
+        roads = self.two_way
+        limit = reach * (1 + 1e-9)  # pieces add up to their road only roughly
+        distinct, which = np.unique(cells, return_inverse=True)
+        covers: list[Integers] = []
+        covered = 0
+        # A search costs a row as long as its graph, so each batch is searched on the part that it can reach.
+        for batch in np.split(distinct, range(_BATCH, len(distinct), _BATCH)):
+            part = np.flatnonzero(dijkstra(roads, indices=batch, limit=limit, min_only=True) <= limit)
+            nearby = roads[part][:, part]
+            step = 1 + _TABLE // len(part)
+            for sources in np.split(np.searchsorted(part, batch), range(step, len(batch), step)):
+                near = dijkstra(nearby, indices=sources, limit=limit) <= limit
+                covers += (part[row] for row in near)
+                if (covered := covered + near.sum()) > MAX_COVERED:
+                    raise InputError(
+                        f"the surveys cover more than {MAX_COVERED:,} nodes in all; lower `range=`"
+                    )
+        start, entry = select_rows(np.cumsum([0, *map(len, covers)]), which)
+        return start, np.concatenate(covers)[entry]
 
     def around(self, point: Floats, radius: float) -> Cover:
         """What lies within `radius` of a `point` on the plane, as the crow flies."""

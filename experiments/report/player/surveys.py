@@ -32,14 +32,15 @@ def in_range(stored: xr.Dataset, nodes: Nodes, surveyed: Integers, reach: Floats
     pairs = [np.empty((2, 0), int)]
     if reach.any():
         from model.graph import Graph
-        from model.space.distances import within
+        from model.space import Space
 
         if "road_length" in stored:
             graph = Graph(nodes.labels, stored["road_ends"].values, length=stored["road_length"].values)
         else:
             graph = Graph(nodes.labels, nodes.find(stored["edges"].values))
+        space = Space(graph)
         for each in np.unique(reach[reach > 0]):
-            start, covered = within(graph, surveyed[reach == each], each)
+            start, covered = space.within(surveyed[reach == each], each)
             pairs.append(np.array([np.flatnonzero(reach == each)[owners(start)], covered]))
     return np.hstack(pairs)
 

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from model.description import Model
 from model.errors import InputError
 from model.graph import Coordinates, Geometry, Graph
-from model.space.cutting import cut_roads
+from model.space.roads import cut_roads
 
 TOWN = Path(__file__).parents[3] / "examples" / "town.graphml"
 SPEED = 5 / 3.6
