@@ -75,15 +75,23 @@ def dataset(variables: dict[str, Any], coordinates: dict[str, Any], attributes: 
     indexes: Any = {name: PandasIndex(labels, name, labels.dtype) for name, labels in axes.items()}
     for index in indexes.values():
         found |= index.create_variables()
-    kind = _AnyLabelsDataset if any(each.dtype == object for each in found.values()) else xr.Dataset
+    kind = _AnyLabelsDataset if any(map(_has_other_labels, found.values())) else xr.Dataset
     return kind._construct_direct(found, set(axes), attrs=attributes, indexes=indexes)
 
 
 def data_array(*arguments: Any) -> xr.DataArray:
     """As `xr.DataArray` takes them, for a result with labels of any kind."""
     array = xr.DataArray(*arguments)
-    plain = all(each.dtype != object for each in (array, *array.coords.variables.values()))
-    return array if plain else _AnyLabelsArray(array)
+    variables = array.variable, *array.coords.variables.values()
+    return _AnyLabelsArray(array) if any(map(_has_other_labels, variables)) else array
+
+
+def _has_other_labels(variable: xr.Variable) -> bool:
+    """Whether it holds any that are neither all numbers nor all text."""
+    return variable.dtype == object and pd.api.types.infer_dtype(variable.values.ravel()) not in (
+        "string",
+        "empty",
+    )
 
 
 def belief_array(graph: Graph, belief: Floats) -> xr.DataArray:
