@@ -14,7 +14,6 @@ from scipy.sparse import csr_array
 
 from model.arrays import Floats, Indices, Integers, owners
 from model.motion.chain import Chain
-from model.motion.sparse import CSR
 
 TOLERANCE = 1e-12  # values this close are equal
 NO_LOOK = -1  # in routes: a gap that is still to be planned
@@ -67,15 +66,3 @@ class Problem:
     def value(self, found: Floats) -> float:
         """From the chance of a find in each round."""
         return float(found @ self.discount ** np.arange(1, self.rounds + 1))
-
-
-def as_sparse(rows: CSR) -> csr_array:
-    """A square matrix, for scipy."""
-    size = len(rows.start) - 1
-    return csr_array((rows.probability, rows.destination, rows.start), (size, size), copy=True)
-
-
-def as_arrays(matrix: csr_array) -> tuple[Indices, Indices, Floats]:
-    """A matrix by rows, in the types that kernels take."""
-    matrix = matrix.tocsr()
-    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data

@@ -10,7 +10,7 @@ from scipy.sparse import block_diag, csr_array, eye_array
 from scipy.sparse.linalg import matrix_power
 
 from agents.search.planner import default_budget, solve
-from agents.search.problem import Problem, as_arrays, as_sparse
+from agents.search.problem import Problem
 from agents.search.solution import Solution, chances, walk_through
 from agents.search.stepping import Stepping, edge_steps, road_steps
 from experiments.search.given import Stops, read_stops
@@ -21,7 +21,7 @@ from model.description import Model
 from model.errors import InputError
 from model.evidence import Evidence
 from model.motion.chain import Chain, ticks_by
-from model.motion.sparse import CSR
+from model.motion.sparse import CSR, as_rows, as_sparse
 from model.options import declared
 
 
@@ -156,7 +156,7 @@ class _WholeRounds(Chain):
         matrix = block_diag(powers, format="csr")
         if self._chain.switch is not None:
             matrix = as_sparse(self._chain.switch) @ matrix
-        return CSR(*as_arrays(matrix.sorted_indices()))
+        return as_rows(matrix.sorted_indices())
 
 
 def _detection(model: Model, stepping: Stepping, finds: Any) -> csr_array:

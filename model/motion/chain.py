@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from model.arrays import Floats, Integers, owners, select_rows
 from model.compiled import kernel
 from model.graph import Graph
-from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns, csr_from_entries
+from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, as_rows, as_sparse, by_columns, csr_from_entries
 
 
 class Stages(NamedTuple):
@@ -232,14 +232,12 @@ class _SideBySide(Chain):
         moves = CSR(start.astype(np.uint32), destination.astype(np.uint32), np.concatenate(probabilities))
         if self._switch is None or not self.single_step:
             return moves
-        product = self._sparse_switch @ _as_sparse(moves)
-        product.sort_indices()
-        return CSR(product.indptr.astype(np.uint32), product.indices.astype(np.uint32), product.data)
+        return as_rows((self._sparse_switch @ as_sparse(moves)).sorted_indices())
 
     @cached_property
     def _sparse_switch(self) -> Any:
         assert self._switch is not None
-        return _as_sparse(self._switch)
+        return as_sparse(self._switch)
 
     def _over_states(self, switch: Any) -> CSR:
         entries = []
@@ -258,13 +256,6 @@ class _SideBySide(Chain):
         source, destination, probability = map(np.concatenate, zip(*entries, strict=True))
         taken = probability > 0
         return csr_from_entries(self.states, source[taken], destination[taken], probability[taken])
-
-
-def _as_sparse(moves: CSR) -> Any:
-    from scipy.sparse import csr_array
-
-    states = len(moves.start) - 1
-    return csr_array((moves.probability, moves.destination, moves.start), (states, states))
 
 
 class WithVisits(Chain):

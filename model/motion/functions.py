@@ -12,7 +12,7 @@ from model.arrays import owners
 from model.errors import InputError
 from model.graph import Graph
 from model.motion.chain import Chain
-from model.motion.sparse import CSC, CSR, csr_from_entries
+from model.motion.sparse import CSC, CSR, csr_from_entries, staying
 from model.space import Space
 
 _SMALL = 100  # states: checking a matrix this small costs more than using it
@@ -95,9 +95,7 @@ class _FunctionChain(Chain):
         roles: dict[str, str],
         round_length: float | None,
     ) -> None:
-        cells = np.arange(len(states.space))
-        stays = csr_from_entries(len(cells), cells, cells, np.ones(len(cells)))
-        super().__init__(states.space.graph, name, stays, states.node)
+        super().__init__(states.space.graph, name, staying(len(states.space)), states.node)
         self.reacts = "agent" in roles.values()
         self.varies = "round" in roles.values()
         self._states = states

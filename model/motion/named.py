@@ -14,7 +14,7 @@ from model.graph import Graph
 from model.keywords import DISTRACTION, Distances, Distraction, Speed, TurnTime
 from model.motion.base import Motion
 from model.motion.chain import Chain
-from model.motion.sparse import CSR, csr_from_entries, lazy_walk
+from model.motion.sparse import CSR, lazy_walk, staying
 from model.motion.transitions import AWAY, TOWARD, Steered
 from model.parameters import DURATION, PROBABILITY
 from model.space import RoadSpace, Space
@@ -90,8 +90,7 @@ class Still(Motion):
     """It stays where it is."""
 
     def chain(self, space: Space, round_length: float | None) -> Chain:
-        cells = np.arange(len(space))
-        return Chain(space.graph, str(self), csr_from_entries(len(space), cells, cells, np.ones(len(space))))
+        return Chain(space.graph, str(self), staying(len(space)))
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,6 @@ from model.motion import stopping
 from model.motion.chain import Chain
 from model.motion.walking import (
     Arcs,
-    as_rows,
     check_substeps,
     one_each,
     onward,
@@ -29,6 +28,7 @@ from model.motion.walking import (
     rows_summing_to,
     setting_out,
     shift,
+    tidy_rows,
 )
 from model.space.ground import GroundSpace
 from model.space.roads import total_length
@@ -126,7 +126,7 @@ def person_chain(
         node = np.concatenate([node, stopped])
         share = np.pad(share, (0, len(stopped)))
         spot = np.pad(spots, [(len(node) - len(spots), 0), (0, 0)], constant_values=np.nan)
-    chain = PersonChain(space.graph, "person", as_rows(sparse.block_array(blocks)), node, share)
+    chain = PersonChain(space.graph, "person", tidy_rows(sparse.block_array(blocks)), node, share)
     chain.space = space
     chain.substeps = substeps
     chain.spot = spot

@@ -6,7 +6,7 @@ which then writes each entry of a belief only once.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,9 @@ from model.arrays import Floats, Indices, Integers, owners
 from model.compiled import kernel
 from model.graph import Graph
 from model.random import Stream, uniform
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array, sparray
 
 WIDTHS = (3, 4, 5)  # the longest columns of walks on paths, on rings with chords and on grids
 CACHE_ENTRIES = 2**22  # how many probabilities of a motion's matrices are kept at once
@@ -68,6 +71,20 @@ def _starts(keys: Integers, size: int) -> Indices:
     return np.concatenate([[0], np.bincount(keys, minlength=size).cumsum()]).astype(np.uint32)
 
 
+def as_sparse(moves: CSR) -> csr_array:
+    """A copy of a square matrix, for scipy."""
+    from scipy.sparse import csr_array
+
+    size = len(moves.start) - 1
+    return csr_array((moves.probability, moves.destination, moves.start), (size, size), copy=True)
+
+
+def as_rows(matrix: sparray) -> CSR:
+    """One of scipy's matrices, for kernels."""
+    rows = matrix.tocsr()
+    return CSR(rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), rows.data)
+
+
 def as_matrix(moves: CSR) -> Floats:
     """The dense (from, to) matrix, for looking at."""
     matrix = np.zeros((len(moves.start) - 1,) * 2)
@@ -75,10 +92,17 @@ def as_matrix(moves: CSR) -> Floats:
     return matrix
 
 
+def staying(size: int) -> CSR:
+    """The identity matrix."""
+    states = np.arange(size)
+    return csr_from_entries(size, states, states, np.ones(size))
+
+
 def lazy_walk(graph: Graph, stay: float | None = None) -> CSR:
     """Stay with the chance `stay`, or else take any edge. By default, staying is as likely as each edge."""
     start, neighbour = graph.successors
-    degree, source = np.diff(start), owners(start)
+    degree = np.diff(start)
+    source = owners(start)
     rest = 1 / (degree + 1) if stay is None else np.where(degree > 0, stay, 1.0)
     step = rest[source] if stay is None else (1 - stay) / degree[source]
     resting = np.flatnonzero(rest)

@@ -15,7 +15,16 @@ from model.compiled.records import Record
 from model.errors import InputError
 from model.graph import Adjacency, Graph, breadth_first
 from model.motion.chain import Chain
-from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns, csr_from_entries, ellpack, lazy_walk
+from model.motion.sparse import (
+    CACHE_ENTRIES,
+    CSC,
+    CSR,
+    as_sparse,
+    by_columns,
+    csr_from_entries,
+    ellpack,
+    lazy_walk,
+)
 
 MAX_TABLE_ENTRIES = 2**26  # nodes × moves, for a reacting motion that only Python can compute: 1 GiB
 
@@ -136,8 +145,7 @@ def _legal_moves(motion: Chain) -> CSR:
     from scipy.sparse import csr_array, identity, kron
 
     nodes = len(motion.graph)
-    start, destination, probability = lazy_walk(motion.graph)
-    walks = kron(identity(len(motion.parts)), csr_array((probability, destination, start), (nodes, nodes)))
+    walks = kron(identity(len(motion.parts)), as_sparse(lazy_walk(motion.graph)))
     place = motion.part * nodes + motion.node
     lies_on = csr_array((np.ones(motion.states), (np.arange(motion.states), place)))
     legal = csr_array(lies_on @ walks @ lies_on.T)

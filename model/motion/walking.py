@@ -15,7 +15,7 @@ from scipy import sparse
 from model.arrays import Floats, Integers
 from model.errors import InputError
 from model.motion.chain import Chain
-from model.motion.sparse import CSR
+from model.motion.sparse import CSR, as_rows
 from model.space.ragged import members, starts
 from model.space.roads import RoadSpace, Stretches
 
@@ -94,7 +94,7 @@ def road_walk(
         joins = one_each(node, share, len(space)).T.tocsr()[space.nearest_road[off_road]]
         matrix.resize(size - len(off_road), size)
         matrix = sparse.vstack([matrix, joins])
-    chain = Chain(space.graph, "walk", as_rows(matrix), node, share)
+    chain = Chain(space.graph, "walk", tidy_rows(matrix), node, share)
     chain.substeps = substeps
     return chain
 
@@ -109,11 +109,11 @@ def check_substeps(cells: int, substeps: float) -> float:
     return round(substeps) if math.isclose(substeps, round(substeps)) else substeps
 
 
-def as_rows(matrix: sparse.sparray) -> CSR:
+def tidy_rows(matrix: sparse.sparray) -> CSR:
     rows = matrix.tocsr()
     rows.eliminate_zeros()
     rows.sort_indices()
-    return CSR(rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), rows.data)
+    return as_rows(rows)
 
 
 def _matched_spread(turn_time: float) -> tuple[float, float]:

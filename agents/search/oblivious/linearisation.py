@@ -14,8 +14,9 @@ import numpy as np
 
 from agents.search.oblivious.gains import ANYWHERE, Gap, Passes, fill_mean_bound, new_mean_bound, new_passes
 from agents.search.oblivious.target import Target
-from agents.search.problem import Problem, as_sparse
+from agents.search.problem import Problem
 from model.arrays import Floats
+from model.motion.sparse import as_sparse
 
 _EFFORT = 0.8  # as a share of what the searchers can cover
 _STEP = 1.5  # the power of its gain by which a state's effort is multiplied

@@ -17,10 +17,10 @@ from scipy.sparse import csr_array
 from agents.search.oblivious import simd
 from agents.search.oblivious.simd import add_scaled, load, maximum, store, zeros
 from agents.search.oblivious.target import Target
-from agents.search.problem import Steps, as_arrays, as_sparse
+from agents.search.problem import Steps
 from model.arrays import Flags, Floats, Indices, Integers, owners, select_rows
 from model.compiled import kernel
-from model.motion.sparse import CSC, CSR
+from model.motion.sparse import CSC, CSR, as_rows, as_sparse
 
 BATCH = simd.slots(np.float64)
 NO_VERTEX = -1
@@ -79,7 +79,7 @@ def relax(target: Target, steps: Steps, memory: int) -> Relaxation:
             first_look = first_look[owners(first_arc)]
             first_arc, head = select_rows(first_arc, head)
 
-    first_term, state, _ = as_arrays(now)
+    first_term, state, _ = as_rows(now)
     return Relaxation(
         rows=target.rows,
         columns=target.columns,

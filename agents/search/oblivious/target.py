@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from agents.search.problem import Problem, as_arrays, as_sparse
+from agents.search.problem import Problem
 from model.arrays import Floats, Integers, owners
-from model.motion.sparse import CSC, CSR
+from model.motion.sparse import CSC, CSR, as_rows, as_sparse
 
 
 class Target(NamedTuple):
@@ -32,10 +32,10 @@ def findable_target(problem: Problem) -> Target:
         kept = np.flatnonzero(problem.prior)[:1]
     matrix = matrix[kept][:, kept] * problem.discount
     return Target(
-        CSR(*as_arrays(matrix)),
-        CSC(*as_arrays(matrix.T)),
+        as_rows(matrix),
+        CSC(*as_rows(matrix.T)),
         problem.prior[kept],
-        CSR(*as_arrays(problem.detection[:, kept])),
+        as_rows(problem.detection[:, kept]),
         first_look[kept],
     )
 

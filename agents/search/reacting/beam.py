@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.search.levels import Outcome, extensions, trace
-from agents.search.problem import NO_LOOK, TOLERANCE, Problem, as_arrays
+from agents.search.problem import NO_LOOK, TOLERANCE, Problem
 from agents.search.reacting.bounds import qmdp_values, qmdp_work
 from agents.search.reactions import Reactions
 from model.arrays import Floats, Integers
 from model.compiled import kernel
-from model.motion.sparse import CSR
+from model.motion.sparse import CSR, as_rows
 
 _CALLS = 150_000  # the work of the NumPy calls of a level
 _MOST_BELIEFS = 2**25  # numbers, for a level
@@ -54,7 +54,7 @@ class TeamBeam:
         """The `allowance` of work is for the QMDP bound, if that can be had."""
         self._problem = problem
         self._reactions = reactions
-        self._detection = CSR(*as_arrays(problem.detection))
+        self._detection = as_rows(problem.detection)
         self._least_miss = 1 - problem.detection.max()
         self._qmdp = None
         self.work = 0

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.search.levels import extensions
-from agents.search.problem import Problem, Steps, as_arrays
+from agents.search.problem import Problem, Steps
 from agents.search.reactions import Matrices, Reactions
 from model.arrays import Floats, Integers, select_rows
 from model.compiled import kernel
-from model.motion.sparse import CSR
+from model.motion.sparse import CSR, as_rows
 
 _MOST_VALUES = 2**25
 _MOST_BELIEFS = 2**24  # numbers, for a level
@@ -71,7 +71,7 @@ def qmdp_values(problem: Problem, reactions: Reactions) -> Floats:
     That is what a lone searcher could find after each round, if told the target's state before each move.
     """
     steps = problem.steps
-    detection = CSR(*as_arrays(problem.detection))
+    detection = as_rows(problem.detection)
     spare = np.empty(len(problem.prior))
     values = np.zeros((problem.rounds + 1, len(steps.node), len(spare)))
     for round, positions in reversed(list(enumerate(_reachable(problem)))):
