@@ -260,6 +260,7 @@ def _new_totals(hmm: Unrolled, history: bool) -> Totals:
 
 
 def _split(hmm: Unrolled, totals: Totals) -> list[Floats]:
+    np.minimum(totals.rows, 1, out=totals.rows)  # a sum of many shares may be rounded to just above 1
     return np.hsplit(totals.rows, [len(hmm.chain.graph)])
 
 
