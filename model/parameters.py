@@ -125,7 +125,8 @@ class Parameterised:
     @property
     def parameters(self) -> dict[str, Any]:
         """Each parameter's value or prior. None stands for a default that no one number describes."""
-        return {name: getattr(self, name) for name in _field_names(type(self))}
+        kind: type = type(self)
+        return {name: getattr(self, name) for name in _field_names(kind)}
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some parameters changed."""
