@@ -28,6 +28,7 @@ _WARM = 0.35  # how far the second, finer annealing begins from the hottest
 _ROUGH = 0.55  # the greatest share of the work that is done on a small sample
 _ROUGH_HOUR = 300  # units of the budget that such an annealing takes, for each hour of a route
 _FILLING = 0.15  # the share of those that makes the first routes
+_SURVEYED = 10_000  # moves, from which likely places are drawn
 _MOST_RESTARTS = 8  # of each searcher
 _LEAST_BUDGET = 20
 _MOST_STEPS = 50_000  # of a route: over 1,000 km
@@ -226,17 +227,19 @@ class Planner:
             self._advance(work / stages)
 
     def _likely(self, search: Search) -> Integers:
-        """Places near where the paths that are still unfound are, at random times."""
+        """Places near the paths that are still unfound, at random times, and most of all where they crowd."""
         sample = search.sample
         first_still, count = sample.first[-1, [0, -1]]
-        some = self._random.integers(max(first_still, 1), size=min(first_still, 3000))
+        some = self._random.integers(max(first_still, 1), size=min(first_still, _SURVEYED))
         moves = np.append(some, np.arange(first_still, count))
         weight = search.unfound[sample.path[moves]]
-        weight[moves < first_still] *= max(first_still / 3000, 1) / (len(sample.first) - 1)
+        weight[moves < first_still] *= max(first_still / _SURVEYED, 1) / (len(sample.first) - 1)
         if not weight.sum() > 0:
             return search.routes.start
-        chosen = self._random.choice(moves, 500, p=weight / weight.sum())
-        return self._stops[self._tree.query(sample.move[chosen, :2])[1]]
+        points = sample.move[self._random.choice(moves, _SURVEYED // 2, p=weight / weight.sum()), :2]
+        crowd = KDTree(points).query_ball_point(points, 1.5 * self._team.reach.mean(), return_length=True)
+        chosen = self._random.choice(points, 500, p=crowd**2 / (crowd**2).sum())
+        return self._stops[self._tree.query(chosen)[1]]
 
     def _reversals(self, routes: Routes) -> Integers:
         counts = []
