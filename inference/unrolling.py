@@ -37,11 +37,11 @@ from inference.smoothing import exact_forward
 from model.arrays import Floats, Integers, owners, select_rows
 from model.description import MAX_STATES, Model, ModelSource
 from model.errors import InputError
-from model.io.logs import Log, Surveys
+from model.io.logs import Log
 from model.motion.chain import Chain, WithVisits
 from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns
 from model.observations import model_and_evidence, observe
-from model.readings import areas, by_part, doubts, is_plain, is_visit, survey_likelihoods, walked
+from model.readings import areas, by_part, is_plain, is_visit, oddities, survey_likelihoods, walked
 from model.sensors import Detections, Likelihood, Likelihoods, concatenate, detections, on_states
 from model.space.ragged import members
 from model.terminal import progress
@@ -115,7 +115,7 @@ class Unrolled:
         sensor = self.model.typical.emissions
         survey_likelihoods(self.log, sensor, self._visits)  # it refuses a sensor that cannot take them
         assert isinstance(sensor, Detections)
-        surveys = Surveys._make(column[self._visits] for column in self.log.surveys)
+        surveys = self.log.surveys.take(self._visits)
         room = int(np.log2(max(MAX_STATES / self.model.chain.states, 1)))
         if len(self._visits) > room:
             problem = "each clue, and each sighting with a span of time, doubles the hidden states"
@@ -364,14 +364,14 @@ class Unrolled:
         surveys = self.log.surveys
         placed = self._sighted[~np.isnan(surveys.xy[self._sighted, 0])]
         sensor: Any = self.model.typical.emissions
-        notices = doubts(self.log, sensor, placed) if len(placed) else []
-        doubted = ~np.isnan(surveys.credibility[self._sighted])
+        notices = oddities(self.log, sensor, placed) if len(placed) else []
+        has_credibility = ~np.isnan(surveys.credibility[self._sighted])
         for index in np.flatnonzero((self.chances <= _SURPRISING * self._expected) | (self.chances == 0)):
             words = (
                 f"the sighting is all but impossible under the model (a chance of {self.chances[index]:.1g})"
             )
             if self.chances[index] == 0:
-                outcome = "the row was left out" if doubted[index] else "it counts as a false alarm"
+                outcome = "the row was left out" if has_credibility[index] else "it counts as a false alarm"
                 words = f"under the model the target cannot be there by then, so {outcome}"
             notices.append(
                 (surveys.row[self._sighted[index]], f"{words}; check its place and time, and the motion")

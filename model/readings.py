@@ -50,7 +50,7 @@ def survey_likelihoods(log: Log, sensor: Emissions, which: Integers) -> Likeliho
     A search that took several rounds is one look, and its row is for any one of them. For a sighting with a
     credibility, the row holds how much of each node its area covers.
     """
-    surveys = Surveys._make(column[which] for column in log.surveys)
+    surveys = log.surveys.take(which)
     plain = is_plain(surveys)
     if plain.all():
         return sensor.likelihoods(surveys.node, surveys.report)
@@ -58,9 +58,9 @@ def survey_likelihoods(log: Log, sensor: Emissions, which: Integers) -> Likeliho
         return _from_table(log, surveys, sensor)
     start, (node, share) = areas(log, surveys, sensor)
     survey = owners(start)
-    doubted = ~np.isnan(surveys.credibility)
-    misses = _or_else(surveys.false_negative[survey], sensor.false_negative[node]) * ~doubted[survey]
-    alarms = _or_else(surveys.false_positive, sensor.false_positive) * ~doubted
+    has_credibility = ~np.isnan(surveys.credibility)
+    misses = _or_else(surveys.false_negative[survey], sensor.false_negative[node]) * ~has_credibility[survey]
+    alarms = _or_else(surveys.false_positive, sensor.false_positive) * ~has_credibility
     whole = detections(start, node, surveys.report, misses, alarms)
     there = share * whole.there + (1 - share) * whole.elsewhere[survey]
     power = 1 / (surveys.last_step - surveys.step + 1)
@@ -70,7 +70,7 @@ def survey_likelihoods(log: Log, sensor: Emissions, which: Integers) -> Likeliho
 def _from_table(log: Log, surveys: Surveys, sensor: Emissions) -> Likelihoods:
     """Any other sensor takes a place for the node there."""
     placed = np.broadcast_to(np.nan, surveys.xy.shape)
-    plain = is_plain(surveys._replace(xy=placed)) & np.equal(surveys.shape, None)  # type: ignore[call-overload]
+    plain = is_plain(surveys._replace(xy=placed)) & ~surveys.has_shape
     if not plain.all():
         problem = "`sensor=` says all about a survey; leave out ranges, error rates, areas, spans and clues"
         raise log.error(surveys.row[plain.argmin()], problem)
@@ -82,7 +82,7 @@ def radii(surveys: Surveys, sensor: Emissions) -> Floats:
     # On a map without lengths the model's range counts edges, even from a place.
     usual = sensor.range if isinstance(sensor, Detections) and sensor.space.metres is not None else 0
     radius = _or_else(surveys.range, usual)
-    at_point = ~np.isnan(surveys.xy[:, 0]) & np.equal(surveys.shape, None)  # type: ignore[call-overload]
+    at_point = ~np.isnan(surveys.xy[:, 0]) & ~surveys.has_shape
     return np.where(at_point & (radius > 0), radius, np.nan)
 
 
@@ -94,7 +94,7 @@ def areas(log: Log, surveys: Surveys, sensor: Detections) -> tuple[Integers, Cov
     """What each survey covers, as a ragged array."""
     space = sensor.space
     radius = radii(surveys, sensor)
-    by_air = ~np.isnan(radius) | np.not_equal(surveys.shape, None)  # type: ignore[call-overload]
+    by_air = ~np.isnan(radius) | surveys.has_shape
     reach = _or_else(surveys.range, sensor.range)
     fractional = ~by_air & (reach % 1 > 0)
     if space.metres is None and fractional.any():
@@ -110,7 +110,7 @@ def areas(log: Log, surveys: Surveys, sensor: Detections) -> tuple[Integers, Cov
         covers.append(Cover(node, np.ones(len(node))))
     covered = 0
     for survey in np.flatnonzero(by_air):
-        covers.append(_by_air(Surveys._make(column[survey] for column in surveys), radius[survey], sensor))
+        covers.append(_by_air(surveys.take(survey), radius[survey], sensor))
         order.append(np.array([survey]))
         sizes.append(np.array([len(covers[-1].cell)]))
         covered += len(covers[-1].cell)
@@ -147,9 +147,9 @@ def _flat_area(survey: Any, sensor: Detections) -> Any:
     return shape.buffer(width) if width else shape
 
 
-def doubts(log: Log, sensor: Detections, which: Integers) -> list[tuple[int, str]]:
+def oddities(log: Log, sensor: Detections, which: Integers) -> list[tuple[int, str]]:
     """What is odd about these sightings, which are at places: each one's row, and the words for it."""
-    surveys = Surveys._make(column[which] for column in log.surveys)
+    surveys = log.surveys.take(which)
     space = sensor.space
     found = []
     misses = _or_else(surveys.false_negative, sensor.false_negative[surveys.node])
@@ -160,7 +160,7 @@ def doubts(log: Log, sensor: Detections, which: Integers) -> list[tuple[int, str
     if space.grid is None and space.cell_length is not None:
         gaps = np.hypot(*(space.plane.flat(surveys.xy) - space.plane.nodes[surveys.node]).T)
         far = gaps > np.nan_to_num(radii(surveys, sensor)) + space.plane.longest_road / 2 + _OFF_ROAD
-        far &= np.equal(surveys.shape, None)  # type: ignore[call-overload]
+        far &= ~surveys.has_shape
         for row, gap in zip(surveys.row[far], gaps[far], strict=True):
             words = f"the sighting is {gap:,.0f} m from the nearest road, and this target keeps to the roads"
             found.append((row, f"{words}, so it was put on that road; the motion person may leave them"))

@@ -67,6 +67,13 @@ class Surveys(NamedTuple):
     clue: Flags  # the target had been there by then; the report is yes
     shape: NDArray[np.object_]  # None, or a shapely line or area in the map's coordinates, on which `xy` lies
 
+    def take(self, which: Any) -> Surveys:
+        return Surveys._make(column[which] for column in self)
+
+    @property
+    def has_shape(self) -> Flags:
+        return np.not_equal(self.shape, None)  # type: ignore[call-overload, no-any-return]
+
 
 @dataclass(frozen=True)
 class Log:
@@ -170,7 +177,7 @@ def read_log(
         shape=shape,
     )
     if not surveyed.all():
-        surveys = Surveys._make(column[surveyed] for column in surveys)
+        surveys = surveys.take(surveyed)
     sweeps = [sweep(track, space.plane, line.clock, steps) for track in line.tracks]
     return Log(
         first_round=line.first_round,
