@@ -22,6 +22,7 @@ from model.errors import InputError
 from model.motion.chain import Chain, ticks_by
 from model.space.cells import Space
 from model.space.ragged import members, starts
+from model.space.shapes import leg_lengths, subdivide
 from model.space.ways import STEP_CELLS, Ways, ways_of
 
 SEARCHER_RANGE = 20.0  # metres, unless the user gives a range
@@ -143,11 +144,8 @@ def _legs(times: Floats, xy: Floats, reach: float, opens: bool = True) -> _Legs:
         times = times.repeat(2)
         xy = xy.repeat(2, axis=0)
     times = times + 1e-6 * np.append(0, np.diff(times) < 1e-6).cumsum()  # even a jump takes a moment
-    counts = np.maximum(np.hypot(*np.diff(xy, axis=0).T) / _LEG_METRES, np.diff(times) / _LEG_SECONDS)
-    counts = np.ceil(counts).astype(np.int64)
-    line, rank = members(counts)
-    marks = np.append(line + rank / counts[line], len(counts))
-    points = np.column_stack([np.interp(marks, np.arange(len(times)), axis) for axis in (times, *xy.T)])
+    counts = np.maximum(leg_lengths(xy) / _LEG_METRES, np.diff(times) / _LEG_SECONDS)
+    points, line = subdivide(np.column_stack([times, xy]), np.ceil(counts).astype(np.int64))
     # A little more, so that rounding does not settle whether a cell at just that distance is in range.
     reach = max(reach, LEAST_RANGE) * (1 + 1e-6)
     return _Legs(

@@ -14,6 +14,7 @@ from model.motion.chain import Chain
 from model.sensors import Detections, Emissions, Likelihoods, as_vectors, concatenate, detections, on_states
 from model.space.cells import MAX_COVERED, Cover
 from model.space.ragged import starts
+from model.space.shapes import leg_lengths
 from model.space.tracks import Line, follow_roads, swept_nodes
 
 if TYPE_CHECKING:
@@ -236,7 +237,7 @@ def _in_seconds(line: Line, round_length: float) -> Line:
     """A line that takes no time, as one without times does, is walked at a metre a second."""
     when = line.when * round_length
     if when[-1] == when[0]:
-        when[1:] += np.hypot(*np.diff(line.points, axis=0).T).cumsum()
+        when[1:] += leg_lengths(line.points).cumsum()
     return line._replace(when=when)
 
 

@@ -17,7 +17,7 @@ from model.io.tables import BLANK, Layout, Table, as_table
 from model.io.tracks import Track, read_lines
 from model.nodes import whole_number
 from model.space import Space
-from model.space.ragged import members
+from model.space.shapes import interpolate, leg_lengths, subdivide
 from model.space.tracks import Line as Timed
 from model.space.tracks import follow_roads
 from model.space.ways import ways_of
@@ -181,7 +181,7 @@ def drawn_lines(
                 f"{track.source}: {takes}, so only its first {horizon / 60:.4g} min count", stacklevel=2
             )
         times = np.append(seconds[seconds < horizon], horizon)
-        xy = np.column_stack([np.interp(times, seconds, axis) for axis in np.vstack([before.xy, xy]).T])
+        xy = interpolate(times, seconds, np.vstack([before.xy, xy]))
         lines.append(Line(times, xy, space.nearest(xy)))
     return lines
 
@@ -197,11 +197,9 @@ def _walked(track: Track, space: Space, speed: Floats) -> tuple[Floats, Floats]:
     if track.times:
         drawn[:] = [(moment - track.times[0]).total_seconds() for moment in track.times]
     when, corners = follow_roads(space, Timed(drawn, plane.flat(corners)))
-    metres = np.hypot(*np.diff(corners, axis=0).T)
+    metres = leg_lengths(corners)
     counts = (metres // _STEP + 1).astype(np.int64)
-    side, rank = members(counts)
-    marks = np.append(side + rank / counts[side], len(counts))
-    xy = np.column_stack([np.interp(marks, np.arange(len(corners)), axis) for axis in corners.T])
+    xy, side = subdivide(corners, counts)
     off_map_between = np.flatnonzero(plane.nearest(xy)[0] > plane.margin)
     if len(off_map_between):
         point = np.searchsorted(drawn, when[side[off_map_between[0]]], "right")

@@ -11,7 +11,7 @@ import xarray as xr
 from model.arrays import Floats, Integers
 from model.graph import Graph
 from model.space import Space
-from model.space.shapes import road_lines
+from model.space.shapes import leg_lengths, road_lines
 
 if TYPE_CHECKING:
     from agents.search.continuous.links import Links, Route
@@ -40,7 +40,7 @@ def line_of(space: Space, links: Links, route: Route) -> Line:
                 :: -1 if link % 2 else 1
             ]
         origin, goal = route.place[step : step + 2]
-        along = (np.hypot(*np.diff([links.xy[origin], *bends, links.xy[goal]], axis=0).T) + 1e-9).cumsum()
+        along = (leg_lengths(np.vstack([links.xy[origin], bends, links.xy[goal]])) + 1e-9).cumsum()
         seconds.append(np.interp(along, [0, along[-1]], route.seconds[step : step + 2]))
         xy.append(np.vstack([bends, links.xy[goal]]))
         node.append(np.append(np.full(len(bends), -1), links.cell[goal]))
@@ -125,5 +125,5 @@ def _shortest_roads(graph: Graph, nodes: Integers) -> dict[tuple[int, int], int]
 
 def _moments(points: Floats, round: Integers) -> Floats:
     """At an even pace within each round."""
-    along = np.append(0, (np.hypot(*np.diff(points, axis=0).T) + 1e-12 * (1 + np.ptp(points))).cumsum())
+    along = np.append(0, (leg_lengths(points) + 1e-12 * (1 + np.ptp(points))).cumsum())
     return np.interp(along, along[np.diff(round, append=round[-1] + 1) > 0], np.arange(round[-1] + 1))

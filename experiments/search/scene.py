@@ -25,6 +25,7 @@ from experiments.report.player.style import INK, WHITE, Style
 from experiments.report.results import ReportTable
 from experiments.search.summary import verdict
 from model.arrays import Floats
+from model.space.shapes import interpolate
 
 _MILESTONE = Style("milestone", "diamond", INK)
 _LIKELIEST = Style("likeliest find", "star", GREEN)
@@ -50,9 +51,9 @@ def plan_scene(plan: xr.Dataset) -> Scene:
         token = Token.plain(style, routes[index], text=str(index + 1))
         briefing, starts = _briefing(plan, index + 1)
         if "line_xy" in plan:  # the line gets a point for each round and leg, so that it can end at either
-            token = token._replace(points=_at(rounds, times, points))
+            token = token._replace(points=interpolate(rounds, times, points))
             moments = np.union1d(times, [*rounds, *starts])
-            points = _at(moments, times, points)
+            points = interpolate(moments, times, points)
             times = moments
         corners = (times.searchsorted(starts + 1e-9) - 1).tolist()
         stops = list(map(Stop, corners, starts.tolist(), (row[0] for row in briefing.rows)))
@@ -93,10 +94,6 @@ def plan_scene(plan: xr.Dataset) -> Scene:
         follow="nothing",
         view=board.frame(np.concatenate([trail.points for trail in trails])),
     )
-
-
-def _at(moments: Floats, times: Floats, points: Floats) -> Floats:
-    return np.column_stack([np.interp(moments, times, axis) for axis in points.T])
 
 
 def _ways(plan: xr.Dataset, nodes: Nodes, board: Board) -> list[tuple[Floats, Floats]]:

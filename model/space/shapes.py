@@ -1,10 +1,27 @@
-"""The lines that roads follow on the ground."""
+"""Lines through points, such as those that roads and searchers follow."""
 
 import numpy as np
 
 from model.arrays import Floats, Integers
 from model.graph import Geometry, Graph
 from model.space.ragged import members, starts
+
+
+def leg_lengths(points: Floats) -> Floats:
+    """From each of these (points, 2) to the next."""
+    return np.hypot(*np.diff(points, axis=0).T)  # type: ignore[no-any-return]
+
+
+def interpolate(at: Floats, marks: Floats, rows: Floats) -> Floats:
+    """`np.interp` for each column of the `rows`, which stand at these `marks`."""
+    return np.column_stack([np.interp(at, marks, column) for column in rows.T])
+
+
+def subdivide(rows: Floats, counts: Integers) -> tuple[Floats, Integers]:
+    """Cut the leg from each row to the next into so many equal pieces. Also return each piece's leg."""
+    leg, rank = members(counts)
+    marks = np.append(leg + rank / counts[leg], len(counts))
+    return interpolate(marks, np.arange(len(rows), dtype=float), rows), leg
 
 
 def road_lines(graph: Graph) -> Geometry:

@@ -14,7 +14,7 @@ from model.io.times import Clock, in_zone, seconds_between, show_time
 from model.io.tracks import Track
 from model.space.cells import Space
 from model.space.plane import Plane
-from model.space.ragged import members
+from model.space.shapes import interpolate, leg_lengths, subdivide
 from model.space.ways import ways_of
 
 MAX_SAMPLES = 5_000_000
@@ -87,20 +87,18 @@ def _leave_out(track: Track, points: Flags, why: str) -> None:
 
 def _clipped(line: Line, steps: int) -> Line:
     when = line.when.clip(0, steps * (1 - 1e-12))
-    at_bounds = np.column_stack([np.interp(when, line.when, axis) for axis in line.points.T])
+    at_bounds = interpolate(when, line.when, line.points)
     return Line(when, np.where((when == line.when)[:, None], line.points, at_bounds))
 
 
 def _samples(line: Line, metres: float, lasting: float = np.inf) -> tuple[Line, Integers]:
     """Points along a line, at most so many `metres` and so much time apart; and the leg that each is on."""
-    counts = np.maximum(np.hypot(*np.diff(line.points, axis=0).T) / metres, np.diff(line.when) / lasting)
-    counts = np.append(counts // 1 + 1, 1).astype(np.int64)
-    if counts.sum() > MAX_SAMPLES:
+    counts = np.maximum(leg_lengths(line.points) / metres, np.diff(line.when) / lasting)
+    counts = (counts // 1 + 1).astype(np.int64)
+    if counts.sum() >= MAX_SAMPLES:
         raise InputError("a track is too long; check its places and times")
-    leg, rank = members(counts)
-    marks = leg + rank / counts[leg]
-    when, x, y = (np.interp(marks, np.arange(len(counts)), axis) for axis in (line.when, *line.points.T))
-    return Line(when, np.column_stack([x, y])), leg
+    rows, leg = subdivide(np.column_stack(line), counts)
+    return Line(rows[:, 0], rows[:, 1:]), np.append(leg, len(counts))
 
 
 def follow_roads(space: Space, line: Line) -> Line:
@@ -125,7 +123,7 @@ def follow_roads(space: Space, line: Line) -> Line:
             when.append(line.when[index + 1 : index + 2])
             points.append(line.points[index + 1 : index + 2])
             continue
-        walked = np.append(0, (np.hypot(*np.diff(way, axis=0).T) + 1e-6).cumsum())
+        walked = np.append(0, (leg_lengths(way) + 1e-6).cumsum())
         points[-1] = np.vstack([points[-1][:-1], way[:1]])
         when.append(np.interp(walked[1:], walked[[0, -1]], line.when[index : index + 2]))
         points.append(way[1:])
@@ -164,8 +162,8 @@ def _corners(line: Line, steady: Flags) -> Flags:
         if last - first < 2:
             continue
         ends = [first, last]
-        even = [np.interp(line.when[first:last], line.when[ends], axis) for axis in line.points[ends].T]
-        strays = np.hypot(*(line.points[first:last].T - even))[1:]
+        even = interpolate(line.when[first:last], line.when[ends], line.points[ends])
+        strays = np.hypot(*(line.points[first:last] - even).T)[1:]
         if strays.max() > _JITTER:
             corner = first + 1 + int(strays.argmax())
             kept[corner] = True
