@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from inference.forward import SUM, advance, least, lift
-from model.arrays import Floats, Integers, owners, select_rows
+from model.arrays import Floats, Integers, owners, select_rows, starts
 from model.compiled import kernel
 from model.looks import Looks
 from model.motion.chain import Chain, Stages, ticks_by
 from model.motion.sparse import CSC, CSR, draw_entry
 from model.random import Stream
-from model.space.ragged import starts
 
 NO_WEIGHTS = np.empty(0)
 NO_TRAIL = np.empty((0, 0), np.uint32)

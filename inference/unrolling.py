@@ -34,7 +34,7 @@ from inference.hmm import (
 )
 from inference.moves import Patches, patched
 from inference.smoothing import exact_forward
-from model.arrays import Floats, Integers, owners, select_rows
+from model.arrays import Floats, Integers, members, owners, select_rows
 from model.description import MAX_STATES, Model, ModelSource
 from model.errors import InputError
 from model.io.logs import Log
@@ -43,7 +43,6 @@ from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns
 from model.observations import model_and_evidence, observe
 from model.readings import areas, by_part, is_plain, is_visit, oddities, survey_likelihoods, walked
 from model.sensors import Detections, Likelihood, Likelihoods, concatenate, detections, on_states
-from model.space.ragged import members
 from model.terminal import progress
 from model.vectors import RoundVectors
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from model.arrays import Flags, Floats, Indices, Integers
+from model.arrays import Flags, Floats, Indices, Integers, owners
 from model.compiled import kernel
 from model.errors import InputError
 
@@ -148,7 +148,7 @@ class Graph:
     @cached_property
     def edges(self) -> Integers:
         """(edges, 2) positions, each edge once."""
-        pairs = np.column_stack([np.repeat(np.arange(len(self)), self.degrees), self.adjacency.neighbour])
+        pairs = np.column_stack([owners(self.adjacency.start), self.adjacency.neighbour])
         return pairs[pairs[:, 0] < pairs[:, 1]]
 
     @cached_property

@@ -16,12 +16,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Flags, Floats, Integers, owners, select_rows
+from model.arrays import Flags, Floats, Integers, members, owners, select_rows, starts
 from model.compiled import kernel
 from model.errors import InputError
 from model.motion.chain import Chain, ticks_by
 from model.space.cells import Space
-from model.space.ragged import members, starts
 from model.space.shapes import leg_lengths, subdivide
 from model.space.ways import STEP_CELLS, Ways, ways_of
 

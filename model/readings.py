@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from model.arrays import Flags, Floats, Integers, owners, select_rows
+from model.arrays import Flags, Floats, Integers, owners, select_rows, starts
 from model.io.logs import Log, Surveys
 from model.looks import SEARCHER_RANGE, Looks, Searcher, count_looks, looks_apply
 from model.motion.chain import Chain
 from model.sensors import Detections, Emissions, Likelihoods, as_vectors, concatenate, detections, on_states
 from model.space.cells import MAX_COVERED, Cover
-from model.space.ragged import starts
 from model.space.shapes import leg_lengths
 from model.space.tracks import Line, follow_roads, swept_nodes
 

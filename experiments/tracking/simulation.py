@@ -11,7 +11,7 @@ import pandas as pd
 from inference.forward import likeliest
 from inference.moves import draw_round
 from inference.online import Tracker
-from model.arrays import Floats, Integers
+from model.arrays import Floats, Integers, owners
 from model.description import Model, ModelSource, as_model
 from model.errors import InputError, check_count
 from model.evidence import as_evidence
@@ -185,7 +185,7 @@ def _draw_reports(true: Model, plan: Log, truth: Integers, draws: np.random.Gene
     for report in range(len(true.reports)):
         said = replace(plan, surveys=plan.surveys._replace(report=np.full_like(plan.surveys.report, report)))
         start, node, there, elsewhere = survey_likelihoods(said, true.emissions, np.arange(len(truth)))
-        survey = np.repeat(np.arange(len(truth)), np.diff(start))
+        survey = owners(start)
         chances.append(elsewhere.astype(float))
         chances[-1][survey[node == truth[survey]]] = there[node == truth[survey]]
     cumulative = np.cumsum(chances, axis=0)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from model.arrays import Flags, Floats, Indices, Integers
+from model.arrays import Flags, Floats, Indices, Integers, owners
 from model.compiled import jitable
 from model.evacuation.scenario import Scenario, check_amount
 from model.graph import Graph
@@ -50,7 +50,7 @@ def build_network(scenario: Scenario, k: float) -> Network:
     start, neighbour, reverse = graph.adjacency
     scale, lengths = _whole_lengths(np.array(list(scenario.roads.values())))
     length = np.empty(len(neighbour))
-    upward = np.repeat(np.arange(size), graph.degrees) < neighbour
+    upward = owners(start) < neighbour
     length[upward] = length[reverse[upward]] = lengths
     site = np.full(size, -1)
     shelter = np.zeros(size, bool)

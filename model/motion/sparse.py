@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from model.arrays import Floats, Indices, Integers, owners
+from model.arrays import Floats, Indices, Integers, owners, starts
 from model.compiled import kernel
 from model.graph import Graph
 from model.random import Stream, uniform
@@ -68,7 +68,7 @@ def ellpack(start: Indices) -> tuple[int, Indices, Integers]:
 
 
 def _starts(keys: Integers, size: int) -> Indices:
-    return np.concatenate([[0], np.bincount(keys, minlength=size).cumsum()]).astype(np.uint32)
+    return starts(np.bincount(keys, minlength=size)).astype(np.uint32)
 
 
 def as_sparse(moves: CSR) -> csr_array:

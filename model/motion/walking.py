@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from model.arrays import Floats, Integers
+from model.arrays import Floats, Integers, members, starts
 from model.errors import InputError
 from model.motion.chain import Chain
 from model.motion.sparse import CSR, as_rows
-from model.space.ragged import members, starts
 from model.space.roads import RoadSpace, Stretches
 
 MAX_SUBSTEPS = 100_000

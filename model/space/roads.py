@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from model.arrays import Flags, Floats, Integers
+from model.arrays import Flags, Floats, Integers, members, starts
 from model.graph import Graph
 from model.space.cells import Space
-from model.space.ragged import members, starts
 from model.space.shapes import Ruler, road_lines
 
 _CELL = 25 / 3  # metres: at any whole or half km/h, a minute is a whole number of cells

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from model.arrays import Floats, Integers
+from model.arrays import Floats, Integers, members, starts
 from model.graph import Geometry, Graph
-from model.space.ragged import members, starts
 
 
 def leg_lengths(points: Floats) -> Floats:

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from model.arrays import Integers
+from model.arrays import Integers, starts
 from model.graph import Coordinates, Geometry, Graph
 from model.io.times import NO_DATE, Clock, as_zone, show_time
 from model.readings import radii
 from model.space.cells import Space
 from model.space.ground import Grid, Ground
-from model.space.ragged import starts
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Integers, owners, select_rows
+from model.arrays import Floats, Integers, members, owners, select_rows, starts
 from model.space.cells import Space
-from model.space.ragged import members, starts
 from model.space.shapes import road_lines
 
 STEP_CELLS = 2.5  # the longest way, in cells, between the nodes at the two ends of a sub-step

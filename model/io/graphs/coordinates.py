@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from model.arrays import members
 from model.errors import InputError
 from model.graph import Coordinates, Graph
 from model.io.graphs.listing import Columns, Listing
@@ -19,7 +20,6 @@ from model.io.rows import AXES, as_degrees, as_measures, as_numbers, heading
 from model.io.text import FilePath
 from model.nodes import NodeFinder
 from model.space.plane import WGS_84, geodesic, to_earth
-from model.space.ragged import members
 from model.space.shapes import road_lines
 
 _AXIS = {heading(other): name for name, others in AXES.items() for other in (name, *others)}

@@ -12,7 +12,7 @@ import numpy as np
 import osmium
 import shapely
 
-from model.arrays import Floats, Integers
+from model.arrays import Floats, Integers, starts
 from model.errors import InputError
 from model.graph import Coordinates, Geometry, Graph
 from model.io.features import read_features
@@ -20,7 +20,6 @@ from model.io.graphs.coordinates import reference_system
 from model.io.graphs.roads import street_name
 from model.io.text import FilePath, read_bytes
 from model.space.plane import WGS_84, Plane, geodesic
-from model.space.ragged import starts
 
 _NOT_WALKED = {"motorway", "motorway_link", "raceway", "bus_guideway", "busway", "rest_area", "services"}
 _NOT_THERE = {"no", "proposed", "planned", "construction", "abandoned", "razed"}
