@@ -16,9 +16,9 @@ from inference.viterbi import viterbi
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
 from model.errors import InputError
+from model.likelihoods import Likelihoods
 from model.motion.chain import Stages, new_stages
 from model.motion.sparse import CSR, WIDTHS
-from model.sensors import Likelihoods
 
 _TOLERANCE = 1e-6  # of a sum of probabilities, which may have been rounded to single precision
 _BLOCK_ENTRIES = 2**17  # likelihoods at once: few enough to stay in the processor's cache

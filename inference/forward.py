@@ -16,8 +16,8 @@ import numpy as np
 
 from model.arrays import Floats
 from model.compiled import kernel
+from model.likelihoods import Likelihood
 from model.motion.sparse import CSC, WIDTHS
-from model.sensors import Likelihood
 
 SUM, LOG_SUM, MAX = range(3)
 

@@ -23,9 +23,9 @@ from inference.moves import Patches, copy, least_move, move
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
 from model.errors import InputError
+from model.likelihoods import Likelihoods, likelihood_at
 from model.motion.chain import Stages
 from model.motion.sparse import CSC, CSR, ellpack
-from model.sensors import Likelihoods, likelihood_at
 
 BEFORE, AFTER = 0, 1  # evidence is about the state that a step leaves, or the one that it reaches
 

@@ -18,8 +18,8 @@ from model.description import ModelSource
 from model.errors import InputError
 from model.evidence import Evidence
 from model.keywords import ModelKeywords
+from model.likelihoods import as_vectors
 from model.options import documents
-from model.sensors import as_vectors
 
 MAX_TABLE_ENTRIES = 50_000_000  # rounds × states², since pgmpy's tables are dense
 

@@ -30,12 +30,11 @@ from model.description import ModelSource, as_model
 from model.errors import InputError, check_count
 from model.evidence import Evidence
 from model.keywords import ModelKeywords
+from model.likelihoods import Likelihood, Likelihoods, by_part, detections
 from model.motion.chain import Stages
 from model.motion.sparse import CACHE_ENTRIES, CSC
 from model.options import documents, only
 from model.random import new_stream
-from model.readings import by_part
-from model.sensors import Likelihood, Likelihoods, detections
 from model.vectors import as_likelihood
 
 _KEPT_READINGS = 4096

@@ -34,15 +34,16 @@ from inference.hmm import (
 )
 from inference.moves import Patches, patched
 from inference.smoothing import exact_forward
-from model.arrays import Floats, Integers, members, owners, select_rows
+from model.arrays import Floats, Integers, members, owners
 from model.description import MAX_STATES, Model, ModelSource
 from model.errors import InputError
 from model.io.logs import Log
+from model.likelihoods import Likelihood, Likelihoods, by_part, concatenate, detections, on_states, selected
 from model.motion.chain import Chain, WithVisits
 from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns
 from model.observations import model_and_evidence, observe
-from model.readings import areas, by_part, is_plain, is_visit, oddities, survey_likelihoods, walked
-from model.sensors import Detections, Likelihood, Likelihoods, concatenate, detections, on_states
+from model.readings import areas, is_plain, is_visit, oddities, survey_likelihoods, walked
+from model.sensors import Detections
 from model.terminal import progress
 from model.vectors import RoundVectors
 
@@ -309,12 +310,12 @@ class Unrolled:
             state = np.flatnonzero(np.arange(self.chain.states) >> bit & 1)
             alarm = np.nan_to_num(self.log.surveys.false_positive[survey])
             found.append(detections(np.array([0, len(state)]), state, np.ones(1, bool), 0.0, alarm))
-        return _selected(concatenate(found), np.argsort(np.argsort(visits, kind="stable")))
+        return selected(concatenate(found), np.argsort(np.argsort(visits, kind="stable")))
 
     def _of_tracks(self, first: int, stop: int) -> tuple[Integers, Integers, Likelihoods]:
         assert self._walked is not None
         rows = np.arange(*np.searchsorted(self._walked.step, [first, stop]))
-        start, state, there, elsewhere = _selected(self._walked.likelihoods, rows)
+        start, state, there, elsewhere = selected(self._walked.likelihoods, rows)
         copies = 2 ** len(self._flags)
         state = (state[:, None] * copies + np.arange(copies)).ravel().astype(np.uint32)
         likelihoods = Likelihoods(start * copies, state, there.repeat(copies), elsewhere)
@@ -397,7 +398,7 @@ class Unrolled:
             for index in reading[start[when] : start[when + 1]]:
                 if origin[index] >= 0 and not np.isnan(log.surveys.credibility[origin[index]]):
                     continue
-                _, state, there, elsewhere = _selected(likelihoods, np.array([index]))
+                _, state, there, elsewhere = selected(likelihoods, np.array([index]))
                 weigh(LOG_SUM, score, Likelihood(state, there, elsewhere[0]))
                 if score.max() == -np.inf:
                     return int(origin[index])
@@ -429,11 +430,6 @@ class Unrolled:
         if np.isnan(surveys.xy[survey, 0]):
             return surveys.row[survey], survey_problem(self.model.graph.labels[surveys.node[survey]], report)
         return surveys.row[survey], _place_problem(report)
-
-
-def _selected(likelihoods: Likelihoods, rows: Integers) -> Likelihoods:
-    start, entry = select_rows(likelihoods.start, rows)
-    return Likelihoods(start, likelihoods.state[entry], likelihoods.there[entry], likelihoods.elsewhere[rows])
 
 
 def unroll(

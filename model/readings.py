@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from model.arrays import Flags, Floats, Integers, owners, select_rows, starts
 from model.io.logs import Log, Surveys
+from model.likelihoods import Likelihoods, by_part, detections
 from model.looks import SEARCHER_RANGE, Looks, Searcher, count_looks, looks_apply
-from model.motion.chain import Chain
-from model.sensors import Detections, Emissions, Likelihoods, as_vectors, concatenate, detections, on_states
+from model.sensors import Detections, Emissions
 from model.space.cells import MAX_COVERED, Cover
 from model.space.shapes import leg_lengths
 from model.space.tracks import Line, follow_roads, swept_nodes
@@ -165,33 +164,6 @@ def oddities(log: Log, sensor: Detections, which: Integers) -> list[tuple[int, s
             words = f"the sighting is {gap:,.0f} m from the nearest road, and this target keeps to the roads"
             found.append((row, f"{words}, so it was put on that road; the motion person may leave them"))
     return found
-
-
-def by_part(likelihoods: Sequence[Likelihoods], chain: Chain) -> Likelihoods:
-    """The same rows over the nodes for each of the chain's parts, as rows over its states."""
-    distinct = {id(each): each for each in likelihoods}
-    if len(distinct) == 1:
-        return on_states(likelihoods[0], chain)
-    position = {key: index for index, key in enumerate(distinct)}
-    table = np.array([position[id(each)] for each in likelihoods])[chain.part]  # that of each state
-    nodes = len(chain.graph)
-    elsewhere = likelihoods[0].elsewhere
-    rows = len(elsewhere)
-    if any((each.elsewhere != elsewhere).any() for each in distinct.values()):  # then every state is listed
-        vectors = np.hstack([as_vectors(each, nodes) for each in distinct.values()])
-        there = vectors.take(table * nodes + chain.node, axis=1).ravel()
-        state = np.tile(np.arange(chain.states, dtype=np.uint32), rows)
-        return Likelihoods(np.arange(rows + 1) * chain.states, state, there, elsewhere)
-    joined = concatenate(list(distinct.values()))
-    own_table, row = np.divmod(owners(joined.start), max(rows, 1))
-    group = table * nodes + chain.node
-    first = starts(np.bincount(group, minlength=len(distinct) * nodes))
-    start, rank = select_rows(first, own_table * nodes + joined.state)
-    state = np.argsort(group, kind="stable")[rank].astype(np.uint32)
-    entry = owners(start)
-    order = np.argsort(row[entry] * chain.states + state, kind="stable")
-    start = starts(np.bincount(row[entry], minlength=rows))
-    return Likelihoods(start, state[order], joined.there[entry[order]], elsewhere)
 
 
 def miss_rates(model: Model) -> Floats:

@@ -1,4 +1,4 @@
-"""Sensors as likelihoods: P(report | the surveyed node, the target's node)."""
+"""Sensors, and what each gives on a space: P(report | the surveyed node, the target's node)."""
 
 from __future__ import annotations
 
@@ -7,39 +7,20 @@ from collections.abc import Callable, Hashable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
-from model.arrays import Flags, Floats, Indices, Integers, owners, select_rows
-from model.compiled import kernel
+from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 from model.keywords import FalseNegative, FalsePositive, Range
-from model.motion.chain import Chain
+from model.likelihoods import Likelihoods, as_vectors, concatenate, detections, selected
 from model.parameters import Parameterised
 from model.priors import as_text
-from model.random import Stream, uniform
 from model.space import Space
 from model.vectors import as_distributions, as_node_probabilities, as_sensor_table, source_name
 
 _DENSE_ENTRIES = 2**22
-
-
-class Likelihood(NamedTuple):
-    """P(one piece of evidence | state): `there` on the listed states, which are in order, and `elsewhere`."""
-
-    state: Indices
-    there: Floats
-    elsewhere: float
-
-
-class Likelihoods(NamedTuple):
-    """A ragged array with a `Likelihood` in each row."""
-
-    start: Integers  # (rows + 1,)
-    state: Indices  # (entries,)
-    there: Floats  # (entries,)
-    elsewhere: Floats  # (rows,)
 
 
 class Emissions(ABC):
@@ -111,10 +92,7 @@ class _Tabulated(Emissions):
             # A value that most nodes share is their median. Only the others are listed.
             middle = (len(self.space) - 1) // 2
             parts.append(_sparse(rows, np.partition(rows, middle)[:, middle]))
-        table = concatenate(parts)
-        chosen = which * len(self.reports) + report
-        start, entry = select_rows(table.start, chosen)
-        return Likelihoods(start, table.state[entry], table.there[entry], table.elsewhere[chosen])
+        return selected(concatenate(parts), which * len(self.reports) + report)
 
 
 @dataclass(frozen=True)
@@ -215,60 +193,3 @@ def _sparse(rows: Floats, elsewhere: Floats) -> Likelihoods:
     row, node = np.nonzero(rows != elsewhere[:, None])
     start = np.searchsorted(row, np.arange(len(rows) + 1))
     return Likelihoods(start, node.astype(np.uint32), rows[row, node], elsewhere)
-
-
-def detections(
-    start: Integers, node: Integers, found: Integers, false_negative: Any = 0.0, false_positive: Any = 0.0
-) -> Likelihoods:
-    """Yes-or-no looks, each at a row of the ragged `node`. Misses may differ by entry, and alarms by look."""
-    there = np.where(np.repeat(found, np.diff(start)), 1.0 - false_negative, false_negative)
-    return Likelihoods(
-        start, node.astype(np.uint32), there, np.where(found, false_positive, 1.0 - false_positive)
-    )
-
-
-def on_states(likelihoods: Likelihoods, motion: Chain) -> Likelihoods:
-    """Likelihoods over nodes, as likelihoods over the motion's hidden states."""
-    if motion.states_are_nodes:
-        return likelihoods
-    first, state = motion.states_on(likelihoods.state)
-    start = first[likelihoods.start]
-    order = np.argsort(owners(start) * motion.states + state, kind="stable")
-    there = likelihoods.there[owners(first)[order]]
-    return Likelihoods(start, state[order].astype(np.uint32), there, likelihoods.elsewhere)
-
-
-def concatenate(parts: Sequence[Likelihoods]) -> Likelihoods:
-    starts, *others = zip(*parts, strict=True)
-    lengths = np.concatenate([[0], *map(np.diff, starts)])
-    return Likelihoods(lengths.cumsum(), *map(np.concatenate, others))
-
-
-def as_vectors(likelihoods: Likelihoods, size: int) -> Floats:
-    """The dense (row, state) table."""
-    vectors = np.repeat(likelihoods.elsewhere[:, None], size, axis=1)
-    vectors[owners(likelihoods.start), likelihoods.state] = likelihoods.there
-    return vectors
-
-
-@kernel(inline=True)
-def likelihood_at(likelihoods: Likelihoods, row: int) -> Likelihood:
-    """For kernels only: the result is a view."""
-    first, last = likelihoods.start[row], likelihoods.start[row + 1]
-    return Likelihood(
-        likelihoods.state[first:last], likelihoods.there[first:last], likelihoods.elsewhere[row]
-    )
-
-
-@kernel(inline=True)
-def sample_report(table: Likelihoods, reports: int, surveyed: int, state: int, stream: Stream) -> int:
-    """A report about a target in `state`, from a sensor's `table`. It uses one random number."""
-    left, chosen = uniform(stream), 0
-    for report in range(reports - 1, -1, -1):
-        row = surveyed * reports + report
-        chance = table.elsewhere[row]
-        for entry in range(table.start[row], table.start[row + 1]):
-            chance = table.there[entry] if table.state[entry] == state else chance
-        chosen = report if (left >= 0) & (chance > 0) else chosen
-        left -= chance
-    return chosen

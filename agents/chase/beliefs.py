@@ -15,8 +15,8 @@ from inference.forward import SUM, TIE, greatest, normalise, predict, predict_by
 from model.arrays import Floats, Integers
 from model.chase.game import AGENT, NOWHERE, Arena, States
 from model.compiled import kernel
+from model.likelihoods import likelihood_at
 from model.motion.transitions import columns_at, row_at
-from model.sensors import likelihood_at
 
 _NO_REPORT = -1
 

@@ -25,9 +25,10 @@ from model.compiled import probably_brief
 from model.description import Model
 from model.errors import InputError
 from model.graph import Graph
+from model.likelihoods import as_vectors
 from model.nodes import node_coordinate
 from model.options import documents
-from model.sensors import Detections, Emissions, as_vectors
+from model.sensors import Detections, Emissions
 from model.space.cells import Space
 
 MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs

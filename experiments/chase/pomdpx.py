@@ -22,9 +22,9 @@ from model.chase.rules import ANIMALS
 from model.compiled import kernel
 from model.errors import InputError
 from model.io.text import FilePath
+from model.likelihoods import as_vectors
 from model.motion.transitions import rows_at
 from model.options import documents
-from model.sensors import as_vectors
 
 MAX_PAIRS = 15_000_000  # of a state and an action, each of which is a row of a solver's matrices
 

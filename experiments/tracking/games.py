@@ -13,9 +13,9 @@ import numpy as np
 
 from model.description import Model
 from model.graph import Graph
+from model.likelihoods import sample_report
 from model.motion.sparse import draw_move
 from model.random import new_stream
-from model.sensors import sample_report
 
 Call = tuple[str, tuple[Any, ...]]  # a method's name, and its arguments
 

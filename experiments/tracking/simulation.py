@@ -20,12 +20,12 @@ from model.grid import prior_axes, product
 from model.io.logs import Log
 from model.io.timeline import MAX_ROUNDS
 from model.keywords import ModelKeywords
+from model.likelihoods import as_vectors
 from model.observations import observe
 from model.options import documents
 from model.priors import draw
 from model.random import Stream, below, new_stream, uniform
 from model.readings import survey_likelihoods
-from model.sensors import as_vectors
 
 NOWHERE = -1
 CAUGHT = -2  # in place of a report

@@ -13,11 +13,10 @@ from model.description import Model
 from model.errors import InputError
 from model.graph import Adjacency, Graph
 from model.grid import prior_axes, product
+from model.likelihoods import Likelihoods, by_part, sample_report
 from model.motion.sparse import csr_from_entries, draw_move
 from model.motion.transitions import Transitions, new_transitions, row_at
 from model.random import Stream, below, branch, uniform
-from model.readings import by_part
-from model.sensors import Likelihoods, sample_report
 
 PREY, PREDATOR, AGENT = 0, 1, 2
 WIN, LOSS, TIMEOUT, ONGOING = 0, 1, 2, 3

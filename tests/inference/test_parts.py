@@ -13,10 +13,10 @@ from scipy.linalg import block_diag
 from inference import ParticleTracker, Tracker, best_path, sample_paths, track, visit_probability
 from inference.tracking import marginals
 from inference.unrolling import unroll
+from model.likelihoods import as_vectors, by_part
 from model.motion.chain import side_by_side
 from model.motion.sparse import as_matrix
-from model.readings import by_part
-from model.sensors import Detector, as_vectors
+from model.sensors import Detector
 from model.space import Space
 from tests.inference.oracles import chain_of
 from tests.strategies import random_rows

@@ -12,12 +12,12 @@ from model.compiled import kernel
 from model.description import Model
 from model.errors import InputError
 from model.graph import Graph
+from model.likelihoods import as_vectors, sample_report
 from model.motion import transitions
 from model.motion.own import as_motion
 from model.motion.sparse import CSR, as_matrix, draw_move
 from model.motion.transitions import columns_at, new_transitions, row_at, rows_at
 from model.random import new_stream
-from model.sensors import as_vectors, sample_report
 from tests.strategies import connected_graphs, motions, sensors
 
 PATH = nx.path_graph("abc")

@@ -21,8 +21,8 @@ from agents.planning.point_based.pomdp import OUTER, POMDP
 from model.arrays import Indices, Integers
 from model.compiled import kernel
 from model.compiled.records import Record
+from model.likelihoods import Likelihood
 from model.motion.transitions import rows_at
-from model.sensors import Likelihood
 
 
 @dataclass(frozen=True, eq=False)

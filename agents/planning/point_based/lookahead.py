@@ -21,7 +21,7 @@ from agents.planning.point_based.pomdp import INNER, OUTER, POMDP, Target
 from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
 from model.compiled.records import Record
-from model.sensors import Likelihood, likelihood_at
+from model.likelihoods import Likelihood, likelihood_at
 
 Singles = NDArray[np.float32]  # twice as many fit a vector register, and seven digits are plenty
 

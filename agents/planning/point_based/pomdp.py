@@ -13,10 +13,10 @@ import numpy as np
 from model.arrays import Floats, Indices, Integers
 from model.compiled.records import Record
 from model.graph import Graph
+from model.likelihoods import Likelihoods
 from model.motion.chain import Chain
 from model.motion.sparse import csr_from_entries
 from model.motion.transitions import Transitions, new_transitions
-from model.sensors import Likelihoods
 
 OUTER, INNER = 0, 1  # the targets, by their axes in an alpha vector
 

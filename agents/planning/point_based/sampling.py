@@ -21,9 +21,9 @@ from agents.planning.point_based.lookahead import (
 from agents.planning.point_based.pomdp import INNER, POMDP, Target
 from model.arrays import Floats, Indices, Integers, owners
 from model.compiled import kernel
+from model.likelihoods import sample_report
 from model.motion.transitions import row_at
 from model.random import Stream, below, uniform
-from model.sensors import sample_report
 
 _TRACE = 1e-9  # of a start on every state, so that episodes can begin on a target's one starting node too
 
