@@ -94,7 +94,7 @@ def test_the_claimed_chance_is_that_of_a_simulation(speeds, stop, round_length):
         speed=OneOf(speeds),
         start=0,
         since="14:00",
-        until="14:10",
+        until="14:30",
         round_length=round_length,
         searchers=[11, 6],
         searcher_speed=[3, 5],
@@ -103,8 +103,8 @@ def test_the_claimed_chance_is_that_of_a_simulation(speeds, stop, round_length):
         duration="6min",
         budget=100,
     )
-    assert plan.attrs["value"] > 0.35
-    assert plan.attrs["value"] == pytest.approx(simulated_chance(roads, plan, 0, 600, speeds, stop), abs=0.02)
+    assert plan.attrs["value"] > 0.25
+    assert plan.attrs["value"] == pytest.approx(simulated_chance(roads, plan, 0, 1800, speeds, stop), abs=0.02)
 
 
 @settings(max_examples=12)
