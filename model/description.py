@@ -260,7 +260,7 @@ class Model:
         return self.at(self._typical_values())
 
     def _typical_values(self) -> dict[str, float]:
-        return {name: median(prior) for name, prior in self.priors.items()}
+        return {name: self.quantity(name).nearest(median(prior)) for name, prior in self.priors.items()}
 
     def at(self, values: Mapping[str, float]) -> Model:
         """The model with these `values` for some parameters, on the same space."""

@@ -382,3 +382,15 @@ def test_a_mixture_goes_by_the_labels_of_its_weights_and_its_switch():
 def test_a_prior_that_cannot_be_meant_is_refused(make):
     with pytest.raises(InputError):
         make()
+
+
+@pytest.mark.parametrize("name", ["stop", "turn_time"])
+def test_a_duration_takes_any_kind_of_prior(name):
+    road = nx.Graph([("west", "east", {"length": 400})])
+
+    def belief(duration):
+        model = Model(road, start="west", speed=4, transition=Walk(**{name: duration}))
+        return track(model, since="14:00", until="14:05").belief[-1]
+
+    assert_allclose(belief(OneOf(["2min", "6min"])), (belief("2min") + belief("6min")) / 2, atol=1e-12)
+    assert_allclose(belief(Between("2min", "6min")), belief(stats.uniform(120, 240)), atol=1e-12)
