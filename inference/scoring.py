@@ -102,6 +102,7 @@ def _read_truth(space: Space, rounds: Integers, truth: Any) -> tuple[Integers, I
     else:
         xy = locate_rows(table, space, node, table.absent(np.inf))
         places = space.plane.flat(xy)
+        node = np.where(node == BLANK, BLANK, space.holding(places))
     rows = pd.DataFrame({"round": round, "node": node}).drop_duplicates()
     rows = rows[rows["round"].isin(rounds) & (rows["node"] != BLANK)]
     if rows.empty or rows["round"].duplicated().any():

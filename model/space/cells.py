@@ -179,6 +179,10 @@ class Space:
         """The cell that each of these `points` on the plane means."""
         return self.plane.nearest(points)[1]
 
+    def holding(self, points: Floats) -> Integers:
+        """The cell that a target at each of these `points` on the plane is in, however far off it is."""
+        return self.nearest(points)
+
     def locate(self, place: Any, role: str = "the place") -> int:
         """The cell that a `place` means: a label, "lat,lon" or "x,y". `role` names it in a message."""
         return locate(self, place, role)

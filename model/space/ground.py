@@ -105,6 +105,10 @@ class Ground(Space):
         area = self.square_metres + _STRIP * self.metres
         return 1e6 * belief / np.where(area > 0, area, np.inf)
 
+    def holding(self, points: Floats) -> Integers:
+        distance, cell = self.plane.nearest(points)
+        return np.where(distance > _ON_ROAD, self.grid.beyond, cell)
+
     def around(self, point: Floats, radius: float) -> Cover:
         import shapely
 

@@ -295,6 +295,15 @@ def test_the_truth_may_be_any_table(tmp_path):
             score(*arguments)
 
 
+def test_a_truth_past_the_ground_is_scored_as_beyond():
+    town = Model(EXAMPLES / "town.graphml", start=122, distances=(0.2, 0.4, 0.8, 1.5))
+    beliefs = track(town, since="14:00", until="16:00", round_length="1h")
+    scores = score(beliefs, {"round": [2, 3], "lat": [None, 54.1], "lon": [None, 2.9938]})
+    assert scores.log_score == pytest.approx(np.log(beliefs.belief.sel(round=3, node="beyond").item()))
+    assert scores.mean_error == pytest.approx(10_900, rel=0.03)
+    assert scores.coverage.sel(level=0.9) == 0
+
+
 def test_a_true_model_is_calibrated_and_a_wrong_one_is_not():
     model = Model(nx.cycle_graph(30), stay=Between(0, 1), false_negative=0.3, range=2)
     design = {"round": range(1, 41), "survey": np.arange(40) * 7 % 30}
