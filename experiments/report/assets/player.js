@@ -62,7 +62,7 @@ function change(changes) {
   for (const section of byId("briefings").children) {
     const index = Number(section.dataset.trail);
     section.hidden = (view.route ?? index) !== index;
-    section.querySelectorAll("tbody tr").forEach((row, stop) => row.classList.toggle("chosen", stop === view.stop));
+    section.querySelectorAll("tbody tr").forEach((row, stop) => row.classList.toggle("chosen", !section.hidden && stop === view.stop));
   }
   byId("board").style.touchAction = camera.zoom > 1 ? "none" : "pan-y";
   follow(0.6);

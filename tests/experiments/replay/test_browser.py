@@ -439,6 +439,9 @@ def test_one_tap_shows_one_searcher_s_route_alone_with_its_times(visit):
     assert len({label["text"] for label in page.js("written")} & set(legs.leg_time.values)) >= 2
     assert page.js("one('#briefings').innerText").count("Searcher") == 1
     assert page.texts("[data-trail='1'] td:nth-child(2)") == legs.leg_text.values.tolist()
+    page.click("[data-trail='1'] tbody tr", 0)
+    assert page.texts("#briefings .chosen td:nth-child(2)") == [legs.leg_text.values[0]]
+    assert legs.leg_text.values[0] in page.text("#caption")
     page.click("[data-trail='1'] tbody tr", -1)
     assert (
         legs.leg_text.values[-1] in page.text("#caption")
