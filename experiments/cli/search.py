@@ -1,5 +1,6 @@
 """The `pursuit search` command."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -68,6 +69,9 @@ def _places(option: str, text: str, model: "Model") -> list[str]:
         raise InputError(f"--{option} {text} is both one node and a list of nodes; rename that node")
     if model.finder.find(text) is not None and not listed:
         return [text]
+    are_decimals = all(re.fullmatch(r"[+-]?\d+\.\d+", part.strip()) for part in parts)
+    if are_decimals and len(parts) > 2 and not listed:
+        raise InputError(f"--{option} {text} is not a list of nodes; repeat --{option} for each LAT,LON")
     if listed or as_coordinates(text, model.finder) is None:
         return parts
     # Where nodes are numbered, two whole numbers may be a mistyped list.

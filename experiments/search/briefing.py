@@ -16,6 +16,7 @@ from model.space import Space
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _SIGHT = 15.0  # metres before and after a place, over which a turn there is judged
 _JOG = 9.0  # metres
+_GROUND_JOG = 4.0  # less, since it bends a leg that is walked by its bearing
 _STRAIGHT = 25.0  # degrees
 _CORNER = 55.0
 _BRIEF = 20.0  # seconds: a hold shorter than this is only the slack in a schedule
@@ -117,12 +118,11 @@ class _Briefer:
 
     def _is_jog(self, first: int, last: int) -> bool:
         """Whether these steps are a few metres from one road to the next, which need no line of their own."""
-        if self._walked[last] - self._walked[first] > _JOG:
-            return False
         links = self._route.link[first : last + 1]
-        return bool(
-            links.min() >= 0 and not self._links.off_road[links // 2].any() and links[-1] != links[-2] ^ 1
-        )
+        if links.min() < 0 or links[-1] == links[-2] ^ 1:
+            return False
+        longest = _GROUND_JOG if self._links.off_road[links // 2].any() else _JOG
+        return bool(self._walked[last] - self._walked[first] <= longest)
 
     def _street(self, link: int) -> str | None:
         """Its name, which may be empty; None on open ground."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from agents.search.continuous.links import Links, Navigator, Route
 from experiments.search.lines import Line, line_of
-from model.arrays import Floats, Integers
+from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 from model.io.rows import is_blank
 from model.io.tables import BLANK, Layout, Table, as_table
@@ -205,6 +205,9 @@ def _walked(track: Track, space: Space, speed: Floats) -> tuple[Floats, Floats]:
         point = np.searchsorted(drawn, when[side[off_map_between[0]]], "right")
         raise InputError(f"{track.source}: leaves the map between its points {point} and {point + 1}")
     off_road = np.isinf(ways_of(space).offsets(xy[1:], _NEAR)) & (space.grid is not None)
+    if _crosses_water(space, xy, off_road):
+        problem = "crosses water where the map has no road; it is scored as if that could be walked"
+        warnings.warn(f"{track.source}: {problem}", stacklevel=2)
     pace = speed[off_road.astype(int)]
     moves = metres[side] > 0
     if not pace[moves].all():
@@ -214,3 +217,13 @@ def _walked(track: Track, space: Space, speed: Floats) -> tuple[Floats, Floats]:
     if track.times:
         seconds[~moves] = np.diff(when)[side[~moves]]
     return xy, np.append(0, seconds.cumsum())
+
+
+def _crosses_water(space: Space, xy: Floats, off_road: Flags) -> bool:
+    """Whether any of a line's steps that are `off_road` meets the map's water."""
+    if space.water is None:
+        return False
+    import shapely
+
+    steps = shapely.STRtree(shapely.linestrings(np.stack([xy[:-1], xy[1:]], axis=1)[off_road]))
+    return bool(steps.query(shapely.get_parts(space.water), "intersects").size)

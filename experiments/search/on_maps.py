@@ -1,5 +1,6 @@
 """A search on a map with lengths, in continuous time."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -35,6 +36,7 @@ from model.space.places import as_coordinates, locate_typed
 from model.terminal import progress
 
 _LEAST_REACH = 12.0  # metres. The planner's paths and arcs are no truer than this, so it plans for no less.
+_FAR_FROM_ROAD = 50.0  # metres
 _AMPLE = 30  # the lattice covers the likeliest ground, so many times as much as the team could sweep
 
 
@@ -253,13 +255,20 @@ def _locate(space: Space, starts: list[Any], ends: list[Any], off_road: Flags) -
     places = [*starts, *ends]
     roles = ["a searcher's start"] * len(starts) + ["a searcher's end"] * len(ends)
     cells = np.array(list(map(space.locate, places, roles)), np.int64)
-    if space.grid is None:
+    if space.graph.coordinates is None:
         return np.empty((0, 2)), cells
     if space.beyond in cells:
         raise InputError(f"{roles[cells.tolist().index(space.beyond)]} must be a place, and beyond is none")
-    cells = np.where(np.resize(off_road, len(cells)), cells, space.nearest_road[cells])  # type: ignore[attr-defined]
     points = space.plane.nodes[cells]
     for index, place in enumerate(places):
-        if space.square_metres[cells[index]] and as_coordinates(place, space.finder):
+        if as_coordinates(place, space.finder):
             points[index] = space.plane.flat(locate_typed(space, place, roles[index])[0][None])[0]
-    return points, cells
+    on_road = (space.square_metres[cells] == 0) | ~np.resize(off_road, len(cells))
+    for index in np.flatnonzero(on_road):
+        gaps = np.hypot(*(space.plane.on_roads - points[index]).T)
+        if space.square_metres[cells[index]]:
+            cells[index] = gaps.argmin()
+        if gaps[cells[index]] > _FAR_FROM_ROAD:
+            moved = f"{roles[index]} {places[index]} is {gaps[cells[index]]:,.0f} m from the nearest road"
+            warnings.warn(f"{moved}; they keep to the roads, so it was put on that road", stacklevel=2)
+    return np.where(on_road[:, None], space.plane.nodes[cells], points), cells

@@ -31,6 +31,8 @@ from model.sensors import Detector
 from model.space.stored import clock_attributes, round_times
 from model.terminal import progress
 
+_ROUNDING = 1e-13
+
 _notices = logging.getLogger("pursuit")
 
 
@@ -61,7 +63,7 @@ def plan(graph: ModelSource, log: Any = None, **keywords: Any) -> xr.Dataset:
         dataset = dataset.assign_attrs(
             interrupted=int(interrupted), budget=search.budget, seed=options["seed"]
         )
-        if dataset.attrs["value"] <= 0:
+        if dataset.attrs["value"] <= _ROUNDING:
             warnings.warn(f"the chance of a find is 0: {search.why_nothing()}", stacklevel=4)
         with progress(doing="Writing"):
             save_all(dataset, paths)

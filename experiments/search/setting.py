@@ -93,7 +93,8 @@ def starting_places(model: Model, options: dict[str, Any]) -> list[Any]:
 def for_each(name: str, values: list[Any], searchers: int) -> list[Any]:
     """From one value for all the searchers, or one for each."""
     if len(values) not in (1, searchers):
-        raise InputError(f"`{name}=` has {len(values)} values; expected 1, or {searchers}: one a searcher")
+        each = f", or {searchers}: one for each searcher" if searchers > 1 else ", as there is one searcher"
+        raise InputError(f"`{name}=` has {len(values)} values; expected 1{each}")
     return values * (searchers // len(values))
 
 

@@ -70,6 +70,12 @@ def test_a_label_may_hold_a_comma(pursuit):
     assert [route[0] for route in routes] == ["mill, old", "gate", "pond"]
 
 
+def test_two_places_need_two_options(pursuit):
+    Path("graph.csv").write_text("source,target\ngate,pond\n")
+    outcome = pursuit("search", "graph.csv", "--searchers", "54.1,2.9,54.2,3.0", "--rounds", 1)
+    assert outcome.status == 2 and "repeat --searchers for each LAT,LON" in outcome.err
+
+
 def test_whole_numbers_are_coordinates_unless_the_nodes_are_numbered(pursuit):
     def start(near, far, place):
         Path("graph.csv").write_text(f"source,target\n{near},{far}\n")

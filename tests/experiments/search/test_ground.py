@@ -56,3 +56,26 @@ def test_water_stops_searchers():
     assert not lake.intersects(shapely.LineString(points * DEGREE))
     with pytest.raises(InputError, match=r"cannot reach the end .* in time"):
         search.plan(model, searchers=["north"], end="0.0,0.0", duration="21min", **LOST)
+
+
+def test_a_drawn_line_across_water_gets_a_notice(tmp_path):
+    line = drawn(tmp_path / "swim.geojson", np.array([[600, 0], [100, 0]]) / DEGREE)
+    with pytest.warns(match="feature 1: crosses water"):
+        search.plan(country(shapely.box(200, -9, 400, 9)), searchers=["north"], routes=line, budget=0, **LOST)
+
+
+@pytest.mark.parametrize("options", [{"searcher_ground_speed": 0}, {"transition": "still", "start": "north"}])
+def test_who_keeps_to_the_roads_is_told_that_their_start_was_moved(model, options):
+    with pytest.warns(match="start 0.0,0.0036 is 199 m from the nearest road"):
+        plan = search.plan(model, searchers=["0.0,0.0036"], duration="9min", budget=0, **options)
+    assert lines(plan)[0][1][0] * DEGREE == pytest.approx([600, 0], abs=1)
+
+
+def test_a_step_onto_the_lattice_needs_no_line_of_a_briefing(model):
+    plan = search.plan(model, searchers=["0.0,0.0"], duration="9min", budget=10, **LOST)
+    assert plan.leg_metres[0] > 30
+
+
+def test_searchers_who_always_miss_are_told_so(model):
+    with pytest.warns(match="the chance of a find is 0: the searchers' `false_negative=` is 1"):
+        search.plan(model, searchers=["north"], searcher_false_negative=1, duration="9min", budget=0, **LOST)
