@@ -30,20 +30,16 @@ class Patches(NamedTuple):
     value: Floats
 
 
-def predict_round(
-    chain: Chain, belief: Floats, agent: int = -1, round: int = 2, step: int = 1, semiring: int = SUM
-) -> Floats:
+def predict_round(chain: Chain, belief: Floats, agent: int = -1, round: int = 2, step: int = 1) -> Floats:
     """The belief over hidden states after a round's move.
 
     agent: the observer's position during the move, or −1.
     round: the round that the target moves into, as the chain's matrices number it.
     step: 1 for the first move since the start, and so on. The clocks of the sub-steps run from there.
     """
-    start, source, probability = chain.columns(agent, round)
-    matrix = CSC(start, source, lift(semiring, probability))
+    matrix = chain.columns(agent, round)
     moved = np.empty(len(belief))
-    stages = chain.stages(logarithms=semiring != SUM)
-    move(semiring, 0, matrix, stages, None, step, False, belief.copy(), moved, np.empty((2, len(belief))))
+    move(SUM, 0, matrix, chain.stages(), None, step, False, belief.copy(), moved, np.empty((2, len(belief))))
     return moved
 
 

@@ -50,7 +50,6 @@ class Sample(NamedTuple):
     draws: Floats  # (count, parameters) consecutive states of one Markov chain
     log_evidence: float
     error: float  # the standard error of that
-    effective: float  # how many independent draws they are worth
 
 
 def sample(
@@ -70,7 +69,7 @@ def sample(
         tail = _tail_shape(log_weights)
         if effective >= FEWEST_EFFECTIVE and tail <= MOST_TAIL:
             error = np.sqrt(max(1 / _effective_size(log_weights) - 1 / len(points), 0))
-            return Sample(draws, float(logsumexp(log_weights) - np.log(len(points))), float(error), effective)
+            return Sample(draws, float(logsumexp(log_weights) - np.log(len(points))), float(error))
     raise Unresolved(
         f"the sampler's draws are worth only {effective:,.0f} independent ones, and its weights have the "
         f"Pareto shape {tail:.2f}; it needs {FEWEST_EFFECTIVE:,}, and at most {MOST_TAIL}. "

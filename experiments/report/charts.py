@@ -46,7 +46,7 @@ def draw_table(table: ReportTable, best: Sequence[Callable[[Floats], float]] = (
     return figure
 
 
-def draw_heatmap(axes: Axes, belief: xr.DataArray, *, colours: str = "Blues", bar: bool = True) -> AxesImage:
+def draw_heatmap(axes: Axes, belief: xr.DataArray, *, bar: bool = True) -> AxesImage:
     """Draw a (round, node) array. To mark it, plot round numbers against `node_rows`.
 
     The colour scale is a square root, so that a thin belief still shows. Where cells outnumber pixels,
@@ -64,7 +64,7 @@ def draw_heatmap(axes: Axes, belief: xr.DataArray, *, colours: str = "Blues", ba
     top = 1.0 if has_fixed_scale(belief) else float(np.nanquantile(np.fmax.reduce(pooled, axis=0), 0.75))
     image = axes.imshow(
         pooled,
-        cmap=colours,
+        cmap="Blues",
         norm=PowerNorm(0.5, 0, top),
         aspect="auto",
         interpolation="nearest",

@@ -12,14 +12,12 @@ from typing import Any, ClassVar
 
 from model.errors import InputError
 from model.graph import Graph
-from model.motion.chain import Chain
+from model.motion.chain import MAX_SUBSTEPS, Chain
 from model.motion.functions import own_chain
 from model.options import declared, require_known, split_options
 from model.parameters import NUMBER, Parameterised
 from model.priors import as_text, is_prior
 from model.space import RoadSpace, Space
-
-MAX_SUBSTEPS = 100_000
 
 
 @dataclass(frozen=True)

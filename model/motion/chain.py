@@ -14,6 +14,8 @@ from model.compiled import kernel
 from model.graph import Graph
 from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, as_rows, as_sparse, by_columns, csr_from_entries
 
+MAX_SUBSTEPS = 100_000  # in a round
+
 
 class Stages(NamedTuple):
     """A round's move, for kernels. Each stage applies a matrix to one block of states, on its own clock.

@@ -14,11 +14,10 @@ from scipy import sparse
 
 from model.arrays import Floats, Integers, members, starts
 from model.errors import InputError
-from model.motion.chain import Chain
+from model.motion.chain import MAX_SUBSTEPS, Chain
 from model.motion.sparse import CSR, as_rows
 from model.space.roads import RoadSpace, Stretches
 
-MAX_SUBSTEPS = 100_000
 MAX_CELL_STEPS = 500_000_000  # in one round
 MAX_ENTRIES = 30_000_000
 

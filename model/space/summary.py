@@ -105,12 +105,12 @@ def _where(space: Space, cell: int) -> str:
     return "{:.7g},{:.7g}".format(*xy[0])
 
 
-def regions(space: Space, belief: Floats, levels: tuple[float, ...] = LEVELS) -> list[Region]:
-    """The areas that hold each of these `levels` of a `belief`, on a `space` with open ground."""
+def regions(space: Space, belief: Floats) -> list[Region]:
+    """The areas that hold each of the `LEVELS` of a `belief`, on a `space` with open ground."""
     import shapely
 
     found = []
-    for level in levels:
+    for level in LEVELS:
         cells, probability = _holding(_folded(space, belief), space.square_metres, level)
         shape = shapely.coverage_union_all(shapely.box(*space.rectangles[cells].T))
         found.append(Region(level, probability, shapely.make_valid(shape)))
