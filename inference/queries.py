@@ -68,7 +68,8 @@ def survey_information(
     find = NodeFinder(nodes).require
     position = np.arange(len(nodes)) if tuple(labels) == nodes.labels else np.array(list(map(find, labels)))
     start, node, there, elsewhere = model.emissions.table()
-    row, entry = owners(start), np.argsort(position)[node]
+    row = owners(start)
+    entry = np.argsort(position)[node]
 
     def mutual_information(probability: Floats) -> Floats:
         """H(report) − H(report | node), a term for each report."""

@@ -117,7 +117,8 @@ def _greatest_power(log_prior: Floats, likelihoods: Floats, needed: float) -> fl
 def _fitted(points: Floats, shares: Floats, generator: np.random.Generator) -> Proposal:
     """By expectation-maximisation. One more component, wider than them all, guards the tails."""
     kept = shares > shares.max() * 1e-6
-    points, shares = points[kept], shares[kept] / shares[kept].sum()
+    points = points[kept]
+    shares = shares[kept] / shares[kept].sum()
     spread = np.cov(points.T, aweights=shares, ddof=0) + 1e-12 * np.eye(points.shape[1])
     centres = points[generator.choice(len(points), _COMPONENTS, p=shares)]
     mixture = Proposal(np.ones(_COMPONENTS), [multivariate_t(each, spread, _FREEDOM) for each in centres])

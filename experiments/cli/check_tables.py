@@ -40,7 +40,8 @@ def print_verdict(verdict: Verdict) -> None:
 
 
 def _code(verdict: Verdict, mismatch: Mismatch) -> list[str]:
-    game, name = mismatch.game, verdict.name.rpartition(":")[2]
+    game = mismatch.game
+    name = verdict.name.rpartition(":")[2]
     return [
         f"graph = networkx.Graph({list(game.edges)})",
         f'f = {name}(graph, "{verdict.target}", {game.agent}, {game.start})  # agent, start',

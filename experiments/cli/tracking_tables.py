@@ -80,7 +80,9 @@ def print_fit(fitted: xr.Dataset) -> None:
 
 
 def print_beliefs(model: Model, beliefs: xr.Dataset) -> None:
-    graph, now, last = model.graph, beliefs.belief[-1], int(beliefs["round"][-1])
+    graph = model.graph
+    now = beliefs.belief[-1]
+    last = int(beliefs["round"][-1])
     if beliefs.attrs["smooth"]:
         _print_rounds(model, beliefs.tail(round=_LAST_ROUNDS))
     when = f"at {stored_time(beliefs, last)} (round {last})" if "time" in beliefs else f"after round {last}"

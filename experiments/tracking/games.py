@@ -79,7 +79,9 @@ def random_game(nodes: int, rounds: int, options: dict[str, Any], draw: random.R
     agent, truth = draw.sample(order, 2)
     edges = tuple(sorted({(min(pair), max(pair)) for pair in pairs}))
     game = Game(edges, agent, draw.choice((None, truth)), ())
-    graph, stream, events = game.graph(), new_stream(draw.getrandbits(62)), []
+    graph = game.graph()
+    stream = new_stream(draw.getrandbits(62))
+    events = []
     model = game.model(options)
     reports = model.emissions.table()
     for round in range(rounds):

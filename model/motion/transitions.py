@@ -156,8 +156,10 @@ def _column_layout(moves: CSR) -> tuple[Indices, Indices, int, Indices]:
     """`column_start`, `source`, `width` and `column_entry`."""
     start, source, row_entry = _numbered_columns(moves)
     width, start, place = ellpack(start)
-    padded, column_entry = np.zeros(start[-1], np.uint32), np.empty(len(source), np.uint32)
-    padded[place], column_entry[row_entry] = source, place
+    padded = np.zeros(start[-1], np.uint32)
+    column_entry = np.empty(len(source), np.uint32)
+    padded[place] = source
+    column_entry[row_entry] = place
     return start, padded, width, column_entry
 
 
@@ -203,7 +205,8 @@ def _steer(
     """Fill in one row of `probability`, given each node's `distance` to the agent."""
     first, last = wander.start[node], wander.start[node + 1]
     barred = node if direction == TOWARD and last - first > 1 else -1
-    best, ties = -(2**31), 0
+    best = -(2**31)
+    ties = 0
     for entry in range(first, last):
         if wander.destination[entry] != barred:
             score = direction * distance[wander.destination[entry]]

@@ -59,9 +59,8 @@ class RoadSpace(Space):
 class Stretches(NamedTuple):
     """Stretches of road that together cover the map. Each belongs to the node at its middle or its end."""
 
-    ends: (
-        Integers  # (stretches, 2) the map's own nodes keep their positions; other boundaries come after them
-    )
+    # (stretches, 2) the map's own nodes keep their positions; other boundaries come after them
+    ends: Integers
     length: Floats  # (stretches,) metres
     one_way: Flags  # (stretches,)
     node: Integers  # (stretches,) a position in the cut graph

@@ -92,10 +92,7 @@ _GROUP = np.dtype(
         [
             ("candidate", np.int64),  # the one under test
             ("end", np.int64),  # the first candidate of another group
-            (
-                "row",
-                np.int64,
-            ),  # the first free one of the survivors, which has the candidate's belief
+            ("row", np.int64),  # the survivors' first free one, which has the candidate's belief
             ("failures", np.int64),  # of the tests against this candidate
             ("survivors", np.int64),  # how many there have been
             ("witnesses", np.int64),  # likewise
