@@ -1,6 +1,6 @@
 """The planner's strength and cost, on one core.
 
-python -m benchmarks.planner [reference] [families] [rings] [sizes] [--games N] [--seed S]
+python -m benchmarks.planner [reference] [families] [rings] [drone] [models] [sizes] [--games N] [--seed S]
 """
 
 import argparse
@@ -34,6 +34,7 @@ CASES: dict[str, tuple[str, dict[str, Any]]] = {
     "resting": ("both", {"predator": "pursue+stay=0.2"}),
     "range 1": ("both", {"range": 1}),
 }
+_RING_COLUMNS = "graphs", "won, %", "rounds", "preparation, s", "games/s"
 _ROUNDS = 1000  # off the rings: QMDP may circle for ever, which is slow to wait for
 
 
@@ -120,26 +121,47 @@ def on_families(games: int = 300, seed: int = 0) -> None:
     )
 
 
-def rings(games: int = 1000, seed: int = 0) -> None:
-    def row(hidden: str, graphs: int = 100, **world: Any) -> list[str]:
-        scenario = Scenario.of(seed=seed, **world)
-        played = [play(PLANNER, hidden, scenario, games, index) for index in range(graphs)]
-        won, rounds, preparing, playing = map(np.array, zip(*played, strict=True))
-        low, high = rate_interval(won.sum(axis=1), np.full(graphs, games))
-        return [
-            ", ".join([hidden, *(f"{option} {value}" for option, value in world.items())]),
-            f"{100 * won.mean():.2f} ({100 * low:.2f} to {100 * high:.2f})",
-            f"{rounds.mean():.1f}",
-            f"{preparing.mean():.2f}",
-            f"{games / playing.mean():,.0f}",
-        ]
+def _on_rings(
+    name: str, graphs: int, games: int, agent: str = PLANNER, hidden: str = "both", **world: Any
+) -> list[str]:
+    scenario = Scenario.of(**world)
+    played = [play(agent, hidden, scenario, games, index) for index in range(graphs)]
+    won, rounds, preparing, playing = map(np.array, zip(*played, strict=True))
+    low, high = rate_interval(won.sum(axis=1), np.full(graphs, games))
+    rate = f"{100 * won.mean():.2f} ({100 * low:.2f} to {100 * high:.2f})"
+    figures = f"{rounds.mean():.1f}", f"{preparing.mean():.2f}", f"{games / playing.mean():,.0f}"
+    return [name, str(graphs), rate, *figures]
 
+
+def rings(games: int = 1000, seed: int = 0) -> None:
+    rows = [_on_rings(hidden, 100, games, hidden=hidden, seed=seed) for hidden in SETTINGS]
+    rows.append(_on_rings("both, start hidden", 8, games, predator_start="hidden", seed=seed))
+    print_table(["hidden", *_RING_COLUMNS], rows)
+
+
+def drone(games: int = 1000, seed: int = 0) -> None:
     rows = [
-        *map(row, SETTINGS),
-        row("both", 12, false_negative=0.1),
-        row("both", 8, predator_start="hidden"),
+        _on_rings(agent, graphs, games, agent, false_negative=0.1, seed=seed)
+        for agent, graphs in ((PLANNER, 100), (f"{PLANNER}+budget=4", 12))
     ]
-    print_table(["hidden", "won, %", "rounds", "preparation, s", "games/s"], rows)
+    print_table(["10% misses", *_RING_COLUMNS], rows)
+
+
+def models(games: int = 500, seed: int = 0) -> None:
+    """Wrong models, with and without a floor; and a prior, beside a planner that knows the truth."""
+    rows = []
+    for name, predator, assume in [
+        ("distraction 0.4, assumed 0", "pursue", {"distraction": 0}),
+        ("rests 20%, assumed never", "pursue+stay=0.2", {"stay": 0}),
+    ]:
+        for floor in (0, 0.05):
+            world: Any = {"predator": predator, "assume": assume | {"floor": floor}, "seed": seed}
+            rows.append(_on_rings(f"{name}, floor {floor}", 20, games, **world))
+    for truth in (0.1, 0.4, 0.8):
+        for name, prior in (("known", None), ("uniform", "distraction=0..1")):
+            world = {"distraction": truth, "assume": prior, "seed": seed}
+            rows.append(_on_rings(f"distraction {truth}, {name}", 8, games, **world))
+    print_table(["both hidden", *_RING_COLUMNS], rows)
 
 
 def sizes(games: int = 500, seed: int = 0) -> None:
@@ -170,6 +192,8 @@ def main() -> None:
         "reference": reference,
         "families": on_families,
         "rings": rings,
+        "drone": drone,
+        "models": models,
     }
     parser = argparse.ArgumentParser(description=__doc__, argument_default=argparse.SUPPRESS)
     parser.add_argument("parts", nargs="*", default=list(parts))

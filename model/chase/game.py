@@ -59,6 +59,7 @@ class Arena(Record):
     motions: tuple[Transitions, Transitions]
     reports: int  # how many the sensor has; the row of a survey's report is node × reports + report
     likelihoods: tuple[Likelihoods, Likelihoods]  # the sensor, over the states
+    floor: float  # the share of each move that is spread over all legal ones
     recovers: bool  # whether evidence may be impossible under these motions and this sensor
     lenient_motions: tuple[Transitions, Transitions]  # if so, the motions with a floor under every legal move
     prey_anywhere: bool  # whether the prey starts on any node, as the predator does
@@ -109,6 +110,7 @@ def new_arena(graph: Graph, rules: Rules, *, recovers: bool = False) -> Arena:
         motions=motions,
         reports=len(prey.reports),
         likelihoods=(of_prey, of_predator),
+        floor=float(rules.floor),
         recovers=recovers,
         lenient_motions=lenient,
         prey_anywhere=prey.start is None,

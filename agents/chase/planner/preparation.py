@@ -27,7 +27,7 @@ _QUICK_EVASION = Settings(
     most_vectors=32,
     samples=4,
     exploration=0.2,
-    candidates=12,
+    candidates=14,
     negligible=1e-6,
     information_bonus=1e-5,
     jitter=0.0,
@@ -46,6 +46,8 @@ _JOINT = Settings(
     information_bonus=5e-3,
 )
 
+_REFINED_FOCUS = 4  # its fewer surveys are chosen nearer
+
 # Play can afford to try more surveys than solving can.
 _EVADER_CANDIDATES = 16
 _JOINT_CANDIDATES = 12
@@ -63,6 +65,11 @@ _TRIAL_SHARE = 1 / 20
 _LEARNING_CURVE = 0.3
 _GAMES = 300  # of a first trial; a final one may have four times as many
 _LEAST_TIME_COST = 5e-4  # that of an evader that never fails
+
+# A floor says that the model is in doubt, so slight risks may be far greater than they seem. An evader then
+# gives up next to no safety, either for time or to look for the prey.
+_WARY_TIME_COST = 1e-6
+_WARY_BONUS = 1e-9
 
 
 def prepare(arena: Arena, budget: float = 1.0) -> Planner:
@@ -109,7 +116,9 @@ def _solve_evasion(arena: Arena, budget: float) -> ValueFunction:
 def _refine_evasion(evasion: ValueFunction, budget: float) -> ValueFunction:
     """With more sweeps and more vectors, if the budget buys more."""
     settings = _scaled(_REFINED_EVASION, budget)
-    start = solver.new_values(evasion.pomdp, evasion.alpha, settings)
+    absent, predator = evasion.pomdp.targets
+    pomdp = replace(evasion.pomdp, targets=(absent, replace(predator, focus=_REFINED_FOCUS)))
+    start = solver.new_values(pomdp, evasion.alpha, settings)
     vectors = solver.affordable_vectors(start, settings, budget * BUDGET * _EVASION_SHARE)
     if vectors > evasion.alpha.shape[2]:
         evasion = solver.solve(start, settings, vectors)
@@ -123,7 +132,11 @@ def _scaled(settings: Settings, budget: float) -> Settings:
 
 def _evader(arena: Arena, evasion: ValueFunction, failure_rate: float) -> Planner:
     """The more often it fails, the less it gains by putting a loss off, and so the more its time costs."""
-    return new_planner(arena, evasion, (ABSENT, PREDATOR), _LEAST_TIME_COST + 1.5 * float(failure_rate) ** 2)
+    least = _LEAST_TIME_COST
+    if arena.floor:
+        least = _WARY_TIME_COST
+        evasion = replace(evasion, information_bonus=_WARY_BONUS)
+    return new_planner(arena, evasion, (ABSENT, PREDATOR), least + 1.5 * float(failure_rate) ** 2)
 
 
 def new_planner(

@@ -8,7 +8,7 @@ from model.chase.game import PREDATOR, PREY, Arena
 
 _RISK_DISCOUNT = 0.95  # each round: about the chance that the game goes on
 _ROUND_COST = 1e-3  # as a share of a loss
-_FOCUS = 1, 4  # by PREY, PREDATOR: a slight chance that the predator is near outweighs a great one far off
+_FOCUS = 1, 3  # by PREY, PREDATOR: a slight chance that the predator is near outweighs a great one far off
 
 
 def evasion_pomdp(arena: Arena) -> POMDP:

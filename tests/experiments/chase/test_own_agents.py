@@ -158,7 +158,7 @@ def test_an_overwrite_that_fails_at_once_keeps_the_old_results(pursuit, tmp_path
     pursuit("chase", "run", "--agents", 7, *SMALL, "--out", "r")
     before = {file: file.read_bytes() for file in (tmp_path / "r").iterdir()}
     assert pursuit("chase", "run", "--agents", "my.py:A", *SMALL, "--out", "r", "--overwrite").status == 2
-    assert len(before) == 4 and before == {file: file.read_bytes() for file in (tmp_path / "r").iterdir()}
+    assert len(before) == 5 and before == {file: file.read_bytes() for file in (tmp_path / "r").iterdir()}
 
 
 @pytest.mark.parametrize("command", ["play --agent", "exact --agents"])
