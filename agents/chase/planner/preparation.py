@@ -14,7 +14,7 @@ import numpy as np
 
 from agents.chase.planner.policy import ABSENT, Planner
 from agents.chase.planner.problems import as_target, evasion_pomdp, joint_pomdp
-from agents.chase.planner.trials import Trial, best_of, standard_error
+from agents.chase.planner.trials import Trial, race, standard_error
 from agents.planning.point_based import solver
 from agents.planning.point_based.lookahead import ValueFunction, new_workspace
 from agents.planning.point_based.solver import Settings, Stage
@@ -34,7 +34,7 @@ _QUICK_EVASION = Settings(
     decay=2.0,
 )
 _REFINED_EVASION = _QUICK_EVASION._replace(
-    stages=(Stage(1, 12, 0), Stage(1, 20, 0)), most_vectors=64, candidates=8
+    stages=(Stage(1, 10, 0), Stage(1, 12, 0), Stage(1, 18, 0)), most_vectors=56, exploration=0.3, candidates=8
 )
 _JOINT = Settings(
     stages=(Stage(0.25, 5, 3), Stage(0.5, 5, 3), Stage(1, 6, 2)),
@@ -49,7 +49,7 @@ _JOINT = Settings(
 _REFINED_FOCUS = 4  # its fewer surveys are chosen nearer
 
 # Play can afford to try more surveys than solving can.
-_EVADER_CANDIDATES = 16
+_EVADER_CANDIDATES = 20
 _JOINT_CANDIDATES = 12
 _QMDP_IN_PLAY: Any = {"candidates": 24, "information_bonus": 1e-5}
 
@@ -96,11 +96,14 @@ def prepare(arena: Arena, budget: float = 1.0) -> Planner:
     qmdp = on_trial(new_planner(arena, replace(one_vector, **_QMDP_IN_PLAY), animals))
     finalists = [evader, qmdp] if arena.hidden[PREDATOR] else [qmdp, evader]
     vectors = solver.affordable_vectors(one_vector, _scaled(_JOINT, budget), _JOINT_SHARE * work)
-    forecast = qmdp.failures(games).mean() * vectors**-_LEARNING_CURVE
-    if vectors > 1 and forecast < evader.failures(games).mean():
+    if vectors > 1 and race(evader, qmdp, games, scale=vectors**-_LEARNING_CURVE) > 1:
         solved = replace(solver.solve(one_vector, _JOINT, vectors), candidates=_JOINT_CANDIDATES)
         finalists.insert(0, on_trial(new_planner(arena, solved, animals)))
-    return best_of(finalists, 4 * games).planner
+    best, *challengers = finalists
+    for challenger in challengers:  # the earlier is expected to be the better, so it keeps a near tie
+        if race(best, challenger, 4 * games) > 1:
+            best = challenger
+    return best.planner
 
 
 def _solve_evasion(arena: Arena, budget: float) -> ValueFunction:

@@ -13,7 +13,7 @@ from model.random import new_stream
 
 _FEWEST_GAMES = 10
 _FILTER_WORK = 100  # of a round, for each hidden state
-_LOOKS = 4  # at the standings of a race
+_FIRST_LOOK = 100  # games; each later look at a race doubles them
 
 
 class Trial:
@@ -44,28 +44,21 @@ class Trial:
             self._budget -= _FILTER_WORK * self._match.beliefs.state.shape[1] * rounds
         return np.array(self._scores[:games])
 
-    def lag(self, other: "Trial", games: int) -> float:
-        """How much more often it fails than the other, in standard errors, on the games that both play."""
-        own = self.failures(games)
-        others = other.failures(len(own))
-        differences = own[: len(others)] - others
-        return float(differences.mean() / max(standard_error(differences), 1e-9))
 
+def race(first: Trial, second: Trial, games: int, scale: float = 1.0) -> float:
+    """How far the first's failures exceed `scale` times the second's, in standard errors, on the same games.
 
-def best_of(trials: list[Trial], games: int) -> Trial:
-    """The first is expected to be the best, so another must beat it by a standard error.
-
-    It is a race (Maron and Moore, 1994): the games stop as soon as one side leads by two.
+    The games stop as soon as that passes two, either way (Maron and Moore, 1994).
     """
-    best, *challengers = trials
-    for challenger in challengers:
-        for look in range(1, _LOOKS + 1):
-            lag = best.lag(challenger, games * look // _LOOKS)
-            if abs(lag) > 2:
-                break
-        if lag > 1:
-            best = challenger
-    return best
+    played = _FIRST_LOOK
+    while True:
+        firsts = first.failures(min(played, games))
+        seconds = second.failures(len(firsts))
+        differences = firsts[: len(seconds)] - scale * seconds
+        excess = float(differences.mean() / max(standard_error(differences), 1e-9))
+        if abs(excess) > 2 or played >= games:
+            return excess
+        played *= 2
 
 
 def standard_error(scores: Floats) -> float:
