@@ -51,12 +51,9 @@ class World:
         """The view of an agent on `node`. For each animal give its node, or weights for the nodes."""
         graph = self.compact_graph
         node = graph.labels[NodeFinder(graph).require(node)]
-        beliefs = (
-            as_belief(Space(graph), prey, "the prey's"),
-            as_belief(Space(graph), predator, "the predator's"),
-        )
-        neighbours = Interpreter(graph).neighbours[graph.position[node]]
-        return View(round, node, neighbours, *(Belief(graph, belief) for belief in beliefs))
+        prey = Belief(graph, as_belief(Space(graph), prey, "the prey's"))
+        predator = Belief(graph, as_belief(Space(graph), predator, "the predator's"))
+        return View(round, node, Interpreter(graph).neighbours[graph.position[node]], prey, predator)
 
 
 class Report(NamedTuple):

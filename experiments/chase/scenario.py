@@ -210,7 +210,8 @@ class Scenario:
 
     def replay(self, entrant: Entrant, graph_index: int, game: int) -> str:
         """The command that plays one game again or, if the agent or an option has no text, the call."""
-        options = {"agent": entrant.name, "hidden": entrant.hidden, "graph_index": graph_index, "game": game}
+        options: dict[str, Any] = {"agent": entrant.name, "hidden": entrant.hidden}
+        options |= {"graph_index": graph_index, "game": game}
         defaults = Scenario().parameters(seed=None)
         given = self.keywords()
         options |= {name: given[name] for name in given if as_attribute(given[name]) != defaults.get(name)}

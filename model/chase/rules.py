@@ -126,7 +126,7 @@ class Rules:
     def __post_init__(self) -> None:
         check_setting("`hidden=`", self.hidden)
         if isinstance(self.range, Real) and self.range % 1 == 0:
-            object.__setattr__(self, "range", int(self.range))
+            object.__setattr__(self, "range", int(float(self.range)))
         if self.assume_perfect_drone and self.sensor is not None:
             raise InputError("`sensor=` has no perfect version; leave out `assume_perfect_drone=True`")
 
