@@ -31,7 +31,7 @@ _MILESTONE = Style("milestone", "diamond", INK)
 _LIKELIEST = Style("likeliest find", "star", GREEN)
 _END = Style("end of the plan", "square", GREY, size=0.8)
 _START = Style("start", "disc", WHITE, INK, 0.6, notable=False)
-_GIVEN = Style("your own routes", "dash", "#9AD3F5")
+_GIVEN = Style("your own routes", "dash", "#7DE8B4")
 _MILESTONES = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
 _CURVES = {"found": ("chance of a find so far", INK), "given_found": ("by your own routes", GREY)}
 

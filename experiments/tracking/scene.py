@@ -20,7 +20,7 @@ _TOKENS = {
     "path": Style("its node on the most probable path, given the whole log", "diamond", PURPLE, size=0.9),
     "agent": Style("observer", "disc", GREEN),
 }
-_WALKED = Style("tracks walked", "dash", "#9AD3F5")
+_WALKED = Style("tracks walked", "dash", "#7DE8B4")
 _CAUGHT = Style("caught", "star", GREEN)
 _START = Style("start", "star", INK, notable=False)
 # The kinds of a log's rows, as a map and the timeline mark them.

@@ -179,7 +179,7 @@ def test_a_street_map_s_page_says_what_the_command_says(visit, pursuit):
     assert listed == pytest.approx([float(chance) for _, chance in places])
     assert page.text(".extent") in printed
 
-    walked = "#9AD3F5"
+    walked = "#7DE8B4"
     assert len(pixels(page, walked)) > 100
     page.press("+", "+", "+", "+")
     [first] = (label for label in page.js("written") if label["text"] == "A")

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from agents.search.continuous import planning
 from experiments import search
 from experiments.report.showing import Replay
+from experiments.search.scene import plan_scene
 from inference import track
 from model import Model, OneOf
 from model.errors import InputError
@@ -104,7 +105,9 @@ def test_the_claimed_chance_is_that_of_a_simulation(speeds, stop, round_length):
         budget=100,
     )
     assert plan.attrs["value"] > 0.25
-    assert plan.attrs["value"] == pytest.approx(simulated_chance(roads, plan, 0, 1800, speeds, stop), abs=0.02)
+    assert plan.attrs["value"] == pytest.approx(
+        simulated_chance(roads, plan, 0, 1800, speeds, stop), abs=0.02
+    )
 
 
 @settings(max_examples=12)
@@ -267,6 +270,24 @@ def test_a_drawn_line_is_walked_at_the_searcher_s_speed_and_must_stay_on_the_map
         search.plan(trail, routes=drawn(tmp_path / "b.geojson", [(0, 0), (0.01, 0.01)]), **options)
     with pytest.raises(InputError, match=r"has 2 line\(s\); expected 1"):
         search.plan(trail, routes=drawn(tmp_path / "c.geojson", *[[(0, 0), (0.01, 0)]] * 2), **options)
+
+
+def test_the_picture_frames_each_drawn_line_as_a_band_of_its_own(tmp_path):
+    roads = streets()
+    corners = np.array([[roads.nodes[node][axis] for axis in "xy"] for node in roads]) / 111_000
+    nx.set_node_attributes(roads, {node: {"x": x, "y": y} for node, (x, y) in enumerate(corners)})
+    routes = drawn(tmp_path / "ours.geojson", corners[[0, 3, 6, 9]], corners[[2, 5]])
+    options = {"transition": "still", "start": 1, "searchers": [0, 2], "rounds": 7, "budget": 10}
+    plan = search.plan(roads, routes=routes, **options)
+    figure = search.draw_plan(plan)
+    board = figure.axes[0]
+    colour = plan_scene(plan).trails[-1].style.fill
+    [band] = (line.get_xydata() for line in board.lines if line.get_color() == colour)
+    steps = np.hypot(*np.diff(band, axis=0).T)
+    metres = nx.path_weight(roads, [0, 3, 6, 9], "length") + roads.edges[2, 5]["length"]
+    assert np.nansum(steps) == pytest.approx(metres, rel=0.02)
+    assert all(board.viewLim.contains(*point) for point in band[~np.isnan(band[:, 0])])
+    assert "your own routes" in [text.get_text() for text in figure.legends[0].texts]
 
 
 def test_a_table_of_routes_may_name_the_cells_of_any_speed():
