@@ -135,7 +135,7 @@ def _on_rings(
 
 def rings(games: int = 1000, seed: int = 0) -> None:
     rows = [_on_rings(hidden, 100, games, hidden=hidden, seed=seed) for hidden in SETTINGS]
-    rows.append(_on_rings("both, start hidden", 8, games, predator_start="hidden", seed=seed))
+    rows.append(_on_rings("both, start hidden", 4, games, predator_start="hidden", seed=seed))
     print_table(["hidden", *_RING_COLUMNS], rows)
 
 

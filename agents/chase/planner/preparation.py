@@ -98,7 +98,9 @@ def prepare(arena: Arena, budget: float = 1.0) -> Planner:
     vectors = solver.affordable_vectors(one_vector, _scaled(_JOINT, budget), _JOINT_SHARE * work)
     if vectors > 1 and race(evader, qmdp, games, scale=vectors**-_LEARNING_CURVE) > 1:
         solved = replace(solver.solve(one_vector, _JOINT, vectors), candidates=_JOINT_CANDIDATES)
-        finalists.insert(0, on_trial(new_planner(arena, solved, animals)))
+        # An unknown start gives beliefs more varied than the joint problem's vectors can cover.
+        place = int(arena.hidden[PREDATOR] and not arena.start_known)
+        finalists.insert(place, on_trial(new_planner(arena, solved, animals)))
     best, *challengers = finalists
     for challenger in challengers:  # the earlier is expected to be the better, so it keeps a near tie
         if race(best, challenger, 4 * games) > 1:
