@@ -19,6 +19,8 @@ from model.space.cells import Space
 from model.space.shapes import Ruler, road_lines
 
 _CELL = 25 / 3  # metres: at any whole or half km/h, a minute is a whole number of cells
+_AMPLE_LENGTH = 150_000  # metres of road that can be cut that finely
+_MOST_CELLS = 1_000_000
 _SHORTEST = 0.01  # metres: even a road of length 0 takes a moment to cross
 _SLIVER = 1e-6  # of a cell: a boundary this near a vertex is on it
 
@@ -91,11 +93,15 @@ class Spots:
 
 
 def finest_useful_cell(graph: Graph) -> float:
-    """8⅓ m, or longer on a large map, or shorter where streets are: a typical street holds two or so."""
+    """8⅓ m, or longer on a large map, or shorter where streets are: a typical street holds two or so.
+
+    The work is cells × sub-steps, so it stays the same if a cell grows as the root of the map's length.
+    """
     total = total_length(graph)
     degree = np.bincount(graph.roads.ends.ravel())
     streets = max(degree[degree != 2].sum() / 2, 1)
-    useful = max(min(max(_CELL, total / 20_000), total / streets / 2), total / 1_000_000)
+    affordable = _CELL * max(total / _AMPLE_LENGTH, 1) ** 0.5
+    useful = max(min(affordable, total / streets / 2), total / _MOST_CELLS)
     return float(_CELL * 2 ** np.round(np.log2(useful / _CELL)))
 
 
