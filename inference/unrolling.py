@@ -42,7 +42,7 @@ from model.likelihoods import Likelihood, Likelihoods, by_part, concatenate, det
 from model.motion.chain import Chain, WithVisits
 from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns
 from model.observations import model_and_evidence, observe
-from model.readings import areas, is_plain, is_visit, oddities, survey_likelihoods, walked
+from model.readings import areas, is_plain, is_visit, oddities, searched_spots, survey_likelihoods, walked
 from model.sensors import Detections
 from model.terminal import progress
 from model.vectors import RoundVectors
@@ -298,11 +298,7 @@ class Unrolled:
     def _of_surveys(self, which: Integers) -> Likelihoods:
         """A row over the states for each of these surveys, which are in order."""
         visits = np.isin(which, self._visits) if len(self._visits) else np.zeros(len(which), bool)
-        sensors = [part.emissions for part in self.model.parts]
-        rows = {
-            sensor: survey_likelihoods(self.log, sensor, which[~visits]) for sensor in dict.fromkeys(sensors)
-        }
-        found = [by_part([rows[sensor] for sensor in sensors], self.chain)]
+        found = [self._of_looks(which[~visits])]
         if not visits.any():
             return found[0]
         for survey in which[visits]:
@@ -311,6 +307,22 @@ class Unrolled:
             alarm = np.nan_to_num(self.log.surveys.false_positive[survey])
             found.append(detections(np.array([0, len(state)]), state, np.ones(1, bool), 0.0, alarm))
         return selected(concatenate(found), np.argsort(np.argsort(visits, kind="stable")))
+
+    def _of_looks(self, which: Integers) -> Likelihoods:
+        """A state at one spot of a cell is in an area or out of it, so no search clears past its edge."""
+        sensors = [part.emissions for part in self.model.parts]
+
+        def covering(share: float | None) -> Likelihoods:
+            rows = {each: survey_likelihoods(self.log, each, which, share) for each in dict.fromkeys(sensors)}
+            return by_part([rows[sensor] for sensor in sensors], self.chain)
+
+        rows = covering(None)
+        spot = self.model.chain.spot
+        if spot is None or "range" in self.model.priors or not isinstance(sensors[0], Detections):
+            return rows
+        spots = spot[rows.state >> len(self._flags)]
+        sides = searched_spots(self.log.surveys.take(which), sensors[0], rows.start, spots)
+        return rows._replace(there=np.select(sides, [covering(1).there, covering(0).there], rows.there))
 
     def _of_tracks(self, first: int, stop: int) -> tuple[Integers, Integers, Likelihoods]:
         assert self._walked is not None

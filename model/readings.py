@@ -43,11 +43,13 @@ def is_visit(surveys: Surveys) -> Flags:
     return np.asarray(surveys.clue | ((surveys.last_step > surveys.step) & (surveys.report == 1)))
 
 
-def survey_likelihoods(log: Log, sensor: Emissions, which: Integers) -> Likelihoods:
+def survey_likelihoods(
+    log: Log, sensor: Emissions, which: Integers, covered: float | None = None
+) -> Likelihoods:
     """A row over the nodes for each of these surveys, whose own ranges and rates win over the sensor's.
 
     A search that took several rounds is one look, and its row is for any one of them. For a sighting with a
-    credibility, the row holds how much of each node its area covers.
+    credibility, the row holds how much of each node its area covers. `covered` replaces each such share.
     """
     surveys = log.surveys.take(which)
     plain = is_plain(surveys)
@@ -56,6 +58,7 @@ def survey_likelihoods(log: Log, sensor: Emissions, which: Integers) -> Likeliho
     if not isinstance(sensor, Detections):
         return _from_table(log, surveys, sensor)
     start, (node, share) = areas(log, surveys, sensor)
+    share = share if covered is None else np.full_like(share, covered)
     survey = owners(start)
     has_credibility = ~np.isnan(surveys.credibility)
     misses = _or_else(surveys.false_negative[survey], sensor.false_negative[node]) * ~has_credibility[survey]
@@ -134,6 +137,28 @@ def _by_air(survey: Any, radius: float, sensor: Detections) -> Cover:
     if not len(cover.cell) and (survey.report or gap <= space.plane.longest_road / 2):
         return Cover(np.array([survey.node]), np.ones(1))
     return cover
+
+
+def searched_spots(
+    surveys: Surveys, sensor: Detections, start: Integers, spot: Floats
+) -> tuple[Flags, Flags]:
+    """Which of each survey's `spot`s, a ragged array of points or NaN, its area holds; and which it does not.
+
+    Only searches that found nothing count. A sighting must stay possible in an area that holds no spot.
+    """
+    import shapely
+
+    radius = radii(surveys, sensor)
+    searches = (~np.isnan(radius) | surveys.has_shape) & (surveys.report == 0)
+    inside = np.zeros(len(spot), bool)
+    for index in np.flatnonzero(searches):
+        survey = surveys.take(index)
+        own = slice(start[index], start[index + 1])
+        if survey.shape is None:
+            inside[own] = np.hypot(*(spot[own] - sensor.space.plane.flat(survey.xy[None])).T) <= radius[index]
+        else:
+            inside[own] = shapely.intersects_xy(_flat_area(survey, sensor), spot[own])
+    return inside, searches[owners(start)] & ~np.isnan(spot[:, 0]) & ~inside
 
 
 def _flat_area(survey: Any, sensor: Detections) -> Any:

@@ -118,7 +118,7 @@ def check_hidden_state(
         difference = _difference(start, chain, behaviours, priors)
         if difference:
             raise InputError(
-                f"the start was tracked with {difference}; "
+                f"the start was tracked with {difference}; give the options that it was tracked with or, "
                 "to go on by node alone, give its belief, as start=beliefs.belief[-1]"
             )
     elif chain.states > len(chain.graph) and "round" in getattr(start, "coords", ()):

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from pyproj import Proj
 
@@ -255,3 +256,17 @@ def test_walking_one_line_ten_times_clears_only_its_strip(east):
     route = [(600 * leg, *ends[leg % 2]) for leg in range(11)]
     cleared = find_chances(model, belief, [searcher(model, route, 20, 0.3)], 100).found.sum()
     assert cleared == pytest.approx(650 * 40 + np.pi * 20**2, rel=0.15)
+
+
+def test_a_log_clears_only_what_its_areas_hold_of_those_who_have_stopped():
+    model = Model(TOWN, start=0, distances=[0.1, 0.2, 0.3, 0.5], round_length="12h")
+    [(lon, lat)] = lon_lat([(-130, 110)])
+
+    def cleared(*pods):
+        log = {"round": 4, "lat": lat, "lon": lon, "range": 45, "found": "no", "pod": pods}
+        return 1 - np.exp(track(model, pd.DataFrame(log), since="0:00").log_likelihood.item())
+
+    cover = model.space.around(model.space.plane.flat(np.array([[lon, lat]]))[0], 45)
+    belief = track(model, since="2026-05-09 0:00", until="2026-05-10 12:00").belief[-1].values
+    assert cleared(1) == pytest.approx(belief[cover.cell] @ cover.share, rel=0.15)
+    assert cleared(*[0.5] * 10) == pytest.approx(cleared(1) * (1 - 0.5**10), rel=1e-3)
