@@ -206,8 +206,8 @@ def _walked(track: Track, space: Space, speed: Floats) -> tuple[Floats, Floats]:
         raise InputError(f"{track.source}: leaves the map between its points {point} and {point + 1}")
     off_road = np.isinf(ways_of(space).offsets(xy[1:], _NEAR)) & (space.grid is not None)
     if _crosses_water(space, xy, off_road):
-        problem = "crosses water where the map has no road; it is scored as if that could be walked"
-        warnings.warn(f"{track.source}: {problem}", stacklevel=2)
+        notice = "crosses water where the map has no road; it is scored as if that could be walked"
+        warnings.warn(f"{track.source}: {notice}", stacklevel=2)
     pace = speed[off_road.astype(int)]
     moves = metres[side] > 0
     if not pace[moves].all():

@@ -264,7 +264,7 @@ def _locate(space: Space, starts: list[Any], ends: list[Any], off_road: Flags) -
         if as_coordinates(place, space.finder):
             points[index] = space.plane.flat(locate_typed(space, place, roles[index])[0][None])[0]
     on_road = (space.square_metres[cells] == 0) | ~np.resize(off_road, len(cells))
-    for index in np.flatnonzero(on_road):
+    for index in np.flatnonzero(on_road).tolist():
         gaps = np.hypot(*(space.plane.on_roads - points[index]).T)
         if space.square_metres[cells[index]]:
             cells[index] = gaps.argmin()

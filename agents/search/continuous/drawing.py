@@ -80,4 +80,4 @@ def _still_points(
     column, row = np.floor(drawn / _MERGED).astype(np.int64).T
     _, point, merged = np.unique(column * 2**31 + row, return_inverse=True, return_counts=True)
     points = np.column_stack([np.bincount(point, axis) / merged for axis in drawn.T])
-    return points, np.bincount(point, weight)
+    return points, np.bincount(point, weight).astype(float)
