@@ -1,5 +1,6 @@
 """The `pursuit track`, `pursuit check` and `pursuit particles` commands."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,6 +24,10 @@ from model.options import only
 from model.terminal import progress
 
 app = new_app("Track a target from your own log, or check your own filter.")
+
+# A job within both of these runs in less time uncompiled than compiling takes.
+_BRIEF_STATES = 50
+_BRIEF_LOG = 1000  # bytes
 
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.")]
 
@@ -59,6 +64,7 @@ def track(
     picture = Outputs(picture=plot, draw=lambda beliefs: tracking.draw_beliefs(beliefs))
     import inference
     from experiments.cli import tracking_tables
+    from model.compiled import probably_brief
     from model.observations import model_and_evidence
 
     seed = options.pop("seed", 0)
@@ -73,9 +79,11 @@ def track(
         model = model.given(fitted)
     # A map shows only the last belief, where a heat map shows them all.
     whole = bool(json or smooth or ".nc" in suffixes or (plot and model.graph.coordinates is None))
-    beliefs = inference.track(
-        model, evidence, smooth=smooth, path=whole, history=whole, particles=particles, seed=seed
-    )
+    settings = {"smooth": smooth, "path": whole, "history": whole, "particles": particles, "seed": seed}
+    job = partial(inference.track, model, evidence, **settings)
+    is_small = not (model.priors or particles) and model.chain.states <= _BRIEF_STATES
+    is_short = log is not None and log.is_file() and log.stat().st_size <= _BRIEF_LOG
+    beliefs = probably_brief(job) if is_small and is_short else job()
     beliefs.attrs |= {} if fit is None else {"fit": fit}
     for path in out or []:
         tracking.save_beliefs(beliefs, path)

@@ -15,6 +15,7 @@ from inference.hmm import ImpossibleEvidence
 from inference.queries import best_survey, entropy, survey_information
 from inference.tracking import track
 from model.arrays import Floats
+from model.compiled import probably_brief
 from model.description import Model
 from model.space.stored import stored_time
 from model.space.summary import RADIUS, extent, likeliest_places
@@ -147,7 +148,8 @@ def _advice(model: Model, beliefs: xr.Dataset) -> str:
     last = int(beliefs["round"][-1])
     stays = {"round": [last, last + 1], "agent": [agent, agent]}
     try:
-        coming = track(model, stays, start=beliefs, history=False).belief[0]
+        # After a long log the kernels are compiled already.
+        coming = probably_brief(lambda: track(model, stays, start=beliefs, history=False)).belief[0]
     except ImpossibleEvidence:
         return f"If the observer stays on node {agent}, the target is certain to reach it next round."
     node = best_survey(coming, graph=model.typical)
