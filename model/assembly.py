@@ -87,9 +87,9 @@ def _with_own_values(map: Graph, keywords: Mapping[str, Any]) -> tuple[Motion, S
 def _completed(component: Component, values: Mapping[str, Any]) -> Component:
     """`with_values`, where no value may contradict one that the component already has."""
     result = with_values(component, values)
-    for name, own in component.parameters.items():
-        new = result.parameters[name]
-        if component.is_set(name) and not is_same(own, new):
+    owned = component.parameters
+    for name, new in result.parameters.items():
+        if not is_same(owned[name], new) and component.is_set(name):
             raise InputError(f"`{name}=` is {as_text(new)}, but {component} has its own; give it once")
     return result
 

@@ -241,7 +241,7 @@ class Model:
             mover = self._shared(motions, tuple(pair for pair in pairs if pair[0] in moving))
             looker = self._shared(sensors, tuple(pair for pair in pairs if pair[0] not in moving))
             parts = {"chain": mover.chain, "emissions": looker.emissions}
-            points.append(self._copy(motion=mover.motion, sensor=looker.sensor, **parts))
+            points.append(self._copy(motion=mover.motion, sensor=looker.sensor, priors={}, **parts))
         return points
 
     def _shared(self, known: dict[Hashable, Model], values: tuple[tuple[str, float], ...]) -> Model:

@@ -17,7 +17,7 @@ from model.errors import InputError, check_count
 Documented = TypeVar("Documented")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Option:
     help: str
     metavar: str | None = None
@@ -42,12 +42,16 @@ def declared(*groups: type) -> dict[str, Option]:
 
 @cache
 def _declared(groups: tuple[type, ...]) -> dict[str, Option]:
+    return {name: option for group in groups for name, option in _options_of(group).items()}
+
+
+@cache
+def _options_of(group: type) -> dict[str, Option]:
     options = {}
-    for group in groups:
-        for name, hint in get_type_hints(group, include_extras=True).items():
-            for option in getattr(hint, "__metadata__", ()):
-                default = vars(group).get(name, option.default)
-                options[name] = replace(option, type=get_args(hint)[0], default=default)
+    for name, hint in get_type_hints(group, include_extras=True).items():
+        for option in getattr(hint, "__metadata__", ()):
+            default = vars(group).get(name, option.default)
+            options[name] = replace(option, type=get_args(hint)[0], default=default)
     return options
 
 
@@ -71,7 +75,8 @@ def with_defaults(given: Mapping[str, Any], *groups: type) -> dict[str, Any]:
 
 def only(given: Mapping[str, Any], *groups: type) -> Any:
     """Those of the keywords that belong to these groups."""
-    return {name: value for name, value in given.items() if name in declared(*groups)}
+    options = declared(*groups)
+    return {name: value for name, value in given.items() if name in options}
 
 
 def require_known(names: Iterable[str], known: Collection[str], kind: str = "keyword") -> None:

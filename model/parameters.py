@@ -13,6 +13,7 @@ from model.errors import InputError
 from model.options import Option, declared, require_known
 from model.priors import Between, Draws, OneOf, as_prior, as_text, is_prior, one_of
 
+_PLAIN = (float, str, tuple, OneOf, Between, Real)  # the slowest to test for comes last
 _STRAY_MASS = 1e-9  # a prior may have this much outside its parameter's range, as a narrow normal has
 
 
@@ -113,25 +114,26 @@ class Parameterised:
 
     def __post_init__(self) -> None:
         options = declared(type(self))
-        for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            check = options[field.name].check if field.name in options else None
+        for name, default in _defaults(type(self)).items():
+            value = getattr(self, name)
+            check = options[name].check if name in options else None
             if value is None:
-                value = None if field.default is dataclasses.MISSING else field.default
+                value = None if default is dataclasses.MISSING else default
             elif check or is_prior(value):
-                value = (check or NUMBER)(f"`{field.name}=`", value)
-            object.__setattr__(self, field.name, value)
+                value = (check or NUMBER)(f"`{name}=`", value)
+            object.__setattr__(self, name, value)
 
     @property
     def parameters(self) -> dict[str, Any]:
         """Each parameter's value or prior. None stands for a default that no one number describes."""
-        kind: type = type(self)
-        return {name: getattr(self, name) for name in _field_names(kind)}
+        return {name: getattr(self, name) for name in _defaults(type(self))}
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some parameters changed."""
+        if not changes:
+            return self
         require_known(changes, self.parameters, "parameter")
-        return dataclasses.replace(self, **changes) if changes else self
+        return dataclasses.replace(self, **changes)
 
     def quantity(self, name: str) -> Quantity:
         """The kind of number that a parameter is."""
@@ -142,8 +144,7 @@ class Parameterised:
 
     def is_set(self, name: str) -> bool:
         """Whether a parameter differs from its default."""
-        [default] = (field.default for field in dataclasses.fields(self) if field.name == name)
-        return not is_same(getattr(self, name), default)
+        return not is_same(getattr(self, name), _defaults(type(self))[name])
 
     def named_by(self, keyword: str) -> list[str]:
         """The parameters that a keyword sets: its own or, in a mixture, that of every behaviour."""
@@ -163,10 +164,9 @@ class Parameterised:
 
 def is_same(first: Any, second: Any) -> bool:
     """Whether two values of a parameter are the same, where == would compare arrays."""
-    plain = Real | str | tuple | OneOf | Between
-    return first is second or (isinstance(first, plain) and isinstance(second, plain) and first == second)
+    return first is second or (isinstance(first, _PLAIN) and isinstance(second, _PLAIN) and first == second)
 
 
 @cache
-def _field_names(kind: Any) -> list[str]:
-    return [field.name for field in dataclasses.fields(kind)]
+def _defaults(kind: Any) -> dict[str, Any]:
+    return {field.name: field.default for field in dataclasses.fields(kind)}

@@ -6,7 +6,6 @@ A prior is `OneOf` some values, or a continuous distribution: `Between` two numb
 from __future__ import annotations
 
 import math
-import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -80,7 +79,7 @@ def median(prior: Any) -> float:
     if isinstance(prior, Draws):
         return prior.values[0]
     if isinstance(prior, OneOf):
-        return float(statistics.median_low(prior.values))
+        return float(sorted(prior.values)[(len(prior.values) - 1) // 2])
     return float(quantile(prior, 0.5))
 
 

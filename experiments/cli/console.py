@@ -1,7 +1,5 @@
 """What every command shares: its options, its output, and how it ends on bad input."""
 
-import atexit
-import gc
 import inspect
 import io
 import json
@@ -12,7 +10,7 @@ import shlex
 import sys
 import warnings
 from collections.abc import Callable, Iterable
-from functools import partial, update_wrapper
+from functools import cache, partial, update_wrapper
 from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, get_args
@@ -121,6 +119,7 @@ def _named_parameters(function: Command) -> list[inspect.Parameter]:
     return [each.replace(kind=each.KEYWORD_ONLY) for each in parameters if each.kind != each.VAR_KEYWORD]
 
 
+@cache
 def _as_parameter(name: str, option: Declared) -> inspect.Parameter:
     """A declared keyword as typer takes it."""
     kinds = [kind for kind in get_args(option.type) or [option.type] if kind is not NoneType]
@@ -156,10 +155,6 @@ def run_app(app: typer.Typer) -> None:
     logger.handlers = [_Notes()]
     logger.setLevel(logging.INFO)
     logger.propagate = False
-    # Importing the scientific stack makes a million lasting objects. Searching them for garbage, on the
-    # way up and again on the way out, would be a fifth of a short command's time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     try:
         app()
     except InputError as error:

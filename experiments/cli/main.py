@@ -2,6 +2,7 @@
 
 import _thread
 import atexit
+import gc
 import signal
 import sys
 import threading
@@ -25,6 +26,10 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
         sys.unraisablehook = interrupt_again
+    # Imports make a million lasting objects. Searching them for garbage, on the way up and again on the
+    # way out, would be a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         from experiments.cli.app import app
         from experiments.cli.console import run_app

@@ -178,7 +178,7 @@ def main(place: str) -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     warnings.showwarning = lambda message, *_: _write(outgoing, (Reply.WARNING, str(message)))  # type: ignore[assignment]
-    gc.set_threshold(100_000)  # as in `run_app`
+    gc.set_threshold(100_000)  # as in the command's `main`
     with suppress(queue.Empty, BrokenPipeError):
         _serve(receive, partial(_write, outgoing), _map_heartbeat(place), borrowed_settings()(run_watched))
 

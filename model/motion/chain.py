@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from model.arrays import Floats, Integers, owners, select_rows
+from model.arrays import Floats, Integers, owners, select_rows, starts
 from model.compiled import kernel
 from model.graph import Graph
 from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, as_rows, as_sparse, by_columns, csr_from_entries
 
 MAX_SUBSTEPS = 100_000  # in a round
+
+_NO_SWITCH = CSC(*csr_from_entries(0, [], [], []))
 
 
 class Stages(NamedTuple):
@@ -64,9 +66,9 @@ class Chain:
         counts = np.bincount(self.node, minlength=len(graph))
         self.share = 1 / counts[self.node] if share is None else share
         # The states on node n are by_node[first_state[n] : first_state[n + 1]].
-        self.by_node = np.argsort(self.node, kind="stable")
-        self.first_state = np.concatenate([[0], counts.cumsum()])
-        self.states_are_nodes = np.array_equal(self.node, np.arange(len(graph)))
+        self.by_node = self.node.argsort(kind="stable")
+        self.first_state = starts(counts)
+        self.states_are_nodes = node is None or np.array_equal(node, np.arange(len(graph)))
         self.part = np.zeros(self.states, np.int64)  # each state's position in `parts`
         self._columns: dict[int, CSC] = {}
         self._stages: dict[tuple[bool, bool], Stages] = {}
@@ -145,7 +147,7 @@ def new_stages(sizes: ArrayLike, substeps: ArrayLike, switch: CSR | CSC | None =
     first = stop - np.asarray(sizes)
     most = int(np.ceil(np.max(substeps)))
     if switch is None:
-        return Stages(first, stop, np.array(substeps, float), most, 0, CSC(*csr_from_entries(0, [], [], [])))
+        return Stages(first, stop, np.array(substeps, float), most, 0, _NO_SWITCH)
     return Stages(
         np.append(0, first), np.append(stop[-1], stop), np.append(1.0, substeps), most + 1, 1, CSC(*switch)
     )
@@ -228,8 +230,8 @@ class _SideBySide(Chain):
 
     def _joined(self, matrices: list[CSR]) -> CSR:
         """The block-diagonal matrix, after the switch if a round is one step."""
-        starts, destinations, probabilities = zip(*matrices, strict=True)
-        start = np.concatenate([[0], *map(np.diff, starts)]).cumsum()
+        offsets, destinations, probabilities = zip(*matrices, strict=True)
+        start = np.concatenate([[0], *map(np.diff, offsets)]).cumsum()
         destination = np.concatenate(destinations) + self._first[:-1].repeat(list(map(len, destinations)))
         moves = CSR(start.astype(np.uint32), destination.astype(np.uint32), np.concatenate(probabilities))
         if self._switch is None or not self.single_step:
