@@ -104,13 +104,18 @@ class _Briefer:
             return bend > 1
         if not at_junction:
             return bend > _CORNER
-        return abs(self._turn(step)) > _STRAIGHT or (not self._street(after) and self._fork(step) != 0)
+        return abs(self._turn(step)) > _STRAIGHT or self._fork(step, self._street(after)) != 0
 
-    def _fork(self, step: int) -> int:
-        """1 if the route keeps right of another road that leads nearly straight on, −1 if left; else 0."""
-        start, neighbour, _ = self._space.graph.adjacency
+    def _fork(self, step: int, name: str | None = None) -> int:
+        """1 if the route keeps right of another road that leads nearly straight on, −1 if left; else 0.
+
+        Given a `name`, only roads of that name count.
+        """
+        ends = self._space.graph.roads.ends
         before, here, after = self._route.place[step - 1 : step + 2]
-        others = np.setdiff1d(neighbour[start[here] : start[here + 1]], [before, after])
+        meeting = np.nonzero(ends == here)[0].tolist()
+        roads = [road for road in meeting if not name or self._street(2 * road) == name]
+        others = np.setdiff1d(ends[roads], [before, here, after])
         east, north = (self._links.xy[others] - self._links.xy[here]).T
         turns = (np.degrees(np.arctan2(east, north)) - self._heading(step, -_SIGHT)) % 360 - 180
         ahead = turns[np.abs(turns) < 2 * _STRAIGHT]

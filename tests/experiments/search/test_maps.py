@@ -187,6 +187,18 @@ def test_the_briefing_names_the_streets_and_the_turns():
     assert plan.attrs["value"] == plan.attrs["given_value"] == pytest.approx(0.7)
 
 
+def test_the_briefing_says_which_way_where_a_street_forks():
+    roads = nx.Graph()
+    for node, (x, y) in {"a": (0, 0), "b": (200, 0), "left": (400, 40), "right": (400, -40)}.items():
+        roads.add_node(node, x=x, y=y)
+    roads.add_edge("a", "b", length=200, name="High Street")
+    roads.add_edges_from([("b", "left"), ("b", "right")], length=204, name="High Street")
+    plan = search.plan(
+        roads, transition="still", start="a", searchers=["a"], end="right", duration="364s", budget=0
+    )
+    assert plan.leg_text.values[1] == "keep right along High Street, 204 m"
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
