@@ -86,14 +86,15 @@ def _backward(semiring: int, block: Block, history: Floats, messages: Floats, mo
         condition(semiring, block.observations, index, AFTER, message)
         move_at(semiring, block, index, True, message, later, messages[2:])
         message, later = later, message
+        if moves is not None:
+            copy(message, messages[2])
+        condition(semiring, block.observations, index, BEFORE, message)
         belief = history[block.first + index - 1]
         for state in range(len(belief)):
             belief[state] = times(semiring, belief[state], message[state])
-        condition(semiring, block.observations, index, BEFORE, belief)
         overlap = min(overlap, rescale(semiring, belief))
         if moves is not None:
-            _count_moves(semiring, matrix_at(block, index), belief, message, later, moves)
-        condition(semiring, block.observations, index, BEFORE, message)
+            _count_moves(semiring, matrix_at(block, index), belief, messages[2], later, moves)
         rescale(semiring, message)
     copy(message, messages[0])
     return overlap
