@@ -34,7 +34,7 @@ from inference.hmm import (
 )
 from inference.moves import Patches, patched
 from inference.smoothing import exact_forward
-from model.arrays import Floats, Integers, members, owners
+from model.arrays import Floats, Integers, owners
 from model.description import MAX_STATES, Model, ModelSource
 from model.errors import InputError
 from model.io.logs import Log
@@ -42,7 +42,7 @@ from model.likelihoods import Likelihood, Likelihoods, by_part, concatenate, det
 from model.motion.chain import Chain, WithVisits
 from model.motion.sparse import CACHE_ENTRIES, CSC, CSR, by_columns
 from model.observations import model_and_evidence, observe
-from model.readings import areas, is_plain, is_visit, oddities, searched_spots, survey_likelihoods, walked
+from model.readings import areas, oddities, searched_spots, survey_likelihoods, walked
 from model.sensors import Detections
 from model.terminal import progress
 from model.vectors import RoundVectors
@@ -84,8 +84,7 @@ class Unrolled:
             raise InputError(
                 f"{log.places.source}: this target reacts to the observer; expected an agent column"
             )
-        self._plain = is_plain(log.surveys)
-        self._visits = np.flatnonzero(is_visit(log.surveys))
+        self._visits = log.readings.visits
         self._flags = self._visited_areas()  # each flag's nodes, and the first step in which they count
         if watched is not None:
             self._flags.append((watched, 0))
@@ -100,7 +99,10 @@ class Unrolled:
         if len(outside):
             span = f"{log.first_round} to {log.first_round + self.steps - 1}"
             raise InputError(f"the likelihood has a round {outside[0]}, but the log spans {span}")
-        self._list_readings()
+        can_sight = isinstance(model.typical.emissions, Detections)
+        self._sighted = log.readings.sightings if can_sight else np.empty(0, np.int64)
+        self._expected = np.zeros(len(self._sighted))
+        self._told = False
         self._walked = None
         if log.sweeps:
             with progress(doing="Following the tracks"):
@@ -123,32 +125,6 @@ class Unrolled:
         start, cover = areas(self.log, surveys, sensor)
         since = np.where(surveys.clue, 0, surveys.step)
         return list(zip(np.split(cover.cell, start[1:-1]), since.tolist(), strict=True))
-
-    def _list_readings(self) -> None:
-        """Find which survey counts in which step, and which surveys share a likelihood."""
-        surveys = self.log.surveys
-        survey = np.arange(len(surveys.step))
-        step = surveys.step
-        self._sighted = np.empty(0, np.int64)
-        if not self._plain.all():
-            first = surveys.step.copy()
-            first[self._visits] = surveys.last_step[self._visits]
-            survey, rank = members(np.minimum(surveys.last_step, self.steps - 1) - first + 1)
-            order = np.argsort(first[survey] + rank, kind="stable")
-            step = (first[survey] + rank)[order]
-            survey = survey[order]
-            if isinstance(self.model.typical.emissions, Detections):
-                self._sighted = np.flatnonzero(~self._plain & (surveys.report == 1))
-        self._reading_step = step
-        self._reading_survey = survey
-        self._expected = np.zeros(len(self._sighted))
-        self._told = False
-        # Plain surveys of one node, with one report, are stood for by one of them.
-        pair = surveys.node * len(self.model.reports) + surveys.report
-        standing = np.empty(len(self.model.graph) * len(self.model.reports), np.int64)
-        standing[pair[self._plain]] = np.flatnonzero(self._plain)
-        self._like = np.where(self._plain, standing[pair], np.arange(len(pair)))
-        self._distinct = np.flatnonzero(self._like == np.arange(len(pair)))
 
     def new_history(self, width: int) -> Floats:
         self._refuse_above(
@@ -255,12 +231,13 @@ class Unrolled:
 
     def observations(self, first: int, stop: int, semiring: int) -> tuple[Observations, Integers]:
         """Those of some steps, and where each of their likelihoods is from: a survey, TRACK or OBSERVER."""
-        chosen = slice(*np.searchsorted(self._reading_step, [first, stop]))
-        like = self._like[self._reading_survey[chosen]]
-        origin = self._distinct if self._all_fit else np.unique(like)
+        readings = self.log.readings
+        chosen = slice(*np.searchsorted(readings.step, [first, stop]))
+        like = readings.like[readings.survey[chosen]]
+        origin = readings.distinct if self._all_fit else np.unique(like)
         likelihoods = self._of_all_surveys if self._all_fit else self._of_surveys(origin)
-        when = 2 * (self._reading_step[chosen] - first) + AFTER
-        row = np.empty(len(self._like), np.int64)
+        when = 2 * (readings.step[chosen] - first) + AFTER
+        row = np.empty(len(readings.like), np.int64)
         row[origin] = np.arange(len(origin))
         reading = row[like]
         others = []
@@ -289,11 +266,11 @@ class Unrolled:
 
     @property
     def _all_fit(self) -> bool:
-        return len(self._distinct) * self.chain.states <= _BLOCK_ENTRIES
+        return len(self.log.readings.distinct) * self.chain.states <= _BLOCK_ENTRIES
 
     @cached_property
     def _of_all_surveys(self) -> Likelihoods:
-        return self._of_surveys(self._distinct)
+        return self._of_surveys(self.log.readings.distinct)
 
     def _of_surveys(self, which: Integers) -> Likelihoods:
         """A row over the states for each of these surveys, which are in order."""
@@ -433,7 +410,7 @@ class Unrolled:
         if culprit == OBSERVER:
             return row, meeting_problem(agent, at_start=not step)
         surveys = log.surveys
-        survey = np.flatnonzero((self._like == culprit) & (surveys.last_step >= step))[0]
+        survey = np.flatnonzero((self.log.readings.like == culprit) & (surveys.last_step >= step))[0]
         report = self.model.reports[surveys.report[survey]]
         if survey in self._visits:
             return surveys.row[

@@ -29,20 +29,6 @@ class Walked(NamedTuple):
     likelihoods: Likelihoods  # (rows,) over the hidden states, after the move into that step
 
 
-def is_plain(surveys: Surveys) -> Flags:
-    """Whether each survey is of a node, at one moment, and leaves all else to the sensor."""
-    plain: Flags = (surveys.last_step == surveys.step) & ~surveys.clue
-    own = surveys.xy[:, 0], surveys.range, surveys.false_negative, surveys.false_positive, surveys.credibility
-    for column in own:
-        plain &= np.isnan(column)
-    return plain
-
-
-def is_visit(surveys: Surveys) -> Flags:
-    """Whether each says that the target was in its area at some time: a clue, or a sighting with a span."""
-    return np.asarray(surveys.clue | ((surveys.last_step > surveys.step) & (surveys.report == 1)))
-
-
 def survey_likelihoods(
     log: Log, sensor: Emissions, which: Integers, covered: float | None = None
 ) -> Likelihoods:
@@ -52,8 +38,7 @@ def survey_likelihoods(
     credibility, the row holds how much of each node its area covers. `covered` replaces each such share.
     """
     surveys = log.surveys.take(which)
-    plain = is_plain(surveys)
-    if plain.all():
+    if surveys.is_plain.all():
         return sensor.likelihoods(surveys.node, surveys.report)
     if not isinstance(sensor, Detections):
         return _from_table(log, surveys, sensor)
@@ -72,7 +57,7 @@ def survey_likelihoods(
 def _from_table(log: Log, surveys: Surveys, sensor: Emissions) -> Likelihoods:
     """Any other sensor takes a place for the node there."""
     placed = np.broadcast_to(np.nan, surveys.xy.shape)
-    plain = is_plain(surveys._replace(xy=placed)) & ~surveys.has_shape
+    plain = surveys._replace(xy=placed).is_plain & ~surveys.has_shape
     if not plain.all():
         problem = "`sensor=` says all about a survey; leave out ranges, error rates, areas, spans and clues"
         raise log.error(surveys.row[plain.argmin()], problem)
@@ -178,7 +163,7 @@ def oddities(log: Log, sensor: Detections, which: Integers) -> list[tuple[int, s
     found = []
     misses = _or_else(surveys.false_negative, sensor.false_negative[surveys.node])
     lowers = 1 - misses < _or_else(surveys.false_positive, sensor.false_positive)
-    for row in surveys.row[lowers & np.isnan(surveys.credibility) & ~is_visit(surveys)]:
+    for row in surveys.row[lowers & np.isnan(surveys.credibility) & ~surveys.is_visit]:
         words = "with these error rates a sighting is likelier where the target is not, so it counts against"
         found.append((row, f"{words} its own place; for a witness who may be wrong, give a credibility"))
     if space.grid is None and space.cell_length is not None:

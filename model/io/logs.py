@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from model.arrays import Flags, Floats, Integers
+from model.arrays import Flags, Floats, Integers, members
 from model.errors import InputError
 from model.io.features import GIS_SUFFIXES, read_features
 from model.io.rows import AXES, SPELLINGS, as_planar, is_blank, may_be_thousands
@@ -74,6 +75,30 @@ class Surveys(NamedTuple):
     def has_shape(self) -> Flags:
         return np.not_equal(self.shape, None)  # type: ignore[call-overload, no-any-return]
 
+    @property
+    def is_plain(self) -> Flags:
+        """Whether each is of a node, at one moment, and leaves all else to the sensor."""
+        plain: Flags = (self.last_step == self.step) & ~self.clue
+        for column in self.xy[:, 0], self.range, self.false_negative, self.false_positive, self.credibility:
+            plain &= np.isnan(column)
+        return plain
+
+    @property
+    def is_visit(self) -> Flags:
+        """Whether each says that the target was in its area at some time: a clue, or a sighting's span."""
+        return np.asarray(self.clue | ((self.last_step > self.step) & (self.report == 1)))
+
+
+class Readings(NamedTuple):
+    """Which survey counts in which step, and which surveys share a likelihood."""
+
+    step: Integers  # (readings,) in order
+    survey: Integers  # (readings,)
+    like: Integers  # (surveys,) the one that stands for each; plain ones of one node and report are alike
+    distinct: Integers  # the surveys that stand for themselves
+    visits: Integers  # the surveys that are visits
+    sightings: Integers  # the surveys that say yes, and are not plain
+
 
 @dataclass(frozen=True)
 class Log:
@@ -100,6 +125,28 @@ class Log:
     @property
     def has_observer(self) -> bool:
         return len(self.arrival_step) > 0
+
+    @cached_property
+    def readings(self) -> Readings:
+        """They depend on no parameter, so they are listed once for all the models that meet this log."""
+        surveys = self.surveys
+        plain = surveys.is_plain
+        visit = surveys.is_visit
+        every = np.arange(len(plain))
+        survey = every
+        step = surveys.step
+        if not plain.all():
+            first = np.where(visit, surveys.last_step, surveys.step)
+            survey, rank = members(np.minimum(surveys.last_step, self.steps - 1) - first + 1)
+            order = np.argsort(first[survey] + rank, kind="stable")
+            step = (first[survey] + rank)[order]
+            survey = survey[order]
+        pair = surveys.node * (surveys.report.max(initial=0) + 1) + surveys.report
+        standing = np.empty(pair.max(initial=0) + 1, np.int64)
+        standing[pair[plain]] = every[plain]
+        like = np.where(plain, standing[pair], every)
+        sightings = every[~plain & (surveys.report == 1)]
+        return Readings(step, survey, like, every[like == every], every[visit], sightings)
 
     def error(self, row: int, problem: str) -> InputError:
         """A problem with one of the rows, if there are any."""
