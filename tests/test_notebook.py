@@ -8,7 +8,7 @@ CELLS = [
     "K = 2\n@kernel\ndef f(x): return x + K\nf(1)",
     "from experiments import chase\nchase.draw_game(chase.play(agent=7))",
     "import time\nfrom model.terminal import progress\n"
-    "with progress(2) as advance:\n    time.sleep(0.6)\n    advance()",
+    "with progress(2) as advance:\n    advance()\n    time.sleep(1.2)",
     "'play' in dir(chase) and 'sweep' in dir(chase)",
 ]
 
