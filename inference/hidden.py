@@ -29,6 +29,16 @@ def hidden_variables(model: Model, parts: Floats, last: Floats, round: int) -> V
     return variables
 
 
+def hidden_now(model: Model, belief: Floats) -> Variables:
+    """The behaviour and the parameters by one `belief` over hidden states, without the dimension `round`."""
+    by_round = hidden_variables(model, model.chain.on_parts(belief[None]), belief, 0)
+    by_round.pop("state_belief", None)
+    return {
+        name: (dims[1:], values[0]) if dims[0] == "round" else (dims, values, *attributes)
+        for name, (dims, values, *attributes) in by_round.items()
+    }
+
+
 def path_coordinates(model: Model, parts: Integers) -> Variables:
     """The behaviour and the parameters of some paths, from the (sample, round) parts that they are in."""
     behaviours = model.typical.motion.behaviours

@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from inference.forward import LOG_SUM, SUM, TINY, as_probability, greatest, least, likeliest, rescale, weigh
-from inference.hidden import hidden_variables
+from inference.hidden import hidden_now
 from inference.moves import NO_TRAIL, NO_WEIGHTS, copy, draw_moves, least_move, move, predict_round
 from inference.particles import histogram, new_particles, observe, scatter
 from inference.tensors import belief_array, data_array, node_index
@@ -159,9 +159,7 @@ class Tracker:
 
     def hidden(self) -> xr.Dataset:
         """What the evidence so far says of the behaviour and the parameters, in the variables of `track`."""
-        belief = self._probabilities()
-        variables = hidden_variables(self._model, self._chain.on_parts(belief[None]), belief, self.round)
-        return xr.Dataset(variables, {"round": [self.round]}).isel(round=0)
+        return xr.Dataset(hidden_now(self._model, self._probabilities()), {"round": self.round})
 
     def forecast(self, rounds: int) -> xr.DataArray:
         """The belief 0 to `rounds` moves `ahead`, with no evidence at all, while the observer stays."""

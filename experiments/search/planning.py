@@ -17,6 +17,7 @@ from experiments.search.files import check_output, save_all
 from experiments.search.in_rounds import SearchInRounds
 from experiments.search.on_maps import SearchOnMap
 from experiments.search.options import SearchOptions
+from inference.hidden import hidden_now
 from inference.tensors import dataset, node_index
 from model.description import Model, ModelSource
 from model.evidence import Evidence
@@ -89,7 +90,7 @@ def _is_continuous(model: Model, options: dict[str, Any]) -> bool:
 
 
 def _as_dataset(search: SearchOnMap | SearchInRounds, evidence: Evidence, discount: float) -> xr.Dataset:
-    model, _, log, clock = search.beginning
+    model, start, log, clock = search.beginning
     findings = search.findings()
     searchers, rounds = findings.found_with.shape
     labels = node_coordinate(model.graph.labels)
@@ -110,6 +111,7 @@ def _as_dataset(search: SearchOnMap | SearchInRounds, evidence: Evidence, discou
         "way_round": ("pass", findings.way[:, 1]),
         "edges": (("edge", "end"), labels[model.graph.edges]),
         **model.space.variables(),
+        **hidden_now(model, start),
         **findings.variables,
     }
     value = float(findings.found_with[-1] @ worth)

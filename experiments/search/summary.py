@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from experiments.report.results import ReportTable, Summary
+from experiments.tracking.parameters import hidden_summary
 
 _ROWS = 20  # a longer search shows some of its rounds
 
@@ -42,7 +43,7 @@ def route_tables(plan: xr.Dataset) -> list[ReportTable]:
 
 
 def outcome(plan: xr.Dataset) -> Summary:
-    """What the plan achieves, and what it assumes of the searchers."""
+    """What the plan achieves, and what it assumes of the target and the searchers."""
     lines = []
     if "searcher_range" in plan:
         off_road = f" on roads and {_each(plan.ground_speed)} km/h off them" if "ground_speed" in plan else ""
@@ -57,7 +58,7 @@ def outcome(plan: xr.Dataset) -> Summary:
     if "given_found" in plan:
         worth = f", worth {plan.attrs['given_value']:.4f}" if plan.attrs["discount"] < 1 else ""
         lines.append(f"With your routes, the chance of a find is {float(plan.given_found[-1]):.2%}{worth}.")
-    return ["\n".join([*lines, verdict(plan)])]
+    return [*hidden_summary(plan), "\n".join([*lines, verdict(plan)])]
 
 
 def as_document(plan: xr.Dataset) -> dict[str, Any]:

@@ -257,6 +257,15 @@ def test_sampled_paths_carry_their_behaviour_and_parameters():
     assert not np.diff(paths.values)[hiding.values[:, 1:]].any()
 
 
+def test_a_plan_says_what_the_log_told_of_the_priors(pursuit):
+    story = [EXAMPLES / "house.csv", EXAMPLES / "search.csv", "--false-negative", "0..0.5"]
+    story += ["--transition", "walk", "--transition", "walk+stay=0.9"]
+    tracked = pursuit("track", *story).out
+    planned = pursuit("search", *story, "--searchers", "hall", "--rounds", 2, "--out", "plan.nc").out
+    assert tracked[tracked.index("parameter") :] in planned
+    assert pursuit("show", "plan.nc", "--out", "plan.html").status == 0
+
+
 def test_fit_takes_any_parameter():
     found = fit(nx.path_graph(2), coin(30, 10), "stay")
     assert found.estimate.item() == pytest.approx(0.75, abs=1e-5)
