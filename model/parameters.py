@@ -114,7 +114,7 @@ class Parameterised:
 
     def __post_init__(self) -> None:
         options = declared(type(self))
-        for name, default in _defaults(type(self)).items():
+        for name, default in self._defaults.items():
             value = getattr(self, name)
             check = options[name].check if name in options else None
             if value is None:
@@ -124,9 +124,14 @@ class Parameterised:
             object.__setattr__(self, name, value)
 
     @property
+    def _defaults(self) -> dict[str, Any]:
+        kind: type = type(self)
+        return _field_defaults(kind)
+
+    @property
     def parameters(self) -> dict[str, Any]:
         """Each parameter's value or prior. None stands for a default that no one number describes."""
-        return {name: getattr(self, name) for name in _defaults(type(self))}
+        return {name: getattr(self, name) for name in self._defaults}
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some parameters changed."""
@@ -144,7 +149,7 @@ class Parameterised:
 
     def is_set(self, name: str) -> bool:
         """Whether a parameter differs from its default."""
-        return not is_same(getattr(self, name), _defaults(type(self))[name])
+        return not is_same(getattr(self, name), self._defaults[name])
 
     def named_by(self, keyword: str) -> list[str]:
         """The parameters that a keyword sets: its own or, in a mixture, that of every behaviour."""
@@ -168,5 +173,5 @@ def is_same(first: Any, second: Any) -> bool:
 
 
 @cache
-def _defaults(kind: Any) -> dict[str, Any]:
+def _field_defaults(kind: Any) -> dict[str, Any]:
     return {field.name: field.default for field in dataclasses.fields(kind)}

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -135,3 +138,14 @@ def test_a_transition_file_is_read_once_and_named_in_the_result(pursuit, monkeyp
 def test_beliefs_that_xarray_itself_saved_can_be_shown(pursuit, engine):
     inference.track(EXAMPLES / "house.csv", EXAMPLES / "search.csv").to_netcdf("b.nc", engine=engine)
     assert pursuit("show", "b.nc", "--out", "b.html").status == 0
+
+
+def test_a_short_log_gives_the_same_without_compiling_the_filter(tmp_path):
+    graph = EXAMPLES / "house.csv"
+    log = EXAMPLES / "search.csv"
+    command = [sys.executable, "-c", "from experiments.cli.main import main; main()", "track", graph, log]
+    cold = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run([*command, "--smooth", "--json"], env=cold, capture_output=True, check=True)
+    assert not list(tmp_path.rglob("_forward*"))
+    compiled = inference.track(graph, log, smooth=True)
+    np.testing.assert_allclose(json.loads(done.stdout)["belief"], compiled.belief, atol=1e-12)

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 from model.graph import Coordinates, Graph
 from model.space import GroundSpace, RoadSpace, Space, stored_space
+from model.space.roads import finest_useful_cell
 from model.space.summary import extent, likeliest_places, regions
 
 CORNER = Graph(
@@ -77,3 +78,20 @@ def test_no_area_is_said_to_hold_what_is_beyond_the_ground():
         "50.0% is on roads, 20.0% off them, and 30.0% beyond the modelled ground",
         "0.01 km² hold 50%",
     ]
+
+
+@pytest.mark.parametrize(
+    ("km", "street", "metres"),
+    [
+        (290, 120, 8.3),
+        (310, 120, 16.7),
+        (1000, 120, 16.7),
+        (1300, 120, 33.3),
+        (18_000, 100, 66.7),
+        (1, 8, 4.2),
+    ],
+)
+def test_cells_grow_with_the_map_but_not_past_half_a_street(km, street, metres):
+    streets = 1000 * km // street
+    star = Graph(range(streets + 1), [(0, end + 1) for end in range(streets)], length=[street] * streets)
+    assert finest_useful_cell(star) == pytest.approx(metres, abs=0.05)
