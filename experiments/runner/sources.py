@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import site
 import sys
 import warnings
@@ -12,6 +13,7 @@ from pathlib import Path
 _ROOT = Path(__file__).parents[2]
 OUR_PACKAGES = [_ROOT / name for name in ("model", "inference", "agents", "experiments")]
 
+_IMPORTS_BY_TEXT = re.compile(rb"sys\.path|from sys import|importlib|__import__|addsitedir|runpy")
 _LIBRARIES = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
 _NOT_USERS = ("<", *(os.path.join(str(folder), "") for folder in (*OUR_PACKAGES, *_LIBRARIES)))
 
@@ -23,23 +25,24 @@ def is_users_file(file: str | Path) -> bool:
 def imported_sources(file: str | Path) -> list[bytes]:
     """The content of each of the user's other files that this one may import, directly or through others.
 
-    It reads the code and runs none, so it finds an import that only a rare move would reach. It errs towards
-    too many files: any text in the code may name a module, or a folder that is added to `sys.path`.
+    It reads the code and runs none, so it finds an import that only a rare move would reach. In a file that
+    changes `sys.path` or imports by name, any text may name a folder or a module.
     """
     first = Path(file).absolute()
-    folders = {Path(entry).absolute() for entry in sys.path} | {first.parent.parent}
+    folders = {Path(entry).absolute() for entry in sys.path}
     contents: dict[Path, bytes] = {}
-    words = {"__init__"}  # each may be the name of a module or a package
+    names: set[str] = set()
     unread = {first}
     while unread:
         for path in unread:
             contents[path] = _content(path)
-            folders.add(path.parent)
-            for name in _names_in(contents[path]):
-                words.update(name.split("."))
-                places = (path.parent / name, Path(name).absolute())
-                folders.update(Path(os.path.normpath(place)) for place in places if os.path.isdir(place))
-        unread = {path for folder in folders for path in _modules_in(folder, words)} - contents.keys()
+            own = set(_names_in(contents[path]))
+            names |= own
+            places = [place for name in own for place in (path.parent / name, Path(name).absolute())]
+            folders.update(Path(os.path.normpath(place)) for place in places if os.path.isdir(place))
+            folders.update(path.parents[:2])
+        found = {path for folder in folders for name in names for path in _files_of(name, folder)}
+        unread = found - contents.keys()
     return sorted(content for path, content in contents.items() if path != first)
 
 
@@ -50,25 +53,24 @@ def _content(path: Path) -> bytes:
 
 
 def _names_in(source: bytes) -> Iterator[str]:
-    """All that may name a module or a folder."""
+    """All that may name a module, with its packages, or a folder."""
     # Whatever is wrong with the file, loading it will report.
     with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
+        imports_by_text = _IMPORTS_BY_TEXT.search(source)
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import | ast.ImportFrom):
-                yield from (alias.name for alias in node.names)
-            if isinstance(node, ast.ImportFrom) and node.module:
-                yield node.module
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                package = getattr(node, "module", None)
+                yield from (f"{package}.{alias.name}" if package else alias.name for alias in node.names)
+            elif imports_by_text and isinstance(node, ast.Constant) and isinstance(node.value, str):
                 yield node.value
 
 
-def _modules_in(folder: Path, words: set[str]) -> Iterator[Path]:
-    """The user's modules in a folder and its packages, whose names are among these words."""
-    if not is_users_file(os.path.join(folder, "")):
-        return
-    with suppress(OSError):
-        for entry in folder.iterdir():
-            if entry.suffix == ".py" and entry.stem in words:
-                yield entry
-            elif entry.name in words and entry.is_dir():
-                yield from _modules_in(entry, words)
+def _files_of(name: str, folder: Path) -> Iterator[Path]:
+    """The user's files that importing this dotted name from a folder would run."""
+    for part in name.split("."):
+        folder = folder / part
+        if not (part.isidentifier() and is_users_file(os.path.join(folder, ""))):
+            return
+        yield from filter(os.path.isfile, (folder.with_suffix(".py"), folder / "__init__.py"))
+        if not os.path.isdir(folder):
+            return

@@ -11,6 +11,7 @@ from experiments import capture, chase
 from experiments.capture import round_robin
 from experiments.chase.tally import Experiment
 from experiments.runner.folders import RunFolder
+from experiments.runner.sources import imported_sources
 from model.errors import InputError
 
 WEIGHTED = """
@@ -220,3 +221,20 @@ def test_each_games_outcome_adds_up_to_the_counts():
     lost = results.outcome.sel(agent="7", hidden="both", distraction=0.5).values == "loss"
     graph, game = np.argwhere(lost)[-1]
     assert chase.play(7, graph_index=graph, game=game, distraction=0.5).attrs["outcome"] == "loss"
+
+
+def test_only_files_that_an_import_can_reach_count_as_a_users_code(tmp_path):
+    files = {
+        "team/me.py": "from tools.maps import near\nfrom . import friend\nWORDS = ['..', 'notes', 'other']",
+        "team/friend.py": "import sys\nsys.path.append('../lib')\nimport deep",
+        "team/tools/maps.py": "# maps",
+        "lib/deep.py": "# deep",
+        "team/maps.py": "# a namesake outside its package",
+        "team/notes.py": "# named only in a string",
+        "other/notes.py": "# in a folder that is named only in a string",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    reached = [files[name].encode() for name in ("team/friend.py", "team/tools/maps.py", "lib/deep.py")]
+    assert imported_sources(tmp_path / "team/me.py") == sorted(reached)
