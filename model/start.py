@@ -19,7 +19,6 @@ from model.motion.chain import Chain
 from model.priors import OneOf, priors_text
 from model.space import Space
 from model.space.places import as_coordinates, locate_typed
-from model.space.stored import stored_clock
 from model.vectors import as_belief
 
 _ROLE = "the start"
@@ -97,6 +96,8 @@ def start_places(map: Graph, start: Any, lay_out: Callable[[Floats | None], Spac
 
 def read_earlier(result: Any) -> Earlier:
     """From a dataset that `track` returned."""
+    from model.space.stored import stored_clock
+
     now = _last_round(result)
     round = int(now["round"])
     time = stored_clock(now).time(round - int(now.attrs["since_round"])) if "time" in now else None

@@ -1,15 +1,20 @@
 """An evacuation as a scene."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from itertools import cycle
+from typing import TYPE_CHECKING
 
 import numpy as np
-import xarray as xr
 
 from experiments.report.figures import GREEN, GREY, ORANGE, RED
 from experiments.report.player.boards import Nodes
 from experiments.report.player.scene import Curve, Event, Marks, Scene, Token, Trail
 from experiments.report.player.style import CREW, WHITE, Style
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _SHELTER = Style("shelter", "square", "#9FE0CC", GREEN, 1.15)
 _PEOPLE = Style("people waiting", "disc", "#FBDC9A", ORANGE, 1.1)

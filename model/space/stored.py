@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from model.arrays import Integers, starts
 from model.graph import Coordinates, Geometry, Graph
@@ -103,6 +102,8 @@ def evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
 
 def round_times(clock: Clock, steps: Integers) -> Any:
     """When each step begins, by the local clock."""
+    import pandas as pd
+
     since = clock.since if clock.since.tzinfo is None else clock.since.astimezone(UTC)
     times = pd.Timestamp(since) + pd.to_timedelta((steps * clock.round_length * 1e3).round(), "ms")
     return (times if times.tz is None else times.tz_convert(clock.since.tzinfo).tz_localize(None)).to_numpy()
