@@ -10,7 +10,7 @@ import shlex
 import sys
 import warnings
 from collections.abc import Callable, Iterable
-from functools import cache, partial, update_wrapper
+from functools import cache, update_wrapper
 from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, get_args
@@ -128,17 +128,20 @@ def _as_parameter(name: str, option: Declared) -> inspect.Parameter:
     settings: dict[str, Any] = {"help": option.help + default, "show_default": False}
     if option.parse:
         kind = str
-        settings["parser"] = partial(_parse, option.parse)
+        settings["parser"] = _parser(option.parse)
     flag = Option("--" + name.replace("_", "-"), metavar=option.metavar, **settings)
     annotation = Annotated[(list[kind] if option.gather else kind) | None, flag]  # type: ignore[valid-type]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def _parse(parse: Callable[[str], Any], text: str) -> Any:
-    try:
-        return parse(text)
-    except ValueError as error:
-        raise typer.BadParameter(str(error)) from None
+def _parser(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    def value(text: str) -> Any:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return value
 
 
 class _Notes(logging.Handler):
