@@ -59,8 +59,8 @@ def test_its_moves_are_legal_with_any_graph_motion_and_sensor(data, graph, hidde
 
 
 def test_on_a_large_ring_it_keeps_track_of_a_far_predator():
-    results = chase.run("planner", hidden="none,both", nodes=340, graphs=1, games=300, workers=1)
-    assert (results.win_rate > 0.98).all()  # it loses about 0.4% here, so up to 5 of these games
+    results = chase.run("planner", hidden="none,both", nodes=340, graphs=1, games=1000, workers=1)
+    assert (results.win_rate > 0.99).all()  # it loses about 0.4% here, and 1% is three deviations above that
 
 
 def test_where_it_cannot_evade_nor_solve_the_whole_chase_it_races_for_the_prey():
