@@ -28,9 +28,7 @@ def _with_chances(model: Model, seen: Seen) -> Seen:
     """A doubtful sighting is weighed against the whole model's chance of its area, not each point's."""
     if np.isnan(seen.log.surveys.credibility).all():
         return seen
-    hmm = Unrolled(model, *seen)
-    hmm.check(exact_forward(hmm, None)[1].log_evidence)
-    return seen._replace(chances=hmm.chances)
+    return seen._replace(chances=_filtered(model, seen).chances)
 
 
 def log_likelihood(model: Model, logs: list[Seen]) -> float:
@@ -41,5 +39,11 @@ def log_likelihood(model: Model, logs: list[Seen]) -> float:
 def require_possible(model: Model, logs: list[Seen]) -> None:
     """Raise the error that says which evidence cannot be, if there is any."""
     for seen in logs:
-        hmm = Unrolled(model, *seen)
-        hmm.check(exact_forward(hmm, None)[1].log_evidence)
+        _filtered(model, seen)
+
+
+def _filtered(model: Model, seen: Seen) -> Unrolled:
+    """After a forward pass, which refuses impossible evidence."""
+    hmm = Unrolled(model, *seen)
+    hmm.check(exact_forward(hmm, None)[1].log_evidence)
+    return hmm

@@ -71,6 +71,15 @@ def normal_log_density(points: Floats) -> Floats:
     return np.asarray(-(points**2 + np.log(2 * np.pi)).sum(axis=-1) / 2)
 
 
+def inside_limits(log_likelihood: LogLikelihood, points: Floats) -> Floats:
+    """The log-likelihood of each point, and −∞ for one past LIMIT."""
+    inside = np.abs(points).max(axis=1) <= LIMIT
+    values = np.full(len(points), -np.inf)
+    if inside.any():
+        values[inside] = log_likelihood(points[inside])
+    return values
+
+
 def integrate(log_likelihood: LogLikelihood, parameters: int, depth: float = DEPTH) -> Lattice | None:
     """A lattice that resolves the posterior, or None if no point of a first scan has any likelihood."""
     step, reach = _SCANS[parameters]
@@ -113,10 +122,7 @@ class _Density(dict[Index, float]):
             )
         if new:
             points = np.array(new) * self.spacing
-            inside = np.abs(points).max(axis=1) <= LIMIT
-            values = np.full(len(new), -np.inf)
-            if inside.any():
-                values[inside] = self.log_likelihood(points[inside]) + normal_log_density(points[inside])
+            values = inside_limits(self.log_likelihood, points) + normal_log_density(points)
             self.update(zip(new, values.tolist(), strict=True))
         return new
 

@@ -75,7 +75,7 @@ def grids(model: Model, seen: Seen) -> Iterator[Model]:
 
 def resolves(model: Model, parts: Floats) -> bool:
     """Whether, by each round's probabilities of the chain's `parts`, no one value dominates a parameter."""
-    points = parts.reshape(len(parts), model.grid.size, -1).sum(axis=2) if model.priors else parts
+    points = parts.reshape(len(parts), model.grid.size, -1).sum(axis=2)
     for name in continuous(model.priors):
         _, chances = marginal(model.grid.values[name], points)
         if (chances**2).sum(axis=1).max() > _MOST_CONCENTRATED:

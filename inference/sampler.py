@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 from scipy.stats import genpareto, multivariate_t
 
-from inference.quadrature import LIMIT, LogLikelihood, Unresolved, normal_log_density
+from inference.quadrature import LogLikelihood, Unresolved, inside_limits, normal_log_density
 from model.arrays import Floats
 
 FEWEST_EFFECTIVE = 1000
@@ -62,7 +62,7 @@ def sample(
     for thinning in range(1, _MOST_THINNING + 1):
         new = proposal.draw(count, generator)
         points = np.vstack([points, new])
-        target = _inside_limits(log_likelihood, new) + normal_log_density(new)
+        target = inside_limits(log_likelihood, new) + normal_log_density(new)
         log_weights = np.append(log_weights, target - proposal.log_density(new))
         draws = points[_metropolis(log_weights, generator)[thinning - 1 :: thinning]]
         effective = _effective_draws(draws)
@@ -87,7 +87,7 @@ def adapt(log_likelihood: LogLikelihood, parameters: int, generator: np.random.G
     while settled < 3 and len(proposals) <= _MOST_STAGES:
         new = proposals[-1].draw(size, generator)
         points = np.vstack([points, new])
-        likelihoods = np.append(likelihoods, _inside_limits(log_likelihood, new))
+        likelihoods = np.append(likelihoods, inside_limits(log_likelihood, new))
         if not np.isfinite(likelihoods).any():
             raise Unresolved("no values that were drawn from the priors make the evidence possible")
         # The points are a sample from the even mixture of all the proposals (Cornuet and others, 2012).
@@ -98,13 +98,6 @@ def adapt(log_likelihood: LogLikelihood, parameters: int, generator: np.random.G
         proposals.append(_fitted(points, softmax(log_prior + power * likelihoods), generator))
         settled += power == 1
     return proposals[-1]
-
-
-def _inside_limits(log_likelihood: LogLikelihood, points: Floats) -> Floats:
-    inside = np.abs(points).max(axis=1) <= LIMIT
-    values = np.full(len(points), -np.inf)
-    values[inside] = log_likelihood(points[inside])
-    return values
 
 
 def _greatest_power(log_prior: Floats, likelihoods: Floats, needed: float) -> float:
