@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from inference.forward import likeliest
-from model.arrays import Floats
-from model.graph import Graph
+from inference.recursions.extremes import likeliest
+from model.core.graph import Graph
+from model.support.arrays import Floats
 
 if TYPE_CHECKING:
     import xarray as xr

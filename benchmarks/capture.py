@@ -20,7 +20,6 @@ from benchmarks.timing import cpu_seconds
 from experiments import capture
 from experiments.capture.game import Match, play_game
 from experiments.cli.console import print_table
-from model.arrays import Integers
 from model.capture.layouts import load_maze
 from model.capture.maze import WALL, Board, Maze
 from model.capture.referee import Referee
@@ -28,6 +27,7 @@ from model.capture.rules import step
 from model.capture.seat import Seat
 from model.capture.state import POSITION, copy_state, mover_of
 from model.compiled import kernel
+from model.support.arrays import Integers
 
 # Prints seconds for a baseline game, and for a successor of the states of one.
 _PEER = """

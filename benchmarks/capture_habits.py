@@ -10,10 +10,10 @@ from agents.capture.classic.terrain import Terrain
 from agents.capture.registry import find_team
 from experiments.capture.game import Match, play_game
 from experiments.cli.console import print_table
-from model.arrays import Integers
 from model.capture.generator import random_maze
 from model.capture.maze import Maze
 from model.capture.state import CARRYING, DOT, ITEM, PACMAN, POSITION, RED, RETURNED
+from model.support.arrays import Integers
 
 TEAMS = ("nearest", "tour", "weighted", "goals", "astar", "qlearning", "mdp", "particle", "hybrid")
 

@@ -19,7 +19,7 @@ from experiments import chase
 from experiments.chase.scenario import Scenario
 from experiments.cli.console import print_table
 from model import Model
-from model.motion.sparse import as_matrix
+from model.core.matrices import as_matrix
 
 GRAPHS = 10
 
@@ -52,8 +52,8 @@ def own_motion_ratio() -> float:
     graph = Scenario().graph(0)
     walk, pursue = (Model(graph, transition=name).chain for name in ("walk", "pursue"))
     own: Any = {
-        "prey": as_matrix(walk.rows()),
-        "predator": lambda node: as_matrix(pursue.rows(graph.position[node])),
+        "prey": as_matrix(walk.matrix()),
+        "predator": lambda node: as_matrix(pursue.matrix(graph.position[node])),
     }
     play = partial(chase.run, 8, graph=graph, games=50_000, workers=1)
     play(**own, games=1)

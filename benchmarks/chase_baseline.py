@@ -3,18 +3,19 @@
 import numpy as np
 
 from model import Model
-from model.graph import Graph
-from model.motion.sparse import as_matrix, lazy_walk
+from model.core.matrices import as_matrix
+from model.core.prey_and_predator import lazy_walk
+from model.maps.map import Map
 
 
 class NumpyChase:
-    def __init__(self, graph: Graph, number: int) -> None:
+    def __init__(self, graph: Map, number: int) -> None:
         self.hidden = [number in (3, 4, 7, 8), number >= 5]
         self.flees, self.distance = number % 2 == 0, graph.distances
         prey = as_matrix(lazy_walk(graph))
         distraction = 0.4 * self.hidden[1]
         predator = Model(graph, transition="pursue", distraction=distraction).chain
-        self.motion = [(prey, as_matrix(predator.rows(agent))) for agent in range(len(graph))]
+        self.motion = [(prey, as_matrix(predator.matrix(agent))) for agent in range(len(graph))]
         self.rng = np.random.default_rng(0)
 
     def pick(self, mask: np.ndarray) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from model.arrays import Floats
+from model.support.arrays import Floats
 
 Tasks = dict[str, Callable[[], Any]]
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.timing import process_cost
 from experiments.cli.console import print_table
-from model.graph import Coordinates, Graph
+from model.maps.map import Coordinates, Map
 
 TOWN = Path(__file__).parent.parent / "examples" / "town.graphml"
 SPEED, TURN_TIME = 5 / 3.6, 900
@@ -90,7 +90,7 @@ def person(town: Path, start: str, distances: str) -> None:
     print_table(["CPU s", "a minute", "three hours", "a day", "peak MiB"], rows, title=f"\n{town.name}")
 
 
-def an_hour(graph: Graph, start: int, seconds: int, speed: float = SPEED) -> Any:
+def an_hour(graph: Map, start: int, seconds: int, speed: float = SPEED) -> Any:
     from inference import track
 
     options = {"speed": 3.6 * speed, "round_length": f"{seconds}s", "start": graph.labels[start]}
@@ -104,7 +104,7 @@ def straight_roads() -> None:
     for gap in (6000, 100, 5):
         xs = np.union1d([-6000, 0, 6000], rng.uniform(-6000, 6000, 12_000 // gap - 2))
         places, nodes = Coordinates(np.column_stack([xs, 0 * xs])), np.arange(len(xs))
-        road = Graph(nodes.tolist(), np.c_[nodes[:-1], nodes[1:]], length=np.diff(xs), coordinates=places)
+        road = Map(nodes.tolist(), np.c_[nodes[:-1], nodes[1:]], length=np.diff(xs), coordinates=places)
         for km_per_h, seconds in ((5, 10), (5, 60), (5, 900), (4.3, 60)):
             speed = km_per_h / 3.6
             beliefs = an_hour(road, int(np.abs(xs).argmin()), seconds, speed)
@@ -126,13 +126,13 @@ def districts(town: Path) -> None:
     from scipy.sparse.csgraph import dijkstra
 
     from model.io.graph_files import read_graph
-    from model.space.roads import cut_roads
-    from model.space.stored import stored_space
+    from model.maps.roads import cut_roads
+    from model.maps.stored import stored_space
 
     graph, rows = read_graph(town, one_way="ignore"), []
     bounds = [np.linspace(axis.min(), axis.max(), 5)[1:-1] for axis in graph.coordinates.xy.T]
 
-    def by_district(graph: Graph, start: int, seconds: int) -> np.ndarray:
+    def by_district(graph: Map, start: int, seconds: int) -> np.ndarray:
         beliefs = an_hour(graph, start, seconds)
         district = 4 * np.digitize(beliefs.x, bounds[0]) + np.digitize(beliefs.y, bounds[1])
         return (beliefs.belief.values @ np.eye(16)[district])[300 // seconds - 1 :: 300 // seconds]

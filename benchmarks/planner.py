@@ -23,9 +23,9 @@ from experiments.chase.scenario import Scenario
 from experiments.chase.solving import optima
 from experiments.cli.console import print_table
 from experiments.runner.intervals import difference_interval, rate_interval
-from model.arrays import Flags, Integers
 from model.chase.game import WIN
 from model.chase.rules import SETTINGS
+from model.support.arrays import Flags, Integers
 
 CASES: dict[str, tuple[str, dict[str, Any]]] = {
     **{hidden: (hidden, {}) for hidden in SETTINGS},

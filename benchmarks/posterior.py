@@ -63,7 +63,7 @@ def nuts(log: pd.DataFrame, stays: int) -> tuple[float, float]:
 def compare(name: str, model: Model, log: pd.DataFrame, stays: int) -> None:
     import arviz
 
-    track(model.typical, log[:40])
+    track(model.at_point(model.expansion.median), log[:40])
     seconds, found = cpu_seconds(lambda: posterior(model, log))
     effective = arviz.ess(found).to_array().min().item()
     print(f"{name}: posterior {seconds:.2f} s, for {effective:,.0f} effective draws")

@@ -22,7 +22,7 @@ from benchmarks.timing import cpu_seconds
 from experiments import search
 from experiments.cli.console import print_table
 from model import OneOf
-from model.arrays import Floats
+from model.support.arrays import Floats
 
 DEGREE = np.array([111_320, 110_574])  # metres east and north, at the equator
 STEADY = {"transition": "walk", "speed": 4}

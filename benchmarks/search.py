@@ -16,7 +16,7 @@ import xarray as xr
 from benchmarks.search_baseline import Case, branch_and_bound, chance_of_a_find, receding_horizon
 from benchmarks.timing import cpu_seconds
 from experiments import search
-from model.arrays import Floats
+from model.support.arrays import Floats
 
 
 def grid(side: int) -> nx.Graph:

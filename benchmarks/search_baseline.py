@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from model.arrays import Floats, Integers
+from model.support.arrays import Floats, Integers
 
 
 class Case(NamedTuple):

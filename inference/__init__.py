@@ -2,20 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from model.exports import lazy_exports
+from model.support.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from inference.arrays import hmm_filter, hmm_smoother, hmm_viterbi
-    from inference.fitting import fit
-    from inference.hmm import ImpossibleEvidence
     from inference.network import to_pgmpy
     from inference.online import ParticleTracker, Tracker
-    from inference.parameters import posterior
+    from inference.parameters.fitting import fit
+    from inference.parameters.posterior import posterior
     from inference.queries import best_survey, entropy, survey_information
+    from inference.recursions.arrays import hmm_filter, hmm_smoother, hmm_viterbi
+    from inference.recursions.hmm import ImpossibleEvidence
     from inference.scoring import score
     from inference.tensors import transition_matrix
     from inference.tracking import best_path, sample_paths, track, visit_probability
-    from model.motion.own import as_motion
+    from model.motions.own import as_motion
 
 __all__ = [
     "ImpossibleEvidence",

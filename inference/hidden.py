@@ -4,23 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from model.arrays import Floats, Integers
+from model.core.chain import sum_by
+from model.core.priors import OneOf, priors_text
 from model.description import Model
-from model.motion.chain import sum_by
-from model.priors import OneOf, priors_text
+from model.support.arrays import Floats, Integers
 
 INTERVAL = (0.025, 0.975)
 
 Variables = dict[str, tuple[Any, ...]]
 
 
-def hidden_variables(model: Model, parts: Floats, last: Floats, round: int) -> Variables:
-    """From each part's probability in each round, and the belief over hidden states in the `last` round."""
+def hidden_variables(model: Model, components: Floats, last: Floats, round: int) -> Variables:
+    """From each component's probability by round, and the belief over hidden states in the `last` round."""
     variables: Variables = {}
     if not model.chain.states_are_nodes:
         variables["state_belief"] = ("state", last, {"round": round})
-    behaviours = model.typical.motion.behaviours
-    by_point = parts.reshape(len(parts), -1, len(behaviours) or 1)
+    behaviours = model.expansion.median.motion.behaviours
+    by_point = components.reshape(len(components), -1, len(behaviours) or 1)
     if behaviours:
         variables["behaviour"] = ("behaviour", list(behaviours))
         variables["behaviour_belief"] = (("round", "behaviour"), by_point.sum(axis=1))
@@ -31,7 +31,7 @@ def hidden_variables(model: Model, parts: Floats, last: Floats, round: int) -> V
 
 def hidden_now(model: Model, belief: Floats) -> Variables:
     """The behaviour and the parameters by one `belief` over hidden states, without the dimension `round`."""
-    by_round = hidden_variables(model, model.chain.on_parts(belief[None]), belief, 0)
+    by_round = hidden_variables(model, model.chain.on_components(belief[None]), belief, 0)
     by_round.pop("state_belief", None)
     return {
         name: (dims[1:], values[0]) if dims[0] == "round" else (dims, values, *attributes)
@@ -39,18 +39,20 @@ def hidden_now(model: Model, belief: Floats) -> Variables:
     }
 
 
-def path_coordinates(model: Model, parts: Integers) -> Variables:
-    """The behaviour and the parameters of some paths, from the (sample, round) parts that they are in."""
-    behaviours = model.typical.motion.behaviours
-    point, behaviour = np.divmod(parts, len(behaviours) or 1)
-    coordinates: Variables = {name: ("sample", model.grid.values[name][point[:, 0]]) for name in model.priors}
+def path_coordinates(model: Model, components: Integers) -> Variables:
+    """The behaviour and the parameters of some paths, from their (sample, round) components."""
+    behaviours = model.expansion.median.motion.behaviours
+    point, behaviour = np.divmod(components, len(behaviours) or 1)
+    coordinates: Variables = {
+        name: ("sample", model.expansion.grid.values[name][point[:, 0]]) for name in model.priors
+    }
     if behaviours:
         coordinates["behaviour"] = (("sample", "round"), np.array(behaviours)[behaviour])
     return coordinates
 
 
 def _parameter_variables(model: Model, points: Floats) -> Variables:
-    grid = model.grid
+    grid = model.expansion.grid
     variables: Variables = {
         "parameter": ("parameter", list(grid.values)),
         "point_value": (("parameter", "point"), np.array(list(grid.values.values()))),

@@ -9,17 +9,18 @@ import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
-from inference.forward import SUM
-from inference.hmm import AFTER, condition, moved_at
-from inference.tracking import marginals
-from inference.unrolling import OBSERVER, Unrolled, unroll
-from model.arrays import Floats
+from inference.recursions.forward import update_by_evidence
+from inference.recursions.semirings import SUM
+from inference.tracking import marginals, unroll
+from inference.unrolling.unrolled import Unrolled
+from inference.unrolling.updates import OBSERVER
+from model.core.likelihoods import as_vectors
 from model.description import ModelSource
 from model.errors import InputError
 from model.evidence import Evidence
 from model.keywords import ModelKeywords
-from model.likelihoods import as_vectors
-from model.options import documents
+from model.support.arrays import Floats
+from model.support.options import documents
 
 MAX_TABLE_ENTRIES = 50_000_000  # rounds × states², since pgmpy's tables are dense
 
@@ -93,24 +94,23 @@ def to_pgmpy(graph: ModelSource, log: Any = None, **options: Any) -> Network:
 
 def _transitions(hmm: Unrolled, step: int) -> Floats:
     """P(state in this step | state in the one before), with a column for each of the latter."""
-    block = hmm.block(step, step + 1, SUM, by_rows=False)
-    return np.column_stack([moved_at(SUM, block, belief) for belief in np.eye(hmm.chain.states)])
+    return np.ascontiguousarray(hmm.moved(SUM, step, np.eye(hmm.chain.states)).T)
 
 
 def _findings(hmm: Unrolled, step: int) -> Iterator[_Finding]:
     log = hmm.log
     round = log.first_round + step
     if log.has_observer:
-        capture = log.caught and step == hmm.steps - 1
+        capture = log.is_capture(step)
         on_observer = hmm.chain.node == log.agent_at(step)
         if step and not capture:
             yield _Finding(f"entry_{round}", step - 1, 1.0 - on_observer, False)
         yield _Finding(f"meeting_{round}", step, 1.0 * (on_observer == capture), capture)
-    observations, origin = hmm.observations(step, step + 1, SUM)
-    condition(SUM, observations, 0, AFTER, np.ones(hmm.chain.states))  # it writes in the credibilities
-    chances = as_vectors(observations.likelihoods, hmm.chain.states)
+    updates, origin = hmm.updates.of_steps(step, step + 1, SUM)
+    update_by_evidence(SUM, updates, 0, np.ones(hmm.chain.states))  # it writes in the credibilities
+    chances = as_vectors(updates.likelihoods, hmm.chain.states)
     surveys = 0
-    for row in observations.reading[observations.start[AFTER] :]:
+    for row in updates.row:
         chance = chances[row] / chances[row].max(initial=1)
         if origin[row] >= 0:
             surveys += 1
@@ -118,5 +118,5 @@ def _findings(hmm: Unrolled, step: int) -> Iterator[_Finding]:
             yield _Finding(f"survey_{round}_{surveys}", step, chance, said)
         elif origin[row] != OBSERVER:
             yield _Finding(f"walked_{round}", step, chance, False)
-    for vector in hmm.vectors[hmm.vector_step == step]:
+    for vector in hmm.updates.vectors[hmm.updates.vector_step == step]:
         yield _Finding(f"soft_{round}", step, np.exp(vector - max(vector.max(), 0))[hmm.chain.node], True)

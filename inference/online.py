@@ -10,34 +10,35 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from inference.forward import LOG_SUM, SUM, TINY, as_probability, greatest, least, likeliest, rescale, weigh
 from inference.hidden import hidden_now
-from inference.moves import NO_TRAIL, NO_WEIGHTS, copy, draw_moves, least_move, move, predict_round
-from inference.particles import histogram, new_particles, observe, scatter
+from inference.recursions.drawing import NO_TRAIL, NO_WEIGHTS, draw_moves
+from inference.recursions.extremes import likeliest
+from inference.recursions.forward import predict_round, update
+from inference.recursions.hmm import ImpossibleEvidence
+from inference.recursions.particles import histogram, new_particles, observe, scatter
+from inference.recursions.semirings import LOG_SUM, SUM, TINY, as_probability, copy, rescale
+from inference.recursions.underflow import least_factor, least_move
+from inference.rounds import moved_belief
 from inference.tensors import belief_array, data_array, node_index
-from inference.unrolling import (
-    MAX_HISTORY,
-    NO_FIT,
-    ImpossibleEvidence,
-    entry_problem,
-    meeting_problem,
-    survey_problem,
-)
-from model.arrays import Floats, Indices, Integers
+from inference.unrolling.notices import NO_FIT, entry_problem, meeting_problem, survey_problem
+from inference.unrolling.unrolled import MAX_HISTORY
 from model.compiled import kernel, specialised
 from model.compiled.records import Record
+from model.core.likelihoods import Likelihood, Likelihoods
+from model.core.matrices import CACHE_ENTRIES, CSC
+from model.core.mixtures import by_component
+from model.core.random import new_stream
+from model.core.schedule import Schedule
+from model.core.sensors import survey_likelihoods
 from model.description import ModelSource, as_model
 from model.errors import InputError, check_count
 from model.evidence import Evidence
+from model.io.vectors import as_likelihood
 from model.keywords import ModelKeywords
-from model.likelihoods import Likelihood, Likelihoods, by_part, detections
-from model.motion.chain import Stages
-from model.motion.sparse import CACHE_ENTRIES, CSC
-from model.options import documents, only
-from model.random import new_stream
-from model.vectors import as_likelihood
+from model.support.arrays import Floats, Indices, Integers
+from model.support.options import documents, only
 
-_KEPT_READINGS = 4096
+_KEPT_UPDATES = 4096
 _IMPOSSIBLE = -math.inf
 
 
@@ -49,25 +50,25 @@ class _Filter(Record):
     beliefs: Floats  # (5, states) the belief, in the semiring; a trial of the next; and working space
     semiring: Integers  # (1,)
     floor: Floats  # (1,) no probability in the belief lies between 0 and this
-    stages: Stages
-    log_stages: Stages
+    schedule: Schedule
+    log_schedule: Schedule
 
 
 @dataclass(frozen=True, eq=False)
-class _Reading(Record):
+class _Update(Record):
     """A likelihood over the hidden states."""
 
     filter: _Filter
     state: Indices
-    there: Floats
-    elsewhere: float
+    values: Floats
+    default: float
 
 
 @dataclass(frozen=True, eq=False)
 class _Move(Record):
     """A round's move, with the observer on one node."""
 
-    unmet: _Reading  # the target is not on that node
+    unmet: _Update  # the target is not on that node
     matrix: CSC
     logs: Floats  # room for the logarithms of the matrix's entries
     least: float  # as `least_move` gives it
@@ -89,22 +90,24 @@ class Tracker:
         self._chain = self._model.chain
         self._find = self._model.finder.require
         self._agent = -1 if agent is None else self._find(agent, "the agent node")
-        self._surveys: dict[tuple[Hashable, Hashable], _Reading] = {}
-        self._entries: dict[int, _Reading] = {}
+        self._surveys: dict[tuple[Hashable, Hashable], _Update] = {}
+        self._entries: dict[int, _Update] = {}
         self._moves: dict[int, _Move] = {}
         beliefs = np.stack([self._model.prior(self._agent)] * 5)
-        stages = self._chain.stages(), self._chain.stages(logarithms=True)
-        self._filter = _Filter(beliefs, np.array([SUM]), np.zeros(1), *stages)
+        schedule = self._chain.schedule(), self._chain.schedule(logarithms=True)
+        self._filter = _Filter(beliefs, np.array([SUM]), np.zeros(1), *schedule)
         self._find_kernels()
-        self.round = self._model.earlier.round if self._model.earlier else 1
+        self.round = self._model.checkpoint.round if self._model.checkpoint else 1
         self.log_likelihood = 0.0
-        if agent is not None and not Tracker._weigh(self, self._entry(self._agent)):
+        if agent is not None and not Tracker._observe(self, self._entry(self._agent)):
             self._refuse(meeting_problem(agent, at_start=True))
 
     def _find_kernels(self) -> None:
-        reading = self._entry(-1)
-        self._update = specialised(_update, reading)
-        self._predict = specialised(_predict, _Move(reading, self._filter.stages.switch, NO_WEIGHTS, 0.0), 0)
+        evidence = self._entry(-1)
+        self._update = specialised(_update, evidence)
+        self._predict = specialised(
+            _predict, _Move(evidence, self._filter.schedule.switch, NO_WEIGHTS, 0.0), 0
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_update": None, "_predict": None}  # compiled code cannot be pickled
@@ -116,24 +119,24 @@ class Tracker:
     def observe_survey(self, node: Hashable, found: Hashable) -> None:
         """`found` is True or False, or one of the reports in the sensor's table."""
         try:
-            reading = self._surveys[node, found]
+            evidence = self._surveys[node, found]
         except (KeyError, TypeError):
-            reading = self._survey(node, found)
-        if not self._weigh(reading):
+            evidence = self._survey(node, found)
+        if not self._observe(evidence):
             reports = self._model.reports
             self._refuse(survey_problem(node, reports[reports.index(found)]))
 
     def observe_entry(self, node: Hashable) -> None:
         """The observer has walked onto `node`, and the target was not there."""
         position = self._find(node)
-        if not self._weigh(self._entries.get(position) or self._entry(position)):
+        if not self._observe(self._entries.get(position) or self._entry(position)):
             self._refuse(entry_problem(node))
         self._agent = position
 
     def observe(self, likelihood: Any) -> None:
         """Evidence of any kind, as P(evidence | node) for each node."""
         vector = as_likelihood(self._model.graph, likelihood)[self._chain.node]
-        if not self._weigh(_Reading(self._filter, np.arange(len(vector), dtype=np.uint32), vector, 0.0)):
+        if not self._observe(_Update(self._filter, np.arange(len(vector), dtype=np.uint32), vector, 0.0)):
             self._refuse(NO_FIT)
 
     def predict(self, agent: Hashable | None = None) -> None:
@@ -169,7 +172,7 @@ class Tracker:
         for ahead in range(len(beliefs)):
             if ahead:
                 round = self.round + ahead
-                belief = predict_round(self._chain, belief, self._agent, round, step=round - 1)
+                belief = moved_belief(self._chain, belief, self._agent, round, step=round - 1)
             beliefs[ahead] = self._chain.on_nodes(belief)
         coordinates = {"ahead": np.arange(len(beliefs)), "node": node_index(self._model.graph.labels)}
         return data_array(beliefs, coordinates, ("ahead", "node"), "belief")
@@ -178,35 +181,35 @@ class Tracker:
         belief = self._filter.beliefs[0]
         return belief.copy() if self._filter.semiring[0] == SUM else np.exp(belief)
 
-    def _survey(self, node: Hashable, found: Hashable) -> _Reading:
+    def _survey(self, node: Hashable, found: Hashable) -> _Update:
         position = self._find(node)
-        sensor = self._model.typical.emissions
+        sensor = self._model.expansion.median.emissions
         if not sensor.receivers[position]:
             raise InputError(f"the sensor's table has no row for a survey of node {node}")
         if getattr(found, "ndim", 0) or found not in sensor.reports:
             raise InputError(f"found must be {' or '.join(map(repr, sensor.reports))}, not {found!r}")
         asked = np.array([position]), np.array([sensor.reports.index(found)])
-        sensors = [part.emissions for part in self._model.parts]
+        sensors = self._model.expansion.emissions
         by_sensor = {each: each.likelihoods(*asked) for each in dict.fromkeys(sensors)}
         rows = [by_sensor[each] for each in sensors]
         return self._keep(self._surveys, (self._model.graph.labels[position], found), rows)
 
-    def _entry(self, agent: int) -> _Reading:
+    def _entry(self, agent: int) -> _Update:
         """The target is not on this node. On −1, that says nothing."""
         nodes = np.array([agent] if agent >= 0 else [], int)
         return self._keep(
-            self._entries, agent, [detections(np.array([0, len(nodes)]), nodes, np.zeros(1, bool))]
+            self._entries, agent, [survey_likelihoods(np.array([0, len(nodes)]), nodes, np.zeros(1, bool))]
         )
 
-    def _keep(self, kept: dict[Any, _Reading], key: Hashable, rows: list[Likelihoods]) -> _Reading:
-        if len(kept) > _KEPT_READINGS:
+    def _keep(self, kept: dict[Any, _Update], key: Hashable, rows: list[Likelihoods]) -> _Update:
+        if len(kept) > _KEPT_UPDATES:
             kept.clear()
-        _, state, there, elsewhere = by_part(rows, self._chain)
-        kept[key] = _Reading(self._filter, state, there, float(elsewhere[0]))
+        _, state, values, default = by_component(rows, self._chain)
+        kept[key] = _Update(self._filter, state, values, float(default[0]))
         return kept[key]
 
-    def _weigh(self, reading: _Reading) -> bool:
-        log_evidence = self._update(reading)
+    def _observe(self, evidence: _Update) -> bool:
+        log_evidence = self._update(evidence)
         if log_evidence == _IMPOSSIBLE:
             return False
         self.log_likelihood += log_evidence
@@ -220,8 +223,8 @@ class Tracker:
         return True
 
     def _new_move(self, agent: int) -> _Move:
-        matrix = self._chain.columns(agent, self.round + 1)
-        lowest = float(least_move(matrix.probability, self._filter.stages, None))
+        matrix = self._chain.transposed(agent, self.round + 1)
+        lowest = float(least_move(matrix.probability, self._filter.schedule, None))
         found = _Move(
             self._entries.get(agent) or self._entry(agent), matrix, np.empty(len(matrix.source)), lowest
         )
@@ -258,9 +261,9 @@ class ParticleTracker(Tracker):
         histogram(self._particles, belief)
         return belief
 
-    def _weigh(self, reading: _Reading) -> bool:
-        likelihood = np.full(self._chain.states, reading.elsewhere)
-        likelihood[reading.state] = reading.there
+    def _observe(self, evidence: _Update) -> bool:
+        likelihood = np.full(self._chain.states, evidence.default)
+        likelihood[evidence.state] = evidence.values
         total = observe(self._particles, likelihood, self._stream)
         if not total:
             if not likelihood.any():
@@ -271,21 +274,21 @@ class ParticleTracker(Tracker):
         return True
 
     def _move(self, agent: int) -> bool:
-        rows = self._chain.rows(agent, self.round + 1)
-        stages = self._chain.stages(by_rows=True)
-        draw_moves(rows, stages, None, self.round, self._stream, self._particles.node, NO_WEIGHTS, NO_TRAIL)
-        return self._weigh(self._entry(agent))
+        rows = self._chain.matrix(agent, self.round + 1)
+        schedule = self._chain.schedule(by_rows=True)
+        draw_moves(rows, schedule, None, self.round, self._stream, self._particles.node, NO_WEIGHTS, NO_TRAIL)
+        return self._observe(self._entry(agent))
 
 
 # These return log Z. If that is −∞, they leave the belief as it was.
 
 
 @kernel
-def _update(reading: _Reading) -> float:
-    peak = max(greatest(reading.there), reading.elsewhere, TINY)
-    semiring = _choose_semiring(reading.filter, min(least(reading.there), reading.elsewhere or peak) / peak)
-    copy(reading.filter.beliefs[0], reading.filter.beliefs[1])
-    return _finish(semiring, reading)
+def _update(evidence: _Update) -> float:
+    factor = least_factor(Likelihood(evidence.state, evidence.values, evidence.default))
+    semiring = _choose_semiring(evidence.filter, factor)
+    copy(evidence.filter.beliefs[0], evidence.filter.beliefs[1])
+    return _finish(semiring, evidence)
 
 
 @kernel
@@ -298,8 +301,8 @@ def _predict(round: _Move, step: int) -> float:
             round.logs[entry] = np.log(matrix.probability[entry])
         matrix = CSC(matrix.start, matrix.source, round.logs)
     copy(own.beliefs[0], own.beliefs[2])
-    stages = own.stages if semiring == SUM else own.log_stages
-    move(semiring, 0, matrix, stages, None, step, False, own.beliefs[2], own.beliefs[1], own.beliefs[3:])
+    schedule = own.schedule if semiring == SUM else own.log_schedule
+    predict_round(semiring, 0, matrix, schedule, None, step, own.beliefs[2], own.beliefs[1], own.beliefs[3:])
     return _finish(semiring, round.unmet)
 
 
@@ -323,9 +326,9 @@ def _choose_semiring(own: _Filter, factor: float) -> int:
 
 
 @kernel(inline=True)
-def _finish(semiring: int, reading: _Reading) -> float:
-    belief, trial = reading.filter.beliefs[0], reading.filter.beliefs[1]
-    peak = weigh(semiring, trial, Likelihood(reading.state, reading.there, reading.elsewhere))
+def _finish(semiring: int, evidence: _Update) -> float:
+    belief, trial = evidence.filter.beliefs[0], evidence.filter.beliefs[1]
+    peak = update(semiring, trial, Likelihood(evidence.state, evidence.values, evidence.default))
     log_evidence: float = np.log(peak) + rescale(semiring, trial)
     if log_evidence > -np.inf:
         copy(trial, belief)

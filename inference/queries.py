@@ -8,16 +8,17 @@ from typing import Unpack
 import numpy as np
 import xarray as xr
 
-from inference.forward import TIE, likeliest
+from inference.recursions.extremes import likeliest
+from inference.recursions.semirings import TIE
 from inference.tensors import node_index
-from model.arrays import Floats, owners
+from model.core.graph import Graph
+from model.core.nodes import NodeFinder
 from model.description import Model, ModelSource, as_model
 from model.errors import InputError
-from model.graph import Graph
 from model.io.graph_files import read_graph
 from model.keywords import SensorKeywords
-from model.nodes import NodeFinder
-from model.options import checked, documents
+from model.support.arrays import Floats, owners
+from model.support.options import checked, documents
 
 Belief = xr.DataArray | Mapping[Hashable, float]
 
@@ -67,16 +68,16 @@ def survey_information(
         raise InputError(f"the belief has {len(labels):,} nodes; expected the graph's {len(nodes):,}")
     find = NodeFinder(nodes).require
     position = np.arange(len(nodes)) if tuple(labels) == nodes.labels else np.array(list(map(find, labels)))
-    start, node, there, elsewhere = model.emissions.table()
+    start, node, values, default = model.emissions.table()
     row = owners(start)
     entry = np.argsort(position)[node]
 
     def mutual_information(probability: Floats) -> Floats:
         """H(report) − H(report | node), a term for each report."""
         covered = probability[entry]
-        rest = np.maximum(1 - np.bincount(row, covered, len(elsewhere)), 0)
-        chance = np.bincount(row, covered * there, len(elsewhere)) + rest * elsewhere
-        noise = np.bincount(row, covered * _surprise(there), len(elsewhere)) + rest * _surprise(elsewhere)
+        rest = np.maximum(1 - np.bincount(row, covered, len(default)), 0)
+        chance = np.bincount(row, covered * values, len(default)) + rest * default
+        noise = np.bincount(row, covered * _surprise(values), len(default)) + rest * _surprise(default)
         return np.maximum((_surprise(np.minimum(chance, 1)) - noise).reshape(len(nodes), -1).sum(axis=1), 0)[
             position
         ]

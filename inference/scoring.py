@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from inference.forward import TIE
-from model.arrays import Floats, Integers
+from inference.recursions.semirings import TIE
+from model.core.graph import Graph
+from model.core.nodes import NodeFinder, whole_number
 from model.errors import InputError
-from model.formats import FORMAT_VERSION
-from model.graph import Graph
+from model.io.places import locate_rows
 from model.io.rows import AXES
 from model.io.tables import BLANK, Layout, Table, as_table
-from model.nodes import NodeFinder, whole_number
-from model.space import Space, stored_space
-from model.space.places import locate_rows
+from model.maps.space import MapSpace
+from model.maps.stored import stored_space
+from model.support.arrays import Floats, Integers
+from model.support.formats import FORMAT_VERSION
 
 LEVELS = np.arange(1, 21) / 20
 
@@ -92,7 +93,7 @@ def _score_rounds(beliefs: Any, truth: Any) -> pd.DataFrame:
     return pd.DataFrame(columns).assign(error=np.hypot(*(mean - places).T))
 
 
-def _read_truth(space: Space, rounds: Integers, truth: Any) -> tuple[Integers, Integers, Floats | None]:
+def _read_truth(space: MapSpace, rounds: Integers, truth: Any) -> tuple[Integers, Integers, Floats | None]:
     """The rounds that it gives, the node in each and, if the map has coordinates, the place on its plane."""
     table = _truth_table(rounds, truth)
     round = table.convert("round", whole_number, "a whole number")
@@ -124,7 +125,7 @@ def _truth_table(rounds: Integers, truth: Any) -> Table:
     return table
 
 
-def _expected_edges(beliefs: xr.Dataset, space: Space, probability: Floats, nodes: Integers) -> Floats:
+def _expected_edges(beliefs: xr.Dataset, space: MapSpace, probability: Floats, nodes: Integers) -> Floats:
     find = NodeFinder(space.graph).require
     graph = Graph(space.graph.labels, [find(label) for label in beliefs.edges.values.ravel().tolist()])
     errors = np.empty(len(nodes))

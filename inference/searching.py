@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.forward import SUM
-from inference.moves import NO_WEIGHTS, draw_moves, move, patched
-from model.arrays import Floats, Integers
+from inference.recursions.drawing import NO_WEIGHTS, draw_moves
+from inference.recursions.forward import predict_round
+from inference.recursions.semirings import SUM
+from inference.unrolling.tracks import miss_rates, patched
 from model.compiled import kernel
+from model.core.random import new_stream
+from model.core.schedule import Schedule, substeps_by
 from model.description import Model
-from model.looks import Searcher, count_looks, state_areas
-from model.motion.chain import Stages, ticks_by
-from model.random import new_stream
-from model.readings import miss_rates
+from model.maps.looks import Searcher, count_looks, state_areas
+from model.support.arrays import Floats, Integers
 
 _GROUND_STRIDE = 0.5  # of a cell of road: about what a person gains in a sub-step, on average
 
@@ -46,14 +47,14 @@ def find_chances(
         for each in searchers
     ]
     looks = count_looks(model.space, chain, searchers, model.round_length, rounds)
-    matrix, patches = patched(chain.columns(), looks, SUM, by_rows=False)
+    matrix, patches = patched(chain.transposed(), looks, SUM, by_rows=False)
     unfound = np.array(belief, float)
     moved = np.empty(len(unfound))
-    trail = np.empty((2, len(unfound)))
+    spare = np.empty((2, len(unfound)))
     left = [unfound.sum()]
     rows = [chain.on_nodes(unfound.copy())]
     for step in range(1, rounds + 1):
-        move(SUM, 0, matrix, chain.stages(), patches, step, False, unfound, moved, trail)
+        predict_round(SUM, 0, matrix, chain.schedule(), patches, step, unfound, moved, spare)
         unfound, moved = moved, unfound
         if step == rounds:
             unfound *= looks.at_end
@@ -81,8 +82,8 @@ def sample_positions(model: Model, belief: Floats, times: Floats, count: int, se
     place = area[states, :2] + within * area[states, 2:]
     rounds = np.asarray(times, float) / model.round_length
     found = Positions(np.empty((count, len(rounds), 2), np.float32), np.empty((count, len(rounds)), np.int32))
-    stages = chain.stages(by_rows=True)
-    trail = np.empty((count, stages.most), np.uint32)
+    schedule = chain.schedule(by_rows=True)
+    trail = np.empty((count, schedule.most), np.uint32)
     walkers = _Walkers(
         states.copy(),
         place,
@@ -94,8 +95,8 @@ def sample_positions(model: Model, belief: Floats, times: Floats, count: int, se
     step = 0
     while walkers.written.min() < len(rounds):
         step += 1
-        draw_moves(chain.rows(), stages, None, step, stream, states, NO_WEIGHTS, trail)
-        _write_positions(stages, step, trail, states, chain.node, area, rounds, walkers, found)
+        draw_moves(chain.matrix(), schedule, None, step, stream, states, NO_WEIGHTS, trail)
+        _write_positions(schedule, step, trail, states, chain.node, area, rounds, walkers, found)
     return found
 
 
@@ -110,7 +111,7 @@ class _Walkers(NamedTuple):
 
 @kernel
 def _write_positions(
-    stages: Stages,
+    schedule: Schedule,
     step: int,
     trail: Integers,
     states: Integers,
@@ -122,24 +123,24 @@ def _write_positions(
 ) -> None:
     """Follow each path through the sub-steps of the move into `step`, which are in its `trail`."""
     for path in range(len(states)):
-        stage = stages.switches
-        while states[path] >= stages.stop[stage]:
-            stage += 1
-        substeps = stages.substeps[stage]
-        begun = ticks_by(substeps, step - 1)
+        component = 0
+        while states[path] >= schedule.first[component + 1]:
+            component += 1
+        substeps = schedule.substeps[component]
+        begun = substeps_by(substeps, step - 1)
         x, y = walkers.place[path, 0], walkers.place[path, 1]
         time = walkers.written[path]
         before = walkers.state[path]
-        for tick in range(begun, ticks_by(substeps, step)):
-            after = trail[path, stages.switches + tick - begun]
+        for substep in range(begun, substeps_by(substeps, step)):
+            after = trail[path, schedule.switches + substep - begun]
             east = area[after, 0] + walkers.within[path, 0] * area[after, 2] - x
             north = area[after, 1] + walkers.within[path, 1] * area[after, 3] - y
             if walkers.on_ground[after]:
                 share = min(1.0, walkers.stride / np.sqrt(east * east + north * north))
                 east *= share
                 north *= share
-            while time < len(rounds) and rounds[time] * substeps <= tick + 1:
-                done = rounds[time] * substeps - tick
+            while time < len(rounds) and rounds[time] * substeps <= substep + 1:
+                done = rounds[time] * substeps - substep
                 found.xy[path, time, 0] = x + done * east
                 found.xy[path, time, 1] = y + done * north
                 found.node[path, time] = node[after if done > 0.5 else before]

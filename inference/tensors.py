@@ -10,12 +10,12 @@ import pandas as pd
 import xarray as xr
 from xarray.indexes import PandasIndex
 
-from model.arrays import Floats, Integers
+from model.core.graph import Graph
+from model.core.matrices import CSR, as_matrix
+from model.core.nodes import node_coordinate
 from model.description import ModelSource, as_model
 from model.errors import InputError
-from model.graph import Graph
-from model.motion.sparse import CSR, as_matrix
-from model.nodes import node_coordinate
+from model.support.arrays import Floats, Integers
 
 MAX_MATRIX_NODES = 10_000
 
@@ -124,8 +124,8 @@ def transition_matrix(
     uncertain = model.priors.keys() & model.motion.parameters.keys()
     if uncertain:
         raise InputError(f"`{min(uncertain)}=` has a prior, but one matrix needs one value")
-    model = model.typical
+    model = model.at_point(model.expansion.median)
     if model.chain.varies:
         raise InputError("this motion changes with the round; pass the matrix that it returns for one round")
     position = -1 if agent is None else model.finder.require(agent, "the agent node")
-    return matrix_array(model.graph, model.chain.rows(position), model.chain.node)
+    return matrix_array(model.graph, model.chain.matrix(position), model.chain.node)

@@ -8,27 +8,31 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from inference.forward import SUM
 from inference.hidden import hidden_variables, path_coordinates
-from inference.hmm import Totals
-from inference.particles import forward_particles
-from inference.smoothing import exact_forward, forward_backward
+from inference.recursions.forward import exact_forward
+from inference.recursions.particles import forward_particles
+from inference.recursions.semirings import SUM
+from inference.recursions.smoothing import forward_backward
+from inference.recursions.totals import Totals
+from inference.recursions.viterbi import trace_back, viterbi
 from inference.tensors import data_array, dataset, node_index
-from inference.unrolling import MAX_HISTORY, Unrolled, unroll
-from inference.viterbi import trace_back, viterbi
-from model.arrays import Floats, Integers
+from inference.unrolling.notices import check, require_possible
+from inference.unrolling.unrolled import MAX_HISTORY, Unrolled
+from model.core.chain import Chain
+from model.core.nodes import node_coordinate
+from model.core.random import new_stream
 from model.description import Model, ModelSource
 from model.errors import InputError, check_count
 from model.evidence import Evidence
-from model.formats import format_version
 from model.keywords import ModelKeywords
-from model.motion.chain import Chain
-from model.nodes import node_coordinate
+from model.maps.areas import radii
+from model.maps.log import Log
+from model.maps.stored import clock_attributes, round_times
+from model.maps.ways import passed_nodes
 from model.observations import model_and_evidence, observe
-from model.options import documents
-from model.random import new_stream
-from model.space.stored import clock_attributes, evidence_variables, round_times
-from model.space.ways import passed_nodes
+from model.support.arrays import Floats, Integers
+from model.support.formats import format_version
+from model.support.options import documents
 
 
 @documents(Evidence, ModelKeywords)
@@ -68,7 +72,7 @@ def track(
         hmm = unroll(model, evidence, {})
         best = _viterbi(hmm)[0] if path else None  # first, so that only one history is held at a time
         found = marginals(hmm, **settings)
-    beliefs, parts, last, log_evidence = found
+    beliefs, components, last, log_evidence = found
     model = hmm.model
     read = hmm.log
     labels = node_coordinate(model.graph.labels)
@@ -83,7 +87,7 @@ def track(
     if particles is not None:
         totals = _new_totals(hmm, history)
         log_evidence, by_round["restarted"] = forward_particles(hmm, particles, new_stream(seed), totals)
-        beliefs, parts = _split(hmm, totals)
+        beliefs, components = _split(hmm, totals)
         attributes |= {"particles": particles, "restarts": int(by_round["restarted"].sum())}
     if read.has_observer:
         by_round["agent"] = labels[read.agent_at(kept)]
@@ -98,9 +102,9 @@ def track(
         "survey": ("report", labels[read.surveys.node]),
         "found": ("report", np.array(model.reports)[read.surveys.report]),
         "edges": (("edge", "end"), labels[model.graph.edges]),
-        **hidden_variables(model, parts, last, int(read.first_round + kept[-1])),
+        **hidden_variables(model, components, last, int(read.first_round + kept[-1])),
         **model.space.variables(),
-        **evidence_variables(model, read),
+        **_evidence_variables(model, read),
     }
     if read.clock is not None:
         attributes |= clock_attributes(read.clock, read.first_round)
@@ -121,6 +125,7 @@ def best_path(graph: ModelSource, log: Any = None, **options: Any) -> xr.DataArr
     """
     hmm = unroll(graph, log, options)
     positions, score = _viterbi(hmm)
+    check(hmm, score)
     labels = node_coordinate(hmm.model.graph.labels)[positions]
     return dataset({"path": ("round", labels, {"log_probability": score})}, {"round": hmm.log.rounds}, {})[
         "path"
@@ -147,17 +152,17 @@ def sample_paths(
     """
     check_count("the seed", seed, 0)
     hmm = unroll(graph, log, options)
-    kept = hmm.chain.stages().most if every_node else 1
+    kept = hmm.chain.schedule().most if every_node else 1
     check_count("the number of samples", samples, 1, max(1, MAX_HISTORY // 2 // hmm.steps // kept))
     history = hmm.new_history(hmm.chain.states)
     semiring, filtered = exact_forward(hmm, history)
-    hmm.check(filtered.log_evidence)
+    check(hmm, filtered.log_evidence)
     last = filtered.last if semiring == SUM else np.exp(filtered.last)
     ends = np.random.default_rng(seed).choice(len(last), samples, p=last)
     states = trace_back(hmm, semiring, history, ends, new_stream(seed), kept)
     nodes = hmm.chain.node[states.reshape(-1, samples).T]
     coordinates: Any = {"sample": ("sample", np.arange(samples)), "round": ("round", hmm.log.rounds)}
-    coordinates |= path_coordinates(hmm.model, hmm.chain.part[states[:, -1].T])
+    coordinates |= path_coordinates(hmm.model, hmm.chain.component[states[:, -1].T])
     if every_node:
         nodes, column = passed_nodes(hmm.model.space, nodes)
         for name, (dimensions, values) in coordinates.items():
@@ -190,14 +195,68 @@ def visit_probability(
     places = [finder.require(label) for label in ([nodes] if one else nodes)]  # type: ignore[union-attr]
     hmm = unroll(model, evidence, {}, watched=np.array(places))
     history = hmm.new_history(hmm.chain.states)
-    hmm.check(forward_backward(hmm, history).log_evidence)
+    check(hmm, forward_backward(hmm, history).log_evidence)
     chance = np.minimum(history[:, 1::2].sum(axis=1), 1)
     return xr.DataArray(chance, {"round": hmm.log.rounds}, "round", "visit_probability")
 
 
+def _evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
+    """Where the start, the surveys and the tracks lie, for a dataset with the dimension `report`."""
+    surveys = log.surveys
+    variables = dict[str, tuple[Any, ...]]()
+    reach = np.where(
+        np.isnan(surveys.range), model.expansion.median.sensor.parameters.get("range", 0), surveys.range
+    )
+    if reach.any():
+        variables["survey_range"] = ("report", reach)
+    for name, values, given in (
+        ("last_round", surveys.last_step + log.first_round, surveys.last_step > surveys.step),
+        ("false_negative", surveys.false_negative, ~np.isnan(surveys.false_negative)),
+        ("credibility", surveys.credibility, ~np.isnan(surveys.credibility)),
+        ("clue", surveys.clue, surveys.clue),
+    ):
+        if given.any():
+            variables[f"survey_{name}"] = ("report", values)
+    if any(surveys.shape):
+        variables["survey_shape"] = (
+            "report",
+            np.array([each.wkt if each else "" for each in surveys.shape], object),
+        )
+    if model.graph.coordinates is None:
+        return variables
+    nodes = model.graph.coordinates.xy
+    variables |= {
+        "survey_xy": (("report", "axis"), np.where(np.isnan(surveys.xy), nodes[surveys.node], surveys.xy)),
+        "survey_radius": ("report", radii(surveys, model.expansion.median.emissions)),
+    }
+    if model.start is not None and model.start.max() == 1:
+        variables["start_xy"] = ("axis", nodes[model.start.argmax()])
+    if log.sweeps:
+        variables["walked_xy"] = (
+            ("walked_point", "axis"),
+            np.concatenate([sweep.xy for sweep in log.sweeps]),
+        )
+        when = np.concatenate([sweep.when for sweep in log.sweeps])
+        variables["walked_round"] = ("walked_point", log.first_round + when)
+    return variables
+
+
+def unroll(
+    graph: ModelSource, log: Any, keywords: dict[str, Any], watched: Integers | None = None
+) -> Unrolled:
+    """From the arguments that every function on a whole log takes."""
+    model, evidence = model_and_evidence(graph, log, keywords)
+    seen = observe(model, evidence)
+    if model.priors:
+        from inference.parameters.refining import grids
+
+        model = next(grids(model, seen))
+    return Unrolled(model, seen, watched=watched)
+
+
 class Marginals(NamedTuple):
     nodes: Floats  # (steps, nodes), or without a history only the last step's (1, nodes)
-    parts: Floats  # (steps, parts) likewise: the probability of each of the chain's parts
+    components: Floats  # (steps, components) likewise: the probability of each of the chain's components
     last: Floats  # (states,) the whole hidden state after the last step
     log_evidence: Floats  # terms that sum to the log-likelihood; with a history, one for each step
 
@@ -208,22 +267,22 @@ def marginals(hmm: Unrolled, *, history: bool, smooth: bool = False) -> Marginal
     if smooth and history:
         rows = hmm.new_history(chain.states)
         log_evidence = forward_backward(hmm, rows).log_evidence
-        hmm.check(log_evidence)
+        check(hmm, log_evidence)
         return Marginals(
-            chain.on_nodes(rows), _on_parts(chain, rows), hmm.without_flags(rows[-1]), log_evidence
+            chain.on_nodes(rows), _on_components(chain, rows), hmm.visits.summed_out(rows[-1]), log_evidence
         )
     kept = None
     if history:
         kept = hmm.new_history(chain.states) if chain.states_are_nodes else _new_totals(hmm, history)
     semiring, filtered = exact_forward(hmm, kept)
-    hmm.check(filtered.log_evidence)
+    check(hmm, filtered.log_evidence)
     last = filtered.last if semiring == SUM else np.exp(filtered.last)
     if isinstance(kept, Totals):
-        nodes, parts = _split(hmm, kept)
-        return Marginals(nodes, parts, hmm.without_flags(last), filtered.log_evidence)
+        nodes, components = _split(hmm, kept)
+        return Marginals(nodes, components, hmm.visits.summed_out(last), filtered.log_evidence)
     rows = last[None] if kept is None else kept if semiring == SUM else np.exp(kept, out=kept)
     return Marginals(
-        chain.on_nodes(rows), _on_parts(chain, rows), hmm.without_flags(last), filtered.log_evidence
+        chain.on_nodes(rows), _on_components(chain, rows), hmm.visits.summed_out(last), filtered.log_evidence
     )
 
 
@@ -231,30 +290,32 @@ def resolved_marginals(model: Model, evidence: Evidence, **settings: bool) -> tu
     """With priors, on ever finer grids until one resolves every round's posterior."""
     seen = observe(model, evidence)
     if not model.priors:
-        hmm = Unrolled(model, *seen)
+        hmm = Unrolled(model, seen)
         return hmm, marginals(hmm, **settings)
-    from inference.refining import grids, resolves
+    from inference.parameters.refining import grids, resolves
 
     for candidate in grids(model, seen):
-        hmm = Unrolled(candidate, *seen)
+        hmm = Unrolled(candidate, seen)
         found = marginals(hmm, **settings)
-        if resolves(candidate, found.parts):
+        if resolves(candidate, found.components):
             break
     return hmm, found
 
 
-def _on_parts(chain: Chain, beliefs: Floats) -> Floats:
-    return chain.on_parts(beliefs) if len(chain.parts) > 1 else np.ones((len(beliefs), 1))
+def _on_components(chain: Chain, beliefs: Floats) -> Floats:
+    return chain.on_components(beliefs) if len(chain.components) > 1 else np.ones((len(beliefs), 1))
 
 
 def _new_totals(hmm: Unrolled, history: bool) -> Totals:
     chain = hmm.chain
-    parts = len(chain.parts)
-    aligned = chain.states == parts * len(chain.graph) and all(part.states_are_nodes for part in chain.parts)
-    width = len(chain.graph) + parts
+    components = len(chain.components)
+    aligned = chain.states == components * len(chain.graph) and all(
+        component.states_are_nodes for component in chain.components
+    )
+    width = len(chain.graph) + components
     return Totals(
         chain.node[: 0 if aligned else None].astype(np.uint32),
-        np.searchsorted(chain.part, np.arange(parts + 1)),
+        np.searchsorted(chain.component, np.arange(components + 1)),
         hmm.new_history(width) if history else np.empty((1, width)),
     )
 
@@ -267,7 +328,7 @@ def _split(hmm: Unrolled, totals: Totals) -> list[Floats]:
 def _viterbi(hmm: Unrolled) -> tuple[Integers, float]:
     """The best path's nodes, and the log of the probability of that path and all the evidence."""
     states, score = viterbi(hmm, hmm.new_history(hmm.chain.states))
-    hmm.check(score)
+    require_possible(hmm, score)
     return hmm.chain.node[states], score
 
 

@@ -2,17 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from model.exports import lazy_exports
+from model.support.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from model.core.motion import Motion
+    from model.core.parameters import Probability
+    from model.core.prey_and_predator import Flee, Pursue, Still
+    from model.core.priors import Between, OneOf
     from model.description import Model
     from model.evidence import Evidence
-    from model.motion.base import Motion
-    from model.motion.mixture import Mixture
-    from model.motion.named import Flee, Person, Pursue, Still, Walk
-    from model.motion.own import Parametric
-    from model.parameters import Probability
-    from model.priors import Between, OneOf
+    from model.maps.motions import Person, Walk
+    from model.motions.mixture import Mixture
+    from model.motions.own import Parametric
     from model.sensors import Detector, Sensor
 
 __all__ = [

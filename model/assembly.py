@@ -7,31 +7,25 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from model.core.motion import Motion
+from model.core.parameters import DISTRACTION, Parameterised, is_same
+from model.core.priors import as_text
 from model.errors import InputError
 from model.evidence import Evidence
-from model.graph import Graph
-from model.keywords import DISTRACTION, MISSES_ON_A_MAP, MapKeywords, ModelKeywords, SensorKeywords
-from model.motion.base import Motion, to_motion
-from model.motion.named import default_motion
-from model.options import declared, require_known
-from model.parameters import Parameterised, is_same
-from model.priors import as_text
+from model.keywords import MISSES_ON_A_MAP, MapKeywords, ModelKeywords, SensorKeywords
+from model.maps.map import Map
+from model.motions.mixture import to_motion
+from model.motions.named import default_motion
 from model.sensors import Sensor, to_sensor
+from model.support.options import declared, require_known
 
-Component = TypeVar("Component", bound=Parameterised)
+Part = TypeVar("Part", bound=Parameterised)  # a motion or a sensor
 
-NOT_PARAMETERS = {
-    "transition",
-    "target",
-    "sensor",
-    "start",
-    "round_length",
-    "time_zone",
-    *declared(MapKeywords),
-}
+_NAME_A_MOTION = {"transition", "target"}
+NOT_PARAMETERS = {*_NAME_A_MOTION, "sensor", "start", "round_length", "time_zone", *declared(MapKeywords)}
 
 
-def motion_and_sensor(map: Graph, keywords: Mapping[str, Any]) -> tuple[Motion, Sensor]:
+def motion_and_sensor(map: Map, keywords: Mapping[str, Any]) -> tuple[Motion, Sensor]:
     """Each with the keywords that are its parameters."""
     motion = _motion(map, keywords)
     sensor = to_sensor(keywords.get("sensor"))
@@ -47,50 +41,65 @@ def motion_and_sensor(map: Graph, keywords: Mapping[str, Any]) -> tuple[Motion, 
     return motion, _completed(sensor, values).with_defaults(false_negative=misses)
 
 
-def with_values(component: Component, values: Mapping[str, Any]) -> Component:
+def with_values(part: Part, values: Mapping[str, Any]) -> Part:
     """A motion or a sensor, with those of the `values` that are its own."""
-    changes = {address: value for name, value in values.items() for address in component.named_by(name)}
-    return component.replace(**changes)
+    changes = {address: value for name, value in values.items() for address in part.named_by(name)}
+    return part.replace(**changes)
 
 
-def merged(map: Graph, keywords: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def at_values(part: Part, values: Mapping[str, float]) -> Part:
+    """`with_values`, for numbers that an algorithm chose: each becomes the nearest that is allowed."""
+    changes = {
+        address: part.quantity(address).nearest(value)
+        for name, value in values.items()
+        for address in part.named_by(name)
+    }
+    return part.replace(**changes)
+
+
+def merged(map: Map, keywords: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """A model's `keywords` after some `changes`. A changed parameter wins over the motion's own value."""
-    motion, sensor = _with_own_values(map, keywords)
-    kept = dict(keywords)
-    if changes.keys() & {"transition", "target"}:
-        kept.pop("transition", None)
-        kept.pop("target", None)
-        kept = _inherited(kept, motion, _motion(map, kept | dict(changes)))
-    elif "transition" in kept:
-        kept["transition"] = with_values(motion, changes)
-    if "sensor" in changes:
-        kept = _inherited(kept, sensor, to_sensor(changes["sensor"]))
-    elif "sensor" in kept:
-        kept["sensor"] = with_values(sensor, changes)
+    kept = _for_motion(map, dict(keywords), changes)
+    kept = _for_sensor(kept, changes)
     # In a mixture, `speed` and `roaming.speed` overlap. What the older one set is now in the motion itself.
-    overruled = {name.rpartition(".")[2] for name in changes}
-    return {name: value for name, value in kept.items() if name.rpartition(".")[2] not in overruled} | dict(
-        changes
-    )
+    overruled = {_bare(name) for name in changes}
+    return {name: value for name, value in kept.items() if _bare(name) not in overruled} | dict(changes)
 
 
-def _motion(map: Graph, keywords: Mapping[str, Any]) -> Motion:
+def _for_motion(map: Map, keywords: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop the motion if the `changes` replace it. Otherwise, write their values into it."""
+    old = with_values(_motion(map, keywords), keywords)
+    if changes.keys() & _NAME_A_MOTION:
+        others = {name: value for name, value in keywords.items() if name not in _NAME_A_MOTION}
+        return _inherited(others, old, new=_motion(map, others | dict(changes)))
+    return keywords | {"transition": with_values(old, changes)} if "transition" in keywords else keywords
+
+
+def _for_sensor(keywords: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Likewise for the sensor."""
+    old = with_values(to_sensor(keywords.get("sensor")), keywords)
+    if "sensor" in changes:
+        return _inherited(keywords, old, new=to_sensor(changes["sensor"]))
+    return keywords | {"sensor": with_values(old, changes)} if "sensor" in keywords else keywords
+
+
+def _bare(address: str) -> str:
+    """speed, from roaming.speed."""
+    return address.rpartition(".")[2]
+
+
+def _motion(map: Map, keywords: Mapping[str, Any]) -> Motion:
     transition = keywords.get("transition")
     return default_motion(map, keywords) if transition is None else to_motion(transition)
 
 
-def _with_own_values(map: Graph, keywords: Mapping[str, Any]) -> tuple[Motion, Sensor]:
-    sensor = to_sensor(keywords.get("sensor"))
-    return with_values(_motion(map, keywords), keywords), with_values(sensor, keywords)
-
-
-def _completed(component: Component, values: Mapping[str, Any]) -> Component:
-    """`with_values`, where no value may contradict one that the component already has."""
-    result = with_values(component, values)
-    owned = component.parameters
+def _completed(part: Part, values: Mapping[str, Any]) -> Part:
+    """`with_values`, where no value may contradict one that the part already has."""
+    result = with_values(part, values)
+    owned = part.parameters
     for name, new in result.parameters.items():
-        if not is_same(owned[name], new) and component.is_set(name):
-            raise InputError(f"`{name}=` is {as_text(new)}, but {component} has its own; give it once")
+        if not is_same(owned[name], new) and part.is_set(name):
+            raise InputError(f"`{name}=` is {as_text(new)}, but {part} has its own; give it once")
     return result
 
 

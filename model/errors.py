@@ -1,7 +1,9 @@
-"""The one error that means "the input is wrong", and the checks that every world needs."""
+"""The one error that means "the input is wrong", where it arose, and the checks that every world needs."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
 from os import PathLike
+from typing import Any
 
 
 class InputError(ValueError):
@@ -31,3 +33,18 @@ def check_count(name: str, value: int, low: int = 1, high: int = 2**63 - 1) -> i
         bounds = f"of at least {low:,}" if high == 2**63 - 1 else f"from {low:,} to {high:,}"
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}")
     return int(value)
+
+
+@dataclass(frozen=True)
+class RowPlaces:
+    """Where a table's rows stand, for messages."""
+
+    source: str
+    unit: str  # "line" in a file, "row" in a DataFrame
+    numbers: Any  # each row's line, or its label in the index
+
+    def of(self, row: int) -> str:
+        return f"{self.unit} {self.numbers[row]}"
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.source}, {self.of(row)}: {problem}")

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Annotated, Any
 
 from model.errors import InputError
-from model.options import Option, documents
+from model.support.options import Option, documents
 
 
 @dataclass(frozen=True, eq=False)

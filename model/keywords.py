@@ -3,15 +3,13 @@
 import os
 from typing import Annotated, Any, TypedDict
 
+from model.core.parameters import DISTANCE, PROBABILITY, Distraction
+from model.core.priors import is_prior, one_of
 from model.errors import InputError
-from model.options import Option, choice
-from model.parameters import DISTANCE, DURATION, PROBABILITY, SPEED
-from model.priors import as_text, is_prior, one_of
+from model.maps.quantities import DURATION, Distances, Speed, TurnTime
+from model.support.options import Option, choice
 
-DISTRACTION = 0.4
 MISSES_ON_A_MAP = 0.3  # nobody who searches real streets sees everyone that they pass
-
-_FARTHEST = 200  # km
 
 
 class _MissRate:
@@ -34,52 +32,11 @@ class _MissRate:
             ) from None
 
 
-def _check_distances(name: str, value: Any) -> tuple[float, ...]:
-    """From four numbers, or from text such as 0.3,1.1,3.2,12.6."""
-    meaning = "the km within which 25, 50, 75 and 95% are found, such as 0.3,1.1,3.2,12.6"
-    try:
-        distances = tuple(map(float, value.split(",") if isinstance(value, str) else value))
-    except (TypeError, ValueError):
-        distances = ()
-    if len(distances) != 4:
-        raise InputError(f"{name} must be four numbers: {meaning}; not {value!r:.80}")
-    if not 0 < distances[0] < distances[1] < distances[2] < distances[3]:
-        raise InputError(
-            f"{name} must increase, from above 0, and {as_text(distances)} do not: they are {meaning}"
-        )
-    if distances[3] > _FARTHEST:
-        raise InputError(
-            f"{name} may reach {_FARTHEST} km, not {distances[3]:g}; give kilometres, not metres"
-        )
-    return distances
-
-
 def _one_or_all(values: list[Any]) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-# The parameters that are keywords of a model too. Each is a field of some motions, or of the sensor.
-Distraction = Annotated[
-    Any,
-    PROBABILITY.option(
-        "How often pursue or flee moves at random instead.", "P", default_text=str(DISTRACTION)
-    ),
-]
-Speed = Annotated[Any, SPEED.option("The target's speed in km/h, on a map with lengths.", "KM_PER_H")]
-TurnTime = Annotated[
-    Any,
-    DURATION.option("How often, on average, walk chooses its way afresh.", "DURATION", default_text="15min"),
-]
-Distances = Annotated[
-    Any,
-    Option(
-        "The km from the start within which 25, 50, 75 and 95% of such people are found.",
-        "A,B,C,D",
-        default_text="a person does not stop for good",
-        check=_check_distances,
-        parse=str,
-    ),
-]
+# The sensor's parameters are keywords of a model too.
 Range = Annotated[
     Any,
     DISTANCE.option("A survey covers R edges around it, or R metres if there are lengths.", "R", default=0),

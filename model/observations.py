@@ -8,20 +8,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats
+from model.core.sensors import Detections
 from model.description import Model, ModelSource, as_model
 from model.errors import InputError
 from model.evidence import Evidence, as_evidence
-from model.io.logs import Log, read_log
+from model.io.logs import read_log
 from model.io.timeline import Timing
 from model.io.tracks import read_tracks
-from model.options import only
-from model.sensors import Detections
-from model.start import Earlier
-from model.vectors import RoundVectors, as_round_vectors
+from model.io.vectors import RoundVectors, as_round_vectors
+from model.maps.log import Log
+from model.start import Checkpoint
+from model.support.arrays import Floats
+from model.support.options import only
 
 
-class Seen(NamedTuple):
+class Observations(NamedTuple):
     """Evidence as arrays. It depends on no parameter, so one reading serves every point of a model."""
 
     log: Log
@@ -45,55 +46,55 @@ def model_and_evidence(
     return as_model(graph, rest, connected=connected), evidence
 
 
-def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Seen:
+def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Observations:
     """Unless the surveys were `reported`, a log may leave out what they found."""
     if not evidence.spans_time:
         raise InputError("expected a log, a likelihood, `walked=`, or `since=` and `until=`")
     timed = evidence.log is not None or evidence.walked or evidence.until is not None
     log = _read_log(model, evidence, evidence.log, reported) if timed else None
-    following = model.earlier.round + 1 if model.earlier else 1
+    following = model.checkpoint.round + 1 if model.checkpoint else 1
     vectors = _read_vectors(model, evidence, following if log is None else log.first_round)
     if log is None:
         if vectors is None or not len(vectors.rounds):
             raise InputError("the likelihood has no rounds; expected one or more")
         log = _read_log(model, evidence, {"round": [vectors.rounds.min(), vectors.rounds.max()]})
-    if model.earlier is not None and log.clock is None and log.first_round > model.earlier.round:
-        log = _continuing(log, model.earlier, model)
-    silent = np.flatnonzero(~model.typical.emissions.receivers[log.surveys.node])
+    if model.checkpoint is not None and log.clock is None and log.first_round > model.checkpoint.round:
+        log = _continuing(log, model.checkpoint, model)
+    silent = np.flatnonzero(~model.expansion.median.emissions.receivers[log.surveys.node])
     if len(silent):
         node = model.graph.labels[log.surveys.node[silent[0]]]
         raise log.error(
             log.surveys.row[silent[0]], f"the sensor's table has no row for a survey of node {node}"
         )
-    return Seen(log, vectors)
+    return Observations(log, vectors)
 
 
-def _continuing(log: Log, earlier: Earlier, model: Model) -> Log:
+def _continuing(log: Log, checkpoint: Checkpoint, model: Model) -> Log:
     """The log, from the last round of the result that the model starts from."""
-    gap = log.first_round - earlier.round
+    gap = log.first_round - checkpoint.round
     surveys = log.surveys._replace(step=log.surveys.step + gap, last_step=log.surveys.last_step + gap)
     log = replace(
-        log, first_round=earlier.round, steps=log.steps + gap, surveys=surveys, row_step=log.row_step + gap
+        log, first_round=checkpoint.round, steps=log.steps + gap, surveys=surveys, row_step=log.row_step + gap
     )
     if not log.has_observer:
         return log
-    if earlier.agent is None:
+    if checkpoint.agent is None:
         raise log.error(0, "this log has an observer, but the result that it starts from has none")
-    nodes = np.append(model.finder.require(earlier.agent), log.arrival_node)
+    nodes = np.append(model.finder.require(checkpoint.agent), log.arrival_node)
     return replace(log, arrival_step=np.append(0, log.arrival_step + gap), arrival_node=nodes)
 
 
 def _read_log(model: Model, evidence: Evidence, source: Any, reported: bool = True) -> Log:
     tracks = [track for path in evidence.walked for track in read_tracks(path)]
-    emissions = model.typical.emissions
+    emissions = model.expansion.median.emissions
     if tracks and not isinstance(emissions, Detections):
         raise InputError("`walked=` needs a range and a miss rate, so it cannot go with `sensor=`")
     untimed = [track.source for track in tracks if track.times is None]
     if untimed and not model.chain.never_moves:
         raise InputError(f"{untimed[0]}: has no times, which only a target that is still can do without")
     timing = Timing(model.round_length, evidence.since, evidence.until, model.time_zone)
-    if timing.since is None and model.earlier is not None and model.earlier.time is not None:
-        timing = timing._replace(since=model.earlier.time, since_round=model.earlier.round)
+    if timing.since is None and model.checkpoint is not None and model.checkpoint.time is not None:
+        timing = timing._replace(since=model.checkpoint.time, since_round=model.checkpoint.round)
     return read_log(
         source, model.space, reports=model.reports, timing=timing, reported=reported, tracks=tracks
     )

@@ -10,22 +10,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats
+from model.core.chain import Chain
+from model.core.grid import Grid
+from model.core.priors import OneOf, priors_text
 from model.errors import InputError
-from model.graph import Graph
-from model.grid import Grid
 from model.io.datasets import load_dataset
-from model.motion.chain import Chain
-from model.priors import OneOf, priors_text
-from model.space import Space
-from model.space.places import as_coordinates, locate_typed
-from model.vectors import as_belief
+from model.io.vectors import as_belief
+from model.maps.map import Map
+from model.maps.places import as_coordinates
+from model.maps.space import MapSpace
+from model.support.arrays import Floats
 
 _ROLE = "the start"
 _OFF_MAP = 2000.0  # metres from the roads, at most, on open ground
 
 
-class Earlier(NamedTuple):
+class Checkpoint(NamedTuple):
     """How a result of `track` ended, for a model that goes on from it."""
 
     round: int
@@ -49,7 +49,7 @@ def opened(start: Any) -> Any:
     return stored
 
 
-def start_belief(space: Space, start: Any) -> Floats:
+def start_belief(space: MapSpace, start: Any) -> Floats:
     """A probability for each cell, from anything that `start=` takes."""
     if is_result(start):
         start = _last_round(start).belief
@@ -58,7 +58,7 @@ def start_belief(space: Space, start: Any) -> Floats:
     if as_coordinates(start, space.finder) is not None:
         start = {space.graph.labels[space.locate(start, _ROLE)]: 1}
     elif isinstance(start, list | np.ndarray) and np.shape(start) == (len(space.map),):
-        start = np.pad(as_belief(Space(space.map), start, _ROLE), (0, len(space) - len(space.map)))
+        start = np.pad(as_belief(MapSpace(space.map), start, _ROLE), (0, len(space) - len(space.map)))
     elif isinstance(start, list) and len(start) != len(space):
         raise InputError(
             f"the start is a list of {len(start)}; expected a weight for each of {len(space.map):,} nodes. "
@@ -67,12 +67,12 @@ def start_belief(space: Space, start: Any) -> Floats:
     return as_belief(space, start, _ROLE)
 
 
-def start_places(map: Graph, start: Any, lay_out: Callable[[Floats | None], Space]) -> Floats | None:
+def start_places(map: Map, start: Any, lay_out: Callable[[Floats | None], MapSpace]) -> Floats | None:
     """Where `start` lies, as (places, 2) in the map's own coordinates, before there is ground around it.
 
     A start that names cells is read on the ground that `lay_out` gives around some places, or the whole map.
     """
-    plain = Space(map)
+    plain = MapSpace(map)
     if start is None:
         return None
     if is_result(start) and "ground_xy" in start:
@@ -80,7 +80,7 @@ def start_places(map: Graph, start: Any, lay_out: Callable[[Floats | None], Spac
     if isinstance(start, OneOf):
         return np.vstack([start_places(map, place, lay_out) for place in start.values])  # type: ignore[misc]
     if as_coordinates(start, plain.finder) is not None:
-        return locate_typed(plain, start, _ROLE, _OFF_MAP)[0][None]
+        return plain.locate_typed(start, _ROLE, _OFF_MAP)[0][None]
     if isinstance(start, str | Real | tuple) and (node := plain.finder.find(start)) is not None:
         return plain.plane.coordinates.xy[[node]]
     places = None
@@ -94,28 +94,32 @@ def start_places(map: Graph, start: Any, lay_out: Callable[[Floats | None], Spac
     return places
 
 
-def read_earlier(result: Any) -> Earlier:
+def read_checkpoint(result: Any) -> Checkpoint:
     """From a dataset that `track` returned."""
-    from model.space.stored import stored_clock
+    from model.maps.stored import stored_clock
 
     now = _last_round(result)
     round = int(now["round"])
     time = stored_clock(now).time(round - int(now.attrs["since_round"])) if "time" in now else None
     agent = now["agent"].item() if "agent" in now else None
     if "state_belief" not in now or now.state_belief.attrs["round"] != round:
-        return Earlier(round, time, agent, None, None)
+        return Checkpoint(round, time, agent, None, None)
     grid = None
     if "point_weight" in now:
         names = now["parameter"].values.tolist()
         grid = Grid(dict(zip(names, now.point_value.values, strict=True)), now.point_weight.values)
-    return Earlier(round, time, agent, now.state_belief.values, grid)
+    return Checkpoint(round, time, agent, now.state_belief.values, grid)
 
 
 def check_hidden_state(
-    start: Any, earlier: Earlier | None, chain: Chain, behaviours: Sequence[str], priors: Mapping[str, Any]
+    start: Any,
+    checkpoint: Checkpoint | None,
+    chain: Chain,
+    behaviours: Sequence[str],
+    priors: Mapping[str, Any],
 ) -> None:
     """A belief from `track` must not lose this chain's hidden states in silence, nor take them for others."""
-    if earlier is not None and earlier.states is not None:
+    if checkpoint is not None and checkpoint.states is not None:
         difference = _difference(start, chain, behaviours, priors)
         if difference:
             raise InputError(

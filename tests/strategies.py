@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 from hypothesis import strategies as st
 
-from model.motion.own import as_motion
+from model.motions.own import as_motion
 
 
 @st.composite

@@ -7,7 +7,7 @@ CELLS = [
     "from model.compiled import kernel\nK = 1\n@kernel\ndef f(x): return x + K\nf(1)",
     "K = 2\n@kernel\ndef f(x): return x + K\nf(1)",
     "from experiments import chase\nchase.draw_game(chase.play(agent=7))",
-    "import time\nfrom model.terminal import progress\n"
+    "import time\nfrom model.support.terminal import progress\n"
     "with progress(2) as advance:\n    advance()\n    time.sleep(1.2)",
     "'play' in dir(chase) and 'sweep' in dir(chase)",
 ]

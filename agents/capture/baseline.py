@@ -6,7 +6,6 @@ import numpy as np
 
 from agents.capture.team import Team
 from agents.capture.trackers import Tracker
-from model.arrays import Integers
 from model.capture.maze import WALL, Board, cells_of
 from model.capture.rules import step
 from model.capture.seat import Seat
@@ -28,8 +27,9 @@ from model.capture.state import (
     team_of,
 )
 from model.compiled import kernel
-from model.graph import UNREACHABLE
-from model.random import Stream, below
+from model.core.graph import UNREACHABLE
+from model.core.random import Stream, below
+from model.support.arrays import Integers
 
 
 class RandomTeam(Team):

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Integers
 from model.capture.maze import WALL, Board, side_of
 from model.capture.rules import ATE_DOT, DIED, DUMPED, step
 from model.capture.sensors import could_stand
@@ -32,6 +31,7 @@ from model.capture.state import (
     teammate,
 )
 from model.compiled import kernel
+from model.support.arrays import Floats, Integers
 
 NO_ACTION = -1
 NOBODY = -1

@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple, get_args, get_type_hints
 from agents.capture.team import Team
 from agents.capture.trackers import ExactTracker, NoTracker, ParticleTracker, Tracker
 from model.capture.seat import Seat
+from model.core.matrices import CSR
 from model.errors import InputError, check_count
-from model.motion.sparse import CSR
-from model.options import require_known, split_options
+from model.support.options import require_known, split_options
 
 # Each is `module:Class`, with any options. A module is imported only when its team plays.
 TEAMS = {

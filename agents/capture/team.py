@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 from agents.capture.trackers import Tracker
 from model.capture.seat import Seat
 from model.capture.state import State
-from model.motion.sparse import CSR
+from model.core.matrices import CSR
 
 
 class NoOptions(NamedTuple):

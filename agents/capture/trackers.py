@@ -3,14 +3,24 @@
 import numpy as np
 
 from agents.capture.evidence import ANYWHERE, NO_ACTION, Evidence, gather, new_evidence
-from inference.forward import predict, update
-from inference.particles import Particles, collapse, histogram, move, new_particles, observe, scatter
-from model.arrays import Floats
+from inference.recursions.forward import predict, update_densely
+from inference.recursions.particles import (
+    Particles,
+    collapse,
+    histogram,
+    move,
+    new_particles,
+    observe,
+    scatter,
+)
+from inference.recursions.semirings import SUM, normalise
 from model.capture.seat import PARTICLES, Seat
 from model.capture.state import HIDDEN, MOVER, State, opponents
 from model.compiled import kernel
-from model.motion.sparse import CSC, CSR, by_columns, lazy_walk
-from model.random import Stream
+from model.core.matrices import CSC, CSR, transpose
+from model.core.prey_and_predator import lazy_walk
+from model.core.random import Stream
+from model.support.arrays import Floats
 
 # An opponent that keeps defying the motion model would otherwise underflow to "impossible".
 _SMALLEST = 1e-200
@@ -51,7 +61,7 @@ class NoTracker(Tracker):
 class ExactTracker(Tracker):
     def __init__(self, seat: Seat, motion: CSR | None = None) -> None:
         super().__init__(seat, motion)
-        self._transition = by_columns(self._motion)
+        self._transition = transpose(self._motion)
         self._spare = np.empty(len(seat.maze))
 
     def observe(self, observation: State) -> None:
@@ -71,17 +81,17 @@ def _filter_exactly(
             for cell in range(len(belief)):
                 belief[cell] = origin == ANYWHERE or cell == origin
         if opponent == mover:
-            predict(transition, belief, spare)
-            explained = update(spare, likelihood)
+            predict(SUM, 0, transition, belief, spare)
+            explained = _update(spare, likelihood)
             belief[:] = 0
             for cell in range(len(belief)):
                 if spare[cell] > 0:
                     belief[evidence.landing[cell]] += max(spare[cell], _SMALLEST)
         else:
-            explained = update(belief, likelihood)
+            explained = _update(belief, likelihood)
         if explained == 0:  # the motion model rules out what happened: start afresh
             belief[:] = 1
-            update(belief, likelihood)
+            _update(belief, likelihood)
 
 
 class ParticleTracker(Tracker):
@@ -123,3 +133,10 @@ def _filter_particles(
             for particle in range(len(cloud.node)):
                 cloud.node[particle] = evidence.landing[cloud.node[particle]]
         histogram(cloud, beliefs[row])
+
+
+@kernel
+def _update(belief: Floats, likelihood: Floats) -> float:
+    """Return Z, the chance of the evidence."""
+    update_densely(SUM, belief, likelihood)
+    return normalise(belief)

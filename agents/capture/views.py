@@ -11,14 +11,14 @@ import numpy as np
 from agents.belief import Belief
 from agents.capture.team import Team
 from agents.capture.trackers import Tracker
-from model.arrays import Floats
 from model.capture import state as field
 from model.capture.maze import WALL
 from model.capture.referee import IllegalMove
 from model.capture.rules import capsule_owner, step
 from model.capture.seat import Seat
 from model.capture.state import ACTIONS, CAPSULE, DOT, HIDDEN, ITEM, MOVER, POSITION, SIDES, STOP, State
-from model.graph import UNREACHABLE
+from model.core.graph import UNREACHABLE
+from model.support.arrays import Floats
 
 if TYPE_CHECKING:
     import networkx

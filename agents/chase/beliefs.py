@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inference.forward import SUM, TIE, greatest, normalise, predict, predict_by_width, weigh
-from model.arrays import Floats, Integers
+from inference.recursions.extremes import greatest
+from inference.recursions.forward import predict, predict_quickly, update
+from inference.recursions.semirings import SUM, TIE, normalise
 from model.chase.game import AGENT, NOWHERE, Arena, States
 from model.compiled import kernel
-from model.likelihoods import likelihood_at
-from model.motion.transitions import columns_at, row_at
+from model.core.likelihoods import likelihood_at
+from model.core.transitions import row_for, transposed_for
+from model.support.arrays import Floats, Integers
 
 _NO_REPORT = -1
 
@@ -87,14 +89,14 @@ def observe_survey(arena: Arena, beliefs: Beliefs, animal: int, node: int, repor
     belief = beliefs.state[animal]
     likelihood = likelihood_at(arena.likelihoods[animal], node * arena.reports + report)
     covered = likelihood.state
-    informative = likelihood.elsewhere == 0
+    informative = likelihood.default == 0
     if informative and len(covered) == 1 and states.node[covered[0]] != beliefs.seen[AGENT]:
         see(arena, beliefs, animal, np.int64(covered[0]))  # type: ignore[arg-type]
     else:
         for state in covered:
             informative |= belief[state] > 0
         if informative:
-            weigh(SUM, belief, likelihood)
+            update(SUM, belief, likelihood)
             _normalise(states, beliefs, animal)
 
 
@@ -114,11 +116,11 @@ def observe_motion(arena: Arena, beliefs: Beliefs, animal: int, node: int) -> No
     motion = arena.motions[animal]
     agent = beliefs.seen[AGENT]
     if beliefs.seen[animal] == NOWHERE:
-        transition = columns_at(motion, agent, arena.distance[agent])
-        predict_by_width(SUM, motion.width, transition, beliefs.entered[animal], belief[: len(states.node)])
+        transition = transposed_for(motion, agent, arena.distance[agent])
+        predict_quickly(SUM, motion.width, transition, beliefs.entered[animal], belief[: len(states.node)])
     else:  # a common case, in which the prediction is one row
         origin = beliefs.seen_state[animal]
-        moves = row_at(motion, agent, arena.distance[agent], origin)
+        moves = row_for(motion, agent, arena.distance[agent], origin)
         belief[origin] = 0
         for entry in range(moves.start[origin], moves.start[origin + 1]):
             belief[moves.destination[entry]] = moves.probability[entry]
@@ -176,7 +178,7 @@ def _observe_leniently(arena: Arena, beliefs: Beliefs, animal: int, row: int, no
     for _ in range(len(arena.distance)):
         _copy(moved, posterior)
         if row != _NO_REPORT:
-            weigh(SUM, posterior, likelihood_at(arena.likelihoods[animal], row))
+            update(SUM, posterior, likelihood_at(arena.likelihoods[animal], row))
         if node != NOWHERE:
             _confine(states, posterior, node)
         _rule_out(states, posterior, beliefs.seen[AGENT])
@@ -191,8 +193,8 @@ def _move_leniently(arena: Arena, beliefs: Beliefs, animal: int, belief: Floats)
     agent = beliefs.seen[AGENT]
     before = beliefs.lenient[3]
     _copy(belief, before)
-    transition = columns_at(arena.lenient_motions[animal], agent, arena.distance[agent])
-    predict(transition, before, belief[: len(arena.states[animal].node)])
+    transition = transposed_for(arena.lenient_motions[animal], agent, arena.distance[agent])
+    predict(SUM, 0, transition, before, belief[: len(arena.states[animal].node)])
 
 
 @kernel(inline=True)

@@ -9,11 +9,11 @@ import numpy as np
 
 from agents.planning.backup import ON_ENTRY, back_up, mover
 from agents.planning.value_iteration import value_iteration
-from inference.forward import greatest
-from model.arrays import Flags, Floats
+from inference.recursions.extremes import greatest
 from model.chase.game import PREDATOR, PREY, Arena
 from model.compiled import jitable, kernel
-from model.motion.transitions import rows_at
+from model.core.transitions import matrix_for
+from model.support.arrays import Flags, Floats
 
 EQUALLY_SURE = 1e-10
 
@@ -104,8 +104,10 @@ def _backup(work: _Workspace, agent: int) -> float:
         return 0.0
     arena = work.problem.arena
     before, after = work.problem.costs
-    prey = mover(rows_at(arena.motions[PREY], agent, arena.distance[agent]), arena.states[PREY].first, agent)
-    moves = rows_at(arena.motions[PREDATOR], agent, arena.distance[agent])
+    prey = mover(
+        matrix_for(arena.motions[PREY], agent, arena.distance[agent]), arena.states[PREY].first, agent
+    )
+    moves = matrix_for(arena.motions[PREDATOR], agent, arena.distance[agent])
     predator = mover(moves, arena.states[PREDATOR].first, agent)
     _choose(work.problem, agent, work.chosen)
     back_up(

@@ -6,11 +6,11 @@ import numpy as np
 
 from agents.chase.beliefs import Beliefs, is_certain
 from agents.chase.referee import Match, game_loop, write_result
-from inference.forward import TIE
-from model.arrays import Integers
+from inference.recursions.semirings import TIE
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.compiled import kernel
-from model.random import Stream, below
+from model.core.random import Stream, below
+from model.support.arrays import Integers
 
 _NEVER = 2**30
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from agents.belief import Belief
 from agents.chase.beliefs import Beliefs
-from model.arrays import Floats
 from model.chase.game import AGENT, PREDATOR, PREY, Arena
 from model.chase.rules import Rules
-from model.graph import Graph
-from model.nodes import NodeFinder
-from model.space import Space
-from model.vectors import as_belief
+from model.core.nodes import NodeFinder
+from model.io.vectors import as_belief
+from model.maps.map import Map
+from model.maps.space import MapSpace
+from model.support.arrays import Floats
 
 if TYPE_CHECKING:
     import networkx
@@ -29,7 +29,7 @@ class IllegalAction(Exception):
 class World:
     """What never changes during a game: the graph, and the rules as the agent is given them."""
 
-    def __init__(self, graph: Graph, rules: Rules) -> None:
+    def __init__(self, graph: Map, rules: Rules) -> None:
         self.compact_graph = graph
         self.rules = rules
         self.hidden = rules.hidden
@@ -51,8 +51,8 @@ class World:
         """The view of an agent on `node`. For each animal give its node, or weights for the nodes."""
         graph = self.compact_graph
         node = graph.labels[NodeFinder(graph).require(node)]
-        prey = Belief(graph, as_belief(Space(graph), prey, "the prey's"))
-        predator = Belief(graph, as_belief(Space(graph), predator, "the predator's"))
+        prey = Belief(graph, as_belief(MapSpace(graph), prey, "the prey's"))
+        predator = Belief(graph, as_belief(MapSpace(graph), predator, "the predator's"))
         return View(round, node, Interpreter(graph).neighbours[graph.position[node]], prey, predator)
 
 
@@ -79,7 +79,7 @@ class View(NamedTuple):
 class Interpreter:
     """Translates between the referee's positions and the user's labels."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Map) -> None:
         self.graph = graph
         start, neighbour, _ = graph.adjacency
         self.neighbours = [
@@ -122,7 +122,7 @@ class Interpreter:
             ) from None
 
 
-def animal_belief(graph: Graph, by_node: Floats, by_state: Floats) -> Belief:
+def animal_belief(graph: Map, by_node: Floats, by_state: Floats) -> Belief:
     return Belief(graph, by_node, by_state if len(by_state) > len(by_node) else None)
 
 

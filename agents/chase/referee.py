@@ -11,12 +11,12 @@ import numpy as np
 
 from agents.chase import beliefs as tracker
 from agents.chase.beliefs import Beliefs
-from model.arrays import Integers
 from model.chase import game as chase
 from model.chase.game import AGENT, LOSS, NOWHERE, ONGOING, PREDATOR, PREY, TIMEOUT, WIN, Arena, Truth
 from model.compiled import jitable, kernel, specialised
 from model.compiled.records import Record
-from model.random import Stream, branch
+from model.core.random import Stream, branch
+from model.support.arrays import Integers
 
 Policy = TypeVar("Policy")
 
@@ -62,7 +62,7 @@ def _shows_state(world: Arena, arena: Arena, animal: int) -> bool:
     assumed = arena.states[animal]
     if arena.hidden[animal] or len(assumed.node) == len(arena.distance):
         return not arena.hidden[animal]
-    return np.array_equal(true.node, assumed.node) and not (true.part.any() or assumed.part.any())
+    return np.array_equal(true.node, assumed.node) and not (true.component.any() or assumed.component.any())
 
 
 @kernel(inline=True)

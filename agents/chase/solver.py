@@ -24,11 +24,11 @@ from agents.chase.bellman import (
     sweep,
 )
 from agents.chase.referee import Match, begin, move_in_sight, write_result
-from model.arrays import Floats, Integers
 from model.chase.game import AGENT, NOWHERE, ONGOING, PREDATOR, PREY, Arena
 from model.compiled import kernel
+from model.core.random import Stream
 from model.errors import InputError
-from model.random import Stream
+from model.support.arrays import Floats, Integers
 
 MAX_STATES = 300**3  # four tables of this many numbers: 860 MB
 _BUDGET = 3 * 10**9  # backups of single states in one iteration, within the limits below

@@ -11,10 +11,10 @@ import numpy as np
 from agents.evacuation.search import waiting_bits
 from agents.evacuation.stops import Stops, is_waiting
 from agents.planning.annealing import annealing, reverse
-from model.arrays import Floats, Integers
 from model.compiled import jitable, kernel
+from model.core.random import Stream, below, new_stream
 from model.evacuation.rules import pace
-from model.random import Stream, below, new_stream
+from model.support.arrays import Floats, Integers
 
 _NEIGHBOURS = 12
 _NO_DETOUR = 30  # what a leg with no way round counts as: finite, so that a tour with several can mend

@@ -6,8 +6,8 @@ import numpy as np
 
 from agents.evacuation.rollout import Atlas, new_atlas, roll_out
 from agents.planning.game_tree import Choice, GameTree, game_tree_search
-from model.arrays import Floats, Integers
 from model.compiled import jitable, kernel
+from model.core.random import Stream, branch
 from model.evacuation.rules import (
     LOAD,
     NO_DEADLINE,
@@ -22,7 +22,7 @@ from model.evacuation.rules import (
     pick_up,
 )
 from model.evacuation.world import Simulation
-from model.random import Stream, branch
+from model.support.arrays import Floats, Integers
 
 _WAIT = 2**40  # the no-op, among moves that are edges
 

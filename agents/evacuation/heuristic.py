@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.evacuation.stops import Stops, is_waiting, link
-from model.arrays import Floats, Integers
 from model.compiled import jitable, kernel
 from model.evacuation.rules import pace
+from model.support.arrays import Floats, Integers
 
 MARGIN = 1 + 1e-11  # so that rounding never makes a bound too tight
 

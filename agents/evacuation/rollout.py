@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Integers
 from model.compiled import jitable, kernel
 from model.errors import InputError
 from model.evacuation.paths import distances_to, shortest_paths
 from model.evacuation.rules import LOAD, VERTEX, pace
 from model.evacuation.world import Simulation
+from model.support.arrays import Floats, Integers
 
 MAX_DISTANCES = 50_000_000  # vertices × sites
 

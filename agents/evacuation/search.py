@@ -19,9 +19,9 @@ from agents.evacuation.heuristic import (
 )
 from agents.evacuation.stops import Stops, is_waiting, reach
 from agents.planning.astar import Found, SearchSpace, best_first, bytes_per_node, new_search_space
-from model.arrays import Floats, Integers
 from model.compiled import jitable, kernel
 from model.evacuation.rules import pace
+from model.support.arrays import Floats, Integers
 
 STOP, LOAD, WAITING = range(3)  # a state's words; the bits of the waiting sites fill the rest
 FINISHED = -1  # as a load

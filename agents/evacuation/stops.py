@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import jitable, kernel
 from model.errors import InputError
 from model.evacuation.paths import distances_to, route_between, shortest_paths
 from model.evacuation.rules import Network, pace
 from model.evacuation.world import Simulation
+from model.support.arrays import Flags, Floats, Indices, Integers
 
 MAX_STOPS = 2000
 

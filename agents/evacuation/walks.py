@@ -13,8 +13,8 @@ import numpy as np
 
 from agents.evacuation.heuristic import MARGIN, Knapsack, Walks, no_walks, site_links
 from agents.evacuation.stops import Stops
-from model.arrays import Floats, Integers
 from model.compiled import kernel
+from model.support.arrays import Floats, Integers
 
 _MAX_STEPS = 300
 _SMALL_TABLE = 10**6  # steps of arithmetic that are not worth saving

@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from model.arrays import Integers
 from model.compiled import jitable, kernel
-from model.random import Stream, uniform
+from model.core.random import Stream, uniform
+from model.support.arrays import Integers
 
 
 def annealing(

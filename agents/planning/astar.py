@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Integers
 from model.compiled import jitable
+from model.support.arrays import Floats, Integers
 
 NOWHERE = -1
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from model.arrays import Floats, Indices
 from model.compiled import kernel
-from model.motion.sparse import CSR
+from model.core.matrices import CSR
+from model.support.arrays import Floats, Indices
 
 Table = NDArray[Any]
 

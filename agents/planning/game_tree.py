@@ -24,8 +24,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from model.arrays import Integers
 from model.compiled import jitable
+from model.support.arrays import Integers
 
 # What each side maximises: its gain less the other's; its gain and then the other's; the sum of both.
 ADVERSARIAL, SEMI, COOPERATIVE = 0, 1, 2

@@ -14,7 +14,7 @@ import numpy as np
 from agents.search.budget import Workers
 from agents.search.problem import NO_LOOK, TOLERANCE, Problem
 from agents.search.solution import Solution
-from model.arrays import Flags, Integers
+from model.support.arrays import Flags, Integers
 
 _GENERATIONS = 6
 _COOLING = 1.1  # above 1, so that a search ends with improvements alone

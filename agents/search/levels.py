@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.search.problem import Problem
-from model.arrays import Floats, Integers, owners, select_rows
-from model.motion.sparse import CSR
+from model.core.matrices import CSR
+from model.support.arrays import Floats, Integers, owners, select_rows
 
 
 class Outcome(NamedTuple):

@@ -8,7 +8,7 @@ from agents.search.problem import Problem
 from agents.search.reacting.planning import plan_reacting
 from agents.search.reactions import Reactions
 from agents.search.solution import Solution
-from model.arrays import Integers
+from model.support.arrays import Integers
 
 _LEAST_DEFAULT = 200
 _MOST_DEFAULT = 9000

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.arrays import Floats, Indices, Integers, owners
-from model.motion.chain import Chain
+from model.core.chain import Chain
+from model.support.arrays import Floats, Indices, Integers, owners
 
 TOLERANCE = 1e-12  # values this close are equal
 NO_LOOK = -1  # in routes: a gap that is still to be planned

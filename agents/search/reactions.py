@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
-from model.motion.chain import Chain
-from model.motion.sparse import CSR
+from model.core.chain import Chain
+from model.core.matrices import CSR
+from model.support.arrays import Floats, Indices, Integers
 
 _KEPT = 2**24  # entries of matrices, and as many distances
 
@@ -39,7 +39,7 @@ class Reactions:
             if self._entries > _KEPT:
                 self._kept.clear()
                 self._entries = 0
-            rows = self._kept[key] = self._motion.rows(agent, self._rounds_before + round)
+            rows = self._kept[key] = self._motion.matrix(agent, self._rounds_before + round)
             self._entries += len(rows.destination) + 100
             self.work += 15_000 + 10 * len(rows.destination)
         return self._kept[key]

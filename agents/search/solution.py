@@ -8,8 +8,9 @@ import numpy as np
 from agents.search.levels import Outcome
 from agents.search.problem import TOLERANCE, Problem
 from agents.search.reactions import Reactions
-from inference.forward import predict
-from model.arrays import Floats, Integers
+from inference.recursions.forward import predict
+from inference.recursions.semirings import SUM
+from model.support.arrays import Floats, Integers
 
 
 @dataclass
@@ -56,7 +57,7 @@ def walk_through(problem: Problem, routes: Integers, reactions: Reactions) -> It
     for round in range(problem.rounds):
         if problem.oblivious:
             moved = np.empty(len(unfound))
-            predict(motion.columns(), unfound, moved)
+            predict(SUM, 0, motion.transposed(), unfound, moved)
         else:
             [moved] = reactions.move(unfound[None], nodes[None, :, round], round + 1)
         missed = np.ones(len(unfound))

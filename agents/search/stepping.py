@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from agents.search.problem import Steps
-from model.arrays import Floats, Integers
 from model.compiled import kernel
 from model.errors import InputError
+from model.support.arrays import Floats, Integers
 
 MOST_STEPS = 5_000_000
 

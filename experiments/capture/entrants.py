@@ -16,7 +16,7 @@ from experiments.runner.plugins import AgentSpec, Plugin, constructor, digest, i
 from model.capture.seat import Seat
 from model.errors import InputError
 from model.io.text import read_text
-from model.options import split_options
+from model.support.options import split_options
 
 _USUAL_NAMES = ("myteam.py", "my_team.py")
 _FACTORY = re.compile(rb"\b(def\s+|import\s+)(createTeam|create_team)\b")

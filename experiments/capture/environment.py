@@ -24,7 +24,7 @@ from model.capture.seat import Seat
 from model.capture.state import ACTIONS, BLUE, CAPSULE, DOT, ITEM, POSITION, RED, SCORE, SIDES
 from model.errors import InputError
 from model.io.text import FilePath
-from model.options import with_defaults
+from model.support.options import with_defaults
 
 NAMES = ("red_0", "blue_1", "red_2", "blue_3")
 PLANES = ("walls", "home", "dots", "capsules", "self", "teammate", "first_opponent", "second_opponent")

@@ -16,7 +16,7 @@ from experiments.report.storage import check_writable, save_text
 from experiments.runner.plugins import is_plugin
 from experiments.runner.settings import borrowed_settings
 from model.io.text import FilePath
-from model.options import documents, split_options, with_defaults
+from model.support.options import documents, split_options, with_defaults
 
 _TEMPLATE = Path(__file__).with_name("team_file.template")
 

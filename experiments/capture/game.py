@@ -23,9 +23,9 @@ from model.capture.referee import Referee
 from model.capture.rules import capsule_owner, step
 from model.capture.seat import Seat
 from model.capture.state import BLUE, MOVES_LEFT, RED, SCORE, SIDES, STOP
+from model.core.random import below, new_stream
 from model.errors import InputError
-from model.options import with_defaults
-from model.random import below, new_stream
+from model.support.options import with_defaults
 
 # The contest's time limits, in seconds of wall-clock time.
 SET_UP = 15.0

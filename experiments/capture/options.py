@@ -12,7 +12,7 @@ from experiments.runner.options import (
 )
 from model.capture import MAX_MOVES, MOVES, RULES
 from model.errors import check_probability
-from model.options import Option, choice, counting
+from model.support.options import Option, choice, counting
 
 TEAM_HELP = "A team's name, file.py:Class, or a contest's myTeam.py; with any +key=value."
 

@@ -10,13 +10,13 @@ from agents.capture.evidence import NO_ACTION
 from agents.capture.team import Team
 from experiments.capture.game import Match, Result, play_game
 from experiments.report.storage import stamp
-from model.arrays import Floats, Integers
 from model.capture import state as field
 from model.capture.maze import Maze
 from model.capture.referee import Referee
 from model.capture.sensors import in_sight
 from model.capture.state import ACTIONS, CAPSULE, DOT, ITEM, MOVER, POSITION, SIDES, State
 from model.errors import InputError
+from model.support.arrays import Floats, Integers
 
 _MAX_BELIEFS = 100_000_000
 

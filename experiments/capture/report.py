@@ -11,7 +11,8 @@ import numpy as np
 
 from experiments.capture.scene import TITLE, draw_game, game_scene
 from experiments.report.figures import BLUE, GREY, RED, new_figure, side_by_side, styled
-from experiments.report.results import Kind, Records, ReportTable, Summary, from_attributes, records
+from experiments.report.results import Kind, Records, Summary, from_attributes, records
+from experiments.report.tables import ReportTable
 from experiments.runner.intervals import coverage
 
 if TYPE_CHECKING:

@@ -33,7 +33,7 @@ from model.capture.layouts import FIXED_MAZES, load_maze
 from model.capture.maze import Maze
 from model.errors import InputError, check_count
 from model.io.text import FilePath
-from model.options import documents, only, with_defaults
+from model.support.options import documents, only, with_defaults
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -13,7 +13,7 @@ from experiments.report.figures import BLUE, GREEN, GREY, RED
 from experiments.report.player.boards import maze_board
 from experiments.report.player.scene import Curve, Event, Heat, Layer, Marks, Scene, Token
 from experiments.report.player.style import INK, WHITE, Style
-from model.arrays import Integers
+from model.support.arrays import Integers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -24,7 +24,7 @@ from experiments.runner.plugins import AgentSpec
 from model.capture.layouts import load_maze
 from model.capture.maze import Maze
 from model.io.text import FilePath
-from model.options import documents, only, with_defaults
+from model.support.options import documents, only, with_defaults
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -11,7 +11,7 @@ from experiments.capture.game import BOTH
 from experiments.capture.report import GAME, game_rows, pair_rows, rating_rows, ratings_chart
 from experiments.report.results import folder_files
 from experiments.runner.intervals import Z, design_effect, rate_interval
-from model.arrays import Floats
+from model.support.arrays import Floats
 
 _ELO = 400 / np.log(10)
 _MEAN = 1500

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from model.arrays import Flags
 from model.capture import MAX_MOVES
 from model.capture import state as field
 from model.capture.layouts import parse_layout
@@ -18,6 +17,7 @@ from model.capture.rules import is_legal, step
 from model.capture.state import ACTIONS, CAPSULE, DOT, ITEM, MOVER, OVER, State
 from model.errors import InputError, check_count
 from model.io.text import FilePath
+from model.support.arrays import Flags
 
 _MAX_MEGABYTES = 64
 

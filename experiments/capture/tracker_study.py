@@ -22,7 +22,7 @@ from experiments.runner.parallel import run_tasks
 from model.capture.generator import random_maze
 from model.capture.referee import Referee
 from model.capture.state import HIDDEN, POSITION, RED
-from model.options import documents, with_defaults
+from model.support.options import documents, with_defaults
 
 TRACKERS = ("exact", "particle")
 

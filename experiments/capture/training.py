@@ -20,13 +20,13 @@ from experiments.report.protection import writes_files
 from experiments.report.storage import check_writable, save_json, stamp
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.intervals import rate_interval
-from model.arrays import Floats
 from model.capture.generator import random_maze
 from model.capture.state import BLUE, RED
 from model.errors import InputError
 from model.io.text import FilePath
-from model.options import documents, with_defaults
-from model.terminal import progress
+from model.support.arrays import Floats
+from model.support.options import documents, with_defaults
+from model.support.terminal import progress
 
 _TRAINING, _TESTING = -1, -2  # keys of the mazes' seeds, which no tournament uses
 _CHECKPOINTS = 9

@@ -26,7 +26,7 @@ from model.capture.referee import Referee
 from model.capture.state import ACTIONS, MOVES_LEFT
 from model.errors import InputError, check_count
 from model.io.text import FilePath
-from model.options import documents, with_defaults
+from model.support.options import documents, with_defaults
 
 
 @writes_files

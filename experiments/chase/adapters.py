@@ -17,9 +17,9 @@ from experiments.chase.scenario import Scenario
 from experiments.runner.watchdog import unwatched
 from model.chase.game import AGENT, NOWHERE, Arena, new_arena
 from model.compiled import specialised
+from model.core.random import new_stream
 from model.errors import InputError
-from model.options import documents
-from model.random import new_stream
+from model.support.options import documents
 
 
 @documents(SettingOption, OneGraph, *WORLD)

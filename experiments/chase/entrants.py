@@ -8,7 +8,7 @@ from typing import NamedTuple
 from experiments.runner.plugins import AgentSpec, Plugin, is_plugin, listed
 from model.chase.rules import SETTINGS, check_setting
 from model.errors import InputError
-from model.options import split_options
+from model.support.options import split_options
 
 Agents = AgentSpec | int | Iterable[AgentSpec | int]
 Hidden = str | Iterable[str] | None

@@ -24,10 +24,10 @@ from experiments.chase.episodes import (
 )
 from experiments.chase.options import MAX_GAMES, MAX_GRAPHS, WORLD, OneGraph, SettingOption
 from experiments.chase.scenario import Scenario
-from model.arrays import Integers
 from model.chase.game import ONGOING, OUTCOMES, TIMEOUT
 from model.errors import InputError, check_count
-from model.options import documents
+from model.support.arrays import Integers
+from model.support.options import documents
 
 Observation = dict[str, Any]
 MAX_BELIEF_NUMBERS = 10**7  # environments × nodes

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from agents.chase.beliefs import Beliefs
 from agents.chase.referee import Match, begin, move, survey
 from experiments.chase.scenario import Scenario
-from model.arrays import Flags, Floats, Integers
 from model.chase.game import AGENT, LOSS, ONGOING, TIMEOUT, WIN, Arena, Truth
 from model.compiled import kernel, specialised
 from model.compiled.records import Record
-from model.graph import Graph
-from model.random import Stream
+from model.core.random import Stream
+from model.maps.map import Map
+from model.support.arrays import Flags, Floats, Integers
 
 SURVEYING, MOVING = 0, 1
 PHASE, NODE, OUTCOME, NEXT_GAME, STEPS, MOST_STEPS = range(6)
@@ -84,12 +84,12 @@ class Episodes:
         return {name: value for name, value in vars(self).items() if name not in ("setting", "_advance")}
 
     @cached_property
-    def setting(self) -> Callable[[int], tuple[Graph, Match]]:
+    def setting(self) -> Callable[[int], tuple[Map, Match]]:
         """From a graph's index to the graph and a match on it. Recent ones are kept."""
         scenario, hidden = self.scenario, self.hidden
 
         @lru_cache(len(self.graph_index) + 2**20 // scenario.nodes**2)
-        def setting(index: int) -> tuple[Graph, Match]:
+        def setting(index: int) -> tuple[Map, Match]:
             graph = scenario.graph(index)
             return graph, scenario.match(graph, index, hidden)
 

@@ -24,11 +24,11 @@ from experiments.runner.hosting import Compute, hosted
 from experiments.runner.plugins import Plugin, constructor
 from experiments.runner.seeding import seed_generators
 from experiments.runner.watchdog import guard
-from model.arrays import Floats, Integers
 from model.chase.game import Arena, Choices
 from model.compiled import kernel
 from model.errors import InputError
-from model.graph import Graph
+from model.maps.map import Map
+from model.support.arrays import Floats, Integers
 
 MAX_CHOICES = 50_000_000
 _MOST_BRANCHES = 10_000
@@ -89,7 +89,7 @@ def _expected(chain: Problem, prices: Prices, starts: Floats) -> float:
     return np.nan if failed else float(np.vdot(starts, before))
 
 
-def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Graph, compute: Compute) -> Floats:
+def move_probabilities(entrant: Entrant, scenario: Scenario, graph: Map, compute: Compute) -> Floats:
     """(choice, prey, predator), by the arena's choices and the animals' true hidden states."""
     match = scenario.match(graph, 0, "none")
     if any(match.filtered):
@@ -168,7 +168,7 @@ def _question(plugin: Plugin, world: World, choices: Choices, nodes: list[Intege
     return table
 
 
-def _certainties(graph: Graph, nodes: Integers) -> list[Belief]:
+def _certainties(graph: Map, nodes: Integers) -> list[Belief]:
     """The belief about an animal in sight, for each of its hidden states."""
     return list(map(partial(animal_belief, graph), np.eye(len(graph))[nodes], np.eye(len(nodes))))
 

@@ -4,9 +4,9 @@ from typing import Annotated, Any, TypedDict
 
 from experiments.runner.options import HostOptions, OutPath, OverwriteOption, SeedOption, StudyOptions
 from model.chase.rules import Rules
+from model.core.parameters import PROBABILITY
 from model.keywords import MapKeywords
-from model.options import Option, counting
-from model.parameters import PROBABILITY
+from model.support.options import Option, counting
 
 MAX_GRAPHS = 100_000
 MAX_GAMES = 10**12

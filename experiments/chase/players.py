@@ -17,11 +17,11 @@ from experiments.chase.scenario import Scenario
 from experiments.runner.plugins import constructor
 from experiments.runner.seeding import seed_generators
 from experiments.runner.watchdog import AgentFault, blame, guard
-from model.arrays import Integers
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena, animal_model
 from model.chase.rules import Rules
-from model.graph import Graph
-from model.random import Stream
+from model.core.random import Stream
+from model.maps.map import Map
+from model.support.arrays import Integers
 
 SOLVED_NODES = (
     100  # up to this size, the planner solves a game with nothing hidden exactly, in about a second
@@ -49,7 +49,7 @@ def prepare(name: str, rules: Rules, match: Match) -> tuple[ModuleType, Any]:
 
 
 class Player:
-    def __init__(self, entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> None:
+    def __init__(self, entrant: Entrant, scenario: Scenario, graph: Map, graph_index: int) -> None:
         self.entrant = entrant
         self.scenario = scenario
         self.graph_index = graph_index
@@ -65,7 +65,7 @@ class Player:
 
 
 class OurPlayer(Player):
-    def __init__(self, entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> None:
+    def __init__(self, entrant: Entrant, scenario: Scenario, graph: Map, graph_index: int) -> None:
         super().__init__(entrant, scenario, graph, graph_index)
         self.kernels, self.policy = prepare(entrant.name, scenario.rules, self.match)
 
@@ -79,7 +79,7 @@ class OurPlayer(Player):
 
 
 class UsersPlayer(Player):
-    def __init__(self, entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> None:
+    def __init__(self, entrant: Entrant, scenario: Scenario, graph: Map, graph_index: int) -> None:
         super().__init__(entrant, scenario, graph, graph_index)
         rules = scenario.rules_for(entrant.hidden).assumed()
         self._blank = self._world = World(graph, rules)
@@ -170,5 +170,5 @@ def _has_notes(graph: Any) -> bool:
     return bool(graph.graph or attributes - {"graph", "frozen"}) or any(graph.nodes.values()) or any(on_edges)
 
 
-def seat(entrant: Entrant, scenario: Scenario, graph: Graph, graph_index: int) -> Player:
+def seat(entrant: Entrant, scenario: Scenario, graph: Map, graph_index: int) -> Player:
     return (UsersPlayer if entrant.plugin else OurPlayer)(entrant, scenario, graph, graph_index)

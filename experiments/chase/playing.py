@@ -18,18 +18,18 @@ from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.plugins import AgentSpec
 from inference.tensors import dataset, node_index
-from model.arrays import Flags, Floats, Integers
 from model.chase.game import AGENT, NOWHERE, OUTCOMES, PREDATOR, PREY, animal_model
 from model.chase.rules import ANIMALS, Rules
 from model.compiled import probably_brief
-from model.description import Model
+from model.core.likelihoods import as_vectors
+from model.core.nodes import node_coordinate
+from model.core.sensors import Detections, Emissions
 from model.errors import InputError
-from model.graph import Graph
-from model.likelihoods import as_vectors
-from model.nodes import node_coordinate
-from model.options import documents
-from model.sensors import Detections, Emissions
-from model.space.cells import Space
+from model.expansion import Point
+from model.maps.map import Map
+from model.maps.space import MapSpace
+from model.support.arrays import Flags, Floats, Integers
+from model.support.options import documents
 
 MAX_NODE_ROUNDS = 5 * 10**7  # 2.4 GB of beliefs
 _BRIEF_NODES = 100  # up to here, a classic agent's game is over sooner than its kernels would compile
@@ -75,7 +75,7 @@ def _record(entrant: Entrant, scenario: Scenario, graph_index: int, game: int) -
     recorder = _Recorder(player.match)
     outcome = player.play_with(Steps(recorder.begin, recorder.survey, recorder.move), game)
     rules = scenario.rules_for(entrant.hidden)
-    record = recorder.dataset(graph, animal_model(graph, rules, PREY).typical.emissions)
+    record = recorder.dataset(graph, animal_model(graph, rules, PREY).expansion.median.emissions)
     return outcome, record.assign(recorder.parameter_variables(graph, rules))
 
 
@@ -127,21 +127,21 @@ class _Recorder:
         states = self._match.arena.states[animal]
         belief = belief[: len(states.node)]
         self._beliefs[-1][phase, animal] = np.bincount(states.node, belief)
-        self._parts[-1][phase, animal] = np.bincount(states.part, belief, self._parts[-1].shape[2])
+        self._parts[-1][phase, animal] = np.bincount(states.component, belief, self._parts[-1].shape[2])
 
     def _open_round(self) -> None:
         now = self._match.beliefs.now
         if len(self._beliefs) * now.shape[1] >= MAX_NODE_ROUNDS:
             raise InputError(f"this game is too long to record: pass --rounds {len(self._beliefs)} or fewer")
         self._beliefs.append(np.full((3, *now.shape), np.nan))
-        parts = 1 + max(states.part.max() for states in self._match.arena.states)
+        parts = 1 + max(states.component.max() for states in self._match.arena.states)
         self._parts.append(np.full((3, 2, parts), np.nan))
         self._note(PRIOR)
         self._positions.append(self._match.truth.position.copy())
         self._surveys.append(NOWHERE)
         self._reports.append(np.zeros(2, np.int64))
 
-    def dataset(self, graph: Graph, sensor: Emissions) -> xr.Dataset:
+    def dataset(self, graph: Map, sensor: Emissions) -> xr.Dataset:
         labels = node_coordinate(graph.labels)
         beliefs = np.array(self._beliefs).transpose(2, 0, 1, 3)
         positions = np.array(self._positions).T
@@ -159,7 +159,7 @@ class _Recorder:
                 "move": ("round", labels[self._moves]),
                 "final_position": ("role", labels[self._match.truth.position[roles]]),
                 "edges": (("edge", "end"), labels[graph.edges]),
-                **Space(graph).variables(),
+                **MapSpace(graph).variables(),
             },
             {
                 "target": np.array(["prey", "predator"]),
@@ -171,18 +171,20 @@ class _Recorder:
             {},
         )
 
-    def parameter_variables(self, graph: Graph, rules: Rules) -> dict[str, Any]:
+    def parameter_variables(self, graph: Map, rules: Rules) -> dict[str, Any]:
         """For each parameter with a prior, true or assumed: its value here, and the agent's belief."""
         parts = np.array(self._parts)
         names, truths, values, beliefs = [], [], [], []
         for animal, role in enumerate(ANIMALS):
             true = animal_model(graph, rules, animal)
             assumed = animal_model(graph, rules.assumed(), animal)
-            drawn = true.parts[self._match.world.states[animal].part[self._first_states[animal]]]
+            drawn = true.expansion.components[
+                self._match.world.states[animal].component[self._first_states[animal]]
+            ]
             for name in true.priors | assumed.priors:
                 if self._match.arena.hidden[animal] or name not in assumed.sensor.parameters:
                     points, point = np.unique(
-                        [_value(part, name) for part in assumed.parts], return_inverse=True
+                        [_value(part, name) for part in assumed.expansion.components], return_inverse=True
                     )
                     names.append(f"{role}.{name}")
                     truths.append(_value(drawn, name))
@@ -218,7 +220,7 @@ class _Recorder:
         }
 
 
-def _value(model: Model, name: str) -> float:
-    """NaN if the model has no such parameter, or no one number for it."""
-    value = model.parameters.get(name)
+def _value(point: Point, name: str) -> float:
+    """NaN if the point has no such parameter, or no one number for it."""
+    value = (point.motion.parameters | point.sensor.parameters).get(name)
     return float(value) if isinstance(value, Real) else np.nan

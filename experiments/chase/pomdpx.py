@@ -16,15 +16,15 @@ from experiments.chase.options import WORLD, ExportOptions
 from experiments.chase.scenario import split_keywords
 from experiments.report.protection import MARK, writes_files
 from experiments.report.storage import check_writable, save_text
-from model.arrays import Floats, owners
 from model.chase.game import PREDATOR, PREY, Arena
 from model.chase.rules import ANIMALS
 from model.compiled import kernel
+from model.core.likelihoods import as_vectors
+from model.core.transitions import matrix_for
 from model.errors import InputError
 from model.io.text import FilePath
-from model.likelihoods import as_vectors
-from model.motion.transitions import rows_at
-from model.options import documents
+from model.support.arrays import Floats, owners
+from model.support.options import documents
 
 MAX_PAIRS = 15_000_000  # of a state and an action, each of which is a row of a solver's matrices
 
@@ -168,7 +168,7 @@ def _observations(arena: Arena, animal: int) -> list[str]:
 
 
 def _shows_state(arena: Arena, animal: int) -> bool:
-    return not (arena.hidden[animal] or arena.states[animal].part.any())
+    return not (arena.hidden[animal] or arena.states[animal].component.any())
 
 
 def _wins(arena: Arena) -> Entries:
@@ -194,7 +194,7 @@ def _matrix(arena: Arena, animal: int, agent: int) -> Floats:
 
 @kernel
 def _fill_matrix(arena: Arena, animal: int, agent: int, matrix: Floats) -> None:
-    start, destination, probability = rows_at(arena.motions[animal], agent, arena.distance[agent])
+    start, destination, probability = matrix_for(arena.motions[animal], agent, arena.distance[agent])
     for state in range(len(matrix)):
         for entry in range(start[state], start[state + 1]):
             matrix[state, destination[entry]] += probability[entry]

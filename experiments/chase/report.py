@@ -25,7 +25,8 @@ from experiments.report.figures import (
     side_by_side,
     styled,
 )
-from experiments.report.results import Kind, Records, ReportTable, Summary, from_attributes, records
+from experiments.report.results import Kind, Records, Summary, from_attributes, records
+from experiments.report.tables import ReportTable
 from experiments.runner.intervals import coverage
 from model.chase.rules import MODEL_KEYWORDS
 

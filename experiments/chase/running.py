@@ -20,11 +20,11 @@ from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.study import Study, leave_out
 from model.chase.rules import ANIMALS, DETECTOR, read_number
+from model.core.motion import Motion
+from model.core.nodes import node_coordinate
+from model.core.priors import as_text, is_prior
 from model.errors import InputError, check_count
-from model.motion.base import Motion
-from model.nodes import node_coordinate
-from model.options import declared, documents
-from model.priors import as_text, is_prior
+from model.support.options import declared, documents
 
 MAX_KEPT_GAMES = 10_000_000  # with `per_game`, for all agents together
 FILES = folder_files("win_rates.png", draw_results, results=csv_rows)

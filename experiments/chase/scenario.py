@@ -22,19 +22,19 @@ from experiments.chase.options import MAX_GRAPHS, WORLD, RingOptions
 from model.chase.game import AGENT, PREDATOR, PREY, Arena, animal_model, new_arena
 from model.chase.ring import check_ring, ring_with_chords
 from model.chase.rules import ANIMALS, DETECTOR, MAX_NODES, Assumptions, Rules
+from model.core.motion import Motion
+from model.core.nodes import NodeFinder
+from model.core.priors import Between, as_text, is_prior
+from model.core.random import new_stream
 from model.description import Model
 from model.errors import InputError, check_count
-from model.graph import Graph
 from model.io.graph_files import read_graph
+from model.io.vectors import source_name
 from model.keywords import MapKeywords
-from model.motion.base import Motion
-from model.motion.named import MOTIONS
-from model.nodes import NodeFinder
-from model.options import checked, declared, only, require_known, with_defaults
-from model.priors import Between, as_text, is_prior
-from model.random import new_stream
+from model.maps.map import Map
+from model.motions.named import MOTIONS
 from model.sensors import Detector, Sensor
-from model.vectors import source_name
+from model.support.options import checked, declared, only, require_known, with_defaults
 
 _UNUSED_DISTRACTION = (
     "`distraction=` has no effect here: it applies only to an animal that moves by pursue, with no "
@@ -47,7 +47,7 @@ class Scenario:
     rules: Rules = field(default_factory=Rules)
     seed: int = 0
     ring: dict[str, int] = field(default_factory=lambda: with_defaults({}, RingOptions))
-    own_graph: Graph | None = None
+    own_graph: Map | None = None
     graph_file: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)  # the options that the graph was read with
     positions: tuple[int, ...] | None = None  # the agent's, the prey's and the predator's, in every game
@@ -130,21 +130,21 @@ class Scenario:
     def nodes(self) -> int:
         return len(self.own_graph) if self.own_graph else self.ring["nodes"]
 
-    def graph(self, index: int) -> Graph:
+    def graph(self, index: int) -> Map:
         check_count("--graph-index", index, 0, 0 if self.own_graph else MAX_GRAPHS - 1)
         return self._ring(index) if index else self._first_graph
 
     @cached_property
-    def _first_graph(self) -> Graph:
+    def _first_graph(self) -> Map:
         return self.own_graph or self._ring(0)
 
-    def _ring(self, index: int) -> Graph:
+    def _ring(self, index: int) -> Map:
         return ring_with_chords(**self.ring, seed=f"{self.seed}/{index}")
 
     def rules_for(self, hidden: str) -> Rules:
         return replace(self.rules, hidden=hidden)
 
-    def arena(self, graph: Graph, hidden: str, *, assumed: bool = False) -> Arena:
+    def arena(self, graph: Map, hidden: str, *, assumed: bool = False) -> Arena:
         """The true one, or the one that agents are given. All who play on a graph share its matrices."""
         rules = self.rules_for(hidden)
         misled = assumed and rules.misleads
@@ -166,7 +166,7 @@ class Scenario:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_latest", "_first_graph")}
 
-    def match(self, graph: Graph, index: int, hidden: str) -> Match:
+    def match(self, graph: Map, index: int, hidden: str) -> Match:
         assumed = self.arena(graph, hidden, assumed=True) if self.rules.misleads else None
         match = new_match(self.arena(graph, hidden), new_stream(self.seed, int(index)), assumed)
         if self.positions:

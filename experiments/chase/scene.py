@@ -13,7 +13,7 @@ from experiments.report.player import surveys
 from experiments.report.player.boards import Nodes
 from experiments.report.player.scene import Bars, Event, Heat, Layer, Marks, Scene, Token
 from experiments.report.player.style import Style
-from model.arrays import Flags
+from model.support.arrays import Flags
 
 _AGENT = Style("agent", "disc", GREEN, size=1.1)
 _ANIMALS = {"prey": Style("prey", "mouse", BLUE), "predator": Style("predator", "cat", RED)}

@@ -17,12 +17,12 @@ from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from inference.tensors import node_index
-from model.arrays import Flags, Floats
 from model.chase.game import Arena
+from model.core.nodes import node_coordinate
 from model.errors import InputError
-from model.graph import Graph
-from model.nodes import node_coordinate
-from model.options import documents
+from model.maps.map import Map
+from model.support.arrays import Flags, Floats
+from model.support.options import documents
 
 _OPTIMUM_STATES = 120**3
 _OPTIMUM_BUDGET = 3 * 10**8  # backups of single states: about two seconds
@@ -44,7 +44,7 @@ def solve(**keywords: Any) -> xr.Dataset:
     graph = scenario.graph(graph_index)
     outputs = Outputs(options["out"])
     arena = scenario.arena(graph, "none")
-    if any(states.part.any() for states in arena.states):
+    if any(states.component.any() for states in arena.states):
         raise InputError("solve needs a game with nothing hidden, and a prior or a mixture hides its draw")
     solution = solver.solve(arena)
     starts = start_distribution(arena)
@@ -161,7 +161,7 @@ def start_distribution(arena: Arena) -> Floats:
     return weights / weights.sum()
 
 
-def _state_coordinates(arena: Arena, graph: Graph) -> dict[str, Any]:
+def _state_coordinates(arena: Arena, graph: Map) -> dict[str, Any]:
     """An animal with more hidden states than nodes has them numbered, with their nodes beside them."""
     coordinates: dict[str, Any] = dict.fromkeys(("agent", "to"), node_index(graph.labels))
     for animal, states in zip(("prey", "predator"), arena.states, strict=True):

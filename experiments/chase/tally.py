@@ -15,9 +15,9 @@ from experiments.chase.players import Player, seat
 from experiments.chase.scenario import Scenario
 from experiments.runner.intervals import difference_interval, rate_interval
 from experiments.runner.watchdog import Stopped
-from model.arrays import Integers
 from model.chase.game import OUTCOMES, WIN
 from model.chase.rules import SETTINGS
+from model.support.arrays import Integers
 
 COUNTS = ("wins", "losses", "timeouts", "total_rounds", "prey_known_rounds", "predator_known_rounds")
 _CELL = ("agent", "hidden")

@@ -11,7 +11,7 @@ from experiments.cli.evacuation import app as evacuate
 from experiments.cli.search import app as search
 from experiments.cli.show import app as replay
 from experiments.cli.tracking import app as tracking
-from model.formats import VERSION
+from model.support.formats import VERSION
 
 app = new_app("Find and outwit things that move unseen on a graph.")
 app.add_typer(chase, name="chase")

@@ -20,7 +20,7 @@ from experiments.capture.options import (
 )
 from experiments.cli.console import Json, new_app, note, print_json, print_summary, print_table, taking
 from model.errors import InputError
-from model.terminal import progress
+from model.support.terminal import progress
 
 app = new_app("Pacman capture the flag.")
 

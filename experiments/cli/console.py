@@ -23,9 +23,9 @@ from experiments.cli.tables import print_table
 from experiments.report.protection import OUTPUTS, writes_files
 from experiments.runner.options import OverwriteOption
 from model.errors import InputError
-from model.options import Option as Declared
-from model.options import declared
-from model.terminal import note
+from model.support.options import Option as Declared
+from model.support.options import declared
+from model.support.terminal import note
 
 Command = Callable[..., None]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]

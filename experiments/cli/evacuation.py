@@ -15,7 +15,7 @@ from experiments.cli.console import Json, new_app, note, print_json, print_table
 from experiments.evacuation.options import ComparisonOptions, GameOptions, RunOptions
 from experiments.report.storage import save_text
 from model.evacuation.scenario import plain
-from model.terminal import progress
+from model.support.terminal import progress
 
 if TYPE_CHECKING:
     import xarray as xr

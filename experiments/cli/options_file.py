@@ -13,7 +13,7 @@ import typer
 from experiments.report.protection import OUTPUTS
 from model.errors import InputError
 from model.io.text import read_text
-from model.options import require_known
+from model.support.options import require_known
 
 PARAMETER = "options_files"
 

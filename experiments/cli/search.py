@@ -11,7 +11,7 @@ from experiments.search.options import SearchOptions
 from model.errors import InputError
 from model.evidence import Evidence
 from model.keywords import ModelKeywords
-from model.options import only
+from model.support.options import only
 
 if TYPE_CHECKING:
     from model.description import Model
@@ -61,7 +61,7 @@ def _print(plan: Any, json: bool) -> None:
 
 def _places(option: str, text: str, model: "Model") -> list[str]:
     """One label, a list of labels, or failing those, a pair of coordinates."""
-    from model.space.places import as_coordinates
+    from model.maps.places import as_coordinates
 
     parts = text.split(",")
     listed = all(model.finder.find(part) is not None for part in parts)

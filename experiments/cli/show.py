@@ -39,7 +39,7 @@ def show(
 ) -> None:
     """Turn a stored file into a page, a figure or a GIF."""
     from experiments import replay
-    from model.terminal import progress
+    from model.support.terminal import progress
 
     with progress(doing="Drawing"):
         replay.show(

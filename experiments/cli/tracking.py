@@ -20,8 +20,8 @@ from experiments.report.storage import check_writable
 from experiments.runner.options import ClusterOptions, HostOptions, SeedOption
 from model.evidence import Evidence
 from model.keywords import GameKeywords, MapKeywords, ModelKeywords
-from model.options import only
-from model.terminal import progress
+from model.support.options import only
+from model.support.terminal import progress
 
 app = new_app("Track a target from your own log, or check your own filter.")
 

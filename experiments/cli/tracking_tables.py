@@ -10,15 +10,15 @@ import xarray as xr
 
 from experiments.cli.console import note, print_summary, print_table
 from experiments.tracking.parameters import hidden_summary
-from inference.forward import likeliest
-from inference.hmm import ImpossibleEvidence
 from inference.queries import best_survey, entropy, survey_information
+from inference.recursions.extremes import likeliest
+from inference.recursions.hmm import ImpossibleEvidence
 from inference.tracking import track
-from model.arrays import Floats
 from model.compiled import probably_brief
 from model.description import Model
-from model.space.stored import stored_time
-from model.space.summary import RADIUS, extent, likeliest_places
+from model.maps.stored import stored_time
+from model.maps.summary import RADIUS, extent, likeliest_places
+from model.support.arrays import Floats
 
 _TOP_NODES, _LAST_ROUNDS = 5, 20
 
@@ -152,9 +152,9 @@ def _advice(model: Model, beliefs: xr.Dataset) -> str:
         coming = probably_brief(lambda: track(model, stays, start=beliefs, history=False)).belief[0]
     except ImpossibleEvidence:
         return f"If the observer stays on node {agent}, the target is certain to reach it next round."
-    node = best_survey(coming, graph=model.typical)
+    node = best_survey(coming, graph=model.at_point(model.expansion.median))
     place = graph.position[node]
-    bits = survey_information(coming, graph=model.typical).values[place]
+    bits = survey_information(coming, graph=model.at_point(model.expansion.median)).values[place]
     when = f"round {last + 1}" + ("" if agent is None else ", if the observer stays")
     return (
         f"Best survey in {when}: node {node} (probability {coming.values[place]:.4g}, worth {bits:.2f} bits)"

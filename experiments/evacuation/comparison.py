@@ -28,7 +28,7 @@ from model.errors import InputError, check_count
 from model.evacuation.generator import generate
 from model.evacuation.scenario import Scenario
 from model.io.text import FilePath
-from model.options import documents, only, with_defaults
+from model.support.options import documents, only, with_defaults
 
 if TYPE_CHECKING:
     import xarray as xr

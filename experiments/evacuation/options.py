@@ -9,7 +9,7 @@ from typing import Annotated
 from experiments.runner.options import HostOptions, OutPath, OverwriteOption, SeedOption, StudyOptions
 from model.errors import InputError
 from model.evacuation.scenario import check_amount
-from model.options import Option, counting
+from model.support.options import Option, counting
 
 
 def _check_weight(name: str, weight: float) -> float:

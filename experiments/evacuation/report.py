@@ -8,7 +8,8 @@ import numpy as np
 
 from experiments.evacuation.scene import outcome, run_scene, run_title
 from experiments.report.charts import draw_table
-from experiments.report.results import Kind, Records, ReportTable, records
+from experiments.report.results import Kind, Records, records
+from experiments.report.tables import ReportTable
 from model.evacuation.scenario import plain
 
 if TYPE_CHECKING:

@@ -23,7 +23,7 @@ from model.evacuation.rules import SAVED
 from model.evacuation.scenario import Scenario
 from model.evacuation.world import Simulation
 from model.io.text import FilePath
-from model.options import documents, only, with_defaults
+from model.support.options import documents, only, with_defaults
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from experiments.report.figures import BLUE, shorten, side_by_side, styled
-from experiments.report.results import ReportTable
-from model.arrays import Floats
+from experiments.report.tables import ReportTable
+from model.support.arrays import Floats
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from model.arrays import Floats, Integers
+from model.support.arrays import Floats, Integers
 
 _PAIRS = 90_000  # graphs of up to 300 nodes weigh every pair; larger ones, the pairs with a few pivots
 _SWEEPS = 150

@@ -14,12 +14,12 @@ from shapely.affinity import translate
 
 from experiments.report.protection import MARK
 from experiments.report.storage import whole_file
-from model.arrays import Floats
 from model.io.text import FilePath
-from model.space.cells import Space
-from model.space.plane import Plane
-from model.space.shapes import road_lines
-from model.space.summary import regions
+from model.maps.plane import Plane
+from model.maps.shapes import road_lines
+from model.maps.space import MapSpace
+from model.maps.summary import regions
+from model.support.arrays import Floats
 
 Geometry = dict[str, Any]
 Feature = tuple[Geometry, dict[str, Any]]  # and its properties
@@ -74,16 +74,16 @@ def _area(plane: Plane, area: shapely.Geometry) -> Geometry:
     return dict(shapely.geometry.mapping(area.normalize().reverse()))
 
 
-def save_belief_geojson(space: Space, belief: Floats, path: FilePath, about: Mapping[str, Any]) -> None:
+def save_belief_geojson(space: MapSpace, belief: Floats, path: FilePath, about: Mapping[str, Any]) -> None:
     """A line for each piece of road or, on a map without lengths, a point for each node.
 
     With open ground, the areas that hold 50% and 90% come first. Then come the densest cells, those of ground
     as polygons. A `path` that ends in .areas.geojson gets the two areas alone.
     """
     features = _roads(space, belief)
-    if space.grid is not None:
+    if space.raster is not None:
         count = 0 if str(path).lower().endswith(".areas.geojson") else _MOST_CELLS
-        densest = np.argsort(-space.density(belief)[: space.grid.beyond], kind="stable")[:count]
+        densest = np.argsort(-space.density(belief)[: space.raster.beyond], kind="stable")[:count]
         listed = np.zeros(len(space))
         listed[densest] = belief[densest]
         about = {**about, "beyond": float(belief[-1]), "unlisted": float((belief - listed)[:-1].sum())}
@@ -98,7 +98,7 @@ def save_belief_geojson(space: Space, belief: Floats, path: FilePath, about: Map
         file.write(f'\n], "generator": "{MARK}"}}\n'.encode())
 
 
-def _areas(space: Space, belief: Floats) -> Iterator[Feature]:
+def _areas(space: MapSpace, belief: Floats) -> Iterator[Feature]:
     """With the `title` and `stroke` that web maps show. They overlap the cells, so have no `probability`."""
     for region, colour in zip(regions(space, belief), _AREA_COLOURS, strict=True):
         if not region.shape.is_empty:
@@ -114,7 +114,7 @@ def _areas(space: Space, belief: Floats) -> Iterator[Feature]:
             )
 
 
-def _ground(space: Space, belief: Floats) -> Iterator[Feature]:
+def _ground(space: MapSpace, belief: Floats) -> Iterator[Feature]:
     plane = space.plane
     density = space.density(belief).astype(np.float32)  # fewer digits
     cells = np.flatnonzero(space.square_metres * belief)
@@ -128,7 +128,7 @@ def _ground(space: Space, belief: Floats) -> Iterator[Feature]:
         yield geometry, about
 
 
-def _roads(space: Space, belief: Floats) -> Iterator[Feature]:
+def _roads(space: MapSpace, belief: Floats) -> Iterator[Feature]:
     """And the nodes that no road with a length touches."""
     graph = space.graph
     plane = space.plane
@@ -148,10 +148,10 @@ def _roads(space: Space, belief: Floats) -> Iterator[Feature]:
             line = points[first:last]
             about = {"from": labels[near], "to": labels[far], "probability": density * metres}
             about |= {"metres": round(metres, 2), "per_km": 1000 * density}
-            if density or space.grid is None:
+            if density or space.raster is None:
                 yield _cut_line(line) if may_cross else {"type": "LineString", "coordinates": line}, about
     nodes = np.flatnonzero(touching == 0)
-    if space.grid is not None:
-        nodes = nodes[(nodes < space.grid.first) & (belief[nodes] > 0)]
+    if space.raster is not None:
+        nodes = nodes[(nodes < space.raster.first) & (belief[nodes] > 0)]
     for node, point in zip(nodes, _positions(plane, plane.coordinates.xy[nodes]), strict=True):
         yield {"type": "Point", "coordinates": point}, {"node": labels[node], "probability": belief[node]}

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 from experiments.report.figures import as_png, upright
 from experiments.report.player.packing import pack_beliefs, pack_scene
 from experiments.report.player.scene import Scene
-from experiments.report.results import ReportTable, Summary
-from model.io.times import NO_DATE
+from experiments.report.results import Summary
+from experiments.report.tables import ReportTable
+from model.maps.clock import NO_DATE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

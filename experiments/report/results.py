@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from experiments.report.figures import save_figure
 from experiments.report.storage import check_writable, save_csv, save_dataset
+from experiments.report.tables import ReportTable
 from model.io.text import FilePath
 
 Records = list[dict[Any, Any]]
@@ -22,25 +23,6 @@ if TYPE_CHECKING:
     Draw = Callable[[xr.Dataset], Any]
     Tabulate = Callable[[xr.Dataset], Records]
     Write = Callable[[xr.Dataset, FilePath], None]
-
-
-class ReportTable(NamedTuple):
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    text_columns: int  # the others hold numbers
-    title: str = ""
-
-    @classmethod
-    def of(
-        cls,
-        records: Iterable[Mapping[Any, Any]],
-        columns: Mapping[str, str],
-        text_columns: int = 1,
-        title: str = "",
-    ) -> ReportTable:
-        """`columns` maps each heading to a format string over a record's keys."""
-        rows = [[cell.format_map(record) for cell in columns.values()] for record in records]
-        return cls(list(columns), rows, text_columns, title)
 
 
 Summary = Sequence[ReportTable | str]  # tables, and paragraphs between them

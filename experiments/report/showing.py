@@ -151,7 +151,7 @@ def _ends(text: str, dataset: xr.Dataset) -> Sequence[int | str | None]:
 
 def _round_at(time: str, dataset: xr.Dataset, after: int | None) -> int:
     """The first round that holds this time of day, from the round `after` or from the file's first."""
-    from model.space.stored import stored_clock
+    from model.maps.stored import stored_clock
 
     if not re.fullmatch(_TIME, time):
         raise InputError(f"a span's end must be a number or a time such as 15:20, not {time!r}")

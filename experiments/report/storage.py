@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.report.protection import MARK, add_checksum, check_replaceable
 from model.errors import InputError
-from model.formats import FORMAT_VERSION
 from model.io.text import FilePath
+from model.support.formats import FORMAT_VERSION
 
 if TYPE_CHECKING:
     import xarray as xr

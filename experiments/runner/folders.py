@@ -15,8 +15,8 @@ from experiments.runner.parallel import Key
 from experiments.runner.sources import OUR_PACKAGES
 from experiments.runner.workers import Outcome
 from model.errors import InputError
-from model.formats import VERSION
 from model.io.text import FilePath, read_text
+from model.support.formats import VERSION
 
 RECORD = "run.json"
 JOURNAL = "journal.jsonl"

@@ -23,7 +23,7 @@ from experiments.runner.settings import borrowed_settings
 from experiments.runner.watchdog import AGENT, CALL, IS_LOADING, LOADING, Stop, Watch, agent_id
 from experiments.runner.workers import Outcome, Reply, WorkerProcess, WorkerThread, run_watched
 from model.errors import InputError
-from model.options import checked, only
+from model.support.options import checked, only
 
 Result = TypeVar("Result")
 

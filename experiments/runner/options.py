@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Annotated, TypedDict
 
 from model.errors import InputError
-from model.options import Option, counting
+from model.support.options import Option, counting
 
 PATIENCE = 10.0
 

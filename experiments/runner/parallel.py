@@ -17,7 +17,7 @@ import cloudpickle
 
 from experiments.runner.hosting import Compute, Host
 from experiments.runner.workers import Outcome
-from model.terminal import progress
+from model.support.terminal import progress
 
 MOST_STOPS = 5
 

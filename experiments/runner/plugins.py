@@ -23,7 +23,7 @@ from experiments.runner.sources import imported_sources, is_users_file
 from experiments.runner.watchdog import describe_failure, guard
 from model.errors import InputError
 from model.io.text import read_text
-from model.options import split_options
+from model.support.options import split_options
 
 AgentSpec = str | type | partial
 

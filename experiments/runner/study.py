@@ -18,8 +18,8 @@ from experiments.runner.hosting import Compute
 from experiments.runner.parallel import MOST_STOPS, Journal, Key, Pool
 from experiments.runner.watchdog import Stopped
 from experiments.runner.workers import Outcome
-from model.formats import FORMAT_VERSION
 from model.io.text import FilePath
+from model.support.formats import FORMAT_VERSION
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.search.continuous.links import Links, Route
-from model.io.times import Clock
-from model.space import Space
+from model.maps.clock import Clock
+from model.maps.space import MapSpace
 
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _SIGHT = 15.0  # metres before and after a place, over which a turn there is judged
@@ -31,7 +31,7 @@ class _Leg(NamedTuple):
 
 
 def briefing_variables(
-    space: Space, links: Links, routes: list[Route], clock: Clock | None
+    space: MapSpace, links: Links, routes: list[Route], clock: Clock | None
 ) -> dict[str, Any]:
     """For a plan's dataset, along the dimension `leg`."""
     briefings = [list(_Briefer(space, links, route, clock).legs()) for route in routes]
@@ -63,7 +63,7 @@ def _time(clock: Clock | None, seconds: float) -> str:
 
 
 class _Briefer:
-    def __init__(self, space: Space, links: Links, route: Route, clock: Clock | None) -> None:
+    def __init__(self, space: MapSpace, links: Links, route: Route, clock: Clock | None) -> None:
         self._space = space
         self._links = links
         self._route = route

@@ -15,18 +15,18 @@ from experiments.report.protection import MARK, writes_files
 from experiments.report.storage import check_writable, save_csv, save_dataset, save_json, save_text
 from experiments.search.lines import route_lines
 from model.errors import InputError
-from model.graph import Graph
 from model.io.text import FilePath
-from model.io.times import gpx_time
-from model.space.plane import NO_COORDINATES, Plane
-from model.space.stored import stored_clock, stored_map, stored_time
+from model.maps.clock import gpx_time
+from model.maps.map import Map
+from model.maps.plane import NO_COORDINATES, Plane
+from model.maps.stored import stored_clock, stored_map, stored_time
 
 SUFFIXES = (".nc", ".csv", ".geojson", ".gpx", ".png", ".svg", ".pdf", ".gif", ".html")
 
 _HALF_SECOND = timedelta(seconds=0.5)  # so that times are rounded, and not cut
 
 
-def check_output(path: FilePath, graph: Graph | None) -> Path:
+def check_output(path: FilePath, graph: Map | None) -> Path:
     """Make sure that a plan on this graph can be written there."""
     path = check_writable(path, *SUFFIXES)
     if path.suffix.lower() in (".geojson", ".gpx") and (graph is None or graph.coordinates is None):
@@ -83,7 +83,7 @@ def save_plan(plan: xr.Dataset, out: FilePath, *, overwrite: bool = False) -> No
         Replay(plan, KINDS["search-plan"]).save(path)
 
 
-def _save_csv(plan: xr.Dataset, graph: Graph | None, path: Path) -> None:
+def _save_csv(plan: xr.Dataset, graph: Map | None, path: Path) -> None:
     """The table that `routes=` reads, with times and places if there are any."""
     searchers = plan.searcher.values
     rounds = plan["round"].values.tolist()
@@ -100,7 +100,7 @@ def _save_csv(plan: xr.Dataset, graph: Graph | None, path: Path) -> None:
     save_csv(list(columns), zip(*columns.values(), strict=True), path)
 
 
-def _save_geojson(plan: xr.Dataset, graph: Graph, path: Path) -> None:
+def _save_geojson(plan: xr.Dataset, graph: Map, path: Path) -> None:
     """A line for each searcher, with the properties by which CalTopo and simplestyle name and colour it."""
     from experiments.report.map_files import geojson_geometry
 
@@ -118,7 +118,7 @@ def _save_geojson(plan: xr.Dataset, graph: Graph, path: Path) -> None:
     save_json({"type": "FeatureCollection", **outcome, "features": features}, path)
 
 
-def _save_gpx(plan: xr.Dataset, graph: Graph, path: Path) -> None:
+def _save_gpx(plan: xr.Dataset, graph: Map, path: Path) -> None:
     """A track for each searcher, with the times to keep if the search has a date. Each hold is a waypoint."""
     from gpxpy.gpx import GPX, GPXTrack, GPXTrackPoint, GPXTrackSegment, GPXWaypoint
 

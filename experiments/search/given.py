@@ -10,17 +10,17 @@ import pandas as pd
 
 from agents.search.continuous.links import Links, Navigator, Route
 from experiments.search.lines import Line, line_of
-from model.arrays import Flags, Floats, Integers
+from model.core.nodes import whole_number
 from model.errors import InputError
 from model.io.rows import is_blank
 from model.io.tables import BLANK, Layout, Table, as_table
-from model.io.tracks import Track, read_lines
-from model.nodes import whole_number
-from model.space import Space
-from model.space.shapes import interpolate, leg_lengths, subdivide
-from model.space.tracks import Line as Timed
-from model.space.tracks import follow_roads
-from model.space.ways import ways_of
+from model.io.tracks import read_lines
+from model.maps.shapes import interpolate, leg_lengths, subdivide
+from model.maps.space import MapSpace
+from model.maps.tracks import Line as Timed
+from model.maps.tracks import Track, follow_roads
+from model.maps.ways import ways_of
+from model.support.arrays import Flags, Floats, Integers
 
 _LAYOUT = Layout("the routes", {"searcher": [], "round": [], "node": []}, ["searcher", "round", "node"])
 _DRAWN = (".gpx", ".geojson", ".json", ".shp", ".gpkg")
@@ -35,7 +35,7 @@ class Stops(NamedTuple):
     row: Integers  # likewise, in the table
     names: list[str]
     table: Table
-    space: Space
+    space: MapSpace
 
     def impossible(self, searcher: int, round: int, speed: float | None) -> InputError:
         """The complaint about a step that cannot be taken, at so many km/h."""
@@ -47,7 +47,7 @@ class Stops(NamedTuple):
         )
 
 
-def read_stops(source: Any, space: Space, starts: Integers, rounds: int) -> Stops:
+def read_stops(source: Any, space: MapSpace, starts: Integers, rounds: int) -> Stops:
     """Round 0 may be left out."""
     if is_drawn(source):
         raise InputError(
@@ -153,7 +153,7 @@ def is_drawn(source: Any) -> bool:
 
 
 def drawn_lines(
-    path: Any, space: Space, links: Links, navigators: list[Navigator], starts: Integers, horizon: float
+    path: Any, space: MapSpace, links: Links, navigators: list[Navigator], starts: Integers, horizon: float
 ) -> list[Line]:
     """Each searcher goes to their line, walks it at their own speeds, and waits at its end.
 
@@ -186,7 +186,7 @@ def drawn_lines(
     return lines
 
 
-def _walked(track: Track, space: Space, speed: Floats) -> tuple[Floats, Floats]:
+def _walked(track: Track, space: MapSpace, speed: Floats) -> tuple[Floats, Floats]:
     """Points close together along a line, on the plane, and the seconds in which each is reached."""
     plane = space.plane
     corners, _, off_map = plane.locate(track.lon_lat, lon_lat=True)
@@ -204,7 +204,7 @@ def _walked(track: Track, space: Space, speed: Floats) -> tuple[Floats, Floats]:
     if len(off_map_between):
         point = np.searchsorted(drawn, when[side[off_map_between[0]]], "right")
         raise InputError(f"{track.source}: leaves the map between its points {point} and {point + 1}")
-    off_road = np.isinf(ways_of(space).offsets(xy[1:], _NEAR)) & (space.grid is not None)
+    off_road = np.isinf(ways_of(space).offsets(xy[1:], _NEAR)) & (space.raster is not None)
     if _crosses_water(space, xy, off_road):
         notice = "crosses water where the map has no road; it is scored as if that could be walked"
         warnings.warn(f"{track.source}: {notice}", stacklevel=2)
@@ -219,7 +219,7 @@ def _walked(track: Track, space: Space, speed: Floats) -> tuple[Floats, Floats]:
     return xy, np.append(0, seconds.cumsum())
 
 
-def _crosses_water(space: Space, xy: Floats, off_road: Flags) -> bool:
+def _crosses_water(space: MapSpace, xy: Floats, off_road: Flags) -> bool:
     """Whether any of a line's steps that are `off_road` meets the map's water."""
     if space.water is None:
         return False

@@ -16,13 +16,14 @@ from agents.search.stepping import Stepping, edge_steps, road_steps
 from experiments.search.given import Stops, read_stops
 from experiments.search.options import MapSearchOptions
 from experiments.search.setting import Findings, begin, road_speeds, search_length, starting_places
-from model.arrays import Floats, Integers
+from model.core.chain import Chain
+from model.core.matrices import CSR, as_rows, as_sparse
+from model.core.schedule import substeps_by
 from model.description import Model
 from model.errors import InputError
 from model.evidence import Evidence
-from model.motion.chain import Chain, ticks_by
-from model.motion.sparse import CSR, as_rows, as_sparse
-from model.options import declared
+from model.support.arrays import Floats, Integers
+from model.support.options import declared
 
 
 class SearchInRounds:
@@ -141,18 +142,18 @@ class _WholeRounds(Chain):
         super().__init__(chain.graph, chain.name, chain.moves, chain.node, chain.share)
         self._chain = chain
         self.reacts = chain.reacts
-        self.varies = chain.varies or any(part.substeps % 1 for part in chain.parts)
+        self.varies = chain.varies or any(component.substeps % 1 for component in chain.components)
         if not (self.reacts or self.varies):
             self.moves = self._product(-1, 1)
 
-    def rows(self, agent: int = -1, round: int = 0) -> CSR:
+    def matrix(self, agent: int = -1, round: int = 0) -> CSR:
         return self._product(agent, round) if self.reacts or self.varies else self.moves
 
     def _product(self, agent: int, round: int) -> CSR:
         powers = []
-        for part in self._chain.parts:
-            ticks = ticks_by(part.substeps, round) - ticks_by(part.substeps, round - 1)
-            powers.append(matrix_power(as_sparse(part.rows(agent, round)), ticks))
+        for component in self._chain.components:
+            substeps = substeps_by(component.substeps, round) - substeps_by(component.substeps, round - 1)
+            powers.append(matrix_power(as_sparse(component.matrix(agent, round)), substeps))
         matrix = block_diag(powers, format="csr")
         if self._chain.switch is not None:
             matrix = as_sparse(self._chain.switch) @ matrix
@@ -160,15 +161,15 @@ class _WholeRounds(Chain):
 
 
 def _detection(model: Model, stepping: Stepping, finds: Any) -> csr_array:
-    """(looks, states) the chance of a find. Each part of the chain has its own sensor."""
+    """(looks, states) the chance of a find. Each component of the chain has its own sensor."""
     chain = model.chain
     finds = _finds(model, finds)
     nodes = stepping.steps.node.astype(np.int64)
-    sensors = [part.emissions for part in model.parts]
+    sensors = model.expansion.emissions
     total = csr_array((len(nodes), chain.states))
     for emissions in set(sensors):
         start, node, chance, _ = emissions.finding(nodes, finds)
-        states = np.flatnonzero(np.array([each is emissions for each in sensors])[chain.part])
+        states = np.flatnonzero(np.array([each is emissions for each in sensors])[chain.component])
         on_node = csr_array(
             (np.ones(len(states)), (chain.node[states], states)), (len(model.space), chain.states)
         )

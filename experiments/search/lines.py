@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from model.arrays import Floats, Integers
-from model.graph import Graph
-from model.space import Space
-from model.space.shapes import leg_lengths, road_lines
+from model.maps.map import Map
+from model.maps.shapes import leg_lengths, road_lines
+from model.maps.space import MapSpace
+from model.support.arrays import Floats, Integers
 
 if TYPE_CHECKING:
     from agents.search.continuous.links import Links, Route
@@ -25,7 +25,7 @@ class Line(NamedTuple):
     node: Integers  # (points,) the cell that each lies in, or −1 for a mere bend
 
 
-def line_of(space: Space, links: Links, route: Route) -> Line:
+def line_of(space: MapSpace, links: Links, route: Route) -> Line:
     """A route with the bends of its roads."""
     if space.graph.coordinates is None:
         return Line(route.seconds, None, route.place)
@@ -47,7 +47,7 @@ def line_of(space: Space, links: Links, route: Route) -> Line:
     return Line(*map(np.concatenate, (seconds, xy, node)))
 
 
-def line_variables(space: Space, lines: list[Line], prefix: str = "") -> dict[str, Any]:
+def line_variables(space: MapSpace, lines: list[Line], prefix: str = "") -> dict[str, Any]:
     """For a plan's dataset. A map without coordinates has no lines."""
     if not lines or space.graph.coordinates is None:
         return {}
@@ -66,7 +66,7 @@ class RouteLine(NamedTuple):
     metres: float | None
 
 
-def route_lines(plan: xr.Dataset, graph: Graph) -> list[RouteLine]:
+def route_lines(plan: xr.Dataset, graph: Map) -> list[RouteLine]:
     """One for each searcher, on the plan's graph, which must have coordinates."""
     if "line_xy" not in plan:
         return _lines_through_nodes(plan, graph)
@@ -79,7 +79,7 @@ def route_lines(plan: xr.Dataset, graph: Graph) -> list[RouteLine]:
     return lines
 
 
-def _lines_through_nodes(plan: xr.Dataset, graph: Graph) -> list[RouteLine]:
+def _lines_through_nodes(plan: xr.Dataset, graph: Map) -> list[RouteLine]:
     """Those of a search in rounds, which holds only the nodes that are passed."""
     assert graph.coordinates is not None
     start, bends = road_lines(graph)
@@ -109,7 +109,7 @@ def _lines_through_nodes(plan: xr.Dataset, graph: Graph) -> list[RouteLine]:
     return lines
 
 
-def _shortest_roads(graph: Graph, nodes: Integers) -> dict[tuple[int, int], int]:
+def _shortest_roads(graph: Map, nodes: Integers) -> dict[tuple[int, int], int]:
     """The road that a searcher takes from one of these nodes to another."""
     ends = graph.roads.ends
     length = graph.roads.length

@@ -23,17 +23,17 @@ from experiments.search.setting import (
     starting_places,
 )
 from inference.searching import Outcome, find_chances
-from model.arrays import Flags, Floats, Integers
+from inference.unrolling.tracks import miss_rates, searcher_ranges, sights
 from model.description import Model
 from model.errors import InputError
 from model.evidence import Evidence
 from model.keywords import MISSES_ON_A_MAP
-from model.looks import SEARCHER_RANGE, Searcher
-from model.readings import miss_rates, searcher_ranges, sights
+from model.maps.looks import SEARCHER_RANGE, Searcher
+from model.maps.places import as_coordinates
+from model.maps.space import MapSpace
 from model.sensors import Detector
-from model.space import Space
-from model.space.places import as_coordinates, locate_typed
-from model.terminal import progress
+from model.support.arrays import Flags, Floats, Integers
+from model.support.terminal import progress
 
 _LEAST_REACH = 12.0  # metres. The planner's paths and arcs are no truer than this, so it plans for no less.
 _FAR_FROM_ROAD = 50.0  # metres
@@ -110,7 +110,7 @@ class SearchOnMap:
             **line_variables(self._space, self._given, "given_"),
             **briefing_variables(self._space, self._links, routes, self.beginning.clock),
         }
-        if self._space.grid is not None:
+        if self._space.raster is not None:
             variables["ground_speed"] = ("searcher", self._speed[:, 1] * 3.6)
         return Findings(
             np.array([*found_with, outcome.found]),
@@ -234,7 +234,7 @@ def _speeds(model: Model, options: dict[str, Any], searchers: int) -> Floats:
     """(searchers, 2) km/h on a road, and across open ground."""
     on_road = road_speeds(model, options, searchers)
     given = options["searcher_ground_speed"]
-    if model.space.grid is None:
+    if model.space.raster is None:
         if any(given or []):
             raise InputError("`searcher_ground_speed=` needs open ground, which only the motion person has")
         given = [0.0]
@@ -250,7 +250,7 @@ def _ending_places(model: Model, options: dict[str, Any], starts: list[Any]) -> 
     return for_each("end", listed_places(model, options["end"]), len(starts))
 
 
-def _locate(space: Space, starts: list[Any], ends: list[Any], off_road: Flags) -> tuple[Floats, Integers]:
+def _locate(space: MapSpace, starts: list[Any], ends: list[Any], off_road: Flags) -> tuple[Floats, Integers]:
     """The very points, if there is ground, and their cells. Who may not go `off_road` takes a road."""
     places = [*starts, *ends]
     roles = ["a searcher's start"] * len(starts) + ["a searcher's end"] * len(ends)
@@ -262,7 +262,7 @@ def _locate(space: Space, starts: list[Any], ends: list[Any], off_road: Flags) -
     points = space.plane.nodes[cells]
     for index, place in enumerate(places):
         if as_coordinates(place, space.finder):
-            points[index] = space.plane.flat(locate_typed(space, place, roles[index])[0][None])[0]
+            points[index] = space.plane.flat(space.locate_typed(place, roles[index])[0][None])[0]
     on_road = (space.square_metres[cells] == 0) | ~np.resize(off_road, len(cells))
     for index in np.flatnonzero(on_road).tolist():
         gaps = np.hypot(*(space.plane.on_roads - points[index]).T)

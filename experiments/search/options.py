@@ -5,9 +5,10 @@ from itertools import chain
 from typing import Annotated, Any, TypedDict
 
 from experiments.runner.options import OverwriteOption, SeedOption
+from model.core.parameters import PROBABILITY, Quantity
 from model.errors import InputError
-from model.options import Option, counting
-from model.parameters import DURATION, PROBABILITY, Quantity
+from model.maps.quantities import DURATION
+from model.support.options import Option, counting
 
 MOST_SEARCHERS = 100
 MOST_ROUNDS = 10_000

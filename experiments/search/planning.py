@@ -19,18 +19,18 @@ from experiments.search.on_maps import SearchOnMap
 from experiments.search.options import SearchOptions
 from inference.hidden import hidden_now
 from inference.tensors import dataset, node_index
+from model.core.nodes import node_coordinate
 from model.description import Model, ModelSource
 from model.evidence import Evidence
-from model.formats import format_version
 from model.io.text import FilePath
 from model.keywords import ModelKeywords
-from model.looks import looks_apply
-from model.nodes import node_coordinate
+from model.maps.looks import looks_apply
+from model.maps.stored import clock_attributes, round_times
 from model.observations import model_and_evidence
-from model.options import documents, only, with_defaults
 from model.sensors import Detector
-from model.space.stored import clock_attributes, round_times
-from model.terminal import progress
+from model.support.formats import format_version
+from model.support.options import documents, only, with_defaults
+from model.support.terminal import progress
 
 _ROUNDING = 1e-13
 
@@ -86,7 +86,7 @@ def _is_continuous(model: Model, options: dict[str, Any]) -> bool:
     """Searchers who look with a sensor of the user's own survey once a round, as it does in a log."""
     has_eyes = options["searcher_range"] is not None or options["searcher_false_negative"] is not None
     by_range = options["finds"] is None and (has_eyes or isinstance(model.sensor, Detector))
-    return looks_apply(model.space, model.typical.chain) and by_range and options["moves"] is None
+    return looks_apply(model.space, model.expansion.median.chain) and by_range and options["moves"] is None
 
 
 def _as_dataset(search: SearchOnMap | SearchInRounds, evidence: Evidence, discount: float) -> xr.Dataset:

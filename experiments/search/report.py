@@ -31,7 +31,7 @@ def draw_plan(plan: xr.Dataset) -> Figure:
 def _draw_chances(plan: xr.Dataset, axes: Axes) -> None:
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-    from model.space.stored import stored_time
+    from model.maps.stored import stored_time
 
     seconds = plan.attrs.get("round_seconds")
     time = plan["round"].values * (1 if seconds is None else seconds / 60)

@@ -22,10 +22,10 @@ from experiments.report.player.scene import (
     pace_for,
 )
 from experiments.report.player.style import INK, WHITE, Style
-from experiments.report.results import ReportTable
+from experiments.report.tables import ReportTable
 from experiments.search.summary import verdict
-from model.arrays import Floats
-from model.space.shapes import interpolate
+from model.maps.shapes import interpolate
+from model.support.arrays import Floats
 
 _MILESTONE = Style("milestone", "diamond", INK)
 _LIKELIEST = Style("likeliest find", "star", GREEN)
@@ -116,7 +116,7 @@ def _briefing(plan: xr.Dataset, searcher: int) -> tuple[ReportTable, Floats]:
         columns = (legs[name].values.tolist() for name in ("leg_time", "leg_text", "leg_place"))
         table = ReportTable(["time", "what to do", "from"], list(zip(*columns, strict=True)), 3, title)
         return table, legs["leg_seconds"].values / plan.attrs["round_seconds"]
-    from model.space.stored import stored_time
+    from model.maps.stored import stored_time
 
     rounds = plan["round"].values
     times = [

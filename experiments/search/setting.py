@@ -9,13 +9,13 @@ import numpy as np
 
 from experiments.search.options import MOST_ROUNDS, MOST_SEARCHERS, WALKING_SPEED
 from inference.tracking import resolved_marginals
-from model.arrays import Floats, Integers
 from model.description import Model
 from model.errors import InputError, check_count
 from model.evidence import Evidence
-from model.io.logs import Log
-from model.io.times import Clock
+from model.maps.clock import Clock
+from model.maps.log import Log
 from model.observations import observe
+from model.support.arrays import Floats, Integers
 
 MOST_BELIEFS = 50_000_000  # rounds × nodes, or × hidden states for a search in rounds
 
@@ -119,7 +119,7 @@ def begin(model: Model, evidence: Evidence, rounds: int) -> Beginning:
 
 
 def _clock(model: Model, evidence: Evidence, log: Log | None, rounds: int) -> Clock | None:
-    since = evidence.since or (model.earlier and model.earlier.time)
+    since = evidence.since or (model.checkpoint and model.checkpoint.time)
     if log is None and since is not None:
         log = observe(model, Evidence(since=since, until=since)).log
     if log is None or log.clock is None:

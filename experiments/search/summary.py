@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from experiments.report.results import ReportTable, Summary
+from experiments.report.results import Summary
+from experiments.report.tables import ReportTable
 from experiments.tracking.parameters import hidden_summary
 
 _ROWS = 20  # a longer search shows some of its rounds
@@ -91,7 +92,7 @@ def _legs(plan: xr.Dataset, searcher: int) -> list[dict[str, Any]]:
 
 
 def _by_round(plan: xr.Dataset) -> ReportTable:
-    from model.space.stored import stored_time
+    from model.maps.stored import stored_time
 
     last = int(plan["round"][-1])
     every = next(step for step in (1, 2, 5, 10, 20, 50, 100, 200, 500) if last <= _ROWS * step)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from model.exports import lazy_exports
+from model.support.exports import lazy_exports
 
 if TYPE_CHECKING:
     from experiments.tracking.checking import check

@@ -13,14 +13,14 @@ from experiments.runner.plugins import AgentSpec, Plugin
 from experiments.runner.seeding import seed_generators
 from experiments.runner.watchdog import Stopped, guard
 from experiments.tracking.games import Call, Game, random_game, smaller_games
-from inference.hmm import ImpossibleEvidence
 from inference.online import Tracker
+from inference.recursions.hmm import ImpossibleEvidence
+from model.core.prey_and_predator import Pursue
 from model.errors import InputError, check_count, check_probability
 from model.keywords import GameKeywords
-from model.motion.base import to_motion
-from model.motion.named import Pursue
-from model.motion.own import Own
-from model.options import checked, documents
+from model.motions.building import Own
+from model.motions.mixture import to_motion
+from model.support.options import checked, documents
 
 METHODS = ("observe_survey", "observe_entry", "predict", "belief")
 

@@ -11,14 +11,14 @@ from experiments.runner.hosting import Compute
 from experiments.runner.options import ClusterOptions
 from experiments.runner.parallel import run_tasks
 from experiments.tracking.simulation import simulate
-from inference.particles import MAX_PARTICLES
+from inference.recursions.particles import MAX_PARTICLES
 from inference.tracking import track
 from model.chase.ring import ring_with_chords
 from model.description import as_model
 from model.errors import InputError, check_count
 from model.io.graph_files import GraphSource, read_graph
 from model.keywords import GameKeywords
-from model.options import checked, documents, only
+from model.support.options import checked, documents, only
 
 
 @documents(GameKeywords, ClusterOptions)

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
+from model.core.likelihoods import sample_report
+from model.core.matrices import draw_move
+from model.core.random import new_stream
 from model.description import Model
-from model.graph import Graph
-from model.likelihoods import sample_report
-from model.motion.sparse import draw_move
-from model.random import new_stream
+from model.maps.map import Map
 
 Call = tuple[str, tuple[Any, ...]]  # a method's name, and its arguments
 
@@ -46,7 +46,7 @@ class Game:
         return graph
 
     def model(self, options: dict[str, Any]) -> Model:
-        graph = Graph(range(1, self.nodes + 1), np.array(self.edges) - 1)
+        graph = Map(range(1, self.nodes + 1), np.array(self.edges) - 1)
         return Model(graph, **options | {"start": self.start})
 
     def calls(self) -> Iterator[Call]:
@@ -90,7 +90,7 @@ def random_game(nodes: int, rounds: int, options: dict[str, Any], draw: random.R
             events.append(Event(node, bool(sample_report(reports, 2, node - 1, truth - 1, stream))))
         for _ in range(5):  # a few tries at a round that the game survives
             move = draw.choice([agent, *graph[agent]])
-            moved = draw_move(model.chain.rows(move - 1, round), truth - 1, stream) + 1
+            moved = draw_move(model.chain.matrix(move - 1, round), truth - 1, stream) + 1
             if move not in (truth, moved):
                 break
         else:

@@ -8,8 +8,9 @@ import numpy as np
 import xarray as xr
 
 from experiments.report.figures import BLUE, GREY, new_figure, side_by_side, styled
-from experiments.report.results import ReportTable, Summary
-from model.arrays import Floats
+from experiments.report.results import Summary
+from experiments.report.tables import ReportTable
+from model.support.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

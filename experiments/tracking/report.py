@@ -10,7 +10,8 @@ import xarray as xr
 
 from experiments.report.charts import draw_heatmap, node_rows
 from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
-from experiments.report.results import Kind, ReportTable, Summary, from_attributes, records
+from experiments.report.results import Kind, Summary, from_attributes, records
+from experiments.report.tables import ReportTable
 from experiments.tracking.parameters import (
     draw_calibration,
     draw_hidden,
@@ -37,7 +38,7 @@ def draw_beliefs(beliefs: xr.Dataset) -> Figure:
 def draw_belief_map(beliefs: xr.Dataset) -> Figure:
     """The belief on the map, with the start and the evidence so far. Of several rounds, the last."""
     from experiments.report.player.painter import draw_still
-    from model.space.stored import stored_time
+    from model.maps.stored import stored_time
 
     now = beliefs.isel(round=-1) if "round" in beliefs.dims else beliefs
     now = now.drop_vars(["round", "path"], errors="ignore").assign_coords(round=[int(now["round"])])

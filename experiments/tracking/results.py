@@ -8,8 +8,8 @@ from experiments.report.protection import overwriting
 from experiments.report.storage import check_writable, save_csv, save_dataset
 from model.errors import InputError
 from model.io.text import FilePath
-from model.space.plane import NO_COORDINATES
-from model.space.stored import stored_space, stored_time
+from model.maps.plane import NO_COORDINATES
+from model.maps.stored import stored_space, stored_time
 
 
 def save_beliefs(beliefs: xr.Dataset, path: FilePath, *, overwrite: bool = False) -> None:

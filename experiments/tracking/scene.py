@@ -14,7 +14,7 @@ from experiments.report.player import surveys
 from experiments.report.player.boards import Board, Nodes, StreetMap
 from experiments.report.player.scene import Area, Event, Heat, Layer, Marks, Scene, Token, Trail, pace_for
 from experiments.report.player.style import INK, Style
-from model.arrays import Flags, Floats, Integers
+from model.support.arrays import Flags, Floats, Integers
 
 _TOKENS = {
     "path": Style("its node on the most probable path, given the whole log", "diamond", PURPLE, size=0.9),
@@ -117,7 +117,7 @@ class _Rows:
         return [f" ({', '.join(each)})" if each else "" for each in remarks]
 
     def time(self, round: int) -> str:
-        from model.space.stored import stored_time
+        from model.maps.stored import stored_time
 
         return (
             stored_time(self._stored, round, brief=True)

@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from inference.forward import likeliest
-from inference.moves import draw_round
 from inference.online import Tracker
-from model.arrays import Floats, Integers, owners
+from inference.recursions.extremes import likeliest
+from inference.rounds import moved_state
+from model.core.grid import prior_axes, product
+from model.core.likelihoods import as_vectors
+from model.core.priors import draw
+from model.core.random import Stream, below, new_stream, uniform
 from model.description import Model, ModelSource, as_model
 from model.errors import InputError, check_count
 from model.evidence import as_evidence
-from model.graph import Graph
-from model.grid import prior_axes, product
-from model.io.logs import Log
 from model.io.timeline import MAX_ROUNDS
 from model.keywords import ModelKeywords
-from model.likelihoods import as_vectors
+from model.maps.areas import area_likelihoods
+from model.maps.log import Log
+from model.maps.map import Map
 from model.observations import observe
-from model.options import documents
-from model.priors import draw
-from model.random import Stream, below, new_stream, uniform
-from model.readings import survey_likelihoods
+from model.support.arrays import Floats, Integers, owners
+from model.support.options import documents
 
 NOWHERE = -1
 CAUGHT = -2  # in place of a report
@@ -83,7 +83,7 @@ def _with_labels(rows: pd.DataFrame, true: Model) -> pd.DataFrame:
     )
     log["found"] = reports[rows.found]
     if true.motion.behaviours:
-        log["behaviour"] = np.array(true.motion.behaviours)[chain.part[rows.truth]]
+        log["behaviour"] = np.array(true.motion.behaviours)[chain.component[rows.truth]]
     return log
 
 
@@ -99,7 +99,7 @@ def _next_state(true: Model, state: int, agent: int, round: int, step: int, stre
     return (
         state
         if true.chain.node[state] == agent
-        else draw_round(true.chain, state, stream, agent, round, step)
+        else moved_state(true.chain, state, stream, agent, round, step)
     )
 
 
@@ -140,7 +140,7 @@ def _adaptive(
         yield round, agent, survey, report, state
 
 
-def _step_away(graph: Graph, agent: int, danger: int, stream: Stream) -> int:
+def _step_away(graph: Map, agent: int, danger: int, stream: Stream) -> int:
     start, neighbour, _ = graph.adjacency
     choices = np.append(neighbour[start[agent] : start[agent + 1]], agent)
     distance = graph.distances_from(danger)[choices]
@@ -184,9 +184,9 @@ def _draw_reports(true: Model, plan: Log, truth: Integers, draws: np.random.Gene
     chances = []
     for report in range(len(true.reports)):
         said = replace(plan, surveys=plan.surveys._replace(report=np.full_like(plan.surveys.report, report)))
-        start, node, there, elsewhere = survey_likelihoods(said, true.emissions, np.arange(len(truth)))
+        start, node, values, default = area_likelihoods(said, true.emissions, np.arange(len(truth)))
         survey = owners(start)
-        chances.append(elsewhere.astype(float))
-        chances[-1][survey[node == truth[survey]]] = there[node == truth[survey]]
+        chances.append(default.astype(float))
+        chances[-1][survey[node == truth[survey]]] = values[node == truth[survey]]
     cumulative = np.cumsum(chances, axis=0)
     return np.asarray((cumulative < (1 - draws.random(len(truth))) * cumulative[-1]).sum(axis=0))

@@ -4,7 +4,7 @@ from itertools import accumulate, pairwise
 from typing import TypeVar
 
 from model.capture.maze import Maze
-from model.random import Stream, below, new_stream, uniform
+from model.core.random import Stream, below, new_stream, uniform
 
 WIDTH, HEIGHT = 32, 16
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from model.arrays import Integers
 from model.capture import MAX_MOVES, MOVES, RULES
 from model.capture.state import (
     CAPSULE,
@@ -26,8 +25,9 @@ from model.capture.state import (
     State,
 )
 from model.compiled import kernel
+from model.core.graph import Graph
 from model.errors import InputError, check_count
-from model.graph import Graph
+from model.support.arrays import Integers
 
 WALL = -1
 OFFSETS = ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 0))  # of each action

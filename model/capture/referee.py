@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from model.capture.maze import MOVES, Board, Maze
+from model.capture import MOVES
+from model.capture.maze import Board, Maze
 from model.capture.rules import is_legal, step
 from model.capture.seat import WORLD
 from model.capture.sensors import observe
 from model.capture.state import ACTIONS, MOVER, OVER, POSITION, State, mover_of
 from model.compiled import kernel
+from model.core.random import Stream, below, new_stream
 from model.errors import InputError
-from model.random import Stream, below, new_stream
 
 _ILLEGAL = -1
 _ENDED = 4

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from model.capture.maze import MOVES, Board, Maze
-from model.random import Stream, new_stream
+from model.capture import MOVES
+from model.capture.maze import Board, Maze
+from model.core.random import Stream, new_stream
 
 # What a game's random streams are for.
 WORLD, CHOICES, PARTICLES = range(3)

@@ -15,7 +15,7 @@ from model.capture.state import (
     teammate,
 )
 from model.compiled import kernel
-from model.random import Stream, below
+from model.core.random import Stream, below
 
 SIGHT = 5
 NOISE = 6

@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Indices, Integers, owners
 from model.chase.rules import ANIMALS, Rules
 from model.compiled import kernel
 from model.compiled.records import Record
+from model.core.graph import Adjacency
+from model.core.grid import prior_axes, product
+from model.core.likelihoods import Likelihoods, sample_report
+from model.core.matrices import csr_from_entries, draw_move
+from model.core.mixtures import by_component
+from model.core.random import Stream, below, branch, uniform
+from model.core.transitions import Transitions, new_transitions, row_for
 from model.description import Model
 from model.errors import InputError
-from model.graph import Adjacency, Graph
-from model.grid import prior_axes, product
-from model.likelihoods import Likelihoods, by_part, sample_report
-from model.motion.sparse import csr_from_entries, draw_move
-from model.motion.transitions import Transitions, new_transitions, row_at
-from model.random import Stream, below, branch, uniform
+from model.maps.map import Map
+from model.support.arrays import Floats, Indices, Integers, owners
 
 PREY, PREDATOR, AGENT = 0, 1, 2
 WIN, LOSS, TIMEOUT, ONGOING = 0, 1, 2, 3
@@ -41,8 +43,8 @@ class States(Record):
     node: Indices  # (states,)
     first: Indices  # (nodes + 1,) those on node i are first[i] to first[i + 1]
     share: Floats  # (states,) how a node's starting probability is split among them
-    start: Floats  # (states,) in proportion to the chance of starting there, if the agent does not
-    part: Integers  # (states,) the point of the priors, and the behaviour, that each belongs to
+    start: Floats  # (states,) in proportion to the chance of starting values, if the agent does not
+    component: Integers  # (states,) the point of the priors, and the behaviour, that each belongs to
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,18 +81,18 @@ class Truth(NamedTuple):
     noise: Stream
 
 
-def animal_model(graph: Graph, rules: Rules, animal: int) -> Model:
+def animal_model(graph: Map, rules: Rules, animal: int) -> Model:
     """All that the rules say of one animal. Each has its own draw from a prior, the sensor's included."""
     name = ANIMALS[animal]
     motion = rules.motion(name).with_defaults(distraction=rules.predator_distraction)
     start = rules.start if animal == PREY else None
     model = Model(graph, transition=motion, start=start, **rules.sensor_keywords)
-    if model.priors and model.earlier is None:
+    if model.priors and model.checkpoint is None:
         return model.on_grid(product(prior_axes(model.priors, PRIOR_POINTS)))
     return model
 
 
-def new_arena(graph: Graph, rules: Rules, *, recovers: bool = False) -> Arena:
+def new_arena(graph: Map, rules: Rules, *, recovers: bool = False) -> Arena:
     """`recovers` says that the rules may not be the true ones."""
     prey, predator = (animal_model(graph, rules, animal) for animal in (PREY, PREDATOR))
     motions = lenient = _motions(prey, predator, rules.floor)
@@ -139,17 +141,19 @@ def _states(model: Model) -> States:
         first=chain.first_state.astype(np.uint32),
         share=chain.share[chain.by_node],
         start=start[chain.by_node],
-        part=chain.part[chain.by_node],
+        component=chain.component[chain.by_node],
     )
 
 
 def _likelihoods(model: Model) -> Likelihoods:
     """The sensor's table, over the states in the order of their nodes."""
-    tables = {emissions: emissions.table() for emissions in {part.emissions for part in model.parts}}
-    start, state, there, elsewhere = by_part([tables[part.emissions] for part in model.parts], model.chain)
+    tables = {emissions: emissions.table() for emissions in set(model.expansion.emissions)}
+    start, state, values, default = by_component(
+        [tables[each] for each in model.expansion.emissions], model.chain
+    )
     state = np.argsort(model.chain.by_node)[state].astype(np.uint32)
     order = np.lexsort((state, owners(start)))
-    return Likelihoods(start, state[order], there[order], elsewhere)
+    return Likelihoods(start, state[order], values[order], default)
 
 
 def new_truth() -> Truth:
@@ -232,7 +236,7 @@ def move_animals(arena: Arena, truth: Truth) -> int:
 def _move_meets_agent(arena: Arena, truth: Truth, animal: int) -> bool:
     agent = truth.position[AGENT]
     state = truth.state[animal]
-    moves = row_at(arena.motions[animal], agent, arena.distance[agent], state)
+    moves = row_for(arena.motions[animal], agent, arena.distance[agent], state)
     truth.state[animal] = state = draw_move(moves, state, truth.motion)
     truth.position[animal] = arena.states[animal].node[state]
     return bool(truth.position[animal] == agent)

@@ -4,7 +4,7 @@ import random
 
 from model.chase.rules import MAX_NODES
 from model.errors import check_count
-from model.graph import Graph
+from model.maps.map import Map
 
 MAX_REACH, MAX_DEGREE = 1000, 50
 
@@ -15,7 +15,7 @@ def check_ring(nodes: int, reach: int, max_degree: int) -> None:
     check_count("--max-degree", max_degree, 2, MAX_DEGREE)
 
 
-def ring_with_chords(nodes: int = 50, *, reach: int = 5, max_degree: int = 3, seed: int | str = 0) -> Graph:
+def ring_with_chords(nodes: int = 50, *, reach: int = 5, max_degree: int = 3, seed: int | str = 0) -> Map:
     """Nodes 1 … `nodes` in a ring, with chords of at most `reach` steps added until no more fit."""
     check_ring(nodes, reach, max_degree)
     draw = random.Random(seed).random  # the one method whose sequence Python promises to keep
@@ -33,7 +33,7 @@ def ring_with_chords(nodes: int = 50, *, reach: int = 5, max_degree: int = 3, se
             neighbours[partner].add(node)
         else:
             del open_nodes[slot]
-    return Graph(range(1, nodes + 1), [(a, b) for a in range(nodes) for b in neighbours[a] if a < b])
+    return Map(range(1, nodes + 1), [(a, b) for a in range(nodes) for b in neighbours[a] if a < b])
 
 
 def _partners(neighbours: list[set[int]], node: int, reach: int, max_degree: int) -> list[int]:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Annotated, Any
 
+from model.core.parameters import DISTRACTION, NUMBER, PROBABILITY
+from model.core.priors import one_of
 from model.errors import InputError
-from model.keywords import DISTRACTION, FalseNegative, FalsePositive, Range, SensorKeywords
-from model.options import Option, choice, counting, declared, require_known
-from model.parameters import NUMBER, PROBABILITY
-from model.priors import one_of
+from model.keywords import FalseNegative, FalsePositive, Range, SensorKeywords
+from model.support.options import Option, choice, counting, declared, require_known
 
 if TYPE_CHECKING:
-    from model.motion.base import Motion
+    from model.core.motion import Motion
 
 SETTINGS = ("none", "prey", "predator", "both")
 ANIMALS = ("prey", "predator")
@@ -153,7 +153,7 @@ class Rules:
 
     def motion(self, animal: str) -> Motion:
         """The prey's or the predator's, before the chase's `distraction` fills in a pursuer's."""
-        from model.motion.base import to_motion
+        from model.motions.mixture import to_motion
 
         try:
             return to_motion(getattr(self, animal))

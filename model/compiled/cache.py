@@ -24,7 +24,7 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from model.compiled.fingerprint import Untraceable, fingerprint
-from model.terminal import is_watched, note
+from model.support.terminal import is_watched, note
 
 NOTICE = "Compiling for this machine. That takes some seconds, and is kept for later runs."
 _STARTED = time.time()

@@ -4,11 +4,11 @@ import dataclasses
 
 import numpy as np
 
-from model.arrays import Floats, Integers
 from model.errors import InputError, check_count
 from model.evacuation.paths import distances_to
 from model.evacuation.rules import build_network, pace
 from model.evacuation.scenario import HEAVIEST, MAX_VERTICES, Scenario, check_amount
+from model.support.arrays import Floats, Integers
 
 _SPARE_ROADS = 0.5  # for each vertex, beyond those that keep the map connected
 _SPACING = 7  # the typical weight

@@ -4,9 +4,9 @@ import heapq
 
 import numpy as np
 
-from model.arrays import Flags, Floats, Integers
 from model.compiled import kernel
 from model.evacuation.rules import Network
+from model.support.arrays import Flags, Floats, Integers
 
 
 @kernel(allocates=True)

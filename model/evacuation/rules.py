@@ -9,10 +9,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from model.arrays import Flags, Floats, Indices, Integers, owners
 from model.compiled import jitable
+from model.core.graph import Graph
 from model.evacuation.scenario import Scenario, check_amount
-from model.graph import Graph
+from model.support.arrays import Flags, Floats, Indices, Integers, owners
 
 VERTEX, LOAD, SAVED = range(3)  # a vehicle is a row of these three integers
 NO_OP = -1

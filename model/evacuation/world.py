@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Flags
 from model.evacuation.paths import distances_to
 from model.evacuation.rules import (
     LOAD,
@@ -22,6 +21,7 @@ from model.evacuation.rules import (
     pick_up,
 )
 from model.evacuation.scenario import Road, Scenario
+from model.support.arrays import Flags
 
 
 class Action(NamedTuple):

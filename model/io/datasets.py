@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from model.errors import InputError
-from model.formats import NEWEST_FORMAT
 from model.io.text import FilePath
+from model.support.formats import NEWEST_FORMAT
 
 if TYPE_CHECKING:
     import xarray as xr

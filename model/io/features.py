@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from model.errors import InputError
 from model.io.text import FilePath, parse_json, read_bytes, read_text
-from model.space.plane import WGS_84, to_earth
+from model.maps.plane import WGS_84, to_earth
 
 GIS_SUFFIXES = (".geojson", ".shp", ".gpkg")
 

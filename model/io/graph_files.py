@@ -10,8 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
+from model.core.graph import Graph
 from model.errors import InputError
-from model.graph import Coordinates, Graph
 from model.io.graphs import declared
 from model.io.graphs.coordinates import (
     checked_against_lengths,
@@ -25,6 +25,7 @@ from model.io.graphs.roads import LENGTH_UNITS, build_graph
 from model.io.graphs.typed import parse_typed
 from model.io.rows import read_sheet
 from model.io.text import FilePath
+from model.maps.map import Coordinates, Map, as_map
 
 if TYPE_CHECKING:
     import networkx
@@ -75,8 +76,8 @@ def read_graph(
     one_way: str | None = None,
     nodes_file: Any = None,
     crs: Any = None,
-) -> Graph:
-    """A Graph from the path of a file, a networkx graph or a Graph.
+) -> Map:
+    """A `Map` from the path of a file, a networkx graph or a `Graph`.
 
     A file's nodes are sorted, so that one graph gives one result from every form of file. Its labels become
     ints if all are plain whole numbers, and are otherwise text. A networkx graph keeps its labels and order.
@@ -94,14 +95,14 @@ def read_graph(
     if length_unit not in (None, *LENGTH_UNITS):
         raise InputError(f"`length_unit=` must be one of {', '.join(LENGTH_UNITS)}, not {length_unit!r}")
     if isinstance(source, Graph):
-        return _adjusted(source, ignore_lengths, one_way, nodes_file, crs)
+        return _adjusted(as_map(source), ignore_lengths, one_way, nodes_file, crs)
     is_file = isinstance(source, str | PathLike)
     if not (is_file or hasattr(source, "is_directed")):
         raise InputError(
             f"expected a networkx graph or the path of a graph file, not {type(source).__name__}"
         )
     found = _parse(source, graph_format, crs) if is_file else declared.from_networkx(source)
-    if isinstance(found, Graph):
+    if isinstance(found, Map):
         if length or length_unit or one_way == "follow":
             unused = "`length=`, `length_unit=` and `one_way='follow'` are not used"
             warnings.warn(f"{source}: its lines are measured, and lead both ways; {unused}", stacklevel=2)
@@ -118,7 +119,7 @@ def read_graph(
     return graph
 
 
-def _parse(path: FilePath, graph_format: str | None, crs: Any) -> Listing | Graph:
+def _parse(path: FilePath, graph_format: str | None, crs: Any) -> Listing | Map:
     """What a file says of its own format counts first, then `graph_format`, then the file's suffix."""
     suffix = Path(path).suffix.lower().lstrip(".")
     if graph_format is None:
@@ -151,7 +152,7 @@ def _parse(path: FilePath, graph_format: str | None, crs: Any) -> Listing | Grap
     return in_order(listing)
 
 
-def _adjusted(graph: Graph, ignore_lengths: bool, one_way: str | None, nodes_file: Any, crs: Any) -> Graph:
+def _adjusted(graph: Map, ignore_lengths: bool, one_way: str | None, nodes_file: Any, crs: Any) -> Map:
     coordinates = graph.coordinates
     changes: dict[str, Any] = {}
     if ignore_lengths and graph.roads.length is not None:
@@ -169,7 +170,7 @@ def _adjusted(graph: Graph, ignore_lengths: bool, one_way: str | None, nodes_fil
     return graph.replace(**changes) if changes else graph
 
 
-def _size(graph: Graph) -> str:
+def _size(graph: Map) -> str:
     length = graph.roads.length
     edges = len(graph.adjacency.neighbour) // 2 if length is None else len(length)
     size = f"{len(graph):,} node{'s' * (len(graph) != 1)} and {edges:,} edge{'s' * (edges != 1)}"

@@ -1,4 +1,4 @@
-"""A log: where an observer stood in each round, where people looked, and what they reported."""
+"""A log, from a table or from GeoJSON."""
 
 from __future__ import annotations
 
@@ -6,28 +6,25 @@ import math
 import re
 import warnings
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from model.arrays import Flags, Floats, Integers, members
-from model.errors import InputError
+from model.core.nodes import whole_number
+from model.errors import InputError, RowPlaces
 from model.io.features import GIS_SUFFIXES, read_features
+from model.io.places import locate_rows
 from model.io.rows import AXES, SPELLINGS, as_planar, is_blank, may_be_thousands
-from model.io.tables import BLANK, Layout, Places, Table, as_table
+from model.io.tables import BLANK, Layout, Table, as_table
 from model.io.timeline import Timing, timeline
-from model.io.times import Clock
-from model.io.tracks import Track
-from model.nodes import whole_number
-from model.space.cells import Space
-from model.space.places import locate_rows
-from model.space.plane import geodesic
-from model.space.tracks import Sweep, sweep
+from model.maps.log import Log, Surveys
+from model.maps.plane import geodesic
+from model.maps.space import MapSpace
+from model.maps.tracks import Track, sweep
+from model.support.arrays import Floats, Integers
 
 _OPTIONAL = {
     "time": ["times", "timestamp", "date time", "date and time", "start time"],
@@ -52,116 +49,9 @@ _CAUGHT = -2
 _CLUE = -3
 
 
-class Surveys(NamedTuple):
-    """A row for each survey, in order of step. NaN stands for what its row of the log left to the model."""
-
-    row: Integers  # of the log
-    step: Integers
-    node: Integers  # the one surveyed, or the one nearest the place
-    report: Integers  # a position in the sensor's reports; for yes or no, 1 or 0
-    xy: Floats  # (surveys, 2) the place, in the map's own coordinates
-    range: Floats
-    false_negative: Floats  # or 1 − pod
-    false_positive: Floats
-    last_step: Integers  # the same as `step`, unless the survey took a while
-    credibility: Floats
-    clue: Flags  # the target had been there by then; the report is yes
-    shape: NDArray[np.object_]  # None, or a shapely line or area in the map's coordinates, on which `xy` lies
-
-    def take(self, which: Any) -> Surveys:
-        return Surveys._make(column[which] for column in self)
-
-    @property
-    def has_shape(self) -> Flags:
-        return np.not_equal(self.shape, None)  # type: ignore[call-overload, no-any-return]
-
-    @property
-    def is_plain(self) -> Flags:
-        """Whether each is of a node, at one moment, and leaves all else to the sensor."""
-        plain: Flags = (self.last_step == self.step) & ~self.clue
-        for column in self.xy[:, 0], self.range, self.false_negative, self.false_positive, self.credibility:
-            plain &= np.isnan(column)
-        return plain
-
-    @property
-    def is_visit(self) -> Flags:
-        """Whether each says that the target was in its area at some time: a clue, or a sighting's span."""
-        return np.asarray(self.clue | ((self.last_step > self.step) & (self.report == 1)))
-
-
-class Readings(NamedTuple):
-    """Which survey counts in which step, and which surveys share a likelihood."""
-
-    step: Integers  # (readings,) in order
-    survey: Integers  # (readings,)
-    like: Integers  # (surveys,) the one that stands for each; plain ones of one node and report are alike
-    distinct: Integers  # the surveys that stand for themselves
-    visits: Integers  # the surveys that are visits
-    sightings: Integers  # the surveys that say yes, and are not plain
-
-
-@dataclass(frozen=True)
-class Log:
-    """Nodes are positions. A step counts rounds from 0, gaps included. A gap takes no memory."""
-
-    first_round: int
-    steps: int
-    clock: Clock | None
-    arrival_step: Integers  # (arrivals,) when the observer came to each node; none if there is no observer
-    arrival_node: Integers  # (arrivals,)
-    surveys: Surveys
-    sweeps: Sequence[Sweep]  # by searchers who found nothing
-    caught: bool  # the target ended the last round on the observer's node
-    places: Places
-    row_step: Integers  # (rows,)
-
-    def __len__(self) -> int:
-        return self.steps
-
-    @property
-    def rounds(self) -> Integers:
-        return np.arange(self.first_round, self.first_round + len(self))
-
-    @property
-    def has_observer(self) -> bool:
-        return len(self.arrival_step) > 0
-
-    @cached_property
-    def readings(self) -> Readings:
-        """They depend on no parameter, so they are listed once for all the models that meet this log."""
-        surveys = self.surveys
-        plain = surveys.is_plain
-        visit = surveys.is_visit
-        every = np.arange(len(plain))
-        survey = every
-        step = surveys.step
-        if not plain.all():
-            first = np.where(visit, surveys.last_step, surveys.step)
-            survey, rank = members(np.minimum(surveys.last_step, self.steps - 1) - first + 1)
-            order = np.argsort(first[survey] + rank, kind="stable")
-            step = (first[survey] + rank)[order]
-            survey = survey[order]
-        pair = surveys.node * (surveys.report.max(initial=0) + 1) + surveys.report
-        standing = np.empty(pair.max(initial=0) + 1, np.int64)
-        standing[pair[plain]] = every[plain]
-        like = np.where(plain, standing[pair], every)
-        sightings = every[~plain & (surveys.report == 1)]
-        return Readings(step, survey, like, every[like == every], every[visit], sightings)
-
-    def error(self, row: int, problem: str) -> InputError:
-        """A problem with one of the rows, if there are any."""
-        return self.places.error(row, problem) if len(self.row_step) else InputError(problem)
-
-    def agent_at(self, steps: Any) -> Any:
-        """The observer's node at a step, or at each of several; BLANK if there is no observer."""
-        if not self.has_observer:
-            return np.full(np.shape(steps), BLANK)[()]
-        return self.arrival_node[np.searchsorted(self.arrival_step, steps, "right") - 1]
-
-
 def read_log(
     source: Any,
-    space: Space,
+    space: MapSpace,
     *,
     reports: Sequence[Hashable] = _YES_OR_NO,
     timing: Timing | None = None,
@@ -242,7 +132,7 @@ def read_log(
 
 def _as_table(source: Any) -> Table:
     if source is None:
-        return Table({}, Places("the log", "row", []))
+        return Table({}, RowPlaces("the log", "row", []))
     if isinstance(source, str | PathLike) and Path(source).suffix.lower() in (".json", *GIS_SUFFIXES):
         return _from_features(source)
     return as_table(source, _LAYOUT)
@@ -289,11 +179,11 @@ def _from_features(path: str | PathLike[str]) -> Table:
     table = {name: np.array([row.get(name, "") for row in rows.values()], object) for name in names}
     table["shape"] = np.fromiter(shapes, object)
     # Features come in no order, unless an observer's walk gives them one.
-    return Table(table, Places(str(path), "feature", list(rows)), ordered="agent" in table)
+    return Table(table, RowPlaces(str(path), "feature", list(rows)), ordered="agent" in table)
 
 
 def _places(
-    table: Table, space: Space, survey: Integers, reach: Floats
+    table: Table, space: MapSpace, survey: Integers, reach: Floats
 ) -> tuple[Floats, NDArray[np.object_]]:
     """Each row's point and shape, in the map's own coordinates. The node at its point is put in `survey`."""
     if "shape" not in table.columns:

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from model.arrays import Floats, Integers
-from model.errors import InputError
-from model.graph import Graph
+from model.core.graph import Graph
+from model.core.matrices import CSR, csr_from_entries
+from model.core.nodes import NodeFinder
+from model.errors import InputError, RowPlaces
 from model.io.rows import Header, as_probability, find_header, read_sheet, split_rows
-from model.io.tables import BLANK, Layout, Places, Table, as_table, parse_table
+from model.io.tables import BLANK, Layout, Table, as_table, parse_table
 from model.io.text import FilePath
-from model.motion.sparse import CSR, csr_from_entries
-from model.nodes import NodeFinder
+from model.support.arrays import Floats, Integers
 
 # Thirds typed to five decimals pass. Rows are then scaled to sum to 1 exactly.
 ROW_SUM_TOLERANCE = 2e-5
@@ -106,7 +106,7 @@ def _from_square(
             raise InputError.at(path, line, f"expected a probability, not {wrong[0][:40]!r}")
         values[row, : len(entries)] = [meaning[cell] for cell in entries]
     down, across = np.nonzero(values)
-    places = Places(str(path), "line", np.array([line for line, _ in rows])[down])
+    places = RowPlaces(str(path), "line", np.array([line for line, _ in rows])[down])
     return _checked(graph, (np.array(near)[down], np.array(far)[across], values[down, across]), places)
 
 
@@ -161,7 +161,7 @@ def _from_matrix(matrix: Any, graph: Graph) -> Entries:
     return near, far, sparse.data.astype(float)
 
 
-def _checked(graph: Graph, entries: Entries, places: Places | None) -> CSR:
+def _checked(graph: Graph, entries: Entries, places: RowPlaces | None) -> CSR:
     """`places` are those of the entries, if they come from a table."""
     near, far, probability = entries
 

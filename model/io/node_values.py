@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from model.arrays import Floats, Integers
 from model.errors import InputError
+from model.io.places import locate_rows
 from model.io.rows import AXES
 from model.io.tables import BLANK, Layout, as_table
-from model.space.cells import Space
-from model.space.places import locate_rows
+from model.maps.space import MapSpace
+from model.support.arrays import Floats, Integers
 
 
-def read_node_values(source: Any, space: Space, column: str) -> tuple[Integers, Floats]:
+def read_node_values(source: Any, space: MapSpace, column: str) -> tuple[Integers, Floats]:
     """The positions of the nodes that a file or DataFrame lists, each once, and their probabilities.
 
     A start, whose `column` is "probability", may list places instead of nodes. Those that mean one node add

@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats
 from model.errors import InputError
 from model.io.text import MAX_MEGABYTES, FilePath, read_text
+from model.support.arrays import Floats
+from model.support.numbers import as_number
 
 # In order of trust: a file with semicolons may also hold decimal commas.
 SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -33,11 +34,7 @@ AXES = {
 _NOTHING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
 
 _TOP = 50  # lines in which the header may stand
-_GROUPED = re.compile(r"[+-]?[0-9]{1,3}([,.\s])[0-9]{3}(?:\1[0-9]{3})*(?!\1)[.,][0-9]+")  # such as 1,250.5
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_TYPED_MARKS = str.maketrans(",º’′”″−", ".°''\"\"-")
-_SIXTIETHS = r"[0-5]?\d(?:\.\d+)?"
-_ANGLE = rf"(?:1[0-7]\d|0?\d?\d)(?:\.\d+°?|(?:°(?: ?{_SIXTIETHS}'(?: ?{_SIXTIETHS}\")?)?)?)"
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
 Score = Callable[[list[str]], int]  # how many of the expected headings these cells hold
@@ -178,35 +175,6 @@ def as_probability(cell: object) -> float | None:
         return float(above) / (float(below) if slash else 1) / (100 if text.endswith("%") else 1)
     except (ValueError, ZeroDivisionError):
         return None
-
-
-def as_number(cell: object) -> float | None:
-    """12.5, 12,5 or 1,250.5, as a number; None from anything else."""
-    text = str(cell).replace("−", "-").removesuffix("°")
-    if grouped := _GROUPED.fullmatch(text):
-        text = text.replace(grouped[1], "")
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return None
-
-
-def as_degrees(cell: object, hemispheres: str) -> float | None:
-    """47.003, 47.003 N or 47°00'10.8"N, as a number. `hemispheres` is "NS" or "EW"."""
-    if (number := as_number(cell)) is not None:
-        return number
-    text = str(cell).strip().upper().translate(_TYPED_MARKS).replace("''", '"')
-    # geopy skips what it cannot read at the start of a text, and loses the sign of −0°30'.
-    letter = f" ?[{hemispheres}] ?"
-    if not re.fullmatch(f"{letter}{_ANGLE}|{_ANGLE}{letter}|-?{_ANGLE}", text):
-        return None
-    from geopy import Point
-
-    sign = -1 if text.startswith("-") else 1
-    text = text.removeprefix("-")
-    with suppress(ValueError):
-        return sign * float(Point(f"{text},0")[0] if hemispheres == "NS" else Point(f"0,{text}")[1])
-    return None
 
 
 def as_planar(cell: object) -> float | None:

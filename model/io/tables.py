@@ -17,11 +17,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from model.arrays import Floats, Integers
-from model.errors import InputError
+from model.core.nodes import NodeFinder
+from model.errors import InputError, RowPlaces
 from model.io.rows import as_probability, find_header, heading, is_blank, read_sheet, split_rows
 from model.io.text import FilePath
-from model.nodes import NodeFinder
+from model.support.arrays import Floats, Integers
 
 BLANK = -1
 
@@ -79,24 +79,9 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Places:
-    """Where a table's rows stand, for messages."""
-
-    source: str
-    unit: str  # "line" in a file, "row" in a DataFrame
-    numbers: Any  # each row's line, or its label in the index
-
-    def of(self, row: int) -> str:
-        return f"{self.unit} {self.numbers[row]}"
-
-    def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.source}, {self.of(row)}: {problem}")
-
-
-@dataclass(frozen=True)
 class Table:
     columns: dict[str, NDArray[Any]]
-    places: Places
+    places: RowPlaces
     semicolons: bool = False  # whether they part its cells, as where the comma is decimal
     ordered: bool = True  # whether its rows stand in an order that the user chose
 
@@ -209,7 +194,7 @@ def _from_frame(source: Any, layout: Layout) -> Table:
         filled = ~np.all([pd.isna(column) for column in columns.values()], axis=0)
         columns = {name: column[filled] for name, column in columns.items()}
         index = index[filled]
-    return Table(columns, Places(layout.name, "row", index))
+    return Table(columns, RowPlaces(layout.name, "row", index))
 
 
 def parse_table(path: FilePath, lines: list[str], layout: Layout) -> Table:
@@ -227,7 +212,7 @@ def parse_table(path: FilePath, lines: list[str], layout: Layout) -> Table:
         flat += map(intern, cells)  # most cells repeat
         flat += [""] * (width - len(cells))
     columns = {name: np.array(flat[column::width], object) for name, column in found.items()}
-    return _with_rows(Table(columns, Places(str(path), "line", np.array(numbers)), separator == ";"))
+    return _with_rows(Table(columns, RowPlaces(str(path), "line", np.array(numbers)), separator == ";"))
 
 
 def _is_comment(cells: list[str]) -> bool:

@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from model.arrays import Integers
+from model.core.nodes import whole_number
 from model.errors import InputError
 from model.io.rows import is_blank
 from model.io.tables import Table
-from model.io.times import NO_DATE, Clock, Time, in_zone, read_times, seconds_between, show_time, split_span
-from model.io.tracks import Track
-from model.nodes import whole_number
+from model.io.times import Time, read_times, split_span
+from model.maps.clock import NO_DATE, Clock, in_zone, seconds_between, show_time
+from model.maps.tracks import Track
+from model.support.arrays import Integers
 
 MAX_ROUNDS = 20_000_000
 

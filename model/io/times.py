@@ -1,7 +1,7 @@
-"""Durations, dates and clock times, as people write them.
+"""Dates and clock times, as people write them.
 
-Times must match one of a few exact patterns. The libraries are too lenient: pandas reads 1405 as a year and
-1,5h as 15 hours, and `fromisoformat` reads 10.50 as 10:00.
+Times must match one of a few exact patterns. The libraries are too lenient: pandas reads 1405 as a year,
+and `fromisoformat` reads 10.50 as 10:00.
 """
 
 from __future__ import annotations
@@ -9,27 +9,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from model.errors import InputError
+from model.maps.clock import NO_DATE, in_zone
 
-Duration = str | timedelta
 Time = str | datetime | date | time
 Blame = Callable[[int, str], InputError]  # the error for a problem with one of several times
 
-NO_DATE = date(1900, 1, 1)  # stands in where only times of day are given
-
-_UNITS = {
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1),
-    **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60),
-    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600),
-    **dict.fromkeys(["d", "day", "days"], 86_400),
-    **dict.fromkeys(["w", "week", "weeks"], 604_800),
-}
-_AMOUNT = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) *([a-z]+) *")
 
 _DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _WEST = r"-(?:0\d|1[0-2]):?00|-0[239]:?30"  # the offsets that are in use west of Greenwich
@@ -46,72 +35,6 @@ _TIME = re.compile(
     rf" ?(?P<zone>Z|UTC|GMT|\+\d\d(?::?\d\d)?|{_WEST}|-\d\d)?"
 )
 _SPAN = re.compile(r"(?P<begin>.*\d(?: ?[AP]\.?M\.?)?)(?P<mark> ?[-–—] ?| TO )(?P<end>[\d:.H]+ ?[APM.]*)")
-
-
-class Clock(NamedTuple):
-    """Which round a time falls in. A round's belief is about the moment at which it begins."""
-
-    since: datetime  # when the first round begins
-    round_length: float  # seconds
-
-    def step(self, moment: datetime) -> int:
-        return int((seconds_between(self.since, moment) + 1e-6) // self.round_length)
-
-    def time(self, step: float) -> datetime:
-        later = timedelta(seconds=step * self.round_length)
-        zone = self.since.tzinfo
-        return self.since + later if zone is None else (self.since.astimezone(UTC) + later).astimezone(zone)
-
-
-def seconds_between(earlier: datetime, later: datetime) -> float:
-    """Time that really passes, even if the clocks change."""
-    if earlier.tzinfo is None:
-        return (later - earlier).total_seconds()
-    return later.timestamp() - earlier.timestamp()
-
-
-def in_zone(moment: datetime, zone: tzinfo) -> datetime:
-    return moment.replace(tzinfo=zone) if moment.tzinfo is None else moment.astimezone(zone)
-
-
-def show_time(moment: datetime) -> str:
-    """In ISO 8601, without a date that was never given or seconds that are 0."""
-    precision = "auto" if moment.second or moment.microsecond else "minutes"
-    return moment.isoformat(" ", precision).removeprefix(f"{NO_DATE} ")
-
-
-def gpx_time(moment: datetime) -> datetime | None:
-    """As GPX holds it: in UTC, or bare if no zone is known. Without a date there is nothing to write."""
-    if moment.year == NO_DATE.year:
-        return None
-    return (moment.astimezone(UTC) if moment.tzinfo else moment).replace(microsecond=0)
-
-
-def as_seconds(name: str, duration: Duration) -> float:
-    """From a timedelta, or text such as 90s, 5min or 1h 30min."""
-    if isinstance(duration, timedelta):
-        seconds = duration.total_seconds()
-    else:
-        text = str(duration).strip().lower()
-        amounts = _AMOUNT.findall(text)
-        known = not _AMOUNT.sub("", text) and all(unit in _UNITS for _, unit in amounts)
-        seconds = sum(float(number) * _UNITS[unit] for number, unit in amounts) if known else 0
-    if not 1e-3 <= seconds <= 1e9:
-        raise InputError(f"{name} must be a duration such as 90s, 5min, 2h or 1d, not {str(duration)!r:.80}")
-    return float(seconds)
-
-
-def as_zone(zone: str | tzinfo) -> tzinfo:
-    """From a name or an offset. A tzinfo is read by its name, which is all that a stored file keeps of it."""
-    name = str(zone)
-    with suppress(ValueError):
-        return datetime.strptime(name.removeprefix("UTC"), "%z").tzinfo or UTC
-    try:
-        return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InputError(
-            f"`time_zone=` must be a name such as Europe/Paris or UTC, or such as +02:00, not {name!r:.80}"
-        ) from None
 
 
 def split_span(text: str) -> tuple[str, str]:

@@ -12,26 +12,19 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from model.arrays import Flags, Floats, Integers
 from model.errors import InputError
 from model.io.features import read_features
 from model.io.text import FilePath, read_bytes
-from model.io.times import ISO_TIME, in_zone
-from model.space.plane import geodesic
+from model.io.times import ISO_TIME
+from model.maps.clock import in_zone
+from model.maps.plane import geodesic
+from model.maps.tracks import Track
+from model.support.arrays import Flags, Floats, Integers
 
 _SPIKE = 10  # times a track's usual speed
 _SLOWEST = 1.0  # m/s: the least that counts as usual, since a guard's track stands still
 _GAP_SECONDS = 600
 _GAP_METRES = 100
-
-
-class Track(NamedTuple):
-    """One searcher's points, in order."""
-
-    source: str
-    lon_lat: Floats  # (points, 2)
-    times: list[datetime] | None
-    joined: list[bool]  # whether each point was reached from the one before it, and not after a break
 
 
 def read_tracks(path: FilePath) -> list[Track]:

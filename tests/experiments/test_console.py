@@ -12,7 +12,7 @@ from typer.main import get_command
 
 from experiments.cli.app import app
 from experiments.cli.console import print_table
-from model import terminal
+from model.support import terminal
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

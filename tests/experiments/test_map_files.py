@@ -9,12 +9,12 @@ from pyproj import Geod
 
 from experiments.report.map_files import save_belief_geojson
 from experiments.report.storage import save_csv
-from model.graph import Coordinates, Graph
 from model.io.node_values import read_node_values
-from model.space import Space
-from model.space.ground import GroundSpace
+from model.maps.ground import GroundSpace
+from model.maps.map import Coordinates, Map
+from model.maps.space import MapSpace
 
-ISLAND = Graph(
+ISLAND = Map(
     "pq",
     [(0, 1)],
     length=[234.5],
@@ -34,7 +34,7 @@ def written(space, belief, path):
 
 
 def test_a_road_is_cut_at_the_180th_meridian(tmp_path):
-    _, (road,) = written(Space(ISLAND), np.array([0.5, 0.5]), tmp_path / "b.geojson")
+    _, (road,) = written(MapSpace(ISLAND), np.array([0.5, 0.5]), tmp_path / "b.geojson")
     crossing = -16.8 - 0.001 * 9 / 22
     expected = [(179.9991, -16.8), (180, crossing), (-180, crossing), (-179.9987, -16.801)]
     np.testing.assert_allclose(shapely.get_coordinates(road), expected, atol=1e-7)
@@ -59,7 +59,7 @@ def test_ground_is_polygons_with_the_areas_that_hold_most(tmp_path):
 
 def test_a_belief_on_wide_ground_lists_its_densest_cells_and_counts_the_rest(tmp_path):
     places = Coordinates(np.array([[3.0, 54], [3.01, 54]]), degrees=True)
-    space = GroundSpace(Graph("ab", [(0, 1)], length=[650], coordinates=places), places.xy[:1], 30_000, 30)
+    space = GroundSpace(Map("ab", [(0, 1)], length=[650], coordinates=places), places.xy[:1], 30_000, 30)
     belief = np.random.default_rng(0).dirichlet(np.ones(len(space)))
     save_belief_geojson(space, belief, tmp_path / "b.geojson", {})
     document = json.loads((tmp_path / "b.geojson").read_text())
@@ -72,6 +72,6 @@ def test_a_belief_on_wide_ground_lists_its_densest_cells_and_counts_the_rest(tmp
 def test_labels_that_differ_by_an_apostrophe_come_back_from_csv(tmp_path):
     labels = ["=a", "'=a", "''=a", "a", "'a", "-1", "'-1"]
     save_csv(["node", "probability"], [(label, 0.1) for label in labels], tmp_path / "b.csv")
-    assert read_node_values(tmp_path / "b.csv", Space(Graph(labels, [])), "probability")[0].tolist() == list(
+    assert read_node_values(tmp_path / "b.csv", MapSpace(Map(labels, [])), "probability")[0].tolist() == list(
         range(7)
     )

@@ -1,14 +1,21 @@
 """Slow, plain answers that share no code with the product."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 
+from inference import tracking
+from inference.recursions import smoothing
+from inference.recursions.forward import forward
+from inference.recursions.semirings import LOG_SUM
 from model import Model
-from model.motion.own import as_motion
+from model.motions.own import as_motion
 from tests.strategies import connected_graphs, motions, random_rows, sensors
 
 
@@ -115,3 +122,23 @@ def cases(draw, possible=True, substeps=False):
     }
     caught = path[-1] == agents[len(path) - 1]
     return Case(graph, options, node, table, agents[: len(path)], matrices, surveys, soft, caught)
+
+
+ANY_CASE = st.one_of(cases(), cases(), cases(), cases(substeps=True))
+
+
+@contextmanager
+def arithmetic(logarithms):
+    """Logarithms are otherwise used only on logs too long to enumerate."""
+    with pytest.MonkeyPatch.context() as patch:
+        if logarithms:
+            for module in (smoothing, tracking):
+                patch.setattr(
+                    module, "exact_forward", lambda hmm, history: (LOG_SUM, forward(hmm, LOG_SUM, history))
+                )
+            patch.setattr("inference.online.least_move", lambda *_: 0.0)
+        yield
+
+
+def close(found, expected):
+    assert_allclose(found, expected, rtol=0, atol=1e-12)

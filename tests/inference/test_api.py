@@ -25,7 +25,7 @@ from inference import (
     track,
 )
 from model.errors import InputError
-from model.graph import Graph
+from model.maps.map import Map
 from tests.inference.oracles import cases
 from tests.strategies import connected_graphs, pursue_matrix, sensors, walk_matrix
 
@@ -99,7 +99,7 @@ def test_a_prepared_motion_serves_a_changing_one():
 
 def test_the_last_belief_needs_no_history_and_no_table_of_distances():
     nodes = np.arange(20_000)
-    graph = Graph(range(len(nodes)), np.column_stack([nodes, np.roll(nodes, 1)]))
+    graph = Map(range(len(nodes)), np.column_stack([nodes, np.roll(nodes, 1)]))
     log = {"round": range(1500), "agent": range(1500)}
     track(graph, {"round": [1, 2], "agent": 0}, target="predator")  # compiling takes memory too
     tracemalloc.start()

@@ -1,6 +1,4 @@
-"""Every exact answer against enumeration of all paths, and against pgmpy."""
-
-from contextlib import contextmanager
+"""Paths and Baum–Welch against enumeration, and long logs against closed forms."""
 
 import networkx as nx
 import numpy as np
@@ -12,90 +10,16 @@ from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
 from inference import (
-    ImpossibleEvidence,
     Tracker,
     as_motion,
     best_path,
     fit,
     sample_paths,
-    smoothing,
-    to_pgmpy,
     track,
-    tracking,
-    transition_matrix,
     unrolling,
     visit_probability,
 )
-from inference.forward import LOG_SUM, predict, update
-from inference.hmm import forward
-from model.io.graph_files import read_graph
-from model.motion.sparse import CSR, as_matrix, by_columns, lazy_walk
-from tests.inference.oracles import cases, chain_of, marginal
-from tests.strategies import connected_graphs, pursue_matrix, walk_matrix
-
-ANY_CASE = st.one_of(cases(), cases(), cases(), cases(substeps=True))
-
-
-@contextmanager
-def arithmetic(logarithms):
-    """Logarithms are otherwise used only on logs too long to enumerate."""
-    with pytest.MonkeyPatch.context() as patch:
-        if logarithms:
-            for module in (smoothing, tracking):
-                patch.setattr(
-                    module, "exact_forward", lambda hmm, history: (LOG_SUM, forward(hmm, LOG_SUM, history))
-                )
-            patch.setattr("inference.online.least_move", lambda *_: 0.0)
-        yield
-
-
-def close(found, expected):
-    assert_allclose(found, expected, rtol=0, atol=1e-12)
-
-
-@given(connected_graphs(), st.sampled_from([0, 0.4, 1]), st.data())
-def test_the_motion_models_follow_their_definitions(graph, distraction, data):
-    agent = data.draw(st.sampled_from(list(graph)))
-    close(transition_matrix(graph, "prey"), walk_matrix(graph))
-    found = transition_matrix(graph, "predator", agent=agent, distraction=distraction)
-    close(found, pursue_matrix(graph, agent, distraction))
-
-
-@given(connected_graphs(), st.integers(0, 99))
-def test_the_forward_steps_are_the_textbook_s(graph, seed):
-    belief, likelihood = np.random.default_rng(seed).dirichlet(np.ones(len(graph)), 2)
-    transition = by_columns(lazy_walk(read_graph(graph)))
-    close(as_matrix(CSR(*transition)).T, walk_matrix(graph))
-    found, expected = np.empty(len(graph)), belief @ walk_matrix(graph)
-    predict(transition, belief, found)
-    close(found, expected)
-    close(update(found, likelihood), expected @ likelihood)
-    close(found, expected * likelihood / (expected @ likelihood))
-
-
-@settings(max_examples=300)
-@given(ANY_CASE, st.booleans())
-def test_filter_smoother_and_visits_equal_enumeration(case, logarithms):
-    joint, steps = case.joint(), range(len(case.agents))
-    with arithmetic(logarithms):
-        filtered = track(case.graph, case.log, **case.arguments)
-        last = track(case.graph, case.log, history=False, **case.arguments)
-        smoothed = track(case.graph, case.log, smooth=True, **case.arguments)
-        visits = visit_probability(case.graph, case.log, [1], **case.arguments)
-    assert filtered["round"].values.tolist() == [step + 3 for step in steps]
-    close(filtered.belief, [marginal(case.joint(step + 1), step) for step in steps])
-    close(filtered.log_evidence.cumsum(), [np.log(case.joint(step + 1).sum()) for step in steps])
-    close([last.log_likelihood, last.log_evidence[0]], [np.log(joint.sum()), filtered.log_evidence[-1]])
-    close(last.belief, filtered.belief[-1:])
-    close(smoothed.belief, [marginal(joint, step) for step in steps])
-    close([filtered.belief.sum("node"), smoothed.belief.sum("node")], 1)
-    at_rounds = [
-        joint[(np.indices(joint.shape)[: step + 1] == 1).any(axis=0)].sum() / joint.sum() for step in steps
-    ]
-    if getattr(case.options["transition"], "substeps", 1) == 1:
-        close(visits, at_rounds)
-    else:  # it may also pass through between two rounds
-        assert (visits >= np.array(at_rounds) - 1e-12).all()
+from tests.inference.oracles import ANY_CASE, arithmetic, cases, chain_of, close, marginal
 
 
 @settings(max_examples=100)
@@ -152,58 +76,6 @@ def test_a_step_of_baum_welch_equals_enumeration_and_none_lowers_the_likelihood(
     close(often.transition.sum("destination"), 1)
     close(often.progress[0], np.log(joint.sum()))
     assert (often.progress.diff("iteration") >= -1e-12).all()
-
-
-@given(ANY_CASE)
-def test_filter_and_smoother_equal_pgmpy(case):
-    from pgmpy.inference import VariableElimination
-
-    network, evidence = to_pgmpy(case.graph, case.log, **case.arguments)
-    assert network.check_model()
-    engine, targets = VariableElimination(network), [f"target_{step + 3}" for step in range(len(case.agents))]
-    filtered = track(case.graph, case.log, **case.arguments)
-    smoothed = track(case.graph, case.log, smooth=True, **case.arguments)
-    for step, target in enumerate(targets):
-        so_far = {name: value for name, value in evidence.items() if int(name.split("_")[1]) <= step + 3}
-        close(filtered.belief[step], engine.query([target], so_far, show_progress=False).values)
-        close(smoothed.belief[step], engine.query([target], evidence, show_progress=False).values)
-    posterior = engine.query(targets, evidence, show_progress=False).values
-    close(posterior, case.joint() / case.joint().sum())
-
-
-@settings(max_examples=150)
-@given(cases(possible=False))
-def test_evidence_is_refused_exactly_when_and_where_it_is_impossible(case):
-    dead = [step for step in range(len(case.agents)) if not case.joint(step + 1).any()]
-    if not dead:
-        close(track(case.graph, case.log, **case.arguments).log_likelihood, np.log(case.joint().sum()))
-        return
-    for function in (track, best_path):
-        with pytest.raises(ImpossibleEvidence, match=rf"the log, row \d+: .* round {dead[0] + 3}:"):
-            function(case.graph, case.log, **case.arguments)
-
-
-@settings(max_examples=100)
-@given(ANY_CASE.filter(lambda case: not case.caught), st.booleans())
-def test_one_observation_at_a_time_equals_enumeration(case, logarithms):
-    with arithmetic(logarithms):
-        follow_online(case)
-
-
-def follow_online(case):
-    tracker = Tracker(case.graph, agent=case.agents[0], **case.options)
-    tracker.round = 3
-    for step, agent in enumerate(case.agents):
-        if step:
-            if agent is not None:
-                tracker.observe_entry(agent)
-            tracker.predict(agent)
-        for node, found in case.surveys[step]:
-            tracker.observe_survey(node, found)
-        if step in case.soft:
-            tracker.observe(case.soft[step])
-        close(tracker.to_numpy(), marginal(case.joint(step + 1), step))
-    close(tracker.log_likelihood, np.log(case.joint().sum()))
 
 
 @given(ANY_CASE, st.sampled_from([1, 2]))

@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from model.compiled import kernel
+from model.core import transitions
+from model.core.likelihoods import as_vectors, sample_report
+from model.core.matrices import CSR, as_matrix, draw_move
+from model.core.random import new_stream
+from model.core.transitions import matrix_for, new_transitions, row_for, transposed_for
 from model.description import Model
 from model.errors import InputError
-from model.graph import Graph
-from model.likelihoods import as_vectors, sample_report
-from model.motion import transitions
-from model.motion.own import as_motion
-from model.motion.sparse import CSR, as_matrix, draw_move
-from model.motion.transitions import columns_at, new_transitions, row_at, rows_at
-from model.random import new_stream
+from model.maps.map import Map
+from model.motions.own import as_motion
 from tests.strategies import connected_graphs, motions, sensors
 
 PATH = nx.path_graph("abc")
@@ -27,11 +27,11 @@ PATH = nx.path_graph("abc")
 def read_cache(cache, agent, distance, found):
     for state in range(found.shape[1]):
         for layout in range(3):
-            start, other, probability = row_at(cache, agent, distance, state)
+            start, other, probability = row_for(cache, agent, distance, state)
             if layout == 1:
-                start, other, probability = rows_at(cache, agent, distance)
+                start, other, probability = matrix_for(cache, agent, distance)
             elif layout == 2:
-                start, other, probability = columns_at(cache, agent, distance)
+                start, other, probability = transposed_for(cache, agent, distance)
             for entry in range(start[state], start[state + 1]):
                 found[layout, state, other[entry]] += probability[entry]
 
@@ -48,8 +48,8 @@ def test_every_view_of_a_motion_follows_its_definition(graph, room, data):
     for agent in [*graph, 0]:
         expected, found = drawn.matrix(agent), np.zeros((3, motion.states, motion.states))
         read_cache(cache, agent, motion.graph.distances[agent], found)
-        columns = as_matrix(CSR(*motion.columns(agent))).T
-        for matrix in (as_matrix(motion.rows(agent)), columns, found[0], found[1], found[2].T):
+        columns = as_matrix(CSR(*motion.transposed(agent))).T
+        for matrix in (as_matrix(motion.matrix(agent)), columns, found[0], found[1], found[2].T):
             assert_allclose(matrix, expected, atol=1e-15)
 
 
@@ -58,7 +58,7 @@ def test_every_view_of_a_motion_follows_its_definition(graph, room, data):
 def test_draws_follow_the_matrices_and_the_sensor(graph, data):
     drawn, (keywords, table) = data.draw(motions(graph)), data.draw(sensors(graph))
     model, stream = Model(graph, transition=drawn.argument, **keywords), new_stream(1)
-    rows, likelihoods, reports = model.chain.rows(0), model.emissions.table(), table.shape[2]
+    rows, likelihoods, reports = model.chain.matrix(0), model.emissions.table(), table.shape[2]
     assert_allclose(
         as_vectors(likelihoods, len(graph)).reshape(len(graph), reports, -1), table.swapaxes(1, 2)
     )
@@ -73,12 +73,12 @@ def test_draws_follow_the_matrices_and_the_sensor(graph, data):
 
 
 def test_named_motions_keep_to_one_way_roads_and_stay_where_there_is_no_way_out():
-    graph = Graph("abcd", [(0, 1), (1, 2), (2, 0), (0, 3)], one_way=True)
+    graph = Map("abcd", [(0, 1), (1, 2), (2, 0), (0, 3)], one_way=True)
     assert_allclose(
-        as_matrix(Model(graph, transition="walk+stay=0").chain.rows())[[0, 3]],
+        as_matrix(Model(graph, transition="walk+stay=0").chain.matrix())[[0, 3]],
         [[0, 0.5, 0, 0.5], [0, 0, 0, 1]],
     )
-    toward_c = as_matrix(Model(graph, transition="pursue+stay=0.5", distraction=0.4).chain.rows(2))
+    toward_c = as_matrix(Model(graph, transition="pursue+stay=0.5", distraction=0.4).chain.matrix(2))
     assert_allclose(toward_c[[0, 3]], [[0.5, 0.4, 0, 0.1], [0, 0, 0, 1]])
 
 
@@ -87,13 +87,13 @@ def test_hidden_states_may_come_in_any_order():
     model = Model(PATH, transition=motion, start="a")
     belief, visited, motion = model.prior(), [], model.chain
     for _ in range(4):
-        belief = belief @ as_matrix(motion.rows())
+        belief = belief @ as_matrix(motion.matrix())
         visited.append("abc"[motion.on_nodes(belief).argmax()])
     assert visited == list("bcba")
 
 
 def test_a_range_in_metres_takes_the_shorter_of_parallel_roads():
-    graph = Graph("abcd", [(0, 1), (1, 0), (1, 2), (2, 3)], length=[50, 10, 0, 5])
+    graph = Map("abcd", [(0, 1), (1, 0), (1, 2), (2, 3)], length=[50, 10, 0, 5])
     model = Model(graph, transition=np.eye(4), range=12, false_negative=0)
     looks = model.emissions.likelihoods(np.array([0]), np.array([1]))
     assert as_vectors(looks, 4).tolist() == [[1, 1, 1, 0]]

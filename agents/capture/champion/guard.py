@@ -10,11 +10,11 @@ import numpy as np
 
 from agents.capture.champion.reachability import FAR, Reachability
 from agents.capture.champion.turn import Turn
-from model.arrays import Floats, Integers
 from model.capture.maze import WALL
 from model.capture.state import ACTIONS, STOP
 from model.compiled import jitable, kernel
 from model.compiled.records import Record
+from model.support.arrays import Floats, Integers
 
 _DEFENDER_WEIGHT = 0.2  # of an opponent that seems to be a defender
 _MARKED_WEIGHT = 0.3  # of one that the teammate is marking

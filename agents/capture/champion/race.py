@@ -11,9 +11,9 @@ import numpy as np
 from agents.capture.champion.reachability import Reachability
 from agents.capture.champion.turn import Turn
 from agents.planning.annealing import annealing, reverse
-from model.arrays import Integers
 from model.compiled import jitable, kernel
-from model.random import Stream, below
+from model.core.random import Stream, below
+from model.support.arrays import Integers
 
 _HOME = -1
 _NEVER = 1 << 40

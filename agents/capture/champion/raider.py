@@ -5,8 +5,8 @@ import numpy as np
 from agents.capture.champion.reachability import FAR, MAX_CAPSULES, Reachability
 from agents.capture.champion.route import ABSENT, DISCOUNT, MAX_DOTS, Raid, new_routes, plan_route
 from agents.capture.champion.turn import Turn
-from model.arrays import Floats, Integers
-from model.random import Stream, below
+from model.core.random import Stream, below
+from model.support.arrays import Floats, Integers
 
 _DEPTH_BONUS = 0.02  # added to a dot's worth for each step from home
 _CLAIM = 0.9  # the chance that the teammate will eat what it plans to

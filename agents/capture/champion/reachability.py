@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.capture.classic.terrain import terrain_of
-from model.arrays import Flags, Integers
 from model.capture.maze import WALL, Board, Maze
 from model.capture.rules import capsule_owner
 from model.capture.sensors import SIGHT
 from model.capture.state import CAPSULE, ITEM, STOP
 from model.compiled.records import Record
-from model.graph import Graph
+from model.core.graph import Graph
+from model.support.arrays import Flags, Integers
 
 # The bits of `Reachability.blocked`: one for each capsule, one for each door, and one for a dead end's mouth.
 MAX_CAPSULES = 8

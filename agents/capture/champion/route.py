@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.capture.champion.reachability import CAPSULE_BITS, FAR, MAX_CAPSULES, Reachability
-from model.arrays import Floats, Integers
 from model.capture.maze import WALL
 from model.capture.rules import SCARED_MOVES
 from model.capture.state import STOP
 from model.compiled import jitable, kernel
 from model.compiled.records import Record
+from model.support.arrays import Floats, Integers
 
 MAX_DOTS = 63 - MAX_CAPSULES
 ABSENT = -1  # in place of a ghost's cell

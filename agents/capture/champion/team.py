@@ -15,8 +15,8 @@ from agents.capture.team import Team
 from agents.capture.trackers import Tracker
 from model.capture.seat import Seat
 from model.capture.state import MOVER, POSITION, State
+from model.core.matrices import CSR
 from model.errors import check_count
-from model.motion.sparse import CSR
 
 _WORTHWHILE = 0.2  # a raider helps to guard if its route is worth less than this share of the dots at stake
 _HYSTERESIS = 1.5  # and raids again only for so much more

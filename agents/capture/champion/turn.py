@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.capture.champion.reachability import Reachability
-from model.arrays import Floats, Integers
 from model.capture.maze import WALL, Board, Maze
 from model.capture.state import (
     BLUE,
@@ -24,7 +23,8 @@ from model.capture.state import (
     SCORE,
     State,
 )
-from model.motion.sparse import CSR, csr_from_entries
+from model.core.matrices import CSR, csr_from_entries
+from model.support.arrays import Floats, Integers
 
 _DRIFT = 2.0  # how much likelier an opponent's step toward the border is than another
 _TEMPERING = 0.7  # the belief is raised to this power, since opponents defy any model

@@ -6,8 +6,8 @@ import numpy as np
 
 from agents.capture.classic.roles import Pair, Role
 from agents.capture.classic.situation import HARMLESS, Situation
-from model.arrays import Floats, Integers
 from model.capture.state import DOT, ITEM
+from model.support.arrays import Floats, Integers
 
 _DEADLY = 100.0  # the penalty next to a ghost, in steps
 

@@ -14,14 +14,14 @@ import numpy as np
 from agents.capture.classic.roles import Pair, Role
 from agents.capture.classic.routes import nearest_left
 from agents.capture.classic.situation import Situation
-from model.arrays import Floats, Integers
 from model.capture.maze import WALL, Board
 from model.capture.rules import ATE_CAPSULE, ATE_DOT, BANKED, KILLED, step
 from model.capture.state import CARRYING, POSITION, STOP, State, copy_state, mover_of
 from model.compiled import kernel
+from model.core.random import Stream, below, uniform
 from model.errors import InputError
 from model.io.text import FilePath, parse_json, read_text
-from model.random import Stream, below, uniform
+from model.support.arrays import Floats, Integers
 
 LEARNT = Path(__file__).with_name("weights.json")
 VERSION = 1  # of a file of weights

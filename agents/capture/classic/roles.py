@@ -7,10 +7,10 @@ from agents.capture.classic.situation import Situation
 from agents.capture.classic.terrain import terrain_of
 from agents.capture.team import Team
 from agents.capture.trackers import Tracker
-from model.arrays import Floats, Integers
 from model.capture.seat import Seat
 from model.capture.state import STOP, State
 from model.errors import InputError
+from model.support.arrays import Floats, Integers
 
 
 class Role:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.planning.astar import NOWHERE, SearchSpace, astar, first_step, new_search_space
-from model.arrays import Floats, Integers
 from model.capture.maze import WALL, Board
 from model.capture.state import STOP
 from model.compiled import jitable, kernel
-from model.graph import UNREACHABLE
+from model.core.graph import UNREACHABLE
+from model.support.arrays import Floats, Integers
 
 NO_PATH = -1
 MAX_GOALS = 62  # a state keeps those that it has visited as the bits of one integer

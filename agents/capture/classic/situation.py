@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.capture.classic.terrain import Terrain
-from model.arrays import Floats, Integers
 from model.capture.maze import Board, cells_of, side_of
 from model.capture.rules import capsule_owner
 from model.capture.state import (
@@ -28,7 +27,8 @@ from model.capture.state import (
     team_of,
 )
 from model.compiled import kernel
-from model.graph import UNREACHABLE
+from model.core.graph import UNREACHABLE
+from model.support.arrays import Floats, Integers
 
 NEAR = 5  # steps within which a ghost counts as chasing
 HARMLESS = 4  # a ghost is no danger while its timer is above this

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from model.arrays import Integers
 from model.capture.maze import WALL, Maze
 from model.capture.state import RED, STOP
-from model.graph import UNREACHABLE
+from model.core.graph import UNREACHABLE
+from model.support.arrays import Integers
 
 
 class Terrain:

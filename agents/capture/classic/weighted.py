@@ -8,11 +8,11 @@ from agents.capture.classic.roles import Pair, Role
 from agents.capture.classic.routes import NO_PATH, bit_of, first_action, nearest_left
 from agents.capture.classic.situation import HARMLESS, Situation
 from agents.planning.astar import SearchSpace, astar, new_search_space
-from model.arrays import Floats, Integers
 from model.capture.maze import WALL
 from model.capture.state import STOP
 from model.compiled import jitable, kernel
-from model.graph import UNREACHABLE
+from model.core.graph import UNREACHABLE
+from model.support.arrays import Floats, Integers
 
 
 class _Weights(NamedTuple):

@@ -11,11 +11,11 @@ import numpy as np
 from agents.capture.classic.roles import Pair, Role
 from agents.capture.classic.situation import Situation
 from agents.planning.value_iteration import value_iteration
-from model.arrays import Flags, Floats, Integers
 from model.capture.maze import WALL, Board
 from model.capture.state import POSITION, STOP, teammate
 from model.compiled import jitable, kernel
-from model.random import Stream, below
+from model.core.random import Stream, below
+from model.support.arrays import Flags, Floats, Integers
 
 SHAPINGS = ("distance", "boundary", "decay")
 _DISTANCE, _BOUNDARY, _DECAY = range(3)

@@ -10,7 +10,7 @@ from agents.capture.contest.grids import Square
 from agents.capture.contest.layout import Layout
 from agents.capture.contest.spelling import in_both_spellings
 from agents.capture.contest.util import Point, manhattan_distance
-from model.graph import UNREACHABLE, Graph
+from model.core.graph import UNREACHABLE, Graph
 
 
 class _Rows(dict[Point, dict[Point, int]]):

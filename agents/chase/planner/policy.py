@@ -21,13 +21,13 @@ from agents.planning.point_based.lookahead import (
     reachable,
 )
 from agents.planning.point_based.pomdp import OUTER, Target
-from inference.forward import TIE
-from model.arrays import Floats, Indices, Integers
+from inference.recursions.semirings import TIE
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.compiled import kernel
 from model.compiled.records import Record
-from model.motion.transitions import columns_at
-from model.random import Stream
+from model.core.random import Stream
+from model.core.transitions import transposed_for
+from model.support.arrays import Floats, Indices, Integers
 
 ABSENT = -1  # in place of the prey, in an evader
 
@@ -135,7 +135,7 @@ def _chance_of_loss(arena: Arena, beliefs: Beliefs, node: int) -> float:
 def _chance_of_arrival(arena: Arena, beliefs: Beliefs, animal: int, node: int) -> float:
     """That the animal is elsewhere, and moves to the agent's `node`."""
     states = arena.states[animal]
-    start, source, probability = columns_at(arena.motions[animal], node, arena.distance[node])
+    start, source, probability = transposed_for(arena.motions[animal], node, arena.distance[node])
     chance = 0.0
     for entry in range(start[states.first[node]], start[states.first[node + 1]]):
         if states.node[source[entry]] != node:

@@ -7,9 +7,9 @@ import numpy as np
 from agents.chase.planner.policy import Planner, play_games
 from agents.chase.referee import new_match
 from agents.planning.point_based.solver import lookahead_work
-from model.arrays import Floats
 from model.chase.game import TIMEOUT, Arena
-from model.random import new_stream
+from model.core.random import new_stream
+from model.support.arrays import Floats
 
 _FEWEST_GAMES = 10
 _FILTER_WORK = 100  # of a round, for each hidden state

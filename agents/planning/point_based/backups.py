@@ -18,11 +18,11 @@ from agents.planning.point_based.lookahead import (
     report_likelihood,
 )
 from agents.planning.point_based.pomdp import OUTER, POMDP
-from model.arrays import Indices, Integers
 from model.compiled import kernel
 from model.compiled.records import Record
-from model.likelihoods import Likelihood
-from model.motion.transitions import rows_at
+from model.core.likelihoods import Likelihood
+from model.core.transitions import matrix_for
+from model.support.arrays import Indices, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +81,8 @@ def sweep(
         for place in range(len(ahead)):
             ahead[place] = np.float32(pomdp.round_cost) + np.float32(pomdp.discount) * ahead[place]
         back_up(
-            mover(rows_at(outer.motion, agent, pomdp.distance[agent]), outer.first, agent),
-            mover(rows_at(inner.motion, agent, pomdp.distance[agent]), inner.first, agent),
+            mover(matrix_for(outer.motion, agent, pomdp.distance[agent]), outer.first, agent),
+            mover(matrix_for(inner.motion, agent, pomdp.distance[agent]), inner.first, agent),
             pomdp.meeting_cost,
             policy.ahead,
             policy.scratch,
@@ -149,12 +149,12 @@ def _evaluate(values: ValueFunction, policy: PolicyGraph, agent: int) -> None:
 @kernel(inline=True)
 def _add_weighted(weight: float, likelihood: Likelihood, costs: Singles, result: Singles) -> None:
     """result += weight × likelihood × costs, state by state."""
-    elsewhere = np.float32(weight * likelihood.elsewhere)
+    elsewhere = np.float32(weight * likelihood.default)
     if elsewhere > 0:
         for state in range(len(result)):
             result[state] += elsewhere * costs[state]
     for entry, state in enumerate(likelihood.state):
-        result[state] += (np.float32(weight * likelihood.there[entry]) - elsewhere) * costs[state]
+        result[state] += (np.float32(weight * likelihood.values[entry]) - elsewhere) * costs[state]
 
 
 @kernel

@@ -18,10 +18,10 @@ from numpy.typing import NDArray
 
 from agents.planning.backup import add_rows
 from agents.planning.point_based.pomdp import INNER, OUTER, POMDP, Target
-from model.arrays import Floats, Indices, Integers
 from model.compiled import kernel
 from model.compiled.records import Record
-from model.likelihoods import Likelihood, likelihood_at
+from model.core.likelihoods import Likelihood, likelihood_at
+from model.support.arrays import Floats, Indices, Integers
 
 Singles = NDArray[np.float32]  # twice as many fit a vector register, and seven digits are plenty
 
@@ -140,10 +140,10 @@ def include(belief: SparseBelief, state: int, probability: float) -> None:
 
 @kernel(inline=True)
 def likelihood_of(likelihood: Likelihood, state: int) -> float:
-    result = likelihood.elsewhere
+    result = likelihood.default
     for entry in range(len(likelihood.state)):
         if likelihood.state[entry] == state:
-            result = likelihood.there[entry]
+            result = likelihood.values[entry]
     return result
 
 
@@ -156,7 +156,7 @@ def information(target: Target, belief: Floats, survey: int) -> float:
         row = survey * target.reports + report
         mean = 0.0
         for entry in range(sensor.start[row], sensor.start[row + 1]):
-            deviation = sensor.there[entry] - sensor.elsewhere[row]
+            deviation = sensor.values[entry] - sensor.default[row]
             mean += belief[sensor.state[entry]] * deviation
             variance += belief[sensor.state[entry]] * deviation * deviation
         variance -= mean * mean
@@ -249,7 +249,7 @@ def reachable(pomdp: POMDP, agent: int) -> Indices:
 def report_likelihood(target: Target, survey: int, report: int) -> Likelihood:
     """Without a survey, report 0 is sure. For kernels only: the result is a view."""
     if survey == NO_SURVEY:
-        return Likelihood(target.sensor.state[:0], target.sensor.there[:0], 1.0 if report == 0 else 0.0)
+        return Likelihood(target.sensor.state[:0], target.sensor.values[:0], 1.0 if report == 0 else 0.0)
     return likelihood_at(target.sensor, survey * target.reports + report)
 
 
@@ -297,9 +297,9 @@ def _list_terms(
     """
     outer, inner = work.beliefs
     for state in support(outer):
-        work.outer_likelihood[state] = of_outer.elsewhere
+        work.outer_likelihood[state] = of_outer.default
     for entry, state in enumerate(of_outer.state):
-        work.outer_likelihood[state] = of_outer.there[entry]
+        work.outer_likelihood[state] = of_outer.values[entry]
 
     chance = 0.0
     marginals = corrections = 0
@@ -307,12 +307,12 @@ def _list_terms(
         weight = outer.probability[state] * work.outer_likelihood[state]
         if weight == 0:
             continue
-        if of_inner.elsewhere > 0:
-            term = weight * of_inner.elsewhere
+        if of_inner.default > 0:
+            term = weight * of_inner.default
             marginals = _append(work.marginal_terms, marginals, place, term)
             chance += term
         for entry, other in enumerate(of_inner.state):
-            term = weight * inner.probability[other] * (of_inner.there[entry] - of_inner.elsewhere)
+            term = weight * inner.probability[other] * (of_inner.values[entry] - of_inner.default)
             if term != 0:
                 row = state * len(inner.probability) + other
                 corrections = _append(work.alpha_terms, corrections, row, term)

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Indices, Integers
 from model.compiled.records import Record
-from model.graph import Graph
-from model.likelihoods import Likelihoods
-from model.motion.chain import Chain
-from model.motion.sparse import csr_from_entries
-from model.motion.transitions import Transitions, new_transitions
+from model.core.chain import Chain
+from model.core.graph import Graph
+from model.core.likelihoods import Likelihoods
+from model.core.matrices import csr_from_entries
+from model.core.transitions import Transitions, new_transitions
+from model.support.arrays import Floats, Indices, Integers
 
 OUTER, INNER = 0, 1  # the targets, by their axes in an alpha vector
 

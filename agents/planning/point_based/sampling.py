@@ -19,11 +19,11 @@ from agents.planning.point_based.lookahead import (
     support,
 )
 from agents.planning.point_based.pomdp import INNER, POMDP, Target
-from model.arrays import Floats, Indices, Integers, owners
 from model.compiled import kernel
-from model.likelihoods import sample_report
-from model.motion.transitions import row_at
-from model.random import Stream, below, uniform
+from model.core.likelihoods import sample_report
+from model.core.random import Stream, below, uniform
+from model.core.transitions import row_for
+from model.support.arrays import Floats, Indices, Integers, owners
 
 _TRACE = 1e-9  # of a start on every state, so that episodes can begin on a target's one starting node too
 
@@ -114,7 +114,7 @@ def _predict(target: Target, belief: SparseBelief, agent: int, distance: Integer
     """Fill `mass` with where the target goes from the states on which the agent has not met it."""
     for state in support(belief):
         if not target.first[agent] <= state < target.first[agent + 1]:
-            moves = row_at(target.motion, agent, distance, int(np.int64(state)))
+            moves = row_for(target.motion, agent, distance, int(np.int64(state)))
             for entry in range(moves.start[state], moves.start[state + 1]):
                 mass[moves.destination[entry]] += belief.probability[state] * moves.probability[entry]
 

@@ -12,8 +12,8 @@ from agents.planning.point_based.backups import BeliefSet, new_policy_graph, swe
 from agents.planning.point_based.lookahead import Singles, ValueFunction, Workspace, new_workspace
 from agents.planning.point_based.pomdp import INNER, POMDP, seen_target
 from agents.planning.point_based.sampling import choose_points, sample_beliefs
-from model.arrays import Floats, Indices, Integers, owners
-from model.random import new_stream
+from model.core.random import new_stream
+from model.support.arrays import Floats, Indices, Integers, owners
 
 MAX_ENTRIES = 2**27  # in all the alpha vectors, if there is more than one a node: 512 MiB
 _MAX_SAMPLED = 2**24  # probabilities in all the samples

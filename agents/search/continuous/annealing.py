@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from agents.search.continuous.proposals import Routes, cosine, propose
 from agents.search.continuous.sample import Sample, entrants
-from model.arrays import Floats, Integers
 from model.compiled import kernel
 from model.compiled.records import Record
-from model.random import Stream, below, uniform
+from model.core.random import Stream, below, uniform
+from model.support.arrays import Floats, Integers
 
 REVERSAL = -0.75  # the cosine of the least turn that is one
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from agents.search.continuous.sample import Sample, new_sample
 from inference.searching import sample_positions
-from model.arrays import Floats, owners
 from model.description import Model
-from model.looks import state_areas
+from model.maps.looks import state_areas
+from model.support.arrays import Floats, owners
 
 _TICK = 15.0  # seconds, unless the search is long
 _MOST_TICKS = 720
@@ -36,7 +36,7 @@ def draw_sample(
     """
     chain = model.chain
     random = np.random.default_rng(seed)
-    start, destination, probability = chain.rows()
+    start, destination, probability = chain.matrix()
     stays = np.bincount(owners(start), probability * (destination == owners(start)), chain.states)
     is_still = (stays >= 1 - 1e-12) & (chain.switch is None) & (discount == 1)
     belief = belief * (chain.node != model.space.beyond)

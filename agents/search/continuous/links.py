@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from model.arrays import Flags, Floats, Integers
-from model.space import Space
+from model.maps.space import MapSpace
+from model.support.arrays import Flags, Floats, Integers
 
 _MOST_POINTS = 25_000  # of the lattice on open ground
 _PIVOTS = 150
@@ -34,7 +34,7 @@ class Route(NamedTuple):
     seconds: Floats  # (steps + 1,) when the searcher is at each place
 
 
-def road_links(space: Space) -> Links:
+def road_links(space: MapSpace) -> Links:
     """A map without coordinates is drawn to scale, so that the planner can tell what is near what."""
     roads = space.graph.roads
     assert roads.length is not None
@@ -43,7 +43,7 @@ def road_links(space: Space) -> Links:
     return Links(xy, np.arange(len(xy)), roads.ends, roads.length.clip(min=0.01), roads.one_way, off_road)
 
 
-def with_ground(links: Links, space: Space, points: Floats, box: Floats, spacing: float) -> Links:
+def with_ground(links: Links, space: MapSpace, points: Floats, box: Floats, spacing: float) -> Links:
     """Add some `points` as the next places, and a lattice through the first that joins them to the roads.
 
     box: (2, 2) the least and the greatest corner of the lattice.
@@ -68,8 +68,8 @@ def with_ground(links: Links, space: Space, points: Floats, box: Floats, spacing
         ends = np.delete(ends, lines.query(shapely.get_parts(space.water), "intersects")[1], axis=0)
     metres = np.hypot(*(xy[ends[:, 1]] - xy[ends[:, 0]]).T).clip(min=0.01)
     added = ends, metres, np.zeros(len(ends), bool), np.ones(len(ends), bool)
-    assert space.grid is not None
-    cell = np.append(links.cell, space.grid.holding(xy[len(space) :]))
+    assert space.raster is not None
+    cell = np.append(links.cell, space.raster.holding(xy[len(space) :]))
     return Links(xy, cell, *(np.concatenate(pair) for pair in zip(links[2:], added, strict=True)))
 
 
@@ -105,7 +105,7 @@ class Navigator:
         return Route(place, link, seconds[place])
 
 
-def _drawn_to_scale(space: Space) -> Floats:
+def _drawn_to_scale(space: MapSpace) -> Floats:
     """Points whose distances are nearly those along the roads.
 
     It descends the stress one pivot at a time (Zheng, Pawar and Goodman, 2019), from where pivot

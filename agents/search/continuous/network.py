@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from agents.search.continuous.links import Links
-from model.arrays import Floats, Integers
 from model.compiled.records import Record
+from model.support.arrays import Floats, Integers
 
 _LONGEST_ARC = 33.0  # metres. An arc is taken as straight, and a searcher stops or turns only at its ends.
 

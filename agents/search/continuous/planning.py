@@ -13,8 +13,8 @@ from agents.search.continuous.links import Links, Route
 from agents.search.continuous.network import build_network
 from agents.search.continuous.proposals import Routes
 from agents.search.continuous.sample import Sample, in_range_at_start
-from model.arrays import Floats, Integers
-from model.random import new_stream
+from model.core.random import new_stream
+from model.support.arrays import Floats, Integers
 
 # Prices are in seconds: each is multiplied by what a second of searching finds at the margin.
 _HOTTEST = 20.0

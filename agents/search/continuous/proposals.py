@@ -5,10 +5,10 @@ import math
 from dataclasses import dataclass
 
 from agents.search.continuous.network import Network
-from model.arrays import Floats, Integers
 from model.compiled import kernel
 from model.compiled.records import Record
-from model.random import Stream, below, uniform
+from model.core.random import Stream, below, uniform
+from model.support.arrays import Floats, Integers
 
 _SHORTEST_HOLD = 20.0  # seconds
 _GREED = (

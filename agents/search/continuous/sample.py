@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from model.arrays import Floats, Integers
 from model.compiled import kernel
 from model.compiled.records import Record
+from model.support.arrays import Floats, Integers
 
 Points = NDArray[np.float32]
 

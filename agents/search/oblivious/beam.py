@@ -28,9 +28,9 @@ from agents.search.oblivious.gains import Gap, Passes
 from agents.search.oblivious.simd import add_scaled, greatest, load, store, zeros
 from agents.search.oblivious.target import Target
 from agents.search.problem import NO_LOOK, Steps
-from model.arrays import Flags, Floats, Indices, Integers
 from model.compiled import kernel
-from model.motion.sparse import CSR
+from model.core.matrices import CSR
+from model.support.arrays import Flags, Floats, Indices, Integers
 
 WIDTH = simd.slots(np.float32)
 _FREE = -1  # in place of the position of a slot's path

@@ -16,7 +16,7 @@ from agents.search.oblivious.dominance import Candidates, Level, Survivors, filt
 from agents.search.oblivious.relaxation import BATCH, Relaxation
 from agents.search.oblivious.target import Target
 from agents.search.problem import TOLERANCE, Problem, Steps
-from model.arrays import Floats, Integers
+from model.support.arrays import Floats, Integers
 
 _MEMORY = 2**30  # bytes for the candidates of a level
 _SHARE = 0.4  # of the work that is left, for one level

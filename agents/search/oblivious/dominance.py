@@ -46,8 +46,8 @@ from agents.search.oblivious.relaxation import (
     new_tables,
 )
 from agents.search.problem import TOLERANCE, Steps
-from model.arrays import Flags, Floats, Integers
 from model.compiled import kernel
+from model.support.arrays import Flags, Floats, Integers
 
 WITNESSES = 32  # a group's game has a row for each of its latest
 SURVIVORS = 128  # and a column for so many: half are the first to survive, and half the latest

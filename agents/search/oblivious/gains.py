@@ -14,10 +14,11 @@ import numpy as np
 
 from agents.search.oblivious.target import Target
 from agents.search.problem import NO_LOOK, Steps
-from inference.forward import predict
-from model.arrays import Flags, Floats, Indices, Integers
+from inference.recursions.forward import predict
+from inference.recursions.semirings import SUM
 from model.compiled import kernel
-from model.motion.sparse import CSC, CSR
+from model.core.matrices import CSC, CSR
+from model.support.arrays import Flags, Floats, Indices, Integers
 
 ANYWHERE = -1
 
@@ -81,7 +82,7 @@ def forward(target: Target, routes: Integers, first: int, last: int, passes: Pas
     """Fill in the rows after `first`, up to `last`. Return the value of the routes, given the later rows."""
     unfound, survival, found, _ = passes
     for round in range(first, last):
-        predict(target.columns, unfound[round], unfound[round + 1])
+        predict(SUM, 0, target.columns, unfound[round], unfound[round + 1])
         found[round + 1] = found[round] + _look(target.detection, routes[:, round], unfound[round + 1])
     value = found[last]
     for state in range(len(target.prior)):
@@ -103,7 +104,7 @@ def backward(target: Target, routes: Integers, first: int, last: int, passes: Pa
         # A target that leaves the states survives, so it is the chance of a find that the matrix moves.
         for state in range(len(now)):
             spare[state] = 1 - spare[state]
-        predict(transposed, spare, now)
+        predict(SUM, 0, transposed, spare, now)
         for state in range(len(now)):
             now[state] = 1 - now[state]
 

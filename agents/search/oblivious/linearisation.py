@@ -15,8 +15,8 @@ import numpy as np
 from agents.search.oblivious.gains import ANYWHERE, Gap, Passes, fill_mean_bound, new_mean_bound, new_passes
 from agents.search.oblivious.target import Target
 from agents.search.problem import Problem
-from model.arrays import Floats
-from model.motion.sparse import as_sparse
+from model.core.matrices import as_sparse
+from model.support.arrays import Floats
 
 _EFFORT = 0.8  # as a share of what the searchers can cover
 _STEP = 1.5  # the power of its gain by which a state's effort is multiplied

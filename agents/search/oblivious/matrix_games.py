@@ -13,8 +13,8 @@ a slack variable for each constraint that there is room for, and last the values
 
 import numpy as np
 
-from model.arrays import Floats, Integers
 from model.compiled import kernel
+from model.support.arrays import Floats, Integers
 
 NEARLY = 0.8  # a mixture that is sure of this share of the game's value will do
 

@@ -18,9 +18,9 @@ from agents.search.oblivious import simd
 from agents.search.oblivious.simd import add_scaled, load, maximum, store, zeros
 from agents.search.oblivious.target import Target
 from agents.search.problem import Steps
-from model.arrays import Flags, Floats, Indices, Integers, owners, select_rows
 from model.compiled import kernel
-from model.motion.sparse import CSC, CSR, as_rows, as_sparse
+from model.core.matrices import CSC, CSR, as_rows, as_sparse
+from model.support.arrays import Flags, Floats, Indices, Integers, owners, select_rows
 
 BATCH = simd.slots(np.float64)
 NO_VERTEX = -1

@@ -19,7 +19,7 @@ from agents.search.oblivious.gains import (
 )
 from agents.search.oblivious.target import Target
 from agents.search.problem import NO_LOOK, Problem
-from model.arrays import Integers
+from model.support.arrays import Integers
 
 CALLS = 60_000  # the work of calling the kernels for one gap
 

@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from agents.search.problem import Problem
-from model.arrays import Floats, Integers, owners
-from model.motion.sparse import CSC, CSR, as_rows, as_sparse
+from model.core.matrices import CSC, CSR, as_rows, as_sparse
+from model.support.arrays import Floats, Integers, owners
 
 
 class Target(NamedTuple):
@@ -23,7 +23,7 @@ class Target(NamedTuple):
 
 def findable_target(problem: Problem) -> Target:
     """The target on the states of every way from where it may start to where a look may find it in time."""
-    matrix = as_sparse(problem.motion.rows())
+    matrix = as_sparse(problem.motion.matrix())
     first_look = _first_looks(problem)
     from_start = _hops(matrix > 0, np.flatnonzero(problem.prior), problem.rounds)
     to_look = _hops(matrix.T > 0, np.flatnonzero(first_look < np.inf), problem.rounds)

@@ -12,9 +12,9 @@ from agents.search.levels import Outcome, extensions, trace
 from agents.search.problem import NO_LOOK, TOLERANCE, Problem
 from agents.search.reacting.bounds import qmdp_values, qmdp_work
 from agents.search.reactions import Reactions
-from model.arrays import Floats, Integers
 from model.compiled import kernel
-from model.motion.sparse import CSR, as_rows
+from model.core.matrices import CSR, as_rows
+from model.support.arrays import Floats, Integers
 
 _CALLS = 150_000  # the work of the NumPy calls of a level
 _MOST_BELIEFS = 2**25  # numbers, for a level

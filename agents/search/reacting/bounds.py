@@ -7,9 +7,9 @@ import numpy as np
 from agents.search.levels import extensions
 from agents.search.problem import Problem, Steps
 from agents.search.reactions import Matrices, Reactions
-from model.arrays import Floats, Integers, select_rows
 from model.compiled import kernel
-from model.motion.sparse import CSR, as_rows
+from model.core.matrices import CSR, as_rows
+from model.support.arrays import Floats, Integers, select_rows
 
 _MOST_VALUES = 2**25
 _MOST_BELIEFS = 2**24  # numbers, for a level

@@ -22,13 +22,13 @@ from experiments.report.player.style import (
     map_shades,
     node_shades,
 )
-from model.arrays import Flags, Floats, Integers
-from model.graph import Geometry
+from model.maps.map import Geometry
+from model.support.arrays import Flags, Floats, Integers
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from model.space.cells import Space
+    from model.maps.space import MapSpace
 
 _TALLEST = 0.6  # of its width: screens are wide
 _CLOSEST = 250.0  # metres across the closest frame
@@ -49,8 +49,8 @@ class Board:
     lines: Geometry
     edge_labels: Sequence[str] = ()  # one for each line, or none
     walls: Mapping[str, Floats] = field(default_factory=dict)  # a maze's squares, by their colour
-    space: Space | None = None  # if the nodes have coordinates
-    measured: Space | None = None  # if the roads have lengths, so that likeliest places span many nodes
+    space: MapSpace | None = None  # if the nodes have coordinates
+    measured: MapSpace | None = None  # if the roads have lengths, so that likeliest places span many nodes
 
     @property
     def in_metres(self) -> bool:
@@ -136,7 +136,7 @@ class StreetMap(Board):
     Each line is half of a piece of road, and belongs to the cell at its end.
     """
 
-    space: Space = field(kw_only=True)
+    space: MapSpace = field(kw_only=True)
     logarithmic: bool = False  # whether the colour scale is, or else a square root
     labels_fit = False
 
@@ -260,8 +260,8 @@ class Nodes:
         """On the file's map if it has coordinates, and otherwise laid out from its `edges`."""
         if "x" not in stored and "metres" not in stored:
             return self.laid_out(stored["edges"].values)
-        from model.space.shapes import Ruler, road_lines
-        from model.space.stored import stored_space
+        from model.maps.shapes import Ruler, road_lines
+        from model.maps.stored import stored_space
 
         space = stored_space(stored)
         if "x" not in stored:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from experiments.report.player import style
 from experiments.report.player.boards import Board, StreetMap
 from experiments.report.player.scene import Heat, Scene, Stop, Trail
-from model.arrays import Floats
+from model.support.arrays import Floats
 
 # A probability keeps three significant digits in 16 bits. Code 1 is certainty, and each next code is the
 # next smaller such number: 0.999, 0.998, … 0.100, 0.0999, … down to 1e-70, which stands for any less too.
@@ -108,7 +108,7 @@ def _heat(heat: Heat, board: Board) -> dict[str, Any]:
     packed["levels"] = [each.tolist() for each in levels]
     if board.measured is None:
         return packed | _likeliest_nodes(heat.belief)
-    from model.space.summary import extent, likeliest_places
+    from model.maps.summary import extent, likeliest_places
 
     packed["places"] = [likeliest_places(board.measured, belief, _PLACES_LISTED) for belief in heat.belief]
     packed["extents"] = [extent(board.measured, belief) for belief in heat.belief]

@@ -34,7 +34,7 @@ from experiments.report.player.style import (
     WHITE,
     Style,
 )
-from model.arrays import Flags, Floats, Integers, members
+from model.support.arrays import Flags, Floats, Integers, members
 
 _WIDTH = 800
 _TALLEST = 540  # of a board

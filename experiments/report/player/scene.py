@@ -14,9 +14,9 @@ import numpy as np
 
 from experiments.report.player.boards import Board
 from experiments.report.player.style import Style
-from experiments.report.results import ReportTable
-from model.arrays import Flags, Floats, Integers
+from experiments.report.tables import ReportTable
 from model.errors import InputError
+from model.support.arrays import Flags, Floats, Integers
 
 NOWHERE = -1
 _FAN = 1.9  # how far apart tokens stand on one node, in radii

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from experiments.report.figures import BLUE, PURPLE, SKY
-from model.arrays import Floats
+from model.support.arrays import Floats
 
 WHITE, INK, FAINT, LINE = "#FFFFFF", "#22282F", "#5F6873", "#C5CBD3"
 CREW = (BLUE, PURPLE, SKY, INK, "#8C6D31")  # vehicles

@@ -11,7 +11,7 @@ from experiments.report.figures import BLUE
 from experiments.report.player.boards import Nodes
 from experiments.report.player.scene import Curve, Heat, Marks
 from experiments.report.player.style import INK, WHITE, Style
-from model.arrays import Flags, Floats, Integers, owners
+from model.support.arrays import Flags, Floats, Integers, owners
 
 SURVEY = Style("survey", "disc", None, INK, 1.5)
 NOTHING = SURVEY._replace(name="survey: nothing")
@@ -31,14 +31,14 @@ def in_range(stored: xr.Dataset, nodes: Nodes, surveyed: Integers, reach: Floats
     """(2, pairs): a survey that has a range along edges or roads, and a node that it covers."""
     pairs = [np.empty((2, 0), int)]
     if reach.any():
-        from model.graph import Graph
-        from model.space import Space
+        from model.maps.map import Map
+        from model.maps.space import MapSpace
 
         if "road_length" in stored:
-            graph = Graph(nodes.labels, stored["road_ends"].values, length=stored["road_length"].values)
+            graph = Map(nodes.labels, stored["road_ends"].values, length=stored["road_length"].values)
         else:
-            graph = Graph(nodes.labels, nodes.find(stored["edges"].values))
-        space = Space(graph)
+            graph = Map(nodes.labels, nodes.find(stored["edges"].values))
+        space = MapSpace(graph)
         for each in np.unique(reach[reach > 0]):
             start, covered = space.within(surveyed[reach == each], each)
             pairs.append(np.array([np.flatnonzero(reach == each)[owners(start)], covered]))
@@ -65,6 +65,6 @@ def clock_names(stored: xr.Dataset) -> Callable[[int], str | None]:
     """A round with its time of day, if the file has a clock."""
     if "since" not in stored.attrs:
         return lambda _: None
-    from model.space.stored import stored_time
+    from model.maps.stored import stored_time
 
     return lambda round: f"{stored_time(stored, round, brief=True)}, round {round}"

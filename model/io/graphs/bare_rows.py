@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from model.core.nodes import whole_number
 from model.errors import InputError
 from model.io.graphs.listing import Listing, edge_list, neighbour_lists, refusal, refuse_strays, with_counts
 from model.io.rows import Row, as_numbers
 from model.io.text import FilePath
-from model.nodes import whole_number
 
 _TOP = 20  # rows in which a title may stand
 

@@ -11,16 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from model.arrays import members
+from model.core.nodes import NodeFinder
 from model.errors import InputError
-from model.graph import Coordinates, Graph
 from model.io.graphs.listing import Columns, Listing
 from model.io.graphs.roads import LENGTH_UNITS
-from model.io.rows import AXES, as_degrees, as_measures, as_numbers, heading
+from model.io.rows import AXES, as_measures, as_numbers, heading
 from model.io.text import FilePath
-from model.nodes import NodeFinder
-from model.space.plane import WGS_84, geodesic, to_earth
-from model.space.shapes import road_lines
+from model.maps.map import Coordinates, Map
+from model.maps.places import as_degrees
+from model.maps.plane import WGS_84, geodesic, to_earth
+from model.maps.shapes import road_lines
+from model.support.arrays import members
 
 _AXIS = {heading(other): name for name, others in AXES.items() for other in (name, *others)}
 _PAIR = re.compile(r"\((-?[0-9.]+), ?(-?[0-9.]+)\)")
@@ -67,7 +68,7 @@ def read_coordinates(source: Any, labels: Sequence[Any], own_crs: Any, crs: Any)
     keys = [key for key in ("node", "name") if key in table.columns]
     if found is None or not keys:
         raise InputError(f"{name}: expected the header node,x,y or node,lon,lat")
-    finder = NodeFinder(Graph(labels, []))
+    finder = NodeFinder(Map(labels, []))
     readings = (np.array([finder.find(cell) for cell in table.columns[key]], float) for key in keys)
     position = min(readings, key=lambda reading: np.isnan(reading).sum())
     known = ~np.isnan(position)
@@ -149,7 +150,7 @@ def _from_labels(labels: Sequence[Any]) -> Columns:
     return {"x": numbers[::2], "y": numbers[1::2]} if numbers and np.isfinite(numbers).all() else {}
 
 
-def checked_against_lengths(source: FilePath, graph: Graph, unit: str | None) -> Coordinates | None:
+def checked_against_lengths(source: FilePath, graph: Map, unit: str | None) -> Coordinates | None:
     """The graph's coordinates, unless its lengths contradict them. Lengths can show x and y to be degrees."""
     coordinates = graph.coordinates
     length = graph.roads.length

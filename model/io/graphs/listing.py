@@ -11,11 +11,11 @@ from unicodedata import normalize
 
 import numpy as np
 
-from model.arrays import Integers
+from model.core.nodes import whole_number
 from model.errors import InputError
 from model.io.rows import Row, as_numbers, is_blank
 from model.io.text import FilePath
-from model.nodes import whole_number
+from model.support.arrays import Integers
 
 MAX_NODES = 10_000_000
 

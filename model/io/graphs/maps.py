@@ -12,14 +12,14 @@ import numpy as np
 import osmium
 import shapely
 
-from model.arrays import Floats, Integers, starts
 from model.errors import InputError
-from model.graph import Coordinates, Geometry, Graph
 from model.io.features import read_features
 from model.io.graphs.coordinates import reference_system
 from model.io.graphs.roads import street_name
 from model.io.text import FilePath, read_bytes
-from model.space.plane import WGS_84, Plane, geodesic
+from model.maps.map import Coordinates, Geometry, Map
+from model.maps.plane import WGS_84, Plane, geodesic
+from model.support.arrays import Floats, Integers, starts
 
 _NOT_WALKED = {"motorway", "motorway_link", "raceway", "bus_guideway", "busway", "rest_area", "services"}
 _NOT_THERE = {"no", "proposed", "planned", "construction", "abandoned", "razed"}
@@ -28,18 +28,18 @@ _NAMES = ("name", "title", "ref")  # CalTopo has titles, and a road may have onl
 _TOUCH = 1.0  # metres: rounding parts lines that were drawn to touch by less than this
 
 
-Way = list[int]  # its nodes' ids
+NodeIds = list[int]  # of one of OpenStreetMap's ways
 
 
 class _Extract(NamedTuple):
-    roads: list[Way]
+    roads: list[NodeIds]
     names: list[str]  # of the roads
-    rivers: list[Way]
-    lakes: list[list[Way]]  # the shores of each
+    rivers: list[NodeIds]
+    lakes: list[list[NodeIds]]  # the shores of each
     place: dict[int, tuple[float, float]]  # the longitude and latitude of those ways' nodes
 
 
-def read_osm(path: FilePath) -> Graph:
+def read_osm(path: FilePath) -> Map:
     """The ways that can be walked, and the water. Nodes keep their ids."""
     is_xml = read_bytes(path).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<")
     try:
@@ -100,7 +100,7 @@ def _objects(file: osmium.io.File, kind: Any, keys: Any = None) -> Any:
     return objects.with_filter(keys) if keys else objects
 
 
-def _nodes(way: Any) -> Way:
+def _nodes(way: Any) -> NodeIds:
     return [node.ref for node in way.nodes]
 
 
@@ -117,7 +117,7 @@ def _can_be_walked(tags: dict[str, str]) -> bool:
 
 
 def _water(extract: _Extract) -> shapely.Geometry | None:
-    def lines(ways: list[Way]) -> list[shapely.LineString]:
+    def lines(ways: list[NodeIds]) -> list[shapely.LineString]:
         drawn = ([extract.place[node] for node in way if node in extract.place] for way in ways)
         return [shapely.LineString(points) for points in drawn if len(points) > 1]
 
@@ -129,7 +129,7 @@ def _water(extract: _Extract) -> shapely.Geometry | None:
     return shapely.GeometryCollection(water) if water else None
 
 
-def read_gis(path: FilePath, crs: str | None) -> Graph:
+def read_gis(path: FilePath, crs: str | None) -> Map:
     """Lines, joined where they share a vertex or one ends on another. Those that only cross are not."""
     features = read_features(path)
     parts, feature = shapely.get_parts(features.shapes, return_index=True)
@@ -141,7 +141,7 @@ def read_gis(path: FilePath, crs: str | None) -> Graph:
     degrees, crs = reference_system(str(path), features.crs, crs)
     features._replace(crs=crs).in_lon_lat()  # refuses a file with no crs, or whose numbers do not fit it
     points, line = shapely.get_coordinates(parts[is_line], return_index=True)
-    flat = Plane(Graph([], [], coordinates=Coordinates(points, degrees, crs))).nodes
+    flat = Plane(Map([], [], coordinates=Coordinates(points, degrees, crs))).nodes
     vertex, line = _joined(flat, line)
     steps = np.flatnonzero((line[:-1] == line[1:]) & (vertex[:-1] != vertex[1:]))
     if not len(steps):
@@ -196,7 +196,7 @@ def _streets(
     coordinates: Coordinates,
     ids: Integers | None = None,
     water: shapely.Geometry | None = None,
-) -> Graph:
+) -> Map:
     """A road for each stretch of a line between junctions, leading both ways.
 
     segments: (segments, 2) positions in `coordinates`, line after line and in order along each.
@@ -213,10 +213,10 @@ def _streets(
     begin = np.flatnonzero(opens)
     stop = np.append(begin[1:], len(tail))
     nodes, ends = np.unique(np.column_stack([tail[begin], head[stop - 1]]), return_inverse=True)
-    lon_lat = Plane(Graph([], [], coordinates=coordinates)).lon_lat(coordinates.xy)
+    lon_lat = Plane(Map([], [], coordinates=coordinates)).lon_lat(coordinates.xy)
     metres = geodesic(lon_lat[segments[kept].ravel()])[::2]
     bends = coordinates.xy[np.insert(head, begin, tail[begin])]
-    return Graph(
+    return Map(
         range(1, len(nodes) + 1) if ids is None else ids[nodes].tolist(),
         ends,
         length=np.add.reduceat(metres, begin),

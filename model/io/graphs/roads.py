@@ -13,12 +13,12 @@ from unicodedata import normalize
 
 import numpy as np
 
-from model.arrays import Flags, Floats, Integers
+from model.core.nodes import NodeFinder, whole_number
 from model.errors import InputError
-from model.graph import Coordinates, Geometry, Graph
 from model.io.graphs.listing import Columns, Listing
 from model.io.rows import SPELLINGS, as_measures, as_numbers, heading, is_blank, may_be_thousands
-from model.nodes import NodeFinder, whole_number
+from model.maps.map import Coordinates, Geometry, Map
+from model.support.arrays import Flags, Floats, Integers, members
 
 LENGTH_UNITS = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "yd": 0.9144, "mi": 1609.344}
 
@@ -37,7 +37,7 @@ def build_graph(
     unit: str | None,
     ignore_lengths: bool,
     one_way: str | None,
-) -> Graph:
+) -> Map:
     columns = dict(listing.columns)  # each step takes out those that it uses
     listing = _as_drawn(listing, columns)
     metres = _lengths(listing, columns, length, unit, ignore_lengths)
@@ -46,7 +46,7 @@ def build_graph(
     if unpaired.any() and one_way != "ignore":
         _require_choice(listing, kept[unpaired], one_way, measured=metres is not None)
     shapes = _take(listing, columns, "geometry", "wkt") if coordinates else None
-    graph = Graph(
+    graph = Map(
         listing.labels,
         ends[kept],
         length=None if metres is None else metres[kept],
@@ -99,7 +99,7 @@ def _as_drawn(listing: Listing, columns: Columns) -> Listing:
     pair = next((names for names in (("from", "to"), ("u", "v")) if columns.keys() >= set(names)), None)
     if pair is None:
         return listing
-    finder = NodeFinder(Graph(listing.labels, []))
+    finder = NodeFinder(Map(listing.labels, []))
     ends = np.array([list(map(finder.find, columns[name])) for name in pair], float).T
     if np.isnan(ends).any():  # they hold something else
         return listing
@@ -171,25 +171,35 @@ def _pair_directions(
     """
     if metres is None and not arrows.any():
         return np.arange(len(ends)), arrows
-    near, far = ends.T
-    pair = np.minimum(near, far) * (ends.max(initial=0) + 1) + np.maximum(near, far)
+    order, group = _like_edges(ends, metres)
+    near, far = ends[order].T
+    is_loop = near == far
+    leads_back = np.where(is_loop & loops_twice, _ranks(group) % 2 == 1, near > far)
+    # Within a group, the nth edge that leads one way is the partner of the nth that leads the other.
+    side = 2 * group + leads_back
+    opposite = np.bincount(side, minlength=2 * len(ends))[side ^ 1]
+    has_partner = _ranks(side) < opposite
+    # Without lengths, parallel edges are one, and loops are dropped later.
+    two_way = has_partner if metres is not None else (opposite > 0) | is_loop
+    kept = ~(has_partner & leads_back)
+    return order[kept], (arrows[order] & ~two_way)[kept]
+
+
+def _like_edges(ends: Integers, metres: Floats | None) -> tuple[Integers, Integers]:
+    """An order in which edges of one length between one pair of nodes stand together, and their groups."""
+    pair = ends.min(axis=1) * (ends.max(initial=0) + 1) + ends.max(axis=1)
     order = np.argsort(pair, kind="stable") if metres is None else np.lexsort((metres, pair))
-    opens = np.diff(pair[order], prepend=-1) != 0
+    opens_group = np.diff(pair[order], prepend=-1) != 0
     if metres is not None:
-        opens |= np.diff(metres[order], prepend=0) > _SAME_LENGTH
-    group = np.cumsum(opens) - 1  # edges of one length between one pair of nodes
-    first = np.flatnonzero(opens)
-    place = np.arange(len(order)) - first[group]
-    loop = (near == far)[order]
-    back = np.where(loop & loops_twice, place % 2 == 1, (near > far)[order])
-    backs_before = np.cumsum(back) - back
-    backs_before -= backs_before[first][group]
-    rank = np.where(back, backs_before, place - backs_before)  # among its group's edges that lead its way
-    opposite = np.bincount(2 * group + back, minlength=2 * len(first))[2 * group + ~back]
-    paired = rank < opposite
-    two_way = paired if metres is not None else opposite > 0
-    kept = ~(paired & back)
-    return order[kept], (arrows[order] & ~two_way & ~(loop & (metres is None)))[kept]
+        opens_group |= np.diff(metres[order], prepend=0) > _SAME_LENGTH
+    return order, np.cumsum(opens_group) - 1
+
+
+def _ranks(keys: Integers) -> Integers:
+    """For each key, how many equal ones come before it."""
+    ranks = np.empty(len(keys), np.int64)
+    ranks[np.argsort(keys, kind="stable")] = members(np.bincount(keys))[1]
+    return ranks
 
 
 def _require_choice(listing: Listing, edges: Integers, one_way: str | None, *, measured: bool) -> None:

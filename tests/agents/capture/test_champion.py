@@ -25,8 +25,8 @@ from model.capture.state import (
     SCARED,
     SCORE,
 )
+from model.core.random import new_stream
 from model.errors import InputError
-from model.random import new_stream
 from tests.agents.capture.test_teams import score
 from tests.model.capture.games import games
 from tests.model.capture.test_rules import place

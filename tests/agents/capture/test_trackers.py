@@ -12,7 +12,8 @@ from model.capture.referee import Referee
 from model.capture.rules import step
 from model.capture.seat import Seat
 from model.capture.state import HEADING, HIDDEN, POSITION, READING, RED, STOP, WEST
-from model.motion.sparse import CSR, lazy_walk
+from model.core.matrices import CSR
+from model.core.prey_and_predator import lazy_walk
 from tests.model.capture.games import games, roam
 
 

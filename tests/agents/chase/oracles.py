@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 from hypothesis import strategies as st
 
+from experiments import chase
 from tests.strategies import Drawn, connected_graphs, motions, pursue_matrix, sensors, walk_matrix
 
 MISTAKES = (
@@ -215,3 +216,22 @@ class Process:
         for _ in range(40):
             totals, step = totals + step @ totals, step @ step
         return totals.T.reshape(3, *self.over.shape)
+
+
+class Wanderer:
+    """Surveys anywhere, and takes any path, but prefers ones that keep the game going."""
+
+    def __init__(self, world, rng):
+        self.nodes, self.rng = sorted(world.nodes, key=lambda label: int(str(label).strip("n"))), rng
+
+    def survey(self, view):
+        return None if self.rng.random() < 0.2 else self.nodes[self.rng.integers(len(self.nodes))]
+
+    def move(self, view):
+        options = [node for node in self.nodes if node == view.node or node in view.neighbours]
+        return min(options, key=lambda node: view.prey[node] + view.predator[node] + self.rng.random())
+
+
+def longest_story(case, rounds):
+    games = (chase.play(Wanderer, rounds=rounds, game=game, **case.keywords) for game in range(4))
+    return Story(case, max(games, key=lambda game: game.sizes["round"]))

@@ -10,53 +10,18 @@ from agents.chase import referee
 from experiments import chase
 from model.chase.game import new_arena
 from model.chase.rules import Rules
+from model.core.random import new_stream
 from model.io.graph_files import read_graph
-from model.random import new_stream
 from tests.agents.chase import oracles
 from tests.strategies import connected_graphs
 
 EXACT = {"rtol": 0, "atol": 1e-12}
 
 
-class Wanderer:
-    """Surveys anywhere, and takes any path, but prefers ones that keep the game going."""
-
-    def __init__(self, world, rng):
-        self.nodes, self.rng = sorted(world.nodes, key=lambda label: int(str(label).strip("n"))), rng
-
-    def survey(self, view):
-        return None if self.rng.random() < 0.2 else self.nodes[self.rng.integers(len(self.nodes))]
-
-    def move(self, view):
-        options = [node for node in self.nodes if node == view.node or node in view.neighbours]
-        return min(options, key=lambda node: view.prey[node] + view.predator[node] + self.rng.random())
-
-
-def longest_story(case, rounds):
-    games = (chase.play(Wanderer, rounds=rounds, game=game, **case.keywords) for game in range(4))
-    return oracles.Story(case, max(games, key=lambda game: game.sizes["round"]))
-
-
-@given(oracles.cases(2, 12))
-def test_beliefs_are_distributions_that_hold_the_truth_and_equal_the_joint_filter(case):
-    story = longest_story(case, 30)
-    game, joint = story.game, oracles.by_joint_filter(story)
-    belief = game.belief.values
-    np.testing.assert_allclose(belief[0][..., :, None] * belief[1][..., None, :], joint, **EXACT)
-    reached = ~np.isnan(joint[..., 0, 0])
-    assert (belief[:, reached] >= 0).all()
-    np.testing.assert_allclose(belief[:, reached].sum(axis=-1), 1, **EXACT)
-    for animal, index in np.ndindex(2, story.rounds):
-        prior, _, entered = belief[animal, index]
-        assert (belief[animal, index, reached[index], game.position.values[1 + animal, index]] > 0).all()
-        assert prior[story.agent[index]] == 0
-        assert not entered[story.agent[index + 1]] > 0
-
-
 @settings(max_examples=25)
 @given(oracles.cases(3, 6), st.integers(0, 1))
 def test_the_filter_equals_enumeration_and_pgmpy(case, animal):
-    story = longest_story(case, 4)
+    story = oracles.longest_story(case, 4)
     ours = story.game.belief.values[animal, -1, 1]
     np.testing.assert_allclose(ours, oracles.by_enumeration(story, animal), **EXACT)
     np.testing.assert_allclose(ours, oracles.by_variable_elimination(story, animal), **EXACT)
@@ -64,7 +29,7 @@ def test_the_filter_equals_enumeration_and_pgmpy(case, animal):
 
 @pytest.mark.parametrize("mistake", [None, *oracles.MISTAKES])
 def test_the_filter_agrees_with_the_rules_and_with_no_known_mistake(mistake):
-    story = longest_story(oracles.classic_case(nx.circular_ladder_graph(9), 0.1), 15)
+    story = oracles.longest_story(oracles.classic_case(nx.circular_ladder_graph(9), 0.1), 15)
     theirs = [oracles.by_mistaken_filter(story, animal, mistake) for animal in range(2)]
     error = np.abs(story.game.belief.sel(phase="survey").values - theirs).max()
     assert error < 1e-12 if mistake is None else error > 1e-3
@@ -118,7 +83,7 @@ def test_beliefs_are_calibrated():
 def test_a_graph_too_large_to_keep_every_transition_gives_the_same_beliefs(monkeypatch):
     world = {"seed": 1, "prey": "flee"}
     expected = chase.play(8, **world)
-    monkeypatch.setattr("model.motion.transitions.CACHE_ENTRIES", 500)
+    monkeypatch.setattr("model.core.transitions.CACHE_ENTRIES", 500)
     assert chase.play(8, **world).identical(expected)
 
 
@@ -126,7 +91,7 @@ def test_a_graph_too_large_to_keep_every_transition_gives_the_same_beliefs(monke
 @given(oracles.cases(2, 8).filter(lambda case: "sensor" not in case.options))
 def test_an_agent_wrong_about_its_drone_still_holds_a_distribution(case):
     wrong = case._replace(options=case.options | {"assume_perfect_drone": True})
-    belief = longest_story(wrong, 20).game.belief.values
+    belief = oracles.longest_story(wrong, 20).game.belief.values
     reached = belief[~np.isnan(belief[..., 0])]
     assert (reached >= 0).all()
     np.testing.assert_allclose(reached.sum(axis=-1), 1, **EXACT)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from agents.planning.annealing import annealing, reverse
-from model.random import below, new_stream
+from model.core.random import below, new_stream
 
 
 def test_it_finds_the_shortest_path_through_seven_points():

@@ -25,9 +25,9 @@ from agents.search.reacting.beam import Heuristic, TeamBeam
 from agents.search.reacting.bounds import merged_bound
 from agents.search.reactions import Reactions
 from agents.search.solution import Solution
+from model.core.matrices import as_matrix
+from model.core.mixtures import side_by_side
 from model.description import Model
-from model.motion.chain import side_by_side
-from model.motion.sparse import as_matrix
 from tests.agents.search.oracles import Rules, cases
 
 
@@ -147,7 +147,7 @@ def test_each_look_may_have_its_own_chance_in_each_state_of_a_mixture(transition
     rng, graph = np.random.default_rng(seed), nx.lollipop_graph(3, 2)
     chain = side_by_side([Model(graph, transition=name).chain for name in (transition, "still")], [0.5, 0.5])
     prior, detection = rng.dirichlet(np.ones(10)), rng.random((5, 10)) * (rng.random((5, 10)) < 0.4)
-    matrices = [as_matrix(chain.rows(agent)) for agent in graph]
+    matrices = [as_matrix(chain.matrix(agent)) for agent in graph]
 
     def best_from(node, unfound, rounds):
         moved = unfound @ matrices[node]

@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from experiments import chase
 from experiments.chase import ChaseEnv
 from model.errors import InputError
-from model.motion.own import as_motion
+from model.motions.own import as_motion
 
 
 @pytest.mark.filterwarnings("error")

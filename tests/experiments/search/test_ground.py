@@ -7,7 +7,7 @@ import shapely
 from experiments import search
 from model import Model, Person
 from model.errors import InputError
-from model.graph import Coordinates, Graph
+from model.maps.map import Coordinates, Map
 from tests.experiments.search.test_maps import drawn, lines
 
 DEGREE = np.array([111_320, 110_574])  # metres east and north, at the equator
@@ -18,7 +18,7 @@ def country(water=None):
     """One road, 600 m east of the place 0,0 where a person set out."""
     coordinates = Coordinates(np.array([[600, -300], [600, 300]]) / DEGREE, degrees=True)
     water = water and shapely.GeometryCollection([shapely.transform(water, lambda xy: xy / DEGREE)])
-    road = Graph(["south", "north"], [(0, 1)], length=[600], coordinates=coordinates, water=water)
+    road = Map(["south", "north"], [(0, 1)], length=[600], coordinates=coordinates, water=water)
     return Model(road, transition=Person(distances=(0.15, 0.3, 0.5, 1)), start="0.0,0.0")
 
 

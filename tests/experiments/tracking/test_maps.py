@@ -12,8 +12,8 @@ from pyproj import Geod
 from experiments.replay import show
 from experiments.tracking import draw_beliefs, save_beliefs
 from inference import track
-from model.graph import Coordinates, Graph
 from model.io.datasets import load_dataset
+from model.maps.map import Coordinates, Map
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 TOWN = [EXAMPLES / "town.graphml", EXAMPLES / "town.csv", "--transition", "walk", "--speed", 4]
@@ -70,7 +70,7 @@ def test_the_picture_is_true_to_scale_and_shades_by_the_metre():
 
 
 def test_the_picture_closes_in_on_a_small_part_of_a_large_map():
-    road = Graph("ab", [(0, 1)], length=[50_000], coordinates=Coordinates(np.array([[0.0, 0], [50_000, 0]])))
+    road = Map("ab", [(0, 1)], length=[50_000], coordinates=Coordinates(np.array([[0.0, 0], [50_000, 0]])))
     log = {"round": [1], "x": [22_000], "y": [0], "found": [False]}
     low, high = draw_beliefs(track(road, log, transition="still", start="20000,0")).axes[0].get_xlim()
     assert 19_000 < low < 20_000 < 22_000 < high < 23_000

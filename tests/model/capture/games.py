@@ -4,8 +4,9 @@ import random
 
 from hypothesis import strategies as st
 
+from model.capture import RULES
 from model.capture.layouts import parse_layout
-from model.capture.maze import RULES, WALL
+from model.capture.maze import WALL
 from model.capture.referee import Referee
 from model.capture.state import POSITION
 

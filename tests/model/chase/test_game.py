@@ -8,10 +8,10 @@ from scipy.stats import chisquare
 from model.chase import game
 from model.chase.rules import Rules
 from model.compiled import kernel
+from model.core.chain import Chain
+from model.core.matrices import csr_from_entries
+from model.core.random import new_stream
 from model.io.graph_files import read_graph
-from model.motion.chain import Chain
-from model.motion.sparse import csr_from_entries
-from model.random import new_stream
 from tests.agents.chase.oracles import cases
 
 DRAWS = 20_000

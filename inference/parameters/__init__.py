@@ -1,0 +1,1 @@
+"""Learning a model's parameters, or its whole matrix, from the exact likelihood of some logs."""

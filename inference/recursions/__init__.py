@@ -1,0 +1,1 @@
+"""The algorithms of hidden Markov models, on arrays alone. Begin with `forward`."""

@@ -1,0 +1,207 @@
+"""Open ground: a grid of rectangles under a map's roads, fine near the start and coarse far from it."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from model.errors import InputError
+from model.maps.map import Map
+from model.maps.plane import Plane
+from model.maps.raster import Raster
+from model.maps.roads import RoadSpace
+from model.maps.space import Cover, MapSpace
+from model.support.arrays import Floats, Integers
+
+BEYOND = "beyond"
+_OFF_ROADS = 0.3  # the share of a start that is on the ground
+
+_WIDTH = 100.0  # metres, of the cells near a start
+_NEAR = 2000.0
+_GROWTH = 1.1  # from each row or column to the next, farther out
+_MOST_EVEN = 80  # cells along a side before the growth begins; on a larger map they are wider
+_ON_ROAD = 50.0  # metres from a road's node, within which a place means the road
+_STRIP = 40.0  # metres
+_LABEL = re.compile(r"(?P<lat>\d+\.\d+)[NS](?P<lon>\d+\.\d+)[EW]|x(?P<x>-?\d+\.\d+)y(?P<y>-?\d+\.\d+)")
+
+
+class GroundPlane(Plane):
+    """A plane on which a place that is far from every road means the ground there."""
+
+    def __init__(self, graph: Map, raster: Raster) -> None:
+        super().__init__(graph)
+        self._raster = raster
+
+    def nearest(self, points: Floats) -> tuple[Floats, Integers]:
+        distance, node = super().nearest(points)
+        cell = self._raster.holding(points)
+        off_road = (distance > _ON_ROAD) & (cell != self._raster.beyond)
+        return np.where(off_road, 0, distance), np.where(off_road, cell, node)
+
+    @property
+    def on_roads(self) -> Floats:
+        return self.nodes[: self._raster.first]
+
+
+class Ground(MapSpace):
+    """A space whose last cells are those of a grid, and then `beyond`, which has no place."""
+
+    raster: Raster
+
+    @cached_property
+    def plane(self) -> GroundPlane:
+        return GroundPlane(self.graph, self.raster)
+
+    @cached_property
+    def rectangles(self) -> Floats:
+        return np.pad(self.raster.rectangles(), [(self.raster.first, 1), (0, 0)], constant_values=np.nan)
+
+    @cached_property
+    def square_metres(self) -> Floats:
+        return np.nan_to_num((self.rectangles[:, 2:] - self.rectangles[:, :2]).prod(axis=1))
+
+    @cached_property
+    def under(self) -> Integers:
+        return self.raster.holding(self.plane.nodes)
+
+    def density(self, belief: Floats) -> Floats:
+        """Per km², with a road as the strip that a searcher sees from it. That of `beyond` is 0."""
+        assert self.metres is not None
+        area = self.square_metres + _STRIP * self.metres
+        return 1e6 * belief / np.where(area > 0, area, np.inf)
+
+    def holding(self, points: Floats) -> Integers:
+        distance, cell = self.plane.nearest(points)
+        return np.where(distance > _ON_ROAD, self.raster.beyond, cell)
+
+    def around(self, point: Floats, radius: float) -> Cover:
+        import shapely
+
+        circle = shapely.Point(point).buffer(radius, quad_segs=32)
+        return self._with_ground(super().around(point, radius), circle)
+
+    def inside(self, polygon: Any) -> Cover:
+        return self._with_ground(super().inside(polygon), polygon)
+
+    def _with_ground(self, roads: Cover, area: Any) -> Cover:
+        import shapely
+
+        bounds = np.array(area.bounds)
+        near = (self.rectangles[:, :2] < bounds[2:]) & (self.rectangles[:, 2:] > bounds[:2])
+        cells = np.flatnonzero(near.all(axis=1))
+        boxes = shapely.box(*self.rectangles[cells].T)
+        shapely.prepare(area)
+        share = shapely.contains(area, boxes).astype(float)
+        cut = shapely.intersects(area, boxes) & (share == 0)
+        share[cut] = shapely.area(shapely.intersection(area, boxes[cut])) / self.square_metres[cells[cut]]
+        return Cover(
+            np.append(roads.cell, cells[share > 0]), np.append(roads.share, share[share > 0].clip(max=1))
+        )
+
+    def variables(self) -> dict[str, tuple[Any, ...]]:
+        corners = np.stack(np.meshgrid(self.raster.x, self.raster.y), axis=-1)
+        xy = self.plane.unflat(corners.reshape(-1, 2)).reshape(corners.shape)
+        return super().variables() | {
+            "square_metres": ("node", self.square_metres),
+            "ground_xy": (("ground_row", "ground_column", "axis"), xy),
+        }
+
+
+class GroundSpace(Ground, RoadSpace):
+    """A map's roads, cut into cells of `cell_length` metres, and the ground under and around them.
+
+    The ground reaches `reach` metres past the `starts`, which are (starts, 2) in the map's own coordinates.
+    With none, it reaches that far past the map.
+    """
+
+    def __init__(self, map: Map, starts: Floats | None, reach: float, cell_length: float) -> None:
+        super().__init__(map, cell_length)
+        if BEYOND in map.position:
+            raise InputError(
+                f"the map has a node called {BEYOND}, which is the name for off the ground; rename it"
+            )
+        roads = self.graph
+        plane = Plane(roads)
+        self.starts = starts
+        self.raster = _lay_out(plane.nodes, None if starts is None else plane.flat(starts), reach)
+        xy = plane.unflat(self.raster.centres())
+        self.graph = roads.replace(
+            labels=[*roads.labels, *_labels(plane, xy), BEYOND],
+            coordinates=plane.coordinates._replace(xy=np.vstack([plane.coordinates.xy, xy, [np.nan] * 2])),
+        )
+        self._on_road = roads.aliases
+        self.graph.aliases = self._holding_label
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Every metre of road is as likely, and so is every square metre of the ground that the map spans."""
+        roads = self.plane.on_roads
+        spanned = (self.rectangles[:, :2] <= roads.max(axis=0)) & (
+            self.rectangles[:, 2:] >= roads.min(axis=0)
+        )
+        area = self.square_metres * spanned.all(axis=1)
+        return np.asarray((1 - _OFF_ROADS) * self.metres / self.metres.sum() + _OFF_ROADS * area / area.sum())
+
+    @cached_property
+    def nearest_road(self) -> Integers:
+        """For each cell, the nearest that is a piece of road; but `beyond` is its own."""
+        nearest = Plane.nearest(self.plane, self.raster.centres())[1]
+        return np.concatenate([np.arange(self.raster.first), nearest, [self.raster.beyond]])
+
+    def partly_off_roads(self, belief: Floats) -> Floats:
+        """A starting `belief`, with part of each road's put on the ground there, unless that has some."""
+        moved = _OFF_ROADS * belief * (belief[self.under] == 0)
+        return np.asarray(belief - moved + np.bincount(self.under, moved, len(self)))
+
+    def variables(self) -> dict[str, tuple[Any, ...]]:
+        starts = {} if self.starts is None else {"ground_start_xy": (("ground_start", "axis"), self.starts)}
+        return super().variables() | starts
+
+    def _holding_label(self, label: str) -> int | None:
+        """A label says where its cell is, so one from other ground finds the cell that holds that place."""
+        match = _LABEL.fullmatch(label)
+        if not match or bool(match["lat"]) != self.plane.on_earth:
+            return self._on_road(label) if self._on_road else None
+        if self.plane.on_earth:
+            lat = float(match["lat"]) * (-1 if "S" in label else 1)
+            lon = float(match["lon"]) * (-1 if "W" in label else 1)
+            xy = self.plane.from_lon_lat(np.array([[lon, lat]]))
+        else:
+            xy = np.array([[float(match["x"]), float(match["y"])]])
+        return int(self.raster.holding(self.plane.flat(xy))[0])
+
+
+def _labels(plane: Plane, xy: Floats) -> list[str]:
+    """Such as 48.4102N15.6011E."""
+    if not plane.on_earth:
+        return [f"x{x:z.4f}y{y:z.4f}" for x, y in xy.tolist()]
+    return [
+        f"{abs(lat):.4f}{'N' if lat >= 0 else 'S'}{abs(lon):.4f}{'E' if lon >= 0 else 'W'}"
+        for lon, lat in plane.lon_lat(xy).tolist()
+    ]
+
+
+def _lay_out(nodes: Floats, starts: Floats | None, reach: float) -> Raster:
+    """The first start is at the centre of a cell."""
+    points = nodes if starts is None else starts
+    near = 0.0 if starts is None else _NEAR
+    width = max(_WIDTH, np.sqrt(np.prod(np.ptp(points, axis=0) + 2 * near)) / _MOST_EVEN)
+    axes = []
+    for centre, least, greatest in zip(points[0], points.min(axis=0), points.max(axis=0), strict=True):
+        before = _edges(width, centre - least + near, centre - least + reach)
+        after = _edges(width, greatest - centre + near, greatest - centre + reach)
+        axes.append(centre + np.concatenate([-before[::-1], after]))
+    return Raster(axes[0], axes[1], len(nodes))
+
+
+def _edges(width: float, even: float, reach: float) -> Floats:
+    """From the centre of a cell outwards: `width` apart as far as `even`, and then wider, up to `reach`."""
+    edges = [width / 2]
+    while edges[-1] < max(reach, even):
+        if edges[-1] >= even:
+            width *= _GROWTH
+        edges.append(edges[-1] + width)
+    return np.array(edges)

@@ -1,0 +1,79 @@
+"""The motions that follow a map's roads at a speed. `walk` and `person` build their matrices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from model.core.chain import Chain
+from model.core.motion import Motion
+from model.core.prey_and_predator import LazyWalk
+from model.core.space import Space
+from model.errors import InputError
+from model.maps.map import Map
+from model.maps.quantities import DURATION, Distances, Speed, TurnTime
+from model.maps.roads import RoadSpace
+from model.maps.space import FindStart, MapSpace
+
+TURN_TIME = 900.0  # seconds
+PACE = 4.8  # km/h
+
+Stop = Annotated[Any, DURATION.option("The mean time after which it stops for good.", "DURATION")]
+
+
+@dataclass(frozen=True)
+class Walk(LazyWalk):
+    """To its own node or a neighbour, all equally likely. On a map with lengths, along the roads.
+
+    stay: the chance that it stays, and otherwise it takes a neighbour. On roads, that a choice is to rest.
+    speed: in km/h, on a map with lengths.
+    turn_time: how often, on average, it chooses its way along a road afresh; by default 15min.
+    stop: on roads, it stops for good after an exponential time with this mean.
+    """
+
+    speed: Speed = None
+    turn_time: TurnTime = None
+    stop: Stop = None
+
+    def chain(self, space: Space, round_length: float | None = None) -> Chain:
+        if not isinstance(space, RoadSpace):
+            needless = [name for name in ("speed", "turn_time", "stop") if self.is_set(name)]
+            if needless:
+                raise InputError(
+                    f"the motion {self.name} has `{needless[0]}=`, but the map has no lengths; "
+                    "name their column with `length=`, and do not ignore them"
+                )
+            return super().chain(space)
+        if self.speed is None:
+            raise InputError(
+                f"this map has lengths, so the motion {self.name} needs the target's `speed=` in km/h; "
+                "or add `ignore_lengths=True` to have it take one edge a round"
+            )
+        from model.maps.walk import road_walk
+
+        assert round_length is not None
+        turn_time = self.turn_time or TURN_TIME
+        return road_walk(space, self.speed, turn_time, self.stay or 0.0, self.stop, round_length)
+
+
+@dataclass(frozen=True)
+class Person(Motion):
+    """On foot, over roads and open ground, with rests. It needs a map with lengths and coordinates.
+
+    speed: the pace on a road, in km/h; by default 4.8.
+    distances: the km from the start within which 25, 50, 75 and 95% stop for good. By default nobody does.
+    """
+
+    speed: Speed = PACE
+    distances: Distances = None
+
+    def space(self, map: Map, find_start: FindStart | None = None) -> MapSpace:
+        from model.maps.person import person_space
+
+        return person_space(map, find_start, self.distances)
+
+    def chain(self, space: Any, round_length: float | None) -> Chain:
+        from model.maps.person import person_chain
+
+        assert round_length is not None
+        return person_chain(space, self.speed, self.distances, round_length)

@@ -1,1 +1,0 @@
-"""How a target moves: the named motions, users' own, and the Markov chains that they make on a space."""

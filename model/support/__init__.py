@@ -1,0 +1,1 @@
+"""What any program needs: kinds of array, declared keywords, versions, and news for the terminal."""
