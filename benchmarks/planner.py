@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
+from agents.chase.classic import CLASSICS
 from agents.chase.planner import policy, preparation, problems
 from agents.planning.point_based import solver
 from benchmarks.planner_graphs import REFERENCE, families, roads
 from benchmarks.timing import cpu_seconds, process_cost
-from experiments.chase.entrants import CLASSICS, PLANNER, Entrant
+from experiments.chase.entrants import PLANNER, Entrant
 from experiments.chase.players import seat
 from experiments.chase.scenario import Scenario
 from experiments.chase.solving import optima
@@ -73,7 +74,7 @@ def _play(play_games: Callable[[Integers], None], games: int, preparing: float) 
 
 
 def best_classic(hidden: str, scenario: Scenario, games: int) -> Games:
-    played = (play(agent, hidden, scenario, games) for agent in CLASSICS if CLASSICS[agent] == hidden)
+    played = (play(agent, hidden, scenario, games) for agent in CLASSICS if CLASSICS[agent].hidden == hidden)
     return max(played, key=lambda games: games.won.sum())
 
 

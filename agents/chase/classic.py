@@ -1,39 +1,85 @@
-"""Agents 1 to 8: two movement rules, in four settings, acting on one guess for each animal."""
+"""Agents 1 to 8: two rules for moving, in each of the four settings.
+
+Each guesses where the two animals are, and takes the neighbour of the lowest rank, at random among ties.
+With Δprey and Δpredator for how a step changes the distance to each guess (−1, 0 or 1):
+
+    the priority rule   rank = 2 Δprey − Δpredator; but never toward the predator, and if need be it stays
+    the flee rule       rank = −Δpredator while the predator is within `flee_radius`, and otherwise Δprey
+
+A guess is the animal's node if that is in sight, and otherwise the most probable one.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from agents.chase.beliefs import Beliefs, is_certain
-from agents.chase.referee import Match, game_loop, write_result
+from agents.chase.match import Match, write_result
+from agents.chase.referee import STEPS, play_game
 from inference.recursions.semirings import TIE
 from model.chase.game import AGENT, NOWHERE, PREDATOR, PREY, Arena
 from model.compiled import kernel
 from model.core.random import Stream, below
 from model.support.arrays import Integers
 
-_NEVER = 2**30
+PRIORITY, FLEE = range(2)
+
+_NEVER = 2**30  # a rank
 
 
-class Classic(NamedTuple):
-    flees: bool  # the flee rule, or else the priority rule
-    flee_radius: int
-    options: Integers  # (nodes + 1,) working space for equally good nodes
+class Entry(NamedTuple):
+    hidden: str  # the setting that it plays
+    rule: int
 
 
-def new_classic(arena: Arena, *, flees: bool, flee_radius: int) -> Classic:
-    return Classic(flees, flee_radius, np.zeros(len(arena.distance) + 1, np.int64))
+CLASSICS = {
+    "1": Entry(hidden="none", rule=PRIORITY),
+    "2": Entry(hidden="none", rule=FLEE),
+    "3": Entry(hidden="prey", rule=PRIORITY),
+    "4": Entry(hidden="prey", rule=FLEE),
+    "5": Entry(hidden="predator", rule=PRIORITY),
+    "6": Entry(hidden="predator", rule=FLEE),
+    "7": Entry(hidden="both", rule=PRIORITY),
+    "8": Entry(hidden="both", rule=FLEE),
+}
 
 
 @kernel(inline=True)
 def priority_rank(prey_change: int, predator_change: int) -> int:
-    """Never step toward the predator. Closing on the prey counts first, and escaping the predator next."""
+    """Closing on the prey counts first, and escaping the predator next."""
     return _NEVER if predator_change < 0 else 2 * prey_change - predator_change
 
 
 @kernel(inline=True)
 def flee_rank(prey_change: int, predator_change: int, threatened: bool) -> int:
     return -predator_change if threatened else prey_change
+
+
+class Classic(NamedTuple):
+    """The policy of one of them."""
+
+    rule: int
+    flee_radius: int
+    options: Integers  # (nodes + 1,) working space for equally good nodes
+
+
+def new_classic(name: str, arena: Arena, flee_radius: int) -> Classic:
+    return Classic(CLASSICS[name].rule, flee_radius, np.zeros(len(arena.distance) + 1, np.int64))
+
+
+@kernel(inline=True)
+def choose_survey(policy: Classic, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
+    """Its guess for the predator, until that is certain; then for the prey; and then nowhere."""
+    animal = PREY if is_certain(beliefs, PREDATOR) else PREDATOR
+    return NOWHERE if is_certain(beliefs, animal) else guess(policy, arena, beliefs, animal, dice)
+
+
+@kernel(inline=True)
+def choose_move(policy: Classic, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
+    prey = guess(policy, arena, beliefs, PREY, dice)
+    predator = guess(policy, arena, beliefs, PREDATOR, dice)
+    count = best_moves(policy, arena, beliefs.seen[AGENT], prey, predator)
+    return int(policy.options[below(dice, count)])
 
 
 @kernel(inline=True)
@@ -44,8 +90,9 @@ def best_moves(policy: Classic, arena: Arena, agent: int, prey: int, predator: i
     best, count = _NEVER, 0
     for edge in range(arena.adjacency.start[agent], arena.adjacency.start[agent + 1]):
         node = arena.adjacency.neighbour[edge]
-        prey_change, predator_change = to_prey[node] - to_prey[agent], to_predator[node] - to_predator[agent]
-        if policy.flees:
+        prey_change = to_prey[node] - to_prey[agent]
+        predator_change = to_predator[node] - to_predator[agent]
+        if policy.rule == FLEE:
             rank = flee_rank(prey_change, predator_change, threatened)
         else:
             rank = priority_rank(prey_change, predator_change)
@@ -56,20 +103,14 @@ def best_moves(policy: Classic, arena: Arena, agent: int, prey: int, predator: i
 
 
 @kernel(inline=True)
-def _offer(options: Integers, count: int, best: int, node: int, rank: int) -> tuple[int, int]:
-    """Keep the options of the lowest rank. Ranks are too erratic to branch on."""
-    count *= rank >= best
-    options[np.uint64(count)] = node
-    return min(best, rank), count + (rank <= best)
-
-
-@kernel(inline=True)
 def guess(policy: Classic, arena: Arena, beliefs: Beliefs, animal: int, dice: Stream) -> int:
     """An animal's most probable node. Among ties, the predator is feared to be on the nearest."""
     if beliefs.seen[animal] != NOWHERE:
         return int(beliefs.seen[animal])
-    belief, floor = beliefs.now[animal], beliefs.peak[animal] * (1 - TIE)
-    ties = total = 0
+    belief = beliefs.now[animal]
+    floor = beliefs.peak[animal] * (1 - TIE)
+    ties = 0
+    total = 0  # of the tied nodes' positions, and so the node itself if there is only one
     for node in range(len(belief)):  # without a branch, so that the usual case of no tie vectorises
         ties += belief[node] >= floor
         total += node * (belief[node] >= floor)
@@ -79,28 +120,21 @@ def guess(policy: Classic, arena: Arena, beliefs: Beliefs, animal: int, dice: St
     nearest, count = _NEVER, 0
     for node in range(len(belief)):
         if belief[node] >= floor:
-            nearest, count = _offer(
-                policy.options, count, nearest, node, distance[node] * (animal == PREDATOR)
-            )
+            rank = distance[node] * (animal == PREDATOR)
+            nearest, count = _offer(policy.options, count, nearest, node, rank)
     return int(policy.options[below(dice, count)])
 
 
 @kernel(inline=True)
-def choose_survey(policy: Classic, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
-    animal = PREY if is_certain(beliefs, PREDATOR) else PREDATOR
-    return NOWHERE if is_certain(beliefs, animal) else guess(policy, arena, beliefs, animal, dice)
-
-
-@kernel(inline=True)
-def choose_move(policy: Classic, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
-    prey, predator = guess(policy, arena, beliefs, PREY, dice), guess(policy, arena, beliefs, PREDATOR, dice)
-    return int(policy.options[below(dice, best_moves(policy, arena, beliefs.seen[AGENT], prey, predator))])
-
-
-_play = game_loop(choose_survey, choose_move)
+def _offer(options: Integers, count: int, best: int, node: int, rank: int) -> tuple[int, int]:
+    """Keep the options of the lowest rank. Ranks are too erratic to branch on."""
+    count *= rank >= best
+    options[np.uint64(count)] = node
+    return min(best, rank), count + (rank <= best)
 
 
 @kernel
 def play_games(policy: Classic, match: Match, first: int, results: Integers) -> None:
     for index in range(len(results)):
-        write_result(match, _play(policy, match, first + index), results[index])
+        outcome = play_game(STEPS, choose_survey, choose_move, policy, match, first + index)
+        write_result(match, outcome, results[index])

@@ -23,7 +23,8 @@ from agents.chase.bellman import (
     new_problem,
     sweep,
 )
-from agents.chase.referee import Match, begin, move_in_sight, write_result
+from agents.chase.match import Match, write_result
+from agents.chase.referee import begin, move_in_sight
 from model.chase.game import AGENT, NOWHERE, ONGOING, PREDATOR, PREY, Arena
 from model.compiled import kernel
 from model.core.random import Stream

@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.chase.beliefs import Beliefs
 from agents.chase.custom import View, World
-from agents.chase.referee import new_match
+from agents.chase.match import new_match
 from experiments.chase.entrants import parse_entrants
 from experiments.chase.episodes import MOVING, SURVEYING, observation
 from experiments.chase.options import WORLD, OneGraph, SettingOption

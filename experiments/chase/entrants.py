@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from agents.chase.classic import CLASSICS
 from experiments.runner.plugins import AgentSpec, Plugin, is_plugin, listed
 from model.chase.rules import SETTINGS, check_setting
 from model.errors import InputError
@@ -15,7 +16,6 @@ Hidden = str | Iterable[str] | None
 
 PLANNER = "planner"
 MAX_BUDGET = 100
-CLASSICS = {str(number): SETTINGS[(number - 1) // 2] for number in range(1, 9)}
 
 
 class Entrant(NamedTuple):
@@ -45,7 +45,7 @@ def parse_entrants(agents: Agents, hidden: Hidden = None) -> list[Entrant]:
             planner_budget(spec)
             entrants += [Entrant(spec, setting) for setting in settings]
         elif isinstance(spec, str) and spec in CLASSICS:
-            entrants.append(Entrant(spec, CLASSICS[spec]))
+            entrants.append(Entrant(spec, CLASSICS[spec].hidden))
         else:
             raise InputError(f"unknown agent {spec!r}; expected 1 to 8, {PLANNER}, or file.py:Class")
     if not entrants:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.chase.beliefs import Beliefs
-from agents.chase.referee import Match, begin, move, survey
+from agents.chase.match import Match
+from agents.chase.referee import begin, move, survey
 from experiments.chase.scenario import Scenario
 from model.chase.game import AGENT, LOSS, ONGOING, TIMEOUT, WIN, Arena, Truth
 from model.compiled import kernel, specialised

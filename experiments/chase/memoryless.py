@@ -15,9 +15,10 @@ from scipy.sparse.linalg import LinearOperator, bicgstab, lgmres
 from agents.belief import Belief
 from agents.chase import classic, solver
 from agents.chase.bellman import Costs, Prices, Problem, can_reach, new_costs, new_problem, sweep
+from agents.chase.classic import CLASSICS
 from agents.chase.custom import IllegalAction, Interpreter, View, World, animal_belief
-from agents.chase.referee import Match
-from experiments.chase.entrants import CLASSICS, Entrant, is_planner
+from agents.chase.match import Match
+from experiments.chase.entrants import Entrant, is_planner
 from experiments.chase.players import SOLVED_NODES, is_solved
 from experiments.chase.scenario import Scenario
 from experiments.runner.hosting import Compute, hosted
@@ -118,7 +119,7 @@ def _table_of_moves(entrant: Entrant, world: World, match: Match, compute: Compu
         return 1.0 * (np.repeat(best, np.diff(choices.start), axis=0) == choices.destination[:, None, None])
     if entrant.name not in CLASSICS:
         raise InputError(f"exact has no table of moves for agent {entrant.name}")
-    policy = classic.new_classic(arena, flees=entrant.name == "2", flee_radius=world.rules.flee_radius)
+    policy = classic.new_classic(entrant.name, arena, world.rules.flee_radius)
     table = np.zeros((len(choices.destination), len(world.nodes), len(world.nodes)))
     _tabulate_classic(policy, arena, table)
     return table

@@ -1,7 +1,6 @@
 """An agent with its tables for one graph, ready to play that graph's games."""
 
 import copy
-from collections.abc import Callable
 from math import prod
 from types import ModuleType
 from typing import Any
@@ -10,9 +9,11 @@ import numpy as np
 
 from agents.chase import classic
 from agents.chase.beliefs import Beliefs
+from agents.chase.classic import CLASSICS
 from agents.chase.custom import IllegalAction, Interpreter, Report, World
-from agents.chase.referee import REPORT, Match, Steps, direct_steps, game_loop, write_result
-from experiments.chase.entrants import CLASSICS, Entrant, planner_budget
+from agents.chase.match import REPORT, Match, write_result
+from agents.chase.referee import Steps, direct_steps, play_game
+from experiments.chase.entrants import Entrant, planner_budget
 from experiments.chase.scenario import Scenario
 from experiments.runner.plugins import constructor
 from experiments.runner.seeding import seed_generators
@@ -23,9 +24,7 @@ from model.core.random import Stream
 from model.maps.map import Map
 from model.support.arrays import Integers
 
-SOLVED_NODES = (
-    100  # up to this size, the planner solves a game with nothing hidden exactly, in about a second
-)
+SOLVED_NODES = 100  # up to here, the planner solves a game with nothing hidden exactly, in about a second
 
 
 def is_solved(match: Match) -> bool:
@@ -37,8 +36,7 @@ def is_solved(match: Match) -> bool:
 def prepare(name: str, rules: Rules, match: Match) -> tuple[ModuleType, Any]:
     """The module with a built-in agent's `choose_survey`, `choose_move` and `play_games`, and its policy."""
     if name in CLASSICS:
-        flees = int(name) % 2 == 0
-        return classic, classic.new_classic(match.arena, flees=flees, flee_radius=rules.flee_radius)
+        return classic, classic.new_classic(name, match.arena, rules.flee_radius)
     if is_solved(match):
         from agents.chase import solver
 
@@ -73,8 +71,8 @@ class OurPlayer(Player):
         self.kernels.play_games(self.policy, self.match, first, results)
 
     def play_with(self, steps: Steps, game: int) -> int:
-        return game_loop(self.kernels.choose_survey, self.kernels.choose_move, steps)(
-            self.policy, self.match, game
+        return play_game(
+            steps, self.kernels.choose_survey, self.kernels.choose_move, self.policy, self.match, game
         )
 
 
@@ -90,42 +88,43 @@ class UsersPlayer(Player):
         self._agent: Any = None
 
     def play_games(self, first: int, results: Integers) -> None:
-        play = self._loop(direct_steps(self.match))
+        steps = direct_steps(self.match)
+        self._load()
         for game, result in enumerate(results, first):
-            write_result(self.match, play(game), result)
+            write_result(self.match, self._play(steps, game), result)
 
     def play_with(self, steps: Steps, game: int) -> int:
-        return self._loop(steps)(game)
+        self._load()
+        return self._play(steps, game)
 
-    def _loop(self, steps: Steps) -> Callable[[int], int]:
-        """Load the agent, and make the function that plays a game with a new instance of it."""
-        name = self.entrant.name
+    def _load(self) -> None:
         assert self.entrant.plugin
-        make = constructor(self.entrant.plugin.load("move"))
-        self._call = guard(name)
+        self._make = constructor(self.entrant.plugin.load("move"))
+        self._call = guard(self.entrant.name)
 
-        def begin(*arguments: Any) -> None:
-            steps.begin(*arguments)
-            self._report = None
-            self._agent = self._call(make, self._new_world(), self._seeded_rng(self.match.dice.item()))
+    def _play(self, steps: Steps, game: int) -> int:
+        """Play with a new instance of the agent. A fault of its own says how to replay the game."""
+        self._steps = steps
+        own_steps = Steps(self._begin, self._survey, steps.move)
+        try:
+            return play_game(
+                own_steps, UsersPlayer._choose_survey, UsersPlayer._choose_move, self, self.match, game
+            )
+        except (IllegalAction, AgentFault) as error:
+            place = f"in round {self.match.beliefs.round[0]} of game {game}"
+            replay = self.scenario.replay(self.entrant, self.graph_index, game)
+            problem = f"agent {self.entrant.name}: {error}, {place}. Replay it with: {replay}"
+            raise blame(error, problem) from error.__cause__
 
-        def survey(match: Match, node: int) -> None:
-            steps.survey(match, node)
-            self._report = self._last_report(node)
+    def _begin(self, match: Match, game: int) -> None:
+        self._steps.begin(match, game)
+        self._report = None
+        self._agent = self._call(self._make, self._new_world(), self._seeded_rng(match.dice.item()))
 
-        loop = game_loop(UsersPlayer._survey, UsersPlayer._move, Steps(begin, survey, steps.move))
-
-        def play(game: int) -> int:
-            try:
-                return loop(self, self.match, game)
-            except (IllegalAction, AgentFault) as error:
-                place = f"in round {self.match.beliefs.round[0]} of game {game}"
-                replay = self.scenario.replay(self.entrant, self.graph_index, game)
-                raise blame(
-                    error, f"agent {name}: {error}, {place}. Replay it with: {replay}"
-                ) from error.__cause__
-
-        return play
+    def _survey(self, match: Match, node: int) -> None:
+        """The agent is shown the report with its next view."""
+        self._steps.survey(match, node)
+        self._report = self._last_report(node)
 
     def _new_world(self) -> World:
         """Notes do not outlive a game. A graph without any is handed out again, since it is slow to make."""
@@ -153,13 +152,13 @@ class UsersPlayer(Player):
         predator = self._reports[match.log.item(REPORT + PREDATOR)] if match.arena.hidden[PREDATOR] else None
         return Report(match.beliefs.round.item(), self._blank.nodes[node], prey, predator)
 
-    def _survey(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
+    def _choose_survey(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
         if not hasattr(self._agent, "survey"):
             return NOWHERE
         answer = self._call(self._agent.survey, self._interpreter.view(arena, beliefs, self._report))
         return NOWHERE if answer is None else self._interpreter.surveyed(answer)
 
-    def _move(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
+    def _choose_move(self, arena: Arena, beliefs: Beliefs, dice: Stream) -> int:
         answer = self._call(self._agent.move, self._interpreter.view(arena, beliefs, self._report))
         return self._interpreter.moved(beliefs.seen.item(AGENT), answer)
 

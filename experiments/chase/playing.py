@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from agents.chase.referee import ENTERED, REPORT, Match, Steps, direct_steps
-from experiments.chase.entrants import CLASSICS, Entrant, parse_entrants, parse_settings
+from agents.chase.classic import CLASSICS
+from agents.chase.match import ENTERED, REPORT, Match
+from agents.chase.referee import Steps, direct_steps
+from experiments.chase.entrants import Entrant, parse_entrants, parse_settings
 from experiments.chase.options import WORLD, PlayOptions
 from experiments.chase.players import seat
 from experiments.chase.scenario import Scenario, split_keywords

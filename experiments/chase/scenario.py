@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.chase.referee import Match, new_match
+from agents.chase.match import Match, new_match
 from experiments.chase.entrants import Entrant
 from experiments.chase.options import MAX_GRAPHS, WORLD, RingOptions
 from model.chase.game import AGENT, PREDATOR, PREY, Arena, animal_model, new_arena

@@ -1,4 +1,4 @@
-"""The exponential function, for long arrays of log-likelihoods. It is most of the work on a sparse model."""
+"""The exponential function of many log-likelihoods. With NumPy's, a filter takes a quarter longer."""
 
 import math
 

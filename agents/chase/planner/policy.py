@@ -8,7 +8,8 @@ that move to the prey.
 from dataclasses import dataclass
 
 from agents.chase.beliefs import Beliefs
-from agents.chase.referee import Match, game_loop, write_result
+from agents.chase.match import Match, write_result
+from agents.chase.referee import STEPS, play_game
 from agents.planning.point_based.lookahead import (
     NO_SURVEY,
     ValueFunction,
@@ -143,10 +144,8 @@ def _chance_of_arrival(arena: Arena, beliefs: Beliefs, animal: int, node: int) -
     return chance
 
 
-_play = game_loop(choose_survey, choose_move)
-
-
 @kernel
 def play_games(planner: Planner, match: Match, first: int, results: Integers) -> None:
     for index in range(len(results)):
-        write_result(match, _play(planner, match, first + index), results[index])
+        outcome = play_game(STEPS, choose_survey, choose_move, planner, match, first + index)
+        write_result(match, outcome, results[index])

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from agents.chase.match import new_match
 from agents.chase.planner.policy import Planner, play_games
-from agents.chase.referee import new_match
 from agents.planning.point_based.solver import lookahead_work
 from model.chase.game import TIMEOUT, Arena
 from model.core.random import new_stream

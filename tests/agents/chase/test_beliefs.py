@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from agents.chase import beliefs as tracker
-from agents.chase import referee
+from agents.chase.match import new_match
 from experiments import chase
 from model.chase.game import new_arena
 from model.chase.rules import Rules
@@ -39,7 +39,7 @@ def tracked(graph, script, drone):
     """Both beliefs after a script of (surveys, move) rounds, in which the agent starts on its first move."""
     rules = Rules(hidden="both", false_negative=drone[0], false_positive=drone[1])
     core = read_graph(graph)
-    match = referee.new_match(new_arena(core, rules), new_stream(0))
+    match = new_match(new_arena(core, rules), new_stream(0))
     beliefs = match.beliefs
     beliefs.seen[2] = core.position[script[0][1]]
     for animal in range(2):
