@@ -23,7 +23,6 @@ def exponentiate(values: Floats) -> None:
         steps = np.rint(value * (256 / math.log(2)))
         rest = value - steps * (math.log(2) / 256)
         series = 1 + rest * (1 + rest * (1 / 2 + rest * (1 / 6 + rest * (1 / 24))))
-        power = _POWERS[np.int64(steps) & 255] * np.int64(((np.int64(steps) >> 8) + 1023) << 52).view(
-            np.float64
-        )
+        exponent = (np.int64(steps) >> 8) + 1023  # as a float's bits hold it
+        power = _POWERS[np.int64(steps) & 255] * np.int64(exponent << 52).view(np.float64)
         values[index] = series * power if values[index] > -np.inf else 0.0

@@ -16,9 +16,9 @@ from inference import (
     fit,
     sample_paths,
     track,
-    unrolling,
     visit_probability,
 )
+from inference.unrolling import unrolled
 from tests.inference.oracles import ANY_CASE, arithmetic, cases, chain_of, close, marginal
 
 
@@ -82,7 +82,7 @@ def test_a_step_of_baum_welch_equals_enumeration_and_none_lowers_the_likelihood(
 def test_results_do_not_depend_on_how_many_steps_run_at_once(case, steps):
     whole = track(case.graph, case.log, smooth=True, path=True, **case.arguments)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(unrolling, "_BLOCK_STEPS", steps)
+        patch.setattr(unrolled, "_BLOCK_STEPS", steps)
         assert track(case.graph, case.log, smooth=True, path=True, **case.arguments).identical(whole)
 
 

@@ -63,7 +63,7 @@ def test_nothing_that_it_is_handed_leads_to_the_truth():
             found[id(item)] = item
             waiting += [*gc.get_referents(item), getattr(item, "base", None)]
     kinds = {type(item).__name__ for item in found.values()}
-    assert {"Belief", "Graph"} <= kinds
+    assert {"Belief", "Map"} <= kinds
     assert not kinds & {"Truth", "Match", "UsersPlayer"}
     assert not any(isinstance(item, np.ndarray) and item.shape == (3,) for item in found.values())
 
