@@ -1,7 +1,4 @@
-"""Rows with no header: a matrix, edges under their counts, plain edges, or neighbour lists.
-
-Nothing in such a file says which it is. Each reading is tried, and the file is refused if two remain.
-"""
+"""Rows with no header: a matrix, edges under their counts, plain edges, or neighbour lists."""
 
 import warnings
 from contextlib import suppress
@@ -40,10 +37,9 @@ def parse_bare_rows(path: FilePath, rows: list[Row], form: str | None) -> Listin
         return refuse_strays(neighbour_lists(path, rows), rows)
     edges = edge_list(path, rows)
     if form is None and not _starts_with_numbers(rows[0]) and _only_the_first_stands_apart(edges):
+        problem = "shares no node with the rest, so it could be a heading or an edge"
         advice = "if a heading, write from and to instead; if an edge, move it further down"
-        raise refusal(
-            path, rows[0], f"shares no node with the rest, so it could be a heading or an edge; {advice}"
-        )
+        raise refusal(path, rows[0], f"{problem}; {advice}")
     return edges
 
 
@@ -179,10 +175,8 @@ def _counted_edges(path: FilePath, rows: list[Row], form: str | None) -> Listing
             return with_counts(edge_list(path, edge_rows, names), top[0], nodes, edges)
         if agree:
             problem = f"could be an edge, or count the {nodes:,} nodes and {edges:,} edges below"
-            advice = (
-                "if it counts them, give `graph_format='counted'`; if it is an edge, move it further down"
-            )
-            raise refusal(path, top, f"{problem}; {advice}")
+            advice = "if it counts them, give `graph_format='counted'`"
+            raise refusal(path, top, f"{problem}; {advice}; if it is an edge, move it further down")
     if form == "counted":
         raise refusal(path, top, "is not the number of nodes, and then the number of edges")
     if _may_count(path, counts, body):

@@ -105,9 +105,8 @@ def _is_an_edge(
     if nodes.isdisjoint(ends):
         for number, cells in above:
             if not nodes.isdisjoint(cells[:2]):
-                raise InputError.at(
-                    path, number, f"names a node, but stands above the header on line {header.line}"
-                )
+                problem = f"names a node, but stands above the header on line {header.line}"
+                raise InputError.at(path, number, problem)
         return False
     if above or len(ends[0]) == 1:
         return True

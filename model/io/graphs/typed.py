@@ -1,4 +1,7 @@
-"""Graphs as people type them, or as networkx writes them: which kind of text this is, and its slips."""
+"""Graphs as people type them, or as networkx writes them. Nothing in such a file says what it is.
+
+`parse_typed` tries each reading in turn. The first that fits is taken, but refuses the file if two remain.
+"""
 
 import re
 from dataclasses import replace
@@ -36,8 +39,16 @@ def parse_typed(path: FilePath, text: str, form: str | None) -> Listing:
     lines = tidied(text).split("\n")
     sample = last_lines(lines)
     marks = [mark for mark in SEPARATORS[:-1] if _most([mark in line for line in sample])]
-    listing = parse_headed_rows(path, lines, sample, marks, form) if form != "matrix" else None
-    listing = listing or _without_header(path, lines, sample, marks[0] if marks else " ", form)
+    separator = marks[0] if marks else " "
+    if form != "matrix" and (headed := parse_headed_rows(path, lines, sample, marks, form)):
+        listing = headed
+    elif _are_colon_lists(path, lines, sample, separator, form):
+        listing = _colon_lists(path, lines)
+    elif separator == " " and _most([bool(_LINK.search(line)) for line in sample]):
+        listing = _links(path, lines, form)
+    else:  # a matrix, edges under their counts, neighbour lists, or plain edges
+        rows = _cut(path, lines, sample, separator, form)
+        listing = parse_bare_rows(path, rows, form)
     _refuse_slips(listing, trust_spelling=form is not None)
     return listing
 
@@ -46,21 +57,15 @@ def _most(flags: list[bool]) -> bool:
     return 2 * sum(flags) >= len(flags) > 0
 
 
-def _without_header(
-    path: FilePath, lines: list[str], sample: list[str], separator: str, form: str | None
-) -> Listing:
-    if _are_colon_lists(path, lines, sample, separator, form):
-        return _colon_lists(path, lines)
+def _cut(path: FilePath, lines: list[str], sample: list[str], separator: str, form: str | None) -> list[Row]:
+    """The rows of a file with no header. Refuses lines that could be cut into cells in two ways."""
     if separator not in " \t" and form is None and _width(sample, separator) and _width(sample, " ") == 2:
         by_space = {cell for line in sample for cell in split_line(line, " ")}
         by_mark = {cell for line in sample for cell in split_line(line, separator)}
         if len(by_space) <= len(by_mark):  # a wrong cut makes each name a new one
-            problem = (
-                f"could be cut at {separator!r} or at the space; put a header such as from{separator}to first"
-            )
-            raise refusal(path, _first_line(lines), problem)
-    if separator == " " and _most([bool(_LINK.search(line)) for line in sample]):
-        return _links(path, lines, form)
+            problem = f"could be cut at {separator!r} or at the space"
+            advice = f"put a header such as from{separator}to first"
+            raise refusal(path, _first_line(lines), f"{problem}; {advice}")
     rows = uncommented_rows(path, lines, separator)
     while rows and not any(cells[0] for _, cells in rows):  # an empty first column
         rows = [(line, cells[1:]) for line, cells in rows]
@@ -68,7 +73,7 @@ def _without_header(
         if "#" in cells or " # " in cells[-1]:
             problem = "could end in a comment or in a name; give a comment its own line, or add a header"
             raise refusal(path, (line, cells), problem)
-    return parse_bare_rows(path, rows, form)
+    return rows
 
 
 def _width(sample: list[str], separator: str) -> int:
@@ -150,9 +155,8 @@ def _colon_rows(path: FilePath, lines: list[str]) -> list[Row]:
     found = dict(split_rows(path, tails, ","))
     # Neighbours with no comma between them are parted by spaces, unless together they name a node.
     spaced = {line for line, cells in found.items() if len(cells) == 1 and unquoted(cells[0]) not in names}
-    found.update(
-        split_rows(path, [tail if line in spaced else "" for line, tail in enumerate(tails, 1)], " ")
-    )
+    spaced_tails = [tail if line in spaced else "" for line, tail in enumerate(tails, 1)]
+    found.update(split_rows(path, spaced_tails, " "))
     return [(line, [head, *map(unquoted, found.get(line, ()))]) for line, head in heads.items()]
 
 
@@ -219,9 +223,8 @@ def _refuse_slips(listing: Listing, *, trust_spelling: bool) -> None:
     if not trust_spelling:
         keep = "give `graph_format=` to keep"
         if all(map(is_blank, words)):
-            problems |= dict.fromkeys(
-                words, f"stands among numbered nodes; remove it, or {keep} it as a node"
-            )
+            blank = f"stands among numbered nodes; remove it, or {keep} it as a node"
+            problems |= dict.fromkeys(words, blank)
         spellings: dict[str, str] = {}
         for word in sorted(word for word in words if len(word) > 2):  # a and A are often meant to differ
             other = spellings.setdefault(normalize("NFKC", word).casefold().rstrip("."), word)
