@@ -4,6 +4,7 @@
     it is the true conditional      b(j) = Σ P(path, evidence) over the paths that end on j, / P(evidence)
 
 `case.joint()` is P(path, evidence) for every path, by brute force. It shares no code with the product.
+With `logarithms`, the filter is made to use the arithmetic that it otherwise keeps for very long logs.
 """
 
 import numpy as np
@@ -27,7 +28,7 @@ from model.core.matrices import transpose
 from model.core.prey_and_predator import lazy_walk
 from model.io.graph_files import read_graph
 from tests.agents.chase import oracles as games
-from tests.inference.oracles import ANY_CASE, arithmetic, cases, close, marginal
+from tests.inference.oracles import ANY_CASE, FIRST_ROUND, arithmetic, cases, close, marginal
 from tests.strategies import connected_graphs, pursue_matrix, walk_matrix
 
 
@@ -48,7 +49,8 @@ def test_predict_and_update_are_the_textbook_s(graph, seed):
     close(found, expected)
     listed = np.arange(0, len(graph), 2, dtype=np.uint32)
     peak = update(SUM, found, Likelihood(listed, likelihood[listed], default=0.25))
-    close(peak * normalise(found), expected @ likelihood)
+    total = normalise(found)
+    close(peak * total, expected @ likelihood)
     close(found, expected * likelihood / (expected @ likelihood))
 
 
@@ -61,7 +63,7 @@ def test_filter_smoother_and_visits_equal_enumeration(case, logarithms):
         last = track(case.graph, case.log, history=False, **case.arguments)
         smoothed = track(case.graph, case.log, smooth=True, **case.arguments)
         visits = visit_probability(case.graph, case.log, [1], **case.arguments)
-    assert filtered["round"].values.tolist() == [step + 3 for step in steps]
+    assert filtered["round"].values.tolist() == [step + FIRST_ROUND for step in steps]
     close(filtered.belief, [marginal(case.joint(step + 1), step) for step in steps])
     close(filtered.log_evidence.cumsum(), [np.log(case.joint(step + 1).sum()) for step in steps])
     close([last.log_likelihood, last.log_evidence[0]], [np.log(joint.sum()), filtered.log_evidence[-1]])
@@ -83,11 +85,16 @@ def test_filter_and_smoother_equal_pgmpy(case):
 
     network, evidence = to_pgmpy(case.graph, case.log, **case.arguments)
     assert network.check_model()
-    engine, targets = VariableElimination(network), [f"target_{step + 3}" for step in range(len(case.agents))]
+    engine, targets = (
+        VariableElimination(network),
+        [f"target_{step + FIRST_ROUND}" for step in range(len(case.agents))],
+    )
     filtered = track(case.graph, case.log, **case.arguments)
     smoothed = track(case.graph, case.log, smooth=True, **case.arguments)
     for step, target in enumerate(targets):
-        so_far = {name: value for name, value in evidence.items() if int(name.split("_")[1]) <= step + 3}
+        so_far = {
+            name: value for name, value in evidence.items() if int(name.split("_")[1]) <= step + FIRST_ROUND
+        }
         close(filtered.belief[step], engine.query([target], so_far, show_progress=False).values)
         close(smoothed.belief[step], engine.query([target], evidence, show_progress=False).values)
     posterior = engine.query(targets, evidence, show_progress=False).values
@@ -102,7 +109,7 @@ def test_evidence_is_refused_exactly_when_and_where_it_is_impossible(case):
         close(track(case.graph, case.log, **case.arguments).log_likelihood, np.log(case.joint().sum()))
         return
     for function in (track, best_path):
-        with pytest.raises(ImpossibleEvidence, match=rf"the log, row \d+: .* round {dead[0] + 3}:"):
+        with pytest.raises(ImpossibleEvidence, match=rf"the log, row \d+: .* round {dead[0] + FIRST_ROUND}:"):
             function(case.graph, case.log, **case.arguments)
 
 
@@ -115,7 +122,7 @@ def test_one_observation_at_a_time_equals_enumeration(case, logarithms):
 
 def follow_online(case):
     tracker = Tracker(case.graph, agent=case.agents[0], **case.options)
-    tracker.round = 3
+    tracker.round = FIRST_ROUND
     for step, agent in enumerate(case.agents):
         if step:
             if agent is not None:
@@ -133,7 +140,7 @@ def follow_online(case):
 def test_the_chase_s_beliefs_are_distributions_that_hold_the_truth_and_equal_the_joint_filter(case):
     story = games.longest_story(case, 30)
     game, joint = story.game, games.by_joint_filter(story)
-    belief = game.belief.values
+    belief = game.belief.values  # (animal, round, phase, node); NaN for a phase that the game did not reach
     close(belief[0][..., :, None] * belief[1][..., None, :], joint)
     reached = ~np.isnan(joint[..., 0, 0])
     assert (belief[:, reached] >= 0).all()
@@ -142,4 +149,4 @@ def test_the_chase_s_beliefs_are_distributions_that_hold_the_truth_and_equal_the
         prior, _, entered = belief[animal, index]
         assert (belief[animal, index, reached[index], game.position.values[1 + animal, index]] > 0).all()
         assert prior[story.agent[index]] == 0
-        assert not entered[story.agent[index + 1]] > 0
+        assert entered[story.agent[index + 1]] == 0 or np.isnan(entered).all()

@@ -6,7 +6,8 @@ With Δprey and Δpredator for how a step changes the distance to each guess (�
     the priority rule   rank = 2 Δprey − Δpredator; but never toward the predator, and if need be it stays
     the flee rule       rank = −Δpredator while the predator is within `flee_radius`, and otherwise Δprey
 
-A guess is the animal's node if that is in sight, and otherwise the most probable one.
+A guess is the animal's node if that is in sight, and otherwise the most probable one. Each surveys its guess
+for the predator until that is certain, and then its guess for the prey. The flee radius is 5 by default.
 """
 
 from typing import NamedTuple
@@ -27,20 +28,20 @@ PRIORITY, FLEE = range(2)
 _NEVER = 2**30  # a rank
 
 
-class Entry(NamedTuple):
+class Variant(NamedTuple):
     hidden: str  # the setting that it plays
     rule: int
 
 
 CLASSICS = {
-    "1": Entry(hidden="none", rule=PRIORITY),
-    "2": Entry(hidden="none", rule=FLEE),
-    "3": Entry(hidden="prey", rule=PRIORITY),
-    "4": Entry(hidden="prey", rule=FLEE),
-    "5": Entry(hidden="predator", rule=PRIORITY),
-    "6": Entry(hidden="predator", rule=FLEE),
-    "7": Entry(hidden="both", rule=PRIORITY),
-    "8": Entry(hidden="both", rule=FLEE),
+    "1": Variant(hidden="none", rule=PRIORITY),
+    "2": Variant(hidden="none", rule=FLEE),
+    "3": Variant(hidden="prey", rule=PRIORITY),
+    "4": Variant(hidden="prey", rule=FLEE),
+    "5": Variant(hidden="predator", rule=PRIORITY),
+    "6": Variant(hidden="predator", rule=FLEE),
+    "7": Variant(hidden="both", rule=PRIORITY),
+    "8": Variant(hidden="both", rule=FLEE),
 }
 
 
@@ -108,18 +109,18 @@ def guess(policy: Classic, arena: Arena, beliefs: Beliefs, animal: int, dice: St
     if beliefs.seen[animal] != NOWHERE:
         return int(beliefs.seen[animal])
     belief = beliefs.now[animal]
-    floor = beliefs.peak[animal] * (1 - TIE)
+    threshold = beliefs.peak[animal] * (1 - TIE)
     ties = 0
-    total = 0  # of the tied nodes' positions, and so the node itself if there is only one
+    node_sum = 0  # if only one node is at the peak, this is that node
     for node in range(len(belief)):  # without a branch, so that the usual case of no tie vectorises
-        ties += belief[node] >= floor
-        total += node * (belief[node] >= floor)
+        ties += belief[node] >= threshold
+        node_sum += node * (belief[node] >= threshold)
     if ties == 1:
-        return total
+        return node_sum
     distance = arena.distance[beliefs.seen[AGENT]]
     nearest, count = _NEVER, 0
     for node in range(len(belief)):
-        if belief[node] >= floor:
+        if belief[node] >= threshold:
             rank = distance[node] * (animal == PREDATOR)
             nearest, count = _offer(policy.options, count, nearest, node, rank)
     return int(policy.options[below(dice, count)])
@@ -127,7 +128,7 @@ def guess(policy: Classic, arena: Arena, beliefs: Beliefs, animal: int, dice: St
 
 @kernel(inline=True)
 def _offer(options: Integers, count: int, best: int, node: int, rank: int) -> tuple[int, int]:
-    """Keep the options of the lowest rank. Ranks are too erratic to branch on."""
+    """A lower rank than the `best` empties the list, and an equal one joins it. Branches would be slower."""
     count *= rank >= best
     options[np.uint64(count)] = node
     return min(best, rank), count + (rank <= best)

@@ -9,6 +9,12 @@
 
 `model.chase.game` does what is in the left column, and `agents.chase.beliefs` what is in the right. Only the
 referee touches both. Compiled agents, users' agents and the Gymnasium environment all play by it.
+
+This is the cycle of `inference.recursions.forward`, begun at the survey. `beliefs` calls the same `update`
+and `predict`, with shortcuts: an entry just writes its 0, and from a certain state the prediction is one row.
+
+In a `Match`, `world` has the true rules, and `arena` those that the agent is given, most often the same.
+An animal is `filtered` if the agent keeps a belief about it, and `hidden` if even its node is out of sight.
 """
 
 from collections.abc import Callable
@@ -98,7 +104,7 @@ def move(match: Match, node: int) -> int:
 
 @kernel(inline=True)
 def move_in_sight(match: Match, node: int) -> int:
-    """The left column of `move`. It is enough where nothing is filtered, and far quicker to compile."""
+    """`move`, without the filtering. It is enough where nothing is filtered, and far quicker to compile."""
     beliefs, log = match.beliefs, match.log
     log[KNOWN + PREY] += tracker.is_certain(beliefs, PREY)
     log[KNOWN + PREDATOR] += tracker.is_certain(beliefs, PREDATOR)

@@ -1,13 +1,16 @@
-"""The forward algorithm (Rabiner, 1989). Every exact belief in the project comes from these steps.
+"""The forward algorithm (Rabiner, 1989), in its normalised form.
 
     predict   b'(j) = Σᵢ b(i) T[i, j]
     update    b'(j) = b(j) L(j) / Z,   where Z = Σⱼ b(j) L(j) = P(this evidence | all earlier evidence)
 
-    the loop  α(0) is the prior, updated by round 0's evidence;
-              α(t) is α(t − 1), updated by the observer's entry, predicted, and updated by round t's evidence
+    the loop  b = the prior
+              for each round:  update b by the observer's entry, and predict (neither in the first round)
+                               update b by each piece of the round's evidence
+                               divide b by its sum
 
 Each function takes a `semiring`. On a first reading take it for SUM, in which `times` is × and `plus` is +.
-The division by Z is `rescale`, which the loop does once a round. Z = 0 means impossible evidence.
+`update` divides by L's peak, and the loop by the total that is left, so Z = peak × total. Z = 0 means
+impossible evidence.
 """
 
 from typing import Any, NamedTuple
@@ -20,7 +23,7 @@ from inference.recursions.patches import Patches, exchange
 from inference.recursions.semirings import LOG_SUM, MAX, SUM, TINY, copy, lift, plus, ratio, rescale, times
 from inference.recursions.sightings import settle_sighting
 from inference.recursions.totals import Totals, record
-from inference.recursions.underflow import SAFE_GAIN, least_move, lowered_floor
+from inference.recursions.underflow import Guard, could_show, least_move, new_guard, watch
 from inference.recursions.widths import compiled_by_width, padded
 from model.compiled import kernel
 from model.core.likelihoods import Likelihood, likelihood_at
@@ -79,7 +82,7 @@ def _multiply(semiring: int, belief: Floats, first: int, stop: int, value: float
             states[state] = times(semiring, states[state], factor)
 
 
-predict_quickly = compiled_by_width(predict)
+predict_quickly = compiled_by_width(predict)  # the same function, compiled for some constant arguments
 
 
 # The loop over rounds
@@ -89,49 +92,36 @@ predict_quickly = compiled_by_width(predict)
 def _filter(
     semiring: int,
     block: Block,
-    leak: float,
-    floor: float,
     beliefs: Floats,
     totals: Totals | None,
     history: Floats,
     log_evidence: Floats,
-) -> tuple[float, float]:
+    guard: Guard,
+) -> None:
     """Take beliefs[0] through a block of rounds; the other rows are working space.
 
-    Return the new `floor`, and the block's share of `Filtered.log_gain`. Those, and `leak`, are explained at
-    `exact_forward`, and have no part in the result.
+    The `guard` watches for underflow, and has no part in the result.
     """
+    first, _, batch, schedule, patches, updates = block
     belief, predicted, spare = beliefs[0], beliefs[1], beliefs[2:]
-    _, _, batch, schedule, patches, updates = block
-    least_way = least_move(batch.probability, schedule, block.patches)
-    log_gain = 0.0
+    least_way = least_move(batch.probability, schedule, patches)  # for the guard
     for index in range(len(block.matrix)):
-        step = block.first + index
+        step = first + index
         if step > 0:
             update_by_entry(semiring, updates, index, belief)
-            transposed = matrix_at(block, index)
-            predict_round(
-                semiring, batch.width, transposed, schedule, patches, step, belief, predicted, spare
-            )
+            matrix = matrix_at(block, index)
+            predict_round(semiring, batch.width, matrix, schedule, patches, step, belief, predicted, spare)
             belief, predicted = predicted, belief
         log_peak = update_by_evidence(semiring, updates, index, belief)
-        if leak:
-            for state in range(len(belief)):
-                belief[state] += leak
-        # The best path's scores are rescaled only now and then, so that they keep their last digits.
-        log_total = 0.0 if semiring == MAX and step % 16 else rescale(semiring, belief)
+        log_total = _divide_by_total(semiring, step, belief, guard.leak)
         log_evidence[index] = log_peak + log_total
-
-        log_gain -= log_total
-        if semiring == SUM:
-            floor = lowered_floor(floor * least_way, updates, index, belief)
+        watch(guard, semiring, least_way, updates, index, belief, log_total)
         if log_total == -np.inf:
             log_evidence[index:] = -np.inf
             break
         if len(history):
             record(semiring, belief, totals, history[step])
     copy(belief, beliefs[0])
-    return floor, log_gain
 
 
 @kernel(inline=True)
@@ -146,6 +136,7 @@ def update_by_evidence(semiring: int, updates: Updates, index: int, belief: Floa
     """Update by each likelihood of a round, after its move. Return the log of the product of their peaks."""
     log_peak = 0.0
     for row in updates.row[updates.start[index] : updates.start[index + 1]]:
+        # A doubtful witness's likelihood depends on the belief, so it is written in only now.
         settle_sighting(semiring, updates.sightings, updates.likelihoods, row, belief)
         peak = update(semiring, belief, likelihood_at(updates.likelihoods, row))
         log_peak += np.log(peak) if peak != 1 else 0.0
@@ -154,6 +145,15 @@ def update_by_evidence(semiring: int, updates: Updates, index: int, belief: Floa
         update_densely(semiring, belief, updates.vectors[vector])
         log_peak += updates.log_peaks[vector]
     return log_peak
+
+
+@kernel(inline=True)
+def _divide_by_total(semiring: int, step: int, belief: Floats, leak: float) -> float:
+    """Return the log of the total. The best path's scores need this only to keep their last digits."""
+    if leak:
+        for state in range(len(belief)):
+            belief[state] += leak
+    return 0.0 if semiring == MAX and step % 16 else rescale(semiring, belief)
 
 
 # A round's move. Most often it is one `predict`; `model.core.schedule` says when it is more.
@@ -209,9 +209,9 @@ def predict_substeps(
         left -= 1
         after = spare[left & 1] if left else predicted
         when = substep * len(schedule.substeps) + component
-        exchange(patches, when, own.probability)
+        exchange(patches, when, own.probability)  # a moving searcher's looks go into T,
         predict_quickly(semiring, width, own, belief, after[first:stop])
-        exchange(patches, when, own.probability)
+        exchange(patches, when, own.probability)  # and come out again
         belief = after
 
 
@@ -221,14 +221,13 @@ def predict_substeps(
 class Filtered(NamedTuple):
     last: Floats  # (states,) the belief after the last step, in the semiring
     log_evidence: Floats  # log Z of each step; without a history, of all but the last together, and the last
-    may_underflow: bool  # whether a probability may have been rounded to 0
-    log_gain: float  # of the greatest factor by which the evidence can have raised any state's probability
+    may_underflow: bool  # whether a probability that was rounded to 0 could show in the result
 
 
 def forward(hmm: HMM, semiring: int, history: Floats | Totals | None = None, leak: float = 0.0) -> Filtered:
-    """α(t) = P(state at step t | the evidence up to t), for every step. It stops if a Z is 0.
+    """The belief P(state at step t | the evidence up to t), for every t. It stops if a Z is 0.
 
-    history: a (steps, states) array for α in the semiring, or `Totals` for sums of its probabilities.
+    history: a (steps, states) array for those, in the semiring, or `Totals` for sums of them.
         With NO_ROWS, only each log Z is kept.
     leak: a probability that each step adds to every state.
     """
@@ -237,21 +236,17 @@ def forward(hmm: HMM, semiring: int, history: Floats | Totals | None = None, lea
     totals = history if isinstance(history, Totals) else None
     rows = NO_ROWS if history is None else history.rows if isinstance(history, Totals) else history
     terms = []
-    floor = float(hmm.prior[hmm.prior > 0].min(initial=1))
-    log_gain = 0.0
+    guard = new_guard(hmm.prior, leak)
     for block in hmm.blocks(semiring):
         log_evidence = np.empty(len(block.matrix))
-        floor, gain = _filter(
-            semiring, padded(block, semiring), leak, floor, beliefs, totals, rows, log_evidence
-        )
-        log_gain += gain
+        _filter(semiring, padded(block, semiring), beliefs, totals, rows, log_evidence, guard)
         terms.append(log_evidence if history is not None else _all_but_last(log_evidence))
         if log_evidence[-1] == -np.inf:
             break
     log_evidence = terms[0] if len(terms) == 1 else np.concatenate(terms)
     if history is None:
         log_evidence = _all_but_last(log_evidence)
-    return Filtered(beliefs[0], log_evidence, floor < TINY, log_gain)
+    return Filtered(beliefs[0], log_evidence, could_show(guard))
 
 
 def _all_but_last(terms: Floats) -> Floats:
@@ -261,12 +256,11 @@ def _all_but_last(terms: Floats) -> Floats:
 def exact_forward(hmm: HMM, history: Floats | Totals | None) -> tuple[int, Filtered]:
     """The forward algorithm in plain probabilities or, if underflow could show, in logarithms; and which.
 
-    It could show only if the floor under the belief fell below TINY, and the evidence then raised a state by
-    a vast factor. Rounding a state to 0 can only lower the result, and a leak larger than any such loss can
-    only raise it. So where the two agree, both are right.
+    Rounding a state to 0 can only lower the result, and a leak larger than any such loss can only raise it.
+    So where the two agree, both are right.
     """
     low = forward(hmm, SUM, history)
-    if not low.may_underflow or low.log_gain < SAFE_GAIN:
+    if not low.may_underflow:
         return SUM, low
     if low.log_evidence[-1] > -np.inf:
         high = forward(hmm, SUM, None if history is None else NO_ROWS, leak=TINY)

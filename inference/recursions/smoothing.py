@@ -1,6 +1,8 @@
 """The forward-backward algorithm (Rabiner, 1989): γ(t) = P(state at step t | all the evidence).
 
 β(last) = 1,   β(t − 1)(i) = Σⱼ T[i, j] L(j) β(t)(j),   γ(t) ∝ α(t) β(t)
+
+α(t) is the forward algorithm's belief.
 """
 
 from typing import NamedTuple

@@ -1,6 +1,6 @@
 """How the prey and the predator move: their transition matrices, T[i, j] = P(next on node j | now on i).
 
-With N(i) for the neighbours of node i:
+With N(i) for the neighbours of node i, and unless a parameter `stay` says how often each rests:
 
     the prey       T[i, j] = 1 / (|N(i)| + 1)                      for j = i, and for each j in N(i)
     the predator   T[i, j] = d / |N(i)| + (1 − d) [j in G] / |G|   for each j in N(i)
@@ -46,7 +46,7 @@ def lazy_walk(graph: Graph, stay: float | None = None) -> CSR:
     """Stay with the chance `stay`, or else take any edge. By default, staying is as likely as each edge."""
     start, neighbour = graph.successors
     degree = np.diff(start)
-    source = owners(start)
+    source = owners(start)  # of each edge
     if stay is None:
         stays = 1 / (degree + 1)
         steps = stays[source]
@@ -85,10 +85,40 @@ class Pursue(Motion):
         return ControlledChain(space.graph, str(self), random, greedy, TOWARD)
 
 
+@kernel(inline=True)
+def controlled_row(
+    random: CSR, greedy: float, direction: int, distance: Integers, node: int, probability: Floats
+) -> None:
+    """Row `node` of T. Staying is never a greedy step TOWARD the agent, unless there is no way out."""
+    first, stop = random.start[node], random.start[node + 1]
+    barred = node if direction == TOWARD and stop - first > 1 else -1
+    best = -(2**31)
+    ties = 0  # |G|
+    for entry in range(first, stop):
+        if random.destination[entry] != barred:
+            score = direction * distance[random.destination[entry]]
+            ties = 1 if score > best else ties + (score == best)
+            best = max(best, score)
+    share = greedy / ties
+    for entry in range(first, stop):
+        destination = random.destination[entry]
+        is_best = (destination != barred) & (direction * distance[destination] == best)
+        probability[entry] = random.probability[entry] + share * is_best
+
+
+@kernel
+def controlled_matrix(
+    random: CSR, greedy: float, direction: int, distance: Integers, probability: Floats
+) -> None:
+    """Fill in the `probability` of each entry of T, given each node's `distance` to the agent."""
+    for node in range(len(distance)):
+        controlled_row(random, greedy, direction, distance, node, probability)
+
+
 class ControlledChain(Chain):
     """The matrix `random`, plus the chance `greedy` of a step as far TOWARD or AWAY from the agent as can be.
 
-    `random` has an entry for every legal move, even if that is 0.
+    `random`, which it keeps as `moves`, has an entry for every legal move, even if that is 0.
     """
 
     reacts = True
@@ -114,41 +144,12 @@ class ControlledChain(Chain):
 
     def _transpose(self, moves: CSR) -> CSC:
         """All its matrices have one pattern, which is sorted only once."""
-        return self._ways_in._replace(probability=moves.probability[self._ways_in.probability])
+        start, source, entry = self._ways_in
+        return CSC(start, source, moves.probability[entry])
 
     @cached_property
     def _ways_in(self) -> Any:
         return numbered_transpose(self.moves)
-
-
-@kernel
-def controlled_matrix(
-    random: CSR, greedy: float, direction: int, distance: Integers, probability: Floats
-) -> None:
-    """Fill in the `probability` of each entry of T, given each node's `distance` to the agent."""
-    for node in range(len(distance)):
-        controlled_row(random, greedy, direction, distance, node, probability)
-
-
-@kernel(inline=True)
-def controlled_row(
-    random: CSR, greedy: float, direction: int, distance: Integers, node: int, probability: Floats
-) -> None:
-    """Row `node` of T. Staying is never a greedy step TOWARD the agent, unless there is no way out."""
-    first, stop = random.start[node], random.start[node + 1]
-    barred = node if direction == TOWARD and stop - first > 1 else -1
-    best = -(2**31)
-    ties = 0  # |G|
-    for entry in range(first, stop):
-        if random.destination[entry] != barred:
-            score = direction * distance[random.destination[entry]]
-            ties = 1 if score > best else ties + (score == best)
-            best = max(best, score)
-    share = greedy / ties
-    for entry in range(first, stop):
-        destination = random.destination[entry]
-        is_best = (destination != barred) & (direction * distance[destination] == best)
-        probability[entry] = random.probability[entry] + share * is_best
 
 
 # Two variations

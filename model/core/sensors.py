@@ -33,11 +33,11 @@ def survey_likelihoods(
 ) -> Likelihoods:
     """Survey s has node[start[s] : start[s + 1]] in range, and said found[s].
 
-    false_negative: one rate, or one for each entry of `node`.
+    false_negative: one rate, or one for each of `node`.
     false_positive: one rate, or one for each survey.
     """
-    found_by_entry = np.repeat(found, np.diff(start))
-    in_range = np.where(found_by_entry, 1.0 - false_negative, false_negative)
+    found_by_node = np.repeat(found, np.diff(start))
+    in_range = np.where(found_by_node, 1.0 - false_negative, false_negative)
     out_of_range = np.where(found, false_positive, 1.0 - false_positive)
     return Likelihoods(start, node.astype(np.uint32), values=in_range, default=out_of_range)
 
@@ -47,7 +47,7 @@ def entry_likelihoods(node: Integers, met: Any = False) -> Likelihoods:
     return survey_likelihoods(np.arange(len(node) + 1), node, found=np.full(len(node), met))
 
 
-# A sensor on a space gives the likelihood of any report from any node.
+# That is all of the mathematics. The rest of this file applies it, or a user's table, to a whole space.
 
 
 class Emissions(ABC):

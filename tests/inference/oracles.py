@@ -18,10 +18,12 @@ from model import Model
 from model.motions.own import as_motion
 from tests.strategies import connected_graphs, motions, random_rows, sensors
 
+FIRST_ROUND = 3  # not 1, so that no code may assume that
+
 
 @dataclass
 class Case:
-    """A model and a log on the nodes 0 … n − 1. Step t is round t + 3."""
+    """A model and a log on the nodes 0 … n − 1."""
 
     graph: nx.Graph
     options: dict
@@ -37,14 +39,19 @@ class Case:
     def log(self):
         rows, last = [], len(self.agents) - 1
         for step, agent in enumerate(self.agents):
-            rows += [(step + 3, agent, node, report) for node, report in self.surveys[step]]
+            rows += [(step + FIRST_ROUND, agent, node, report) for node, report in self.surveys[step]]
             if step in (0, last) or agent != self.agents[step - 1]:  # otherwise leave a gap
-                rows.append((step + 3, agent, None, "caught" if self.caught and step == last else None))
+                rows.append(
+                    (step + FIRST_ROUND, agent, None, "caught" if self.caught and step == last else None)
+                )
         return pd.DataFrame(rows, columns=["round", "agent", "survey", "found"])
 
     @property
     def arguments(self):
-        return {"likelihood": {step + 3: vector for step, vector in self.soft.items()}, **self.options}
+        return {
+            "likelihood": {step + FIRST_ROUND: vector for step, vector in self.soft.items()},
+            **self.options,
+        }
 
     def state_joint(self, steps=None):
         """Every path's probability, with the evidence of as many steps, in an array with one axis a step."""
@@ -99,7 +106,7 @@ def cases(draw, possible=True, substeps=False):
         transition.substeps = 3
     elif draw(st.integers(0, 7)) == 7:
         node, matrices = np.arange(size), random_rows(rng, steps, size, size)
-        transition = as_motion(graph, lambda round, agent: matrices[round - 3])
+        transition = as_motion(graph, lambda round, agent: matrices[round - FIRST_ROUND])
     else:
         matrices = [matrix(agent) for agent in agents]
     states = [int(rng.choice(np.flatnonzero(node != agents[0])))]
