@@ -20,6 +20,16 @@ _NEIGHBOURS = 12
 _NO_DETOUR = 30  # what a leg with no way round counts as: finite, so that a tour with several can mend
 _HOT, _COLD = 0.3, 0.01  # as shares of the mean time between two sites
 
+# A change to a tour is one of eight equally likely kinds. For a site that is in the tour they are:
+_DROP = 0
+_SWAP = 1
+_REVERSE_FROM = 2  # 2-opt, with the cut just before the site
+_REVERSE_AFTER = 3  # or just after it
+_MOVE_SITE = 4  # 5 and 6 move a short stretch that begins with it: Or-opt
+_MOVE_LONG_STRETCH = 7
+_KINDS = 8
+_INSERTIONS = 3  # for any other site, so many kinds add it; with the rest, it replaces another
+
 
 class _Workspace(NamedTuple):
     """A tour is an array of sites whose last entry says how many of them count."""
@@ -153,43 +163,65 @@ def _distance(stops: Stops, here: int, stop: int, waiting: Integers) -> float:
 
 @kernel(inline=True)
 def _mutate(space: _Workspace, tour: Integers, stream: Stream) -> None:
-    """Add, drop, swap or move a site, or move or reverse a stretch, mostly to bring near sites together."""
-    length = tour[-1]
+    """Change the tour at a random site, mostly so as to bring that site next to a near one."""
     site = space.sites[below(stream, len(space.sites))]
+    neighbour = space.neighbours[site, below(stream, space.neighbours.shape[1])]
     place = _find(tour, site)
-    near = _find(tour, space.neighbours[site, below(stream, space.neighbours.shape[1])])
-    near = below(stream, length + 1) if near < 0 or near == place else near + below(stream, 2)
-    kind = below(stream, 8)
-    count = 1
+    gap = _gap_beside(tour, neighbour, site, stream)
+    kind = below(stream, _KINDS)
+    length = tour[-1]
+
     if place < 0:
-        tour[length] = site
-        tour[-1] = length + 1
-        place = length
-    elif kind == 0:
-        near = length
-    elif kind == 1:
-        near = min(near, length - 1)
-        tour[place] = tour[near]
-        tour[near] = site
-        count = 0
-    elif kind <= 3:
-        reverse(tour, min(place + kind - 2, near), max(place + kind - 2, near))
-        count = 0
-    elif kind >= 5:
-        count = min(2 + below(stream, 8 if kind == 7 else 3), length - place)
-    _move(tour, place, place + count, near)
-    if place == length and kind >= 3:  # the newcomer takes another's place
-        victim = below(stream, length + 1)
-        _move(tour, victim, victim + 1, length + 1)
-    tour[-1] -= kind >= 3 if place == length else kind == 0
+        _insert(tour, site, gap)
+        if kind >= _INSERTIONS:
+            _drop(tour, below(stream, length + 1))
+    elif kind == _DROP:
+        _drop(tour, place)
+    elif kind == _SWAP:
+        other = min(gap, length - 1)
+        tour[place], tour[other] = tour[other], tour[place]
+    elif kind in (_REVERSE_FROM, _REVERSE_AFTER):
+        cut = place if kind == _REVERSE_FROM else place + 1
+        reverse(tour, min(cut, gap), max(cut, gap))
+    elif kind == _MOVE_SITE:
+        _move(tour, place, place + 1, gap)
+    else:
+        longest = 9 if kind == _MOVE_LONG_STRETCH else 4
+        count = 2 + below(stream, longest - 1)
+        _move(tour, place, min(place + count, length), gap)
 
 
 @jitable
 def _find(tour: Integers, site: int) -> int:
+    """Its place in the tour, or −1."""
     found = -1
     for index in range(tour[-1]):
         found = max(found, index if tour[index] == site else -1)
     return found
+
+
+@jitable
+def _gap_beside(tour: Integers, neighbour: int, site: int, stream: Stream) -> int:
+    """Where the site might go: on either side of its neighbour, or else anywhere. Gap g is before entry g."""
+    place = _find(tour, neighbour)
+    if place < 0 or neighbour == site:
+        return below(stream, tour[-1] + 1)
+    return place + below(stream, 2)
+
+
+@jitable
+def _insert(tour: Integers, site: int, gap: int) -> None:
+    length = tour[-1]
+    tour[length] = site
+    _move(tour, length, length + 1, gap)
+    tour[-1] = length + 1
+
+
+@jitable
+def _drop(tour: Integers, place: int) -> None:
+    length = tour[-1]
+    _move(tour, place, place + 1, length)
+    tour[-1] = length - 1
 
 
 @kernel

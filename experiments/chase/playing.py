@@ -88,7 +88,7 @@ class _Recorder:
         self._match = match
         self._steps = direct_steps(match)
         self._beliefs: list[Floats] = []  # each (phase, target, node)
-        self._parts: list[Floats] = []  # each (phase, target, part)
+        self._components: list[Floats] = []  # each (phase, target, component)
         self._positions: list[Integers] = []
         self._surveys: list[int] = []
         self._reports: list[Integers] = []
@@ -116,7 +116,7 @@ class _Recorder:
                     self._note_animal(ENTRY, animal, entered / entered.sum())
                 else:
                     self._beliefs[-1][ENTRY, animal] = self._beliefs[-1][SURVEY, animal]
-                    self._parts[-1][ENTRY, animal] = self._parts[-1][SURVEY, animal]
+                    self._components[-1][ENTRY, animal] = self._components[-1][SURVEY, animal]
         if match.beliefs.round[0] > round_number:
             self._open_round()
         return outcome
@@ -129,15 +129,16 @@ class _Recorder:
         states = self._match.arena.states[animal]
         belief = belief[: len(states.node)]
         self._beliefs[-1][phase, animal] = np.bincount(states.node, belief)
-        self._parts[-1][phase, animal] = np.bincount(states.component, belief, self._parts[-1].shape[2])
+        components = self._components[-1]
+        components[phase, animal] = np.bincount(states.component, belief, components.shape[2])
 
     def _open_round(self) -> None:
         now = self._match.beliefs.now
         if len(self._beliefs) * now.shape[1] >= MAX_NODE_ROUNDS:
             raise InputError(f"this game is too long to record: pass --rounds {len(self._beliefs)} or fewer")
         self._beliefs.append(np.full((3, *now.shape), np.nan))
-        parts = 1 + max(states.component.max() for states in self._match.arena.states)
-        self._parts.append(np.full((3, 2, parts), np.nan))
+        components = 1 + max(states.component.max() for states in self._match.arena.states)
+        self._components.append(np.full((3, 2, components), np.nan))
         self._note(PRIOR)
         self._positions.append(self._match.truth.position.copy())
         self._surveys.append(NOWHERE)
@@ -175,7 +176,7 @@ class _Recorder:
 
     def parameter_variables(self, graph: Map, rules: Rules) -> dict[str, Any]:
         """For each parameter with a prior, true or assumed: its value here, and the agent's belief."""
-        parts = np.array(self._parts)
+        components = np.array(self._components)
         names, truths, values, beliefs = [], [], [], []
         for animal, role in enumerate(ANIMALS):
             true = animal_model(graph, rules, animal)
@@ -186,16 +187,16 @@ class _Recorder:
             for name in true.priors | assumed.priors:
                 if self._match.arena.hidden[animal] or name not in assumed.sensor.parameters:
                     points, point = np.unique(
-                        [_value(part, name) for part in assumed.expansion.components], return_inverse=True
+                        [_value(each, name) for each in assumed.expansion.components], return_inverse=True
                     )
                     names.append(f"{role}.{name}")
                     truths.append(_value(drawn, name))
                     values.append(points)
-                    beliefs.append(parts[:, :, animal, : len(point)] @ np.eye(len(points))[point])
+                    beliefs.append(components[:, :, animal, : len(point)] @ np.eye(len(points))[point])
         if not names:
             return {}
         value = np.full((len(names), max(map(len, values))), np.nan)
-        belief = np.zeros((*value.shape, *parts.shape[:2]))
+        belief = np.zeros((*value.shape, *components.shape[:2]))
         for index, points in enumerate(values):
             value[index, : len(points)] = points
             belief[index, : len(points)] = np.moveaxis(beliefs[index], -1, 0)

@@ -148,23 +148,25 @@ class Scenario:
         """The true one, or the one that agents are given. All who play on a graph share its matrices."""
         rules = self.rules_for(hidden)
         misled = assumed and rules.misleads
-        latest = self._latest
-        if getattr(latest, "graph", None) is not graph:
-            latest.graph = graph
-            latest.arenas = {}
-        key = misled, rules.predator_hidden and rules.distraction is None  # which sets the distraction
-        if key not in latest.arenas:
-            latest.arenas[key] = new_arena(graph, rules.assumed() if misled else rules, recovers=misled)
-        arena: Arena = latest.arenas[key]
-        flags = rules.prey_hidden, rules.predator_hidden
-        return arena if arena.hidden == flags else replace(arena, hidden=flags)
+        # Hiding an animal changes no matrix, except that a hidden predator is distracted by default.
+        distracted_by_default = rules.predator_hidden and rules.distraction is None
+        matrices = misled, distracted_by_default
+
+        built = self._cache.arenas_on(graph)
+        if matrices not in built:
+            built[matrices] = new_arena(graph, rules.assumed() if misled else rules, recovers=misled)
+        arena = built[matrices]
+
+        # It may have been built for another setting with the same matrices.
+        who_is_hidden = rules.prey_hidden, rules.predator_hidden
+        return arena if arena.hidden == who_is_hidden else replace(arena, hidden=who_is_hidden)
 
     @cached_property
-    def _latest(self) -> threading.local:
-        return threading.local()
+    def _cache(self) -> _ArenaCache:
+        return _ArenaCache()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_latest", "_first_graph")}
+        return {name: value for name, value in vars(self).items() if name not in ("_cache", "_first_graph")}
 
     def match(self, graph: Map, index: int, hidden: str) -> Match:
         assumed = self.arena(graph, hidden, assumed=True) if self.rules.misleads else None
@@ -233,6 +235,20 @@ class Scenario:
             for each in _assumptions(value) if name == "assume" else [value]:
                 words += [flag] if each is True else [flag, str(each)]
         return shlex.join(words)
+
+
+class _ArenaCache(threading.local):
+    """A thread plays on one graph after another, so it keeps only the arenas of its latest."""
+
+    def __init__(self) -> None:
+        self._graph: Map | None = None
+        self._arenas: dict[tuple[bool, bool], Arena] = {}
+
+    def arenas_on(self, graph: Map) -> dict[tuple[bool, bool], Arena]:
+        if graph is not self._graph:
+            self._graph = graph
+            self._arenas = {}
+        return self._arenas
 
 
 def split_keywords(keywords: Mapping[str, Any], *groups: type) -> tuple[dict[str, Any], Scenario]:

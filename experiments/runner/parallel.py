@@ -194,28 +194,43 @@ class Pool(ExitStack):
     ) -> Generator[tuple[Any, Any], None, None]:
         """Each task with its result, in order. Those that the journal holds are not run again."""
         self._left = count
-        batches = self._hand_out(tasks, journal)
-        pending: deque[_Batch] = deque()
+        batches = self._hand_out(tasks, journal)  # lazy: a batch goes to a worker when it is taken from here
+        pending: deque[_Batch] = deque()  # with the workers, in the order of their tasks
         with progress(count) as advance:
-            while True:
-                pending.extend(islice(batches, max(0, self._most_pending - len(pending))))
-                if not pending:
-                    return
+            self._top_up(pending, batches)
+            while pending:
                 batch = pending.popleft()
-                outcomes = self._wait_for(batch)
                 undone = deque(batch.tasks)
                 withdrawals = len(journal.withdrawn)
-                while undone and len(journal.withdrawn) == withdrawals:
-                    outcome = journal.find(undone[0]) or next(outcomes, None)
-                    if not outcome:  # the worker left off early
-                        break
-                    journal.record(undone[0], outcome)
+                for outcome in self._outcomes(batch, journal):
+                    task = undone.popleft()
+                    journal.record(task, outcome)
                     advance()
-                    yield undone.popleft(), outcome.result
-                if len(journal.withdrawn) > withdrawals:  # the later batches went out with that agent in them
-                    undone += _recall(pending)
-                self._left += len(undone)
-                pending.extendleft(reversed(list(self._hand_out(undone, journal))))
+                    yield task, outcome.result
+                    if len(journal.withdrawn) > withdrawals:
+                        undone += _recall(pending)  # every later task went out with that agent still in it
+                        break
+                self._hand_out_again(undone, pending, journal)
+                self._top_up(pending, batches)
+
+    def _top_up(self, pending: deque[_Batch], batches: Iterator[_Batch]) -> None:
+        wanted = max(0, self._most_pending - len(pending))
+        pending.extend(islice(batches, wanted))
+
+    def _outcomes(self, batch: _Batch, journal: Journal) -> Iterator[Outcome]:
+        """Of its tasks in order, from the journal or else from the worker, as far as the worker got."""
+        from_worker = self._wait_for(batch)
+        for task in batch.tasks:
+            outcome = journal.find(task) or next(from_worker, None)
+            if outcome is None:
+                return
+            yield outcome
+
+    def _hand_out_again(self, undone: deque[Any], pending: deque[_Batch], journal: Journal) -> None:
+        """These tasks come before all that are pending, so their batches go to the front."""
+        self._left += len(undone)
+        batches = list(self._hand_out(undone, journal))
+        pending.extendleft(reversed(batches))
 
     def _hand_out(self, tasks: Iterable[Any], journal: Journal) -> Iterator[_Batch]:
         source = iter(tasks)

@@ -53,6 +53,7 @@ def look(search: Search, searcher: int, row: int, first: int, last: int, sign: i
     routes = search.routes
     network = routes.network
     sample = search.sample
+    reach = search.reach[searcher]
     found = 0.0
     for step in range(first, last):
         arc = routes.arc[row, step]
@@ -60,15 +61,15 @@ def look(search: Search, searcher: int, row: int, first: int, last: int, sign: i
         goal = network.xy[network.head[arc]]
         miss = search.miss[searcher, network.head[arc]]
         factor = miss if sign > 0 else 1 / miss
-        begin = int(routes.clock[row, step] / sample.tick + 0.5)
-        end = int(routes.clock[row, step + 1] / sample.tick + 0.5)
-        # A hold is looked up tick by tick, so that holds of any length share what is cached.
+        begin = int(routes.clock[row, step] / sample.substep_seconds + 0.5)
+        end = int(routes.clock[row, step + 1] / sample.substep_seconds + 0.5)
+        # A hold is looked up a sub-step at a time, so that holds of any length share what is cached.
         is_hold = arc >= network.first_hold
-        ticks = 1 if is_hold else end - begin
-        for tick in range(begin, end if is_hold else begin + 1):
+        substeps = 1 if is_hold else end - begin
+        for substep in range(begin, end if is_hold else begin + 1):
             key = arc * len(search.sight) + search.sight[searcher]
-            key = (key * len(sample.first) + tick) * len(sample.first) + ticks
-            low, high = entrants(sample, key, origin, goal, tick, tick + ticks, search.reach[searcher])
+            key = (key * len(sample.first) + substep) * len(sample.first) + substeps
+            low, high = entrants(sample, key, origin, goal, substep, substep + substeps, reach)
             sample.work[0] += 75 + 3 * (high - low)
             met = 0.0
             for path in sample.entrants[low:high]:

@@ -10,8 +10,8 @@ from model.description import Model
 from model.maps.looks import state_areas
 from model.support.arrays import Floats, owners
 
-_TICK = 15.0  # seconds, unless the search is long
-_MOST_TICKS = 720
+_SUBSTEP_SECONDS = 15.0  # unless the search is long
+_MOST_SUBSTEPS = 720
 _MOVES = 6_000_000  # in the sample of a brief search; three times as many for the longest
 _STILL = 8  # points for a still target on open ground, for each path that may be drawn
 _MERGED = 6.0  # metres: still targets in one square of this side are one path
@@ -42,11 +42,11 @@ def draw_sample(
     belief = belief * (chain.node != model.space.beyond)
     moving = belief * ~is_still
 
-    ticks = min(math.ceil(horizon / _TICK), _MOST_TICKS)
-    times = np.linspace(0, horizon, ticks + 1)
-    most = _MOVES * (1 + 2 * ticks / _MOST_TICKS) / (ticks + 1)
+    substeps = min(math.ceil(horizon / _SUBSTEP_SECONDS), _MOST_SUBSTEPS)
+    times = np.linspace(0, horizon, substeps + 1)
+    most = _MOVES * (1 + 2 * substeps / _MOST_SUBSTEPS) / (substeps + 1)
     count = math.ceil(min(paths, most) * math.sqrt(moving.sum()))
-    walks = np.empty((ticks + 1, count, 2), np.float32)
+    walks = np.empty((substeps + 1, count, 2), np.float32)
     for first in range(0, count, _BATCH):
         drawn = sample_positions(
             model, moving, times, min(_BATCH, count - first), int(random.integers(2**62))
@@ -58,7 +58,7 @@ def draw_sample(
 
     points, still = _still_points(model, belief * is_still, xy, _STILL * paths, random)
     weight = np.append(np.full(count, moving.sum() / max(count, 1)), still)
-    return new_sample(horizon / ticks, walks, points.astype(np.float32), weight, reach)
+    return new_sample(horizon / substeps, walks, points.astype(np.float32), weight, reach)
 
 
 def _still_points(

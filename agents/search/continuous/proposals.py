@@ -5,15 +5,15 @@ import math
 from dataclasses import dataclass
 
 from agents.search.continuous.network import Network
-from model.compiled import kernel
+from model.compiled import jitable, kernel
 from model.compiled.records import Record
 from model.core.random import Stream, below, uniform
 from model.support.arrays import Floats, Integers
 
 _SHORTEST_HOLD = 20.0  # seconds
-_GREED = (
-    1.15  # A* overstates the time that is left by this much: its ways are nearly shortest, and soon found
-)
+# A* overstates the time that is left by this much: its ways are nearly shortest, and soon found.
+_GREED = 1.15
+_NO_CHANGE = -1, 0, 0
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,11 @@ def _seconds(routes: Routes, searcher: int, arc: int) -> float:
 
 
 @kernel(inline=True)
+def _duration(routes: Routes, row: int, step: int) -> float:
+    return routes.clock[row, step + 1] - routes.clock[row, step]
+
+
+@kernel(inline=True)
 def _apart(network: Network, place: int, other: int) -> float:
     east = network.xy[place, 0] - network.xy[other, 0]
     north = network.xy[place, 1] - network.xy[other, 1]
@@ -83,61 +88,115 @@ def propose(routes: Routes, searcher: int, likely: Integers, stream: Stream) -> 
     The draft is the searcher's route with its steps from `first` to `last` replaced by
     those from `first` to `new_last`.
     """
+    # Keep the route up to a random stretch.
+    first, last = _choose_stretch(routes, searcher, stream)
+    _begin_draft(routes, searcher, first)
+
+    # In its place go somewhere else, and perhaps hold there. A stretch of holds mostly gets a hold again.
+    held = _seconds_held(routes, searcher, first, last)
+    replaced = routes.clock[searcher, last] - routes.clock[searcher, first]
+    wants_hold = uniform(stream) < 0.15 + 0.8 * held / (replaced + 1)
+    _make_detour(routes, searcher, first, last, held, likely, stream)
+    hold = routes.steps[-1]
+    holds = wants_hold and _append(routes, routes.network.first_hold + _draft_end(routes, searcher), 0.0)
+
+    # Go back to the route. Only then is it known how much time the hold can have.
+    if not _rejoin(routes, searcher, last, stream):
+        return _NO_CHANGE
+    if holds and not _time_hold(routes, searcher, hold, last, stream):
+        return _NO_CHANGE
+    new_last = routes.steps[-1]
+
+    # Keep the rest of the route.
+    if not _finish_draft(routes, searcher, last):
+        return _NO_CHANGE
+    return _what_differs(routes, searcher, first, last, new_last)
+
+
+@kernel
+def _choose_stretch(routes: Routes, searcher: int, stream: Stream) -> tuple[int, int]:
+    """The steps to replace, as in a slice: mostly a few, and sometimes so many that they nearly loop."""
     steps = routes.steps[searcher]
     first = below(stream, steps + 1)
     last = min(first + _log_uniform(stream, steps + 1) - 1, steps)
-    if uniform(stream) < 0.2 and first < steps:  # a stretch that is nearly a loop
+    if uniform(stream) < 0.2 and first < steps:
         here = place_at(routes, searcher, searcher, first)
         last = _step_near(routes, searcher, here, first + 1, stream)
+    return first, last
+
+
+@kernel(inline=True)
+def _begin_draft(routes: Routes, searcher: int, first: int) -> None:
+    """Copy the steps before `first`."""
     for step in range(first):
         routes.arc[-1, step] = routes.arc[searcher, step]
         routes.clock[-1, step + 1] = routes.clock[searcher, step + 1]
     routes.steps[-1] = first
-    routes.work[0] += 1500 + 10 * steps
+    routes.work[0] += 1500 + 10 * routes.steps[searcher]
 
+
+@kernel(inline=True)
+def _seconds_held(routes: Routes, searcher: int, first: int, last: int) -> float:
     held = 0.0
     for step in range(first, last):
         if routes.arc[searcher, step] >= routes.network.first_hold:
-            held += routes.clock[searcher, step + 1] - routes.clock[searcher, step]
-    replaced = routes.clock[searcher, last] - routes.clock[searcher, first]
-    holds = uniform(stream) < 0.15 + 0.8 * held / (replaced + 1)
+            held += _duration(routes, searcher, step)
+    return held
 
+
+@jitable
+def _make_detour(
+    routes: Routes, searcher: int, first: int, last: int, held: float, likely: Integers, stream: Stream
+) -> None:
+    """Extend the draft in one of four ways. One time in five it adds nothing, which makes a short cut."""
     kind = uniform(stream)
     if kind < 0.45:
-        _wander(routes, searcher, _log_uniform(stream, last - first + held / 100 + 8), stream)
+        most_steps = last - first + held / 100 + 8
+        _wander(routes, searcher, _log_uniform(stream, most_steps), stream)
     elif kind < 0.6:
         _visit(routes, searcher, likely, stream)
     elif kind < 0.75:
         _borrow(routes, searcher, stream)
-    elif kind < 0.8:
+    elif kind < 0.8:  # the same stretch, backwards
         _follow(routes, searcher, searcher, last, first, stream)
 
-    hold = routes.steps[-1]
-    holds = holds and _append(routes, routes.network.first_hold + _draft_end(routes, searcher), 0.0)
-    rejoins = last < steps or routes.has_end
-    if rejoins and not _go_to(routes, searcher, place_at(routes, searcher, searcher, last), stream):
-        return -1, 0, 0
-    new_last = routes.steps[-1]
-    if holds and not _time_hold(routes, searcher, hold, last, stream):
-        return -1, 0, 0
-    for step in range(last, steps):
-        seconds = routes.clock[searcher, step + 1] - routes.clock[searcher, step]
-        if not _append(routes, routes.arc[searcher, step], seconds):
-            return -1, 0, 0
-    # The draft often begins and ends as the route did.
+
+@jitable
+def _rejoin(routes: Routes, searcher: int, last: int, stream: Stream) -> bool:
+    """Go to where the step `last` begins, if in time. A route whose end is free may just stop."""
+    if last == routes.steps[searcher] and not routes.has_end:
+        return True
+    return _go_to(routes, searcher, place_at(routes, searcher, searcher, last), stream)
+
+
+@kernel(inline=True)
+def _finish_draft(routes: Routes, searcher: int, last: int) -> bool:
+    """Copy the steps from `last` on, if there is time and room."""
+    for step in range(last, routes.steps[searcher]):
+        if not _append(routes, routes.arc[searcher, step], _duration(routes, searcher, step)):
+            return False
+    return True
+
+
+@kernel(inline=True)
+def _what_differs(
+    routes: Routes, searcher: int, first: int, last: int, new_last: int
+) -> tuple[int, int, int]:
+    """The new stretch often begins and ends as the old one did. Those steps need not be scored."""
     while first < min(last, new_last) and _same_step(routes, searcher, first, first):
         first += 1
     while first < min(last, new_last) and _same_step(routes, searcher, last - 1, new_last - 1):
         last -= 1
         new_last -= 1
-    return (first if first < max(last, new_last) else -1), last, new_last
+    if first == last == new_last:
+        return _NO_CHANGE
+    return first, last, new_last
 
 
 @kernel(inline=True)
 def _same_step(routes: Routes, searcher: int, step: int, drafted: int) -> bool:
-    seconds = routes.clock[searcher, step + 1] - routes.clock[searcher, step]
-    drafted_seconds = routes.clock[-1, drafted + 1] - routes.clock[-1, drafted]
-    return routes.arc[searcher, step] == routes.arc[-1, drafted] and abs(seconds - drafted_seconds) < 1e-6  # type: ignore[no-any-return]
+    difference = _duration(routes, searcher, step) - _duration(routes, -1, drafted)
+    return routes.arc[searcher, step] == routes.arc[-1, drafted] and abs(difference) < 1e-6
 
 
 @kernel
@@ -233,7 +292,7 @@ def _follow(routes: Routes, searcher: int, owner: int, begin: int, end: int, str
     for taken in range(abs(end - begin)):
         step = begin + taken if end > begin else begin - taken - 1
         arc = routes.arc[owner, step] if end > begin else routes.network.reverse[routes.arc[owner, step]]
-        held = routes.clock[owner, step + 1] - routes.clock[owner, step]
+        held = _duration(routes, owner, step)
         seconds = held if arc >= routes.network.first_hold else _seconds(routes, searcher, arc)
         if arc < 0 or not _append(routes, arc, seconds):
             return

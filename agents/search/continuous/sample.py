@@ -20,15 +20,18 @@ _CACHED = 1 << 24  # paths that the cache can list
 
 @dataclass(frozen=True)
 class Sample(Record):
-    """Each path is straight from one tick to the next. Such a move is filed by the square of its middle."""
+    """Time is cut into equal sub-steps, of which a route's step may take several.
 
-    tick: float  # seconds
+    In each a path makes one straight move, which is filed by the square of its middle.
+    """
+
+    substep_seconds: float
     weight: Floats  # (paths,) the probability that each stands for
     moving_weight: float  # that of a path that moves
     square: float  # metres
     stride: float  # how far a move gets from its middle, along either axis
-    # A row for each tick, and a last one for the paths that never move.
-    first: Integers  # (ticks + 1, squares + 1) where the moves of each square begin
+    # A row for each sub-step, and a last one for the paths that never move.
+    first: Integers  # (sub-steps + 1, squares + 1) where the moves of each square begin
     move: Points  # (moves, 4) x and y, and how far it goes east and north
     path: Integers  # (moves,)
     slots: Integers  # (slots, 3) the key of a question, and where its answer begins and ends in `entrants`
@@ -37,10 +40,10 @@ class Sample(Record):
     work: Integers  # (1,) about a nanosecond each
 
 
-def new_sample(tick: float, moving: Points, still: Points, weight: Floats, reach: float) -> Sample:
+def new_sample(substep_seconds: float, moving: Points, still: Points, weight: Floats, reach: float) -> Sample:
     """File paths for searchers who see about `reach` metres.
 
-    moving: (ticks + 1, paths, 2) where each path that moves is; NaN once it can no longer be found.
+    moving: (sub-steps + 1, paths, 2) where each path that moves is; NaN once it can no longer be found.
     still: (paths, 2) where each of the others is.
     weight: that of the moving paths, and then of the still ones.
     """
@@ -48,7 +51,7 @@ def new_sample(tick: float, moving: Points, still: Points, weight: Floats, reach
     stride = float(np.quantile(np.append(moves[moves > 0], 0), 0.98)) / 2
     size = (len(moving) - 1) * moving.shape[1] + len(still)
     sample = Sample(
-        tick,
+        substep_seconds,
         weight,
         moving_weight=float(weight[: moving.shape[1]].max(initial=0)),
         square=(reach + stride) / 1.5,
@@ -108,8 +111,8 @@ def entrants(
 ) -> tuple[int, int]:
     """The stretch of `sample.entrants` that lists each path whenever it comes within a searcher's `reach`.
 
-    The searcher goes straight from `origin` at the tick `begin` to `goal` at the tick `end`. The `key` must
-    name all of that. The stretch is valid until the next call.
+    The searcher goes straight from `origin` at the sub-step `begin` to `goal` at the sub-step `end`. The
+    `key` must name all of that. The stretch is valid until the next call.
     """
     slot = (key * 0x2545F4914F6CDD1D >> 30) & (_SLOTS - 1)
     if sample.slots[slot, 0] == key:
@@ -120,15 +123,15 @@ def entrants(
     first = sample.used[0]
     east = goal[0] - origin[0]
     north = goal[1] - origin[1]
-    ticks = len(sample.first) - 1
+    substeps = len(sample.first) - 1
     if east != 0 or north != 0:
-        _list_entrants(sample, ticks, 0, origin[0], origin[1], east, north, reach)
-    parts = max(end - begin, 1)  # an arc too short to take a tick passes paths that stand where they are
-    for part in range(parts):
-        x = origin[0] + east * part / parts
-        y = origin[1] + north * part / parts
-        tick = min(begin + part, ticks - 1)
-        _list_entrants(sample, tick, min(end - begin, 1), x, y, east / parts, north / parts, reach)
+        _list_entrants(sample, substeps, 0, origin[0], origin[1], east, north, reach)
+    pieces = max(end - begin, 1)  # an arc too short to take a sub-step passes paths that stand where they are
+    for piece in range(pieces):
+        x = origin[0] + east * piece / pieces
+        y = origin[1] + north * piece / pieces
+        substep = min(begin + piece, substeps - 1)
+        _list_entrants(sample, substep, min(end - begin, 1), x, y, east / pieces, north / pieces, reach)
     sample.slots[slot, 0] = key
     sample.slots[slot, 1] = first
     sample.slots[slot, 2] = sample.used[0]
@@ -137,9 +140,9 @@ def entrants(
 
 @kernel(reorder=True)
 def _list_entrants(
-    sample: Sample, row: int, ticks: int, x: float, y: float, east: float, north: float, reach: float
+    sample: Sample, row: int, substeps: int, x: float, y: float, east: float, north: float, reach: float
 ) -> None:
-    """Add the paths of a row that begin out of range and come within it, in a move of 0 or 1 `ticks`."""
+    """Add the paths of a row that begin out of range and come within it, in a move of 0 or 1 `substeps`."""
     margin = reach + sample.stride
     left = math.floor((x + min(east, 0) - margin) / sample.square)
     right = math.floor((x + max(east, 0) + margin) / sample.square)
@@ -160,7 +163,7 @@ def _list_entrants(
                 gap_x = moves[move, 0] - x
                 gap_y = moves[move, 1] - y
                 if _enters(
-                    gap_x, gap_y, ticks * moves[move, 2] - east, ticks * moves[move, 3] - north, reach
+                    gap_x, gap_y, substeps * moves[move, 2] - east, substeps * moves[move, 3] - north, reach
                 ):
                     listed[used] = paths[move]
                     used = min(used + 1, _CACHED - 1)

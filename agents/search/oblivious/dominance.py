@@ -138,39 +138,70 @@ def _filter(
     tables: Tables,
     stop: Flags,
 ) -> int:
+    """Steps 1 to 3 above, for a group in each slot, until every candidate is dropped or has survived."""
     test_work = level.rounds * (len(relaxation.state) + 2 * len(relaxation.rows.destination))
-    begun = work = 0
+    begun = 0  # the groups that have been given a slot
+    work = 0
     while not stop[0]:
-        # Give every slot a candidate, and a mixture to test against it.
+        # 1. Choose a mixture to test against each slot's candidate.
         tests = 0
         for slot, group in enumerate(batch.groups):
-            while not group.failures and not _load_candidate(relaxation, level, batch, slot):
-                if begun == len(spans):
-                    break
-                _begin_group(group, spans[begun, 0], spans[begun, 1])
-                begun += 1
-            if group.candidate < group.end:
-                tests += 1
+            if not _has_failed(group):  # otherwise the same candidate meets another mixture
+                begun = _fill_slot(relaxation, level, spans, begun, batch, slot)
+            if _has_candidate(group):
                 work += _choose_mixture(level, group, batch.tableau)
                 _subtract_mixture(level, group, tables.belief[0, :, slot])
-        if not tests:
+                tests += 1
+        if tests == 0:
             break
 
-        # Make the tests.
+        # 2. Test them all with one pass of the relaxation, and drop the candidates that are dominated.
         longest_paths(relaxation, steps, batch.positions, tables)
         work += tests * test_work // 4
         for slot, group in enumerate(batch.groups):
-            if group.candidate < group.end:
-                _conclude_test(relaxation, steps, level, group, tables, slot)
+            if _has_candidate(group):
+                excess = _excess(relaxation, steps, level, group, tables, slot)
+                if excess <= TOLERANCE / 10:
+                    _pass_on(group)
+                else:
+                    _note_failure(relaxation, steps, level, group, tables, slot, excess)
 
-        # Learn from those that failed.
+        # 3. Each failed test gives a witness. Its alpha vector takes the place of the slot's belief.
         alpha_vectors(relaxation.rows, tables)
         for slot, group in enumerate(batch.groups):
-            if group.failures:
+            if _has_failed(group):
                 work += _add_witness(level, group, tables.belief[0, :, slot], batch.witnesses[slot])
-                if not group.terms:
+                if _is_last_test(group):
                     _add_survivor(level, group)
     return work
+
+
+@kernel(inline=True)
+def _has_candidate(group: Group) -> bool:
+    return group.candidate < group.end
+
+
+@kernel(inline=True)
+def _has_failed(group: Group) -> bool:
+    """Whether a test has failed to drop the present candidate."""
+    return group.failures > 0
+
+
+@kernel(inline=True)
+def _is_last_test(group: Group) -> bool:
+    """That is the test with no weights."""
+    return group.terms == 0
+
+
+@kernel(inline=True)
+def _fill_slot(
+    relaxation: Relaxation, level: Level, spans: Integers, begun: int, batch: _Batch, slot: int
+) -> int:
+    """Load the next candidate, from a new group if this one has no more. Return how many have now `begun`."""
+    while not _load_candidate(relaxation, level, batch, slot) and begun < len(spans):
+        _begin_group(batch.groups[slot], spans[begun, 0], spans[begun, 1])
+        begun += 1
+    return begun
 
 
 @kernel(inline=True)
@@ -199,7 +230,7 @@ def _load_candidate(relaxation: Relaxation, level: Level, batch: _Batch, slot: i
     group = batch.groups[slot]
     candidates = level.candidates
     first_entry, detected, chance = relaxation.detection
-    while group.candidate < group.end:
+    while _has_candidate(group):
         belief = level.survivors.belief[group.row]
         for state, before in enumerate(level.parent_beliefs[candidates.parent[group.candidate]]):
             belief[state] = before
@@ -257,29 +288,34 @@ def _subtract_mixture(level: Level, group: Group, signed: Floats) -> None:
 
 
 @kernel
-def _conclude_test(
+def _excess(
     relaxation: Relaxation, steps: Steps, level: Level, group: Group, tables: Tables, slot: int
-) -> None:
-    """Step 2: drop the candidate if it is dominated, and otherwise mark the paths that are the witness."""
-    positions = level.candidates.positions[group.candidate]
-    excess = level.candidates.gain[group.candidate] - level.incumbent  # the left side of the test
+) -> float:
+    """Step 2: the left side of the test. It bounds how much better than the mixture the candidate can do."""
+    excess = level.candidates.gain[group.candidate] - level.incumbent
     for term in range(group.terms):
         if group.column[term] != _INCUMBENT:
             row = group.row_of_column[group.column[term]]
             excess -= group.weight[term] * (_gain(level, row) - level.incumbent)
-    for searcher, position in enumerate(positions):
+    for searcher, position in enumerate(level.candidates.positions[group.candidate]):
         round = int(searcher < level.moved)  # of its next look, counted from this one
         excess += longest_from(relaxation, steps, tables, slot, round, position)[0]
-    if excess <= TOLERANCE / 10:
-        _pass_on(group)
-        return
+    return excess
+
+
+@kernel
+def _note_failure(
+    relaxation: Relaxation, steps: Steps, level: Level, group: Group, tables: Tables, slot: int, excess: float
+) -> None:
+    """Mark each searcher's longest path. Together they are the witness."""
     group.failures += 1
+    positions = level.candidates.positions[group.candidate]
     for searcher, position in enumerate(positions):
         round = int(searcher < level.moved)
         length, vertex = longest_from(relaxation, steps, tables, slot, round, position)
         if vertex != NO_VERTEX:
             mark_path(relaxation, tables, slot, round, vertex)
-        if not group.terms and searcher == level.moved % len(positions):
+        if _is_last_test(group) and searcher == level.moved % len(positions):
             # The candidate survives, and this searcher moves next. Bound each of its steps.
             without = level.incumbent + excess - length
             for option, look in enumerate(steps.look[steps.start[position] : steps.start[position + 1]]):

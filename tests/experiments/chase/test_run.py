@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 from experiments import chase
-from experiments.chase import tally
+from experiments.chase import running
 
 SMALL = ("--graphs", 3, "--games", 40)
 
@@ -162,7 +162,7 @@ def test_a_folder_with_a_file_of_the_users_own_is_left_alone(pursuit, tmp_path, 
 def test_bad_input_gets_one_message_before_any_game(pursuit, tmp_path, monkeypatch, arguments, message):
     (tmp_path / "apart.txt").write_text("1 2\n3 4\n")
     (tmp_path / "broken.txt").write_text("1 2\n2 3 4\n3 1\n")
-    monkeypatch.setattr(tally.Experiment, "play", None)
+    monkeypatch.setattr(running.Experiment, "play", None)
     status, out, error = pursuit("chase", *arguments.split())
     assert (status, out) == (2, "")
     assert message in error.splitlines()[-1] and error.count("error:") == 1
