@@ -1,4 +1,5 @@
 import os
+import runpy
 import sys
 import warnings
 from typing import NamedTuple
@@ -30,18 +31,18 @@ class Outcome(NamedTuple):
 
 @pytest.fixture
 def pursuit(monkeypatch, capsys, tmp_path):
-    """Run the command in this process, from an empty folder."""
+    """Run the command in this process, from an empty folder. With a `module`, as `python -m` runs that."""
     from experiments.cli.main import main
 
     monkeypatch.chdir(tmp_path)
 
-    def run(*arguments):
+    def run(*arguments, module=None):
         warnings.simplefilter(
             "ignore", DeprecationWarning
         )  # as outside pytest, where libraries' own are hidden
         monkeypatch.setattr(sys, "argv", ["pursuit", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
-            main()
+            runpy.run_module(module, run_name="__main__") if module else main()
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run

@@ -1,4 +1,4 @@
-"""Every `pursuit` command in the docs' ```sh blocks runs, at a small size."""
+"""Every `pursuit` or `python -m experiments…` command in the docs' ```sh blocks runs, at a small size."""
 
 import io
 import re
@@ -13,6 +13,7 @@ import pytest
 from tests.test_docs import PAGES, ROOT
 
 BLOCK = re.compile(r"^```sh\n(.*?)^```", re.M | re.S)
+OURS = re.compile(r"\s*(?:\$ )?(?:pursuit|python3? -m (experiments[.\w]*)) (.*)")
 
 _STUDY = {"--nodes": 12, "--graphs": 1, "--games": 10, "--workers": 1}
 # The most that each option may be. A command that is not listed runs as it is written.
@@ -30,6 +31,13 @@ SMALL = {
     "particles": {"--games": 2, "--rounds": 5},
     "search": {"--budget": 20},
 }
+# The word of a `pursuit` line that a module's name replaces, where SMALL needs it.
+STANDS_FOR = {
+    "experiments.chase": ["chase"],
+    "experiments.capture": ["capture"],
+    "experiments.evacuation": ["evacuate"],
+    "experiments.search": ["search"],
+}
 # These describe generated rings, for which `--graph` stands in.
 _OF_RINGS = ("--nodes", "--graphs")
 # A command with one of these options cannot run in a test. Only the names of its options are checked.
@@ -39,16 +47,16 @@ READERS_FILES = {"submissions/first/myTeam.py": "examples/myTeam.py"}
 
 
 def commands(text):
-    """The words after `pursuit`. Other programs' lines, such as those of `make`, are passed over."""
+    """Each one's module, or None for `pursuit`, and its words. Other programs' lines are passed over."""
     lines = "".join(BLOCK.findall(text)).replace("\\\n", " ").splitlines()
-    ours = [found[1] for line in lines if (found := re.match(r"\s*(?:\$ )?pursuit (.*)", line))]
-    return [shlex.split(line, comments=True) for line in ours]
+    return [(found[1], shlex.split(found[2], comments=True)) for found in map(OURS.match, lines) if found]
 
 
-def shrunk(words):
+def shrunk(module, words):
     """Add each limit that the command lacks, and lower each number that is above its limit."""
+    named = [*STANDS_FOR.get(module, []), *words]
     words = list(words)
-    for option, most in (SMALL.get(" ".join(words[:2])) or SMALL.get(words[0], {})).items():
+    for option, most in (SMALL.get(" ".join(named[:2])) or SMALL.get(named[0], {})).items():
         if option in words:
             value = words.index(option) + 1
             if words[value].isdigit():
@@ -62,8 +70,13 @@ def test_commands_are_found_and_shrunk():
     text = (
         "```sh\nmake test\npursuit capture tournament --layouts 20 fixed \\\n  --moves 8  # it's short\n```\n"
     )
-    assert [shrunk(words) for words in commands(text)] == [
-        shlex.split("capture tournament --layouts 1 fixed --moves 8 --workers 1")
+    text += (
+        "```sh\npython -m benchmarks\npython -m experiments.capture trackers\npython -m experiments x\n```\n"
+    )
+    assert [(module, shlex.join(shrunk(module, words))) for module, words in commands(text)] == [
+        (None, "capture tournament --layouts 1 fixed --moves 8 --workers 1"),
+        ("experiments.capture", "trackers --games 1"),
+        ("experiments", "x"),
     ]
     assert any(commands(page.read_text("utf-8")) for page in PAGES)
 
@@ -78,11 +91,12 @@ def test_the_page_s_commands_run(page, pursuit, tmp_path, monkeypatch):
         (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / example, tmp_path / file)
     monkeypatch.setattr(sys, "stdin", io.StringIO())  # a human player who types nothing
-    for written in commands(page.read_text("utf-8")):
+    for module, written in commands(page.read_text("utf-8")):
         runs = not NOT_RUN.keys() & written
-        words = shrunk(written) if runs else [*written, "--help"]
-        status, _, errors = pursuit(*words)
-        assert status == 0, f"pursuit {shlex.join(words)}\n{errors}"
+        words = shrunk(module, written) if runs else [*written, "--help"]
+        line = shlex.join([module or "pursuit", *words])
+        status, _, errors = pursuit(*words, module=module)
+        assert status == 0, f"{line}\n{errors}"
         for option, file in pairwise(words if runs else []):
             if option in ("--out", "--plot", "--map"):
-                assert Path(file).exists(), f"pursuit {shlex.join(words)} did not write {file}"
+                assert Path(file).exists(), f"{line} did not write {file}"

@@ -1,4 +1,4 @@
-"""What every command shares: its options, its output, and how it ends on bad input."""
+"""What every command shares: its options and its output."""
 
 import inspect
 import io
@@ -144,13 +144,8 @@ def _parser(parse: Callable[[str], Any]) -> Callable[[str], Any]:
     return value
 
 
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        note(self.format(record))
-
-
-def run_app(app: typer.Typer) -> None:
-    """Run a command line. Bad input ends it with one message and status 2."""
+def set_up_output() -> None:
+    """Warnings and log records become notes on standard error."""
     warnings.showwarning = lambda message, *_, **__: note(f"note: {with_flags(str(message))}")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the terminal's encoding lacks is spelt out
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -158,11 +153,11 @@ def run_app(app: typer.Typer) -> None:
     logger.handlers = [_Notes()]
     logger.setLevel(logging.INFO)
     logger.propagate = False
-    try:
-        app()
-    except InputError as error:
-        note(f"error: {with_flags(str(error))}")
-        sys.exit(2)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(self.format(record))
 
 
 def with_flags(message: str) -> str:

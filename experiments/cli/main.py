@@ -9,8 +9,13 @@ import threading
 from typing import Any
 
 
-def main() -> None:
-    """Libraries turn an interrupt into other errors while they load, and lose one inside their callbacks."""
+def main(program: str | None = None, *commands: str) -> None:
+    """Run the command line.
+
+    program: what usage lines call it, such as "python -m experiments.chase".
+    commands: those that it stands for, such as "chase", if it is not the whole of `pursuit`.
+    """
+    # Libraries turn an interrupt into other errors while they load, and lose one inside their callbacks.
     interrupted = threading.Event()
 
     def interrupt(*_: Any) -> None:
@@ -31,10 +36,9 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        from experiments.cli.app import app
-        from experiments.cli.console import run_app
+        from experiments.cli.app import run
 
-        run_app(app)
+        run(program, commands)
     except BaseException:
         if interrupted.is_set():
             sys.exit(130)

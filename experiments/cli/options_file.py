@@ -69,7 +69,7 @@ def _entries_for(context: Any, document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _command_words(context: Any) -> list[str]:
-    return [*_command_words(context.parent), context.info_name] if context.parent else []
+    return [*_command_words(context.parent), context.command.name] if context.parent else []
 
 
 def _parameters(context: typer.Context) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import xarray as xr
 
 from experiments import capture, chase
 from experiments.capture import round_robin
-from experiments.chase.tally import Experiment
+from experiments.chase.running import Experiment
 from experiments.runner.folders import RunFolder
 from experiments.runner.sources import imported_sources
 from model.errors import InputError
