@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ class Features(NamedTuple):
     shapes: NDArray[np.object_]  # shapely's, in two dimensions; None for a feature without one
     properties: list[dict[str, Any]]
     crs: str | None
+    numbers: Sequence[object]  # what follows the word feature in a message
 
     def in_lon_lat(self) -> NDArray[np.object_]:
         import shapely
@@ -31,13 +33,18 @@ class Features(NamedTuple):
         outside = ~(np.abs(points) <= (360, 90)).all(axis=1)
         if outside.any():
             problem = "expected each position as longitude and then latitude, in degrees"
-            raise InputError(f"{self.source}, feature {feature[outside.argmax()] + 1}: {problem}")
+            raise InputError(f"{self.source}, feature {self.numbers[feature[outside.argmax()]]}: {problem}")
         return shapes
 
 
-def read_features(path: FilePath) -> Features:
-    """A file that is neither a shapefile nor a GeoPackage is taken for GeoJSON."""
-    return _read_layer(path) if Path(path).suffix.lower() in (".shp", ".gpkg") else _read_geojson(path)
+def read_features(path: FilePath, *, many_layers_of_lines: bool = False) -> Features:
+    """A file that is neither a shapefile nor a GeoPackage is taken for GeoJSON.
+
+    many_layers_of_lines: allow them. A map must not, since one may be of trails and the next of streams.
+    """
+    if Path(path).suffix.lower() in (".shp", ".gpkg"):
+        return _read_layers(path, many_layers_of_lines)
+    return _read_geojson(path)
 
 
 def _read_geojson(path: FilePath) -> Features:
@@ -60,7 +67,7 @@ def _read_geojson(path: FilePath) -> Features:
         crs = document["crs"]["properties"]["name"] if document.get("crs") else WGS_84  # as before RFC 7946
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError, ShapelyError):
         raise InputError(f"{place}: expected GeoJSON's points, lines or polygons") from None
-    return Features(str(path), np.fromiter(shapes, object), properties, str(crs))
+    return Features(str(path), np.fromiter(shapes, object), properties, str(crs), range(1, len(shapes) + 1))
 
 
 def _flattened(item: Any) -> Any:
@@ -72,24 +79,50 @@ def _flattened(item: Any) -> Any:
     return item
 
 
-def _read_layer(path: FilePath) -> Features:
-    """Of a GeoPackage's layers, the one with lines."""
+def _read_layers(path: FilePath, many_layers_of_lines: bool) -> Features:
+    """The features of every layer. If the layers differ in their crs, all become WGS 84."""
     import pyogrio
     import shapely
 
     if not read_bytes(path).startswith((b"\0\0\x27\x0a", b"SQLite format 3")):  # GDAL would try other formats
         raise InputError(f"{path}: expected a shapefile or a GeoPackage")
     try:
-        layers = pyogrio.list_layers(Path(path).resolve())
-        lines = [name for name, kind in layers if kind and ("Line" in kind or kind == "Unknown")]
-        if len(lines) > 1:
-            raise InputError(f"{path}: the layer {lines[0]!r} or {lines[1]!r} could be meant; save one alone")
-        layer = lines[0] if lines else 0
-        about, _, shapes, columns = pyogrio.raw.read(Path(path).resolve(), layer=layer, force_2d=True)
-        shapes = shapely.from_wkb([] if shapes is None else shapes)
+        kinds = dict(pyogrio.list_layers(Path(path).resolve()).tolist())
+        layers = {name: _read_layer(path, name, named=len(kinds) > 1) for name in kinds}
     except (RuntimeError, UnicodeError, shapely.errors.ShapelyError) as error:
         raise InputError(f"{path}: cannot be read: {error!s:.200}") from None
-    rows = zip(*columns, strict=True) if columns else [()] * len(shapes)
+    if not layers:
+        raise InputError(f"{path}: has no layer of features")
+    drawn = [name for name, layer in layers.items() if shapely.is_geometry(layer.shapes).any()]
+    lines = [name for name in drawn if (shapely.get_dimensions(layers[name].shapes) == 1).any()]
+    if len(lines) > 1 and not many_layers_of_lines:
+        raise InputError(f"{path}: the layer {lines[0]!r} or {lines[1]!r} could be meant; save one alone")
+    crs = layers[drawn[0]].crs if drawn else WGS_84
+    if any(layers[name].crs != crs for name in drawn):
+        crs = WGS_84
+        layers |= {name: layers[name]._replace(shapes=layers[name].in_lon_lat()) for name in drawn}
     return Features(
-        str(path), shapes, [dict(zip(about["fields"], row, strict=True)) for row in rows], about["crs"]
+        source=str(path),
+        shapes=np.concatenate([layer.shapes for layer in layers.values()]),
+        properties=[properties for layer in layers.values() for properties in layer.properties],
+        crs=crs,
+        numbers=[number for layer in layers.values() for number in layer.numbers],
+    )
+
+
+def _read_layer(path: FilePath, name: str, *, named: bool) -> Features:
+    import pyogrio
+    import shapely
+
+    # Only as text does a time keep its zone.
+    about, rows, shapes, columns = pyogrio.raw.read(
+        Path(path).resolve(), layer=name, force_2d=True, datetime_as_string=True, return_fids=True
+    )
+    fields = dict(zip(about["fields"], columns, strict=True))
+    return Features(
+        source=str(path),
+        shapes=np.full(len(rows), None) if shapes is None else shapely.from_wkb(shapes),
+        properties=[{field: cells[row] for field, cells in fields.items()} for row in range(len(rows))],
+        crs=about["crs"],
+        numbers=[f"{row} of the layer {name!r}" if named else row for row in range(1, len(rows) + 1)],
     )

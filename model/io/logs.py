@@ -43,6 +43,11 @@ _LAYOUT = Layout(
     required=[],
     optional=["round", *_OPTIONAL],
     units={"range": ", and give it in metres"},
+    remarks=(
+        "(note|comment|remark|description|title|name)s?|f?id|unnamed0|"
+        "truth|behaviour|"  # as `simulate` adds them
+        "(stroke|fill|marker).*|class|folderid|creator|updated|pattern|gpstype"  # as map editors do
+    ),
 )
 _YES_OR_NO = (False, True)
 _CAUGHT = -2
@@ -133,8 +138,11 @@ def read_log(
 def _as_table(source: Any) -> Table:
     if source is None:
         return Table({}, RowPlaces("the log", "row", []))
-    if isinstance(source, str | PathLike) and Path(source).suffix.lower() in (".json", *GIS_SUFFIXES):
+    suffix = Path(source).suffix.lower() if isinstance(source, str | PathLike) else ""
+    if suffix in (".json", *GIS_SUFFIXES):
         return _from_features(source)
+    if suffix == ".gpx":
+        raise InputError(f"{source}: GPX holds tracks and no reports; give it as `walked=`, not as the log")
     return as_table(source, _LAYOUT)
 
 
@@ -142,22 +150,24 @@ def _from_features(path: str | PathLike[str]) -> Table:
     """A row for each feature that has any of a log's columns. Its place is the feature's shape."""
     import shapely
 
-    features = read_features(path)
+    features = read_features(path, many_layers_of_lines=True)
     rows = {}
     shapes = []
     left_out = []
-    for number, (shape, properties) in enumerate(
-        zip(features.in_lon_lat(), features.properties, strict=True), 1
+    ignored = {}
+    for number, shape, properties in zip(
+        features.numbers, features.in_lon_lat(), features.properties, strict=True
     ):
         if not isinstance(properties.get("timestamp", ""), str):  # when CalTopo's object was made
             del properties["timestamp"]
         place = f"{path}, feature {number}"
-        columns = _LAYOUT.find(place, list(properties), quietly=True)
-        cells = list(properties.values())
-        row = {name: str(cells[column]) for name, column in columns.items() if not is_blank(cells[column])}
+        filled = {key: str(cell) for key, cell in properties.items() if not is_blank(cell)}
+        keys = list(filled)
+        columns = _LAYOUT.find(place, keys, quietly=True)
+        row = {name: filled.pop(keys[column]) for name, column in columns.items()}
         if not row:
             if shape is not None:  # a folder has none
-                left_out.append(repr(properties.get("title") or number))
+                left_out.append(repr(properties["title"]) if properties.get("title") else f"feature {number}")
             continue
         if shape is not None:
             if shapely.get_dimensions(shape) == 2 and not shapely.is_valid(shape):
@@ -169,13 +179,15 @@ def _from_features(path: str | PathLike[str]) -> Table:
                 "lat": point.y,
             }
         rows[number] = row
+        ignored |= filled
         shapes.append(None if isinstance(shape, shapely.Point) else shape)
     if not rows:
         raise InputError(f"{path}: no feature has a log's properties; expected such as time and found")
     if left_out:
-        which = f"{len(left_out):,} feature(s), such as {left_out[0]:.60},"
+        which = f"{len(left_out):,} feature(s), such as {left_out[0]:.80},"
         warnings.warn(f"{path}: {which} have no time or report, and are left out", stacklevel=2)
     names = dict.fromkeys(name for row in rows.values() for name in row)
+    _LAYOUT.note_ignored(str(path), list(ignored), names)
     table = {name: np.array([row.get(name, "") for row in rows.values()], object) for name in names}
     table["shape"] = np.fromiter(shapes, object)
     # Features come in no order, unless an observer's walk gives them one.

@@ -49,10 +49,7 @@ class Header(NamedTuple):
 
 def read_sheet(path: FilePath, score: Score) -> str:
     """A workbook gives the sheet whose header scores best, a row a line, with tabs between cells."""
-    suffix = Path(path).suffix.lower()
-    if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
-        raise InputError(f"{path}: {suffix} workbooks are not read; save it as .xlsx or as CSV")
-    if suffix not in (".xlsx", ".xlsm"):
+    if Path(path).suffix.lower() not in (".xlsx", ".xlsm"):
         return read_text(path)
     sheets = {name: text for name, text in _read_workbook(path).items() if text.strip()}
     if len(sheets) < 2:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
@@ -25,6 +25,7 @@ from model.support.arrays import Floats, Integers
 
 BLANK = -1
 
+_SHAPEFILE_LETTERS = 10  # of a column's name. What is exported from a shapefile keeps the cut names.
 _ESCAPED = re.compile(r"'+\s*[=+\-@]")  # how our CSV files keep a label from being a formula
 
 
@@ -37,13 +38,16 @@ class Layout:
     required: Sequence[str]
     optional: Sequence[str] = ()  # columns so often absent that only a close spelling suggests a slip
     units: Mapping[str, str] = field(default_factory=dict)  # what to add when asking for a column's own name
+    remarks: str = ""  # a pattern of the headings that are plainly not for us; any other then gets a notice
 
     def match(self, header: Sequence[object]) -> list[str | None]:
         return [self._known.get(heading(str(cell))) for cell in header]
 
     @cached_property
     def _known(self) -> dict[str, str]:
-        return {heading(other): name for name, others in self.columns.items() for other in (name, *others)}
+        spellings = {other: name for name, others in self.columns.items() for other in (name, *others)}
+        cut = {other[:_SHAPEFILE_LETTERS]: name for other, name in spellings.items()}
+        return {heading(other): name for other, name in (cut | spellings).items()}
 
     def score(self, header: Sequence[object]) -> int:
         return len(set(self.match(header)) - {None})
@@ -69,13 +73,19 @@ class Layout:
             if name in absent:
                 expected = ",".join(name for name in self.columns if name not in self.optional)
                 raise InputError(f"{place}: no {name} column; expected the header {expected}")
-        if others and usual:
-            ignored = (
-                f"column {others[0]!r} is" if len(others) == 1 else f"columns {str(others)[1:-1]:.300} are"
-            )
+        if usual or (self.remarks and not quietly):
+            self.note_ignored(place, others, found)
+        return found
+
+    def note_ignored(self, place: str, others: Sequence[str], found: Collection[str]) -> None:
+        """Name the `others`, since one of them may be meant for a column that was not `found`."""
+        absent = [name for name in self.columns if name not in found]
+        others = [other for other in others if not re.fullmatch(self.remarks, heading(other))]
+        if others and absent:
+            names = f"{', '.join(map(repr, others)):.300}"
+            ignored = f"column {names} is" if len(others) == 1 else f"columns {names} are"
             unused = f"pursuit would also read {', '.join(absent)}"
             warnings.warn(f"{place}: the {ignored} ignored; {unused}", stacklevel=2)
-        return found
 
 
 @dataclass(frozen=True)
@@ -198,7 +208,9 @@ def _from_frame(source: Any, layout: Layout) -> Table:
 
 
 def parse_table(path: FilePath, lines: list[str], layout: Layout) -> Table:
-    top, separator, header, _ = find_header(lines, layout.score)
+    top, separator, header, score = find_header(lines, layout.score)
+    if not score:
+        raise _no_header(path, lines, layout)
     found = layout.find(f"{path}, line {top}", header)
     width = len(header)
     numbers: list[int] = []
@@ -213,6 +225,14 @@ def parse_table(path: FilePath, lines: list[str], layout: Layout) -> Table:
         flat += [""] * (width - len(cells))
     columns = {name: np.array(flat[column::width], object) for name, column in found.items()}
     return _with_rows(Table(columns, RowPlaces(str(path), "line", np.array(numbers)), separator == ";"))
+
+
+def _no_header(path: FilePath, lines: list[str], layout: Layout) -> InputError:
+    """Most often it is another file than was meant, so the message shows how it begins."""
+    first = next(filter(str.strip, lines), "").strip()
+    found = f"begins with {first[:60]!r}" if first else "is empty"
+    columns = ", ".join(list(layout.columns)[:5])
+    return InputError(f"{path}: {found}; expected {layout.name}: a table with columns such as {columns}")
 
 
 def _is_comment(cells: list[str]) -> bool:

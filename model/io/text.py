@@ -12,8 +12,21 @@ FilePath = str | PathLike[str]
 
 MAX_MEGABYTES = 256
 
+# What users may well give and no reader takes, with the way out.
+_NOT_READ = {
+    (".kml", ".kmz"): "KML is not read; save it as GeoJSON, or tracks as GPX",
+    (".tcx", ".fit", ".nmea"): "this format of tracks is not read; save it as GPX",
+    (".xls", ".xlsb", ".ods", ".numbers"): "such workbooks are not read; save it as .xlsx or as CSV",
+    (".parquet", ".feather", ".docx", ".pdf"): "this format is not read; save its table as CSV",
+    (".dbf", ".shx", ".prj", ".cpg"): "is one part of a shapefile; give the .shp beside it",
+    (".zip", ".gz", ".bz2", ".xz", ".7z"): "is compressed; unpack it, and give the file inside",
+}
+
 
 def read_bytes(path: FilePath, *, max_megabytes: int = MAX_MEGABYTES) -> bytes:
+    for suffixes, problem in _NOT_READ.items():
+        if Path(path).suffix.lower() in suffixes:
+            raise InputError(f"{path}: {problem}")
     try:
         if Path(path).stat().st_size > max_megabytes << 20:
             raise InputError(f"{path}: larger than the limit of {max_megabytes} MiB")
