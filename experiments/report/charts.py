@@ -10,6 +10,7 @@ import numpy as np
 from experiments.report.figures import BLUE, shorten, side_by_side, styled
 from experiments.report.tables import ReportTable
 from model.support.arrays import Floats
+from model.support.numbers import as_number
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -32,7 +33,9 @@ def draw_table(table: ReportTable, best: Sequence[Callable[[Floats], float]] = (
     figure, panels = side_by_side(count, 2 + 2.4 * count, 0.9 + 0.3 * len(names), sharey=True)
     for index, axes in enumerate(panels):
         cells = [row[first + index] for row in table.rows]
-        values = np.nan_to_num([float(cell.replace(",", "").rstrip("%")) for cell in cells], posinf=0)
+        values = np.nan_to_num(
+            [as_number(cell.replace(",", "").strip("<>%")) or 0 for cell in cells], posinf=0
+        )
         colours = np.where(values == best[index](values), BLUE, "#BBBBBB") if best else BLUE
         bars = axes.barh(range(len(names)), values, color=colours, tick_label=names)
         axes.bar_label(bars, cells, padding=3, size=8)

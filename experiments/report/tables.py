@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from model.support.display import fill_in
+
 
 class ReportTable(NamedTuple):
     header: Sequence[str]
@@ -21,5 +23,5 @@ class ReportTable(NamedTuple):
         title: str = "",
     ) -> ReportTable:
         """`columns` maps each heading to a format string over a record's keys."""
-        rows = [[cell.format_map(record) for cell in columns.values()] for record in records]
+        rows = [[fill_in(cell, record) for cell in columns.values()] for record in records]
         return cls(list(columns), rows, text_columns, title)
