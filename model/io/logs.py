@@ -138,11 +138,8 @@ def read_log(
 def _as_table(source: Any) -> Table:
     if source is None:
         return Table({}, RowPlaces("the log", "row", []))
-    suffix = Path(source).suffix.lower() if isinstance(source, str | PathLike) else ""
-    if suffix in (".json", *GIS_SUFFIXES):
+    if isinstance(source, str | PathLike) and Path(source).suffix.lower() in (".json", *GIS_SUFFIXES):
         return _from_features(source)
-    if suffix == ".gpx":
-        raise InputError(f"{source}: GPX holds tracks and no reports; give it as `walked=`, not as the log")
     return as_table(source, _LAYOUT)
 
 

@@ -121,7 +121,6 @@ def test_a_format_that_is_not_read_is_refused_with_the_way_out(tmp_path, reader,
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.gpx", "<gpx/>", "give it as `walked=`"),
         ("a.csv", "from,to\nwell,barn\n", "begins with 'from,to'; expected the log"),
         ("a.osm", '<?xml version="1.0"?>\n<osm/>', "begins with '<.xml"),
     ],
