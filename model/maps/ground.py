@@ -12,17 +12,14 @@ from model.errors import InputError
 from model.maps.map import Map
 from model.maps.plane import Plane
 from model.maps.raster import Raster
+from model.maps.raster_layout import lay_out_raster
 from model.maps.roads import RoadSpace
-from model.maps.space import Cover, MapSpace
+from model.maps.space import NO_FIXES, Cover, MapSpace
 from model.support.arrays import Floats, Integers
 
 BEYOND = "beyond"
 _OFF_ROADS = 0.3  # the share of a start that is on the ground
 
-_WIDTH = 100.0  # metres, of the cells near a start
-_NEAR = 2000.0
-_GROWTH = 1.1  # from each row or column to the next, farther out
-_MOST_EVEN = 80  # cells along a side before the growth begins; on a larger map they are wider
 _ON_ROAD = 50.0  # metres from a road's node, within which a place means the road
 _STRIP = 40.0  # metres
 _LABEL = re.compile(r"(?P<lat>\d+\.\d+)[NS](?P<lon>\d+\.\d+)[EW]|x(?P<x>-?\d+\.\d+)y(?P<y>-?\d+\.\d+)")
@@ -114,10 +111,13 @@ class GroundSpace(Ground, RoadSpace):
     """A map's roads, cut into cells of `cell_length` metres, and the ground under and around them.
 
     The ground reaches `reach` metres past the `starts`, which are (starts, 2) in the map's own coordinates.
-    With none, it reaches that far past the map.
+    With none, it reaches that far past the map. Its cells are narrow near the `fixes` too: (fixes, 3) places
+    in the map's own coordinates, each with its radius in metres.
     """
 
-    def __init__(self, map: Map, starts: Floats | None, reach: float, cell_length: float) -> None:
+    def __init__(
+        self, map: Map, starts: Floats | None, reach: float, cell_length: float, fixes: Floats = NO_FIXES
+    ) -> None:
         super().__init__(map, cell_length)
         if BEYOND in map.position:
             raise InputError(
@@ -126,7 +126,9 @@ class GroundSpace(Ground, RoadSpace):
         roads = self.graph
         plane = Plane(roads)
         self.starts = starts
-        self.raster = _lay_out(plane.nodes, None if starts is None else plane.flat(starts), reach)
+        self.fixes = fixes
+        self._reach = reach
+        self.raster = self._raster_for(plane, fixes)
         xy = plane.unflat(self.raster.centres())
         self.graph = roads.replace(
             labels=[*roads.labels, *_labels(plane, xy), BEYOND],
@@ -134,6 +136,19 @@ class GroundSpace(Ground, RoadSpace):
         )
         self._on_road = roads.aliases
         self.graph.aliases = self._holding_label
+
+    def with_fixes(self, fixes: Floats) -> GroundSpace:
+        if np.array_equal(fixes, self.fixes, equal_nan=True):
+            return self
+        raster = self._raster_for(self.plane, fixes)
+        if all(map(np.array_equal, raster, self.raster)):
+            return self
+        return GroundSpace(self.map, self.starts, self._reach, self.cell_length, fixes)
+
+    def _raster_for(self, plane: Plane, fixes: Floats) -> Raster:
+        starts = None if self.starts is None else plane.flat(self.starts)
+        flat_fixes = np.column_stack([plane.flat(fixes[:, :2]), fixes[:, 2]])
+        return lay_out_raster(plane.on_roads, starts, self._reach, flat_fixes)
 
     @cached_property
     def weights(self) -> Floats:
@@ -158,7 +173,8 @@ class GroundSpace(Ground, RoadSpace):
 
     def variables(self) -> dict[str, tuple[Any, ...]]:
         starts = {} if self.starts is None else {"ground_start_xy": (("ground_start", "axis"), self.starts)}
-        return super().variables() | starts
+        fixes = {"ground_fix": (("ground_fixes", "xy_and_radius"), self.fixes)} if len(self.fixes) else {}
+        return super().variables() | starts | fixes
 
     def _holding_label(self, label: str) -> int | None:
         """A label says where its cell is, so one from other ground finds the cell that holds that place."""
@@ -182,26 +198,3 @@ def _labels(plane: Plane, xy: Floats) -> list[str]:
         f"{abs(lat):.4f}{'N' if lat >= 0 else 'S'}{abs(lon):.4f}{'E' if lon >= 0 else 'W'}"
         for lon, lat in plane.lon_lat(xy).tolist()
     ]
-
-
-def _lay_out(nodes: Floats, starts: Floats | None, reach: float) -> Raster:
-    """The first start is at the centre of a cell."""
-    points = nodes if starts is None else starts
-    near = 0.0 if starts is None else _NEAR
-    width = max(_WIDTH, np.sqrt(np.prod(np.ptp(points, axis=0) + 2 * near)) / _MOST_EVEN)
-    axes = []
-    for centre, least, greatest in zip(points[0], points.min(axis=0), points.max(axis=0), strict=True):
-        before = _edges(width, centre - least + near, centre - least + reach)
-        after = _edges(width, greatest - centre + near, greatest - centre + reach)
-        axes.append(centre + np.concatenate([-before[::-1], after]))
-    return Raster(axes[0], axes[1], len(nodes))
-
-
-def _edges(width: float, even: float, reach: float) -> Floats:
-    """From the centre of a cell outwards: `width` apart as far as `even`, and then wider, up to `reach`."""
-    edges = [width / 2]
-    while edges[-1] < max(reach, even):
-        if edges[-1] >= even:
-            width *= _GROWTH
-        edges.append(edges[-1] + width)
-    return np.array(edges)

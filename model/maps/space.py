@@ -18,6 +18,8 @@ from model.maps.plane import Plane
 from model.maps.raster import Raster
 from model.support.arrays import Floats, Integers
 
+NO_FIXES = np.empty((0, 3))
+
 # From a way to lay out ground around some places, or the whole map, to where the start lies on it.
 FindStart = Callable[[Callable[[Floats | None], "MapSpace"]], Floats | None]
 
@@ -38,10 +40,15 @@ class MapSpace(Space):
     graph: Map
     cell_length: float | None = None  # metres of road in a cell, if the roads are cut
     raster: Raster | None = None  # of open ground, if there is any
+    fixes: Floats = NO_FIXES  # x, y and radius of the places around which the ground has narrow cells
 
     def __init__(self, map: Map) -> None:
         super().__init__(map)
         self.map = map
+
+    def with_fixes(self, fixes: Floats) -> MapSpace:
+        """The space for these `fixes` in place of its own. It is this one if the cells are the same."""
+        return self
 
     def _edge_lengths(self) -> Floats:
         """In metres, if the map has lengths."""

@@ -85,8 +85,11 @@ def fit_stops(
 
 def _rings(distances: Floats) -> tuple[Floats, Floats]:
     """The rings' outer radii, and the share who stop within each, interpolated in log distance and probit."""
-    known = np.log([min(100, distances[0] / 2), *distances])
-    probits = ndtri([0.05, *QUANTILES])
+    nearest = min(100, distances[0] / 2)
+    # With any less, people would lie thinner at the start than around it.
+    within_nearest = max(0.05, QUANTILES[0] * (nearest / distances[0]) ** 1.5)
+    known = np.log([nearest, *distances])
+    probits = ndtri([within_nearest, *QUANTILES])
     slope = (probits[-1] - probits[-2]) / (known[-1] - known[-2])
     known = np.append(known, known[-1] + np.log(REACH))
     probits = np.append(probits, min(probits[-1] + slope * np.log(REACH), 3))
