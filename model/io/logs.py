@@ -52,6 +52,7 @@ _LAYOUT = Layout(
 _YES_OR_NO = (False, True)
 _CAUGHT = -2
 _CLUE = -3
+_OFF_MAP = 2000.0  # metres: open ground is laid out for a fix that lies this much farther off
 
 
 def read_log(
@@ -71,7 +72,7 @@ def read_log(
     reported: whether its surveys must say what they found.
     tracks: of searchers who found nothing.
     """
-    table = _as_table(source)
+    table = log_table(source)
     line = timeline(table, timing or Timing(), tracks)
     if not table.ordered:
         order = np.argsort(line.row_step, kind="stable")
@@ -82,7 +83,7 @@ def read_log(
     arrival_step, arrival_node = _arrivals(table, step, table.nodes("agent", space.finder))
     survey = table.nodes("survey", space.finder)
     report = _reports(table, reports)
-    reach = table.numbers("range", _metres, 0, math.inf, "a number of at least 0, such as 1500 or 1.5,")
+    reach = _ranges(table)
     xy, shape = _places(table, space, survey, reach)
     table.refuse(report[:-1] == _CAUGHT, "only the last row may say caught")
     caught = bool((report[-1:] == _CAUGHT).any())
@@ -135,7 +136,25 @@ def read_log(
     )
 
 
-def _as_table(source: Any) -> Table:
+def read_fixes(table: Table, space: MapSpace) -> Floats:
+    """(fixes, 3) each sighting or clue with a place: x, y in the map's own coordinates, and its radius."""
+    import shapely
+
+    reach = _ranges(table)
+    xy, shape = _places(table, space, table.nodes("survey", space.finder), np.nan_to_num(reach) + _OFF_MAP)
+    drawn = shapely.minimum_bounding_radius(shapely.transform(shape, space.plane.flat))
+    is_fix = np.isin(_reports(table, _YES_OR_NO), (1, _CLUE)) & ~np.isnan(xy[:, 0])
+    return np.column_stack([xy, np.nan_to_num(np.fmax(reach, drawn))])[is_fix]
+
+
+def _ranges(table: Table) -> Floats:
+    return table.numbers("range", _metres, 0, math.inf, "a number of at least 0, such as 1500 or 1.5,")
+
+
+def log_table(source: Any) -> Table:
+    """A log's rows, which `read_log` takes too. A pipe can be read only once."""
+    if isinstance(source, Table):
+        return source
     if source is None:
         return Table({}, RowPlaces("the log", "row", []))
     if isinstance(source, str | PathLike) and Path(source).suffix.lower() in (".json", *GIS_SUFFIXES):

@@ -1,4 +1,4 @@
-"""Where the edges of the cells of open ground lie: close near the start and each fix, and apart far from them."""
+"""The edges of the cells of open ground: close near the start and each fix, and apart far from them."""
 
 import warnings
 
