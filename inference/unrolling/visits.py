@@ -46,7 +46,8 @@ class Visits:
         """One row: a survey of the states whose bit is set, which says yes."""
         bit = self.bits - 1 - int(np.searchsorted(self._log.index.visits, survey))
         state = np.flatnonzero(np.arange(self._chain.states << self.bits) >> bit & 1)
-        false_positive = np.nan_to_num(self._log.surveys.false_positive[survey])
+        surveys = self._log.surveys
+        false_positive = np.nan_to_num(surveys.false_positive[survey]) * np.isnan(surveys.credibility[survey])
         return survey_likelihoods(np.array([0, len(state)]), state, np.ones(1, bool), 0.0, false_positive)
 
     def augmented(self, likelihoods: Likelihoods) -> Likelihoods:

@@ -23,7 +23,7 @@ def area_likelihoods(
     """A row over the nodes for each of these surveys, whose own ranges and rates win over the sensor's.
 
     A search that took several rounds is one look, and its row is for any one of them. For a sighting with a
-    credibility, the row holds how much of each node its area covers. `covered` replaces each such share.
+    credibility, it is that of a plain yes with no false alarms. `covered` replaces each node's covered share.
     """
     surveys = log.surveys.take(which)
     if surveys.is_plain.all():
@@ -33,9 +33,9 @@ def area_likelihoods(
     start, (node, share) = areas(log, surveys, sensor)
     share = share if covered is None else np.full_like(share, covered)
     survey = owners(start)
-    has_credibility = ~np.isnan(surveys.credibility)
-    misses = _or_else(surveys.false_negative[survey], sensor.false_negative[node]) * ~has_credibility[survey]
-    alarms = _or_else(surveys.false_positive, sensor.false_positive) * ~has_credibility
+    witnessed = ~np.isnan(surveys.credibility) & (surveys.report == 1)
+    misses = _or_else(surveys.false_negative[survey], sensor.false_negative[node])
+    alarms = _or_else(surveys.false_positive, sensor.false_positive) * ~witnessed
     whole = survey_likelihoods(start, node, surveys.report, misses, alarms)
     values = share * whole.values + (1 - share) * whole.default[survey]
     power = 1 / (surveys.last_step - surveys.step + 1)
