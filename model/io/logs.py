@@ -63,6 +63,7 @@ def read_log(
     timing: Timing | None = None,
     reported: bool = True,
     tracks: Sequence[Track] = (),
+    observer_stays: bool = False,
 ) -> Log:
     """From the path of a table or of GeoJSON, or a DataFrame. With None there are no rows.
 
@@ -71,6 +72,7 @@ def read_log(
     timing: what the user has said about time, beside the log.
     reported: whether its surveys must say what they found.
     tracks: of searchers who found nothing.
+    observer_stays: whether there is one from before the log, so that the first round need not name its node.
     """
     table = log_table(source)
     line = timeline(table, timing or Timing(), tracks)
@@ -80,7 +82,7 @@ def read_log(
         line = line._replace(row_step=line.row_step[order], row_last_step=line.row_last_step[order])
     step = line.row_step
     steps = line.steps
-    arrival_step, arrival_node = _arrivals(table, step, table.nodes("agent", space.finder))
+    arrival_step, arrival_node = _arrivals(table, step, table.nodes("agent", space.finder), observer_stays)
     survey = table.nodes("survey", space.finder)
     report = _reports(table, reports)
     reach = _ranges(table)
@@ -233,12 +235,12 @@ def _miss_rates(table: Table) -> Floats:
     return np.where(np.isnan(misses), by_pod, misses)
 
 
-def _arrivals(table: Table, step: Integers, nodes: Integers) -> tuple[Integers, Integers]:
+def _arrivals(table: Table, step: Integers, nodes: Integers, stays: bool) -> tuple[Integers, Integers]:
     """When the observer changes node, and to which. Where the log gives none, it has stayed."""
     rows = np.flatnonzero(nodes != BLANK)
     step = step[rows]
     nodes = nodes[rows]
-    if step[:1].any():
+    if step[:1].any() and not stays:
         raise table.places.error(
             0, "expected the observer's node in the first round, as later rounds give it"
         )
