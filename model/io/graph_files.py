@@ -10,6 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
+import numpy as np
+
 from model.core.graph import Graph
 from model.errors import InputError
 from model.io.graphs import declared
@@ -32,7 +34,9 @@ if TYPE_CHECKING:
 
 GraphSource = Union[Graph, "networkx.Graph", FilePath]
 
+_WHOLE = 0.95  # of the roads, in one piece
 _XML = r"(?:<[?!][^>]*>\s*)*<"
+_OVERPASS_JSON = r'(?s)\{.*?"elements"\s*:\s*\[\s*\{[^{}]*"type"\s*:\s*"(?:node|way|relation)"'
 # Each declared format's parser, and how its files open.
 _DECLARED = {
     "graphml": (declared.parse_graphml, rf"{_XML}graphml\b"),
@@ -106,6 +110,7 @@ def read_graph(
         if length or length_unit or one_way == "follow":
             unused = "`length=`, `length_unit=` and `one_way='follow'` are not used"
             warnings.warn(f"{source}: its lines are measured, and lead both ways; {unused}", stacklevel=2)
+        _tell_of_pieces(source, found)
         graph = _adjusted(found, ignore_lengths, one_way, nodes_file, crs)
     else:
         if nodes_file is None:
@@ -126,16 +131,22 @@ def _parse(path: FilePath, graph_format: str | None, crs: Any) -> Listing | Map:
         form = suffix if suffix in _SUFFIXES else None
     elif (form := _SYNONYMS.get(graph_format.lower(), graph_format.lower())) not in GRAPH_FORMATS:
         raise InputError(f"`graph_format=` must be one of {', '.join(GRAPH_FORMATS)}, not {graph_format!r}")
+    if Path(path).name.lower().endswith((".osm.gz", ".osm.bz2")):
+        suffix = "osm"
     if suffix in _OTHER_SUFFIXES:
         raise InputError(f"{path}: {_NOT_READ}")
     text = "" if suffix in ("osm", "pbf", "geojson", "shp", "gpkg") else read_sheet(path, header_score)
     top = text[:20_000].lstrip()
     if suffix in ("osm", "pbf") or re.match(rf"{_XML}osm\b", top):
-        from model.io.graphs.maps import read_osm
+        from model.io.graphs.osm import read_osm
 
         return read_osm(path)
+    if re.match(_OVERPASS_JSON, top):
+        from model.io.graphs.osm import WITH_NODES
+
+        raise InputError(f"{path}: is OpenStreetMap's JSON, which is not read; expected .osm: {WITH_NODES}")
     if suffix in ("geojson", "shp", "gpkg") or re.match(r'(?s)\{.*?"type"\s*:\s*"Feature(Collection)?"', top):
-        from model.io.graphs.maps import read_gis
+        from model.io.graphs.gis import read_gis
 
         return read_gis(path, crs)
     form = next((name for name, (_, opening) in _DECLARED.items() if re.match(opening, top, re.I)), form)
@@ -168,6 +179,22 @@ def _adjusted(graph: Map, ignore_lengths: bool, one_way: str | None, nodes_file:
             coordinates.xy, *reference_system("the map", coordinates.crs, crs)
         )
     return graph.replace(**changes) if changes else graph
+
+
+def _tell_of_pieces(source: GraphSource, graph: Map) -> None:
+    """An extract's edge cuts a few roads off, which is no news."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ends, length, *_ = graph.roads
+    count, piece = connected_components(coo_array((length, tuple(ends.T)), (len(graph),) * 2), directed=False)
+    metres = np.bincount(piece[ends[:, 0]], length)
+    if (share := metres.max() / metres.sum()) < _WHOLE:
+        warnings.warn(
+            f"{source}: its roads are in {count:,} pieces that do not join, and the largest has "
+            f"{share:.0%} of their length; lines that cross without a shared vertex are not joined",
+            stacklevel=3,
+        )
 
 
 def _size(graph: Map) -> str:

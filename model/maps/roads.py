@@ -210,7 +210,9 @@ def _with_new_nodes(
         geometry=geometry,
         coordinates=coordinates,
         name=None if graph.roads.name is None else graph.roads.name[road[piece]],
+        marks=None if graph.roads.marks is None else graph.roads.marks[road[piece]],
         water=graph.water,
+        hazards=graph.hazards,
     )
 
 

@@ -16,8 +16,10 @@ import numpy as np
 from model.core.nodes import NodeFinder, whole_number
 from model.errors import InputError
 from model.io.graphs.listing import Columns, Listing
+from model.io.graphs.tags import ROAD_KEYS, as_tags, meaning, with_long_tunnels
 from model.io.rows import SPELLINGS, as_measures, as_numbers, heading, is_blank, may_be_thousands
 from model.maps.map import Coordinates, Geometry, Map
+from model.maps.shapes import road_lines
 from model.support.arrays import Flags, Floats, Integers, members
 
 LENGTH_UNITS = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "yd": 0.9144, "mi": 1609.344}
@@ -55,11 +57,38 @@ def build_graph(
         name=None if metres is None else _names(columns, kept),
         coordinates=coordinates,
     )
+    if metres is not None:
+        graph = _with_tags(graph, columns, kept)
     _name_dropped(listing, columns, may_be_lengths=metres is None and not ignore_lengths)
     loops = ends[ends[:, 0] == ends[:, 1], 0]
     if metres is None and loops.size:
         _notice(listing, f"edges from a node to itself are ignored (node {listing.labels[loops[0]]})")
     return graph
+
+
+def _with_tags(graph: Map, columns: Columns, kept: Integers) -> Map:
+    """OSMnx keeps OpenStreetMap's tags. The graph is the user's, so a motorway stays one of its edges."""
+    keys = [key for key in columns if key.lower() in ROAD_KEYS]
+    if "highway" not in map(str.lower, keys):
+        return graph
+    cells = [columns.pop(key) for key in keys]
+    rows = [tuple(str(column[edge]) for column in cells) for edge in kept.tolist()]
+    road = as_tags({"highway": "road"})
+    known = {row: meaning(road | as_tags(dict(zip(keys, row, strict=True)))) for row in set(rows)}
+    assert graph.roads.length is not None
+    marks = np.array([known[row].marks for row in rows], np.int64)
+    graph = graph.replace(marks=with_long_tunnels(marks, graph.roads.ends, graph.roads.length))
+    hazards = {road: hazard for road, row in enumerate(rows) if (hazard := known[row].hazard)}
+    if graph.coordinates is None or not hazards:
+        return graph
+
+    import shapely
+
+    from model.io.graphs.hazards import with_hazards
+
+    start, points = road_lines(graph)
+    lines = (shapely.linestrings(points[start[road] : start[road + 1]]) for road in hazards)
+    return with_hazards(graph, zip(hazards.values(), lines, strict=True))
 
 
 def _names(columns: Columns, kept: Integers) -> list[str] | None:
@@ -145,14 +174,14 @@ def _arrows(listing: Listing, columns: Columns, one_way: str | None) -> tuple[In
     if cells is None or one_way == "ignore":
         return listing.ends, np.full(len(listing.ends), listing.directed)
     texts = list(map(str, cells))
-    meaning = {text: _direction(text) for text in dict.fromkeys(texts)}
+    said = {text: _direction(text) for text in dict.fromkeys(texts)}
     if listing.directed:  # its edges show their own directions, except round a loop
         loops = listing.ends[:, 0] == listing.ends[:, 1]
-        return listing.ends, ~loops | np.array([meaning[text] == 1 for text in texts], bool)
-    for text, found in meaning.items():
+        return listing.ends, ~loops | np.array([said[text] == 1 for text in texts], bool)
+    for text, found in said.items():
         if found is None:
             raise listing.edge_error(texts.index(text), f"has the oneway {text[:40]!r}; expected yes or no")
-    direction = np.array([meaning[text] for text in texts], int)
+    direction = np.array([said[text] for text in texts], int)
     return np.where(direction[:, None] < 0, listing.ends[:, ::-1], listing.ends), direction != 0
 
 

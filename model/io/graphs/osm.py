@@ -1,0 +1,141 @@
+"""An OpenStreetMap extract as a map."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import osmium
+import shapely
+
+from model.errors import InputError
+from model.io.graphs.hazards import Shape, with_hazards
+from model.io.graphs.streets import build_streets, line_name
+from model.io.graphs.tags import HAZARD_KEYS, Hazard, as_tags, meaning
+from model.io.text import FilePath, read_bytes
+from model.maps.map import Coordinates, Map
+from model.maps.plane import WGS_84
+
+WITH_NODES = "from Overpass, ask for [out:xml] and end the query with (._;>;); out;"
+
+_PACKED = {b"\x1f\x8b": "osm.gz", b"BZ": "osm.bz2"}  # by a file's first bytes
+_AREAS = (Hazard.LAKE, Hazard.PREMISES)
+
+NodeIds = list[int]  # of one of OpenStreetMap's ways
+
+
+class _Extract(NamedTuple):
+    roads: list[NodeIds]
+    names: list[str]  # of the roads
+    marks: list[int]
+    hazards: list[tuple[Hazard, list[NodeIds]]]  # an area's outline may be in several ways
+    place: dict[int, tuple[float, float]]  # the longitude and latitude of those ways' nodes
+
+
+def read_osm(path: FilePath) -> Map:
+    """The ways that can be walked, the water and the hazards. Nodes keep their ids."""
+    top = read_bytes(path)[:1000].lstrip(b"\xef\xbb\xbf \r\n")
+    form = "osm" if top.startswith(b"<") else _PACKED.get(top[:2], "pbf")
+    try:
+        file = osmium.io.File(str(Path(path).resolve()), form)
+        extract = _read_extract(file)
+        bounds = _bounds(file)
+    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+        raise InputError(f"{path}: expected an OpenStreetMap extract: {error!s:.200}") from None
+    node = np.fromiter(chain(*extract.roads), np.int64)
+    way = np.repeat(np.arange(len(extract.roads)), list(map(len, extract.roads)))
+    ids = np.intersect1d(node, np.fromiter(extract.place, np.int64))
+    known = np.isin(node, ids)
+    steps = np.flatnonzero((way[:-1] == way[1:]) & known[:-1] & known[1:] & (node[:-1] != node[1:]))
+    if not len(steps):
+        expected = f"expected ways with a highway tag, and their nodes ({WITH_NODES})"
+        raise InputError(f"{path}: has no ways that can be walked; {expected}")
+    _tell_of_missing_nodes(path, extract)
+    graph = build_streets(
+        segments=np.searchsorted(ids, np.column_stack([node[steps], node[steps + 1]])),
+        line=way[steps],
+        names=extract.names,
+        marks=extract.marks,
+        coordinates=Coordinates(np.array([extract.place[node] for node in ids.tolist()]), True, WGS_84),
+        ids=ids,
+    )
+    return with_hazards(graph, _shapes(extract), bounds, complete=True)
+
+
+def _read_extract(file: osmium.io.File) -> _Extract:
+    """In several passes, since a file may list its objects in any order.
+
+    osmium's filter of ids would be quicker, but takes a gigabyte for today's ids and refuses negative ones.
+    """
+    found = _Extract([], [], [], [], {})
+    keys = osmium.filter.KeyFilter("highway", *HAZARD_KEYS)
+    for way in _objects(file, osmium.osm.WAY, keys):
+        tags = dict(way.tags)
+        is_road, marks, hazard = meaning(as_tags(tags))
+        if is_road:
+            found.roads.append(_nodes(way))
+            found.names.append(line_name(tags))
+            found.marks.append(marks)
+        if hazard:
+            found.hazards.append((hazard, [_nodes(way)]))
+    in_parts = [
+        (hazard, [member.ref for member in relation.members if member.type == "w"])
+        for relation in _objects(file, osmium.osm.RELATION, keys)
+        if (hazard := meaning(as_tags(dict(relation.tags))).hazard) in _AREAS
+    ]
+    if parts := {way for _, ways in in_parts for way in ways}:
+        outline = {way.id: _nodes(way) for way in _objects(file, osmium.osm.WAY) if way.id in parts}
+        found.hazards.extend(
+            (hazard, [outline[way] for way in ways if way in outline]) for hazard, ways in in_parts
+        )
+    used = set(chain(*found.roads, *(way for _, ways in found.hazards for way in ways)))
+    found.place.update(
+        (node.id, (node.lon, node.lat)) for node in _objects(file, osmium.osm.NODE) if node.id in used
+    )
+    return found
+
+
+def _objects(file: osmium.io.File, kind: Any, keys: Any = None) -> Any:
+    objects = osmium.FileProcessor(file, kind)
+    return objects.with_filter(keys) if keys else objects
+
+
+def _nodes(way: Any) -> NodeIds:
+    return [node.ref for node in way.nodes]
+
+
+def _bounds(file: osmium.io.File) -> Shape:
+    with osmium.io.Reader(file, osmium.osm.NOTHING) as reader:
+        box = reader.header().box()
+    if not box.valid() or not box.size():
+        return None
+    return shapely.box(box.bottom_left.lon, box.bottom_left.lat, box.top_right.lon, box.top_right.lat)
+
+
+def _tell_of_missing_nodes(path: FilePath, extract: _Extract) -> None:
+    """An extract may cut a few ways off at its edge."""
+    ways = [*extract.roads, *(way for _, ways in extract.hazards for way in ways)]
+    if cut := sum(not all(node in extract.place for node in way) for way in ways):
+        warnings.warn(
+            f"{path}: {cut:,} of {len(ways):,} ways have nodes that are missing from the file, and those "
+            f"stretches are left out; to have them, save the extract with complete ways ({WITH_NODES})",
+            stacklevel=2,
+        )
+
+
+def _shapes(extract: _Extract) -> Iterator[tuple[Hazard, Shape]]:
+    """A way breaks where its nodes are missing."""
+    place = extract.place
+    for hazard, ways in extract.hazards:
+        runs = (list(run) for way in ways for is_known, run in groupby(way, place.__contains__) if is_known)
+        lines = [[place[node] for node in run] for run in runs if len(set(run)) > 1]
+        if len(lines) == 1 and hazard in _AREAS and len(lines[0]) > 3 and lines[0][0] == lines[0][-1]:
+            yield hazard, shapely.polygons(lines[0])
+        elif hazard in _AREAS and lines:
+            yield hazard, shapely.MultiLineString(lines)
+        else:
+            yield from ((hazard, shapely.linestrings(line)) for line in lines)

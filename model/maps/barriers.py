@@ -1,0 +1,215 @@
+"""What bars the way on a map, and where no team is sent: water, barriers, buildings and the map's edge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from model.maps.map import Hazards, Map, Mark
+from model.maps.plane import Plane
+from model.maps.shapes import road_lines
+from model.support.arrays import Flags, Floats
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+Shape = Any  # shapely's
+
+NEAR_EDGE = 50.0  # metres inside the edge, within which a line's end is taken to be the extract's cut
+
+_SHORTEST_CUT = 500.0  # metres: a shorter line is taken to be whole
+_FAR = 200_000.0  # metres
+_BERTH = 1.0  # metres that a searcher's leg keeps from a hazard, so that rounding never puts it over one
+_PROBES = 4  # along each side of a cell of ground
+_STORED = {"barriers": "barriers", "bounds": "map_bounds", "avoided": "avoided"}
+
+
+class Barriers:
+    """A map's hazards on its plane, in metres. A collection is empty where the map shows none."""
+
+    def __init__(self, plane: Plane) -> None:
+        self._plane = plane
+        self._roads = plane.graph.roads
+        self._hazards = plane.graph.hazards or Hazards()
+
+    @cached_property
+    def water(self) -> Shape:
+        return self._flat(self._plane.graph.water)
+
+    @cached_property
+    def lines(self) -> Shape:
+        """Motorways, railways and cliffs."""
+        return self._flat(self._hazards.barriers)
+
+    @cached_property
+    def avoided(self) -> Shape:
+        """The user's own areas and lines."""
+        return self._flat(self._hazards.avoided)
+
+    @cached_property
+    def edge(self) -> Shape:
+        """The extract's bounds or, if it states none, the convex hull of its roads."""
+        import shapely
+
+        if self._hazards.bounds is not None:
+            return self._flat(self._hazards.bounds)
+        points = self._plane.flat(road_lines(self._plane.graph).points)
+        return shapely.linestrings(points).convex_hull if len(points) else shapely.Polygon()
+
+    def barred(self, tails: Floats, heads: Floats, searcher: bool = False) -> Flags:
+        """Whether each straight step, between two of these (steps, 2) points, meets water or a barrier.
+
+        A `searcher` also keeps a metre clear of those, and of obstacles and what is avoided.
+        """
+        import shapely
+
+        steps = shapely.linestrings(np.stack([tails, heads], axis=1))
+        if searcher:
+            return meets(steps, [self.water, self.lines, self._obstacles, self.avoided], _BERTH)
+        return meets(steps, [self.water, self.lines, self._run_on])
+
+    def in_water(self, points: Floats) -> Flags:
+        return _inside(points, [self.water])
+
+    def past_edge(self, points: Floats) -> Flags:
+        import shapely
+
+        return ~np.asarray(shapely.intersects_xy(self._within, *points.T))
+
+    @cached_property
+    def off_level(self) -> Flags:
+        """Which nodes are in a tunnel or on a bridge, or at an end of one."""
+        return self._touching(self._plane.graph.marked(Mark.TUNNEL | Mark.BRIDGE))
+
+    @cached_property
+    def closed_roads(self) -> Flags:
+        """Which roads nobody is sent along: those that are unsafe, or meet what is avoided."""
+        closed = self._plane.graph.marked(Mark.UNSAFE)
+        return closed if self.avoided.is_empty else closed | meets(self.road_shapes(), [self.avoided], _BERTH)
+
+    def road_shapes(self) -> Any:
+        import shapely
+
+        lines = road_lines(self._plane.graph)
+        road = np.repeat(np.arange(len(self._roads.ends)), np.diff(lines.start))
+        return shapely.linestrings(self._plane.flat(lines.points), indices=road)
+
+    def closed(self, rectangles: Floats) -> Floats:
+        """The share of each cell where no team is sent, water and the map's edge apart.
+
+        rectangles: (cells, 4) the corners of each cell of ground, and otherwise NaN.
+        """
+        share = (self._touching(self.closed_roads) & ~self._touching(~self.closed_roads)).astype(float)
+        ground = np.flatnonzero(~np.isnan(rectangles[:, 0]))
+        least, greatest = rectangles[ground, None, :2], rectangles[ground, None, 2:]
+        marks = (np.arange(_PROBES) + 0.5) / _PROBES
+        probes = least + (greatest - least) * np.stack(np.meshgrid(marks, marks), axis=-1).reshape(-1, 2)
+        covered = _inside(probes.reshape(-1, 2), [self._obstacles, self.avoided])
+        share[ground] = covered.reshape(len(ground), _PROBES**2).mean(axis=1)
+        return share
+
+    def _touching(self, roads: Flags) -> Flags:
+        return np.bincount(self._roads.ends[roads].ravel(), minlength=len(self._plane.graph)) > 0
+
+    @cached_property
+    def _obstacles(self) -> Shape:
+        return self._flat(self._hazards.obstacles)
+
+    @cached_property
+    def _within(self) -> Shape:
+        """The edge, with room for the roads that lie on it."""
+        import shapely
+
+        within = self.edge.buffer(0.01)
+        shapely.prepare(within)
+        return within
+
+    @cached_property
+    def _run_on(self) -> Shape:
+        """A river or a railway goes on where the extract cuts it, so nobody walks round its end."""
+        import shapely
+
+        parts = _parts([self.water, self.lines])
+        lines = parts[shapely.get_dimensions(parts) == 1]
+        chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines)))
+        ends = loose_ends(chains[shapely.length(chains) > _SHORTEST_CUT])
+        cut = ~shapely.contains_xy(self.edge.buffer(-NEAR_EDGE), *ends.T)
+        return shapely.GeometryCollection(list(rays(ends[cut], self.edge, _FAR)))
+
+    def _flat(self, shape: Shape) -> Shape:
+        import shapely
+
+        return shapely.GeometryCollection() if shape is None else shapely.transform(shape, self._plane.flat)
+
+
+def meets(shapes: Any, collections: list[Shape], within: float = 0.0) -> Flags:
+    """Which of an array of `shapes` meet anything in these `collections`, or come `within` some metres."""
+    import shapely
+
+    met = np.zeros(len(shapes), bool)
+    if len(parts := _parts(collections)):
+        test = ("dwithin", within) if within else ("intersects",)
+        met[shapely.STRtree(shapes).query(parts, *test)[1]] = True
+    return met
+
+
+def loose_ends(lines: Iterable[Shape]) -> Floats:
+    """(ends, 2) where one of these lines ends, and no other goes on."""
+    import shapely
+
+    tips = shapely.get_point(np.array(list(lines), object)[:, None], [0, -1])
+    points, count = np.unique(shapely.get_coordinates(tips), axis=0, return_counts=True)
+    return np.asarray(points[count == 1])
+
+
+def rays(points: Floats, edge: Shape, length: float) -> Any:
+    """A line from each point, straight away from the map's middle. No two of them cross."""
+    import shapely
+
+    outward = points - shapely.get_coordinates(edge.centroid)
+    outward *= length / np.hypot(*outward.T).clip(min=1e-12)[:, None]
+    return shapely.linestrings(np.stack([points, points + outward], axis=1))
+
+
+def hazard_variables(graph: Map) -> dict[str, tuple[Any, ...]]:
+    """For a dataset. Obstacles are left out, since a town's buildings would outweigh all the rest."""
+    shapes = {name: getattr(graph.hazards, field, None) for field, name in _STORED.items()}
+    variables: dict[str, tuple[Any, ...]] = {
+        name: ((), np.array(shape.wkt, object)) for name, shape in shapes.items() if shape
+    }
+    if graph.roads.marks is not None:
+        variables["road_marks"] = ("road", graph.roads.marks)
+    return variables
+
+
+def stored_hazards(dataset: xr.Dataset) -> dict[str, Any]:
+    """The keywords of a `Map`, from a dataset that has its `hazard_variables`."""
+    texts = {field: dataset[name].item() for field, name in _STORED.items() if name in dataset}
+    keywords: dict[str, Any] = {"marks": dataset.road_marks.values} if "road_marks" in dataset else {}
+    if texts:
+        import shapely
+
+        keywords["hazards"] = Hazards(**{field: shapely.from_wkt(text) for field, text in texts.items()})
+    return keywords
+
+
+def _parts(collections: list[Shape]) -> Any:
+    import shapely
+
+    return shapely.get_parts(shapely.get_parts(collections))
+
+
+def _inside(points: Floats, collections: list[Shape]) -> Flags:
+    """Which points lie in an area of these collections."""
+    import shapely
+
+    parts = _parts(collections)
+    areas = parts[shapely.get_dimensions(parts) == 2]
+    inside = np.zeros(len(points), bool)
+    if len(areas):
+        placed = np.flatnonzero(np.isfinite(points).all(axis=1))
+        inside[placed] = meets(shapely.points(points[placed]), list(areas))
+    return inside
