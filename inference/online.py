@@ -33,6 +33,7 @@ from model.core.sensors import survey_likelihoods
 from model.description import ModelSource, as_model
 from model.errors import InputError, check_count
 from model.evidence import Evidence
+from model.io.rows import SPELLINGS
 from model.io.vectors import as_likelihood
 from model.keywords import ModelKeywords
 from model.support.arrays import Floats, Indices, Integers
@@ -89,18 +90,27 @@ class Tracker:
         self._model = as_model(graph, options)
         self._chain = self._model.chain
         self._find = self._model.finder.require
+        checkpoint = self._model.checkpoint
+        if checkpoint and agent is None:
+            agent = checkpoint.agent
+        self.round = checkpoint.round if checkpoint else 1
         self._agent = -1 if agent is None else self._find(agent, "the agent node")
         self._surveys: dict[tuple[Hashable, Hashable], _Update] = {}
         self._entries: dict[int, _Update] = {}
         self._moves: dict[int, _Move] = {}
         beliefs = np.stack([self._model.prior(self._agent)] * 5)
-        schedule = self._chain.schedule(), self._chain.schedule(logarithms=True)
-        self._filter = _Filter(beliefs, np.array([SUM]), np.zeros(1), *schedule)
+        self._filter = _Filter(
+            beliefs, np.array([SUM]), np.zeros(1), self._schedule(), self._schedule(logarithms=True)
+        )
         self._find_kernels()
-        self.round = self._model.checkpoint.round if self._model.checkpoint else 1
         self.log_likelihood = 0.0
         if agent is not None and not Tracker._observe(self, self._entry(self._agent)):
             self._refuse(meeting_problem(agent, at_start=True))
+
+    def _schedule(self, **layout: bool) -> Schedule:
+        """The step of a move is the round that it leaves."""
+        first = self._model.checkpoint.round if self._model.checkpoint else 1
+        return self._chain.schedule(**layout)._replace(elapsed=self._model.elapsed - (first - 1))
 
     def _find_kernels(self) -> None:
         evidence = self._entry(-1)
@@ -123,8 +133,7 @@ class Tracker:
         except (KeyError, TypeError):
             evidence = self._survey(node, found)
         if not self._observe(evidence):
-            reports = self._model.reports
-            self._refuse(survey_problem(node, reports[reports.index(found)]))
+            self._refuse(survey_problem(node, self._model.reports[self._report(found)]))
 
     def observe_entry(self, node: Hashable) -> None:
         """The observer has walked onto `node`, and the target was not there."""
@@ -172,7 +181,8 @@ class Tracker:
         for ahead in range(len(beliefs)):
             if ahead:
                 round = self.round + ahead
-                belief = moved_belief(self._chain, belief, self._agent, round, step=round - 1)
+                step = self._filter.schedule.elapsed + round - 1
+                belief = moved_belief(self._chain, belief, self._agent, round, step)
             beliefs[ahead] = self._chain.on_nodes(belief)
         coordinates = {"ahead": np.arange(len(beliefs)), "node": node_index(self._model.graph.labels)}
         return data_array(beliefs, coordinates, ("ahead", "node"), "belief")
@@ -186,13 +196,22 @@ class Tracker:
         sensor = self._model.expansion.median.emissions
         if not sensor.receivers[position]:
             raise InputError(f"the sensor's table has no row for a survey of node {node}")
-        if getattr(found, "ndim", 0) or found not in sensor.reports:
-            raise InputError(f"found must be {' or '.join(map(repr, sensor.reports))}, not {found!r}")
-        asked = np.array([position]), np.array([sensor.reports.index(found)])
+        asked = np.array([position]), np.array([self._report(found)])
         sensors = self._model.expansion.emissions
         by_sensor = {each: each.likelihoods(*asked) for each in dict.fromkeys(sensors)}
         rows = [by_sensor[each] for each in sensors]
         return self._keep(self._surveys, (self._model.graph.labels[position], found), rows)
+
+    def _report(self, found: Any) -> int:
+        """Its position among the sensor's reports. It may be spelt as in a log."""
+        reports = self._model.reports
+        if not getattr(found, "ndim", 0):
+            if found in reports:
+                return reports.index(found)
+            for position, report in enumerate(reports):
+                if str(found).strip().lower() in SPELLINGS.get(report, ()):  # type: ignore[call-overload]
+                    return position
+        raise InputError(f"found must be {' or '.join(map(repr, reports))}, not {found!r}")
 
     def _entry(self, agent: int) -> _Update:
         """The target is not on this node. On −1, that says nothing."""
@@ -275,7 +294,7 @@ class ParticleTracker(Tracker):
 
     def _move(self, agent: int) -> bool:
         rows = self._chain.matrix(agent, self.round + 1)
-        schedule = self._chain.schedule(by_rows=True)
+        schedule = self._schedule(by_rows=True)
         draw_moves(rows, schedule, None, self.round, self._stream, self._particles.node, NO_WEIGHTS, NO_TRAIL)
         return self._observe(self._entry(agent))
 

@@ -10,7 +10,7 @@ from model.core.random import Stream
 from model.support.arrays import Floats
 
 
-def moved_belief(chain: Chain, belief: Floats, agent: int = -1, round: int = 2, step: int = 1) -> Floats:
+def moved_belief(chain: Chain, belief: Floats, agent: int = -1, round: int = 2, step: float = 1) -> Floats:
     """The belief over hidden states after a round's move.
 
     agent: the observer's position during the move, or −1.
@@ -19,9 +19,8 @@ def moved_belief(chain: Chain, belief: Floats, agent: int = -1, round: int = 2, 
     """
     moved = np.empty(len(belief))
     spare = np.empty((2, len(belief)))
-    predict_round(
-        SUM, 0, chain.transposed(agent, round), chain.schedule(), None, step, belief.copy(), moved, spare
-    )
+    schedule = chain.schedule()._replace(elapsed=float(step - 1))
+    predict_round(SUM, 0, chain.transposed(agent, round), schedule, None, 1, belief.copy(), moved, spare)
     return moved
 
 

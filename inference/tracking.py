@@ -84,6 +84,10 @@ def track(
         **evidence.attributes,
     }
     attributes |= {"caught": int(read.caught), "log": read.places.source, "smooth": int(smooth), "seed": seed}
+    attributes |= {
+        "start_round": read.first_round - model.elapsed,
+        "end_round": read.first_round + hmm.steps - 1,
+    }
     if particles is not None:
         totals = _new_totals(hmm, history)
         log_evidence, by_round["restarted"] = forward_particles(hmm, particles, new_stream(seed), totals)
@@ -98,13 +102,10 @@ def track(
             name: ("round", values[-len(kept) :])
             for name, values in {"log_evidence": log_evidence, **by_round}.items()
         },
-        "survey_round": ("report", read.surveys.step + read.first_round),
-        "survey": ("report", labels[read.surveys.node]),
-        "found": ("report", np.array(model.reports)[read.surveys.report]),
         "edges": (("edge", "end"), labels[model.graph.edges]),
         **hidden_variables(model, components, last, int(read.first_round + kept[-1])),
         **model.space.variables(),
-        **_evidence_variables(model, read),
+        **evidence_variables(model, read),
     }
     if read.clock is not None:
         attributes |= clock_attributes(read.clock, read.first_round)
@@ -200,10 +201,14 @@ def visit_probability(
     return xr.DataArray(chance, {"round": hmm.log.rounds}, "round", "visit_probability")
 
 
-def _evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
-    """Where the start, the surveys and the tracks lie, for a dataset with the dimension `report`."""
+def evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
+    """The surveys, and where they, the start and the tracks lie, for a dataset."""
     surveys = log.surveys
-    variables = dict[str, tuple[Any, ...]]()
+    variables: dict[str, tuple[Any, ...]] = {
+        "survey_round": ("report", surveys.step + log.first_round),
+        "survey": ("report", node_coordinate(model.graph.labels)[surveys.node]),
+        "found": ("report", np.array(model.reports)[surveys.report]),
+    }
     reach = np.where(
         np.isnan(surveys.range), model.expansion.median.sensor.parameters.get("range", 0), surveys.range
     )

@@ -22,6 +22,7 @@ from model.core.priors import Draws, as_text, is_prior, medians
 from model.core.sensors import Emissions
 from model.errors import InputError
 from model.expansion import Expansion, Point
+from model.io.checkpoints import Checkpoint, is_result, read_checkpoint
 from model.io.graph_files import GraphSource, read_graph
 from model.io.vectors import source_name
 from model.keywords import MapKeywords, ModelKeywords, SensorKeywords
@@ -33,11 +34,8 @@ from model.motions.building import lay_out
 from model.motions.mixture import to_motion
 from model.sensors import Sensor
 from model.start import (
-    Checkpoint,
     check_hidden_state,
-    is_result,
     opened,
-    read_checkpoint,
     start_belief,
     start_places,
 )
@@ -137,6 +135,15 @@ class Model:
         if self.sensor.priors:
             raise InputError(f"`{next(iter(self.sensor.priors))}=` has a prior, but this job needs one value")
         return self.expansion.median.emissions
+
+    @property
+    def elapsed(self) -> float:
+        """The rounds that the target has been on its way before this model's first."""
+        if self.checkpoint is None:
+            return 0.0
+        clock = self.checkpoint.clock
+        scale = clock.round_length / self.round_length if clock and self.round_length else 1
+        return self.checkpoint.elapsed * scale
 
     def prior(self, agent: int = -1) -> Floats:
         """The belief over hidden states before any evidence, with the observer on this position, if any."""

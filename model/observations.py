@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +12,12 @@ from model.core.sensors import Detections
 from model.description import Model, ModelSource, as_model
 from model.errors import InputError
 from model.evidence import Evidence, as_evidence
+from model.io.checkpoints import WHOLE_LOG, going_on, later_timing
 from model.io.logs import read_log
 from model.io.timeline import Timing
 from model.io.tracks import read_tracks
 from model.io.vectors import RoundVectors, as_round_vectors
 from model.maps.log import Log
-from model.start import Checkpoint
 from model.support.arrays import Floats
 from model.support.options import only
 
@@ -58,8 +58,8 @@ def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Obser
         if vectors is None or not len(vectors.rounds):
             raise InputError("the likelihood has no rounds; expected one or more")
         log = _read_log(model, evidence, {"round": [vectors.rounds.min(), vectors.rounds.max()]})
-    if model.checkpoint is not None and log.clock is None and log.first_round > model.checkpoint.round:
-        log = _continuing(log, model.checkpoint, model)
+    if model.checkpoint is not None:
+        log = going_on(model.checkpoint, log, model.space)
     silent = np.flatnonzero(~model.expansion.median.emissions.receivers[log.surveys.node])
     if len(silent):
         node = model.graph.labels[log.surveys.node[silent[0]]]
@@ -67,21 +67,6 @@ def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Obser
             log.surveys.row[silent[0]], f"the sensor's table has no row for a survey of node {node}"
         )
     return Observations(log, vectors)
-
-
-def _continuing(log: Log, checkpoint: Checkpoint, model: Model) -> Log:
-    """The log, from the last round of the result that the model starts from."""
-    gap = log.first_round - checkpoint.round
-    surveys = log.surveys._replace(step=log.surveys.step + gap, last_step=log.surveys.last_step + gap)
-    log = replace(
-        log, first_round=checkpoint.round, steps=log.steps + gap, surveys=surveys, row_step=log.row_step + gap
-    )
-    if not log.has_observer:
-        return log
-    if checkpoint.agent is None:
-        raise log.error(0, "this log has an observer, but the result that it starts from has none")
-    nodes = np.append(model.finder.require(checkpoint.agent), log.arrival_node)
-    return replace(log, arrival_step=np.append(0, log.arrival_step + gap), arrival_node=nodes)
 
 
 def _read_log(model: Model, evidence: Evidence, source: Any, reported: bool = True) -> Log:
@@ -93,11 +78,18 @@ def _read_log(model: Model, evidence: Evidence, source: Any, reported: bool = Tr
     if untimed and not model.chain.never_moves:
         raise InputError(f"{untimed[0]}: has no times, which only a target that is still can do without")
     timing = Timing(model.round_length, evidence.since, evidence.until, model.time_zone)
-    if timing.since is None and model.checkpoint is not None and model.checkpoint.time is not None:
-        timing = timing._replace(since=model.checkpoint.time, since_round=model.checkpoint.round)
-    return read_log(
-        source, model.space, reports=model.reports, timing=timing, reported=reported, tracks=tracks
-    )
+    read = partial(read_log, source, model.space, reports=model.reports, reported=reported, tracks=tracks)
+    checkpoint = model.checkpoint
+    if checkpoint is None:
+        return read(timing=timing)
+    timing = later_timing(checkpoint, timing)
+    try:
+        return read(timing=timing, observer_stays=checkpoint.agent is not None)
+    except InputError as error:
+        if "`since=`" not in str(error) or checkpoint.clock is None:
+            raise
+        advice = f"give only what came later, or {WHOLE_LOG}"
+        raise InputError(f"{error}. Here `since=` is when the start ends: {advice}") from None
 
 
 def _read_vectors(model: Model, evidence: Evidence, first_round: int) -> RoundVectors | None:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from model.core.chain import Chain
-from model.core.grid import Grid
 from model.core.priors import OneOf, priors_text
 from model.errors import InputError
+from model.io.checkpoints import Checkpoint, is_result, last_round
 from model.io.datasets import load_dataset
 from model.io.vectors import as_belief
 from model.maps.map import Map
@@ -23,20 +23,6 @@ from model.support.arrays import Floats
 
 _ROLE = "the start"
 _OFF_MAP = 2000.0  # metres from the roads, at most, on open ground
-
-
-class Checkpoint(NamedTuple):
-    """How a result of `track` ended, for a model that goes on from it."""
-
-    round: int
-    time: Any  # a datetime, or None
-    agent: Hashable | None
-    states: Floats | None  # the belief over hidden states, if there were more of those than nodes
-    grid: Grid | None  # the points that stood for its priors
-
-
-def is_result(start: Any) -> bool:
-    return "belief" in getattr(start, "data_vars", ())
 
 
 def opened(start: Any) -> Any:
@@ -52,7 +38,7 @@ def opened(start: Any) -> Any:
 def start_belief(space: MapSpace, start: Any) -> Floats:
     """A probability for each cell, from anything that `start=` takes."""
     if is_result(start):
-        start = _last_round(start).belief
+        start = last_round(start).belief
     if isinstance(start, OneOf):
         return np.average([start_belief(space, place) for place in start.values], 0, start.weights)
     if as_coordinates(start, space.finder) is not None:
@@ -94,23 +80,6 @@ def start_places(map: Map, start: Any, lay_out: Callable[[Floats | None], MapSpa
     return places
 
 
-def read_checkpoint(result: Any) -> Checkpoint:
-    """From a dataset that `track` returned."""
-    from model.maps.stored import stored_clock
-
-    now = _last_round(result)
-    round = int(now["round"])
-    time = stored_clock(now).time(round - int(now.attrs["since_round"])) if "time" in now else None
-    agent = now["agent"].item() if "agent" in now else None
-    if "state_belief" not in now or now.state_belief.attrs["round"] != round:
-        return Checkpoint(round, time, agent, None, None)
-    grid = None
-    if "point_weight" in now:
-        names = now["parameter"].values.tolist()
-        grid = Grid(dict(zip(names, now.point_value.values, strict=True)), now.point_weight.values)
-    return Checkpoint(round, time, agent, now.state_belief.values, grid)
-
-
 def check_hidden_state(
     start: Any,
     checkpoint: Checkpoint | None,
@@ -147,7 +116,3 @@ def _difference(result: Any, chain: Chain, behaviours: Sequence[str], priors: Ma
     if list(map(str, result["node"].values.tolist())) != list(map(str, chain.graph.labels)):
         return "other nodes than this map's, or the same in another order"
     return ""
-
-
-def _last_round(result: Any) -> Any:
-    return result.isel(round=-1) if "round" in result.dims else result

@@ -21,7 +21,7 @@ from inference.recursions.extremes import peak_of
 from inference.recursions.hmm import HMM, NO_ROWS, NONE, Block, Updates, matrix_at
 from inference.recursions.patches import Patches, exchange
 from inference.recursions.semirings import LOG_SUM, MAX, SUM, TINY, copy, lift, plus, ratio, rescale, times
-from inference.recursions.sightings import settle_sighting
+from inference.recursions.sightings import settle_sightings
 from inference.recursions.totals import Totals, record
 from inference.recursions.underflow import Guard, could_show, least_move, new_guard, watch
 from inference.recursions.widths import compiled_by_width, padded
@@ -135,9 +135,10 @@ def update_by_entry(semiring: int, updates: Updates, index: int, belief: Floats)
 def update_by_evidence(semiring: int, updates: Updates, index: int, belief: Floats) -> float:
     """Update by each likelihood of a round, after its move. Return the log of the product of their peaks."""
     log_peak = 0.0
-    for row in updates.row[updates.start[index] : updates.start[index + 1]]:
+    rows = updates.row[updates.start[index] : updates.start[index + 1]]
+    for done, row in enumerate(rows):
         # A doubtful witness's likelihood depends on the belief, so it is written in only now.
-        settle_sighting(semiring, updates.sightings, updates.likelihoods, row, belief)
+        settle_sightings(semiring, updates.sightings, updates.likelihoods, rows, done, belief)
         peak = update(semiring, belief, likelihood_at(updates.likelihoods, row))
         log_peak += np.log(peak) if peak != 1 else 0.0
     vector = updates.vector[index]

@@ -98,7 +98,7 @@ def _culprit(hmm: Unrolled, step: int) -> tuple[int, str]:
 def _first_impossible(log: Log, updates: Updates, origin: Integers, belief: Floats) -> int | None:
     """The origin of the first of a step's likelihoods that leaves nothing. A doubtful sighting never does."""
     for row in updates.row:
-        if origin[row] < 0 or np.isnan(log.surveys.credibility[origin[row]]):
+        if origin[row] < 0 or not log.surveys.credibility[origin[row]] < 1:
             _, state, values, default = selected(updates.likelihoods, np.array([row]))
             update(LOG_SUM, belief, Likelihood(state, values, default[0]))
             if belief.max() == -np.inf:

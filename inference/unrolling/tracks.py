@@ -60,7 +60,7 @@ def walked(model: Model, log: Log) -> Walked:
         for sight in sights(searcher_ranges(model), miss_rates(model))
         for line in lines
     ]
-    looks = count_looks(model.space, chain, searchers, seconds, len(log) - 1)
+    looks = count_looks(model.space, chain, searchers, seconds, len(log) - 1, model.elapsed)
     state = np.flatnonzero(looks.at_end < 1)
     at_end = Likelihoods(np.array([0, len(state)]), state.astype(np.uint32), looks.at_end[state], np.ones(1))
     return Walked(looks, np.array([len(log) - 1]), at_end)

@@ -99,6 +99,7 @@ class Unrolled:
         examples, matrix = self._distinct_matrices(first, stop)
         chain = self.visits.chain_at(first)
         schedule = chain.schedule(by_rows=by_rows, logarithms=semiring != SUM)
+        schedule = schedule._replace(elapsed=self.model.elapsed)
         updates, _ = self.updates.of_steps(first, stop, semiring)
         looks = self.updates.walked and self.updates.walked.looks
         if looks and examples:

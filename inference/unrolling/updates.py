@@ -85,10 +85,9 @@ class LogUpdates:
         start = starts(np.bincount(step, minlength=stop - first))
         sightings = None
         if len(self.sighted):
-            sightings = self._sightings(origin, share=likelihoods.values)
-            likelihoods = likelihoods._replace(
-                values=likelihoods.values.copy()
-            )  # the filter writes into them
+            sightings = self._sightings(origin, plain=likelihoods.values)
+            # The filter writes into them.
+            likelihoods = likelihoods._replace(values=likelihoods.values.copy())
         return Updates(
             entry, start, row, likelihoods, sightings, *self._vectors(first, stop, semiring)
         ), origin
@@ -157,11 +156,13 @@ class LogUpdates:
         sides = searched_spots(self._log.surveys.take(surveys), sensors[0], rows.start, spots)
         return rows._replace(values=np.select(sides, [covering(1).values, covering(0).values], rows.values))
 
-    def _sightings(self, origin: Integers, share: Floats) -> Sightings:
+    def _sightings(self, origin: Integers, plain: Floats) -> Sightings:
         sighting = np.searchsorted(self.sighted, origin).clip(max=len(self.sighted) - 1)
         sighting = np.where(self.sighted[sighting] == origin, sighting, NONE)
         credibility = self._log.surveys.credibility[self.sighted]
-        return Sightings(sighting, share, credibility, self.chances, self.even_chances)
+        return Sightings(
+            int(self._log.has_observer), sighting, plain, credibility, self.chances, self.even_chances
+        )
 
     # Tracks, and the user's own likelihoods
 

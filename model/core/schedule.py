@@ -30,6 +30,7 @@ class Schedule(NamedTuple):
     most: int  # the most sub-steps that a round takes of any one target, the switch included
     switches: int  # 1 if there is an S, and otherwise 0
     switch: CSC  # S, in the same layout and semiring as the chain's matrix
+    elapsed: float = 0.0  # the rounds before step 0, if that goes on from an earlier result
 
 
 def new_schedule(sizes: ArrayLike, substeps: ArrayLike, switch: CSR | CSC | None = None) -> Schedule:
@@ -41,13 +42,13 @@ def new_schedule(sizes: ArrayLike, substeps: ArrayLike, switch: CSR | CSC | None
 
 
 @kernel(inline=True)
-def substeps_by(substeps: float, step: int) -> int:
+def substeps_by(substeps: float, rounds: float) -> int:
     """How many sub-steps have been taken after so many rounds. Each counts in the round of its middle."""
-    return int(substeps * step + 0.5)
+    return int(substeps * rounds + 0.5)
 
 
 @kernel(inline=True)
 def substeps_in(schedule: Schedule, component: int, step: int) -> tuple[int, int]:
     """A component's sub-steps in the move into `step`: the number of the first, and how many there are."""
-    first = substeps_by(schedule.substeps[component], step - 1)
-    return first, substeps_by(schedule.substeps[component], step) - first
+    first = substeps_by(schedule.substeps[component], schedule.elapsed + (step - 1))
+    return first, substeps_by(schedule.substeps[component], schedule.elapsed + step) - first

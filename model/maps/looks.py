@@ -71,7 +71,9 @@ class _Timing(NamedTuple):
     """The sub-steps of each state's component."""
 
     seconds: Floats  # in a sub-step
-    last: Integers  # how many sub-steps there are; one more, which never ends, stands for the time after them
+    first: Integers  # the number of the first that is yet to be taken
+    last: Integers  # likewise after the rounds; that one never ends, and stands for the time after them
+    now: float  # seconds since the start. Legs that begin before it only mark the ground.
 
 
 class _Misses(NamedTuple):
@@ -86,17 +88,26 @@ def looks_apply(space: MapSpace, chain: Chain) -> bool:
 
 
 def count_looks(
-    space: MapSpace, chain: Chain, searchers: Sequence[Searcher], round_length: float, rounds: int
+    space: MapSpace,
+    chain: Chain,
+    searchers: Sequence[Searcher],
+    round_length: float,
+    rounds: int,
+    elapsed: float = 0.0,
 ) -> Looks:
     """What searchers, each with a `false_negative`, miss in so many `rounds` of `round_length` seconds.
 
     What they walked before the time 0 only marks the ground as searched.
+    elapsed: the rounds before the time 0, through which the sub-steps have been counted.
     """
     first, substeps, *_ = chain.schedule()
     sizes = np.diff(first)
     component = owners(first)
-    last = np.array([substeps_by(each, rounds) for each in substeps])
-    timing = _Timing(np.repeat(round_length / substeps, sizes), last.repeat(sizes))
+    begun = np.array([substeps_by(each, elapsed) for each in substeps])
+    last = np.array([substeps_by(each, elapsed + rounds) for each in substeps])
+    now = elapsed * round_length
+    timing = _Timing(np.repeat(round_length / substeps, sizes), begun.repeat(sizes), last.repeat(sizes), now)
+    searchers = [each._replace(times=each.times + now) for each in searchers]
     found = [_Misses(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
     found += _on_roads(space, chain, searchers, timing)
     if space.raster is not None and searchers:
@@ -302,7 +313,7 @@ def _count_on_roads(
                 if length <= longest:
                     looks += _looks(legs, leg[pair], begin, end, line[piece, 0], line[piece, 1], east, north)
             if looks:
-                found.substep[count] = substep
+                found.substep[count] = _counted_in(substep, legs, leg[pair], timing, state[pair])
                 found.position[count] = pair
                 found.missed[count] = looks
                 count += 1
@@ -322,6 +333,12 @@ def _substeps(legs: _Legs, leg: int, seconds: float, last: int) -> range:
     """The sub-steps that a leg overlaps."""
     first = min(int(np.floor(legs.times[leg, 0] / seconds)), last)
     return range(first, min(int(np.floor(legs.times[leg, 1] / seconds)), last) + 1)
+
+
+@kernel(inline=True)
+def _counted_in(substep: int, legs: _Legs, leg: int, timing: _Timing, state: int) -> int:
+    """A look in what is left of a sub-step that has been taken counts in the next. −1 is not at all."""
+    return -1 if legs.times[leg, 0] < timing.now else int(max(substep, timing.first[state]))
 
 
 @kernel(inline=True)
@@ -461,7 +478,7 @@ def _count_on_ground(
                     weight[point] *= rate[pair]
                 after += weight[point]
             if after < before:
-                found.substep[count] = substep
+                found.substep[count] = _counted_in(substep, legs, leg[pair], timing, own)
                 found.position[count] = own
                 found.missed[count] = after / before
                 count += 1

@@ -49,16 +49,19 @@ def as_log(said):
 def enumerated(said):
     """The weight of each path. A search counts in each round of its span, and anything else at its end."""
     weight = PRIOR.copy()
-    for step, row in product(range(5), said):
+    for step, (index, row) in product(range(5), enumerate(said)):
+        if index == 0:
+            before = weight.copy()
         there = row["survey"] == PATHS
         if row["found"] == "no" and row["first"] <= step <= row["last"]:
             weight *= np.where(there[:, step], 0.4 ** (1 / (row["last"] - row["first"] + 1)), 1)
         elif row["found"] != "no" and step == row["last"]:
             true = there[:, 0 if row["found"] == "clue" else row["first"] : step + 1].any(axis=1)
+            chance = before @ true / (before.sum() or 1)
             if row["credibility"] is None:
                 weight *= true
-            elif weight @ true:
-                weight *= 1 - row["credibility"] + row["credibility"] * true * weight.sum() / (weight @ true)
+            elif chance:
+                weight *= chance ** row["credibility"] * (1 + row["credibility"] * (true / chance - 1))
     return weight
 
 
