@@ -29,6 +29,7 @@ from model.keywords import MapKeywords, ModelKeywords, SensorKeywords
 from model.maps.clock import as_zone
 from model.maps.map import Map
 from model.maps.quantities import Seconds
+from model.maps.resuming import on_todays_cells, stored_fixes
 from model.maps.space import MapSpace
 from model.motions.building import lay_out
 from model.motions.mixture import to_motion
@@ -71,6 +72,13 @@ class Model:
         """A model with some keywords or parameters changed. None restores a default."""
         like = None if only(changes, MapKeywords) else self
         return self._copy(**_describe(self.source, merged(self.map, self.keywords, changes), like))
+
+    def with_fixes(self, fixes: Floats) -> Model:
+        """The same model, on cells that are narrow enough for these fixes too."""
+        space = self.space.with_fixes(np.vstack([self.space.fixes, fixes]))
+        if space is self.space:
+            return self
+        return self._copy(**_describe(self.source, self.keywords, self, space))
 
     def given(self, found: Any) -> Model:
         """The model after learning: with the result of `posterior` for its priors, or with that of `fit`."""
@@ -209,7 +217,9 @@ def as_model(graph: ModelSource, keywords: Mapping[str, Any], *, connected: bool
     return model
 
 
-def _describe(source: Any, keywords: dict[str, Any], like: Model | None) -> dict[str, Any]:
+def _describe(
+    source: Any, keywords: dict[str, Any], like: Model | None, space: MapSpace | None = None
+) -> dict[str, Any]:
     """A model's fields, checked. What it shares with one that it is `like` is not read or built again."""
     keywords = {name: value for name, value in keywords.items() if value is not None}
     if "transition" in keywords:  # converted once, so that `replace` need not read a matrix again
@@ -220,7 +230,10 @@ def _describe(source: Any, keywords: dict[str, Any], like: Model | None) -> dict
     start = opened(given.get("start"))
     time_zone = as_zone(given["time_zone"]) if "time_zone" in given else None
 
-    space = like.space if like and _has_same_space(like, motion, start) else _new_space(map, motion, start)
+    if space is None:
+        space = _space(map, motion, start, like)
+    if is_result(start):
+        start = on_todays_cells(space, start)
     round_length = given.get("round_length", ROUND_LENGTH if space.cell_length else None)
     belief = None if start is None else _frozen(start_belief(space, start))
     checkpoint = read_checkpoint(start) if is_result(start) else None
@@ -248,6 +261,13 @@ def _describe(source: Any, keywords: dict[str, Any], like: Model | None) -> dict
         "keywords": keywords,
         "expansion": expansion,
     }
+
+
+def _space(map: Map, motion: Motion, start: Any, like: Model | None) -> MapSpace:
+    space = like.space if like and _has_same_space(like, motion, start) else _new_space(map, motion, start)
+    if is_result(start):
+        return space.with_fixes(stored_fixes(start))
+    return space.with_fixes(like.space.fixes) if like else space
 
 
 def _has_same_space(like: Model, motion: Motion, start: Any) -> bool:

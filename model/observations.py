@@ -13,11 +13,12 @@ from model.description import Model, ModelSource, as_model
 from model.errors import InputError
 from model.evidence import Evidence, as_evidence
 from model.io.checkpoints import WHOLE_LOG, going_on, later_timing
-from model.io.logs import read_log
+from model.io.logs import log_table, read_fixes, read_log
 from model.io.timeline import Timing
 from model.io.tracks import read_tracks
 from model.io.vectors import RoundVectors, as_round_vectors
 from model.maps.log import Log
+from model.maps.resuming import require_same_cells
 from model.support.arrays import Floats
 from model.support.options import only
 
@@ -43,7 +44,22 @@ def model_and_evidence(
     seen = only(keywords, Evidence)
     evidence = as_evidence(log, seen)
     rest = {name: value for name, value in keywords.items() if name not in seen}
-    return as_model(graph, rest, connected=connected), evidence
+    model, (evidence,) = suited(as_model(graph, rest, connected=connected), [evidence])
+    return model, evidence
+
+
+def suited(model: Model, evidences: list[Evidence]) -> tuple[Model, list[Evidence]]:
+    """The model on cells that suit the fixes in the logs; and the evidence, with those logs read."""
+    has_vectors = any(each.likelihood is not None or each.log_likelihood is not None for each in evidences)
+    by_range = isinstance(model.expansion.median.emissions, Detections)
+    if model.space.raster is None or has_vectors or not by_range:  # a user's own vectors name the cells
+        return model, evidences
+    evidences = [each if each.log is None else replace(each, log=log_table(each.log)) for each in evidences]
+    fixes = np.vstack([read_fixes(log_table(each.log), model.space) for each in evidences])
+    if model.checkpoint is None:
+        return model.with_fixes(fixes), evidences
+    require_same_cells(model.space, fixes)
+    return model, evidences
 
 
 def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Observations:

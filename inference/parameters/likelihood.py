@@ -11,7 +11,7 @@ from inference.unrolling.unrolled import Unrolled
 from model.description import Model, ModelSource
 from model.errors import InputError
 from model.evidence import Evidence, as_evidence
-from model.observations import Observations, model_and_evidence, observe
+from model.observations import Observations, model_and_evidence, observe, suited
 from model.support.options import only
 
 
@@ -23,7 +23,8 @@ def model_and_logs(
     if not listed:
         raise InputError("expected at least one log")
     model, _ = model_and_evidence(graph, None, keywords)
-    read = [observe(model, as_evidence(log, only(keywords, Evidence))) for log in listed]
+    model, evidences = suited(model, [as_evidence(log, only(keywords, Evidence)) for log in listed])
+    read = [observe(model, evidence) for evidence in evidences]
     return model, [_with_chances(model, seen) for seen in read]
 
 

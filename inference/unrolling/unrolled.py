@@ -48,7 +48,7 @@ class Unrolled:
         self.visits = Visits(model, log, watched)
         self.chain = self.visits.chain_at(0)
         most = MAX_WORK if log.clock is None else MAX_TIMED_WORK
-        self._refuse_above(most, round(self.chain.states * self.chain.substeps), "")
+        self._refuse_above(most, round(self.chain.states * max(self.chain.substeps, 1)), "")
         self.prior = self.chain.augment(model.prior(log.agent_at(0)))
         self.updates = LogUpdates(model, observations, self.visits)
         self._patched: dict[Any, tuple[Batch, Patches]] = {}
