@@ -16,6 +16,7 @@ from inference.recursions.hmm import ImpossibleEvidence
 from inference.tracking import track
 from model.compiled import probably_brief
 from model.description import Model
+from model.maps.reach import OutOfReach
 from model.maps.stored import stored_time
 from model.maps.summary import RADIUS, extent, likeliest_places
 from model.support.arrays import Floats
@@ -34,6 +35,7 @@ def print_beliefs_json(beliefs: xr.Dataset, fitted: xr.Dataset | None) -> None:
     for name in ("x", "y", "metres", "square_metres"):
         if name in beliefs:  # `beyond` has no place, and JSON no NaN
             document[name] = beliefs[name].to_masked_array().tolist()
+    document |= {name: beliefs[name].values.tolist() for name in OutOfReach._fields if name in beliefs}
     if "time" in beliefs:
         document["times"] = [stored_time(beliefs, round) for round in document["rounds"]]
     if "restarted" in beliefs:

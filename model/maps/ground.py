@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from model.errors import InputError
+from model.maps.barriers import Barriers
 from model.maps.map import Map
 from model.maps.plane import Plane
 from model.maps.raster import Raster
 from model.maps.raster_layout import lay_out_raster
 from model.maps.roads import RoadSpace
 from model.maps.space import NO_FIXES, Cover, MapSpace
-from model.support.arrays import Floats, Integers
+from model.support.arrays import Flags, Floats, Integers
 
 BEYOND = "beyond"
+NO_GROUND = -1
 _OFF_ROADS = 0.3  # the share of a start that is on the ground
 
 _ON_ROAD = 50.0  # metres from a road's node, within which a place means the road
@@ -31,12 +33,38 @@ class GroundPlane(Plane):
     def __init__(self, graph: Map, raster: Raster) -> None:
         super().__init__(graph)
         self._raster = raster
+        self.barriers = Barriers(self)
 
     def nearest(self, points: Floats) -> tuple[Floats, Integers]:
         distance, node = super().nearest(points)
         cell = self._raster.holding(points)
         off_road = (distance > _ON_ROAD) & (cell != self._raster.beyond)
-        return np.where(off_road, 0, distance), np.where(off_road, cell, node)
+        beside = self.beside(points[off_road])
+        node[off_road] = np.where(beside == NO_GROUND, cell[off_road], beside)
+        return np.where(off_road, 0, distance), node
+
+    def beside(self, points: Floats) -> Integers:
+        """The cell of ground that someone at each point is on, or steps onto.
+
+        A cell that a barrier cuts lies on its centre's side. So this is the nearest cell, of the point's own
+        and the eight around it, whose centre is not barred from it; or NO_GROUND.
+        """
+        raster = self._raster
+        cell = raster.holding(points)
+        cut = np.flatnonzero(cell != raster.beyond)
+        cut = cut[self.barriers.barred(points[cut], self.nodes[cell[cut]])]
+        if not len(cut):
+            return cell
+        around = [raster.neighbours(east, north) for east in (-1, 0, 1) for north in (-1, 0, 1)]
+        near = np.column_stack(around)[cell[cut] - raster.first]
+        near = np.where(near < 0, cell[cut, None], raster.first + near)
+        tails = points[cut].repeat(len(around), axis=0)
+        heads = self.nodes[near.ravel()]
+        metres = np.where(self.barriers.barred(tails, heads), np.inf, np.hypot(*(heads - tails).T))
+        metres = metres.reshape(near.shape)
+        nearest = near[np.arange(len(cut)), metres.argmin(axis=1)]
+        cell[cut] = np.where(np.isfinite(metres).any(axis=1), nearest, NO_GROUND)
+        return cell
 
     @property
     def on_roads(self) -> Floats:
@@ -51,6 +79,21 @@ class Ground(MapSpace):
     @cached_property
     def plane(self) -> GroundPlane:
         return GroundPlane(self.graph, self.raster)
+
+    @cached_property
+    def barriers(self) -> Barriers:
+        return self.plane.barriers
+
+    @cached_property
+    def wet(self) -> Flags:
+        return np.pad(self.barriers.in_water(self.raster.centres()), (self.raster.first, 1))
+
+    def _past_edge(self) -> Floats:
+        share = (self.square_metres > 0).astype(float)
+        cells, within = self._covered(self.barriers.edge)
+        share[cells] -= within
+        share[self.raster.beyond] = share.any()
+        return share
 
     @cached_property
     def rectangles(self) -> Floats:
@@ -84,6 +127,38 @@ class Ground(MapSpace):
         return self._with_ground(super().inside(polygon), polygon)
 
     def _with_ground(self, roads: Cover, area: Any) -> Cover:
+        ground = self._covered(area)
+        if self.wet[ground.cell].any():
+            ground = self._with_banks(ground, area)
+        return Cover(*map(np.append, roads, ground))
+
+    def _with_banks(self, ground: Cover, area: Any) -> Cover:
+        """The dry part of a cell whose centre is in water belongs to the cell on that bank."""
+        import shapely
+
+        wet = ground.cell[self.wet[ground.cell]]
+        pieces = shapely.intersection(area, shapely.box(*self.rectangles[wet].T))
+        banks, piece = shapely.get_parts(shapely.difference(pieces, self._lakes), return_index=True)
+        square_metres = shapely.area(banks)
+        dry = square_metres > 0
+        ashore = self.plane.beside(shapely.get_coordinates(shapely.point_on_surface(banks[dry])))
+        own = wet[piece[dry]]
+        moved = np.bincount(np.where(ashore == NO_GROUND, own, ashore), square_metres[dry], len(self))
+        moved -= np.bincount(own, square_metres[dry], len(self))
+        share = np.bincount(ground.cell, ground.share, len(self)) + moved / self.square_metres.clip(min=1)
+        cells = np.flatnonzero(share > 1e-9)
+        return Cover(cells, share[cells].clip(max=1))
+
+    @cached_property
+    def _lakes(self) -> Any:
+        """All the water that has an area."""
+        import shapely
+
+        parts = shapely.get_parts(shapely.get_parts(self.barriers.water))
+        return shapely.union_all(shapely.make_valid(parts[shapely.area(parts) > 0], method="structure"))
+
+    def _covered(self, area: Any) -> Cover:
+        """The cells of ground that an `area` covers."""
         import shapely
 
         bounds = np.array(area.bounds)
@@ -94,9 +169,7 @@ class Ground(MapSpace):
         share = shapely.contains(area, boxes).astype(float)
         cut = shapely.intersects(area, boxes) & (share == 0)
         share[cut] = shapely.area(shapely.intersection(area, boxes[cut])) / self.square_metres[cells[cut]]
-        return Cover(
-            np.append(roads.cell, cells[share > 0]), np.append(roads.share, share[share > 0].clip(max=1))
-        )
+        return Cover(cells[share > 0], share[share > 0].clip(max=1))
 
     def variables(self) -> dict[str, tuple[Any, ...]]:
         corners = np.stack(np.meshgrid(self.raster.x, self.raster.y), axis=-1)
@@ -152,13 +225,14 @@ class GroundSpace(Ground, RoadSpace):
 
     @cached_property
     def weights(self) -> Floats:
-        """Every metre of road is as likely, and so is every square metre of the ground that the map spans."""
+        """Every metre of road is as likely, and so is every square metre of dry ground within the map."""
         roads = self.plane.on_roads
         spanned = (self.rectangles[:, :2] <= roads.max(axis=0)) & (
             self.rectangles[:, 2:] >= roads.min(axis=0)
         )
-        area = self.square_metres * spanned.all(axis=1)
-        return np.asarray((1 - _OFF_ROADS) * self.metres / self.metres.sum() + _OFF_ROADS * area / area.sum())
+        area = self.square_metres * spanned.all(axis=1) * ~self.wet
+        on_ground = area / (area.sum() or 1)
+        return np.asarray((1 - _OFF_ROADS) * self.metres / self.metres.sum() + _OFF_ROADS * on_ground)
 
     @cached_property
     def nearest_road(self) -> Integers:
@@ -168,8 +242,12 @@ class GroundSpace(Ground, RoadSpace):
 
     def partly_off_roads(self, belief: Floats) -> Floats:
         """A starting `belief`, with part of each road's put on the ground there, unless that has some."""
-        moved = _OFF_ROADS * belief * (belief[self.under] == 0)
-        return np.asarray(belief - moved + np.bincount(self.under, moved, len(self)))
+        roads = np.flatnonzero(belief[: self.raster.first] * ~self.barriers.off_level[: self.raster.first])
+        beside = np.arange(len(self))
+        ground = self.plane.beside(self.plane.nodes[roads])
+        beside[roads] = np.where(ground == NO_GROUND, roads, ground)
+        moved = _OFF_ROADS * belief * (belief[beside] == 0)
+        return np.asarray(belief - moved + np.bincount(beside, moved, len(self)))
 
     def variables(self) -> dict[str, tuple[Any, ...]]:
         starts = {} if self.starts is None else {"ground_start_xy": (("ground_start", "axis"), self.starts)}

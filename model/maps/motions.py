@@ -11,7 +11,7 @@ from model.core.prey_and_predator import LazyWalk
 from model.core.space import Space
 from model.errors import InputError
 from model.maps.map import Map
-from model.maps.quantities import DURATION, Distances, Speed, TurnTime
+from model.maps.quantities import CROSSING, DURATION, Crossing, Distances, Speed, TurnTime
 from model.maps.roads import RoadSpace
 from model.maps.space import FindStart, MapSpace
 
@@ -62,10 +62,12 @@ class Person(Motion):
 
     speed: the pace on a road, in km/h; by default 4.8.
     distances: the km from the start within which 25, 50, 75 and 95% stop for good. By default nobody does.
+    crossing: the share of steps into water, or over a motorway, railway or cliff, that go through.
     """
 
     speed: Speed = PACE
     distances: Distances = None
+    crossing: Crossing = CROSSING
 
     def space(self, map: Map, find_start: FindStart | None = None) -> MapSpace:
         from model.maps.person import person_space
@@ -76,4 +78,4 @@ class Person(Motion):
         from model.maps.person import person_chain
 
         assert round_length is not None
-        return person_chain(space, self.speed, self.distances, round_length)
+        return person_chain(space, self.speed, self.distances, round_length, self.crossing)

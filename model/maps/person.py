@@ -17,8 +17,10 @@ from scipy import sparse
 from model.core.chain import Chain
 from model.errors import InputError
 from model.maps import stopping
-from model.maps.ground import GroundSpace
-from model.maps.map import Map
+from model.maps.crossing import HEADINGS, across
+from model.maps.ground import NO_GROUND, GroundSpace
+from model.maps.map import Map, Mark
+from model.maps.quantities import CROSSING
 from model.maps.roads import total_length
 from model.maps.shapes import Ruler, road_lines
 from model.maps.space import FindStart
@@ -33,7 +35,7 @@ from model.maps.walk import (
     shift,
     tidy_rows,
 )
-from model.support.arrays import Floats, Integers, owners
+from model.support.arrays import Flags, Floats, Integers, owners
 
 _STEP = 30.0  # metres
 _LONGEST_STEP = 50.0  # on maps of over 3,000 km
@@ -51,10 +53,6 @@ _TOWN = (4.0, 12.0)  # km of road per km²: from here to there, a map becomes a 
 _REJOINS = 0.5  # the share of the roads crossed that are taken
 _REACH = 10_000.0  # metres of ground past the start
 _MOST_LOST_STARTS = 50
-
-# With four headings, or on hexagons, the spread is many times denser on some bearings than on others.
-_ANGLES = np.radians(22.5 + 45 * np.arange(8))
-_HEADINGS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
 class Steps(NamedTuple):
@@ -91,16 +89,21 @@ def person_space(map: Map, find_start: FindStart | None, distances: Sequence[flo
 
 
 def person_chain(
-    space: GroundSpace, speed: float, distances: Sequence[float] | None, round_length: float
+    space: GroundSpace,
+    speed: float,
+    distances: Sequence[float] | None,
+    round_length: float,
+    crossing: float = CROSSING,
 ) -> Chain:
     """The person's chain, at `speed` km/h on a road, in rounds of `round_length` seconds.
 
     `distances` are the kilometres within which 25, 50, 75 and 95% stop for good. With none, nobody does.
+    `crossing` is the share of the steps into water, or over another barrier, that go through.
     The states are the walkers of `Steps`, as many who rest, those who have stopped, and `beyond`.
     """
     seconds = _STEP_CHANCE * space.cell_length / (speed / 3.6)
     substeps = check_substeps(len(space), round_length / seconds)
-    steps = _steps(space, None if distances is None else tuple(distances))
+    steps = _steps(space, None if distances is None else tuple(distances), crossing)
     size = len(steps.node)
     # The exact chances for a process in continuous time, so that the share who rest is the same at any pace.
     change = -np.expm1(-seconds / _WALK_TIME - seconds / _REST_TIME) / (_WALK_TIME + _REST_TIME)
@@ -134,32 +137,36 @@ def person_chain(
 
 
 @lru_cache(maxsize=4)  # people at several speeds take the same steps
-def _steps(space: GroundSpace, distances: tuple[float, ...] | None) -> Steps:
+def _steps(space: GroundSpace, distances: tuple[float, ...] | None, crossing: float) -> Steps:
     step = space.cell_length
     stretches = space.stretches
     arcs = road_arcs(stretches)
     length = stretches.length[arcs.stretch]
     middle, direction = _bearings(space, arcs)
-    following = _junctions(arcs, direction)
-    leaves = np.where(np.diff(following.indptr) > 0, step / _ROAD_RUN, 1)
-    beside = _beside(space, middle, direction)
+    ground_beside = space.plane.beside(middle[: len(stretches.length)])
+    ground_beside[_off_level(space)] = NO_GROUND
+    fenced = ground_beside[arcs.stretch] == NO_GROUND
+    following = _junctions(arcs, direction, fenced)
+    leaves = np.where(np.diff(following.indptr) > 0, step / _ROAD_RUN, 1) * ~fenced
+    beside = _beside(space, ground_beside[arcs.stretch], direction)
     roads = sparse.diags_array(1 - leaves) @ shift(following, length, step)
     onto_ground = rows_summing_to(beside, leaves)
 
     ground_cells = np.arange(space.raster.first, space.raster.beyond)
-    road_in_cell = np.bincount(
-        space.raster.holding(middle[: len(stretches.length)]), stretches.length, len(space)
-    )
+    joined = ground_beside != NO_GROUND
+    road_in_cell = np.bincount(ground_beside[joined], stretches.length[joined], len(space))
     road_density = road_in_cell[ground_cells] / space.square_metres[ground_cells]
     crossings = 2 / np.pi * _GROUND_PACE * step * road_density  # in a step, as for Buffon's needle
-    rejoins = -np.expm1(-_REJOINS * crossings).repeat(len(_HEADINGS))
+    rejoins = -np.expm1(-_REJOINS * crossings).repeat(len(HEADINGS))
     onto_roads = rows_summing_to((sparse.diags_array(length) @ beside).T, rejoins)
     run = _runs(space) if distances is None else np.full(len(ground_cells), _LOST_GROUND_RUN)
-    ground = sparse.diags_array(1 - onto_roads.sum(axis=1)) @ _across(space, _GROUND_PACE * step, run)
+    ground = sparse.diags_array(1 - onto_roads.sum(axis=1)) @ across(
+        space, _GROUND_PACE * step, run, crossing
+    )
 
     matrix = sparse.block_array([[roads, onto_ground], [onto_roads, ground]], format="csr")
-    node = np.concatenate([stretches.node[arcs.stretch], ground_cells.repeat(len(_HEADINGS))])
-    share = np.concatenate([setting_out(stretches, arcs), np.full(len(rejoins), 1 / len(_HEADINGS))])
+    node = np.concatenate([stretches.node[arcs.stretch], ground_cells.repeat(len(HEADINGS))])
+    share = np.concatenate([setting_out(stretches, arcs), np.full(len(rejoins), 1 / len(HEADINGS))])
     if distances is None:
         return Steps(matrix, node, share, np.zeros(len(node)))
     return Steps(matrix, node, share, stopping.fit_stops(space, matrix, node, share, distances))
@@ -181,25 +188,30 @@ def _bearings(space: GroundSpace, arcs: Arcs) -> tuple[Floats, Floats]:
     return ((begin + end) / 2)[arcs.stretch], direction
 
 
-def _junctions(arcs: Arcs, direction: Floats) -> sparse.csr_array:
-    """The chance that each arc follows each. None follows a dead end."""
+def _off_level(space: GroundSpace) -> Flags:
+    """Which stretches are in a tunnel or on a bridge."""
+    road = space.stretches.road
+    return np.append(space.map.marked(Mark.TUNNEL | Mark.BRIDGE), False)[road]
+
+
+def _junctions(arcs: Arcs, direction: Floats, fenced: Flags) -> sparse.csr_array:
+    """The chance that each arc follows each. None follows a dead end, unless that is `fenced` in."""
     following = onward(arcs)
     arc = owners(following.indptr)
     following.data = np.exp(_STRAIGHT_ON * (direction[arc] * direction[following.indices]).sum(axis=1))
-    following.data[following.indices == arcs.reverse[arc]] = 0
+    following.data[(following.indices == arcs.reverse[arc]) & ~fenced[arc]] = 0
     following.eliminate_zeros()
     return rows_summing_to(following, 1.0)
 
 
-def _beside(space: GroundSpace, middle: Floats, direction: Floats) -> sparse.csr_array:
-    """(arcs, walkers on the ground) how well each heading in the cell under an arc agrees with the arc."""
+def _beside(space: GroundSpace, cell: Integers, direction: Floats) -> sparse.csr_array:
+    """(arcs, walkers on the ground) how well each heading in the `cell` beside an arc agrees with the arc."""
     raster = space.raster
-    cell = raster.holding(middle)
-    agreement = (direction @ _HEADINGS.T).clip(min=0)
+    agreement = (direction @ HEADINGS.T).clip(min=0)
     agreement[~agreement.any(axis=1)] = 1
-    arc, heading = np.nonzero((agreement > 0) & (cell != raster.beyond)[:, None])
-    walker = (cell[arc] - raster.first) * len(_HEADINGS) + heading
-    shape = len(cell), (raster.beyond - raster.first) * len(_HEADINGS)
+    arc, heading = np.nonzero((agreement > 0) & ~np.isin(cell, [raster.beyond, NO_GROUND])[:, None])
+    walker = (cell[arc] - raster.first) * len(HEADINGS) + heading
+    shape = len(cell), (raster.beyond - raster.first) * len(HEADINGS)
     return sparse.csr_array((agreement[arc, heading], (arc, walker)), shape=shape)
 
 
@@ -209,26 +221,3 @@ def _runs(space: GroundSpace) -> Floats:
     km_per_km2 = 1000 * space.metres.sum() / max(mapped.area, 1e6)
     unmapped_run = np.interp(km_per_km2, _TOWN, [_GROUND_RUN, _UNMAPPED_RUN])
     return np.where(shapely.contains_xy(mapped, *space.raster.centres().T), _GROUND_RUN, unmapped_run)
-
-
-def _across(space: GroundSpace, step: float, run: Floats) -> sparse.csr_array:
-    """One step over open ground: to the next cell along x or along y, or a turn of 45°, or neither."""
-    rows, columns = space.raster.shape
-    east, north = _HEADINGS.T
-    turns = step / (2 * run * (1 - np.cos(np.pi / 4)))
-    left = np.roll(np.eye(len(_HEADINGS)), 1, axis=1)
-    turning = sparse.csr_array(left + left.T - 2 * np.eye(len(_HEADINGS)))
-    change = sparse.kron(sparse.diags_array(turns), turning, format="csr")
-    for sign in (1, -1):
-        along_x = sparse.kron(sparse.eye_array(rows), _crossing_rates(space.raster.x, sign))
-        along_y = sparse.kron(_crossing_rates(space.raster.y, sign), sparse.eye_array(columns))
-        change += sparse.kron(along_x, sparse.diags_array(step * (sign * east).clip(min=0)), format="csr")
-        change += sparse.kron(along_y, sparse.diags_array(step * (sign * north).clip(min=0)), format="csr")
-    return sparse.eye_array(change.shape[0]) + change
-
-
-def _crossing_rates(edges: Floats, sign: int) -> sparse.dia_array:
-    """The generator, per metre, of moving between the centres of cells: up an axis, or for −1, down it."""
-    widths = np.diff(edges)[::sign]
-    rate = 2 / (widths + np.append(widths[1:], widths[-1]))
-    return sparse.diags_array([-rate[::sign], rate[:-1][::sign]], offsets=[0, sign])

@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any
 
-from model.core.parameters import Quantity
+from model.core.parameters import PROBABILITY, Quantity
 from model.core.priors import as_text
 from model.errors import InputError
 from model.support.options import Option
@@ -76,6 +76,8 @@ def _check_distances(name: str, value: Any) -> tuple[float, ...]:
     return distances
 
 
+CROSSING = 0.05  # a guess
+
 SPEED = Quantity("a number of km/h above 0, up to a million", 0, 1e6, positive=True)
 DURATION = _Duration("a duration such as 90s or 5min", 0, positive=True)
 
@@ -83,6 +85,10 @@ Speed = Annotated[Any, SPEED.option("The target's speed in km/h, on a map with l
 TurnTime = Annotated[
     Any,
     DURATION.option("How often, on average, walk chooses its way afresh.", "DURATION", default_text="15min"),
+]
+Crossing = Annotated[
+    Any,
+    PROBABILITY.option("The share of a person's steps into water, or over a barrier, that go through.", "P"),
 ]
 Distances = Annotated[
     Any,

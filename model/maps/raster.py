@@ -31,6 +31,12 @@ class Raster(NamedTuple):
     def centres(self) -> Floats:
         return np.asarray(self.rectangles().reshape(-1, 2, 2).mean(axis=1))
 
+    def neighbours(self, east: int, north: int) -> Integers:
+        """The cell so many columns and rows from each, or −1 past the last. Here cells count from 0."""
+        rows, columns = self.shape
+        cells = np.pad(np.arange(rows * columns).reshape(rows, columns), 1, constant_values=-1)
+        return cells[1 + north : 1 + north + rows, 1 + east : 1 + east + columns].ravel()
+
     def holding(self, points: Floats) -> Integers:
         """The cell that holds each of these points on the plane."""
         rows, columns = self.shape

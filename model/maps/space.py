@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from model.core.space import Space
 from model.errors import InputError
+from model.maps.barriers import Barriers, hazard_variables
 from model.maps.map import Map
 from model.maps.places import as_coordinates
 from model.maps.plane import Plane
 from model.maps.raster import Raster
-from model.support.arrays import Floats, Integers
+from model.support.arrays import Flags, Floats, Integers
 
 NO_FIXES = np.empty((0, 3))
 
@@ -89,6 +90,35 @@ class MapSpace(Space):
         import shapely
 
         return None if self.map.water is None else shapely.transform(self.map.water, self.plane.flat)
+
+    @cached_property
+    def barriers(self) -> Barriers:
+        return Barriers(self.plane)
+
+    @cached_property
+    def wet(self) -> Flags:
+        """Which cells are of ground, with their centres in water."""
+        return np.zeros(len(self), bool)
+
+    @cached_property
+    def shows_reach(self) -> bool:
+        """Whether anything is known of where teams are sent."""
+        return self.cell_length is not None and self.graph.coordinates is not None
+
+    @cached_property
+    def unreached(self) -> Floats:
+        """(cells, 3) the share of each in water, else past the map's edge, else where no team is sent."""
+        if not self.shows_reach:
+            return np.zeros((len(self), 3))
+        past_edge = self._past_edge() * ~self.wet
+        closed = self.barriers.closed(self.rectangles)
+        if self.beyond is not None:
+            closed[self.beyond] = 1
+        return np.column_stack([self.wet, past_edge, closed * (1 - past_edge) * ~self.wet])
+
+    def _past_edge(self) -> Floats:
+        """The share of each cell. A road is on the map."""
+        return np.zeros(len(self))
 
     @cached_property
     def under(self) -> Integers:
@@ -174,4 +204,6 @@ class MapSpace(Space):
         if coordinates is not None and roads.geometry is not None:
             variables["road_points"] = ("road", np.diff(roads.geometry.start))
             variables["road_xy"] = (("road_point", "axis"), roads.geometry.points)
-        return variables
+        if self.shows_reach:
+            variables["unreached"] = (("node", "why"), self.unreached)
+        return variables | hazard_variables(self.graph)

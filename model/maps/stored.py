@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from model.maps.barriers import stored_hazards
 from model.maps.clock import NO_DATE, Clock, as_zone, show_time
 from model.maps.ground import Ground
 from model.maps.map import Coordinates, Geometry, Map
@@ -30,6 +31,10 @@ def stored_space(dataset: xr.Dataset) -> MapSpace:
         space.raster = Raster(x, y, len(graph) - 1 - (len(x) - 1) * (len(y) - 1))
     if "metres" in dataset:
         space.metres = dataset.metres.values
+    if "unreached" in dataset:
+        space.shows_reach = True
+        space.unreached = dataset.unreached.values
+        space.wet = space.unreached[:, 0] > 0
     return space
 
 
@@ -55,6 +60,7 @@ def stored_map(dataset: xr.Dataset) -> Map:
         coordinates=coordinates,
         name=name,
         water=water,
+        **stored_hazards(dataset),
     )
 
 

@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from model.maps.reach import out_of_reach
 from model.maps.space import Cover, MapSpace
 from model.support.arrays import Floats, Integers
+from model.support.display import number, percent
 
 RADIUS = 100.0  # metres: one cell holds little, so a place is all that lies this near one
 LEVELS = (0.5, 0.9)
@@ -83,6 +85,8 @@ def _folded(space: MapSpace, belief: Floats) -> Floats:
 
 def _street(space: MapSpace, cell: int) -> str:
     roads = space.graph.roads
+    if space.wet[cell]:
+        return "in the water"
     if roads.name is None:
         return ""
     names = set(roads.name[np.flatnonzero(roads.ends.ravel() == cell) // 2]) - {""}
@@ -127,15 +131,20 @@ def _holding(belief: Floats, size: Floats, level: float) -> tuple[Integers, floa
 def extent(space: MapSpace, belief: Floats) -> str:
     """In words, how much of a `space` with lengths holds 50% and 90% of a `belief`, and where it lies."""
     assert space.metres is not None
+    unreached = out_of_reach(space, belief).text()
     if space.raster is None:
         half, most = (space.metres[_holding(belief, space.metres, level)[0]].sum() / 1000 for level in LEVELS)
         total = space.metres.sum() / 1000
-        return f"Of {total:,.1f} km of road, {half:,.4g} km hold 50% and {most:,.4g} km hold 90%"
-    roads, ground, beyond = np.add.reduceat(belief, [0, space.raster.first, space.raster.beyond])
+        spread = (
+            f"Of {total:,.1f} km of road, {number(half, 4)} km hold 50% and {number(most, 4)} km hold 90%"
+        )
+        return "\n".join(filter(None, [spread, unreached]))
+    parts = np.add.reduceat(belief, [0, space.raster.first, space.raster.beyond])
+    roads, ground, beyond = (percent(part, 1) for part in parts)
     areas = []
     for level in LEVELS:
         cells, probability = _holding(_folded(space, belief), space.square_metres, level)
         if probability >= level:
-            areas.append(f"{space.square_metres[cells].sum() / 1e6:,.4g} km² hold {level:.0%}")
-    shares = f"{roads:.1%} is on roads, {ground:.1%} off them, and {beyond:.1%} beyond the modelled ground"
-    return "\n".join(filter(None, [shares, " and ".join(areas)]))
+            areas.append(f"{number(space.square_metres[cells].sum() / 1e6, 4)} km² hold {level:.0%}")
+    shares = f"{roads} is on roads, {ground} off them, and {beyond} beyond the modelled ground"
+    return "\n".join(filter(None, [shares, unreached, " and ".join(areas)]))

@@ -76,10 +76,9 @@ def test_regions_are_the_least_ground_that_holds_each_share():
 def test_no_area_is_said_to_hold_what_is_beyond_the_ground():
     belief = np.zeros(len(GROUND))
     belief[[0, GROUND.under[0], GROUND.beyond]] = 0.5, 0.2, 0.3
-    assert extent(GROUND, belief).splitlines() == [
-        "50.0% is on roads, 20.0% off them, and 30.0% beyond the modelled ground",
-        "0.01 km² hold 50%",
-    ]
+    shares, _, areas = extent(GROUND, belief).splitlines()
+    assert shares == "50.0% is on roads, 20.0% off them, and 30.0% beyond the modelled ground"
+    assert areas == "0.01 km² hold 50%"
 
 
 @pytest.mark.parametrize(
