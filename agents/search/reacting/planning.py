@@ -24,7 +24,12 @@ def plan_reacting(solution: Solution, allowance: int, random: np.random.Generato
         solution.bound = 0.0
     for share in shares_that_pay(solution, allowance, 135 * UNIT):
         until = solution.work + share
+        bound = solution.bound
         _tighten_bound(solution, solution.work + share // 3)
+        if (
+            not is_team and solution.bound == bound
+        ):  # the beam's is then the only bound, so it goes no narrower
+            until = solution.work + share
         width = beam.width_for((until - solution.work) / (3 if is_team else 1))
         if not solution.optimal and width > _NARROW:
             solution.learn(beam.search(solution.value, width, _HEURISTIC))
