@@ -88,6 +88,7 @@ class Match:
     maze: Maze
     seed: int = 0
     conditions: Conditions = field(default_factory=lambda: cast(Conditions, with_defaults({}, Conditions)))
+    must_start: bool = False  # whether a team that cannot be seated is an error, and not a forfeit
 
     def seat(self, side: int) -> Seat:
         return Seat(self.maze, side, self.conditions["rules"], self.conditions["moves"], self.seed)
@@ -151,11 +152,13 @@ class _Umpire:
         self.clock = Clock() if match.conditions["time_limits"] else None
         self.calls = [guard(team.name) if plugins_of(team) else operator.call for team in self.entrants]
         self.side = RED  # whose code is running
+        self.seated = False
         self.faults: dict[int, str] = {}
         self.actions = bytearray()
 
     def run(self) -> Result:
         teams = self._seat()
+        self.seated = True
         if not self.faults:
             with self._forfeiting(RED):
                 self._play(teams)
@@ -175,6 +178,8 @@ class _Umpire:
         try:
             yield
         except InputError as error:
+            if self.match.must_start and not (self.seated or isinstance(error, OutOfTime)):
+                raise
             self.faults[self.side] = " ".join(str(error).split())[:500]
 
     def _seat(self) -> list[Team]:
@@ -192,7 +197,7 @@ class _Umpire:
                 began = perf_counter()
                 # A contest file loads as it is seated, and its two agents set up one after the other.
                 by_agent = getattr(self.entrants[side], "is_contest_file", False)
-                call = guard(spec.name, loading=True) if by_agent else self.calls[side]
+                call = guard(spec.name, loading=True, step="set up") if by_agent else self.calls[side]
                 teams.append(call(spec.create, seat, self.spectator is not None))
                 if self.clock:
                     self.clock.charge_set_up(side, perf_counter() - began, 2 if by_agent else 1)

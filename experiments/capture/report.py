@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -59,6 +59,10 @@ def standings(results: xr.Dataset) -> Summary:
     rate = {"won": "{win_rate:.1%}", "95% interval": "{interval[0]:.1%} to {interval[1]:.1%}"}
     pair = {"team": "{team}", "opponent": "{opponent}", **counts, **rate, "mean score": "{mean_score:+.1f}"}
     games = game_rows(results)
+    if results["forfeits"].any():
+        forfeited = Counter(frozenset((game["red"], game["blue"])) for game in games if game["forfeit"])
+        pairs = [row | {"forfeited": forfeited[frozenset((row["team"], row["opponent"]))]} for row in pairs]
+        pair = {"team": "", "opponent": "", **counts, "by forfeit": "{forfeited:,}"} | pair
     return [
         ReportTable.of(pairs, pair, 2),
         ReportTable.of(ratings, rating | counts | {"forfeits": "{forfeits:,}"}),

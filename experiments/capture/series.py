@@ -103,11 +103,13 @@ def new_match(
 
 def _play(first: Match, recorded: bool, seed: int) -> tuple[Result, Any]:
     """A game's result, and the first game's dataset if it is to be recorded."""
-    if seed == first.seed:
-        check_loads(first.red)
-        check_loads(first.blue)
-        if recorded:
-            from experiments.capture.recording import record_game
+    if seed != first.seed:
+        return play_game(replace(first, seed=seed)), None
+    check_loads(first.red)
+    check_loads(first.blue)
+    first = replace(first, must_start=True)
+    if not recorded:
+        return play_game(first), None
+    from experiments.capture.recording import record_game
 
-            return record_game(first)
-    return play_game(replace(first, seed=seed)), None
+    return record_game(first)

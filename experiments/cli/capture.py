@@ -50,13 +50,19 @@ def play(
         print_json({key: getattr(series, key) for key in keys} | {"forfeits": forfeits})
     else:
         rows = [
-            (game, "red" if r.score > 0 else "blue" if r.score else "tie", r.score, r.moves, own_seed)
+            (game, _winner(r.score, r.forfeit), r.score, r.moves, own_seed)
             for (game, r), own_seed in zip(numbered, series.seeds, strict=True)
         ]
         print_table(("game", "winner", "score", "moves", "seed"), rows, text_columns=2)
-        print(f"red ({red}) won {series.red_wins}, blue ({blue}) won {series.blue_wins}, tied {series.ties}")
+        wins = f"red ({red}) won {series.red_wins}, blue ({blue}) won {series.blue_wins}, tied {series.ties}"
+        print(f"{wins}; {len(forfeits)} by forfeit" if forfeits else wins)
     for forfeit in forfeits:
         note("game {game}: {side} forfeits: {reason}".format_map(forfeit))
+
+
+def _winner(score: int, forfeit: str) -> str:
+    winner = "red" if score > 0 else "blue" if score else "neither" if forfeit else "tie"
+    return f"{winner}, by forfeit" if forfeit else winner
 
 
 @app.command()

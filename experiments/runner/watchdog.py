@@ -74,13 +74,16 @@ class Watch:
 current_watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
 
-def guard(agent: str, *, loading: bool = False) -> Callable[..., Any]:
-    """A function `call(function, *arguments)`, through which this task is to reach the agent's code."""
+def guard(agent: str, *, loading: bool = False, step: str = "load") -> Callable[..., Any]:
+    """A function `call(function, *arguments)`, through which this task is to reach the agent's code.
+
+    loading: its calls get more patience, and a fault in one says that the agent failed to take this `step`.
+    """
     watch = current_watch.get() or Watch()
     heartbeat = watch.heartbeat
     own_id = agent_id(agent)
     stop_at, reason = watch.stops.get(own_id, (math.inf, ""))
-    preface = f"{agent} failed to load: " if loading else ""
+    preface = f"{agent} failed to {step}: " if loading else ""
 
     def call(function: Callable[..., Any], *arguments: Any) -> Any:
         heartbeat[CALL] = number = heartbeat[CALL] + 1

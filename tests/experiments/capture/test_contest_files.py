@@ -48,7 +48,6 @@ def test_a_file_plays_with_its_options_and_is_recorded(pursuit):
     ("source", "options", "reason"),
     [
         (BERKELEY, "+move=state.getGhostStates()", "no attribute 'getGhostStates' (team.py, line 10)"),
-        (BERKELEY, "+setUp=self.getMazeDistance((0,0),(1,1))", "one is not floor (team.py, line 7)"),
         (UPF, "+move=None", "played None; expected one of North"),
         (UPF.replace("choose_action", "chooseAction"), "", "choose_action if it has create_team"),
     ],
@@ -59,6 +58,17 @@ def test_a_fault_in_a_game_is_a_forfeit_that_says_where(pursuit, tmp_path, sourc
     [forfeit] = json.loads(outcome.out)["forfeits"]
     assert (outcome.status, forfeit["side"]) == (0, "red")
     assert reason in forfeit["reason"]
+    assert "blue, by forfeit" in pursuit("capture", "play", "--red", f"team.py{options}", *HERE).out
+
+
+def test_a_tournament_s_first_table_counts_the_forfeits(pursuit, tmp_path):
+    write(tmp_path, {"team.py": UPF})
+    teams = "team.py+set_up=1/0,random"
+    outcome = pursuit("capture", "tournament", "--teams", teams, "--layouts", "cellar", "--workers", 1)
+    header, _, row = (line.split() for line in outcome.out.splitlines()[:3])
+    assert header[2:7] == ["wins", "ties", "losses", "by", "forfeit"]
+    assert (row[0], row[2:6]) == ("random", ["2", "0", "0", "2"])
+    assert "failed to set up" in outcome.out
 
 
 @pytest.mark.parametrize(
@@ -69,6 +79,8 @@ def test_a_fault_in_a_game_is_a_forfeit_that_says_where(pursuit, tmp_path, sourc
         ("class Mine: ...", "team.py", "write team.py:Class"),
         ("def createTeam(*_): ...", "team.py", "createTeam returned None"),
         (UPF, "team.py+depth=2", "error: team.py+depth=2 failed to load: TypeError"),
+        (UPF, "team.py+set_up=1/0", "failed to set up: ZeroDivisionError"),
+        (BERKELEY, "team.py+setUp=self.getMazeDistance((0,0),(1,1))", "one is not floor (team.py, line 7)"),
         (UPF, ".", "expected a team's file, such as team.py"),
     ],
 )
