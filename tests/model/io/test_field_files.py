@@ -175,7 +175,13 @@ def test_pod_credibility_and_clues():
 
 @pytest.mark.parametrize(
     ("lat", "lon"),
-    [("47.0030 N", "8.0040 E"), ("N47°00.18'", "E008°00.24'"), ("47° 0′ 10,8″ n", "8°00'14.4''E")],
+    [
+        ("47.0030 N", "8.0040 E"),
+        ("N47°00.18'", "E008°00.24'"),
+        ("47° 0′ 10,8″ n", "8°00'14.4''E"),
+        ("N47 00.180", "E008 00.240"),
+        ("47 0 10.8 N", "8° 0' 14.4 E"),
+    ],
 )
 def test_typed_degrees_are_read(lat, lon):
     log = read({"round": [1], "survey": None, "lat": lat, "lon": lon})
@@ -183,7 +189,10 @@ def test_typed_degrees_are_read(lat, lon):
     assert FARM.locate(f"{lat} {lon}".replace(",", ".").upper(), "the start") == 2
 
 
-@pytest.mark.parametrize("lat", ["47 00.18 N", "47.003 E", "-47.003 S", "46°60.18'N", "about 47.003"])
+@pytest.mark.parametrize(
+    "lat",
+    ["47 60.18 N", "47.1 00.18 N", "47 0.1 10 N", "47.003 E", "-47.003 S", "46°60.18'N", "about 47.003"],
+)
 def test_doubtful_degrees_are_refused(lat):
     with pytest.raises(InputError, match="row 0: expected degrees"):
         read({"round": [1], "survey": None, "lat": lat, "lon": 8.004})
