@@ -12,6 +12,8 @@ from inference.recursions.semirings import TIE
 from model.core.graph import Graph
 from model.core.nodes import NodeFinder, whole_number
 from model.errors import InputError
+from model.io import games
+from model.io.datasets import require_result
 from model.io.places import locate_rows
 from model.io.rows import AXES
 from model.io.tables import BLANK, Layout, Table, as_table
@@ -25,7 +27,7 @@ LEVELS = np.arange(1, 21) / 20
 _TRUTH = Layout("the truth", {"round": [], "truth": [], **AXES}, ["round"], ["truth", *AXES])
 
 
-def score(beliefs: Any, truth: Any) -> xr.Dataset:
+def score(beliefs: Any, truth: Any = None) -> xr.Dataset:
     """The `log_score`, the `mean_error` and the `coverage(level)` of some beliefs, over all their rounds.
 
     `log_score` is the mean natural log of the probability on the true node: higher is better.
@@ -34,18 +36,20 @@ def score(beliefs: Any, truth: Any) -> xr.Dataset:
     the belief held the truth. Where the set's last node takes it past the level, that node counts in part,
     so a calibrated model's coverage is the level itself.
 
-    beliefs: what `track` returned, or a list of such results.
+    beliefs: what `track` returned; a chase's record, whose beliefs after each survey count; or a list.
     truth: for each, the true node in every round; or a table or file of round with truth, x,y or lon,lat,
-        such as `simulate` returns. An empty cell is a round that is not scored.
+        such as `simulate` returns. An empty cell is a round that is not scored. A chase's record is a
+        truth too, and its own unless another is given.
     """
     if not isinstance(beliefs, list | tuple):
         beliefs, truth = [beliefs], [truth]
     if not beliefs:
         raise InputError("expected at least one result of track")
+    truth = [None] * len(beliefs) if truth is None else truth
     if not isinstance(truth, list | tuple) or len(truth) != len(beliefs):
         raise InputError(f"expected a list of {len(beliefs)} truths, one for each result")
     runs = [
-        _score_rounds(one, own).assign(run=run)
+        _score_rounds(*_from_records(one, own)).assign(run=run)
         for run, (one, own) in enumerate(zip(beliefs, truth, strict=True))
     ]
     rounds = pd.concat(runs)
@@ -65,9 +69,29 @@ def score(beliefs: Any, truth: Any) -> xr.Dataset:
     return xr.Dataset(variables, coordinates, {"kind": "score", "format_version": FORMAT_VERSION})
 
 
-def _score_rounds(beliefs: Any, truth: Any) -> pd.DataFrame:
+def _from_records(beliefs: Any, truth: Any) -> tuple[xr.Dataset, Any]:
+    """The beliefs and the truth about one target, where either is a game's record."""
+    beliefs = require_result(beliefs, "beliefs", games.KIND)
+    target = beliefs.attrs.get("target")
+    if "phase" in beliefs.coords:
+        truth = beliefs if truth is None else truth
+        role = getattr(truth, "coords", {}).get("role")
+        beliefs = games.about_one(beliefs, role.item() if role is not None and not role.ndim else None)
+        beliefs = beliefs.sel(phase="survey") if "phase" in beliefs.dims else beliefs
+        target = beliefs["target"].item()
+    if truth is None:
+        raise InputError("expected the truth too: the true node in each round, or a table such as simulate's")
+    if games.is_stored(truth):
+        game = require_result(truth, games.KIND)
+        is_open = game.attrs["hidden"] == "both" and "target" in game.dims
+        role = games.about_one(game, target if is_open else None)["target"].item()
+        truth = {"round": game["round"].values, "truth": game.position.sel(role=role).values}
+    return beliefs, truth
+
+
+def _score_rounds(beliefs: xr.Dataset, truth: Any) -> pd.DataFrame:
     """For each round: the truth's `probability`, that of nodes `above` or `tied` with it, and the error."""
-    if "edges" not in getattr(beliefs, "data_vars", ()):
+    if "edges" not in beliefs:
         raise InputError("expected the whole dataset that track returns, which holds the map too")
     space = stored_space(beliefs)
     belief = beliefs.belief if "round" in beliefs.dims else beliefs.belief.expand_dims("round")

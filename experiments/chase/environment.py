@@ -192,6 +192,10 @@ class ChaseVectorEnv(_Chase, VectorEnv[Observation, Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """With options={"game": J}, environment i plays game J + i, then J + i + num_envs, and so on."""
+        if "reset_mask" in (options or {}):
+            raise InputError(
+                'all games are reset at once; for reset_mask, give make_vec vectorization_mode="sync"'
+            )
         super().reset(seed=seed)
         self._restart(options)
         self._started = True

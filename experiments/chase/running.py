@@ -169,6 +169,8 @@ def _conduct(
         if graphs == 1:
             for dataset, scenario in zip(datasets, scenarios, strict=True):
                 dataset["optimum"] = "hidden", optima(scenario, dataset["hidden"].values.tolist())
+        if per_game and "rounds" in axes:  # the swept limit takes that name
+            datasets = [dataset.rename(rounds="game_rounds") for dataset in datasets]
         results = _stacked(datasets, axes)
         if graph := base.own_graph:
             results["edges"] = ("edge", "end"), node_coordinate(graph.labels)[graph.edges]

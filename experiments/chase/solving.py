@@ -24,6 +24,7 @@ from model.maps.map import Map
 from model.support.arrays import Flags, Floats
 from model.support.options import documents
 
+_ROUNDS_COMMENT = "Until a win or a loss. Compare only the moves with the highest move_win_probability."
 _OPTIMUM_STATES = 120**3
 _OPTIMUM_BUDGET = 3 * 10**8  # backups of single states: about two seconds
 
@@ -35,6 +36,9 @@ def solve(**keywords: Any) -> xr.Dataset:
 
     They are NaN where the game is already over. The attributes `win_probability`, `endless_probability` and
     `expected_rounds` average over starts, and `worst_expected_rounds` is the worst start's.
+
+    A loss ends a game too, so the fewest `move_expected_rounds` may be a step onto the predator.
+    Rank moves by `move_win_probability` first, and by the rounds only among the surest, as `move` does.
     """
     options, scenario = split_keywords(keywords, SolveOptions)
     if scenario.rules.assume:
@@ -69,7 +73,7 @@ def solve(**keywords: Any) -> xr.Dataset:
             "expected_rounds": (state, rounds),
             "move": (state, moves),
             "move_win_probability": (step, move_wins),
-            "move_expected_rounds": (step, later_rounds),
+            "move_expected_rounds": (step, later_rounds, {"comment": _ROUNDS_COMMENT}),
             "edges": (("edge", "end"), labels[graph.edges]),
         },
         _state_coordinates(arena, graph),

@@ -98,7 +98,7 @@ def _read_entry(context: typer.Context, key: str, value: Any, folder: Path) -> t
     if isinstance(value, dict):
         value = [f"{name}={_as_typed(item)}" for name, item in value.items()]
     is_output = parameter.name in OUTPUTS
-    items = value if isinstance(value, list) else [value]
+    items = value if isinstance(value, list) and not _is_place(parameter, value) else [value]
     texts = [_rebased(_as_typed(item), folder, is_output=is_output) for item in items]
     repeatable = parameter.multiple or parameter.nargs == -1
     if len(texts) > 1 and is_output and not repeatable:
@@ -109,6 +109,13 @@ def _read_entry(context: typer.Context, key: str, value: Any, folder: Path) -> t
     except typer.BadParameter as error:
         raise InputError(f"{key} = {value!r:.60}: {error.message}") from None
     return parameter.name, typed
+
+
+def _is_place(parameter: Any, values: list[Any]) -> bool:
+    """[54.1, 3.2] is one place where an option takes places, since no node's label is a float."""
+    kinds = set(map(type, values))
+    takes_places = re.search("NODE|PLACE|LAT,LON", parameter.metavar or "")
+    return bool(takes_places) and len(values) == 2 and float in kinds and kinds <= {int, float}
 
 
 def _as_typed(value: Any) -> str:

@@ -52,7 +52,8 @@ def track(
     out: Annotated[
         list[Path] | None,
         Option(
-            metavar="FILE", help="Save every round as .nc, or the last as .geojson or .csv. May be repeated."
+            metavar="FILE",
+            help="Save it as .nc, .html, .gif or a picture, or the end as .geojson or .csv. May be repeated.",
         ),
     ] = None,
     plot: Plot = None,
@@ -60,7 +61,9 @@ def track(
     **options: Any,
 ) -> None:
     """Work out where a hidden target is, from a log of where you looked."""
-    suffixes = {check_writable(path, ".nc", ".geojson", ".csv").suffix.lower() for path in out or []}
+    from experiments.tracking.results import SUFFIXES
+
+    suffixes = {check_writable(path, *SUFFIXES).suffix.lower() for path in out or []}
     picture = Outputs(picture=plot, draw=lambda beliefs: tracking.draw_beliefs(beliefs))
     import inference
     from experiments.cli import tracking_tables
@@ -78,7 +81,9 @@ def track(
         tracking_tables.note_unfitted(fitted)
         model = model.given(fitted)
     # A map shows only the last belief, where a heat map shows them all.
-    whole = bool(json or smooth or ".nc" in suffixes or (plot and model.graph.coordinates is None))
+    drawn = plot or suffixes & {".png", ".svg", ".pdf"}
+    played = suffixes & {".nc", ".gif", ".html"}
+    whole = bool(json or smooth or played or (drawn and model.graph.coordinates is None))
     settings = {"smooth": smooth, "path": whole, "history": whole, "particles": particles, "seed": seed}
     job = partial(inference.track, model, evidence, **settings)
     is_small = not (model.priors or particles) and model.chain.states <= _BRIEF_STATES

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.report.protection import MARK, add_checksum, check_replaceable
 from model.errors import InputError
+from model.io.datasets import STORED_SLASH, with_names_respelt
 from model.io.text import FilePath
 from model.support.formats import FORMAT_VERSION
 
@@ -54,6 +55,8 @@ def whole_file(path: FilePath) -> Iterator[Path]:
                 shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and target.exists():  # it took our draft for a stray one
+            raise InputError(f"{path}: another process has just written it; give each its own name") from None
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
     for stray in target.parent.glob(f".writing-????????-{glob.escape(target.name)}"):
         stray.unlink(missing_ok=True)  # a killed process left it
@@ -92,7 +95,7 @@ def save_dataset(dataset: xr.Dataset, path: FilePath) -> None:
     """Write compressed netCDF. Labels that it cannot hold, such as tuples, are written as text."""
     import numpy as np
 
-    dataset = dataset.copy()
+    dataset = with_names_respelt(dataset, "/", STORED_SLASH).copy()
     for name, variable in list(dataset.variables.items()):
         if variable.dtype.kind == "O":
             text = np.array([str(label) for label in variable.values.ravel()], object)

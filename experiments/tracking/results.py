@@ -7,22 +7,37 @@ import xarray as xr
 from experiments.report.protection import overwriting
 from experiments.report.storage import check_writable, save_csv, save_dataset
 from model.errors import InputError
+from model.io.datasets import require_result
 from model.io.text import FilePath
 from model.maps.plane import NO_COORDINATES
 from model.maps.stored import stored_space, stored_time
 
+SUFFIXES = (".nc", ".csv", ".geojson", ".png", ".svg", ".pdf", ".gif", ".html")
+
 
 def save_beliefs(beliefs: xr.Dataset, path: FilePath, *, overwrite: bool = False) -> None:
-    """Write what `inference.track` returned: all of it as .nc, or its last belief as .geojson or .csv."""
+    """Write what `inference.track` returned, in the format that the name's ending says.
+
+    That is all of it as .nc, its last belief as .csv or .geojson, a picture, a .gif or an .html page.
+    """
     with overwriting(overwrite):
         _save(beliefs, path)
 
 
 def _save(beliefs: xr.Dataset, path: FilePath) -> None:
-    suffix = check_writable(path).suffix.lower()
-    if suffix not in (".csv", ".geojson"):
-        save_dataset(beliefs, path)
-        return
+    suffix = check_writable(path, *SUFFIXES).suffix.lower()
+    if suffix == ".nc":
+        save_dataset(require_result(beliefs), path)
+    elif suffix in (".csv", ".geojson"):
+        _save_last(require_result(beliefs, "beliefs"), path, suffix)
+    else:
+        from experiments.report.showing import Replay
+        from experiments.tracking.report import KINDS
+
+        Replay(require_result(beliefs, "beliefs"), KINDS["beliefs"]).save(path)
+
+
+def _save_last(beliefs: xr.Dataset, path: FilePath, suffix: str) -> None:
     now = beliefs.isel(round=-1) if "round" in beliefs.dims else beliefs
     if suffix == ".csv":
         names = ("lon", "lat") if "x" in now and now.x.attrs["degrees"] else ("x", "y")

@@ -14,6 +14,8 @@ from model.support.formats import NEWEST_FORMAT
 if TYPE_CHECKING:
     import xarray as xr
 
+STORED_SLASH = "\N{DIVISION SLASH}"  # netCDF allows no / in a name, and a user's behaviour may have one
+
 _STAMP = frozenset({"kind", "format_version"})  # the attributes of every netCDF file of ours
 _BEST_COMPRESSION = 1032  # zlib's
 _UNSTORED_BYTES = 2**26  # allowed beyond that, for dimensions, which take no room in a file
@@ -33,7 +35,7 @@ def load_dataset(path: FilePath) -> xr.Dataset:
             with h5py.File(path) as file:  # xarray would load the coordinates on opening
                 declared = sum(item.nbytes for item in file.values() if isinstance(item, h5py.Dataset))
                 _check_header(path, file.attrs, declared)
-            return xr.load_dataset(path, engine="h5netcdf")
+            return with_names_respelt(xr.load_dataset(path, engine="h5netcdf"), STORED_SLASH, "/")
         with xr.open_dataset(path, engine="scipy") as dataset:
             _check_header(path, dataset.attrs, dataset.nbytes)
             return dataset.load()
@@ -43,6 +45,27 @@ def load_dataset(path: FilePath) -> xr.Dataset:
         raise InputError(f"{path}: expected a netCDF file written by pursuit") from None
     except (OSError, LookupError, RuntimeError, ValueError) as error:
         raise InputError(f"{path}: is damaged, or cannot be read: {error!s:.200}") from None
+
+
+def require_result(source: Any, *kinds: str) -> xr.Dataset:
+    """A result of ours, or the file that holds one. It must be of one of these `kinds`, if any are given."""
+    import xarray as xr
+
+    is_file = isinstance(source, str | os.PathLike)
+    result = load_dataset(source) if is_file else source
+    expected = f"a result of the kind {' or '.join(kinds)}" if kinds else "a result"
+    if not isinstance(result, xr.Dataset):
+        raise InputError(f"expected {expected}, as a whole Dataset, not a {type(result).__name__}")
+    kind = result.attrs.get("kind")
+    if kinds and kind and kind not in kinds:  # arithmetic on a dataset may drop its attributes
+        raise InputError(f"{source if is_file else 'the dataset'}: holds {kind}; expected {expected}")
+    return result
+
+
+def with_names_respelt(dataset: xr.Dataset, old: str, new: str) -> xr.Dataset:
+    names = map(str, {*dataset.variables, *dataset.dims})
+    changes = {name: name.replace(old, new) for name in names if old in name}
+    return dataset.rename(changes) if changes else dataset
 
 
 def _check_header(path: FilePath, attributes: Mapping[Any, Any], declared_bytes: int) -> None:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from model.core.nodes import whole_number
 from model.errors import InputError, RowPlaces
 from model.io.features import GIS_SUFFIXES, read_features
+from model.io.games import game_log, is_stored
 from model.io.places import locate_rows
 from model.io.rows import AXES, SPELLINGS, as_planar, is_blank, may_be_thousands
 from model.io.tables import BLANK, Layout, Table, as_table
@@ -64,8 +65,9 @@ def read_log(
     reported: bool = True,
     tracks: Sequence[Track] = (),
     observer_stays: bool = False,
+    target: str | None = None,
 ) -> Log:
-    """From the path of a table or of GeoJSON, or a DataFrame. With None there are no rows.
+    """From the path of a table or of GeoJSON, a DataFrame, or a game's record. None has no rows.
 
     space: the cells that it names.
     reports: those that the sensor can give.
@@ -73,8 +75,9 @@ def read_log(
     reported: whether its surveys must say what they found.
     tracks: of searchers who found nothing.
     observer_stays: whether there is one from before the log, so that the first round need not name its node.
+    target: the animal whose reports to take from a game's record.
     """
-    table = log_table(source)
+    table = log_table(source, target)
     line = timeline(table, timing or Timing(), tracks)
     if not table.ordered:
         order = np.argsort(line.row_step, kind="stable")
@@ -153,12 +156,14 @@ def _ranges(table: Table) -> Floats:
     return table.numbers("range", _metres, 0, math.inf, "a number of at least 0, such as 1500 or 1.5,")
 
 
-def log_table(source: Any) -> Table:
+def log_table(source: Any, target: str | None = None) -> Table:
     """A log's rows, which `read_log` takes too. A pipe can be read only once."""
     if isinstance(source, Table):
         return source
     if source is None:
         return Table({}, RowPlaces("the log", "row", []))
+    if is_stored(source):
+        return as_table(game_log(source, target), _LAYOUT)
     if isinstance(source, str | PathLike) and Path(source).suffix.lower() in (".json", *GIS_SUFFIXES):
         return _from_features(source)
     return as_table(source, _LAYOUT)

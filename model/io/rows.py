@@ -203,3 +203,13 @@ def as_measures(cells: Sequence[Any], *, semicolons: bool = False) -> Floats:
         doubtful = "".join({".", ","} - shown)
         numbers[[may_be_thousands(cell, doubtful) for cell in cells]] = np.nan
     return numbers
+
+
+def has_log_header(text: str) -> bool:
+    """Whether a line near the top names a log's columns: when, and what was found."""
+
+    def score(cells: list[str]) -> int:
+        names = set(map(heading, cells))
+        return bool(names & {"round", "time"} and names & {"found", "survey"})
+
+    return bool(find_header(text.split("\n", _TOP), score).score)

@@ -19,6 +19,7 @@ _NOT_READ = {
     (".xls", ".xlsb", ".ods", ".numbers"): "such workbooks are not read; save it as .xlsx or as CSV",
     (".parquet", ".feather", ".docx", ".pdf"): "this format is not read; save its table as CSV",
     (".dbf", ".shx", ".prj", ".cpg"): "is one part of a shapefile; give the .shp beside it",
+    (".nc",): "holds a stored result, where a table or another text file was expected",
     (".zip", ".gz", ".bz2", ".xz", ".7z"): "is compressed; unpack it, and give the file inside",
 }
 

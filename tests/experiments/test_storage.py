@@ -167,6 +167,14 @@ def test_a_replaced_file_keeps_its_links_and_permissions_and_loses_old_drafts(tm
     assert sorted(tmp_path.iterdir()) == [file, link]
 
 
+def test_of_two_that_write_one_file_at_once_the_slower_is_told_so(tmp_path):
+    file = tmp_path / "a.json"
+    with pytest.raises(InputError, match="another process has just written it"), whole_file(file) as draft:
+        draft.write_text("{}")
+        write(file)
+    assert is_as_written(file) and list(tmp_path.iterdir()) == [file]
+
+
 def test_every_command_that_writes_takes_overwrite():
     def commands(group):
         for command in group.commands.values():

@@ -1,0 +1,63 @@
+"""The record of a game with hidden animals, as a graph, a log and the truth."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from model.core.graph import Graph
+from model.errors import InputError
+from model.io.datasets import require_result
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+KIND = "chase-game"
+
+
+def is_stored(source: Any) -> bool:
+    """Whether it is a dataset, or the name of a file that holds one."""
+    is_file = isinstance(source, str | PathLike)
+    return Path(source).suffix.lower() == ".nc" if is_file else hasattr(source, "data_vars")
+
+
+def game_graph(source: Any) -> Graph:
+    game = require_result(source, KIND)
+    labels = game["node"].values.tolist()
+    position = {label: index for index, label in enumerate(labels)}
+    return Graph(labels, [position[label] for label in game.edges.values.ravel().tolist()])
+
+
+def game_log(source: Any, target: str | None = None) -> dict[str, Any]:
+    """The columns of the agent's log about one hidden animal."""
+    game = about_one(require_result(source, KIND), target)
+    reports = game.get("report", game.found)
+    return {
+        "round": game["round"].values,
+        "agent": game.position.sel(role="agent").values,
+        "survey": _where_surveyed(game, game.survey),
+        "found": _where_surveyed(game, reports),
+    }
+
+
+def about_one(game: xr.Dataset, target: str | None = None) -> xr.Dataset:
+    """The record, with the beliefs and reports of one hidden animal. With two, the `target` says which."""
+    animals = game["target"].values.ravel().tolist()
+    hidden = [animal for animal in animals if game.attrs["hidden"] in (animal, "both")]
+    meant = [animal for animal in hidden if target in (animal, None)]
+    if not meant:
+        animal = target or " or ".join(animals)
+        raise InputError(f"this record has no reports on the {animal}; expected an animal that was hidden")
+    if len(meant) > 1:
+        raise InputError(
+            'both animals were hidden in this game; choose one, as in game.sel(target="prey") or, to track, '
+            "with `target=`"
+        )
+    return game.sel(target=meant[0]) if "target" in game.dims else game
+
+
+def _where_surveyed(game: xr.Dataset, cells: xr.DataArray) -> list[Any]:
+    return [
+        cell if made else None for cell, made in zip(cells.values.tolist(), game.surveyed.values, strict=True)
+    ]
