@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import timedelta
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.search.continuous.links import Links, Route
+from agents.search.continuous.links import NO_STEP, Links, Route
 from model.maps.clock import Clock
+from model.maps.map import Mark
 from model.maps.space import MapSpace
 
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
@@ -59,7 +59,7 @@ def _time(clock: Clock | None, seconds: float) -> str:
     if clock is None:
         hours, minutes = divmod(round(seconds / 60), 60)
         return f"+{hours}:{minutes:02}"
-    return f"{clock.time(seconds / clock.round_length) + timedelta(seconds=30):%H:%M}"
+    return f"{clock.time((seconds + 30) / clock.round_length):%H:%M}"
 
 
 class _Briefer:
@@ -69,6 +69,7 @@ class _Briefer:
         self._route = route
         self._clock = clock
         self._degree = np.bincount(space.graph.roads.ends.ravel(), minlength=len(links.xy))
+        self._private = space.graph.marked(Mark.PRIVATE)
         metres = [links.metres[link // 2] if link >= 0 else 0.0 for link in route.link]
         self._walked = np.append(0, np.cumsum(metres))
 
@@ -79,8 +80,11 @@ class _Briefer:
         for first, last in zip(firsts, [*firsts[1:], len(route.link)], strict=True):
             since, until = route.seconds[[first, last]]
             metres = self._walked[last] - self._walked[first]
-            if metres:
-                text = f"{self._direction(first, last)}, {max(metres, 1):,.0f} m"
+            if metres >= NO_STEP:
+                private = " (private)" * any(map(self._is_private, route.link[first:last]))
+                text = f"{self._direction(first, last)}{private}, {max(metres, 1):,.0f} m"
+            elif metres:
+                continue
             elif until - since >= 90:
                 text = f"wait here until {_time(self._clock, until)}"
             elif until - since >= _BRIEF - 1e-6 and last < len(route.link):
@@ -95,6 +99,8 @@ class _Briefer:
         if before < 0 or after < 0:
             return bool((before < 0) != (after < 0))
         if after == before ^ 1 or self._street(before) != self._street(after):
+            return True
+        if self._is_private(before) != self._is_private(after):
             return True
         at_junction = self._degree[self._route.place[step]] > 2
         if self._space.graph.coordinates is None:
@@ -133,6 +139,9 @@ class _Briefer:
         """Its name, which may be empty; None on open ground."""
         names = self._space.graph.roads.name
         return None if self._links.off_road[link // 2] else "" if names is None else names[link // 2]
+
+    def _is_private(self, link: int) -> bool:
+        return bool(link >= 0 and not self._links.off_road[link // 2] and self._private[link // 2])
 
     def _direction(self, first: int, last: int) -> str:
         """How to walk the leg of these steps."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from datetime import timedelta
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -22,8 +21,6 @@ from model.maps.plane import NO_COORDINATES, Plane
 from model.maps.stored import stored_clock, stored_map, stored_time
 
 SUFFIXES = (".nc", ".csv", ".geojson", ".gpx", ".png", ".svg", ".pdf", ".gif", ".html")
-
-_HALF_SECOND = timedelta(seconds=0.5)  # so that times are rounded, and not cut
 
 
 def check_output(path: FilePath, graph: Map | None) -> Path:
@@ -129,7 +126,7 @@ def _save_gpx(plan: xr.Dataset, graph: Map, path: Path) -> None:
     for searcher, line in enumerate(route_lines(plan, graph), 1):
         places = plane.lon_lat(line.points).round(7).tolist()
         points = [
-            GPXTrackPoint(lat, lon, time=gpx_time(clock.time(moment) + _HALF_SECOND) if clock else None)
+            GPXTrackPoint(lat, lon, time=gpx_time(clock.time(moment)) if clock else None)
             for (lon, lat), moment in zip(places, line.moment, strict=True)
         ]
         track = GPXTrack(f"Searcher {searcher}", _briefing_text(plan, searcher) or None, searcher)

@@ -20,12 +20,26 @@ from model.maps.space import MapSpace
 from model.maps.tracks import Line as Timed
 from model.maps.tracks import Track, follow_roads
 from model.maps.ways import ways_of
-from model.support.arrays import Flags, Floats, Integers
+from model.support.arrays import Floats, Integers
 
 _LAYOUT = Layout("the routes", {"searcher": [], "round": [], "node": []}, ["searcher", "round", "node"])
 _DRAWN = (".gpx", ".geojson", ".json", ".shp", ".gpkg")
 _NEAR = 20.0  # metres: a line this near a road is on it
 _STEP = 10.0  # metres between the points at which a line is checked and timed
+
+
+class Guide(NamedTuple):
+    """Finds the way between a user's places: a safe one if there is one, and else any."""
+
+    safe: Navigator
+    anywhere: Navigator
+
+    @property
+    def speed(self) -> Floats:
+        return self.anywhere.speed
+
+    def quickest(self, origin: int, goal: int, limit: float = np.inf) -> Route | None:
+        return self.safe.quickest(origin, goal, limit) or self.anywhere.quickest(origin, goal, limit)
 
 
 class Stops(NamedTuple):
@@ -103,7 +117,7 @@ def _searchers(table: Table, count: int) -> tuple[list[str], Integers]:
 def through_stops(
     stops: Stops,
     links: Links,
-    navigators: list[Navigator],
+    guides: list[Guide],
     starts: Integers,
     round_length: float,
     horizon: float,
@@ -114,20 +128,22 @@ def through_stops(
     """
     space = stops.space
     usable = np.unique(links.ends)
+    is_free = np.isin(usable, links.ends[~links.barred])
     routes = []
-    for searcher, navigator in enumerate(navigators):
+    for searcher, guide in enumerate(guides):
         parts = [Route(starts[[searcher]], np.empty(0, np.int64), np.zeros(1))]
-        speeds = navigator.speed[navigator.speed > 0]
+        speeds = guide.speed[guide.speed > 0]
         for round, node in enumerate(stops.node[searcher, 1:], 1):
             origin = parts[-1].place[-1]
             goal = origin if links.cell[origin] == node else node
             if goal != origin and space.square_metres[node] and len(usable):
-                goal = usable[np.hypot(*(links.xy[usable] - links.xy[node]).T).argmin()]
+                gaps = np.hypot(*(links.xy[usable] - links.xy[node]).T)
+                goal = usable[np.lexsort((gaps, ~(is_free & (links.cell[usable] == node))))[0]]
             sides = np.sqrt(space.square_metres[stops.node[searcher, round - 1 : round + 1]]).sum()
             slack = (2 * (space.cell_length or 0) + sides) / speeds.min(initial=np.inf)
-            way = navigator.quickest(origin, goal, round_length + slack)
+            way = guide.quickest(origin, goal, round_length + slack)
             if way is None:
-                raise stops.impossible(searcher, round, navigator.speed[0] * 3.6)
+                raise stops.impossible(searcher, round, guide.speed[0] * 3.6)
             since = parts[-1].seconds[-1]
             until = max(round * round_length, since + way.seconds[-1])
             if goal == origin:
@@ -153,7 +169,7 @@ def is_drawn(source: Any) -> bool:
 
 
 def drawn_lines(
-    path: Any, space: MapSpace, links: Links, navigators: list[Navigator], starts: Integers, horizon: float
+    path: Any, space: MapSpace, links: Links, guides: list[Guide], starts: Integers, horizon: float
 ) -> list[Line]:
     """Each searcher goes to their line, walks it at their own speeds, and waits at its end.
 
@@ -163,17 +179,17 @@ def drawn_lines(
     if len(tracks) != len(starts):
         raise InputError(f"{path}: has {len(tracks)} line(s); expected {len(starts)}: one for each searcher")
     lines = []
-    for track, navigator, start in zip(tracks, navigators, starts, strict=True):
-        xy, seconds = _walked(track, space, navigator.speed)
-        usable = np.unique(links.ends[~links.off_road | (navigator.speed[1] > 0)])
+    for track, guide, start in zip(tracks, guides, starts, strict=True):
+        xy, seconds = _walked(track, space, guide.speed)
+        usable = np.unique(links.ends[~links.off_road | (guide.speed[1] > 0)])
         is_there = np.hypot(*(xy[0] - links.xy[start])) <= _NEAR
         entry = start if is_there else usable[np.hypot(*(links.xy[usable] - xy[0]).T).argmin()]
-        way = navigator.quickest(start, entry)
+        way = guide.quickest(start, entry)
         if way is None:
             raise InputError(f"{track.source}: begins where its searcher cannot get to from their start")
         before = line_of(space, links, way)
         assert before.xy is not None
-        gap = np.hypot(*(xy[0] - before.xy[-1])) / max(*navigator.speed, 1e-9)
+        gap = np.hypot(*(xy[0] - before.xy[-1])) / max(*guide.speed, 1e-9)
         seconds = np.append(before.seconds, before.seconds[-1] + gap + seconds)
         if seconds[-1] > 1.02 * horizon:
             takes = f"takes {seconds[-1] / 60:,.0f} min from its searcher's start"
@@ -205,9 +221,6 @@ def _walked(track: Track, space: MapSpace, speed: Floats) -> tuple[Floats, Float
         point = np.searchsorted(drawn, when[side[off_map_between[0]]], "right")
         raise InputError(f"{track.source}: leaves the map between its points {point} and {point + 1}")
     off_road = np.isinf(ways_of(space).offsets(xy[1:], _NEAR)) & (space.raster is not None)
-    if _crosses_water(space, xy, off_road):
-        notice = "crosses water where the map has no road; it is scored as if that could be walked"
-        warnings.warn(f"{track.source}: {notice}", stacklevel=2)
     pace = speed[off_road.astype(int)]
     moves = metres[side] > 0
     if not pace[moves].all():
@@ -217,13 +230,3 @@ def _walked(track: Track, space: MapSpace, speed: Floats) -> tuple[Floats, Float
     if track.times:
         seconds[~moves] = np.diff(when)[side[~moves]]
     return xy, np.append(0, seconds.cumsum())
-
-
-def _crosses_water(space: MapSpace, xy: Floats, off_road: Flags) -> bool:
-    """Whether any of a line's steps that are `off_road` meets the map's water."""
-    if space.water is None:
-        return False
-    import shapely
-
-    steps = shapely.STRtree(shapely.linestrings(np.stack([xy[:-1], xy[1:]], axis=1)[off_road]))
-    return bool(steps.query(shapely.get_parts(space.water), "intersects").size)

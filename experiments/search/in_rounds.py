@@ -15,6 +15,7 @@ from agents.search.solution import Solution, chances, walk_through
 from agents.search.stepping import Stepping, edge_steps, road_steps
 from experiments.search.given import Stops, read_stops
 from experiments.search.options import MapSearchOptions
+from experiments.search.safety import onto_safe_roads, safe_roads
 from experiments.search.setting import Findings, begin, road_speeds, search_length, starting_places
 from model.core.chain import Chain
 from model.core.matrices import CSR, as_rows, as_sparse
@@ -22,13 +23,14 @@ from model.core.schedule import substeps_by
 from model.description import Model
 from model.errors import InputError
 from model.evidence import Evidence
+from model.maps.space import MapSpace
 from model.support.arrays import Floats, Integers
 from model.support.options import declared
 
 
 class SearchInRounds:
     def __init__(self, model: Model, evidence: Evidence, options: dict[str, Any]) -> None:
-        unusable = [name for name in declared(MapSearchOptions) if options[name] not in (None, False)]
+        unusable = [name for name in declared(MapSearchOptions) if _is_given(options[name])]
         if unusable:
             raise InputError(
                 f"`{unusable[0]}=` needs a map with lengths, and a motion along its roads, such as walk"
@@ -38,11 +40,13 @@ class SearchInRounds:
         rounds = self.length.rounds
         places = starting_places(model, options)
         starts = np.array([model.space.locate(place, "a searcher's start") for place in places], np.int64)
+        safe = model.space if options["moves"] is not None else safe_roads(model.space)
+        starts = onto_safe_roads(starts, model.space, safe)
         self._speeds = _speeds(model, options, len(starts))
         if self._speeds is None:
-            self._stepping = edge_steps(_moves(model, options["moves"]), starts, rounds)
+            self._stepping = edge_steps(_moves(safe, options["moves"]), starts, rounds)
         else:
-            self._stepping = road_steps(model.space.steps(), starts, _reaches(model, self._speeds), rounds)
+            self._stepping = road_steps(safe.steps(), starts, _reaches(model, self._speeds), rounds)
         self.beginning = begin(model, evidence, rounds)
         model, belief, log, _ = self.beginning
         self.problem = Problem(
@@ -135,6 +139,11 @@ class SearchInRounds:
         return routes
 
 
+def _is_given(value: Any) -> bool:
+    """The node 0 is, though it equals False."""
+    return value is not None and value is not False
+
+
 class _WholeRounds(Chain):
     """A chain whose matrix is that of all the sub-steps of a round."""
 
@@ -208,7 +217,7 @@ def _speeds(model: Model, options: dict[str, Any], searchers: int) -> Floats | N
         )
     if model.round_length is None:
         raise InputError("`searcher_speed=` needs `round_length=`, such as 1min")
-    return road_speeds(model, options, searchers)
+    return road_speeds(options, searchers)
 
 
 def _reaches(model: Model, speeds: Floats) -> Floats:
@@ -226,13 +235,13 @@ def _reaches(model: Model, speeds: Floats) -> Floats:
     return reaches
 
 
-def _moves(model: Model, moves: Any) -> csr_array:
-    size = len(model.graph)
+def _moves(space: MapSpace, moves: Any) -> csr_array:
+    size = len(space)
     if moves is None:
-        start, neighbour = model.graph.successors
+        start, neighbour = space.graph.successors
         edges = np.ones(len(neighbour)), neighbour.astype(np.int32), start.astype(np.int32)
         return csr_array(edges, (size, size)) + eye_array(size, format="csr")
     if not (hasattr(moves, "is_directed") and moves.is_directed()):
         raise InputError("`moves=` must be a networkx DiGraph of the steps that a searcher may take")
-    pairs = [[model.finder.require(end, "`moves=`: node") for end in edge] for edge in moves.edges()]
+    pairs = [[space.finder.require(end, "`moves=`: node") for end in edge] for edge in moves.edges()]
     return csr_array((np.ones(len(pairs)), np.array(pairs, np.int32).reshape(-1, 2).T), (size, size))

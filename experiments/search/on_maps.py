@@ -1,6 +1,5 @@
 """A search on a map with lengths, in continuous time."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -8,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from agents.search.continuous.drawing import draw_sample
-from agents.search.continuous.links import Links, Navigator, Route, road_links, with_ground
+from agents.search.continuous.links import Links, Navigator, Route, bar_ground, road_links, with_ground
 from agents.search.continuous.planning import Planner, Team, default_budget
 from experiments.search.briefing import briefing_variables
-from experiments.search.given import drawn_lines, is_drawn, read_stops, through_stops
+from experiments.search.given import Guide, drawn_lines, is_drawn, read_stops, through_stops
 from experiments.search.lines import Line, line_of, line_variables
+from experiments.search.places import Places, locate, where_they_may_walk
+from experiments.search.safety import read_barriers, shows_hazards, tell_of_hazards
 from experiments.search.setting import (
     Findings,
     begin,
@@ -28,15 +29,13 @@ from model.description import Model
 from model.errors import InputError
 from model.evidence import Evidence
 from model.keywords import MISSES_ON_A_MAP
+from model.maps.barriers import hazard_variables
 from model.maps.looks import SEARCHER_RANGE, Searcher
-from model.maps.places import as_coordinates
-from model.maps.space import MapSpace
 from model.sensors import Detector
-from model.support.arrays import Flags, Floats, Integers
+from model.support.arrays import Floats, Integers
 from model.support.terminal import progress
 
 _LEAST_REACH = 12.0  # metres. The planner's paths and arcs are no truer than this, so it plans for no less.
-_FAR_FROM_ROAD = 50.0  # metres
 _AMPLE = 30  # the lattice covers the likeliest ground, so many times as much as the team could sweep
 
 
@@ -52,17 +51,20 @@ class SearchOnMap:
         starts = starting_places(model, options)
         ends = _ending_places(model, options, starts)
         count = len(starts)
-        self._speed = _speeds(model, options, count) / 3.6
-        points, cells = _locate(model.space, starts, ends, self._speed[:, 1] > 0)
+        self._own_speed = _speeds(model, options, count) / 3.6  # for the user's routes, which go anywhere
+        may_leave_roads = shows_hazards(model.space) or options["searcher_ground_speed"] is not None
+        self._speed = self._own_speed * [1, may_leave_roads]
+        self._barriers = read_barriers(model.space, options["avoid"])
+        given_places = locate(model.space, starts, ends, self._speed[:, 1] > 0)
 
         self.beginning = begin(model, evidence, self.length.rounds)
         self._ranges = self._by_state("searcher_range", SEARCHER_RANGE, searcher_ranges)
         self._misses = self._by_state("searcher_false_negative", MISSES_ON_A_MAP, miss_rates)
         self._reach = self._means(self._ranges).round(6)
 
-        self._links, places = self._lay_links(points, cells)
-        navigators = {tuple(speed): Navigator(self._links, speed) for speed in np.unique(self._speed, axis=0)}
-        self._navigators = [navigators[tuple(speed)] for speed in self._speed]
+        self._links, places = self._lay_links(given_places)
+        places = where_they_may_walk(given_places, places, self._links, self._barriers)
+        self._navigators = _navigators(self._links, self._speed)
         self._ends = places[count:]
         ways = list(map(self._way_home, range(count), places, places[-count:]))
         self._given_routes, self._given = self._read_routes(places[:count])
@@ -110,6 +112,8 @@ class SearchOnMap:
             **line_variables(self._space, self._given, "given_"),
             **briefing_variables(self._space, self._links, routes, self.beginning.clock),
         }
+        if self._barriers is not None and not self._barriers.avoided.is_empty:
+            variables |= hazard_variables(self._space.graph.replace(hazards=self._barriers.hazards))
         if self._space.raster is not None:
             variables["ground_speed"] = ("searcher", self._speed[:, 1] * 3.6)
         return Findings(
@@ -141,15 +145,22 @@ class SearchOnMap:
     def _means(self, by_state: list[Floats]) -> Floats:
         return np.array([np.average(each, weights=self.beginning.belief) for each in by_state])
 
-    def _lay_links(self, points: Floats, cells: Integers) -> tuple[Links, Integers]:
+    def _lay_links(self, places: Places) -> tuple[Links, Integers]:
         """The links, and the searchers' starts and ends as places among them."""
         space = self._space
-        links = road_links(space)
-        if not self._speed[:, 1].any():
+        cells = places.cells
+        links = road_links(space, self._barriers)
+        speed = self._speed if self._options["routes"] is None else self._own_speed
+        if self._barriers is None or not speed[:, 1].any():
             return links, cells
+        on_ground = space.square_metres[cells] > 0
+        points = np.where(on_ground[:, None], places.points, links.xy[cells])
         reach = max(self._reach.min(), _LEAST_REACH)
         links = with_ground(links, space, points, self._ground_box(points, reach), 2 * reach)
-        return links, np.where(space.square_metres[cells] > 0, len(space) + np.arange(len(cells)), cells)
+        links = bar_ground(links, self._barriers, bounded=shows_hazards(space))
+        if not self._speed[:, 1].any():
+            links = links._replace(barred=links.barred | links.off_road)
+        return links, np.where(on_ground, len(space) + np.arange(len(cells)), cells)
 
     def _way_home(self, searcher: int, start: int, end: int) -> Route:
         way = self._navigators[searcher].quickest(start, end)
@@ -174,28 +185,37 @@ class SearchOnMap:
         farthest = self._speed.max() * self._horizon
         low = points.min(axis=0) - farthest
         high = points.max(axis=0) + farthest
+        if self._barriers is not None and shows_hazards(space):
+            edge = np.reshape(self._barriers.edge.bounds, (2, 2))
+            low, high = np.clip([low, high], *edge)
         cells = np.flatnonzero(((rectangles[:, :2] < high) & (rectangles[:, 2:] > low)).all(axis=1))
         density = space.density(model.chain.on_nodes(belief))[cells]
         apart = np.hypot(*(space.plane.nodes[cells] - points.mean(axis=0)).T)
         cells = cells[np.lexsort((apart, -density))]
-        swept = 2 * reach * self._speed[:, 1].sum() * self._horizon
+        swept = 2 * reach * self._own_speed[:, 1].sum() * self._horizon
         enough = np.searchsorted(space.square_metres[cells].cumsum(), _AMPLE * swept) + 1
         corners = np.vstack([points, rectangles[cells[:enough]].reshape(-1, 2).clip(low, high)])
         return np.array([corners.min(axis=0) - 10 * reach, corners.max(axis=0) + 10 * reach])
 
     def _read_routes(self, starts: Integers) -> tuple[list[Route], list[Line]]:
-        """The user's own. Those from a table keep to our links, so they may become the plan."""
+        """The user's own. Those from a table follow our links, so they may become the plan."""
         source = self._options["routes"]
         space = self._space
         if source is None:
             return [], []
+        anywhere = _navigators(self._links, self._own_speed, anywhere=True)
+        guides = list(map(Guide, self._navigators, anywhere))
+        routes = []
         if is_drawn(source):
-            return [], drawn_lines(source, space, self._links, self._navigators, starts, self._horizon)
-        stops = read_stops(source, space, self._links.cell[starts], self.length.rounds)
-        routes = through_stops(
-            stops, self._links, self._navigators, starts, self._round_length, self._horizon
-        )
-        return routes, [line_of(space, self._links, route) for route in routes]
+            lines = drawn_lines(source, space, self._links, guides, starts, self._horizon)
+        else:
+            stops = read_stops(source, space, self._links.cell[starts], self.length.rounds)
+            routes = through_stops(stops, self._links, guides, starts, self._round_length, self._horizon)
+            lines = [line_of(space, self._links, route) for route in routes]
+            source = stops.table.places.source
+        if self._barriers is not None:
+            tell_of_hazards(source, lines, self._barriers)
+        return routes, lines
 
     def _score(self, lines: Sequence[Line], history: bool = False) -> Outcome:
         model, belief, *_ = self.beginning
@@ -211,7 +231,9 @@ class SearchOnMap:
         ends_right = all(
             route.place[-1] == end for route, end in zip(self._given_routes, self._ends, strict=False)
         )
-        return ends_right and given.found @ worth > ours.found @ worth
+        links = np.concatenate([route.link for route in self._given_routes])
+        is_safe = not self._links.barred[links[links >= 0] // 2].any()
+        return ends_right and is_safe and given.found @ worth > ours.found @ worth
 
     def _way(self, number: int, line: Line) -> Integers:
         """(passes, 3) the searcher's number, the round and the node. Each round has at least one."""
@@ -230,9 +252,15 @@ class SearchOnMap:
         return node[np.diff(round, append=-1) != 0]
 
 
+def _navigators(links: Links, speeds: Floats, anywhere: bool = False) -> list[Navigator]:
+    """One for each searcher. Those of one speed share theirs."""
+    made = {tuple(speed): Navigator(links, speed, anywhere=anywhere) for speed in np.unique(speeds, axis=0)}
+    return [made[tuple(speed)] for speed in speeds]
+
+
 def _speeds(model: Model, options: dict[str, Any], searchers: int) -> Floats:
     """(searchers, 2) km/h on a road, and across open ground."""
-    on_road = road_speeds(model, options, searchers)
+    on_road = road_speeds(options, searchers)
     given = options["searcher_ground_speed"]
     if model.space.raster is None:
         if any(given or []):
@@ -248,27 +276,3 @@ def _ending_places(model: Model, options: dict[str, Any], starts: list[Any]) -> 
     if options["round_trip"]:
         raise InputError("`end=` and `round_trip=True` both say where the searchers end; give one")
     return for_each("end", listed_places(model, options["end"]), len(starts))
-
-
-def _locate(space: MapSpace, starts: list[Any], ends: list[Any], off_road: Flags) -> tuple[Floats, Integers]:
-    """The very points, if there is ground, and their cells. Who may not go `off_road` takes a road."""
-    places = [*starts, *ends]
-    roles = ["a searcher's start"] * len(starts) + ["a searcher's end"] * len(ends)
-    cells = np.array(list(map(space.locate, places, roles)), np.int64)
-    if space.graph.coordinates is None:
-        return np.empty((0, 2)), cells
-    if space.beyond in cells:
-        raise InputError(f"{roles[cells.tolist().index(space.beyond)]} must be a place, and beyond is none")
-    points = space.plane.nodes[cells]
-    for index, place in enumerate(places):
-        if as_coordinates(place, space.finder):
-            points[index] = space.plane.flat(space.locate_typed(place, roles[index])[0][None])[0]
-    on_road = (space.square_metres[cells] == 0) | ~np.resize(off_road, len(cells))
-    for index in np.flatnonzero(on_road).tolist():
-        gaps = np.hypot(*(space.plane.on_roads - points[index]).T)
-        if space.square_metres[cells[index]]:
-            cells[index] = gaps.argmin()
-        if gaps[cells[index]] > _FAR_FROM_ROAD:
-            moved = f"{roles[index]} {places[index]} is {gaps[cells[index]]:,.0f} m from the nearest road"
-            warnings.warn(f"{moved}; they keep to the roads, so it was put on that road", stacklevel=2)
-    return np.where(on_road[:, None], space.plane.nodes[cells], points), cells

@@ -61,9 +61,7 @@ class _TeamOptions(TypedDict, total=False):
     discount: Annotated[
         float, Option("A find in round t counts for D to the power t.", "D", 1.0, check=_DISCOUNT.number)
     ]
-    searcher_speed: Annotated[
-        Any, _for_each(_SPEED, "On a road.", "KM_PER_H", f"the target's if given, or {WALKING_SPEED:g}")
-    ]
+    searcher_speed: Annotated[Any, _for_each(_SPEED, "On a road.", "KM_PER_H", f"{WALKING_SPEED:g}")]
 
 
 class MapSearchOptions(TypedDict, total=False):
@@ -81,7 +79,18 @@ class MapSearchOptions(TypedDict, total=False):
     round_trip: Annotated[bool, Option("Each searcher must end where they began.")]
     searcher_ground_speed: Annotated[
         Any,
-        _for_each(_SPEED, "Across open ground; 0 keeps to the roads.", "KM_PER_H", "half that on a road"),
+        _for_each(
+            _SPEED,
+            "Across open ground; 0 keeps to the roads.",
+            "KM_PER_H",
+            "half that on a road, on an OpenStreetMap extract; else 0",
+        ),
+    ]
+    avoid: Annotated[
+        Any,
+        Option(
+            "Areas and lines that no route may enter or cross. There may be several.", "FILE", gather=list
+        ),
     ]
     searcher_range: Annotated[
         Any, _for_each(_RANGE, "How far a searcher sees.", "METRES", "the model's range if given, or 20")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,12 +97,10 @@ def for_each(name: str, values: list[Any], searchers: int) -> list[Any]:
     return values * (searchers // len(values))
 
 
-def road_speeds(model: Model, options: dict[str, Any], searchers: int) -> Floats:
+def road_speeds(options: dict[str, Any], searchers: int) -> Floats:
     """In km/h."""
-    speed = model.parameters.get("speed")
-    usual = speed if isinstance(speed, Real) and model.motion.is_set("speed") else WALKING_SPEED
     given = options["searcher_speed"]
-    return np.array(for_each("searcher_speed", [usual] if given is None else given, searchers), float)
+    return np.array(for_each("searcher_speed", [WALKING_SPEED] if given is None else given, searchers), float)
 
 
 def begin(model: Model, evidence: Evidence, rounds: int) -> Beginning:

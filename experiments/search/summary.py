@@ -8,6 +8,7 @@ import xarray as xr
 from experiments.report.results import Summary
 from experiments.report.tables import ReportTable
 from experiments.tracking.parameters import hidden_summary
+from model.support.display import percent
 
 _ROWS = 20  # a longer search shows some of its rounds
 
@@ -15,7 +16,7 @@ _ROWS = 20  # a longer search shows some of its rounds
 def verdict(plan: xr.Dataset) -> str:
     """The chance of a find, and how much better a plan could be if that is known."""
     value, bound, discount = (plan.attrs[name] for name in ("value", "upper_bound", "discount"))
-    chance = f"The chance of a find is {float(plan.found[-1]):.2%}"
+    chance = f"The chance of a find is {percent(float(plan.found[-1]), 2)}"
     if discount < 1:
         chance += f", worth {value:.4f} at a discount of {discount:g}"
     if "leg_text" in plan:
@@ -54,11 +55,12 @@ def outcome(plan: xr.Dataset) -> Summary:
             f"and a miss rate of {_each(plan.searcher_false_negative)}."
         )
     if plan.sizes["searcher"] > 1:
-        added = ", ".join(f"{chance:.2%}" for chance in _added(plan))
+        added = ", ".join(percent(chance, 2) for chance in _added(plan))
         lines.append(f"What each searcher adds to those before it: {added}")
     if "given_found" in plan:
         worth = f", worth {plan.attrs['given_value']:.4f}" if plan.attrs["discount"] < 1 else ""
-        lines.append(f"With your routes, the chance of a find is {float(plan.given_found[-1]):.2%}{worth}.")
+        chance = percent(float(plan.given_found[-1]), 2)
+        lines.append(f"With your routes, the chance of a find is {chance}{worth}.")
     return [*hidden_summary(plan), "\n".join([*lines, verdict(plan)])]
 
 
@@ -104,7 +106,7 @@ def _by_round(plan: xr.Dataset) -> ReportTable:
     text_columns = len(columns)
     for title, name in ("found", "found"), ("by your routes", "given_found"):
         if name in plan:
-            columns[title] = [f"{chance:.2%}" for chance in shown[name].values]
+            columns[title] = [percent(chance, 2) for chance in shown[name].values]
     title = "" if every == 1 else f"One round in {every}; --out plan.csv has them all"
     return ReportTable(list(columns), _as_text(zip(*columns.values(), strict=True)), text_columns, title)
 

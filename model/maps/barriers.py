@@ -11,7 +11,7 @@ import numpy as np
 from model.maps.map import Hazards, Map, Mark
 from model.maps.plane import Plane
 from model.maps.shapes import road_lines
-from model.support.arrays import Flags, Floats
+from model.support.arrays import Flags, Floats, owners
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -23,6 +23,7 @@ NEAR_EDGE = 50.0  # metres inside the edge, within which a line's end is taken t
 _SHORTEST_CUT = 500.0  # metres: a shorter line is taken to be whole
 _FAR = 200_000.0  # metres
 _BERTH = 1.0  # metres that a searcher's leg keeps from a hazard, so that rounding never puts it over one
+_HALF_ROAD = 4.0  # metres
 _PROBES = 4  # along each side of a cell of ground
 _STORED = {"barriers": "barriers", "bounds": "map_bounds", "avoided": "avoided"}
 
@@ -30,10 +31,13 @@ _STORED = {"barriers": "barriers", "bounds": "map_bounds", "avoided": "avoided"}
 class Barriers:
     """A map's hazards on its plane, in metres. A collection is empty where the map shows none."""
 
-    def __init__(self, plane: Plane) -> None:
+    def __init__(self, plane: Plane, avoided: Shape = None) -> None:
+        """`avoided` is a collection in the map's own coordinates, in place of any that the map has."""
         self._plane = plane
         self._roads = plane.graph.roads
-        self._hazards = plane.graph.hazards or Hazards()
+        self.hazards = plane.graph.hazards or Hazards()
+        if avoided is not None:
+            self.hazards = self.hazards._replace(avoided=avoided)
 
     @cached_property
     def water(self) -> Shape:
@@ -42,20 +46,25 @@ class Barriers:
     @cached_property
     def lines(self) -> Shape:
         """Motorways, railways and cliffs."""
-        return self._flat(self._hazards.barriers)
+        return self._flat(self.hazards.barriers)
+
+    @cached_property
+    def obstacles(self) -> Shape:
+        """Buildings, fences and fast roads."""
+        return self._flat(self.hazards.obstacles)
 
     @cached_property
     def avoided(self) -> Shape:
         """The user's own areas and lines."""
-        return self._flat(self._hazards.avoided)
+        return self._flat(self.hazards.avoided)
 
     @cached_property
     def edge(self) -> Shape:
         """The extract's bounds or, if it states none, the convex hull of its roads."""
         import shapely
 
-        if self._hazards.bounds is not None:
-            return self._flat(self._hazards.bounds)
+        if self.hazards.bounds is not None:
+            return self._flat(self.hazards.bounds)
         points = self._plane.flat(road_lines(self._plane.graph).points)
         return shapely.linestrings(points).convex_hull if len(points) else shapely.Polygon()
 
@@ -68,7 +77,7 @@ class Barriers:
 
         steps = shapely.linestrings(np.stack([tails, heads], axis=1))
         if searcher:
-            return meets(steps, [self.water, self.lines, self._obstacles, self.avoided], _BERTH)
+            return meets(steps, [self.water, self.lines, self.obstacles, self.avoided], _BERTH)
         return meets(steps, [self.water, self.lines, self._run_on])
 
     def in_water(self, points: Floats) -> Flags:
@@ -84,18 +93,25 @@ class Barriers:
         """Which nodes are in a tunnel or on a bridge, or at an end of one."""
         return self._touching(self._plane.graph.marked(Mark.TUNNEL | Mark.BRIDGE))
 
+    def by_tunnel_or_bridge(self, points: Floats) -> Flags:
+        """Which points are on the line of one, where the map cannot say at what level they lie."""
+        import shapely
+
+        roads = self._plane.graph.marked(Mark.TUNNEL | Mark.BRIDGE)
+        return meets(shapely.points(points), list(self.road_shapes[roads]) if roads.any() else [], _HALF_ROAD)
+
     @cached_property
     def closed_roads(self) -> Flags:
         """Which roads nobody is sent along: those that are unsafe, or meet what is avoided."""
         closed = self._plane.graph.marked(Mark.UNSAFE)
-        return closed if self.avoided.is_empty else closed | meets(self.road_shapes(), [self.avoided], _BERTH)
+        return closed if self.avoided.is_empty else closed | meets(self.road_shapes, [self.avoided], _BERTH)
 
+    @cached_property
     def road_shapes(self) -> Any:
         import shapely
 
         lines = road_lines(self._plane.graph)
-        road = np.repeat(np.arange(len(self._roads.ends)), np.diff(lines.start))
-        return shapely.linestrings(self._plane.flat(lines.points), indices=road)
+        return shapely.linestrings(self._plane.flat(lines.points), indices=owners(lines.start))
 
     def closed(self, rectangles: Floats) -> Floats:
         """The share of each cell where no team is sent, water and the map's edge apart.
@@ -107,16 +123,12 @@ class Barriers:
         least, greatest = rectangles[ground, None, :2], rectangles[ground, None, 2:]
         marks = (np.arange(_PROBES) + 0.5) / _PROBES
         probes = least + (greatest - least) * np.stack(np.meshgrid(marks, marks), axis=-1).reshape(-1, 2)
-        covered = _inside(probes.reshape(-1, 2), [self._obstacles, self.avoided])
+        covered = _inside(probes.reshape(-1, 2), [self.obstacles, self.avoided])
         share[ground] = covered.reshape(len(ground), _PROBES**2).mean(axis=1)
         return share
 
     def _touching(self, roads: Flags) -> Flags:
         return np.bincount(self._roads.ends[roads].ravel(), minlength=len(self._plane.graph)) > 0
-
-    @cached_property
-    def _obstacles(self) -> Shape:
-        return self._flat(self._hazards.obstacles)
 
     @cached_property
     def _within(self) -> Shape:
@@ -199,7 +211,7 @@ def stored_hazards(dataset: xr.Dataset) -> dict[str, Any]:
 def _parts(collections: list[Shape]) -> Any:
     import shapely
 
-    return shapely.get_parts(shapely.get_parts(collections))
+    return shapely.get_parts(shapely.get_parts(np.array(collections, object)))
 
 
 def _inside(points: Floats, collections: list[Shape]) -> Flags:

@@ -46,7 +46,9 @@ def gpx_time(moment: datetime) -> datetime | None:
     """As GPX holds it: in UTC, or bare if no zone is known. Without a date there is nothing to write."""
     if moment.year == NO_DATE.year:
         return None
-    return (moment.astimezone(UTC) if moment.tzinfo else moment).replace(microsecond=0)
+    # Rounded in UTC: sums on a local clock forget which of a repeated hour they are in.
+    moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    return (moment + timedelta(seconds=0.5)).replace(microsecond=0)
 
 
 def as_zone(zone: str | tzinfo) -> tzinfo:

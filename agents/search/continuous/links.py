@@ -7,8 +7,12 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
+from model.maps.barriers import Barriers
+from model.maps.map import Mark
 from model.maps.space import MapSpace
 from model.support.arrays import Flags, Floats, Integers
+
+NO_STEP = 0.5  # metres: a leg this short joins two places that are one, and nobody is told of it
 
 _MOST_POINTS = 25_000  # of the lattice on open ground
 _PIVOTS = 150
@@ -26,6 +30,7 @@ class Links(NamedTuple):
     metres: Floats
     one_way: Flags
     off_road: Flags
+    barred: Flags  # whether nobody is sent along it. A user's own route may still take it.
 
 
 class Route(NamedTuple):
@@ -34,13 +39,15 @@ class Route(NamedTuple):
     seconds: Floats  # (steps + 1,) when the searcher is at each place
 
 
-def road_links(space: MapSpace) -> Links:
+def road_links(space: MapSpace, barriers: Barriers | None) -> Links:
     """A map without coordinates is drawn to scale, so that the planner can tell what is near what."""
     roads = space.graph.roads
     assert roads.length is not None
     xy = _drawn_to_scale(space) if space.graph.coordinates is None else np.nan_to_num(space.plane.nodes)
     off_road = np.zeros(len(roads.ends), bool)
-    return Links(xy, np.arange(len(xy)), roads.ends, roads.length.clip(min=0.01), roads.one_way, off_road)
+    barred = space.graph.marked(Mark.UNSAFE) if barriers is None else barriers.closed_roads
+    metres = roads.length.clip(min=0.01)
+    return Links(xy, np.arange(len(xy)), roads.ends, metres, roads.one_way, off_road, barred)
 
 
 def with_ground(links: Links, space: MapSpace, points: Floats, box: Floats, spacing: float) -> Links:
@@ -49,8 +56,6 @@ def with_ground(links: Links, space: MapSpace, points: Floats, box: Floats, spac
     box: (2, 2) the least and the greatest corner of the lattice.
     spacing: its metres from point to point, unless that would make too many.
     """
-    import shapely
-
     spacing = max(spacing, np.sqrt(np.prod(box[1] - box[0]) / _MOST_POINTS))
     least = np.floor((box[0] - points[0]) / spacing)
     greatest = np.ceil((box[1] - points[0]) / spacing)
@@ -63,24 +68,34 @@ def with_ground(links: Links, space: MapSpace, points: Floats, box: Floats, spac
     metres, nearest = tree.query(xy[joined], k=2, distance_upper_bound=1.01 * spacing)
     onto = np.column_stack([joined.repeat(2), first + nearest.ravel()])[np.isfinite(metres.ravel())]
     ends = np.vstack([first + tree.query_pairs(1.5 * spacing, output_type="ndarray"), onto])
-    if space.water is not None:
-        lines = shapely.STRtree(shapely.linestrings(xy[ends]))
-        ends = np.delete(ends, lines.query(shapely.get_parts(space.water), "intersects")[1], axis=0)
     metres = np.hypot(*(xy[ends[:, 1]] - xy[ends[:, 0]]).T).clip(min=0.01)
-    added = ends, metres, np.zeros(len(ends), bool), np.ones(len(ends), bool)
+    added = ends, metres, np.zeros(len(ends), bool), np.ones(len(ends), bool), np.zeros(len(ends), bool)
     assert space.raster is not None
     cell = np.append(links.cell, space.raster.holding(xy[len(space) :]))
     return Links(xy, cell, *(np.concatenate(pair) for pair in zip(links[2:], added, strict=True)))
 
 
+def bar_ground(links: Links, barriers: Barriers, *, bounded: bool) -> Links:
+    """Bar the steps off the roads that meet a hazard or, if the ground is `bounded`, pass the map's edge."""
+    ground = np.flatnonzero(links.off_road)
+    places, ends = np.unique(links.ends[ground], return_inverse=True)
+    xy = links.xy[places]
+    is_shut = barriers.by_tunnel_or_bridge(xy) | (bounded and barriers.past_edge(xy))
+    barred = links.barred.copy()
+    barred[ground] = is_shut[ends].any(axis=1) | barriers.barred(*xy[ends.T], searcher=True)
+    return links._replace(barred=barred)
+
+
 class Navigator:
     """The quickest ways for one searcher, whose `speed` on a road and off it is in metres a second."""
 
-    def __init__(self, links: Links, speed: Floats) -> None:
+    def __init__(self, links: Links, speed: Floats, *, anywhere: bool = False) -> None:
+        """One who may go `anywhere` takes barred links too."""
         self.speed = speed
         with np.errstate(divide="ignore"):
             self._seconds = (links.metres / speed[links.off_road.astype(int)]).repeat(2)
         self._seconds[1::2][links.one_way] = np.inf
+        self._seconds[links.barred.repeat(2) & (not anywhere)] = np.inf
         self._origin = links.ends.ravel()
         self._goal = links.ends[:, ::-1].ravel()
         # Of parallel links, only the quickest.

@@ -63,7 +63,8 @@ def build_network(links: Links, kept: Integers) -> tuple[Network, list[list[int]
 def _stretches(links: Links, kept: Integers) -> list[list[int]]:
     """Join the links that can be reached from `kept` into stretches, which pass no junction."""
     origin = links.ends.ravel()
-    by_origin = np.argsort(origin, kind="stable")
+    allowed = np.flatnonzero(~links.barred.repeat(2))
+    by_origin = allowed[np.argsort(origin[allowed], kind="stable")]
     bounds = np.searchsorted(origin[by_origin], np.arange(len(links.xy) + 1)).tolist()
     listed = by_origin.tolist()
     leaving = [listed[first:last] for first, last in pairwise(bounds)]
@@ -71,7 +72,7 @@ def _stretches(links: Links, kept: Integers) -> list[list[int]]:
     length = links.metres.repeat(2).tolist()
     is_end = np.diff(bounds) != 2
     is_end[kept] = True
-    is_end[links.ends[links.off_road]] = True
+    is_end[links.ends[links.off_road & ~links.barred]] = True
 
     stretches = []
     used = [False] * len(links.ends)

@@ -7,7 +7,7 @@ import shapely
 from experiments import search
 from model import Model, Person
 from model.errors import InputError
-from model.maps.map import Coordinates, Map
+from model.maps.map import Coordinates, Hazards, Map
 from tests.experiments.search.test_maps import drawn, lines
 
 DEGREE = np.array([111_320, 110_574])  # metres east and north, at the equator
@@ -18,7 +18,14 @@ def country(water=None):
     """One road, 600 m east of the place 0,0 where a person set out."""
     coordinates = Coordinates(np.array([[600, -300], [600, 300]]) / DEGREE, degrees=True)
     water = water and shapely.GeometryCollection([shapely.transform(water, lambda xy: xy / DEGREE)])
-    road = Map(["south", "north"], [(0, 1)], length=[600], coordinates=coordinates, water=water)
+    road = Map(
+        ["south", "north"],
+        [(0, 1)],
+        length=[600],
+        coordinates=coordinates,
+        water=water,
+        hazards=Hazards(complete=True, bounds=shapely.box(-1, -1, 1, 1)),
+    )
     return Model(road, transition=Person(distances=(0.15, 0.3, 0.5, 1)), start="0.0,0.0")
 
 
@@ -60,7 +67,7 @@ def test_water_stops_searchers():
 
 def test_a_drawn_line_across_water_gets_a_notice(tmp_path):
     line = drawn(tmp_path / "swim.geojson", np.array([[600, 0], [100, 0]]) / DEGREE)
-    with pytest.warns(match="feature 1: crosses water"):
+    with pytest.warns(match="searcher 1 crosses water"):
         search.plan(country(shapely.box(200, -9, 400, 9)), searchers=["north"], routes=line, budget=0, **LOST)
 
 
