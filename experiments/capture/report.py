@@ -14,6 +14,7 @@ from experiments.report.figures import BLUE, GREY, RED, new_figure, side_by_side
 from experiments.report.results import Kind, Records, Summary, from_attributes, records
 from experiments.report.tables import ReportTable
 from experiments.runner.intervals import coverage
+from model.support.display import percent
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -105,7 +106,7 @@ def tracker_summary(study: xr.Dataset) -> Summary:
     """The two trackers' errors, and the exact one's calibration."""
     bands = zip(study["unseen"].values, study["error"].values.T, study["lost"].values.T, strict=True)
     rows = [
-        (str(start), *(f"{steps:.2f}" for steps in error), *(f"{share:.1%}" for share in lost))
+        (str(start), *(f"{steps:.2f}" for steps in error), *(percent(share, 1) for share in lost))
         for start, error, lost in bands
         if error[0] >= 0  # NaN where no opponent stayed unseen so long
     ]
@@ -163,7 +164,15 @@ def ratings_chart(results: xr.Dataset) -> Figure:
     pairs.imshow(rates, cmap="Blues", vmin=0, vmax=100, aspect="auto")
     for row, column in np.argwhere(~np.isnan(rates)):
         colour = "white" if rates[row, column] > 60 else "black"
-        pairs.text(column, row, f"{rates[row, column]:.0f}", ha="center", va="center", color=colour, size=8)
+        pairs.text(
+            column,
+            row,
+            percent(rates[row, column] / 100, 0)[:-1],
+            ha="center",
+            va="center",
+            color=colour,
+            size=8,
+        )
     pairs.set_xticks(places, names, rotation=40, ha="right", rotation_mode="anchor")
     pairs.set(title="Games that the row won (%)")
     return figure

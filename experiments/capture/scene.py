@@ -13,7 +13,7 @@ from experiments.report.figures import BLUE, GREEN, GREY, RED
 from experiments.report.player.boards import maze_board
 from experiments.report.player.scene import Curve, Event, Heat, Layer, Marks, Scene, Token
 from experiments.report.player.style import INK, WHITE, Style
-from model.support.arrays import Integers
+from model.support.arrays import Flags, Integers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,7 +67,11 @@ def game_scene(game: xr.Dataset) -> Scene:
             Heat(_NAMES[agent], _COLOURS[agent], on_nodes(game["belief"].sel(agent=agent)), agent)
             for agent in range(4)
         ],
-        [Layer("red", (1, 3), (1, 3)), Layer("blue", (0, 2), (0, 2)), Layer("both", range(4), range(4))],
+        [
+            Layer("red", (1, 3), (1, 3)),
+            Layer("blue", (0, 2), (0, 2)),
+            Layer("both", range(4), range(4), needs_truth=True),
+        ],
         "Beliefs held by",
         key=_KEY,
         pace=16,
@@ -84,17 +88,24 @@ def _token(player: xr.Dataset, agent: int, node_at: Integers) -> Token:
         *(Style(f"{name}, Pacman", f"pacman {turn}", colour) for turn in range(4)),
     ]
     at_home = np.where(player["scared"].values > 0, _SCARED, _GHOST)
-    style = np.where(player["pacman"].values, _PACMAN + _heading(x + 1j * y), at_home)
+    style = np.where(
+        player["pacman"].values, _PACMAN + _heading(x + 1j * y, player["visible"].values), at_home
+    )
     return Token(
         styles, node_at[y, x], style, player["carrying"].values, player["visible"].values, str(agent)
     )
 
 
-def _heading(places: np.ndarray) -> Integers:
-    """The way of its latest step, in quarter turns from east."""
+def _heading(places: np.ndarray, visible: Flags) -> Integers:
+    """The way of its latest step, in quarter turns from east. In sight, it is the latest that was seen."""
     steps = np.diff(places, prepend=places[0])
-    latest = np.maximum.accumulate(np.where(steps != 0, np.arange(len(steps)), 0))
-    return np.round(np.angle(steps[latest]) / (np.pi / 2)).astype(int) % 4
+
+    def latest(counted: Flags) -> np.ndarray:
+        return (steps * counted)[np.maximum.accumulate(np.where(counted, np.arange(len(steps)), 0))]
+
+    seen = visible & np.append(False, visible[:-1])
+    step = np.where(visible, latest((steps != 0) & seen), latest(steps != 0))
+    return np.round(np.angle(step + 0) / (np.pi / 2)).astype(int) % 4
 
 
 def _events(game: xr.Dataset, node_at: Integers) -> Iterator[Event]:

@@ -175,8 +175,12 @@ class _Recorder:
         )
 
     def parameter_variables(self, graph: Map, rules: Rules) -> dict[str, Any]:
-        """For each parameter with a prior, true or assumed: its value here, and the agent's belief."""
+        """For each parameter with a prior, true or assumed, and each mixture: the agent's belief about it.
+
+        A parameter's value in this game is kept too.
+        """
         components = np.array(self._components)
+        mixtures: dict[str, Any] = {}
         names, truths, values, beliefs = [], [], [], []
         for animal, role in enumerate(ANIMALS):
             true = animal_model(graph, rules, animal)
@@ -184,6 +188,11 @@ class _Recorder:
             drawn = true.expansion.components[
                 self._match.world.states[animal].component[self._first_states[animal]]
             ]
+            if behaviours := assumed.expansion.median.motion.behaviours:
+                own = components[:, :, animal, : len(assumed.expansion.components)]
+                chances = own.reshape(*own.shape[:2], -1, len(behaviours)).sum(axis=2)
+                mixtures[f"{role}_behaviour"] = (f"{role}_behaviour", list(behaviours))
+                mixtures[f"{role}_behaviour_belief"] = (("round", "phase", f"{role}_behaviour"), chances)
             for name in true.priors | assumed.priors:
                 if self._match.arena.hidden[animal] or name not in assumed.sensor.parameters:
                     points, point = np.unique(
@@ -194,13 +203,13 @@ class _Recorder:
                     values.append(points)
                     beliefs.append(components[:, :, animal, : len(point)] @ np.eye(len(points))[point])
         if not names:
-            return {}
+            return mixtures
         value = np.full((len(names), max(map(len, values))), np.nan)
         belief = np.zeros((*value.shape, *components.shape[:2]))
         for index, points in enumerate(values):
             value[index, : len(points)] = points
             belief[index, : len(points)] = np.moveaxis(beliefs[index], -1, 0)
-        return {
+        return mixtures | {
             "parameter": ("parameter", names),
             "parameter_truth": ("parameter", truths),
             "parameter_value": (("parameter", "point"), value),

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.chase.scene import game_scene
+from experiments.chase.scene import game_scene, ledger, untold
 from experiments.report.charts import draw_heatmap, draw_table, has_fixed_scale, node_rows
 from experiments.report.figures import (
     BLUE,
@@ -29,6 +29,7 @@ from experiments.report.results import Kind, Records, Summary, from_attributes, 
 from experiments.report.tables import ReportTable
 from experiments.runner.intervals import coverage
 from model.chase.rules import MODEL_KEYWORDS
+from model.support.display import percent
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -114,12 +115,11 @@ def csv_rows(results: xr.Dataset) -> Records:
 
 
 def results_table(results: xr.Dataset) -> ReportTable:
-    optimum = {"optimum": "{optimum:.2f}"} if has_optimum(results) else {}
-    percentages = 100 * results[["win_rate", "interval", *optimum]]
-    rows, keys = result_rows(results.assign(percentages)), key_columns(results)
+    optimum = {"optimum": "{optimum:.2p}"} if has_optimum(results) else {}
+    rows, keys = result_rows(results), key_columns(results)
     columns = {
-        "won, %": "{win_rate:.2f}",
-        "95% interval": "{interval[0]:.2f} to {interval[1]:.2f}",
+        "won, %": "{win_rate:.2p}",
+        "95% interval": "{interval[0]:.2p} to {interval[1]:.2p}",
         **optimum,
         "lost": "{losses:,}",
         "timeouts": "{timeouts:,}",
@@ -152,24 +152,17 @@ def results_summary(results: xr.Dataset) -> Summary:
 
 
 def game_summary(game: xr.Dataset) -> Summary:
-    """Each round's true nodes, its survey, and the probability that the agent then gave the truth."""
-    place = {label: index for index, label in enumerate(game["node"].values.tolist())}
-    agent, *animals = game["position"].values.tolist()
-    belief = game["belief"].sel(phase="survey").values
-    rows = []
-    for index in range(game.sizes["round"])[-_MOST_ROUNDS_SHOWN:]:
-        seen = " and ".join(game["target"].values[game["found"].values[:, index]])
-        survey = (
-            f"{game['survey'].values[index]}: {seen or 'nothing'}" if game["surveyed"].values[index] else ""
-        )
-        truth = [path[index] for path in animals]
-        given = [f"{node} ({belief[animal, index, place[node]]:4.0%})" for animal, node in enumerate(truth)]
-        rows.append(
-            [str(cell) for cell in (index + 1, agent[index], *given, survey, game["move"].values[index])]
-        )
-    header = ["round", "agent", "prey (belief)", "predator (belief)", "survey", "move"]
+    """For a terminal: the last rounds, and how it ended."""
+    header, rows = ledger(game)
+    rounds = game["round"].values.tolist()
+    shown = rounds[-_MOST_ROUNDS_SHOWN:]
+    title = f"The last {len(shown)} of {len(rounds):,} rounds; a page has them all" * (shown != rounds)
+    return [ReportTable(header, rows(shown), 0, title), *_game_outcome(game)]
+
+
+def _game_outcome(game: xr.Dataset) -> Summary:
     learnt = [_parameter_table(game)] if "parameter_belief" in game else []
-    return [ReportTable(header, rows, 0), *learnt, describe_game(game)]
+    return [*learnt, describe_game(game)]
 
 
 def _parameter_table(game: xr.Dataset) -> ReportTable:
@@ -285,7 +278,9 @@ def _draw_cross(results: xr.Dataset) -> Figure:
         image = axes.imshow(table, cmap="viridis", vmin=lowest, vmax=100, aspect="auto")
         for (row, column), rate in np.ndenumerate(table):
             colour = "black" if rate > lowest + 0.6 * (100 - lowest) else "white"
-            axes.text(column, row, f"{rate:.1f}", ha="center", va="center", color=colour)
+            axes.text(
+                column, row, percent(rate / 100, 1).removesuffix("%"), ha="center", va="center", color=colour
+            )
         for axis, dimension in ((axes.xaxis, "assumed"), (axes.yaxis, "true")):
             labels = [shorten(str(label), 30).replace("+", "\n+") for label in rates[dimension].values]
             axis.set_ticks(range(len(labels)), labels)
@@ -307,7 +302,9 @@ def _draw_rows(axes: Axes, losses: xr.Dataset, colours: dict[str, str], lowest: 
         axes.plot(np.maximum(losses["interval"].values[row], lowest), [row, row], color=colour)
         _draw_point(axes, max(share, lowest), row, colour, hollow=share == 0)
         beside: dict[str, Any] = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points"}
-        axes.annotate(f"{1 - share:.2%} won", (1, row), (68, 0), va="center", ha="right", size=9, **beside)
+        axes.annotate(
+            f"{percent(1 - share, 2)} won", (1, row), (68, 0), va="center", ha="right", size=9, **beside
+        )
     axes.set_yticks(range(len(names)), [_agent_label(name) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(axis="x")
@@ -360,11 +357,11 @@ def draw_game(game: xr.Dataset) -> Figure:
 
 
 def describe_game(game: xr.Dataset, *, ending: bool = True) -> str:
-    """Without the `ending`, it leaves out the seed too, which would repeat the game."""
+    """Without the `ending`, it leaves out the seed too, which would repeat the game, and what is `untold`."""
     facts = game.attrs
     agent = _agent_label(facts["agent"])
     setting = [_TITLES[facts["hidden"]].lower(), f"predator's start {facts['predator_start']}"]
-    setting += _describe_model({**facts, "distraction": None})
+    setting += _describe_model(facts | dict.fromkeys(["distraction", *(() if ending else untold(facts))]))
     if not ending:
         return f"The chase, played by {agent} ({', '.join(setting)})"
     outcome = f"{_ENDINGS[facts['outcome']]} in round {game.sizes['round']}"
@@ -425,7 +422,7 @@ KINDS = {
         "belief position final_position surveyed survey found move edges",
         partial(describe_game, ending=False),
         draw_game,
-        game_summary,
+        _game_outcome,
         game_scene,
     ),
     "chase-results": Kind(

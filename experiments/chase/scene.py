@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,9 +13,11 @@ import xarray as xr
 from experiments.report.figures import BLUE, GREEN, GREY, RED
 from experiments.report.player import surveys
 from experiments.report.player.boards import Nodes
-from experiments.report.player.scene import Bars, Event, Heat, Layer, Marks, Scene, Token
+from experiments.report.player.scene import Event, Heat, Layer, Ledger, Marks, Scene, Token, Unknown
 from experiments.report.player.style import Style
-from model.support.arrays import Flags
+from model.chase.rules import MODEL_KEYWORDS
+from model.support.arrays import Flags, Floats
+from model.support.display import distinct_numbers, percent
 
 _AGENT = Style("agent", "disc", GREEN, size=1.1)
 _ANIMALS = {"prey": Style("prey", "mouse", BLUE), "predator": Style("predator", "cat", RED)}
@@ -55,7 +59,8 @@ def game_scene(game: xr.Dataset) -> Scene:
     for name in hidden:
         node = nodes.find(asked["position"].sel(role=name).values)
         there = node == places
-        there[covered[0, covered[1] == node[covered[0]]]] = True
+        truly = surveys.in_range(game, nodes, places, np.full(len(places), _true_range(game, name)))
+        there[truly[0, truly[1] == node[truly[0]]]] = True
         events += _reports(asked, nodes, name, there)
     end = int(game["round"][-1]) + 1
     return Scene(
@@ -69,27 +74,82 @@ def game_scene(game: xr.Dataset) -> Scene:
         [*events, Event(_ENDINGS[game.attrs["outcome"]][0], end, _ending(game), int(tokens[0].node[-1]))],
         heats,
         [Layer("both", (0, 1), (1, 2)), Layer("prey", (0,), (1, 2)), Layer("predator", (1,), (1, 2))],
-        bars=list(_parameter_bars(game)),
+        unknowns=list(unknowns(game)),
+        ledger=ledger(game),
+        secrets=untold(game.attrs),
         phases=_PHASES,
         phase=_SURVEY,
         clock_name={end: "the end"}.get,
     )
 
 
-def _parameter_bars(game: xr.Dataset) -> Iterator[Bars]:
-    """The agent's belief about each parameter. The truth is marked on the nearest of its values."""
+def untold(facts: dict[str, Any]) -> tuple[str, ...]:
+    """An agent that is given a model of its own knows nothing of the true one."""
+    if facts.get("assume"):
+        return MODEL_KEYWORDS
+    return ("false_negative", "false_positive") if facts.get("assume_perfect_drone") else ()
+
+
+def ledger(game: xr.Dataset) -> Ledger:
+    """Each round's true nodes, its survey, and the probability that the agent then gave the truth."""
+    agent, *animals = game["position"].values.tolist()
+    nodes = Nodes(game["node"].values).find(game["position"].values[1:])
+    belief = game["belief"].sel(phase="survey").values
+    targets, found, surveyed = (game[name].values for name in ("target", "found", "surveyed"))
+    places, moves, rounds = (game[name].values.tolist() for name in ("survey", "move", "round"))
+    index_of = {round: index for index, round in enumerate(rounds)}
+
+    def row(index: int) -> list[str]:
+        seen = " and ".join(targets[found[:, index]])
+        survey = f"{places[index]}: {seen or 'nothing'}" if surveyed[index] else ""
+        given = [
+            f"{path[index]} ({percent(belief[animal, index, nodes[animal, index]])})"
+            for animal, path in enumerate(animals)
+        ]
+        return [str(cell) for cell in (rounds[index], agent[index], *given, survey, moves[index])]
+
+    def rows(times: Sequence[int]) -> list[list[str]]:
+        return [row(index_of[time]) for time in times if time in index_of]
+
+    return Ledger(["round", "agent", "prey (belief)", "predator (belief)", "survey", "move"], rows)
+
+
+def unknowns(game: xr.Dataset) -> Iterator[Unknown]:
+    """The agent's belief about each behaviour and parameter of which it is unsure."""
+    for role in _ANIMALS:
+        if f"{role}_behaviour_belief" in game:
+            labels = game[f"{role}_behaviour"].values.tolist()
+            yield Unknown(
+                f"Belief about the {role}'s behaviour", labels, _by_moment(game[f"{role}_behaviour_belief"])
+            )
     for name in game["parameter"].values.tolist() if "parameter_belief" in game else ():
         one = game.sel(parameter=name)
         values = one["parameter_value"].dropna("point").values
-        if not len(values):
+        if len(values) < 2:
             continue
-        belief = one["parameter_belief"].stack(moment=("round", "phase")).T.values[:, : len(values)]
-        belief = belief[np.isfinite(belief[:, 0])]
-        belief = np.pad(belief, ((0, 3 * game.sizes["round"] + 3 - len(belief)), (0, 0)), "edge")
-        truth = one["parameter_truth"].item()
-        nearest = None if np.isnan(truth) else int(np.abs(values - truth).argmin())
+        from inference.hidden import INTERVAL, quantiles
+
+        belief = _by_moment(one["parameter_belief"])[:, : len(values)]
+        ends = [quantiles(values, belief, share, discrete=True) for share in INTERVAL]
         title = "Belief about the " + name.replace(".", "'s ", 1).replace("_", " ")
-        yield Bars(title, [f"{value:.2g}" for value in values], belief, nearest)
+        labels = distinct_numbers(values.tolist())
+        unknown = Unknown(
+            title, labels, belief, np.column_stack([belief @ values, *ends]), values[[0, -1]].tolist()
+        )
+        if not np.isnan(truth := one["parameter_truth"].item()):
+            own = dict(zip(values.tolist(), labels, strict=True)).get(truth)
+            other = distinct_numbers([*values.tolist(), truth])[-1]
+            unknown = unknown._replace(
+                true_label=own or (repr(truth) if other in labels else other), true_value=truth
+            )
+        yield unknown
+
+
+def _by_moment(belief: xr.DataArray) -> Floats:
+    """A phase that the game did not reach keeps the belief before it."""
+    rows = belief.transpose("round", "phase", ...).values.reshape(-1, belief.shape[-1])
+    rows = rows[np.isfinite(rows[:, 0])]
+    return np.pad(rows, ((0, 3 * belief.sizes["round"] + 3 - len(rows)), (0, 0)), "edge")
 
 
 def _hidden(game: xr.Dataset) -> list[str]:
@@ -97,9 +157,16 @@ def _hidden(game: xr.Dataset) -> list[str]:
 
 
 def _range(game: xr.Dataset) -> int:
-    """Of a range with a prior, only the surveyed node is sure to be covered."""
+    """As the agent takes it. Of a range with a prior, only the surveyed node is sure to be covered."""
+    assumed = dict(re.findall(r"(?:^|, )(range|sensor)=(\S*?)(?=, |$)", game.attrs.get("assume", "")))
+    reach = assumed.get("range", "0" if assumed else str(game.attrs.get("range", 0)))
+    return int(reach) if reach.isdigit() else 0
+
+
+def _true_range(game: xr.Dataset, animal: str) -> int:
+    """One with a prior is drawn for each animal."""
     reach = game.attrs.get("range", 0)
-    return 0 if isinstance(reach, str) else int(reach)
+    return int(game["parameter_truth"].sel(parameter=f"{animal}.range") if isinstance(reach, str) else reach)
 
 
 def _reports(asked: xr.Dataset, nodes: Nodes, name: str, there: Flags) -> Iterator[Event]:

@@ -12,7 +12,7 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from experiments.report.figures import as_png, upright
-from experiments.report.player.packing import pack_beliefs, pack_scene
+from experiments.report.player.packing import pack
 from experiments.report.player.scene import Scene
 from experiments.report.results import Summary
 from experiments.report.tables import ReportTable
@@ -24,9 +24,21 @@ if TYPE_CHECKING:
 MOST_FRAMES = 20_001
 MOST_MAP_FRAMES = 721  # each has its likeliest places worked out
 MOST_PROBABILITIES = 12_000_000
-_SCRIPTS = ("unpack.js", "camera.js", "labels.js", "board.js", "panels.js", "timeline.js", "player.js")
+_SCRIPTS = (
+    "unpack.js",
+    "camera.js",
+    "labels.js",
+    "board.js",
+    "panels.js",
+    "unknowns.js",
+    "timeline.js",
+    "briefing.js",
+    "player.js",
+)
 # Parameters that tell how a game ended, or that would repeat it.
-_SPOILERS = re.compile("outcome|final_score|forfeit.*|caught|time|exact|expansions|seed|game|positions")
+_SPOILERS = re.compile(
+    "outcome|final_score|forfeit.*|caught|time|exact|expansions|seed|game|positions|.*_digest"
+)
 
 
 def player_page(
@@ -44,17 +56,19 @@ def player_page(
         for index, trail in enumerate(scene.trails)
         if trail.briefing
     )
+    if scene.ledger:
+        summary = [ReportTable(scene.ledger.header, scene.ledger.rows(scene.times.tolist()), 0), *summary]
     body = _fill(
         "player.html",
         note=note,
         briefings="\n".join(briefings),
         summary=_summary(summary) if scene.truth else "",
-        scene=pack_scene(scene, hide_truth=hide_truth),
-        beliefs=pack_beliefs(scene),
         script="\n".join(map(_asset, _SCRIPTS)),
+        **pack(scene, hide_truth=hide_truth),
     )
-    kept = {key: value for key, value in parameters.items() if scene.truth or not _SPOILERS.fullmatch(key)}
-    return _page(title, body, kept, "no-truth" * hide_truth)
+    spoilers = [key for key in parameters if _SPOILERS.fullmatch(key) or key in scene.secrets]
+    kept = {key: value for key, value in parameters.items() if scene.truth or key not in spoilers}
+    return _page(title, body, kept, spoilers, "no-truth" * hide_truth)
 
 
 def figure_page(
@@ -79,9 +93,11 @@ def _summary(summary: Summary) -> str:
     )
 
 
-def _page(title: str, body: str, parameters: Mapping[Any, Any], look: str = "") -> str:
+def _page(
+    title: str, body: str, parameters: Mapping[Any, Any], spoilers: Sequence[str] = (), look: str = ""
+) -> str:
     listed = (
-        f"<div{' data-spoiler' * bool(_SPOILERS.fullmatch(key))}>"
+        f"<div{' data-spoiler' * (key in spoilers)}>"
         f"<dt>{escape(key)}</dt><dd>{escape(str(value).removeprefix(f'{NO_DATE}T'))}</dd></div>"
         for key, value in parameters.items()
     )

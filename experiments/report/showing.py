@@ -110,6 +110,8 @@ class Replay:
             if (size := len(scene.board.labels)) > most:
                 raise InputError(f"a replay draws at most {most:,} nodes, not {size:,}; ask for a .png")
             scene = scene.viewed(self._view.layer, self._view.phase, self._view.truth)
+            if self._view.hide_truth:
+                scene.viewed(None, None, truth=False)  # which refuses a layer that would give it away
             return scene.between(*_rounds(self._view.span, self.dataset))
 
     @contextmanager

@@ -12,6 +12,7 @@ from experiments.report.figures import GREY, RED, SEARCHER_COLOURS
 from experiments.report.results import Kind
 from experiments.search.scene import plan_scene
 from experiments.search.summary import outcome, verdict
+from model.support.display import number, percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,12 +38,16 @@ def _draw_chances(plan: xr.Dataset, axes: Axes) -> None:
     time = plan["round"].values * (1 if seconds is None else seconds / 60)
     found = plan["found_with"].values
     bands = zip([0 * time, *found], found, cycle(SEARCHER_COLOURS), strict=False)
-    for number, (below, above, colour) in enumerate(bands, 1):
-        label = f"searcher {number} adds {above[-1] - below[-1]:.1%}" if len(found) <= _MOST_NAMED else None
+    for searcher, (below, above, colour) in enumerate(bands, 1):
+        label = (
+            f"searcher {searcher} adds {percent(above[-1] - below[-1], 2)}"
+            if len(found) <= _MOST_NAMED
+            else None
+        )
         axes.fill_between(time, below, above, color=colour, alpha=0.85, lw=0, label=label)
     if "given_found" in plan:
         given = plan["given_found"].values
-        axes.plot(time, given, "--", color=RED, linewidth=2, label=f"your routes: {given[-1]:.1%}")
+        axes.plot(time, given, "--", color=RED, linewidth=2, label=f"your routes: {percent(given[-1], 2)}")
     if plan.attrs["discount"] == 1 and not plan.attrs["optimal"] and plan.attrs["upper_bound"] < 0.9999:
         axes.axhline(plan.attrs["upper_bound"], color=GREY, linestyle=":", label="upper bound")
     since = f" from {stored_time(plan, 0, brief=True)}" if "time" in plan else ""
@@ -64,7 +69,7 @@ def _title(plan: xr.Dataset) -> str:
     rounds = plan.sizes["round"] - 1
     length = f"{rounds:,} round{'s' * (rounds > 1)}"
     if "leg_text" in plan:
-        length = f"{rounds * plan.attrs['round_seconds'] / 60:,.4g} min"
+        length = f"{number(rounds * plan.attrs['round_seconds'] / 60, 4)} min"
     return f"A plan for {searchers} searcher{'s' * (searchers > 1)} over {length}"
 
 

@@ -9,6 +9,7 @@ import xarray as xr
 from experiments.report.figures import GREEN, GREY, RED, SEARCHER_COLOURS
 from experiments.report.player import surveys
 from experiments.report.player.boards import Board, Nodes, StreetMap
+from experiments.report.player.evidence import Evidence
 from experiments.report.player.scene import (
     Curve,
     Event,
@@ -21,17 +22,18 @@ from experiments.report.player.scene import (
     Trail,
     pace_for,
 )
-from experiments.report.player.style import INK, WHITE, Style
+from experiments.report.player.style import INK, OVER_BAND, WHITE, Style
 from experiments.report.tables import ReportTable
 from experiments.search.summary import verdict
 from model.maps.shapes import interpolate
 from model.support.arrays import Floats
+from model.support.display import percent
 
 _MILESTONE = Style("milestone", "diamond", INK)
 _LIKELIEST = Style("likeliest find", "star", GREEN)
 _END = Style("end of the plan", "square", GREY, size=0.8)
-_START = Style("start", "disc", WHITE, INK, 0.6, notable=False)
-_GIVEN = Style("your own routes", "dash", "#7DE8B4")
+_START = Style("searchers' start", "disc", WHITE, INK, 0.6, notable=False)
+_GIVEN = Style("your own routes", "dash", "#7DE8B4", OVER_BAND.colour)
 _MILESTONES = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
 _CURVES = {"found": ("chance of a find so far", INK), "given_found": ("by your own routes", GREY)}
 
@@ -70,12 +72,14 @@ def plan_scene(plan: xr.Dataset) -> Scene:
         breaks = np.flatnonzero(np.diff(plan["given_line_searcher"].values)) + 1
         drawn = np.insert(board.flat(plan["given_line_xy"].values), breaks, np.nan, axis=0)
         trails.append(Trail(_GIVEN, drawn, np.zeros(len(drawn), np.int64)))
+    logged = plan.drop_vars("found").rename(survey_found="found") if "survey_found" in plan else plan
+    evidence = Evidence.on_map(logged, nodes, board)
 
     def caption(frame: int) -> str:
         if frame == 0:
-            return f"The search begins. By its end, the chance of a find is {found[-1]:.2%}."
+            return f"The search begins. By its end, the chance of a find is {percent(found[-1], 2)}."
         now = found[frame] - found[frame - 1]
-        return f"Chance of a find: {found[frame]:.2%} so far, {now:.2%} in this round."
+        return f"Chance of a find: {percent(found[frame], 2)} so far, {percent(now, 2)} in this round."
 
     return Scene(
         board,
@@ -83,16 +87,17 @@ def plan_scene(plan: xr.Dataset) -> Scene:
         rounds,
         caption,
         tokens,
-        marks,
+        evidence.marks + marks,
         [Curve(*look, 100 * plan[name].values, "%") for name, look in _CURVES.items() if name in plan],
         list(_events(plan)),
         [Heat("target, if not yet found", RED, plan["belief"].transpose("round", "node").values)],
         [Layer("", (0,))],
-        trails=trails,
+        trails=trails + evidence.trails,
+        areas=evidence.areas,
         pace=pace_for(len(rounds)),
         clock_name=surveys.clock_names(plan),
         follow="nothing",
-        view=board.frame(np.concatenate([trail.points for trail in trails])),
+        view=board.frame(np.concatenate([evidence.points(board), *(trail.points for trail in trails)])),
     )
 
 
@@ -132,7 +137,7 @@ def _events(plan: xr.Dataset) -> Iterator[Event]:
     passed = dict(zip(found.searchsorted(_MILESTONES).tolist(), _MILESTONES, strict=True))
     for round, share in passed.items():
         if round < len(found):
-            yield Event(_MILESTONE, round, f"the chance reaches {share:.0%}")
+            yield Event(_MILESTONE, round, f"the chance reaches {percent(share, 0)}")
     if found[-1]:
         yield Event(
             _LIKELIEST, int(np.diff(found).argmax()) + 1, "no round has a better chance than this one"

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
 from experiments.report.figures import BLUE, GREY, new_figure, side_by_side, styled
+from experiments.report.player.scene import Unknown
 from experiments.report.results import Summary
 from experiments.report.tables import ReportTable
 from model.support.arrays import Floats
+from model.support.display import distinct_numbers, number, percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,6 +30,24 @@ def uncertain_parts(beliefs: xr.Dataset) -> list[str]:
     return names + ["behaviour"] * ("behaviour_belief" in beliefs)
 
 
+def unknowns(beliefs: xr.Dataset) -> Iterator[Unknown]:
+    """The `uncertain_parts`, by round. A parameter that has only a few values gets bars."""
+    for name in uncertain_parts(beliefs):
+        labels: list[str] = []
+        chances = np.empty((beliefs.sizes["round"], 0))
+        if name == "behaviour":
+            chances = beliefs.behaviour_belief.transpose("round", ...).values
+            yield Unknown("Belief about the behaviour", beliefs["behaviour"].values.tolist(), chances)
+            continue
+        if f"{name}_belief" in beliefs and beliefs.sizes[f"{name}_value"] <= _MOST_BARS:
+            labels = distinct_numbers(beliefs[f"{name}_value"].values.tolist())
+            chances = beliefs[f"{name}_belief"].transpose("round", ...).values
+        columns = [beliefs[f"parameter_{each}"].sel(parameter=name) for each in ("mean", "low", "high")]
+        estimate = np.column_stack(columns)
+        limits = [estimate.min().item(), estimate.max().item()]
+        yield Unknown(f"Belief about {_with_unit(name)}", labels, chances, estimate, limits)
+
+
 def hidden_summary(beliefs: xr.Dataset) -> Summary:
     """What the last round of a result of `track` says of them."""
     now = beliefs.isel(round=-1, missing_dims="ignore")
@@ -37,13 +58,13 @@ def hidden_summary(beliefs: xr.Dataset) -> Summary:
         tables.append(ReportTable(_HEADER, rows, 1))
     if "behaviour_belief" in now:
         chances = now.behaviour_belief.to_series()
-        rows = [[name, f"{chance:.3f}"] for name, chance in chances.items()]
+        rows = [[name, percent(chance)] for name, chance in chances.items()]
         tables.append(ReportTable(["behaviour", "probability"], rows, 1))
     return tables
 
 
 def _row(name: str, mean: float, low: float, high: float) -> list[str]:
-    return [_with_unit(name), f"{mean:.3g}", f"{low:.3g} to {high:.3g}"]
+    return [_with_unit(name), number(mean), " to ".join(distinct_numbers([low, high]))]
 
 
 def _with_unit(name: str) -> str:
@@ -70,7 +91,7 @@ def _draw_parameter(axes: Axes, values: Floats, weights: Floats, *, discrete: bo
     distinct, which = np.unique(values, return_inverse=True)
     chances = np.asarray(np.bincount(which, weights), float)
     if discrete and len(distinct) <= _MOST_BARS:
-        _draw_bars(axes, [f"{value:g}" for value in distinct], chances)
+        _draw_bars(axes, distinct_numbers(distinct.tolist()), chances)
         return
     if len(distinct) > 4 * _BINS:  # draws, or scattered points
         low, high = distinct[chances > 1e-6][[0, -1]]
@@ -89,7 +110,7 @@ def _draw_parameter(axes: Axes, values: Floats, weights: Floats, *, discrete: bo
 
 def _draw_bars(axes: Axes, labels: list[Any], chances: Floats) -> None:
     bars = axes.bar(range(len(labels)), chances, color=BLUE, tick_label=labels)
-    axes.bar_label(bars, [f"{chance:.0%}" for chance in chances])
+    axes.bar_label(bars, [percent(chance, 0) for chance in chances])
     axes.set(yticks=[], ylim=(0, 1.25 * chances.max()))
     axes.spines["left"].set_visible(False)
 
@@ -117,8 +138,8 @@ def draw_posterior(found: xr.Dataset) -> Figure:
 def score_summary(scores: xr.Dataset) -> Summary:
     half, most = scores.coverage.sel(level=[0.5, 0.9]).values
     header = ["rounds", "log score", "mean error", "in the 50% set", "in the 90% set"]
-    row = [f"{scores.sizes['case']:,}", f"{scores.log_score:.3f}", f"{scores.mean_error:.3g}"]
-    return [ReportTable(header, [[*row, f"{half:.1%}", f"{most:.1%}"]], 0)]
+    row = [f"{scores.sizes['case']:,}", f"{scores.log_score:.3f}", number(scores.mean_error.item())]
+    return [ReportTable(header, [[*row, percent(half, 1), percent(most, 1)]], 0)]
 
 
 @styled()
@@ -133,7 +154,7 @@ def draw_calibration(scores: xr.Dataset) -> Figure:
     for level in (0.5, 0.9):
         held = scores.coverage.sel(level=level).item()
         axes.plot(level, held, "o", color=BLUE)
-        axes.annotate(f"{held:.0%}", (level, held), (6, -12), textcoords="offset points", color=BLUE)
+        axes.annotate(percent(held, 0), (level, held), (6, -12), textcoords="offset points", color=BLUE)
     axes.text(0.96, 0.04, "too sure", ha="right", color=GREY)
     axes.text(0.04, 0.96, "too cautious", va="top", color=GREY)
     axes.set(xlim=(0, 1), ylim=(0, 1), aspect=1, title=f"Calibration over {scores.sizes['case']:,} rounds")

@@ -16,12 +16,12 @@ from experiments.tracking.parameters import (
     draw_calibration,
     draw_hidden,
     draw_posterior,
-    hidden_summary,
     posterior_summary,
     score_summary,
     uncertain_parts,
 )
 from experiments.tracking.scene import beliefs_scene, beliefs_title
+from model.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +32,31 @@ _MARKED_ROUNDS = 200  # past this, marks for every round would hide the beliefs
 
 def draw_beliefs(beliefs: xr.Dataset) -> Figure:
     """The result of `track`: a map of the last belief if there are coordinates, and otherwise a heat map."""
+    if not isinstance(beliefs, xr.Dataset) or "belief" not in beliefs:
+        raise InputError(
+            "expected the whole result of `track`, as in draw_beliefs(result) and not "
+            f"draw_beliefs(result.belief), but got a {type(beliefs).__name__} without its log and its graph"
+        )
+    beliefs = _with_rounds(beliefs)
     return draw_belief_map(beliefs) if "x" in beliefs else draw_belief_history(beliefs)
+
+
+def _with_rounds(beliefs: xr.Dataset) -> xr.Dataset:
+    """A user may have selected one round, which drops that dimension."""
+    if "round" in beliefs.dims:
+        return beliefs
+    by_round = [
+        "belief",
+        "agent",
+        "path",
+        "behaviour_belief",
+        "parameter_mean",
+        "parameter_low",
+        "parameter_high",
+    ]
+    by_round += [f"{name}_belief" for name in uncertain_parts(beliefs)]
+    arrays = {name: beliefs[name].expand_dims("round") for name in by_round if name in beliefs}
+    return beliefs.drop_vars("round").assign(arrays)
 
 
 def draw_belief_map(beliefs: xr.Dataset) -> Figure:
@@ -40,9 +64,7 @@ def draw_belief_map(beliefs: xr.Dataset) -> Figure:
     from experiments.report.player.painter import draw_still
     from model.maps.stored import stored_time
 
-    now = beliefs.isel(round=-1) if "round" in beliefs.dims else beliefs
-    now = now.drop_vars(["round", "path"], errors="ignore").assign_coords(round=[int(now["round"])])
-    now = now.assign({name: now[name].expand_dims("round") for name in ("belief", "agent") if name in now})
+    now = _with_rounds(beliefs).isel(round=[-1]).drop_vars("path", errors="ignore")
     round = now["round"].item()
     when = f"at {stored_time(now, round)}" if "since" in now.attrs else f"after round {round}"
     estimate = f", from {now.attrs['particles']:,} particles" if "particles" in now.attrs else ""
@@ -162,7 +184,7 @@ def error_summary(errors: xr.Dataset) -> Summary:
 
 KINDS = {
     "beliefs": Kind(
-        "belief survey_round survey found edges", beliefs_title, draw_beliefs, hidden_summary, beliefs_scene
+        "belief survey_round survey found edges", beliefs_title, draw_beliefs, scene=beliefs_scene
     ),
     "posterior": Kind("chain draw", lambda _: "A model's parameters", draw_posterior, posterior_summary),
     "score": Kind(

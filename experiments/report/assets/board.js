@@ -2,6 +2,7 @@
 
 const { WHITE: white, INK: ink, FAINT: faint, LINE: line, WATER: water } = theme;
 const ROUTE_WIDTH = 3;
+const AROUND = [[0, -1], [0, 1], [1, 0], [-1, 0], [0.7, -0.7], [-0.7, -0.7], [0.7, 0.7], [-0.7, 0.7]];
 const boardLine = (index) => board.lines.points.slice(board.lines.start[index], board.lines.start[index + 1]);
 const boardLines = board.lines.start.slice(1).map((_, index) => boardLine(index));
 
@@ -12,6 +13,20 @@ function shadesOf(heat, view) {
     const density = probability * (streets ? streets.density[node] : 1);
     return density >= levels[0] ? levels.findLastIndex((level) => density >= level) : -1;
   });
+}
+
+/** The trails that are nobody's route, each as far as it has been `walked`. */
+const walkedTrails = (view) =>
+  scene.trails
+    .filter(({ token }) => token === null)
+    .map(({ style, points, first }) => ({ style, walked: points.map((point, at) => (first[at] <= momentOf(view) ? point : [null, null])) }));
+
+/** Sparse strokes, which tell water from land and leave the belief on it to be read. */
+function ripples(pen) {
+  const tile = element("canvas", { width: 22, height: 18 }).getContext("2d");
+  tile.fillStyle = theme.SHORE.colour;
+  for (const corner of [[0, 0], [11, 9]]) tile.fillRect(...corner, 4, 1);
+  return pen.createPattern(tile.canvas, "repeat");
 }
 
 class BoardView {
@@ -42,7 +57,7 @@ class BoardView {
     const marks = shownMarks(view);
     const taken = new Boxes();
     for (const mark of marks) this.drawMark(mark, taken);
-    if (view.route !== null) this.drawStops(routes[0], view, taken);
+    const named = view.route === null ? new Set() : this.drawBriefing(routes[0], view, taken);
     const notable = [
       ...shownTokens(view).map((token) => token.node[moment]),
       ...marks.filter(({ style, offset }) => style.notable && !offset.some(Boolean)).map(({ node }) => node),
@@ -50,7 +65,7 @@ class BoardView {
     ];
     if (scene.heats[0]?.places && view.route === null) this.drawPlaces(heats[0], view, taken);
     for (const { points } of streets ? routes : []) for (const point of points) taken.add([...camera.place(point), 4, 4]);
-    this.drawLabels(streets ? [] : notable, taken);
+    this.drawLabels(streets ? [] : notable, taken, named);
     this.drawTokens(view);
   }
 
@@ -85,21 +100,21 @@ class BoardView {
     });
   }
 
-  /** From the bottom: open ground, water, the tracks walked so far, and the roads. It pales under a lone route. */
+  /** From the bottom: water, the tracks walked so far, open ground, roads and outlines. It pales under a lone route. */
   drawStreets(heat, view) {
     const { pen, camera } = this;
     const { colours, sizes } = scene.heats[heat].shades;
     const shade = shadesOf(heat, view);
     const strength = view.route === null ? 1 : 0.3;
     const width = clamp(camera.scale * board.spacing, 0.8, 4);
+    this.fillRings(streets.lakes, water, water);
+    this.drawBands(1.4 * width + 7, view);
     pen.globalAlpha = strength;
     streets.ground.forEach((cell, index) => {
       if (shade[cell] >= 0) this.fillBox(camera.corners(streets.rectangles[index]), colours[shade[cell]]);
     });
     pen.globalAlpha = 1;
-    this.fillRings(streets.lakes, water, water);
-    this.strokeLines(streets.rivers, water, 2.5);
-    this.drawBands(1.4 * width + 7, view);
+    if (streets.ground.length) this.fillRings(streets.lakes, ripples(pen), "#0000");
     const inView = [];
     const groups = colours.map(() => []);
     streets.owner.forEach((cell, index) => {
@@ -108,36 +123,50 @@ class BoardView {
       groups[shade[cell]]?.push(boardLines[index]);
     });
     this.strokeLines(inView, line, 0.5 * width);
+    for (const [{ colour, width, dashes }, points] of streets.outlines) this.strokeLines([points], colour, width, dashes);
     pen.globalAlpha = strength;
     groups.forEach((group, step) => this.strokeLines(group, colours[step], width * sizes[step]));
     // A likely cell would be easy to miss as a few metres of road.
     belief(heat, view).forEach((probability, cell) => {
-      if (probability > 0.05 && streets.metres[cell]) this.fillDisc(camera.points[cell], 5, colours[shade[cell]]);
+      if (probability > 0.05 && streets.is_road[cell]) this.fillDisc(camera.points[cell], 5, colours[shade[cell]]);
     });
     pen.globalAlpha = 1;
-    if (streets.ground.length) this.strokeLines(inView, theme.OVER_GROUND, view.route === null ? 0.6 : 1);
+    if (!streets.ground.length) return;
+    this.strokeLines(inView, theme.OVER_GROUND, view.route === null ? 0.6 : 1);
+    const over = theme.OVER_BAND;
+    for (const { walked } of walkedTrails(view)) this.strokeLines([walked], over.colour, over.width, over.dashes);
   }
 
   drawBands(width, view) {
-    for (const { style, points, first, token } of scene.trails) {
-      if (token !== null) continue;
-      const walked = points.map((point, at) => (first[at] <= momentOf(view) ? point : [null, null]));
-      this.strokeLines([walked], style.fill, width);
-    }
+    for (const { style, walked } of walkedTrails(view)) this.strokeLines([walked], style.fill, width);
   }
 
-  /** The likeliest places, by their letters in the side panel. */
+  /** The likeliest places, by their letters in the side panel. A letter moves off until it has room. */
   drawPlaces(heat, view, taken) {
+    const { camera } = this;
     scene.heats[heat].places[momentOf(view)].forEach(({ cell }, rank) => {
-      const [x, y] = this.camera.points[cell];
-      const box = [x, y - 11, 6, 7];
-      if (rank > 0 && taken.meets(box)) return;
+      const at = camera.points[cell];
+      if (!camera.sees(at)) return;
+      const boxes = [12, 24, 36, 48].flatMap((gap) => AROUND.map(([across, down]) => [at[0] + gap * across, at[1] + gap * down, 6, 7]));
+      const box = boxes.find((each) => camera.sees(each, -7) && !taken.meets(each)) ?? boxes[0];
       taken.add(box);
+      this.point(at, box);
       this.write(placeLetter(rank), box, 13, ink, 700, true);
     });
   }
 
-  /** A briefed route is dotted, but for what has been walked, or the leg that was chosen, or if it is alone. */
+  /** A hair from a dot on a place to its label. */
+  point(at, label) {
+    const { pen } = this;
+    pen.beginPath();
+    pen.moveTo(...at);
+    pen.lineTo(...between(label, at, 7 / Math.hypot(at[0] - label[0], at[1] - label[1])));
+    Object.assign(pen, { strokeStyle: ink, lineWidth: 1 }).stroke();
+    this.fillDisc(at, 3, white);
+    this.fillDisc(at, 2, ink);
+  }
+
+  /** A briefed route is dotted where it is still to be walked, unless it is alone; and faint but for a chosen leg. */
   drawRoute({ style, points, first, rights, stops, arrows, close_arrows }, view) {
     const { camera } = this;
     const alone = view.route !== null;
@@ -147,7 +176,9 @@ class BoardView {
     const way = points.map(([x, y], at) => [x + aside * rights[at][0], y + aside * rights[at][1]]);
     const leg = stops[view.stop];
     const past = leg ? way.slice(leg.corner, leg.end + 1) : way.filter((_, at) => first[at] <= reached);
-    if (stops.length) {
+    if (leg) {
+      this.strokeLines([way], `${style.fill}55`, width / 2);
+    } else if (stops.length) {
       this.strokeLines([way], white, width + 2.5, [0.1, 5]);
       this.strokeLines([way], style.fill, width + 0.5, [0.1, 5]);
     }
@@ -161,6 +192,34 @@ class BoardView {
     }
   }
 
+  /** A lone route's times and streets. It returns the streets that it has named. */
+  drawBriefing(route, view, taken) {
+    const named = new Set();
+    const chosen = route.stops.slice(view.stop ?? 0, view.stop === null ? 0 : view.stop + 2);
+    for (const token of shownTokens(view)) taken.add([...this.standing(token, view), 10, 10]);
+    if (chosen.length) this.drawStreetName(chosen[0], 14, named, taken, true);
+    this.drawStops(route, view, taken);
+    const longest = [...route.stops].sort((one, other) => other.metres - one.metres);
+    for (const leg of [...chosen, ...longest]) this.drawStreetName(leg, 12, named, taken);
+    return named;
+  }
+
+  /** Beside the middle of a leg, where there is room or if it is `needed`. */
+  drawStreetName({ street, middle }, size, named, taken, needed = false) {
+    const { pen, camera } = this;
+    const [x, y] = camera.place(middle);
+    if (!street || named.has(street) || !camera.sees([x, y])) return;
+    pen.font = font(size, 600);
+    const half = [pen.measureText(street).width / 2 + 3, size / 2 + 2];
+    const within = (at, axis) => clamp(at, half[axis], camera.size[axis] - half[axis]);
+    const boxes = SIDES.map(([across, down]) => [within(x + across * (half[0] + 9), 0), within(y - down * (half[1] + 9), 1), ...half]);
+    const box = boxes.find((each) => !taken.meets(each)) ?? (needed && boxes[0]);
+    if (!box) return;
+    taken.add(box);
+    named.add(street);
+    this.write(street, box, size, ink, 600, true);
+  }
+
   /** The times of a briefing, where there is room. The row that was chosen comes first. */
   drawStops({ style, points, stops }, view, taken) {
     const { pen, camera } = this;
@@ -172,7 +231,7 @@ class BoardView {
       const fits = (box) => [0, 1].every((axis) => box[axis] > half[axis] && box[axis] < camera.size[axis] - half[axis]);
       const boxes = SIDES.map(([across, down]) => [x + across * (half[0] + 11), y - down * 19, ...half]);
       const box = boxes.find((each) => fits(each) && !taken.meets(each));
-      if (!box || (!chosen && taken.meets([x, y, 12, 12]))) continue;
+      if (!box || (!chosen && stop !== stops[0] && taken.meets([x, y, 12, 12]))) continue;
       taken.add(box);
       taken.add([x, y, 5, 5]);
       this.fillDisc([x, y], chosen ? 13 : 5, chosen ? `${style.fill}66` : ink);
@@ -198,9 +257,9 @@ class BoardView {
     taken.add(below);
   }
 
-  drawLabels(notable, taken) {
+  drawLabels(notable, taken, named) {
     const { pen, camera } = this;
-    for (const { node, text, size, box, flag } of placeLabels(pen, camera, notable, taken)) {
+    for (const { node, text, size, box, flag } of placeLabels(pen, camera, notable, taken, named)) {
       const [x, y, across, down] = box;
       if (flag) {
         pen.beginPath();
@@ -234,7 +293,8 @@ class BoardView {
 
   standing(token, view) {
     const { camera } = this;
-    const point = token.points[momentOf(view)];
+    const leg = legsOf(view)[view.stop];
+    const point = leg ? scene.trails[view.route].points[leg.corner] : token.points[momentOf(view)];
     const [x, y] = camera.place(point);
     const across = view.route === null ? point[2] : 0;
     return [x + across * camera.piece, y - (token.text && labelsInside(camera) ? theme.LIFT * camera.piece : 0)];
@@ -243,9 +303,7 @@ class BoardView {
   drawScaleBar() {
     const { camera } = this;
     const most = Math.min(140, camera.size[0] / 4) / camera.scale;
-    const power = 10 ** Math.floor(Math.log10(most));
-    const length = Number(([5, 2, 1].find((step) => step * power <= most) * power).toPrecision(1));
-    const text = length < 1000 ? `${length} m` : `${length / 1000} km`;
+    const [length, text] = theme.scale_bars.findLast(([metres]) => metres <= most) ?? theme.scale_bars[0];
     Object.assign(byId("scale"), { hidden: false, textContent: text }).style.width = `${length * camera.scale}px`;
   }
 
@@ -293,7 +351,7 @@ class BoardView {
 
   fillRings(rings, fill, edge) {
     this.strokeLines(rings, edge, 1.5);
-    Object.assign(this.pen, { fillStyle: fill }).fill();
+    if (fill) Object.assign(this.pen, { fillStyle: fill }).fill();
   }
 
   fillSquare([x, y], colour) {

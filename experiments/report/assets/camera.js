@@ -8,7 +8,7 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 class Camera {
   constructor(canvas) {
     this.canvas = canvas;
-    this.zoom = 1;
+    this.zoom = this.framedZoom = 1;
     this.centre = between(...board.bounds, 0.5);
     this.extent = extentOf(board.bounds);
     this.measure();
@@ -47,8 +47,14 @@ class Camera {
   show(bounds) {
     this.measure();
     this.zoom = Math.max(1, this.fitting(extentOf(bounds)) / this.fitting(this.extent));
+    this.framedZoom = this.zoom;
     this.centre = between(...bounds, 0.5);
     this.measure();
+  }
+
+  /** Whether it has been zoomed in by hand, past the bounds that it was last told to show. */
+  get isMagnified() {
+    return this.zoom > 1.01 * this.framedZoom;
   }
 
   place([x, y]) {
@@ -89,7 +95,7 @@ class Camera {
     let gap = (isMaze ? 1 : 1.5) * this.piece;
     this.points.forEach(([nodeX, nodeY], node) => {
       const distance = Math.max(Math.abs(nodeX - x), Math.abs(nodeY - y));
-      if (distance <= gap && !streets?.square_metres[node]) [nearest, gap] = [node, distance];
+      if (distance <= gap && (!streets || streets.is_road[node])) [nearest, gap] = [node, distance];
     });
     const holds = (rectangle) => {
       const [left, top, right, bottom] = this.corners(rectangle);

@@ -33,17 +33,25 @@ class Boxes {
   }
 }
 
-/** Notable nodes come first. One that has no room gets a `flag`: a box over the board that points to it. */
-function placeLabels(pen, camera, notable, taken) {
+/** From the middle cell of what is in view of each street to its name, the longest first. */
+function streetsInView(camera, named) {
+  const cellsOf = new Map();
+  streets.names.forEach((name, cell) => {
+    if (name && !named.has(name) && camera.sees(camera.points[cell], -20)) cellsOf.get(name)?.push(cell) ?? cellsOf.set(name, [cell]);
+  });
+  const longest = [...cellsOf].sort((one, other) => other[1].length - one[1].length);
+  const most = (camera.size[0] * camera.size[1]) / AREA_FOR_A_STREET;
+  return new Map(longest.slice(0, most).map(([name, cells]) => [cells[cells.length >> 1], name]));
+}
+
+/** Notable nodes come first. Streets that are `named` already are left out.
+ * A notable node that has no room gets a `flag`: a box over the board that points to it. */
+function placeLabels(pen, camera, notable, taken, named) {
   const { points, piece, size: canvas } = camera;
   const inside = labelsInside(camera);
   const size = inside ? fitting(longestLabel, camera.radius) : LABEL_SIZE;
-  let inView = [...written.keys()].filter((node) => camera.sees(points[node]));
-  if (hasStreetNames) {
-    const texts = new Set();
-    const isNew = (node) => texts.size < texts.add(written.get(node)).size;
-    inView = inView.filter(isNew).slice(0, (canvas[0] * canvas[1]) / AREA_FOR_A_STREET);
-  }
+  const texts = hasStreetNames ? streetsInView(camera, named) : written;
+  const inView = [...texts.keys()].filter((node) => camera.sees(points[node]));
   const crowded = !inside && inView.length * AREA_FOR_A_LABEL > canvas[0] * canvas[1];
   const nodes = new Boxes();
   const placed = [];
@@ -61,7 +69,7 @@ function placeLabels(pen, camera, notable, taken) {
     });
 
   for (const node of new Set([...notable, ...(crowded ? [] : inView)])) {
-    const text = written.get(node);
+    const text = texts.get(node);
     const half = [pen.measureText(text).width / 2 + (inside ? 0 : 3), size / 2 + (inside ? -1 : 1)];
     const [x, y] = points[node];
     const around = (gap) =>

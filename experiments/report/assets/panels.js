@@ -41,8 +41,9 @@ function buildChoice(id, names, choose) {
   });
 }
 
-function buildLegend() {
-  byId("legend").append(...scene.legend.map((style) => element("li", {}, icon(style), style.name)));
+function showLegend(view) {
+  const styles = scene.legend.filter(({ secret }) => view.truth || !secret);
+  byId("legend").replaceChildren(...styles.map((style) => element("li", {}, icon(style), style.name)));
 }
 
 /** It grows to fit and does not shrink, so that the board keeps still. */
@@ -51,73 +52,68 @@ function showCaption(view) {
   const told = events.slice(0, 6).flatMap(({ style, text }) => [element("b", {}, icon(style), text), " "]);
   if (events.length > 6) told.push(`And ${events.length - 6} more events. `);
   const leg = document.querySelector("#briefings .chosen");
-  if (leg) told.unshift(element("b", {}, `${leg.cells[0].textContent}: ${leg.cells[1].textContent}. `));
-  byId("clock").textContent = scene.clocks[view.frame];
-  byId("caption").replaceChildren(...told, scene.captions[momentOf(view)]);
+  const [time, instruction] = leg ? [...leg.cells].map((cell) => cell.textContent) : [];
+  byId("clock").textContent = time ?? scene.clocks[view.frame];
+  byId("caption").replaceChildren(...(leg ? [element("b", { className: "leg" }, instruction)] : [...told, scene.captions[momentOf(view)]]));
   byId("status").style.minHeight = `${byId("status").offsetHeight}px`;
 }
 
-function showBeliefs(view) {
+function showBeliefs(view, horizon) {
   const places = scene.layers[view.layer].heats.map((heat) => (scene.heats[heat].places ? likeliestPlaces : likeliestNodes)(heat, view));
-  const others = scene.bars.map(({ title, labels, belief, truth }) => {
-    const rows = labels.map((label, index) => {
-      const name = view.truth && index === truth ? `${label} (the truth)` : label;
-      return barRow(name, belief[momentOf(view)][index] ?? NaN, faint);
-    });
-    return [element("h2", {}, title), ...rows];
-  });
-  byId("likeliest").replaceChildren(...[...places, ...others].map((parts) => element("section", {}, ...parts)));
+  const unknowns = scene.unknowns.map((unknown) => unknownSection(unknown, view, horizon));
+  byId("likeliest").replaceChildren(...places.map((parts) => element("section", {}, ...parts)), ...unknowns);
 }
 
 /** The likeliest nodes, those tied with the last of them, and what the belief gives the true one. */
 function likeliestNodes(heat, view) {
   const { name, colour, token, likeliest, tied } = scene.heats[heat];
   const moment = momentOf(view);
-  const probabilities = belief(heat, view);
+  const chance = (node) => chanceAt(heat, view, node);
   const best = likeliest[moment].filter((node) => node >= 0);
-  const rows = best.map((node) => barRow(shortLabel(node), probabilities[node], colour, board.labels[node]));
-  const more = `and ${tied[moment].toLocaleString("en")} more at`;
-  if (tied[moment]) rows.push(row(more, percent(probabilities[best.at(-1)]), { className: "row tied" }));
+  const rows = best.map((node) => barRow(shortLabel(node), chance(node), colour, board.labels[node]));
+  const more = textAt(tied, moment);
+  if (more) rows.push(row(`and ${more} more at`, chance(best.at(-1)).text, { className: "row tied" }));
   if (!best.length) rows.push(row("none: the game is over", "", { className: "row tied" }));
   while (rows.length <= LIKELIEST) rows.push(row("", ""));
   if (view.truth && token !== null) {
     const node = scene.tokens[token].node[moment];
-    rows.push(row(`truly on ${shortLabel(node)}`, percent(probabilities[node]), { className: "row truth" }));
+    rows.push(row(`truly on ${shortLabel(node)}`, chance(node).text, { className: "row truth" }));
   }
   return [element("h2", {}, icon({ shape: "disc", fill: colour }), `Belief: ${name}`), ...rows];
 }
 
 /** The colour scale, and the places that `track` prints. */
 function likeliestPlaces(heat, view) {
-  const { name, shades, keys, places, extents } = scene.heats[heat];
+  const { name, shades, keys, places, places_reach, extents } = scene.heats[heat];
   const moment = momentOf(view);
   const ramp = element("div", { className: "ramp" });
   ramp.style.background = `linear-gradient(to right, ${shades.colours})`;
-  const rows = places[moment].map(({ cell, probability, street, where }, rank) => {
+  const rows = places[moment].map(({ cell, probability, text, street, where }, rank) => {
     const name = street || (hasStreetNames ? "an unnamed way" : board.labels[cell]);
     const names = [element("b", {}, `${placeLetter(rank)} `), name, element("small", {}, where)];
-    return barRow(names, probability, faint, board.labels[cell]);
+    return barRow(names, { value: probability, text }, theme.ESTIMATE, board.labels[cell]);
   });
   return [
     element("h2", {}, `Belief: ${name}`),
     ...(streets ? [ramp, row(...keys[moment], { className: "row ends" })] : []),
     element("h2", {}, "Likeliest places"),
+    element("p", { className: "reach" }, places_reach),
     ...rows,
     element("p", { className: "extent" }, extents[moment]),
   ];
 }
 
-function barRow(name, probability, colour, title = "") {
-  const made = row(name, percent(probability), { className: "row likely", title });
-  made.style.background = `linear-gradient(to right, ${colour}30 ${100 * probability}%, transparent 0)`;
+function barRow(name, { value, text }, colour, title = "") {
+  const made = row(name, text, { className: "row likely", title });
+  made.style.setProperty("--colour", colour);
+  made.style.setProperty("--share", `${100 * value}%`);
   return made;
 }
 
 /** What a cell of a street map stands for. */
 function cellRows(node) {
-  const rounded = (number) => Number(number.toPrecision(3)).toLocaleString("en");
-  if (streets.square_metres[node]) return [row("open ground", `${rounded(streets.square_metres[node])} m²`)];
-  return [row(streets.names[node] || "road", `${rounded(streets.metres[node])} m`)];
+  const size = textAt(streets.sizes, node);
+  return [streets.is_road[node] ? row(streets.names[node] || "road", `${size} m`) : row("open ground", `${size} m²`)];
 }
 
 function showTip(view, node, [x, y]) {
@@ -127,7 +123,7 @@ function showTip(view, node, [x, y]) {
   if (tip.hidden) return;
   const beliefs = scene.layers[view.layer].heats.map((heat) => {
     const { name, colour } = scene.heats[heat];
-    return row(streets ? name : [icon({ shape: "disc", fill: colour }), name], percent(belief(heat, view)[node]));
+    return row(streets ? name : [icon({ shape: "disc", fill: colour }), name], chanceAt(heat, view, node).text);
   });
   const tokens = shownTokens(view)
     .filter((token) => token.node[moment] === node)

@@ -4,9 +4,13 @@ const SLIDE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 22
 const EVENT_MS = 1400; // play lingers on an event, so that it can be read
 const ZOOM_STEP = 1.6;
 const PAN_PIXELS = 80;
-const hasSwitch = scene.truth && scene.heats.some(({ token }) => scene.tokens[token]?.seen.includes(false));
-const briefed = scene.trails.flatMap((trail, index) => (trail.stops.length ? [index] : []));
-const view = { frame: 0, from: 0, slide: 1, phase: scene.phase, stop: null, ...readAddress() };
+const hasSecrets =
+  scene.heats.some(({ token }) => scene.tokens[token]?.seen.includes(false)) ||
+  scene.unknowns.some(({ true_label }) => true_label) ||
+  scene.legend.some(({ secret }) => secret);
+const hasSwitch = scene.truth && (hasSecrets || scene.hide_truth);
+const view = { slide: 1, phase: scene.phase, stop: null, ...readAddress() };
+view.frame = view.from = scene.opens_at_end && view.truth ? lastFrame : 0;
 const camera = new Camera(byId("board"));
 const boardView = new BoardView(camera);
 const timeline = new Timeline((events) => goToEvent(nextEvent(events) ?? events[0]));
@@ -27,11 +31,17 @@ const holdMs = () => Math.max(frameMs(), presentEvents(view).length && EVENT_MS 
 function readAddress() {
   const words = location.hash.slice(1).split(",");
   const layer = scene.layers.findIndex(({ name }) => name && words.includes(name));
+  const truth = scene.truth && !(hasSwitch && (scene.hide_truth || words.includes("no-truth")));
   return {
-    truth: scene.truth && !(hasSwitch && (scene.hide_truth || words.includes("no-truth"))),
-    layer: layer < 0 ? scene.layer : layer,
+    truth,
+    layer: allowedLayer(layer < 0 ? scene.layer : layer, truth),
     route: briefed.find((index) => words.includes(`searcher-${index + 1}`)) ?? null,
   };
+}
+
+/** One that would give the truth away yields to the first, while the truth is off. */
+function allowedLayer(layer, truth) {
+  return truth || !scene.layers[layer].needs_truth ? layer : 0;
 }
 
 function writeAddress() {
@@ -59,16 +69,14 @@ function change(changes) {
   for (const id of ["layer", "phase"]) byId(id).querySelectorAll("input")[view[id]].checked = true;
   byId("layer").querySelectorAll("input").forEach((radio, layer) => (radio.disabled = !mayShow(layer)));
   byId("route").querySelectorAll("input")[briefed.indexOf(view.route) + 1].checked = true;
-  for (const section of byId("briefings").children) {
-    const index = Number(section.dataset.trail);
-    section.hidden = (view.route ?? index) !== index;
-    section.querySelectorAll("tbody tr").forEach((row, stop) => row.classList.toggle("chosen", !section.hidden && stop === view.stop));
-  }
-  byId("board").style.touchAction = camera.zoom > 1 ? "none" : "pan-y";
+  showBriefings(view);
+  // Until the map is magnified, a finger scrolls the page, and two move the map.
+  byId("board").style.touchAction = camera.isMagnified ? "none" : "pan-y";
   follow(0.6);
   showCaption(view);
   timeline.show(view);
-  showBeliefs(view);
+  showBeliefs(view, timeline.horizon);
+  showLegend(view);
   hover(pointer);
   request ??= requestAnimationFrame(animate);
 }
@@ -101,19 +109,25 @@ function chooseRoute(route) {
   Object.assign(view, { route, stop: null });
   framed = true;
   following = 0;
-  frameBoard();
   writeAddress();
   change({});
+  frameBoard();
 }
 
-/** Closes in on what a row of a briefing tells. Choosing it again shows the whole route. */
+/** Closes in on what a row of a briefing tells, or with null shows the whole route. */
 function chooseStop(route, stop) {
   if (view.route !== route) chooseRoute(route);
-  view.stop = view.stop === stop ? null : stop;
+  setPlaying(false);
   framed = true;
+  const frame = legsOf(view)[stop]?.frame ?? view.frame;
+  change({ stop, frame, from: frame });
   frameBoard();
-  seek(scene.trails[route].stops[stop].frame);
-  byId("status").scrollIntoView({ block: "nearest" });
+  revealLeg();
+}
+
+function stepLeg(step) {
+  const stop = (view.stop ?? -1) + step;
+  if (view.route !== null && stop < legsOf(view).length) chooseStop(view.route, stop < 0 ? null : stop);
 }
 
 function hover(place) {
@@ -124,7 +138,9 @@ function hover(place) {
 function goTo(wanted, when = performance.now()) {
   const frame = clamp(wanted, 0, lastFrame);
   arrivedAt = when;
-  change({ frame, from: Math.abs(frame - view.frame) === 1 ? view.frame : frame });
+  const stop = view.stop === null ? null : legAt(view, frame);
+  change({ frame, stop, from: Math.abs(frame - view.frame) === 1 ? view.frame : frame });
+  if (stop !== null) frameBoard();
 }
 
 function advance(now) {
@@ -176,7 +192,7 @@ function goToEvent(event) {
 
 function setTruth(on) {
   if (!hasSwitch) return;
-  change({ truth: on });
+  change({ truth: on, layer: allowedLayer(view.layer, on) });
   writeAddress();
 }
 
@@ -215,6 +231,8 @@ const KEYS = {
   t: () => setTruth(!view.truth),
   l: nextLayer,
   r: () => chooseRoute(briefed[briefed.indexOf(view.route) + 1] ?? null),
+  j: () => stepLeg(1),
+  k: () => stepLeg(-1),
   p: () => change({ phase: (view.phase + 1) % scene.phases.length }),
   "+": () => magnify(ZOOM_STEP),
   "=": () => magnify(ZOOM_STEP),
@@ -254,6 +272,7 @@ for (const type of ["pointerup", "pointercancel"]) {
 
 for (const button of document.querySelectorAll("[data-key]")) button.onclick = () => KEYS[button.dataset.key]();
 byId("scrubber").oninput = (event) => seek(event.target.valueAsNumber);
+byId("print").onclick = () => print();
 byId("speed").onchange = () => goTo(view.frame);
 byId("truth").onchange = (event) => setTruth(event.target.checked);
 
@@ -267,8 +286,9 @@ byId("board").onpointermove = (event) => {
   const other = [...fingers].find(([id]) => id !== event.pointerId)?.[1];
   const gap = ([x, y]) => Math.hypot(x - other[0], y - other[1]) || 1;
   if (before) fingers.set(event.pointerId, now);
-  if (before && other) magnify(gap(now) / gap(before), other);
-  else if (before) pan(now[0] - before[0], now[1] - before[1]);
+  if (before && other) magnify(gap(now) / gap(before), between(before, other, 0.5));
+  const drags = other || camera.isMagnified || event.pointerType !== "touch";
+  if (before && drags) pan(...now.map((at, axis) => (at - before[axis]) / fingers.size));
   hover(other ? null : now);
 };
 byId("board").onwheel = (event) => {
@@ -277,6 +297,21 @@ byId("board").onwheel = (event) => {
   magnify(Math.exp(-clamp(event.deltaY, -40, 40) / 100), [event.offsetX, event.offsetY]);
 };
 
+addEventListener("hashchange", () => {
+  const { route, truth, layer } = readAddress();
+  Object.assign(view, { truth: view.truth && truth, layer: view.truth ? layer : view.layer });
+  chooseRoute(route);
+});
+// Paper gets the whole route, whatever leg is chosen.
+addEventListener("beforeprint", () => {
+  const { stop } = view;
+  change({ stop: null });
+  frameBoard();
+  boardView.draw(view);
+  addEventListener("afterprint", () => view.route === null || chooseStop(view.route, stop), { once: true });
+});
+
+offer("print", briefed.length > 0);
 offer("truth-switch", hasSwitch);
 offer("jumps", scene.events.length > 0);
 byId("layer").firstElementChild.textContent = scene.layers_title;
@@ -287,10 +322,9 @@ buildChoice("layer", scene.layers.map(({ name }) => name), (layer) => change({ l
 buildChoice("phase", scene.phases, (phase) => change({ phase }));
 const routeNames = briefed.map((index) => [icon(scene.trails[index].style), String(index + 1)]);
 buildChoice("route", ["All", ...routeNames], (choice) => chooseRoute(briefed[choice - 1] ?? null));
-for (const section of byId("briefings").children) {
-  section.querySelectorAll("tbody tr").forEach((row, stop) => (row.onclick = () => chooseStop(Number(section.dataset.trail), stop)));
+for (const route of briefed) {
+  briefingRows(route).forEach((row, stop) => (row.onclick = () => chooseStop(route, view.route === route && view.stop === stop ? null : stop)));
 }
-buildLegend();
 new ResizeObserver(() => {
   byId("status").style.minHeight = "";
   frameBoard();

@@ -13,10 +13,9 @@ class Timeline {
     if (!this.held) this.horizon = view.truth ? lastFrame : FIRST_HORIZON * 2 ** doublings;
     Object.assign(byId("scrubber"), { max: this.horizon, value: view.frame });
     byId("scrubber").setAttribute("aria-valuetext", scene.clocks[view.frame]);
-    const readings = scene.curves.map(({ name, colour, values, unit }) => {
-      const value = values[momentOf(view)];
-      return element("span", {}, icon({ shape: "dash", fill: colour }), `${name}: ${value === null ? "–" : value + unit}`);
-    });
+    const readings = scene.curves.map(({ name, colour, readings }) =>
+      element("span", {}, icon({ shape: "dash", fill: colour }), `${name}: ${textAt(readings, momentOf(view))}`),
+    );
     byId("readings").replaceChildren(...readings);
 
     const known = view.truth ? lastFrame : view.frame;

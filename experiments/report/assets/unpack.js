@@ -25,18 +25,20 @@ for (let at = 0, code = 0; at < codes.length; at++) {
   code = codes[at] = (code + bytes[at] + 256 * bytes[codes.length + at] - 128) & 0xffff;
 }
 
-const PROBABILITY = Float64Array.from({ length: 2 ** 16 }, (_, code) => {
-  const decade = Math.floor((code - 1) / 900);
-  return (1000 - ((code - 1) % 900)) / 10 ** (decade + 3);
-});
-PROBABILITY[0] = 0;
-PROBABILITY[2 ** 16 - 1] = NaN;
+/** By its code, each probability's value and its text. */
+const chances = [];
+for (const [code, value, text] of scene.chances) chances[code] = { value: value ?? NaN, text };
+const textAt = ({ texts, which }, index) => texts[which[index]];
+
+function chanceAt(heat, view, node) {
+  const moments = scene.captions.length;
+  return chances[codes[(heat * nodeCount + node) * moments + momentOf(view)]];
+}
 
 /** One probability for each node, or NaN for each if the game did not reach that phase. */
 function belief(heat, view) {
-  const [values, moments] = [new Float64Array(nodeCount), scene.captions.length];
-  const first = heat * nodeCount * moments + momentOf(view);
-  for (let node = 0; node < nodeCount; node++) values[node] = PROBABILITY[codes[first + node * moments]];
+  const values = new Float64Array(nodeCount);
+  for (let node = 0; node < nodeCount; node++) values[node] = chanceAt(heat, view, node).value;
   return values;
 }
 
@@ -44,14 +46,6 @@ function likeliestNode(heat, view) {
   const { places, likeliest } = scene.heats[heat];
   const node = places ? places[momentOf(view)][0]?.cell : likeliest[momentOf(view)][0];
   return node >= 0 ? [node] : [];
-}
-
-function percent(probability) {
-  if (Number.isNaN(probability)) return "–";
-  if (probability === 0) return "0%";
-  if (probability < 1.001e-70) return "< 1e-68%";
-  const digits = (100 * probability).toPrecision(3);
-  return `${probability < 1e-5 ? Number(digits).toExponential(2) : probability > 1 ? Number(digits) : digits}%`;
 }
 
 function isShown(token, view) {
@@ -64,6 +58,7 @@ const shownTokens = (view) => scene.tokens.filter((token) => token.node[momentOf
 function shownMarks(view) {
   const [shown, moment] = [[], momentOf(view)];
   for (const { style, node, first, stop, badge, offset, reach, text } of scene.marks) {
+    if (style.secret && !view.truth) continue;
     for (let at = 0; at < first.length; at++) {
       if (first[at] > moment || moment >= stop[at]) continue;
       shown.push({ style, node: node[at], badge: badge[at], offset: offset[at], reach: reach[at], text: text[at] });

@@ -15,15 +15,21 @@ from numpy.typing import NDArray
 from experiments.report.graph_layout import node_positions, spread_out
 from experiments.report.player.style import (
     AROUND_LABEL,
+    AVOIDED,
+    BARRIER,
     BESIDE_LABEL,
+    EDGE,
+    SHORE,
     STEPS,
     Shades,
     Sizing,
+    Stroke,
     map_shades,
     node_shades,
 )
 from model.maps.map import Geometry
 from model.support.arrays import Flags, Floats, Integers
+from model.support.display import number
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -93,6 +99,11 @@ class Board:
         margin = 0.5 if self.walls else 0.01 * (np.ptp(points, axis=0).max() or 1)
         return np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
 
+    @property
+    def outlines(self) -> list[tuple[Stroke, Floats]]:
+        """The lines that lie over the belief, each kind as points with NaN between its pieces."""
+        return []
+
     def frame(self, points: Floats) -> Floats:
         """The bounds of a view that shows these points: a close-up, unless that would gain little."""
         return self.bounds
@@ -151,16 +162,35 @@ class StreetMap(Board):
         return np.flatnonzero(~np.isnan(self.space.rectangles[:, 0]))
 
     @cached_property
-    def water(self) -> tuple[list[Floats], list[Floats]]:
-        """The rings of the lakes, whose islands run the other way round, and the lines of the rivers."""
-        if self.space.water is None:
-            return [], []
+    def lakes(self) -> list[Floats]:
+        """The rings of the water, whose islands run the other way round. It lies beneath the belief."""
         import shapely
 
-        parts = shapely.get_parts(shapely.get_parts(shapely.normalize(self.space.water)))
-        rivers = parts[shapely.get_dimensions(parts) == 1]
-        rings = shapely.get_rings(parts)
-        return list(map(shapely.get_coordinates, rings)), list(map(shapely.get_coordinates, rivers))
+        return list(map(shapely.get_coordinates, shapely.get_rings(self._parts(self.space.water))))
+
+    @cached_property
+    def outlines(self) -> list[tuple[Stroke, Floats]]:
+        import shapely
+
+        from model.maps.barriers import Barriers
+
+        barriers = Barriers(self.space.plane)
+        shapes = {SHORE: barriers.water, BARRIER: barriers.lines, AVOIDED: barriers.avoided}
+        if len(self.ground):  # otherwise nobody can pass it
+            shapes[EDGE] = barriers.edge
+        outlines = []
+        for stroke, shape in shapes.items():
+            parts = self._parts(shape)
+            if lines := [*shapely.get_rings(parts), *parts[shapely.get_dimensions(parts) == 1]]:
+                pieces = (np.vstack([shapely.get_coordinates(line), [np.nan] * 2]) for line in lines)
+                outlines.append((stroke, np.vstack(list(pieces))))
+        return outlines
+
+    @staticmethod
+    def _parts(shape: Any) -> NDArray[np.object_]:
+        import shapely
+
+        return np.asarray(shapely.get_parts(shapely.get_parts(shapely.normalize(shape))))
 
     @cached_property
     def streets(self) -> NDArray[np.object_]:
@@ -174,7 +204,7 @@ class StreetMap(Board):
     @cached_property
     def written(self) -> dict[int, str]:
         """The streets' names, the longest first, if the map has any; and otherwise the junctions' labels."""
-        if len(named := np.flatnonzero(self.streets != "")):
+        if len(named := self._named):
             blocks = (self.points[named] // _STREET_APART).astype(int).tolist()
             stretches: dict[tuple[str, int, int], list[int]] = {}
             for cell, (x, y) in zip(named.tolist(), blocks, strict=True):
@@ -182,6 +212,21 @@ class StreetMap(Board):
             longest_first = sorted(stretches.values(), key=len, reverse=True)
             return {(middle := cells[len(cells) // 2]): self.streets[middle] for cells in longest_first}
         return super().written
+
+    def street_at(self, point: Floats, mentioned_in: str) -> str:
+        """The nearest street to a point, of those that a text names; or nothing."""
+        gaps = abs(self._named_points - point @ [1, 1j])
+        near = np.flatnonzero(gaps < _CLOSEST)
+        streets = self.streets[self._named[near[np.argsort(gaps[near])]]]
+        return next((street for street in streets if street in mentioned_in), "")
+
+    @cached_property
+    def _named(self) -> Integers:
+        return np.flatnonzero(self.streets != "")
+
+    @cached_property
+    def _named_points(self) -> NDArray[np.complex128]:
+        return self.points[self._named] @ [1, 1j]
 
     @cached_property
     def spacing(self) -> float:
@@ -288,7 +333,7 @@ class Nodes:
             points[:, 1] *= _TALLEST / max(np.ptp(points[:, 1]), _TALLEST)
             points = spread_out(points)
         lines = Geometry(2 * np.arange(len(pairs) + 1), points[pairs].reshape(-1, 2))
-        written = [] if lengths is None else [f"{length:g}" for length in lengths]
+        written = [] if lengths is None else [number(length, 6) for length in lengths]
         return Board(list(map(str, self.labels)), points, lines, written)
 
 
@@ -300,6 +345,12 @@ def maze_board(walls: Flags, colours: tuple[str, str]) -> Board:
     halves = dict(zip(colours, (blocks[left], blocks[~left]), strict=True))
     labels = [f"({x}, {y})" for x, y in squares]
     return Board(labels, squares.astype(float), Geometry(np.zeros(1, int), np.empty((0, 2))), walls=halves)
+
+
+def scale_bars() -> list[tuple[float, str]]:
+    """The lengths that a scale bar may have, in metres, and their words."""
+    lengths = [step * 10.0**power for power in range(-2, 8) for step in (1, 2, 5)]
+    return [(each, f"{number(each)} m" if each < 1000 else f"{number(each / 1000)} km") for each in lengths]
 
 
 def abbreviate(labels: Sequence[str], longest: int = 24) -> list[str]:

@@ -1,7 +1,12 @@
-"""A scene as the data that the page's player reads. `assets/unpack.js` undoes it."""
+"""A scene as the data that the page's player reads. `assets/unpack.js` undoes it.
+
+Every number that the page displays goes in as text, so the player formats none.
+"""
 
 import base64
 import gzip
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,22 +14,28 @@ import orjson
 from numpy.typing import NDArray
 
 from experiments.report.player import style
-from experiments.report.player.boards import Board, StreetMap
-from experiments.report.player.scene import Heat, Scene, Stop, Trail
+from experiments.report.player.boards import Board, StreetMap, scale_bars
+from experiments.report.player.scene import PLACES_LISTED, Curve, Heat, Scene, Stop, Trail, Unknown
 from model.support.arrays import Floats
+from model.support.display import NEGLIGIBLE, number, percent
 
 # A probability keeps three significant digits in 16 bits. Code 1 is certainty, and each next code is the
-# next smaller such number: 0.999, 0.998, … 0.100, 0.0999, … down to 1e-70, which stands for any less too.
-_IMPOSSIBLE = 0
-_NO_BELIEF = 2**16 - 1
-_SMALLEST = 1e-70
-_CERTAIN = 1 - 1e-9
+# next smaller such number: 0.999, 0.998, … 0.100, 0.0999, … The last three stand for what they are named.
+_ROUNDED = ((1000 - np.arange(900)) / 10.0 ** np.arange(3, 15)[:, None]).ravel()
+_VALUES = np.array([0, *_ROUNDED, NEGLIGIBLE, NEGLIGIBLE / 2, 0.9999, np.nan])
+_IMPOSSIBLE, _CERTAIN = 0, 1
+_NEARLY_IMPOSSIBLE, _NEARLY_CERTAIN, _NO_BELIEF = range(len(_VALUES))[-3:]
 _BIAS = 128  # added to each difference, so that small ones of either sign have no high byte
 _NODES_LISTED = 3
-_PLACES_LISTED = 5
 
 
-def pack_scene(scene: Scene, *, hide_truth: bool) -> str:
+def pack(scene: Scene, *, hide_truth: bool) -> dict[str, str]:
+    """The `scene` as JSON, and its `beliefs` as codes."""
+    beliefs = [encode(heat.belief).T.ravel() for heat in scene.heats]
+    unknowns = [_unknown(unknown) for unknown in scene.unknowns]
+    used = np.zeros(len(_VALUES), bool)
+    for codes in [*beliefs, *(unknown["belief"] for unknown in unknowns)]:
+        used[codes] = True
     standing = zip(scene.tokens, scene.standing(), strict=True)
     document = {
         "board": _board(scene.board),
@@ -35,9 +46,16 @@ def pack_scene(scene: Scene, *, hide_truth: bool) -> str:
         "legend": scene.legend(),
         "tokens": [token._replace(points=places) for token, places in standing],
         "trails": [_trail(trail, scene) for trail in scene.trails],
-        "curves": [curve._replace(values=curve.values.round(2)) for curve in scene.curves],
+        "curves": list(map(_curve, scene.curves)),
+        "unknowns": unknowns,
+        "chances": [
+            (code, _VALUES[code].item(), percent(_VALUES[code])) for code in np.flatnonzero(used).tolist()
+        ],
         "heats": [_heat(heat, scene.board) for heat in scene.heats],
-        **{name: getattr(scene, name) for name in ("marks", "areas", "bars", "layers", "layers_title")},
+        **{
+            name: getattr(scene, name)
+            for name in ("marks", "areas", "layers", "layers_title", "opens_at_end")
+        },
         **{name: getattr(scene, name) for name in ("phases", "pace", "follow", "layer", "phase", "truth")},
         "hide_truth": hide_truth,
         "theme": {
@@ -46,10 +64,47 @@ def pack_scene(scene: Scene, *, hide_truth: bool) -> str:
                 name: getattr(style, name)
                 for name in ("WHITE", "INK", "FAINT", "LINE", "WATER", "OVER_GROUND")
             },
-            **{name: getattr(style, name) for name in ("SMALLEST_PIECE", "SMALLEST_TEXT", "LIFT")},
+            **{
+                name: getattr(style, name)
+                for name in ("SMALLEST_PIECE", "SMALLEST_TEXT", "LIFT", "OVER_BAND", "SHORE", "ESTIMATE")
+            },
+            "scale_bars": scale_bars(),
         },
     }
-    return _compress(orjson.dumps(_plain(document), option=orjson.OPT_SERIALIZE_NUMPY))
+    text = orjson.dumps(_plain(document), option=orjson.OPT_SERIALIZE_NUMPY)
+    return {"scene": _compress(text), "beliefs": _compress(_differences(beliefs))}
+
+
+def _written(values: Any, write: Callable[[float], str]) -> dict[str, Any]:
+    """Each distinct text once, and which of them each value has."""
+    distinct, which = np.unique(values, return_inverse=True)
+    texts, same = np.unique(list(map(write, distinct.tolist())), return_inverse=True)
+    return {"texts": texts, "which": same[which].reshape(np.shape(values))}
+
+
+def _curve(curve: Curve) -> dict[str, Any]:
+    if curve.unit == "%":
+        readings = _written(curve.values / 100, partial(percent, decimals=2))
+    else:
+        readings = _written(curve.values, lambda value: number(value) + curve.unit * (not np.isnan(value)))
+    return curve._asdict() | {"readings": readings}
+
+
+def _unknown(unknown: Unknown) -> dict[str, Any]:
+    packed = unknown._asdict() | {"belief": encode(unknown.belief).astype(np.int32)}
+    if unknown.estimate is None:
+        return packed
+    ends = list(unknown.limits)
+    truth = [] if unknown.true_value is None else [unknown.true_value]
+    # The chart's scale with the truth off, and with it on.
+    scales = [ends, [min(ends + truth), max(ends + truth)]]
+    digits = int(np.clip(2 + np.ceil(np.log10(max(map(abs, ends)) / (np.ptp(ends) or np.inf) + 0.1)), 3, 12))
+    write = partial(number, digits=digits)
+    return packed | {
+        "estimate": unknown.estimate.astype(np.float32),
+        "readings": _written(unknown.estimate, write),
+        "scales": [{"ends": each, "texts": list(map(write, each))} for each in scales],
+    }
 
 
 def _board(board: Board) -> dict[str, Any]:
@@ -58,16 +113,20 @@ def _board(board: Board) -> dict[str, Any]:
     packed["written"] = list(board.written.items())
     packed["has_north"] = bool(board.walls) or board.space is not None
     if isinstance(board, StreetMap):
-        lakes, rivers = board.water
         packed["streets"] = {
             "names": board.streets,
             "owner": board.owner,
             "ground": board.ground,
             "rectangles": board.space.rectangles[board.ground],
-            "lakes": lakes,
-            "rivers": rivers,
-            "metres": board.space.metres,
-            "square_metres": board.space.square_metres,
+            "lakes": board.lakes,
+            "outlines": board.outlines,
+            "is_road": board.space.square_metres == 0,
+            "sizes": _written(
+                np.where(board.space.square_metres > 0, board.space.square_metres, board.space.metres).round(
+                    1
+                ),
+                number,
+            ),
             "density": board.density(np.ones(len(board.labels))).astype(np.float32),
         }
     return packed
@@ -78,18 +137,28 @@ def _trail(trail: Trail, scene: Scene) -> dict[str, Any]:
     if trail.token is not None:
         close_up = scene.board.close_up(trail.points)
         ends = [*(stop.corner for stop in trail.stops[1:]), len(trail.points) - 1]
-        stops = [_leg(trail, stop, end, scene) for stop, end in zip(trail.stops, ends, strict=False)]
+        rows = zip(trail.stops, ends, trail.briefing.rows if trail.briefing else (), strict=False)
+        stops = [_leg(trail, stop, end, " ".join(row), scene) for stop, end, row in rows]
         packed |= {"rights": trail.rights().round(2), "bounds": close_up, "stops": stops}
         packed |= {"arrows": trail.arrows(scene.bounds()), "close_arrows": trail.arrows(close_up)}
     return packed
 
 
-def _leg(trail: Trail, stop: Stop, end: int, scene: Scene) -> dict[str, Any]:
+def _leg(trail: Trail, stop: Stop, end: int, told: str, scene: Scene) -> dict[str, Any]:
     """The part of a route that one row of its briefing tells, with a close-up of it."""
     leg = trail._replace(points=trail.points[stop.corner : end + 1], first=trail.first[stop.corner : end + 1])
     bounds = scene.board.close_up(leg.points)
     frame = max(int(scene.times.searchsorted(stop.time + 1e-9)) - 1, 0)
-    return stop._asdict() | {"end": end, "frame": frame, "bounds": bounds, "arrows": leg.arrows(bounds)}
+    packed = {"end": end, "frame": frame, "bounds": bounds, "arrows": leg.arrows(bounds)}
+    along = np.append(0, np.cumsum(np.hypot(*np.diff(leg.points, axis=0).T)))
+    middle = np.array([np.interp(along[-1] / 2, along, axis) for axis in leg.points.T])
+    street = scene.board.street_at(middle, told) if isinstance(scene.board, StreetMap) else ""
+    begun = int(scene.times.searchsorted(stop.time - 1e-9))
+    return (
+        stop._asdict()
+        | packed
+        | {"begun": begun, "middle": middle, "street": street, "metres": along[-1].item()}
+    )
 
 
 def _heat(heat: Heat, board: Board) -> dict[str, Any]:
@@ -102,23 +171,24 @@ def _heat(heat: Heat, board: Board) -> dict[str, Any]:
     }
     if isinstance(board, StreetMap):
         levels = [board.levels(belief) for belief in heat.belief]
-        packed["keys"] = [_key(board, each[0], each[-1]) for each in levels]
+        unit, factor = board.unit(max(each[-1] for each in levels))
+        packed["keys"] = [
+            [percent(factor * each[0]), f"{percent(factor * each[-1])}{unit} or more"] for each in levels
+        ]
     else:
         levels = [board.levels(heat.belief[0])]  # the same at every moment
     packed["levels"] = [each.tolist() for each in levels]
     if board.measured is None:
         return packed | _likeliest_nodes(heat.belief)
-    from model.maps.summary import extent, likeliest_places
+    from model.maps.summary import RADIUS, extent, likeliest_places
 
-    packed["places"] = [likeliest_places(board.measured, belief, _PLACES_LISTED) for belief in heat.belief]
+    places = (likeliest_places(board.measured, belief, PLACES_LISTED) for belief in heat.belief)
+    packed["places"] = [
+        [place._asdict() | {"text": percent(place.probability)} for place in each] for each in places
+    ]
+    packed["places_reach"] = f"each with all that is within {number(RADIUS)} m"
     packed["extents"] = [extent(board.measured, belief) for belief in heat.belief]
     return packed
-
-
-def _key(board: Board, bottom: float, top: float) -> list[str]:
-    """The words at the two ends of a colour scale."""
-    unit, factor = board.unit(top)
-    return [f"{100 * bottom * factor:.1g}%", f"{100 * top * factor:.3g}%{unit} or more"]
 
 
 def _likeliest_nodes(beliefs: Floats) -> dict[str, Any]:
@@ -131,20 +201,23 @@ def _likeliest_nodes(beliefs: Floats) -> dict[str, Any]:
         least = left[moments, node]
         best[:, rank] = np.where(least > 0, node, -1)
         left[moments, node] = 0
-    return {"likeliest": best, "tied": (left == least[:, None]).sum(axis=1) * (least > 0)}
+    tied = (left == least[:, None]).sum(axis=1) * (least > 0)
+    return {"likeliest": best, "tied": _written(tied, lambda count: number(count) if count else "")}
 
 
-def pack_beliefs(scene: Scene) -> str:
+def _differences(beliefs: list[NDArray[np.uint16]]) -> bytes:
     """(heat, node, moment) codes, each less the one before it, with their low bytes and then their high."""
-    codes = np.concatenate([np.zeros(1, np.uint16), *(encode(heat.belief).T.ravel() for heat in scene.heats)])
-    return _compress((np.diff(codes) + _BIAS).astype("<u2").view(np.uint8).reshape(-1, 2).T.tobytes())
+    codes = np.concatenate([np.zeros(1, np.uint16), *beliefs])
+    return (np.diff(codes) + _BIAS).astype("<u2").view(np.uint8).reshape(-1, 2).T.tobytes()
 
 
 def encode(probability: Floats) -> NDArray[np.uint16]:
-    held = np.fmax(np.fmin(probability, 0.999), _SMALLEST)
+    held = np.fmax(np.fmin(probability, 0.999), NEGLIGIBLE, dtype=float)
     decade = np.floor(-np.log10(held)).astype(np.intp)
-    codes = 900 * decade + 1001 - np.rint(held * (10.0 ** np.arange(3, 75))[decade])
-    codes[probability >= _CERTAIN] = 1
+    codes = 900 * decade + 1001 - np.rint(held * (10.0 ** np.arange(3, 16))[decade])
+    codes[probability >= 0.9995] = _NEARLY_CERTAIN
+    codes[probability >= 1 - NEGLIGIBLE] = _CERTAIN
+    codes[probability < NEGLIGIBLE] = _NEARLY_IMPOSSIBLE
     codes[probability <= 0] = _IMPOSSIBLE
     codes[np.isnan(probability)] = _NO_BELIEF
     return codes.astype(np.uint16)

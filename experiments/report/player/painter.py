@@ -15,26 +15,31 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, IdentityTransform
 
 from experiments.report.figures import new_figure, shorten, styled
-from experiments.report.player.boards import StreetMap
+from experiments.report.player.boards import StreetMap, scale_bars
 from experiments.report.player.scene import NOWHERE, Heat, Marks, Scene, Trail
 from experiments.report.player.style import (
     FAINT,
     INK,
     LIFT,
     LINE,
+    OVER_BAND,
     OVER_GROUND,
     SHAPES,
+    SHORE,
     SMALLEST_PIECE,
     SMALLEST_TEXT,
     WATER,
     WHITE,
+    Stroke,
     Style,
 )
 from model.support.arrays import Flags, Floats, Integers, members
+from model.support.display import percent
 
 _WIDTH = 800
 _TALLEST = 540  # of a board
@@ -140,24 +145,22 @@ class Painter:
         )
         ticks = [float(f"{factor * level:.2g}") for level in levels[4::7]]
         places = np.interp(ticks, factor * levels, np.arange(steps + 1))
-        bar.set_ticks(places.tolist(), labels=[f"{100 * tick:g}%" for tick in ticks])
+        bar.set_ticks(places.tolist(), labels=list(map(percent, ticks)))
         bar.outline.set_visible(False)  # type: ignore[operator]
 
     def _draw_scale_bar(self) -> None:
         """A round length, up to a fifth of the width."""
         most = self.axes.viewLim.width / 5
-        power = 10.0 ** np.floor(np.log10(most))
-        length = max(step * power for step in (1, 2, 5) if step * power <= most)
+        length, label = max((bar for bar in scale_bars() if bar[0] <= most), default=scale_bars()[0])
         left, bottom = self.axes.viewLim.p0 + 8 / self._scale
         self.axes.plot([left, left + length], [bottom] * 2, color=INK, lw=2, solid_capstyle="butt", zorder=5)
-        label = f"{length:g} m" if length < 1000 else f"{length / 1000:,g} km"
         self.axes.annotate(
             label,
             (left + length, bottom),
             (5, 0),
             textcoords="offset points",
             va="center",
-            backgroundcolor=WHITE,
+            path_effects=[withStroke(linewidth=3, foreground=WHITE)],
         )
 
     def add(self, artists: Sequence[Artist]) -> None:
@@ -229,32 +232,46 @@ class Painter:
             corners: Any = board.space.rectangles[ground][:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
             cells = PolyCollection(corners, facecolors=colours[ground], antialiaseds=False)
             cells.set(transform=self.axes.transData, rasterized=len(ground) > 2000)
+            yield self._patch(board.lakes, WATER, "none")
+            yield from self._bands(frame)
             yield cells
-            yield from self._streets(board, frame)
+            if len(ground) and board.lakes:
+                yield self._ripples(board.lakes)
+            yield self._lines(self._in_view[board.owner], LINE, 0.5 * self._road)
+            yield from (self._stroke(stroke, points) for stroke, points in board.outlines)
             for step in np.unique(shade[warm & self._in_view]):
                 chosen = ((shade == step) & self._in_view)[board.owner]
                 yield self._lines(chosen, shades.colours[step], self._road * float(shades.sizes[step]))
             if len(board.ground):
                 yield self._lines(self._in_view[board.owner], OVER_GROUND, 0.5)
+                yield from (self._stroke(OVER_BAND, walked) for _, walked in self._walked(frame))
             # A likely cell would be easy to miss as a few metres of road.
             likely = warm & (belief > 0.05) & (board.space.square_metres == 0)
             yield self._stamp([_PATHS["disc"]], board.points[likely], 4, colours[likely])
 
-    def _streets(self, board: StreetMap, frame: int) -> Iterator[Artist]:
-        """Water, the tracks walked so far, and the roads in grey."""
-        lakes, rivers = board.water
-        yield self._patch(lakes, WATER, "none")
-        yield self._line(
-            np.vstack([np.empty((0, 2)), *(np.vstack([each, [np.nan] * 2]) for each in rivers)]), WATER, 2
-        )
-        yield from self._bands(frame)
-        yield self._lines(self._in_view[board.owner], LINE, 0.5 * self._road)
+    def _ripples(self, lakes: Sequence[Floats]) -> Artist:
+        """Sparse strokes, which tell water from land and leave the belief on it to be read."""
+        low, high = self.axes.viewLim.get_points()
+        x, y = np.meshgrid(*(np.arange(*ends, 9 / self._scale) for ends in zip(low, high, strict=True)))
+        staggered = np.indices(x.shape).sum(axis=0) % 2 == 0
+        places = np.column_stack([x[staggered], y[staggered]])
+        ripples = self._stamp([_PATHS["dash"]], places, 1.5, SHORE.colour)
+        ripples.set_clip_path(self._patch(lakes, None, "none"))
+        return ripples
 
     def _bands(self, frame: int) -> Iterator[Artist]:
+        for style, walked in self._walked(frame):
+            yield self._line(walked, style.fill, 1.4 * self._road + 6)
+
+    def _walked(self, frame: int) -> Iterator[tuple[Style, Floats]]:
         for trail in self._scene.trails:
             if trail.token is None:
-                walked = np.where((trail.first <= frame)[:, None], trail.points, np.nan)
-                yield self._line(walked, trail.style.fill, 1.4 * self._road + 6)
+                yield trail.style, np.where((trail.first <= frame)[:, None], trail.points, np.nan)
+
+    def _stroke(self, stroke: Stroke, points: Floats) -> Artist:
+        line = self._line(points, stroke.colour, 0.8 * stroke.width)
+        line.set(dashes=[length / stroke.width for length in stroke.dashes] or (None, None))
+        return line
 
     def _route(self, trail: Trail, frame: int) -> Iterator[Artist]:
         aside = _ROUTE * trail.style.size / self._scale
@@ -390,7 +407,7 @@ class Painter:
 
 def _icon(style: Style) -> Line2D:
     look: dict[str, Any] = {"markerfacecolor": style.fill or "none", "markeredgecolor": style.edge}
-    size = 14 * (1 if style.shape == "dash" else min(style.size, 1))
+    size = 14 * (1 if style.shape in ("dash", "line") else min(style.size, 1))
     return Line2D([], [], linestyle="", marker=_PATHS[style.shape], markersize=size, **look)
 
 

@@ -19,6 +19,7 @@ from model.errors import InputError
 from model.support.arrays import Flags, Floats, Integers
 
 NOWHERE = -1
+PLACES_LISTED = 5  # of a belief on a map with lengths
 _FAN = 1.9  # how far apart tokens stand on one node, in radii
 _ARROWS = 7  # across a trail's frame
 
@@ -162,6 +163,7 @@ class Layer(NamedTuple):
     name: str
     heats: Sequence[int]
     secrets: Sequence[int] = ()  # the tokens that only the truth shows, unless they are seen
+    needs_truth: bool = False  # whether its beliefs together give the truth away
 
 
 class Curve(NamedTuple):
@@ -173,13 +175,27 @@ class Curve(NamedTuple):
     unit: str = ""  # written right after a value
 
 
-class Bars(NamedTuple):
-    """A belief about something other than a place, for the page's side panel."""
+class Unknown(NamedTuple):
+    """A belief about something other than a place, such as a parameter, for the page's side panel."""
 
     title: str
-    labels: Sequence[str]
+    labels: Sequence[str]  # of its bars, if it has any
     belief: Floats  # (moments, labels)
-    truth: int | None = None  # the index of the true label
+    estimate: Floats | None = None  # (moments, 3) of a number: its mean, and the ends of its 95% interval
+    limits: Sequence[float] = ()  # of the estimate's chart
+    true_label: str = ""  # which need not be a bar's
+    true_value: float | None = None
+
+    def take(self, moments: Integers) -> Unknown:
+        estimate = None if self.estimate is None else self.estimate[moments]
+        return self._replace(belief=self.belief[moments], estimate=estimate)
+
+
+class Ledger(NamedTuple):
+    """A table of what truly happened. A page lists the rows of the times that it holds."""
+
+    header: Sequence[str]
+    rows: Callable[[Sequence[int]], Sequence[Sequence[str]]]  # of these times
 
 
 class Event(NamedTuple):
@@ -209,7 +225,9 @@ class Scene:
     layers_title: str = "Beliefs about"
     trails: Sequence[Trail] = ()
     areas: Sequence[Area] = ()
-    bars: Sequence[Bars] = ()
+    unknowns: Sequence[Unknown] = ()
+    ledger: Ledger | None = None
+    secrets: Sequence[str] = ()  # the file's attributes that its believers were not told
     key: Sequence[Style] = ()  # for the legend, besides the tokens, trails and marks
     phases: Sequence[str] = ("",)
     pace: float = 1.5  # frames a second
@@ -220,6 +238,7 @@ class Scene:
     layer: int = 0
     phase: int = 0
     truth: bool = True
+    opens_at_end: bool = False  # whether the last frame is the answer
 
     def __len__(self) -> int:
         return len(self.times)
@@ -231,6 +250,7 @@ class Scene:
         styles = [*(token.styles[0] for token in self.tokens), *self.key]
         styles += [trail.style for trail in self.trails]
         styles += [marks.style for marks in self.marks]
+        styles += [stroke.key for stroke, _ in self.board.outlines]
         return list({style.name: style for style in styles if style.name}.values())
 
     def bounds(self) -> Floats:
@@ -302,6 +322,9 @@ class Scene:
     def _without_truth(self) -> Scene:
         """What the chosen layer's believer never saw is gone, and so are the beliefs of anyone else."""
         chosen = self.layers[self.layer]
+        if chosen.needs_truth:
+            others = " or ".join(layer.name for layer in self.layers if not layer.needs_truth)
+            raise InputError(f"--layer {chosen.name} would give the truth away; to hide it, choose {others}")
         layers = [layer for layer in self.layers if layer.secrets == chosen.secrets]
         heats = sorted({heat for layer in layers for heat in layer.heats})
         return replace(
@@ -310,7 +333,9 @@ class Scene:
             events=[event for event in self.events if not event.secret],
             heats=[self.heats[heat] for heat in heats],
             layers=[layer._replace(heats=[heats.index(heat) for heat in layer.heats]) for layer in layers],
-            bars=[bars._replace(truth=None) for bars in self.bars],
+            marks=[marks for marks in self.marks if not marks.style.secret],
+            unknowns=[unknown._replace(true_label="", true_value=None) for unknown in self.unknowns],
+            ledger=None,
             layer=layers.index(chosen),
             truth=False,
         )
@@ -333,7 +358,7 @@ class Scene:
                 )
                 for area in self.areas
             ],
-            bars=[bars._replace(belief=bars.belief[moments]) for bars in self.bars],
+            unknowns=[unknown.take(moments) for unknown in self.unknowns],
             curves=[curve._replace(values=curve.values[moments]) for curve in self.curves],
             heats=[heat._replace(belief=heat.belief[moments]) for heat in self.heats],
         )

@@ -11,6 +11,7 @@ WHITE, INK, FAINT, LINE = "#FFFFFF", "#22282F", "#5F6873", "#C5CBD3"
 CREW = (BLUE, PURPLE, SKY, INK, "#8C6D31")  # vehicles
 SMALLEST_PIECE = 9  # a radius in pixels, however small the nodes are
 SMALLEST_TEXT = 9  # pixels
+ESTIMATE = BLUE  # of a parameter
 WATER = "#BBDCF5"
 OVER_GROUND = "#22282F55"  # a road's middle line, or it would vanish in ground of its own shade
 LIFT = 1.5  # in radii, how far above its node a token with a text stands, to leave the label in view
@@ -23,6 +24,7 @@ class Style(NamedTuple):
     edge: str = WHITE
     size: float = 1.0  # in node radii
     notable: bool = True  # whether a mark's node is labelled even on a crowded board
+    secret: bool = False  # whether only the truth shows its marks
 
     @property
     def ink(self) -> str:
@@ -30,6 +32,27 @@ class Style(NamedTuple):
         channels = bytes.fromhex((self.fill or WHITE)[1:7])
         red, green, blue = (((channel / 255 + 0.055) / 1.055) ** 2.4 for channel in channels)
         return WHITE if 0.2126 * red + 0.7152 * green + 0.0722 * blue < 0.18 else "#000000"
+
+
+class Stroke(NamedTuple):
+    """How a line of the map is drawn. Lengths are in pixels."""
+
+    name: str
+    colour: str
+    width: float
+    dashes: tuple[float, ...] = ()
+
+    @property
+    def key(self) -> Style:
+        return Style(self.name, "line", self.colour, self.colour)
+
+
+# These lie over the belief, so they are thin, and of no colour that it takes.
+SHORE = Stroke("shore or river", "#2F86D0", 1.1)
+BARRIER = Stroke("motorway, railway or cliff", INK, 1.5)
+AVOIDED = Stroke("to be avoided", "#00838F", 1.8, (2, 3))
+EDGE = Stroke("edge of the map", FAINT, 1.5, (8, 5))
+OVER_BAND = Stroke("", "#00875A", 1.6, (4, 3))
 
 
 class Sizing(NamedTuple):
@@ -100,6 +123,7 @@ _OUTLINES = {
     "cat": _with_ears([0.95 + 1.35j], 15, 72),
     "star": [(1.35, 0.6)[n % 2] * 1j ** (1 + 0.4 * n) for n in range(10)],
     "dash": [1.2 + 0.3j, -1.2 + 0.3j, -1.2 - 0.3j, 1.2 - 0.3j],
+    "line": [1.2 + 0.06j, -1.2 + 0.06j, -1.2 - 0.06j, 1.2 - 0.06j],
     "van": [-1.1 + 0.7j, 0.55 + 0.7j, 1.1 + 0.05j, 1.1 - 0.55j, *_WHEELS, -1.1 - 0.55j],
     "ghost": [*_arc(0, 180, 0.9, 0.1j), *_HEM],
     **{f"pacman {turn}": [point * 1j**turn for point in _PACMAN] for turn in range(4)},

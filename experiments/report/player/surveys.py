@@ -12,6 +12,7 @@ from experiments.report.player.boards import Nodes
 from experiments.report.player.scene import Curve, Heat, Marks
 from experiments.report.player.style import INK, WHITE, Style
 from model.support.arrays import Flags, Floats, Integers, owners
+from model.support.display import number
 
 SURVEY = Style("survey", "disc", None, INK, 1.5)
 NOTHING = SURVEY._replace(name="survey: nothing")
@@ -53,12 +54,12 @@ def range_marks(pairs: Integers, first: Integers, stop: Integers, *, small: bool
 def surveyed_area(place: object, reach: float, *, metres: bool = False) -> str:
     """To follow the words "a survey"."""
     unit = "m" if metres else "edge" if reach == 1 else "edges"
-    return f"within {reach:g} {unit} of {place}" if reach else f"of {place}"
+    return f"within {number(reach, 6)} {unit} of {place}" if reach else f"of {place}"
 
 
 def entropy_curve(heat: Heat) -> Curve:
     bits = -(heat.belief * np.log2(np.where(heat.belief > 0, heat.belief, 1))).sum(axis=1)
-    return Curve(f"{heat.name}'s entropy", heat.colour, np.abs(bits), " bits")
+    return Curve(f"{heat.name}'s entropy", heat.colour, np.abs(bits).round(12), " bits")
 
 
 def clock_names(stored: xr.Dataset) -> Callable[[int], str | None]:

@@ -104,7 +104,9 @@ def share(text):
 def test_each_world_plays_to_its_end_and_stops(name, visit):
     replay = show(sample(name))
     page, scene = visit(html(name)), replay.scene()
-    assert (page.js("document.title"), clock(page)) == (replay.title, scene.clock(0))
+    opening = len(scene) - 1 if name.startswith("beliefs") else 0  # a tracked log opens on its answer
+    assert (page.js("document.title"), clock(page)) == (replay.title, scene.clock(opening))
+    page.press("Home")
     start = picture(page)
     page.js("one('#speed').value = 16")
     page.click("#play")
@@ -162,6 +164,7 @@ def test_hovering_gives_the_file_s_probabilities_in_each_phase(visit):
 
 def test_the_likeliest_nodes_are_listed_in_order(visit):
     page = visit(html("beliefs"))
+    page.press("Home")
     for belief in sample("beliefs").belief:
         listed = list(map(share, page.texts(".likely > :last-child")))
         assert listed == pytest.approx([p for p in np.sort(belief)[::-1][:3] if p], rel=0.005)
@@ -173,7 +176,6 @@ def test_a_street_map_s_page_says_what_the_command_says(visit, pursuit):
     printed = pursuit("track", *town_story(), "--out", "town.nc").out
     places = re.findall(r"(\d+\.\d+,\d+\.\d+) +([\d.]+)$", printed, re.MULTILINE)
     page = visit(show("town.nc").html())
-    page.press("End")
     assert len(places) == 5 and page.texts(".likely small") == [where for where, _ in places]
     listed = list(map(share, page.texts(".likely > :last-child")))
     assert listed == pytest.approx([float(chance) for _, chance in places])
@@ -268,6 +270,7 @@ def test_zooming_and_dragging_carry_the_nodes_along(size, visit):
 
 def test_markup_in_labels_stays_text(visit):
     page = visit(show(markup_beliefs()).html())
+    page.press("Home")
     page.point(pixels(page, GREEN).mean(axis=0))
     assert tip(page)[0] == MARKUP[0] and MARKUP[3] in page.text("#caption")
     page.press("ArrowRight")
@@ -286,7 +289,7 @@ def test_two_replays_in_one_notebook_keep_apart(visit):
     page.open()
     page.js("all('iframe')[1].scrollIntoView()")
     page.enter_frame(1)
-    assert clock(page) == "round 1"
+    assert clock(page) == f"round {sample('beliefs')['round'].values[-1]}"
 
 
 @pytest.mark.parametrize("name", PLAYABLE)
@@ -295,6 +298,7 @@ def test_every_event_is_marked_named_and_reached_by_a_key(name, visit):
     frames = sorted({frame for frame, _ in scene.told()} - {0})
     marked = "".join(page.js("all('#events button').map((mark) => mark.title)"))
     assert len(frames) > 0 and all(event.text in marked for _, event in scene.told())
+    page.press("Home")
     for frame in frames:
         page.press("n")
         caption = page.text("#caption")
@@ -419,11 +423,11 @@ def test_a_map_is_true_to_scale_and_shaded_per_metre(visit):
     beliefs = bent_road_beliefs()
     even = beliefs.assign(belief=beliefs.belief * 0 + beliefs.metres / beliefs.metres.sum())
     page = visit(show(even.isel(report=slice(0))).html())
-    assert page.texts(".ends > *") == ["0.8%", "83.3% per km of road or more"]
+    assert page.texts(".ends > *") == ["0.833%", "83.3% per km of road or more"]
     x, y = pixels(page, map_shades().colours[-1]).T
     metre = page.boxes("#scale")[0][2] / float(page.text("#scale").removesuffix(" m"))
     assert (np.ptp(x) / metre, np.ptp(y) / metre) == pytest.approx((400, 200), abs=6)
-    assert len(set(x[y < y.min() + 8])) > 395 * metre  # the whole of the bent road's top
+    assert len(set(x[y < y.min() + 8])) > 380 * metre  # the bent road's top, but for the places' dots
 
 
 def test_one_tap_shows_one_searcher_s_route_alone_with_its_times(visit):
@@ -475,6 +479,7 @@ def test_a_phone_can_play_every_page(name, size, visit):
     if page.touch:
         controls = np.array(page.boxes("button:not(#events *), select, fieldset input, #truth-switch"))
         assert controls[:, 2:].min() >= 44 and np.array(page.boxes("#events button"))[:, 2:].min() >= 24
+    page.press("Home")
     page.click("#forward")
     assert clock(page) == show(sample(name)).scene().clock(1)
 
@@ -495,7 +500,7 @@ def test_all_text_has_enough_contrast(size, visit):
 
     page = visit(html("chase-game"), size)
     inks = page.js(
-        "all('body *:not(#play, #play *, input, option)').map((each) => getComputedStyle(each).color)"
+        "all('body *:not(#play, #play *, #next-leg, input, option)').map((each) => getComputedStyle(each).color)"
     )
     for ground in map(
         luminance, page.js("all('body, .card').map((e) => getComputedStyle(e).backgroundColor)")

@@ -1,12 +1,10 @@
 """A scene says what its file says, also after it is cut or thinned."""
 
-import re
-
 import networkx as nx
 import numpy as np
 import pytest
 import xarray as xr
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -14,7 +12,7 @@ from experiments import capture, chase
 from experiments.replay import show
 from experiments.report import page
 from experiments.report.player.boards import abbreviate
-from experiments.report.player.packing import encode
+from experiments.report.player.packing import _VALUES, encode
 from experiments.report.player.painter import place_labels
 from experiments.report.player.scene import Marks, Trail
 from experiments.report.player.style import Style
@@ -23,6 +21,7 @@ from model.capture import rules
 from model.capture.maze import Maze
 from model.capture.state import ACTIONS
 from model.errors import InputError
+from model.support.display import percent
 from tests.experiments.replay.samples import ROOMS, bent_road_beliefs, packed, sample, town_story
 
 
@@ -299,7 +298,8 @@ def test_roads_and_ground_share_a_scale_that_leaves_out_1_percent_at_most():
         assert (
             belief[:-1][density < levels[0]].sum() <= 0.01 and belief[:-1][density > levels[-1]].sum() <= 0.05
         )
-    assert [len(each) for each in board.water] == [1, 1]  # a pond and a brook
+    [(_, shores), _] = board.outlines
+    assert (len(board.lakes), np.isnan(shores[:, 0]).sum()) == (1, 2)  # a pond and a brook
 
 
 def test_a_briefing_s_rows_begin_where_the_plan_says():
@@ -330,10 +330,10 @@ def test_a_map_without_coordinates_lists_places_and_not_single_cells():
     assert heat["places"][0][0]["probability"] == pytest.approx(0.2, abs=0.015)  # 100 m each way
 
 
-def test_a_colour_key_never_passes_100_percent(town):
-    keys = packed(show(town).html())["heats"][0]["keys"]
-    assert all(0 < float(re.match(r"[^%]+", top)[0]) <= 100 for _, top in keys)
-    assert "per km" not in keys[0][1] and "per km of road" in keys[-1][1]
+def test_a_colour_key_keeps_its_unit_and_never_passes_100_percent(town):
+    tops = [top.split("%") for _, top in packed(show(town).html())["heats"][0]["keys"]]
+    assert all(0 < float(share) <= 100 for share, _ in tops)
+    assert len({unit for _, unit in tops}) == 1 < len({share for share, _ in tops})
 
 
 def test_each_of_ten_searchers_has_a_colour_and_the_plan_s_figures_are_its_verdict_s():
@@ -379,7 +379,7 @@ def test_a_field_log_s_start_is_marked_and_its_few_looks_are_events():
     log = {"round": [1, 9, 30], "survey": [None, "a", "b"], "range": 50, "found": [None, False, True]}
     scene = show(track(graph, log, start="b", speed=3, round_length="1min", path=True)).scene()
     assert [(event.style.name, event.time) for event in scene.events] == [("searched", 9), ("sighting", 30)]
-    [start] = [marks for marks in scene.marks if marks.style.name == "start"]
+    [start] = [marks for marks in scene.marks if marks.style.name == "last known point"]
     assert (scene.board.points[start.node] + start.offset).tolist() == [[400, 0]]
     assert not scene.tokens
 
@@ -427,20 +427,20 @@ def test_marks_stand_exactly_where_the_table_says(present, kept):
     np.testing.assert_array_equal(table, present[frames])
 
 
-@given(st.floats(1, 10), st.integers(1, 69))
+@given(st.floats(1, 10), st.integers(1, 14))
 @example(1, 1)
 @example(9.996, 2)
+@example(9.996, 1)
+@example(9.992, 1)
+@example(10, 1)
 @example(1.004, 1)
-@example(1, 23)
-def test_a_probability_keeps_three_digits(digits, decade):
-    probability = min(digits * 10.0**-decade, 0.999)
-    decades, below = divmod(int(encode(np.array([probability]))[0]) - 1, 900)
-    third_digit = 10.0 ** -(decade + 2)
-    assert abs((1000 - below) * 10.0 ** -(decades + 3) - probability) <= 0.5001 * third_digit
-
-
-def test_only_certainty_is_stored_as_1_and_only_impossibility_as_0():
-    assert encode(np.array([1, 0.99999, 0, 1e-300, np.nan])).tolist() == [1, 2, 0, 63_001, 65_535]
+@example(1, 12)
+@example(0, 1)
+@example(np.nan, 1)
+def test_a_probability_reads_the_same_once_it_is_packed(digits, decade):
+    probability = digits * 10.0**-decade
+    assume(not abs(100 * digits % 1 - 0.5) < 1e-6)  # a tie may go either way
+    assert percent(_VALUES[encode(np.array([probability]))[0]]) == percent(probability)
 
 
 def test_a_page_past_its_budget_says_what_it_left_out(monkeypatch):
