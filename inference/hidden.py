@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from inference.intervals import interpolated_interval, listed_interval, scattered_interval
 from model.core.chain import sum_by
+from model.core.grid import MOST_AXES, continuous
 from model.core.priors import OneOf, priors_text
 from model.description import Model
 from model.support.arrays import Floats, Integers
-
-INTERVAL = (0.025, 0.975)
 
 Variables = dict[str, tuple[Any, ...]]
 
@@ -52,7 +52,10 @@ def path_coordinates(model: Model, components: Integers) -> Variables:
 
 
 def _parameter_variables(model: Model, points: Floats) -> Variables:
+    from model.core.learnt import require_near
+
     grid = model.expansion.grid
+    require_near(model.priors, grid.values, points)
     variables: Variables = {
         "parameter": ("parameter", list(grid.values)),
         "point_value": (("parameter", "point"), np.array(list(grid.values.values()))),
@@ -62,12 +65,16 @@ def _parameter_variables(model: Model, points: Floats) -> Variables:
     summaries = []
     for name, column in grid.values.items():
         values, chances = marginal(column, points)
-        discrete = isinstance(model.priors[name], OneOf)
-        ends = [quantiles(values, chances, share, discrete) for share in INTERVAL]
-        summaries.append([chances @ values, *ends])
-        if discrete:
+        prior = model.priors[name]
+        if isinstance(prior, OneOf):
+            ends = listed_interval(values, chances)
             variables[f"{name}_value"] = (f"{name}_value", values)
             variables[f"{name}_belief"] = (("round", f"{name}_value"), chances)
+        elif len(continuous(model.priors)) > MOST_AXES:
+            ends = scattered_interval(column, grid.weights, points)
+        else:
+            ends = interpolated_interval(prior, values, marginal(column, grid.weights)[1], chances)
+        summaries.append([chances @ values, *ends])
     for name, table in zip(("mean", "low", "high"), np.transpose(summaries, (1, 2, 0)), strict=True):
         variables[f"parameter_{name}"] = (("round", "parameter"), table)
     return variables
@@ -77,24 +84,3 @@ def marginal(column: Floats, points: Floats) -> tuple[Floats, Floats]:
     """A parameter's distinct values, and their chances in each round, from its value at each point."""
     values, which = np.unique(column, return_inverse=True)
     return values, sum_by(which, points)
-
-
-def quantiles(values: Floats, chances: Floats, share: float, discrete: bool) -> Floats:
-    """For each row of `chances` of the ordered `values`, the value with this `share` below it.
-
-    Unless they are `discrete`, each value stands for an interval around it. The probit of the distribution
-    function is nearly straight from one interval's edge to the next, and is interpolated.
-    """
-    from scipy.special import ndtri
-
-    below = chances.cumsum(axis=1)
-    holding = np.minimum((below < share).sum(axis=1), len(values) - 1)
-    if discrete or len(values) == 1:
-        return values[holding]
-    edges = np.concatenate([values[:1], (values[:-1] + values[1:]) / 2, values[-1:]])
-    rows = np.arange(len(chances))
-    upper = below[rows, holding]
-    lower = upper - chances[rows, holding]
-    low, high = ndtri(np.clip([lower, upper], 1e-6, 1 - 1e-6))
-    fraction = (ndtri(share) - low) / (high - low)
-    return np.asarray(edges[holding] + fraction * (edges[holding + 1] - edges[holding]))

@@ -29,7 +29,7 @@ from model.maps.areas import radii
 from model.maps.log import Log
 from model.maps.stored import clock_attributes, round_times
 from model.maps.ways import passed_nodes
-from model.observations import model_and_evidence, observe
+from model.observations import Observations, model_and_evidence, observe
 from model.support.arrays import Floats, Integers
 from model.support.formats import format_version
 from model.support.options import documents
@@ -255,7 +255,9 @@ def unroll(
     if model.priors:
         from inference.parameters.refining import grids
 
-        model = next(grids(model, seen))
+        if model.checkpoint:  # its points cannot move, so they must be checked
+            _resolved(model, seen, history=False)
+        model = next(grids(model, [seen]))
     return Unrolled(model, seen, watched=watched)
 
 
@@ -293,13 +295,16 @@ def marginals(hmm: Unrolled, *, history: bool, smooth: bool = False) -> Marginal
 
 def resolved_marginals(model: Model, evidence: Evidence, **settings: bool) -> tuple[Unrolled, Marginals]:
     """With priors, on ever finer grids until one resolves every round's posterior."""
-    seen = observe(model, evidence)
+    return _resolved(model, observe(model, evidence), **settings)
+
+
+def _resolved(model: Model, seen: Observations, **settings: bool) -> tuple[Unrolled, Marginals]:
     if not model.priors:
         hmm = Unrolled(model, seen)
         return hmm, marginals(hmm, **settings)
     from inference.parameters.refining import grids, resolves
 
-    for candidate in grids(model, seen):
+    for candidate in grids(model, [seen]):
         hmm = Unrolled(candidate, seen)
         found = marginals(hmm, **settings)
         if resolves(candidate, found.components):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import tzinfo
@@ -18,7 +19,7 @@ from model.core.grid import Grid
 from model.core.motion import Motion
 from model.core.nodes import NodeFinder
 from model.core.parameters import Quantity, is_same
-from model.core.priors import Draws, as_text, is_prior, medians
+from model.core.priors import OneOf, as_text, is_prior, medians, priors_text
 from model.core.sensors import Emissions
 from model.errors import InputError
 from model.expansion import Expansion, Point
@@ -93,8 +94,10 @@ class Model:
         if not variables or is_result(found):
             raise InputError("expected the dataset that posterior or fit returns")
         require_known(variables, self.parameters, "parameter")
-        draws = {name: tuple(each.values.ravel().tolist()) for name, each in variables.items()}
-        return self.replace(**{name: Draws(values) for name, values in draws.items()})
+        from model.core.learnt import Posterior
+
+        draws = {name: each.values.ravel().astype(float) for name, each in variables.items()}
+        return self.replace(**Posterior(draws, self.parameters, _exact_shares(found, self.priors)).priors())
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name}={value}" for name, value in self.attributes.items() if name != "graph")
@@ -298,6 +301,16 @@ def _expand(described: Point, checkpoint: Checkpoint | None) -> Expansion:
         names = ", ".join(expansion.grid.values)
         raise InputError(f"the start was tracked with priors on {names}; give this model the same")
     return expansion
+
+
+def _exact_shares(found: Any, priors: Mapping[str, Any]) -> dict[tuple[float, ...], float]:
+    """The posterior of each combination of listed values, if `posterior` kept that for these priors."""
+    listed = {name: prior for name, prior in priors.items() if isinstance(prior, OneOf)}
+    if not listed or found.attrs.get("listed_priors") != priors_text(listed) or list(found) != list(priors):
+        return {}
+    combinations = itertools.product(*(prior.values for prior in listed.values()))
+    shares = np.atleast_1d(found.attrs["listed_shares"])
+    return {each: share for each, share in zip(combinations, shares, strict=True) if share > 0}
 
 
 def _frozen(values: Floats) -> Floats:

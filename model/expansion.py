@@ -16,7 +16,7 @@ from typing import Any
 
 from model.assembly import at_values
 from model.core.chain import Chain
-from model.core.grid import Grid, prior_axes, product
+from model.core.grid import Grid, prior_axes, prior_grid
 from model.core.mixtures import side_by_side
 from model.core.motion import Motion
 from model.core.parameters import Parameterised
@@ -86,7 +86,7 @@ class Expansion:
     @cached_property
     def points(self) -> list[Point]:
         """Those that differ only in the sensor share a chain, and likewise the other way round."""
-        if not self.priors:
+        if not self.grid.values:
             return [self.median]
         movers = self._variants(self.described.motion)
         lookers = self._variants(self.described.sensor)
@@ -97,7 +97,7 @@ class Expansion:
 
     @cached_property
     def chain(self) -> Chain:
-        if not self.priors:
+        if not self.grid.values:
             return self.median.chain
         return side_by_side([point.chain for point in self.points], self.grid.weights)
 
@@ -113,7 +113,7 @@ class Expansion:
 
     def _variants(self, part: Parameterised) -> list[Point]:
         """For each point, the median with that point's values for this part's priors. Equal ones are one."""
-        names = [name for name in self.grid.values if name in part.priors]
+        names = [name for name in self.grid.values if name in part.parameters]
         columns = [self.grid.values[name].tolist() for name in names]
         rows = list(zip(*columns, strict=True)) if names else [()] * self.grid.size
         distinct = {row: self.median.at(dict(zip(names, row, strict=True))) for row in dict.fromkeys(rows)}
@@ -123,7 +123,7 @@ class Expansion:
         axes = prior_axes(self.priors, _AMPLE_STATES // self.median.chain.states) if self.priors else []
         if axes:
             self._require_room(math.prod(axis.size for axis in axes))
-        return product(axes)
+        return prior_grid(self.priors, axes)
 
     def _require_room(self, points: int) -> None:
         if points > self.most_points:

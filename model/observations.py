@@ -77,6 +77,13 @@ def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Obser
         log = _read_log(model, evidence, {"round": [vectors.rounds.min(), vectors.rounds.max()]})
     if model.checkpoint is not None:
         log = going_on(model.checkpoint, log, model.space)
+    if vectors is not None:
+        outside = vectors.rounds[
+            (vectors.rounds < log.first_round) | (vectors.rounds >= log.first_round + len(log))
+        ]
+        if len(outside):
+            span = f"{log.first_round} to {log.first_round + len(log) - 1}"
+            raise InputError(f"the likelihood has a round {outside[0]}, but the log spans {span}")
     silent = np.flatnonzero(~model.expansion.median.emissions.receivers[log.surveys.node])
     if len(silent):
         node = model.graph.labels[log.surveys.node[silent[0]]]

@@ -32,7 +32,7 @@ class Sensor(Parameterised):
     def emissions(self, space: MapSpace) -> Emissions:
         def probabilities(surveyed: Integers) -> Floats:
             labels = [space.graph.labels[node] for node in surveyed]
-            rows = [self.likelihood(space, label) for label in labels]
+            rows = [np.array(self.likelihood(space, label)) for label in labels]  # it may reuse its array
             shape = (len(space), len(self.reports))
             for row in rows:
                 if np.shape(row) != shape:
@@ -60,7 +60,8 @@ class Detector(Sensor):
     def emissions(self, space: MapSpace) -> Detections:
         if space.map.roads.length is None and self.range % 1:
             raise InputError(
-                f"the map has no lengths, so `range=` must be a whole number of edges, not {self.range:g}"
+                "the map has no lengths, so `range=` must be a whole number of edges; as a prior, list some "
+                "(repeat the option, or give OneOf)"
             )
         return Detections(space, self.range, self._misses(space), self.false_positive)
 

@@ -5,6 +5,7 @@ is the posterior's mode under a Dirichlet prior. Such steps are timid, so they a
 that raises the posterior (Salakhutdinov and Roweis, 2003).
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +30,9 @@ _GROWTH = 1.5
 _MOST_STRETCH = 50
 
 
-def baum_welch(model: Model, logs: list[Observations], iterations: int, pseudo_count: float) -> xr.Dataset:
+def baum_welch(
+    model: Model, logs: Sequence[Observations], iterations: int, pseudo_count: float
+) -> xr.Dataset:
     """From the model's motion, whose possible moves are the legal ones."""
     first = model.chain
     if first.reacts or first.varies or not first.single_step or len(first.components) > 1:
@@ -69,7 +72,7 @@ def baum_welch(model: Model, logs: list[Observations], iterations: int, pseudo_c
     return xr.Dataset(variables, attrs={"converged": int(converged), "pseudo_count": pseudo_count})
 
 
-def _expected_moves(model: Model, logs: list[Observations], moves: CSR) -> tuple[Floats, float]:
+def _expected_moves(model: Model, logs: Sequence[Observations], moves: CSR) -> tuple[Floats, float]:
     """How often each entry of the matrix was taken, and the log-likelihood."""
     first = model.chain
     chain = Chain(model.graph, first.name, moves, first.node, first.share)

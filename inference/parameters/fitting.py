@@ -3,34 +3,30 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from itertools import product
+import warnings
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.optimize import brentq, minimize
 
 from inference.parameters.baum_welch import PSEUDO_COUNT, baum_welch
-from inference.parameters.likelihood import log_likelihood, model_and_logs, require_all_possible
+from inference.parameters.likelihood import Likelihood
+from inference.parameters.logs import read_logs
+from inference.parameters.profiles import EDGE, maximise
+from model.core.learnt import first_priors
 from model.core.parameters import DISTANCE
-from model.core.priors import Draws, OneOf, is_prior, median, quantile
+from model.core.priors import OneOf, is_prior, median, quantile
 from model.description import Model, ModelSource
 from model.errors import InputError, check_count
 from model.evidence import Evidence
 from model.keywords import ModelKeywords
-from model.observations import Observations
 from model.support.arrays import Floats
 from model.support.options import documents
 
-_DROP = 3.841458820694124 / 2  # half the 95% point of χ² with one degree of freedom
-_EDGE = 1e-9  # at the very end of a range, evidence can be impossible
 _WIDTH = 3  # a parameter without an upper bound is sought within this factor of its given value
-_WORST = 1e12  # the cost of impossible evidence, since the optimiser cannot step back from infinity
-
-Cost = Callable[[Floats], float]
 
 
 class _Range(NamedTuple):
@@ -40,9 +36,9 @@ class _Range(NamedTuple):
     high: float
     logarithmic: bool = False
 
-    def value(self, position: float) -> float:
+    def value(self, position: Any) -> Any:
         if self.logarithmic:
-            return float(self.low * (self.high / self.low) ** position)
+            return self.low * (self.high / self.low) ** position
         return self.low + (self.high - self.low) * position
 
 
@@ -67,17 +63,23 @@ def fit(
     iterations: for "transition", the most steps of Baum–Welch.
     pseudo_count: for "transition", the imagined moves that keep each legal one from probability 0.
     """
-    model, seen = model_and_logs(graph, logs, keywords)
+    likelihood = read_logs(graph, logs, keywords)
+    model = likelihood.model
     names = _chosen(model, parameters)
     if names == ["transition"]:
         iterations = check_count("`iterations=`", iterations)
-        return baum_welch(model, seen, iterations, DISTANCE.number("`pseudo_count=`", pseudo_count))
-    table, best = _estimates(model, seen, names)
+        return baum_welch(
+            model, likelihood.logs, iterations, DISTANCE.number("`pseudo_count=`", pseudo_count)
+        )
+    table, best = _estimates(likelihood, model, names)
     if not table.informed.all():  # the optimiser's guess at the others means nothing
         given = {name: _given(model, name) for name in table.index[~table.informed]}
         table.loc[list(given), "estimate"] = list(given.values())
         settled = model.at({name: value for name, value in given.items() if not math.isnan(value)})
-        table.loc[table.informed], best = _estimates(settled, seen, table.index[table.informed].tolist())
+        table.loc[table.informed], best = _estimates(
+            likelihood, settled, table.index[table.informed].tolist()
+        )
+    _notice_edges(model, table[table.informed])
     return table.to_xarray().assign(log_likelihood=best)
 
 
@@ -106,12 +108,12 @@ def _given(model: Model, name: str) -> float:
 
 
 def _range(model: Model, name: str) -> _Range:
-    prior = model.priors.get(name)
+    prior = first_priors(model.priors).get(name)
     quantity = model.quantity(name)
-    if isinstance(prior, OneOf | Draws):
+    if isinstance(prior, OneOf):
         return _Range(min(prior.values), max(prior.values))
     if prior is not None:
-        return _Range(float(quantile(prior, _EDGE)), float(quantile(prior, 1 - _EDGE)))
+        return _Range(float(quantile(prior, EDGE)), float(quantile(prior, 1 - EDGE)))
     if (quantity.low, quantity.high) == (0, 1):
         return _Range(0.0, 1.0)
     value = _given(model, name)
@@ -120,57 +122,45 @@ def _range(model: Model, name: str) -> _Range:
     return _Range(value / _WIDTH, value * _WIDTH, logarithmic=True)
 
 
-def _estimates(model: Model, seen: list[Observations], names: list[str]) -> tuple[pd.DataFrame, float]:
+def _estimates(likelihood: Likelihood, model: Model, names: list[str]) -> tuple[pd.DataFrame, float]:
+    """Under a `model` like the likelihood's own. Its other priors are averaged over."""
     ranges = [_range(model, name) for name in names]
+    likelihood = likelihood.under(model)
 
-    def values(positions: Any) -> list[float]:
-        return [each.value(position) for each, position in zip(ranges, positions, strict=True)]
+    def values(positions: Floats) -> dict[str, Any]:
+        return {
+            name: each.value(column) for name, each, column in zip(names, ranges, positions.T, strict=True)
+        }
 
-    def model_at(positions: Floats) -> Model:
-        return model.at(dict(zip(names, values(positions), strict=True)))
-
-    def cost(positions: Floats) -> float:
-        return min(-log_likelihood(model_at(positions), seen), _WORST)
-
-    guess = min(map(np.array, product((0.1, 0.45, 0.8), repeat=len(names))), key=cost)
-    require_all_possible(model_at(guess), seen)
-    best, lowest = _minimise(cost, guess)
-    low = np.array([_limit(cost, best, lowest, index, 0.0) for index in range(len(names))])
-    high = np.array([_limit(cost, best, lowest, index, 1.0) for index in range(len(names))])
-    columns = {"estimate": np.round(values(best), 8), "low": values(low), "high": values(high)}
+    middle = model.at(values(np.full(len(names), 0.45)))
+    others = middle.expansion.grid
+    found = maximise(lambda positions: likelihood.averaged(values(positions), others), len(names))
+    if found is None:
+        likelihood.require_possible(middle)
+        raise InputError(
+            f"the evidence is possible only in a sliver of {', '.join(names)}; give narrower priors"
+        )
+    best, low, high, height = found
+    likelihood.give_notices(model.at(values(best)))
     for index, each in enumerate(ranges):
         if each.logarithmic and (low[index] == 0) != (high[index] == 1):
             raise InputError(
                 f"the interval of {names[index]} reaches past {each.low:.3g} to {each.high:.3g}, "
                 "where it was sought; give it a prior that says where it may lie, such as LOW..HIGH"
             )
-    table = pd.DataFrame(columns, pd.Index(names, object, name="parameter"), dtype=float)
-    return table.assign(informed=(low > 0) | (high < 1)), -lowest
+    table = pd.DataFrame({"estimate": values(best), "low": values(low), "high": values(high)}, dtype=float)
+    table.index = pd.Index(names, object, name="parameter")
+    return table.assign(estimate=table.estimate.round(8), informed=(low > 0) | (high < 1)), height
 
 
-def _minimise(cost: Cost, guess: Floats) -> tuple[Floats, float]:
-    if not len(guess):
-        return guess, cost(guess)
-
-    # As p = sin²(angle), a probability needs no bounds, and its information is about even everywhere.
-    def positions(angles: Floats) -> Floats:
-        return np.clip(np.sin(angles) ** 2, _EDGE, 1 - _EDGE)
-
-    angles = np.arcsin(np.sqrt(np.clip(guess, 0.01, 0.99)))
-    options = {"eps": 1e-7, "ftol": 1e-11}
-    found = minimize(lambda at: cost(positions(at)), angles, method="L-BFGS-B", options=options)
-    return positions(found.x), float(found.fun)
-
-
-def _limit(cost: Cost, best: Floats, lowest: float, index: int, end: float) -> float:
-    """How far one parameter can go toward `end`, with the others refitted, and still not be rejected."""
-
-    def excess(position: float) -> float:
-        _, profile = _minimise(
-            lambda others: cost(np.insert(others, index, position)), np.delete(best, index)
-        )
-        # The square root is nearly linear in the position, so its root is found in a few steps.
-        return float(np.sqrt(max(profile - lowest, 0)) - np.sqrt(_DROP))
-
-    edge = float(np.clip(end, _EDGE, 1 - _EDGE))
-    return end if excess(edge) <= 0 else float(brentq(excess, best[index], edge, xtol=1e-7, rtol=1e-4))
+def _notice_edges(model: Model, table: pd.DataFrame) -> None:
+    """A prior says where to look, and the likelihood may rise beyond it."""
+    for name, (estimate, low, high, _) in table.iterrows():
+        sought = _range(model, name)
+        quantity = model.quantity(name)
+        slack = 1e-3 * (sought.high - sought.low)
+        for end, edge, limit in (low, sought.low, quantity.low), (high, sought.high, quantity.high):
+            if abs(end - edge) < 1e-3 * slack and abs(edge - limit) > slack:
+                what = "estimate" if abs(estimate - edge) < slack else "interval"
+                words = f"the {what} of {name} stops at {edge:.4g}, the edge of its prior"
+                warnings.warn(f"{words}; if it can lie beyond that, widen the prior", stacklevel=3)

@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
+from model.core.learnt import LIMIT, normal_log_density
 from model.errors import InputError
 from model.support.arrays import Floats, Integers
 
 LogLikelihood = Callable[[Floats], Floats]  # from (points, parameters) to (points,)
 Index = tuple[int, ...]
 
-LIMIT = 8.0  # farther out than this, a prior's quantile cannot be told from its end
 EDGE = LIMIT - 0.6  # a posterior past this is pressed against that limit
 DEPTH = 13.0
 MOST_POINTS = 40_000
@@ -65,10 +65,6 @@ class Lattice(NamedTuple):
         chosen = (below < generator.random((*below.shape[:2], 1)) * below[..., -1:]).sum(axis=2)
         offset = (chosen + generator.random(chosen.shape)) / slices - 0.5
         return np.asarray((self.position[cells] + offset) * self.spacing)
-
-
-def normal_log_density(points: Floats) -> Floats:
-    return np.asarray(-(points**2 + np.log(2 * np.pi)).sum(axis=-1) / 2)
 
 
 def inside_limits(log_likelihood: LogLikelihood, points: Floats) -> Floats:

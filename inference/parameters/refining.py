@@ -15,10 +15,17 @@ import numpy as np
 from scipy.special import logsumexp, ndtri, softmax
 
 from inference.hidden import marginal
-from inference.parameters.posterior import ScoreLikelihood, at_scores, check_within_priors, point_likelihoods
-from inference.parameters.quadrature import LIMIT, Lattice, integrate, normal_log_density
+from inference.intervals import MOST_CONCENTRATED
+from inference.parameters.likelihood import Likelihood, ScoreLikelihood, at_scores, check_within_priors
+from inference.parameters.quadrature import Lattice, integrate
+from inference.recursions.forward import exact_forward
+from inference.recursions.semirings import SUM
+from inference.unrolling.unrolled import Unrolled
 from model.core.grid import MOST_AXES, Grid, continuous, discrete_axes, product
+from model.core.learnt import LIMIT, earlier_log_likelihood, normal_log_density
 from model.description import Model
+from model.errors import InputError
+from model.io.checkpoints import WHOLE_LOG
 from model.observations import Observations
 from model.support.arrays import Floats
 
@@ -28,8 +35,8 @@ _FINEST = 3.0
 _SPAN = 4.6  # normal scores that the grid covers, either way: all but 4e-6 of a prior
 _BASE_SPACING = 2.0
 _THINNING = 0.45  # far from a focus, the spacing as a share of the distance
-_MOST_CONCENTRATED = 0.45  # Σp², which a normal density has on a lattice of 1.6 standard deviations
 _SCATTERED = 4096
+_FEWEST_SCATTERED = 30  # effective points, with which one can go on
 
 
 class Focus(NamedTuple):
@@ -40,16 +47,27 @@ class Focus(NamedTuple):
     spacing: float  # that resolves it
 
 
-def grids(model: Model, seen: Observations) -> Iterator[Model]:
-    """The model on a grid that suits this evidence, and then on finer ones, as far as there is room."""
+def grids(model: Model, logs: list[Observations]) -> Iterator[Model]:
+    """The model on a grid that suits these logs, and then on finer ones, as far as there is room."""
     priors = continuous(model.priors)
-    if not priors or (model.checkpoint and model.checkpoint.grid) or _is_vague(model, seen):
+    if model.checkpoint and model.checkpoint.grid:
+        yield model
+        raise InputError(
+            f"this evidence says more of {', '.join(priors)} than the start's {model.expansion.grid.size:,} "
+            f"points can hold; {WHOLE_LOG}"
+        )
+    if not priors or _is_vague(model, logs):
         yield model
         return
-    others = product(discrete_axes(model.priors, model.expansion.grid.size))
-    likelihood = ScoreLikelihood(model, [seen], others)
+    others = product(discrete_axes(model.priors))
+    likelihood = ScoreLikelihood(Likelihood(model, _in_turn(model, logs)), others)
+
+    def with_learnt(axes: list[Grid]) -> Grid:
+        grid = product([others, *axes])
+        return grid.times(earlier_log_likelihood(model.priors, grid.values))
+
     if len(priors) > MOST_AXES:
-        yield model.on_grid(product([others, _scattered(priors, likelihood)]))
+        yield model.on_grid(with_learnt([_scattered(priors, likelihood)]))
         return
     lattice = integrate(likelihood, len(priors), _DEPTH)
     if lattice is None:  # the model's own grid will do, or will show which evidence is impossible
@@ -59,13 +77,13 @@ def grids(model: Model, seen: Observations) -> Iterator[Model]:
     foci = [_foci(lattice, axis) for axis in range(len(priors))]
 
     def grid(fineness: float) -> Grid:
-        axes = [others]
+        axes = []
         for (name, prior), each in zip(priors.items(), foci, strict=True):
             scores, weights = _rule(each, fineness)
             axes.append(Grid(at_scores({name: prior}, scores[:, None]), weights))
-        return product(axes)
+        return with_learnt(axes)
 
-    affordable = _WORK / (model.expansion.median.chain.states * max(len(seen.log), 200))
+    affordable = _WORK / (model.expansion.median.chain.states * max(_rounds(logs), 200))
     fineness = np.clip((affordable / grid(1).size) ** (1 / len(priors)), 1, _FINEST)
     yield model.on_grid(grid(fineness))
     while (finer := grid(fineness := 2 * fineness)).size <= model.expansion.most_points:
@@ -76,21 +94,55 @@ def grids(model: Model, seen: Observations) -> Iterator[Model]:
 def resolves(model: Model, components: Floats) -> bool:
     """Whether, by each round's probabilities of the `components`, no one value dominates a parameter."""
     points = components.reshape(len(components), model.expansion.grid.size, -1).sum(axis=2)
-    for name in continuous(model.priors):
+    priors = continuous(model.priors)
+    if len(priors) > MOST_AXES and model.checkpoint:
+        return bool((points**2).sum(axis=1).max() < 1 / _FEWEST_SCATTERED)
+    for name in priors:
         _, chances = marginal(model.expansion.grid.values[name], points)
-        if (chances**2).sum(axis=1).max() > _MOST_CONCENTRATED:
+        if (chances**2).sum(axis=1).max() > MOST_CONCENTRATED:
             return False
     return True
 
 
-def _is_vague(model: Model, seen: Observations) -> bool:
+def with_chances(model: Model, logs: list[Observations]) -> list[Observations]:
+    """A doubtful sighting is weighed against the whole model's chance of it, not against each point's."""
+    return _in_turn(next(grids(model, logs)), logs) if any(map(_is_doubtful, logs)) else logs
+
+
+def _in_turn(model: Model, logs: list[Observations]) -> list[Observations]:
+    """With those chances, by the model's own grid, once it has learnt from the logs before each."""
+    if not any(map(_is_doubtful, logs)):
+        return logs
+    settled = []
+    for seen in logs:
+        hmm = Unrolled(model, seen)
+        semiring, (last, log_evidence, _) = exact_forward(hmm, None)
+        if log_evidence.min() == -np.inf:
+            return logs
+        settled.append(seen._replace(chances=hmm.updates.chances) if _is_doubtful(seen) else seen)
+        if model.priors and len(settled) < len(logs):
+            grid = model.expansion.grid
+            components = hmm.chain.on_components(last if semiring == SUM else np.exp(last))
+            model = model.on_grid(grid._replace(weights=components.reshape(grid.size, -1).sum(axis=1)))
+    return settled
+
+
+def _is_doubtful(seen: Observations) -> bool:
+    return bool((seen.log.surveys.credibility < 1).any())
+
+
+def _rounds(logs: list[Observations]) -> int:
+    return sum(len(seen.log) for seen in logs)
+
+
+def _is_vague(model: Model, logs: list[Observations]) -> bool:
     """Whether the evidence says so little that the few points of a large model need not be moved."""
-    if not seen.is_informative:
+    if not any(seen.is_informative for seen in logs):
         return True
-    if model.expansion.median.chain.states * len(seen.log) * 100 < _WORK:
+    if model.expansion.median.chain.states * _rounds(logs) * 100 < _WORK:
         return False
     before = model.expansion.grid.weights
-    likelihoods = point_likelihoods(model, [seen], model.expansion.grid)
+    likelihoods = Likelihood(model, _in_turn(model, logs))(model.expansion.grid)
     if not np.isfinite(likelihoods).all():
         return False
     after = softmax(likelihoods + np.log(before))

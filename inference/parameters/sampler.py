@@ -14,7 +14,8 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 from scipy.stats import genpareto, multivariate_t
 
-from inference.parameters.quadrature import LogLikelihood, Unresolved, inside_limits, normal_log_density
+from inference.parameters.quadrature import LogLikelihood, Unresolved, inside_limits
+from model.core.learnt import normal_log_density
 from model.support.arrays import Floats
 
 FEWEST_EFFECTIVE = 1000

@@ -89,7 +89,7 @@ predict_quickly = compiled_by_width(predict)  # the same function, compiled for 
 
 
 @kernel
-def _filter(
+def filter_block(
     semiring: int,
     block: Block,
     beliefs: Floats,
@@ -240,7 +240,7 @@ def forward(hmm: HMM, semiring: int, history: Floats | Totals | None = None, lea
     guard = new_guard(hmm.prior, leak)
     for block in hmm.blocks(semiring):
         log_evidence = np.empty(len(block.matrix))
-        _filter(semiring, padded(block, semiring), beliefs, totals, rows, log_evidence, guard)
+        filter_block(semiring, padded(block, semiring), beliefs, totals, rows, log_evidence, guard)
         terms.append(log_evidence if history is not None else _all_but_last(log_evidence))
         if log_evidence[-1] == -np.inf:
             break

@@ -20,7 +20,6 @@ from model.core.matrices import CACHE_ENTRIES
 from model.core.mixtures import by_component
 from model.core.sensors import Detections, entry_likelihoods
 from model.description import Model
-from model.errors import InputError
 from model.io.vectors import RoundVectors
 from model.maps.areas import area_likelihoods, searched_spots
 from model.observations import Observations
@@ -50,10 +49,6 @@ class LogUpdates:
         log = self._log
         rounds, self.vectors = vectors or RoundVectors(np.empty(0, np.int64), np.empty((0, len(model.graph))))
         self.vector_step = rounds - log.first_round
-        outside = rounds[(self.vector_step < 0) | (self.vector_step >= len(log))]
-        if len(outside):
-            span = f"{log.first_round} to {log.first_round + len(log) - 1}"
-            raise InputError(f"the likelihood has a round {outside[0]}, but the log spans {span}")
         self.walked = None
         if log.sweeps:
             with progress(doing="Following the tracks"):

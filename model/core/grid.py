@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from model.core.priors import Draws, OneOf, quantile
+from model.core.priors import Learnt, OneOf, quantile
 from model.support.arrays import Floats
 
 MOST_AXES = 3  # a product of rules serves this many continuous priors; beyond that, points are scattered
@@ -24,6 +24,11 @@ class Grid(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.weights)
+
+    def times(self, log_factors: Floats) -> Grid:
+        """With its weights multiplied by some factors, and scaled to sum to 1."""
+        weights = self.weights * np.exp(log_factors - np.max(log_factors))
+        return Grid(self.values, weights / weights.sum())
 
     def select(self, points: Any) -> Grid:
         """Only some `points`, with their weights as they are."""
@@ -41,31 +46,21 @@ def product(axes: Sequence[Grid]) -> Grid:
 
 
 def continuous(priors: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: prior for name, prior in priors.items() if not isinstance(prior, OneOf | Draws)}
+    return {name: prior for name, prior in priors.items() if not isinstance(prior, OneOf)}
 
 
-def discrete_axes(priors: Mapping[str, Any], most_draws: int) -> list[Grid]:
-    """An exact grid for each `OneOf`, and one for all the `Draws`, thinned evenly to `most_draws`."""
-    axes = [
+def discrete_axes(priors: Mapping[str, Any]) -> list[Grid]:
+    """An exact grid for each `OneOf`."""
+    return [
         Grid({name: np.array(prior.values, float)}, np.array(prior.weights))
         for name, prior in priors.items()
         if isinstance(prior, OneOf)
     ]
-    drawn = {name: prior.values for name, prior in priors.items() if isinstance(prior, Draws)}
-    if drawn:
-        draws = np.column_stack(list(drawn.values()))
-        draws = draws[np.lexsort(draws.T)]  # in order, so that thinning takes even quantiles of one parameter
-        if len(np.unique(draws, axis=0)) > most_draws:
-            draws = draws[((np.arange(most_draws) + 0.5) * len(draws) / most_draws).astype(int)]
-        points, counts = np.unique(draws, axis=0, return_counts=True)
-        axes.append(Grid(dict(zip(drawn, points.T, strict=True)), counts / counts.sum()))
-    return axes
 
 
 def prior_axes(priors: Mapping[str, Any], points: int) -> list[Grid]:
     """The axes of a grid of about so many `points`, chosen before any evidence. Discrete priors are exact."""
-    points = max(points, _FEWEST_IN_ALL)
-    axes = discrete_axes(priors, points)
+    axes = discrete_axes(priors)
     smooth = continuous(priors)
     points = max(points // math.prod(axis.size for axis in axes), _FEWEST_IN_ALL)
     if len(smooth) > MOST_AXES:
@@ -77,10 +72,21 @@ def prior_axes(priors: Mapping[str, Any], points: int) -> list[Grid]:
     return axes
 
 
+def prior_grid(priors: Mapping[str, Any], axes: Sequence[Grid]) -> Grid:
+    """The product of the `prior_axes`. Parameters that were learnt together are not independent."""
+    grid = product(axes)
+    if not any(isinstance(prior, Learnt) for prior in priors.values()):
+        return grid
+    from model.core.learnt import log_dependence
+
+    return grid.times(log_dependence(priors, grid.values))
+
+
 def _scattered(priors: Mapping[str, Any], points: int) -> Grid:
     """Sobol's (1967) points, which fill the space more evenly than random ones."""
     from scipy.stats.qmc import Sobol
 
     shares = Sobol(len(priors), seed=0).random_base2(int(math.log2(points)))
+    shares = (np.floor(shares * len(shares)) + 0.5) / len(shares)  # each axis then has even quantiles
     values = {name: quantile(priors[name], column) for name, column in zip(priors, shares.T, strict=True)}
     return Grid(values, np.full(len(shares), 1 / len(shares)))

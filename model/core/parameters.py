@@ -9,7 +9,7 @@ from functools import cache
 from numbers import Real
 from typing import Annotated, Any, Self
 
-from model.core.priors import Between, Draws, OneOf, as_prior, as_text, is_prior, one_of
+from model.core.priors import Between, Learnt, OneOf, as_prior, as_text, is_prior, one_of
 from model.errors import InputError
 from model.support.options import Option, declared, require_known
 
@@ -30,7 +30,7 @@ class Quantity:
         if not is_prior(value):
             return self.number(name, value)
         prior = as_prior(name, value)
-        if isinstance(prior, Draws):
+        if isinstance(prior, Learnt):
             return prior
         if isinstance(prior, OneOf):
             return OneOf([self.number(f"each value of {name}", each) for each in prior.values], prior.weights)

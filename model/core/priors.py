@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -48,25 +49,26 @@ class Between:
     def ppf(self, share: Any) -> Any:
         return self.low + (self.high - self.low) * share
 
-    def cdf(self, value: float) -> float:
-        return min(max((value - self.low) / (self.high - self.low), 0), 1)
+    def cdf(self, value: Any) -> Any:
+        import numpy as np
+
+        return np.clip((value - self.low) / (self.high - self.low), 0, 1)
 
     def __str__(self) -> str:
         return f"{as_text(self.low)}..{as_text(self.high)}"
 
 
-@dataclass(frozen=True)
-class Draws:
-    """A parameter's draws from a posterior. The nth draws of all such parameters belong together."""
+class Learnt:
+    """A parameter of an earlier posterior, as `model.core.learnt` makes it."""
 
-    values: tuple[float, ...]
+    draws: Sequence[float]  # the nth draws of all such parameters belong together
 
     def __str__(self) -> str:
-        return f"{len(self.values):,} draws from a posterior"
+        return f"{len(self.draws):,} draws from a posterior"
 
 
 def is_prior(value: Any) -> bool:
-    return isinstance(value, OneOf | Draws) or hasattr(value, "cdf")
+    return isinstance(value, OneOf) or hasattr(value, "cdf")
 
 
 def quantile(prior: Any, share: Any) -> Any:
@@ -75,9 +77,6 @@ def quantile(prior: Any, share: Any) -> Any:
 
 
 def median(prior: Any) -> float:
-    """A value in the middle of a prior. Of draws it is the first, so that those of a row stay together."""
-    if isinstance(prior, Draws):
-        return prior.values[0]
     if isinstance(prior, OneOf):
         return float(sorted(prior.values)[(len(prior.values) - 1) // 2])
     return float(quantile(prior, 0.5))
@@ -88,9 +87,9 @@ def draw(priors: Mapping[str, Any], generator: Any) -> dict[str, float]:
     values = {}
     row = None
     for name, prior in priors.items():
-        if isinstance(prior, Draws):
-            row = generator.integers(len(prior.values)) if row is None else row
-            values[name] = prior.values[row]
+        if isinstance(prior, Learnt):
+            row = generator.integers(len(prior.draws)) if row is None else row
+            values[name] = prior.draws[row]
         elif isinstance(prior, OneOf):
             values[name] = float(generator.choice(prior.values, p=prior.weights))
         else:
@@ -100,7 +99,7 @@ def draw(priors: Mapping[str, Any], generator: Any) -> dict[str, float]:
 
 def as_prior(name: str, prior: Any) -> Any:
     """The prior, checked. A discrete distribution from scipy becomes `OneOf` its values."""
-    if isinstance(prior, OneOf | Between | Draws):
+    if isinstance(prior, OneOf | Between | Learnt):
         return prior
     try:
         low, high = (float(quantile(prior, share)) for share in (_TAIL, 1 - _TAIL))
@@ -110,12 +109,25 @@ def as_prior(name: str, prior: Any) -> Any:
         raise InputError(
             f"{name} needs a distribution of one number, with valid parameters, as beta(2, 2) is"
         )
-    if hasattr(prior, "pmf") and prior.pmf(quantile(prior, 0.5)) > 0:
-        if high - low >= _MOST_VALUES:
+    return _listed(name, prior, low, high) if _is_discrete(prior) else prior
+
+
+def _is_discrete(prior: Any) -> bool:
+    """Whether its quantiles stand still beside the median. Not all of scipy's classes can say."""
+    below, middle, above = (quantile(prior, 0.5 + step) for step in (-1e-5, 0, 1e-5))
+    return middle in (below, above)
+
+
+def _listed(name: str, prior: Any, low: float, high: float) -> OneOf:
+    """Its values need not be whole, nor evenly spaced."""
+    values = [low]
+    below = [0.0, float(prior.cdf(low))]
+    while values[-1] < high:
+        if len(values) >= _MOST_VALUES:
             raise InputError(f"{name} has a prior with over {_MOST_VALUES:,} values; give a continuous one")
-        values = range(int(low), int(high) + 1)
-        return OneOf(values, prior.pmf(list(values)))
-    return prior
+        values.append(float(quantile(prior, below[-1] + _TAIL / 10)))
+        below.append(float(prior.cdf(values[-1])))
+    return OneOf(values, [after - before for before, after in pairwise(below)])
 
 
 def priors_text(priors: Mapping[str, Any]) -> str:
@@ -147,6 +159,9 @@ def as_shares(owner: str, weights: Iterable[float] | None, count: int) -> tuple[
 
 def as_text(value: Any) -> str:
     """A number or a prior, as a stored file and a message name it."""
+    if hasattr(getattr(value, "dist", value), "_histogram"):  # scipy names it by its address
+        quartiles = ", ".join(f"{quantile(value, share / 4):.12g}" for share in range(5))
+        return f"a histogram with the quartiles {quartiles}"
     if hasattr(value, "dist"):
         arguments = [
             *map(as_text, value.args),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from functools import cache
 from os import PathLike
 from typing import Any
@@ -124,41 +125,43 @@ def _from_digraph(digraph: Any, graph: Graph) -> Entries:
     if not digraph.is_directed():
         raise InputError(f"{_NAME}: expected a directed graph, whose edges each have a probability")
     finder = NodeFinder(graph)
-    near = []
-    far = []
-    probability = []
+    moves: dict[tuple[int, int], float] = defaultdict(float)  # a MultiDiGraph's parallel edges add up
     for source, destination, data in digraph.edges(data=True):
-        near.append(finder.require(source, f"{_NAME}: node"))
-        far.append(finder.require(destination, f"{_NAME}: node"))
-        probability.append(as_probability(data.get("probability", data.get("weight"))))
-        if probability[-1] is None:
+        ends = finder.require(source, f"{_NAME}: node"), finder.require(destination, f"{_NAME}: node")
+        probability = as_probability(data.get("probability", data.get("weight")))
+        if probability is None:
             raise InputError(f"{_NAME}: the edge from {source} to {destination} has no probability or weight")
-    return np.array(near, np.int64), np.array(far, np.int64), np.array(probability, float)
+        moves[ends] += probability
+    near, far = np.array(list(moves), np.int64).reshape(-1, 2).T
+    return near, far, np.fromiter(moves.values(), float)
 
 
 def _from_matrix(matrix: Any, graph: Graph) -> Entries:
-    import scipy.sparse
-
     if hasattr(matrix, "dims") and matrix.ndim == 2:
         matrix = matrix.T if matrix.dims in (("destination", "source"), ("to", "from")) else matrix
         matrix = matrix.to_pandas() if all(dim in matrix.coords for dim in matrix.dims) else matrix.values
     try:
-        sparse = scipy.sparse.coo_array(
-            matrix if scipy.sparse.issparse(matrix) else np.asarray(matrix, float)
-        )
+        numbers = matrix.tocoo(copy=True) if hasattr(matrix, "tocoo") else np.asarray(matrix, float)
     except (TypeError, ValueError):
         raise InputError(f"{_NAME}: expected a matrix of numbers, a networkx DiGraph or a CSV file") from None
-    if sparse.shape != (len(graph),) * 2:
-        raise InputError(f"{_NAME} has the shape {sparse.shape}; expected {(len(graph),) * 2}")
-    sparse.sum_duplicates()
-    near, far = sparse.coords
+    if numbers.shape != (len(graph),) * 2:
+        raise InputError(f"{_NAME} has the shape {numbers.shape}; expected {(len(graph),) * 2}")
+    if isinstance(numbers, np.ndarray):
+        near, far = numbers.nonzero()
+        probability = numbers[near, far]
+    else:
+        numbers.sum_duplicates()
+        near, far = numbers.coords
+        probability = numbers.data.astype(float)
     if isinstance(matrix, pd.DataFrame):
         finder = NodeFinder(graph)
         rows, columns = (
             np.array([finder.require(n, f"{_NAME}: node") for n in axis]) for axis in matrix.axes
         )
+        if matrix.index.has_duplicates or matrix.columns.has_duplicates:
+            raise InputError(f"{_NAME} names a node twice; expected one row and one column for each")
         near, far = rows[near], columns[far]
-    return near, far, sparse.data.astype(float)
+    return near, far, probability
 
 
 def _checked(graph: Graph, entries: Entries, places: RowPlaces | None) -> CSR:
@@ -187,6 +190,4 @@ def _checked(graph: Graph, entries: Entries, places: RowPlaces | None) -> CSR:
         label = graph.labels[wrong.argmax()]
         raise error(None, f"no move leaves node {label}; expected probabilities from it that sum to 1")
     kept = probability > 0
-    moves, move = np.unique(near[kept].astype(np.int64) * len(graph) + far[kept], return_inverse=True)
-    summed = np.bincount(move, (probability / totals[near])[kept])  # a MultiDiGraph's parallel edges add up
-    return csr_from_entries(len(graph), moves // len(graph), moves % len(graph), summed)
+    return csr_from_entries(len(graph), near[kept], far[kept], (probability / totals[near])[kept])

@@ -14,6 +14,7 @@ from model.core.matrices import CSC, CSR, csr_from_entries, staying
 from model.core.motion import Motion
 from model.errors import InputError
 from model.maps.space import MapSpace
+from model.motions.named import named_motion
 from model.support.arrays import owners
 
 Build = Callable[[Motion | str], Chain]  # the chain of a motion that a function returns
@@ -54,6 +55,11 @@ def argument_roles(function: Callable[..., Any]) -> dict[str, str]:
     if len(unnamed) > len(free) or by_position:
         raise InputError(f"a motion's function may take (agent) or (round, agent), not {signature(function)}")
     return roles | dict(zip(reversed(unnamed), reversed(free), strict=False))
+
+
+def _is_name(result: Any) -> bool:
+    """Other text names a file, which may have changed."""
+    return isinstance(result, str) and named_motion(result) is not None
 
 
 class _States:
@@ -132,7 +138,7 @@ class _FunctionChain(Chain):
     def _identity(self, result: Any) -> Hashable:
         """A key that only an equal result has, or None if that would cost more than it saves."""
         if not (isinstance(result, np.ndarray) or hasattr(result, "toarray")):
-            return result if isinstance(result, Hashable) and not isinstance(result, tuple) else None
+            return result if isinstance(result, Motion) or _is_name(result) else None
         if self.states > _SMALL:
             return None
         numbers = result if isinstance(result, np.ndarray) else result.toarray()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from inspect import signature
@@ -31,6 +32,7 @@ class Parametric(Motion):
 
     function: Callable[..., Any]
     values: dict[str, Any]
+    is_called_each_move: bool
 
     __hash__ = object.__hash__
     __eq__ = object.__eq__
@@ -40,12 +42,11 @@ class Parametric(Motion):
             signature(function).bind_partial(**parameters)
         except TypeError as error:
             raise InputError(f"Parametric needs a function that takes its parameters: {error}") from None
-        missing = argument_roles(partial(function, **parameters)).keys() - {"agent", "round"}
+        roles = argument_roles(partial(function, **parameters))
+        missing = roles.keys() - {"agent", "round"}
         if missing:
             raise InputError(f"Parametric's function takes {min(missing)}; give it a number or a prior")
-        values = {name: NUMBER(name, each) if is_prior(each) else each for name, each in parameters.items()}
-        object.__setattr__(self, "function", function)
-        object.__setattr__(self, "values", values)
+        vars(self).update(function=function, values=_checked(parameters), is_called_each_move=bool(roles))
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -53,7 +54,12 @@ class Parametric(Motion):
 
     def replace(self, **changes: Any) -> Self:
         require_known(changes, self.values, "parameter")
-        return type(self)(self.function, **self.values | changes) if changes else self
+        if not changes:
+            return self
+        other = copy(self)  # reading the function's signature again would take longer than calling it
+        vars(other).pop("_motion", None)
+        vars(other).update(values=self.values | _checked(changes))
+        return other
 
     def is_set(self, name: str) -> bool:
         return True
@@ -71,7 +77,11 @@ class Parametric(Motion):
     @cached_property
     def _motion(self) -> Motion:
         bound = partial(self.function, **self.values)
-        return Own(bound) if argument_roles(bound) else to_motion(bound())
+        return Own(bound) if self.is_called_each_move else to_motion(bound())
+
+
+def _checked(parameters: dict[str, Any]) -> dict[str, Any]:
+    return {name: NUMBER(name, each) if is_prior(each) else each for name, each in parameters.items()}
 
 
 def as_motion(

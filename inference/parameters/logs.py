@@ -1,0 +1,22 @@
+"""The arguments of a job on one log or a list of them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from inference.parameters.likelihood import Likelihood
+from inference.parameters.refining import with_chances
+from model.description import ModelSource
+from model.errors import InputError
+from model.evidence import Evidence, as_evidence
+from model.observations import model_and_evidence, observe, suited
+from model.support.options import only
+
+
+def read_logs(graph: ModelSource, logs: Any, keywords: Mapping[str, Any]) -> Likelihood:
+    """Evidence in the keywords goes with each log."""
+    listed = list(logs) if isinstance(logs, list | tuple) else [logs]
+    if not listed:
+        raise InputError("expected at least one log")
+    model, _ = model_and_evidence(graph, None, keywords)
+    model, evidences = suited(model, [as_evidence(log, only(keywords, Evidence)) for log in listed])
+    return Likelihood(model, with_chances(model, [observe(model, evidence) for evidence in evidences]))
