@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from experiments.capture.scene import TITLE, draw_game, game_scene
-from experiments.report.figures import BLUE, GREY, RED, new_figure, side_by_side, styled
+from experiments.report.figures import (
+    BLUE,
+    GREY,
+    RED,
+    is_upright,
+    new_figure,
+    short_names,
+    side_by_side,
+    styled,
+)
 from experiments.report.results import Kind, Records, Summary, from_attributes, records
 from experiments.report.tables import ReportTable
 from experiments.runner.intervals import coverage
@@ -138,10 +147,7 @@ def learning_curve(training: xr.Dataset) -> Figure:
         axes.minorticks_off()
         axes.grid()
     figure.suptitle(
-        f"Q-learning against {training.attrs['opponent']}, tested on unseen mazes",
-        x=0.01,
-        ha="left",
-        wrap=True,
+        f"Q-learning against {training.attrs['opponent']}, tested on unseen mazes", x=0.01, ha="left"
     )
     return figure
 
@@ -150,7 +156,7 @@ def learning_curve(training: xr.Dataset) -> Figure:
 def ratings_chart(results: xr.Dataset) -> Figure:
     order = np.argsort(-results["rating"].values, kind="stable")
     places = np.arange(len(order))
-    names = [name if len(name) <= 32 else "…" + name[-31:] for name in results["team"].values[order]]
+    names = short_names(results["team"].values[order])
     wide = 0.35 * len(order)
     figure, (ratings, pairs) = side_by_side(
         2, 7.5 + wide, 2.2 + 0.3 * len(order), sharey=True, width_ratios=(4, 2 + wide)
@@ -202,7 +208,7 @@ def tracker_chart(study: xr.Dataset) -> Figure:
     for axis in (calibration.xaxis, calibration.yaxis):
         axis.set_major_formatter("{x:g}")
     figure.suptitle(
-        f"Tracking {study.attrs['opponent']} over {study.attrs['games']} games", x=0.01, ha="left", wrap=True
+        f"Tracking {study.attrs['opponent']} over {study.attrs['games']} games", x=0.01, ha="left"
     )
     return figure
 
@@ -210,7 +216,7 @@ def tracker_chart(study: xr.Dataset) -> Figure:
 @styled()
 def window_chart(snapshot: xr.Dataset) -> Figure:
     figure = new_figure(9, 8.6)
-    has_room = figure.get_figwidth() > 6  # which it lacks on a phone
+    has_room = not is_upright()
     rows: Any = [["maze", "maze"], ["reward", "value"]] if has_room else [["maze"], ["reward"], ["value"]]
     panels = figure.subplot_mosaic(rows)
     figure.set_figheight(8.6 if has_room else 11)
@@ -219,7 +225,7 @@ def window_chart(snapshot: xr.Dataset) -> Figure:
         _draw_board(axes, snapshot, small=name != "maze")
     panels["maze"].imshow(snapshot["value"] * 0, origin="lower", cmap="Wistia", alpha=0.45)
     title = "{red} against {blue}, after move {move}: agent {mover} goes {action}".format_map(snapshot.attrs)
-    panels["maze"].set_title(title, wrap=True)
+    panels["maze"].set_title(title)
     for name, title in (("reward", "Reward for entering"), ("value", "Value of entering")):
         _draw_numbers(panels[name], snapshot[name].values)
         panels[name].set(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from itertools import cycle
 from math import isnan
@@ -11,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.chase.scene import game_scene, ledger, untold
-from experiments.report.charts import draw_heatmap, draw_table, has_fixed_scale, node_rows
+from experiments.chase.scene import game_scene, ledger, unknowns, untold
+from experiments.report.charts import draw_estimate, draw_heatmap, draw_table, has_fixed_scale, node_rows
 from experiments.report.figures import (
     BLUE,
     GREEN,
@@ -20,11 +21,14 @@ from experiments.report.figures import (
     ORANGE,
     PALETTE,
     RED,
+    is_upright,
     new_figure,
+    short_names,
     shorten,
     side_by_side,
     styled,
 )
+from experiments.report.player.scene import Unknown
 from experiments.report.results import Kind, Records, Summary, from_attributes, records
 from experiments.report.tables import ReportTable
 from experiments.runner.intervals import coverage
@@ -238,7 +242,8 @@ def draw_results(results: xr.Dataset) -> Figure:
     losses, colours = 1 - results[["win_rate", "interval"]], _family_colours(results)
     shares = losses["win_rate"].where(losses["win_rate"] > 0, losses["interval"].max("bound"))
     lowest = 10.0 ** np.floor(np.log10(float(shares.min()) / 2))
-    ticks = LogLocator(subs=(1, 2, 5) if lowest >= 0.01 else (1,), numticks=20)
+    has_room = lowest >= 0.01 and (varied or not is_upright())
+    ticks = LogLocator(subs=(1, 2, 5) if has_room else (1,), numticks=20)
     label = f"games lost{' or timed out' if results['timeouts'].any() else ''} (fewer is better)"
     if varied:
         figure, panels = side_by_side(len(settings), max(6.5, 3.2 * len(settings)), 4.6, sharey=True)
@@ -247,22 +252,28 @@ def draw_results(results: xr.Dataset) -> Figure:
         panels[0].yaxis.set_major_formatter(_odds)
     else:
         rows = results["win_rate"].count("agent").values.tolist()
-        figure = new_figure(7.5, 1.5 + 0.27 * sum(rows) + 0.4 * len(settings))
+        figure = new_figure(7.5, 1.9 + 0.27 * sum(rows) + 0.4 * len(settings))
         panels = list(figure.subplots(len(settings), sharex=True, squeeze=False, height_ratios=rows).flat)
         panels[-1].set(xscale="log", xlim=(lowest, 1), xlabel=label)
         panels[-1].xaxis.set_major_locator(ticks)
         panels[-1].xaxis.set_major_formatter(partial(_odds, gap="\n"))
+    agents = results["agent"].values.tolist()
+    labels = dict(zip(agents, short_names(map(_agent_label, agents)), strict=True))
+    labels_by_family = {_agent_label(name): label for name, label in labels.items()}
     for axes, setting in zip(panels, settings, strict=True):
         axes.set_title(_TITLES[setting], fontsize=10, fontweight="bold")
         axes.tick_params(which="minor", labelleft=False, labelbottom=False)
         part = losses.sel(hidden=setting).dropna("agent")
-        (_draw_lines if varied else _draw_rows)(axes, part, colours, lowest)
-    key = {family: Line2D([], [], marker="o", color=colour) for family, colour in colours.items()}
+        (_draw_lines if varied else partial(_draw_rows, labels=labels))(axes, part, colours, lowest)
+    key = {
+        labels_by_family.get(family, family): Line2D([], [], marker="o", color=colour)
+        for family, colour in colours.items()
+    }
     if (losses["win_rate"] == 0).any():
         key["none lost"] = Line2D([], [], marker="o", color="black", markerfacecolor="white", linestyle="")
-    columns = int(figure.get_figwidth() / 2.1)
+    columns = max(1, int(figure.get_figwidth() / (0.5 + 0.065 * max(map(len, key)))))
     figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=columns, fontsize=9)
-    figure.suptitle(f"Losses, with 95% intervals\n{describe_run(results)}", fontsize=10, wrap=True)
+    figure.suptitle(f"Losses, with 95% intervals\n{describe_run(results)}", fontsize=10)
     return figure
 
 
@@ -287,7 +298,7 @@ def _draw_cross(results: xr.Dataset) -> Figure:
             axis.set_label_text(f"{dimension} {name}")
         axes.set_title(f"{_agent_label(agent)}, {_TITLES[hidden].lower()}", fontsize=10, fontweight="bold")
     figure.colorbar(image, ax=panels, label="games won, %")
-    figure.suptitle(f"Games won, %\n{describe_run(results)}", fontsize=10, wrap=True)
+    figure.suptitle(f"Games won, %\n{describe_run(results)}", fontsize=10)
     return figure
 
 
@@ -295,7 +306,9 @@ def _odds(share: float, _: float, gap: str = " ") -> str:
     return "all" if share >= 1 else f"1 in{gap}{1 / share:,.0f}"
 
 
-def _draw_rows(axes: Axes, losses: xr.Dataset, colours: dict[str, str], lowest: float) -> None:
+def _draw_rows(
+    axes: Axes, losses: xr.Dataset, colours: dict[str, str], lowest: float, labels: dict[str, str]
+) -> None:
     names = losses["agent"].values.tolist()
     for row, name in enumerate(names):
         colour, share = colours[_family(name)], losses["win_rate"].values[row]
@@ -305,7 +318,7 @@ def _draw_rows(axes: Axes, losses: xr.Dataset, colours: dict[str, str], lowest: 
         axes.annotate(
             f"{percent(1 - share, 2)} won", (1, row), (68, 0), va="center", ha="right", size=9, **beside
         )
-    axes.set_yticks(range(len(names)), [_agent_label(name) for name in names])
+    axes.set_yticks(range(len(names)), [labels[name] for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(axis="x")
 
@@ -339,8 +352,12 @@ def _draw_point(axes: Axes, x: Any, y: float, colour: str, *, hollow: bool) -> N
 @styled()
 def draw_game(game: xr.Dataset) -> Figure:
     """Each animal's belief after the survey, by node and round, under its true path."""
-    figure = new_figure(12, 6.6)
-    panels = figure.subplots(1, 2, sharey=True)
+    learnt = [unknown for unknown in unknowns(game) if unknown.estimate is not None]
+    figure = new_figure(12, 6.6 + 1.8 * bool(learnt))
+    grid = figure.add_gridspec(1 + bool(learnt), height_ratios=(6, 1.4)[: 1 + bool(learnt)])
+    panels = grid[0].subgridspec(1, 2).subplots(sharey=True)
+    if learnt:
+        _draw_learning(game, learnt, grid[1].subgridspec(1, len(learnt)).subplots(squeeze=False).flat)
     for axes, target in zip(panels, ("prey", "predator"), strict=True):
         belief = game["belief"].sel(target=target, phase="survey")
         draw_heatmap(axes, belief, bar=target == "predator" or not has_fixed_scale(belief))
@@ -352,8 +369,18 @@ def draw_game(game: xr.Dataset) -> Figure:
         label: mark for axes in panels for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=4)
-    figure.suptitle(fill(describe_game(game), 120))
+    figure.suptitle(describe_game(game))
     return figure
+
+
+def _draw_learning(game: xr.Dataset, learnt: list[Unknown], panels: Iterable[Axes]) -> None:
+    for axes, unknown in zip(panels, learnt, strict=True):
+        assert unknown.estimate is not None
+        after_surveys = unknown.estimate[1:-3:3]
+        draw_estimate(axes, game["round"].values, after_surveys, unknown.true_value)
+        truth = f"; the truth, {unknown.true_label}, is dashed" * bool(unknown.true_label)
+        axes.set_title(f"{unknown.title}: mean and 95% interval{truth}", fontsize=10)
+        axes.set_xlabel("round")
 
 
 def describe_game(game: xr.Dataset, *, ending: bool = True) -> str:

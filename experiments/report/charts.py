@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.report.figures import BLUE, shorten, side_by_side, styled
+from experiments.report.figures import BLUE, short_names, side_by_side, styled
 from experiments.report.tables import ReportTable
 from model.support.arrays import Floats
 from model.support.numbers import as_number
@@ -28,7 +28,7 @@ _TICKS = (0, 0.01, 0.05, 0.1, 0.25, 0.5, 1)
 def draw_table(table: ReportTable, best: Sequence[Callable[[Floats], float]] = ()) -> Figure:
     """A panel of bars for each column of numbers. With a `best` for each column, only that bar is blue."""
     first = table.text_columns
-    names = [shorten(", ".join(row[:first]), 44) for row in table.rows]
+    names = short_names(", ".join(row[:first]) for row in table.rows)
     count = len(table.header) - first
     figure, panels = side_by_side(count, 2 + 2.4 * count, 0.9 + 0.3 * len(names), sharey=True)
     for index, axes in enumerate(panels):
@@ -84,6 +84,18 @@ def draw_heatmap(axes: Axes, belief: xr.DataArray, *, bar: bool = True) -> AxesI
     return image
 
 
+def draw_estimate(axes: Axes, rounds: Any, estimate: Floats, truth: float | None = None) -> None:
+    """A parameter by round, from (rounds, 3): its mean, and the ends of its 95% interval."""
+    mean, low, high = estimate.T
+    axes.fill_between(rounds, low, high, color=BLUE, alpha=0.25, linewidth=0)
+    axes.plot(rounds, mean, color=BLUE, marker="." * (len(mean) == 1))
+    if truth is not None:
+        axes.axhline(truth, color="black", linestyle="--", linewidth=1)
+    axes.margins(x=0)
+    axes.locator_params("x", integer=True, min_n_ticks=1)
+    axes.locator_params("y", nbins=3)
+
+
 def has_fixed_scale(belief: xr.DataArray) -> bool:
     """On a large graph nearly every probability is tiny: the scale then ends at a usual round's peak."""
     return belief.sizes["node"] <= _MOST_LABELS
@@ -105,6 +117,6 @@ def _label_nodes(axes: Axes, belief: xr.DataArray) -> None:
     inches = axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi
     room = max(2, int(inches * 12)) if len(labels) <= _MOST_LABELS else 12
     rows = range(0, len(labels), -(-len(labels) // room))
-    names = [shorten(str(labels[row]), 24) for row in rows]
+    names = short_names(labels[row] for row in rows)
     axes.set_yticks(rows, names, fontsize=6.5 if len(rows) > 25 else 8, parse_math=False)
     axes.tick_params(axis="y", length=2)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from experiments.report.names import abbreviate
 from experiments.report.protection import MARK
 from experiments.report.storage import whole_file
 from model.io.text import FilePath
@@ -48,6 +49,10 @@ def upright() -> Iterator[None]:
         _upright.reset(token)
 
 
+def is_upright() -> bool:
+    return _upright.get()
+
+
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw inside this, as a `with` block or a decorator."""
@@ -62,16 +67,18 @@ def new_figure(width: float, height: float) -> Figure:
     """A figure, in inches, that needs no screen."""
     from matplotlib.figure import Figure
 
-    if _upright.get():
+    from experiments.report.legible import LegibleLayout
+
+    if is_upright():
         width = min(width, _PHONE_INCHES)
-    figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
+    figure = Figure(figsize=(width, height), dpi=130, layout=LegibleLayout())
     figure._repr_png_ = partial(as_png, figure)  # type: ignore[attr-defined]  # for a notebook without pyplot
     return figure
 
 
 def side_by_side(count: int, width: float, height: float, **grid: Any) -> tuple[Figure, list[Axes]]:
     """A figure, in inches, with so many panels in a row. `grid` goes to matplotlib's `subplots`."""
-    if _upright.get():
+    if is_upright():
         figure = new_figure(width, count * min(height, max(3, 0.75 * height)) + 0.4)
         return figure, list(figure.subplots(count, squeeze=False, sharey=grid.get("sharey", False)).flat)
     figure = new_figure(width, height)
@@ -87,6 +94,11 @@ def as_png(figure: Figure, dpi: int = 100) -> bytes:
 def save_figure(figure: Figure, path: FilePath) -> None:
     with styled(), whole_file(path) as draft:
         figure.savefig(draft, metadata={"Software" if draft.suffix.lower() == ".png" else "Creator": MARK})
+
+
+def short_names(names: Iterable[object]) -> list[str]:
+    """To label rows, columns or lines, and leave most of a figure's width to the data."""
+    return abbreviate(list(map(str, names)), 17 if is_upright() else 32)
 
 
 def shorten(text: str, longest: int) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from experiments.report.figures import BLUE, GREY, new_figure, side_by_side, styled
+from experiments.report.figures import BLUE, GREY, new_figure, short_names, side_by_side, styled
 from experiments.report.player.scene import Unknown
 from experiments.report.results import Summary
 from experiments.report.tables import ReportTable
@@ -80,7 +80,7 @@ def draw_hidden(beliefs: xr.Dataset, strip: Axes) -> None:
     for index, name in enumerate(names):
         axes = strip.inset_axes(((index + 0.06) / len(names), 0, 0.88 / len(names), 1))
         if name == "behaviour":
-            _draw_bars(axes, now["behaviour"].values.tolist(), now.behaviour_belief.values)
+            _draw_bars(axes, short_names(now["behaviour"].values), now.behaviour_belief.values)
         else:
             values = now.point_value.sel(parameter=name).values
             _draw_parameter(axes, values, now.point_belief.values, discrete=f"{name}_belief" in now)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
-from experiments.report.charts import draw_heatmap, node_rows
+from experiments.report.charts import draw_estimate, draw_heatmap, node_rows
 from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
 from experiments.report.results import Kind, Summary, from_attributes, records
 from experiments.report.tables import ReportTable
@@ -19,6 +20,7 @@ from experiments.tracking.parameters import (
     posterior_summary,
     score_summary,
     uncertain_parts,
+    unknowns,
 )
 from experiments.tracking.scene import beliefs_scene, beliefs_title
 from model.errors import InputError
@@ -78,12 +80,23 @@ def draw_belief_history(beliefs: xr.Dataset) -> Figure:
     from inference.queries import entropy
 
     uncertain = bool(uncertain_parts(beliefs))
-    figure = new_figure(9, (7.6 if beliefs.sizes["node"] > 20 else 5.2) + 1.5 * uncertain)
-    heat, spread, *strip = figure.subplots(2 + uncertain, height_ratios=(6, 1, 1.5)[: 2 + uncertain])
-    spread.sharex(heat)
-    heat.tick_params(labelbottom=False)
+    learnt = {
+        name: unknown.estimate
+        for name, unknown in zip(uncertain_parts(beliefs), unknowns(beliefs), strict=True)
+        if unknown.estimate is not None
+    }
+    heights = [6, 1, *[1] * len(learnt), *[1.5] * uncertain]
+    figure = new_figure(9, (7.6 if beliefs.sizes["node"] > 20 else 5.2) + 1.5 * uncertain + 0.7 * len(learnt))
+    heat, *by_round = figure.subplots(len(heights), height_ratios=heights)
     if uncertain:
-        draw_hidden(beliefs, *strip)
+        draw_hidden(beliefs, by_round.pop())
+    for above, below in pairwise([heat, *by_round]):
+        below.sharex(heat)
+        above.tick_params(labelbottom=False)
+    *estimates, spread = by_round
+    for axes, (name, estimate) in zip(estimates, learnt.items(), strict=True):
+        draw_estimate(axes, beliefs["round"].values, estimate)
+        axes.set_title(f"{name}: mean and 95% interval", fontsize=9, pad=2)
     draw_heatmap(heat, beliefs.belief)
     _mark(heat, beliefs)
     given = "the whole log" if beliefs.attrs["smooth"] else "the log so far"
@@ -165,7 +178,6 @@ def draw_particle_error(errors: xr.Dataset) -> Figure:
     )
     axes.set_title(
         f"Particles against the exact filter: {errors.attrs['target']}, {errors.attrs['nodes']:,} nodes",
-        wrap=True,
     )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiments.report.graph_layout import node_positions, spread_out
+from experiments.report.names import abbreviate
 from experiments.report.player.style import (
     AROUND_LABEL,
     AVOIDED,
@@ -40,7 +40,6 @@ _TALLEST = 0.6  # of its width: screens are wide
 _CLOSEST = 250.0  # metres across the closest frame
 _STREET_APART = 500.0  # metres, about, between two labels of one street
 _CUT = re.compile(r"~.*@[\d.]+m$")  # how the label of a place along a road ends
-_WORD = re.compile(r"[\W_]{0,4}[^\W_]{1,16}[\W_]{0,4}|[\W_]{1,16}")
 # From the largest: each unit's name, and how many of it there are in the first.
 _ROAD_UNITS = {"km of road": 1, "100 m of road": 10, "10 m of road": 100, "metre of road": 1000}
 _GROUND_UNITS = {"km²": 1, "hectare": 100, "100 m²": 10_000, "m²": 1_000_000}
@@ -351,27 +350,3 @@ def scale_bars() -> list[tuple[float, str]]:
     """The lengths that a scale bar may have, in metres, and their words."""
     lengths = [step * 10.0**power for power in range(-2, 8) for step in (1, 2, 5)]
     return [(each, f"{number(each)} m" if each < 1000 else f"{number(each / 1000)} km") for each in lengths]
-
-
-def abbreviate(labels: Sequence[str], longest: int = 24) -> list[str]:
-    """A long label keeps its rarest words. It stays longer where that is needed to tell it from another."""
-    short = [" ".join(label.split()) for label in labels]
-    words = {index: _WORD.findall(label) for index, label in enumerate(short) if len(label) > longest}
-    uses = Counter(word for each in words.values() for word in set(each))
-    while words:
-        for index, each in words.items():
-            short[index] = _rarest_words(each, uses, longest)
-        count = Counter(short)
-        longest = longest * 3 // 2
-        words = {index: each for index, each in words.items() if count[short[index]] > 1}
-        words = {index: each for index, each in words.items() if short[index] != "".join(each)}
-    return short
-
-
-def _rarest_words(words: list[str], uses: Counter[str], room: int) -> str:
-    """Of words that are as rare, the later ones go first: names tend to end in their particulars."""
-    ranked = sorted(range(len(words)), key=lambda at: (uses[words[at]], -at))
-    fitting = int(np.searchsorted(np.cumsum([len(words[at]) for at in ranked]), room))
-    kept = set(ranked[: max(1, fitting)])
-    text = "".join(word if at in kept else "\0" for at, word in enumerate(words))
-    return re.sub("[ ,]*\0+", "…", text)

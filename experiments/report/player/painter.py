@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -106,7 +105,7 @@ class Painter:
         words = 20 * (title.count("\n") + len(title) // 90 + 2 + -(-len(keys) // columns))
         self.figure = new_figure(_WIDTH / 72, (sum(heights) + words) / 72)
         self.axes, *below = self.figure.subplots(len(heights), squeeze=False, height_ratios=heights).flat
-        self.axes.set_title("\n".join(fill(line, 90) for line in title.split("\n")), size=14, pad=10)
+        self.axes.set_title(title, size=14, pad=10)
         self.axes.set_axis_off()
         if chart:
             chart(below[0])

@@ -500,7 +500,7 @@ def test_all_text_has_enough_contrast(size, visit):
 
     page = visit(html("chase-game"), size)
     inks = page.js(
-        "all('body *:not(#play, #play *, #next-leg, input, option)').map((each) => getComputedStyle(each).color)"
+        "all('body *:not(#play, #play *, #next-leg, input, option)').map((e) => getComputedStyle(e).color)"
     )
     for ground in map(
         luminance, page.js("all('body, .card').map((e) => getComputedStyle(e).backgroundColor)")

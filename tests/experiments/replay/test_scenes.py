@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 from experiments import capture, chase
 from experiments.replay import show
 from experiments.report import page
-from experiments.report.player.boards import abbreviate
+from experiments.report.names import abbreviate
 from experiments.report.player.packing import _VALUES, encode
 from experiments.report.player.painter import place_labels
 from experiments.report.player.scene import Marks, Trail
