@@ -242,8 +242,10 @@ def draw_results(results: xr.Dataset) -> Figure:
     losses, colours = 1 - results[["win_rate", "interval"]], _family_colours(results)
     shares = losses["win_rate"].where(losses["win_rate"] > 0, losses["interval"].max("bound"))
     lowest = 10.0 ** np.floor(np.log10(float(shares.min()) / 2))
-    has_room = lowest >= 0.01 and (varied or not is_upright())
-    ticks = LogLocator(subs=(1, 2, 5) if has_room else (1,), numticks=20)
+    cramped = is_upright() and not varied
+    ticks = LogLocator(
+        subs=(1, 2, 5) if lowest >= 0.01 and not cramped else (1,), numticks=3 if cramped else 20
+    )
     label = f"games lost{' or timed out' if results['timeouts'].any() else ''} (fewer is better)"
     if varied:
         figure, panels = side_by_side(len(settings), max(6.5, 3.2 * len(settings)), 4.6, sharey=True)
@@ -271,7 +273,7 @@ def draw_results(results: xr.Dataset) -> Figure:
     }
     if (losses["win_rate"] == 0).any():
         key["none lost"] = Line2D([], [], marker="o", color="black", markerfacecolor="white", linestyle="")
-    columns = max(1, int(figure.get_figwidth() / (0.5 + 0.065 * max(map(len, key)))))
+    columns = max(1, int(figure.get_figwidth() / (0.6 + 0.075 * max(map(len, key)))))
     figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=columns, fontsize=9)
     figure.suptitle(f"Losses, with 95% intervals\n{describe_run(results)}", fontsize=10)
     return figure
