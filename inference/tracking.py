@@ -17,6 +17,7 @@ from inference.recursions.totals import Totals
 from inference.recursions.viterbi import trace_back, viterbi
 from inference.tensors import data_array, dataset, node_index
 from inference.unrolling.notices import check, require_possible
+from inference.unrolling.tracks import earlier_sweeps
 from inference.unrolling.unrolled import MAX_HISTORY, Unrolled
 from model.core.chain import Chain
 from model.core.nodes import node_coordinate
@@ -27,7 +28,9 @@ from model.evidence import Evidence
 from model.keywords import ModelKeywords
 from model.maps.areas import radii
 from model.maps.log import Log
+from model.maps.reach import reach_variables
 from model.maps.stored import clock_attributes, round_times
+from model.maps.walked import walked_variables
 from model.maps.ways import passed_nodes
 from model.observations import Observations, model_and_evidence, observe
 from model.support.arrays import Floats, Integers
@@ -105,6 +108,7 @@ def track(
         "edges": (("edge", "end"), labels[model.graph.edges]),
         **hidden_variables(model, components, last, int(read.first_round + kept[-1])),
         **model.space.variables(),
+        **reach_variables(model.space, beliefs),
         **evidence_variables(model, read),
     }
     if read.clock is not None:
@@ -236,14 +240,8 @@ def evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
     }
     if model.start is not None and model.start.max() == 1:
         variables["start_xy"] = ("axis", nodes[model.start.argmax()])
-    if log.sweeps:
-        variables["walked_xy"] = (
-            ("walked_point", "axis"),
-            np.concatenate([sweep.xy for sweep in log.sweeps]),
-        )
-        when = np.concatenate([sweep.when for sweep in log.sweeps])
-        variables["walked_round"] = ("walked_point", log.first_round + when)
-    return variables
+    sweeps = [*earlier_sweeps(model), *log.sweeps]
+    return variables | walked_variables(sweeps, model.space.plane, log.first_round)
 
 
 def unroll(

@@ -30,7 +30,12 @@ class Evidence:
     ] = None
     walked: Annotated[
         Any,
-        Option("The GPS tracks of searchers who found nothing. May be repeated.", "TRACK.gpx", gather=list),
+        Option(
+            "The GPS tracks of searchers who found nothing, with any own +range=R+false_negative=P. "
+            "May be repeated.",
+            "TRACK.gpx",
+            gather=list,
+        ),
     ] = ()
     since: Annotated[
         Any, Option("When the target was at its start.", "TIME", default_text="the first row's time")

@@ -16,7 +16,7 @@ from model.evidence import Evidence, as_evidence
 from model.io.checkpoints import WHOLE_LOG, going_on, later_timing
 from model.io.logs import log_table, read_fixes, read_log
 from model.io.timeline import Timing
-from model.io.tracks import read_tracks
+from model.io.tracks import read_walked
 from model.io.vectors import RoundVectors, as_round_vectors
 from model.maps.log import Log
 from model.maps.resuming import require_same_cells
@@ -94,7 +94,7 @@ def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Obser
 
 
 def _read_log(model: Model, evidence: Evidence, source: Any, reported: bool = True) -> Log:
-    tracks = [track for path in evidence.walked for track in read_tracks(path)]
+    tracks = read_walked(evidence.walked, model.space)
     emissions = model.expansion.median.emissions
     if tracks and not isinstance(emissions, Detections):
         raise InputError("`walked=` needs a range and a miss rate, so it cannot go with `sensor=`")

@@ -18,6 +18,7 @@ from model.io.datasets import load_dataset
 from model.io.vectors import as_belief
 from model.maps.map import Map
 from model.maps.places import as_coordinates
+from model.maps.reach import require_on_land
 from model.maps.space import MapSpace
 from model.support.arrays import Floats
 
@@ -38,7 +39,7 @@ def opened(start: Any) -> Any:
 def start_belief(space: MapSpace, start: Any) -> Floats:
     """A probability for each cell, from anything that `start=` takes."""
     if is_result(start):
-        start = last_round(start).belief
+        return as_belief(space, last_round(start).belief, _ROLE)
     if isinstance(start, OneOf):
         return np.average([start_belief(space, place) for place in start.values], 0, start.weights)
     if as_coordinates(start, space.finder) is not None:
@@ -50,7 +51,9 @@ def start_belief(space: MapSpace, start: Any) -> Floats:
             f"the start is a list of {len(start)}; expected a weight for each of {len(space.map):,} nodes. "
             "For any of several places, give OneOf([…])"
         )
-    return as_belief(space, start, _ROLE)
+    belief = as_belief(space, start, _ROLE)
+    require_on_land(space, belief)
+    return belief
 
 
 def start_places(map: Map, start: Any, lay_out: Callable[[Floats | None], MapSpace]) -> Floats | None:

@@ -120,7 +120,7 @@ def going_on(checkpoint: Checkpoint, log: Log, space: MapSpace) -> Log:
         log, first_round=checkpoint.round, steps=log.steps + gap, surveys=surveys, row_step=log.row_step + gap
     )
     _refuse_earlier_surveys(checkpoint, log, space)
-    _refuse_earlier_tracks(checkpoint, log)
+    _refuse_earlier_tracks(checkpoint, log, space)
     if checkpoint.agent is None:
         if log.has_observer:
             raise log.error(0, "this log has an observer, but the result that it starts from has none")
@@ -157,14 +157,13 @@ def _refuse_earlier_surveys(checkpoint: Checkpoint, log: Log, space: MapSpace) -
         raise log.error(new.row[(new.credibility < 1).argmax()], f"{problem}; {WHOLE_LOG}")
 
 
-def _refuse_earlier_tracks(checkpoint: Checkpoint, log: Log) -> None:
+def _refuse_earlier_tracks(checkpoint: Checkpoint, log: Log, space: MapSpace) -> None:
     """A track without times is known by its points."""
     if not log.sweeps:
         return
     earlier = checkpoint.result.walked_xy.values if "walked_xy" in checkpoint.result else np.empty((0, 2))
-    points = set(map(tuple, earlier.tolist()))
+    points = set(map(tuple, space.plane.flat(earlier).round(2).tolist()))
     for sweep in log.sweeps:
-        placed = ~np.isnan(sweep.xy[:, 0])
-        is_known = np.isnan(sweep.when).all() and points.issuperset(map(tuple, sweep.xy[placed].tolist()))
-        if is_known or (sweep.when < -1e-6).any():
+        own = {tuple(point) for line in sweep.lines for point in line.points.round(2).tolist()}
+        if sweep.begins < -1e-6 or (np.isnan(sweep.begins) and own <= points):
             raise InputError(f"a track begins before the start ends; give only later tracks, or {WHOLE_LOG}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from bisect import bisect_right
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,19 +13,76 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from model.core.parameters import DISTANCE, PROBABILITY
 from model.errors import InputError
 from model.io.features import read_features
 from model.io.text import FilePath, read_bytes
 from model.io.times import ISO_TIME
 from model.maps.clock import in_zone
 from model.maps.plane import geodesic
-from model.maps.tracks import Track
+from model.maps.space import MapSpace
+from model.maps.tracks import Sight, Track, on_the_map
 from model.support.arrays import Flags, Floats, Integers
+from model.support.options import require_known, split_options
 
 _SPIKE = 10  # times a track's usual speed
 _SLOWEST = 1.0  # m/s: the least that counts as usual, since a guard's track stands still
 _GAP_SECONDS = 600
 _GAP_METRES = 100
+_SIGHT = {"range": DISTANCE, "false_negative": PROBABILITY}
+
+
+def read_walked(sources: Sequence[FilePath], space: MapSpace) -> list[Track]:
+    """The tracks that `walked=` names, each once, without any that is wholly off the map beside others."""
+    tracks = []
+    problems = []
+    for track in _each_once([track for source in sources for track in _with_sight(source)]):
+        try:
+            on_the_map(track, space.plane)
+            tracks.append(track)
+        except InputError as error:
+            problems.append((track, error))
+    if problems and not tracks:
+        raise problems[0][1]
+    for track, _ in problems:
+        problem = f"all its {len(track.lon_lat):,} points lie off the map, so it is left out"
+        warnings.warn(f"{track.source}: {problem}", stacklevel=2)
+    return tracks
+
+
+def _with_sight(source: FilePath) -> list[Track]:
+    """From a path, or from text such as drone.gpx+range=60+false_negative=0.5."""
+    if Path(source).exists():
+        return read_tracks(source)
+    path, options = split_options(str(source).replace("+false-negative=", "+false_negative="))
+    try:
+        require_known(options, _SIGHT, "option")
+        own = {name: _SIGHT[name].number(name, _SIGHT[name].parse(text)) for name, text in options.items()}
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    return [track._replace(sight=Sight(**own)) for track in read_tracks(path)]
+
+
+def _each_once(tracks: list[Track]) -> list[Track]:
+    """Without a track whose points and times are all in another, as are those of an earlier export."""
+    points = [_timed_points(track) for track in tracks]
+    kept: list[int] = []
+    for index in sorted(range(len(tracks)), key=lambda index: -len(points[index])):
+        own = tracks[index]
+        same = next((tracks[other] for other in kept if points[index] <= points[other]), None)
+        if same is None:
+            kept.append(index)
+        elif np.array_equal(own.sight, same.sight, equal_nan=True):
+            warnings.warn(f"{own.source}: repeats {same.source}, and counts once", stacklevel=3)
+        else:
+            raise InputError(f"{own.source}: repeats {same.source} with another range or rate; give it once")
+    return [tracks[index] for index in sorted(kept)]
+
+
+def _timed_points(track: Track) -> set[tuple[object, ...]]:
+    """To about a metre, as programs round them. Without times, a point is known by its place in the track."""
+    moments = [in_zone(moment, UTC) for moment in track.times] if track.times else range(len(track.lon_lat))
+    return set(zip(moments, *track.lon_lat.round(5).T.tolist(), strict=True))
 
 
 def read_tracks(path: FilePath) -> list[Track]:

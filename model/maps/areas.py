@@ -101,7 +101,7 @@ def _by_air(survey: Any, radius: float, sensor: Detections) -> Cover:
     space = _space(sensor)
     if survey.shape is None:
         point = space.plane.flat(survey.xy[None])[0]
-        cover = space.around(point, radius)
+        cover = _circle(space, point, radius)
         gap = np.hypot(*(space.plane.nodes[survey.node] - point)) - radius
     else:
         cover = space.inside(_flat_area(survey, sensor))
@@ -110,6 +110,22 @@ def _by_air(survey: Any, radius: float, sensor: Detections) -> Cover:
     if not len(cover.cell) and (survey.report or gap <= space.plane.longest_road / 2):
         return Cover(np.array([survey.node]), np.ones(1))
     return cover
+
+
+def _circle(space: MapSpace, point: Floats, radius: float) -> Cover:
+    """A piece of road on the rim counts in part, or a centimetre could add a whole one."""
+    cover = space.around(point, radius)
+    if space.cell_length is None:
+        return cover
+    assert space.metres is not None
+    roads = space.plane.around(point[None], radius + space.cell_length / 2)
+    gap = np.hypot(*(space.plane.nodes[roads] - point).T)
+    piece = space.metres[roads].clip(1e-9, space.cell_length)
+    share = (np.minimum(radius - gap, piece / 2) + np.minimum(radius + gap, piece / 2)) / piece
+    ground = space.square_metres[cover.cell] > 0
+    return Cover(
+        np.append(roads[share > 0], cover.cell[ground]), np.append(share[share > 0], cover.share[ground])
+    )
 
 
 def searched_spots(

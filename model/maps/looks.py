@@ -45,6 +45,8 @@ class Searcher(NamedTuple):
     node: Integers | None = None  # (points,) there, cells: each is the one before it, or next to that
     range: float = 0.0  # metres as the crow flies or, without coordinates, along the roads
     false_negative: float | Floats | None = None  # one rate, or one for each state; None is the model's
+    opens: bool = True  # whether whoever is in range at the start gets a look; not if the route goes on
+    counts: bool = True  # if not, its looks have been counted already, and it only marks the ground
 
 
 class Looks(NamedTuple):
@@ -65,6 +67,7 @@ class _Legs(NamedTuple):
     xy: Floats  # (legs, 4) where
     range: Floats
     opens: Flags  # whether it is a route's first
+    counts: Flags
 
 
 class _Timing(NamedTuple):
@@ -73,7 +76,6 @@ class _Timing(NamedTuple):
     seconds: Floats  # in a sub-step
     first: Integers  # the number of the first that is yet to be taken
     last: Integers  # likewise after the rounds; that one never ends, and stands for the time after them
-    now: float  # seconds since the start. Legs that begin before it only mark the ground.
 
 
 class _Misses(NamedTuple):
@@ -97,7 +99,6 @@ def count_looks(
 ) -> Looks:
     """What searchers, each with a `false_negative`, miss in so many `rounds` of `round_length` seconds.
 
-    What they walked before the time 0 only marks the ground as searched.
     elapsed: the rounds before the time 0, through which the sub-steps have been counted.
     """
     first, substeps, *_ = chain.schedule()
@@ -105,11 +106,10 @@ def count_looks(
     component = owners(first)
     begun = np.array([substeps_by(each, elapsed) for each in substeps])
     last = np.array([substeps_by(each, elapsed + rounds) for each in substeps])
-    now = elapsed * round_length
-    timing = _Timing(np.repeat(round_length / substeps, sizes), begun.repeat(sizes), last.repeat(sizes), now)
-    searchers = [each._replace(times=each.times + now) for each in searchers]
+    timing = _Timing(np.repeat(round_length / substeps, sizes), begun.repeat(sizes), last.repeat(sizes))
+    searchers = [each._replace(times=each.times + elapsed * round_length) for each in searchers]
     found = [_Misses(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
-    found += _on_roads(space, chain, searchers, timing)
+    found += _on_roads(space, chain, [each for each in searchers if each.counts], timing)
     if space.raster is not None and searchers:
         found.append(_on_ground(space, chain, searchers, timing))
     substep, entry, missed = map(np.concatenate, zip(*found, strict=True))
@@ -149,7 +149,7 @@ def _miss_rates(searcher: Searcher, states: Integers) -> Floats:
     return rates[states] if rates.ndim else np.full(len(states), rates)
 
 
-def _legs(times: Floats, xy: Floats, reach: float, opens: bool = True) -> _Legs:
+def _legs(times: Floats, xy: Floats, searcher: Searcher, opens: bool = True) -> _Legs:
     if len(times) == 1:
         times = times.repeat(2)
         xy = xy.repeat(2, axis=0)
@@ -157,12 +157,13 @@ def _legs(times: Floats, xy: Floats, reach: float, opens: bool = True) -> _Legs:
     counts = np.maximum(leg_lengths(xy) / _LEG_METRES, np.diff(times) / _LEG_SECONDS)
     points, line = subdivide(np.column_stack([times, xy]), np.ceil(counts).astype(np.int64))
     # A little more, so that rounding does not settle whether a cell at just that distance is in range.
-    reach = max(reach, LEAST_RANGE) * (1 + 1e-6)
+    reach = max(searcher.range, LEAST_RANGE) * (1 + 1e-6)
     return _Legs(
         np.column_stack([points[:-1, 0], points[1:, 0]]),
         np.hstack([points[:-1, 1:], points[1:, 1:]]),
         np.full(len(line), reach),
-        (np.arange(len(line)) == 0) & opens,
+        (np.arange(len(line)) == 0) & opens & searcher.opens,
+        np.full(len(line), searcher.counts),
     )
 
 
@@ -240,7 +241,7 @@ class _TransitionWays:
 def _by_air(space: MapSpace, searcher: Searcher, stride: float) -> Iterator[_Nearby]:
     assert searcher.xy is not None
     xy = ways_of(space).xy
-    whole = _legs(searcher.times, searcher.xy, searcher.range)
+    whole = _legs(searcher.times, searcher.xy, searcher)
     at_once = 1 + int(_AREA_AT_ONCE / (searcher.range + stride + _LEG_METRES) ** 2)
     for first in range(0, len(whole.range), at_once):
         legs = _Legs._make(column[first : first + at_once] for column in whole)
@@ -266,7 +267,7 @@ def _along_roads(space: MapSpace, searcher: Searcher, stride: float) -> Iterator
         xy = np.full_like(ways.xy, np.nan)
         xy[list(x)] = [(along, 0) for along in x.values()]
         times = searcher.times[index : index + 2]
-        legs = _legs(times, np.array([[0, 0], [length, 0]])[: len(times)], searcher.range, opens=index == 0)
+        legs = _legs(times, np.array([[0, 0], [length, 0]])[: len(times)], searcher, opens=index == 0)
         leg, rank = members(np.full(len(legs.range), len(x)))
         yield _Nearby(legs, leg, np.array(list(x))[rank], xy, stride)
 
@@ -338,7 +339,7 @@ def _substeps(legs: _Legs, leg: int, seconds: float, last: int) -> range:
 @kernel(inline=True)
 def _counted_in(substep: int, legs: _Legs, leg: int, timing: _Timing, state: int) -> int:
     """A look in what is left of a sub-step that has been taken counts in the next. −1 is not at all."""
-    return -1 if legs.times[leg, 0] < timing.now else int(max(substep, timing.first[state]))
+    return int(max(substep, timing.first[state])) if legs.counts[leg] else -1
 
 
 @kernel(inline=True)
@@ -372,14 +373,13 @@ class _Drift(NamedTuple):
 
     area: Floats  # (states, 4) as `state_areas` gives them
     velocity: Floats  # (states, 2) metres a second, on average
-    keeps: Floats  # (states,) the chance that a sub-step does not change its state within the cell
 
 
 def _on_ground(space: MapSpace, chain: Chain, searchers: Sequence[Searcher], timing: _Timing) -> _Misses:
     assert space.raster is not None
     drift = _drift(space, chain, timing)
     stride = np.abs(drift.velocity * timing.seconds[:, None]).max()
-    routes = [_legs(each.times, each.xy, each.range) for each in searchers]  # type: ignore[arg-type]
+    routes = [_legs(each.times, each.xy, each) for each in searchers]  # type: ignore[arg-type]
     legs = _Legs(*map(np.concatenate, zip(*routes, strict=True)))
     spans = []
     for axis, edges in enumerate((space.raster.x, space.raster.y)):
@@ -417,9 +417,7 @@ def _drift(space: MapSpace, chain: Chain, timing: _Timing) -> _Drift:
     for centre in ((corners[:, :2] + corners[:, 2:]) / 2).T:
         flow = np.nan_to_num(centre[destination] - centre[source]) * probability
         velocity.append(np.bincount(source, flow, chain.states) / timing.seconds)
-    changes = (chain.node[destination] == chain.node[source]) & (destination != source)
-    keeps = 1 - np.bincount(source, probability * changes, chain.states)
-    return _Drift(state_areas(space, chain), np.column_stack(velocity), keeps.clip(min=0))
+    return _Drift(state_areas(space, chain), np.column_stack(velocity))
 
 
 @kernel
@@ -441,7 +439,6 @@ def _count_on_ground(
     """
     weight, laps = memory[0], memory[1]
     count = 0
-    latest = 0
     for pair in range(len(leg)):
         own = state[pair]
         left, bottom, width, height = (
@@ -459,17 +456,14 @@ def _count_on_ground(
             speed = 1.0 if substep < timing.last[own] else 0.0
             if is_new or not width:
                 weight[:] = 1.0
-                latest = substep
                 is_new = False
-            remembered = drift.keeps[own] ** float(max(substep - latest, 0))
-            latest = max(substep, latest)
             before = 0.0
             after = 0.0
             for point in range(len(lattice) if width else 1):
                 across = lattice[point, 0] + (east * begin / width if width else 0.0)
                 up = lattice[point, 1] + (north * begin / height if width else 0.0)
                 lap = abs(np.floor(across)) + abs(np.floor(up))
-                weight[point] = 1 - (1 - weight[point]) * remembered if lap == laps[point] else 1.0
+                weight[point] = weight[point] if lap == laps[point] else 1.0
                 laps[point] = lap
                 x = left + (across - np.floor(across)) * width
                 y = bottom + (up - np.floor(up)) * height

@@ -23,7 +23,17 @@ _GPS_ERROR = 20.0  # metres by which a track may miss the road that it follows
 _JITTER = 15.0  # metres by which a track may stray from an even, straight line, and be taken for it
 _ON_ROAD = 1.0  # metres
 _SMOOTHING = 10.0  # seconds each way
+_FASTEST = 15.0  # km/h: the model's miss rate is that of someone on foot
+_SUSTAINED = 30.0  # seconds
+_SUSTAINED_BY_MINUTES = 180.0  # where a track's times have no seconds
 _NEIGHBOURS = 3  # points each way, which say whether a track is steady
+
+
+class Sight(NamedTuple):
+    """How well one searcher sees. NaN leaves that to the model."""
+
+    range: float = np.nan
+    false_negative: float = np.nan
 
 
 class Track(NamedTuple):
@@ -33,6 +43,7 @@ class Track(NamedTuple):
     lon_lat: Floats  # (points, 2)
     times: list[datetime] | None
     joined: list[bool]  # whether each point was reached from the one before it, and not after a break
+    sight: Sight = Sight()
 
 
 class Line(NamedTuple):
@@ -43,33 +54,68 @@ class Line(NamedTuple):
 
 
 class Sweep(NamedTuple):
-    """One searcher's track. Its times are in steps of the log."""
+    """What counts of one searcher's track. Its times are in steps of the log."""
 
     lines: list[Line]
-    xy: Floats  # (points, 2) for drawing: in the map's own coordinates, with a row of NaN at each break
-    when: Floats  # (points,) for each row of `xy`; NaN throughout if the track has no times
+    sight: Sight
+    begins: float  # when the whole track does, or NaN if it has no times
 
 
-def sweep(track: Track, plane: Plane, clock: Clock | None, steps: int) -> Sweep:
-    """The part of a track that is on the map and within the `steps`. Without times, it is all in the last."""
+def on_the_map(track: Track, plane: Plane) -> tuple[Floats, Flags]:
+    """A track's points on the plane, and which of them are on the map. It is an InputError if none is."""
     xy, _, off_map = plane.locate(track.lon_lat, lon_lat=True)
     points = plane.flat(xy)
     usable = plane.nearest(points)[0] <= plane.margin
     if not usable.any():
         raise InputError(f"{track.source}, point 1: {next(off_map)[1]}")
+    return points, usable
+
+
+def sweep(track: Track, plane: Plane, clock: Clock | None, steps: int, until: float | None = None) -> Sweep:
+    """The part of a track that is on the map, at a searcher's pace and within the `steps`.
+
+    Without times, it is all in the last. `until` is when the log ends, if that is before the last step does.
+    """
+    points, usable = on_the_map(track, plane)
     when = _steps(track, clock, steps)
+    end = steps * (1 - 1e-12) if until is None else until
     _leave_out(track, ~usable, "lie off the map")
-    _leave_out(track, (when < 0) | (when >= steps), "are from before `since=` or after `until=`")
+    _leave_out(track, (when < 0) | (when > end + 1e-9), "are from before `since=` or after `until=`")
     joined = usable & np.roll(usable, 1) & track.joined
-    timed = not np.isnan(when[0])
-    moments = when if timed else np.full(len(when), steps - 1.0)
+    moments = np.nan_to_num(when, nan=steps - 1.0)
+    if clock and track.times and np.isnan(track.sight.false_negative):
+        driven = _driven(track, Line(when * clock.round_length, points), joined)
+        joined &= ~driven
+        usable &= joined | np.roll(joined, -1) | ~(driven | np.roll(driven, -1))
     lines = []
     for part in np.split(np.arange(len(when)), np.flatnonzero(~joined)[1:]):
-        if usable[part[0]] and moments[part[-1]] >= 0 and moments[part[0]] < steps:
-            lines.append(_clipped(Line(moments[part], points[part]), steps))
-    breaks = np.flatnonzero(~np.array(track.joined))
-    drawn = np.insert(np.where(usable[:, None], xy, np.nan), breaks, np.nan, 0)
-    return Sweep(lines, drawn, np.insert(when, breaks, np.nan))
+        if usable[part[0]] and moments[part[-1]] >= 0 and moments[part[0]] <= end:
+            lines.append(_clipped(Line(moments[part], points[part]), end))
+    return Sweep(lines, track.sight, when[0])
+
+
+def _driven(track: Track, line: Line, joined: Flags) -> Flags:
+    """Which points of a `line`, timed in seconds, were reached too fast to have searched on the way.
+
+    Jitter makes a short leg seem fast, so the pace must also be kept up for a while before it or after it.
+    """
+    assert track.times
+    lasting = _SUSTAINED if any(moment.second for moment in track.times) else _SUSTAINED_BY_MINUTES
+    metres = leg_lengths(line.points)
+    seconds = np.diff(line.when)
+    sustained = seconds >= lasting
+    for begin in line.when[:-1], line.when[1:] - lasting:
+        first, last = (interpolate(moment, line.when, line.points) for moment in (begin, begin + lasting))
+        sustained |= np.hypot(*(last - first).T) > _FASTEST / 3.6 * lasting
+    driven = joined[1:] & sustained & (metres > _FASTEST / 3.6 * seconds) & (line.when[-1] > line.when[0])
+    if driven.any():
+        how_much = f"{metres[driven].sum():,.0f} m of its {metres[joined[1:]].sum():,.0f} m"
+        warnings.warn(
+            f"{track.source}: {how_much} went by at over {_FASTEST:g} km/h, and are left out; to count them, "
+            "give the track its own rate, as in FILE.gpx+range=60+false_negative=0.5",
+            stacklevel=3,
+        )
+    return np.append(False, driven)
 
 
 def _steps(track: Track, clock: Clock | None, steps: int) -> Floats:
@@ -94,10 +140,13 @@ def _leave_out(track: Track, points: Flags, why: str) -> None:
         warnings.warn(f"{track.source}: {points.sum():,} of its points {why}, and are left out", stacklevel=2)
 
 
-def _clipped(line: Line, steps: int) -> Line:
-    when = line.when.clip(0, steps * (1 - 1e-12))
-    at_bounds = interpolate(when, line.when, line.points)
-    return Line(when, np.where((when == line.when)[:, None], line.points, at_bounds))
+def _clipped(line: Line, end: float) -> Line:
+    """The part from the time 0 to `end`, of which there is some."""
+    first = max(np.searchsorted(line.when, 0) - (0 not in line.when), 0)
+    stop = np.searchsorted(line.when, end, "right") + (end not in line.when)
+    when, points = line.when[first:stop], line.points[first:stop]
+    within = when.clip(0, end)
+    return Line(within, np.where((within == when)[:, None], points, interpolate(within, when, points)))
 
 
 def _samples(line: Line, metres: float, lasting: float = np.inf) -> tuple[Line, Integers]:
