@@ -28,12 +28,20 @@ _OFF_MAP = 2000.0  # metres from the roads, at most, on open ground
 
 def opened(start: Any) -> Any:
     """The start, with the name of a .nc file replaced by the result that it holds."""
-    if not (isinstance(start, str | os.PathLike) and str(start).lower().endswith(".nc")):
+    if isinstance(start, OneOf) and any(is_result(each) or _is_stored(each) for each in start.values):
+        raise InputError(
+            "an earlier result is a whole start, so it cannot be one of several; give `start=` once"
+        )
+    if not _is_stored(start):
         return start
     stored = load_dataset(start)
     if stored.attrs["kind"] != "beliefs":
         raise InputError(f"{start}: holds {stored.attrs['kind']}; as a start, expected beliefs")
     return stored
+
+
+def _is_stored(start: Any) -> bool:
+    return isinstance(start, str | os.PathLike) and str(start).lower().endswith(".nc")
 
 
 def start_belief(space: MapSpace, start: Any) -> Floats:
