@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypedDict
 from model.core.parameters import DISTANCE, PROBABILITY, Distraction
 from model.core.priors import is_prior, one_of
 from model.errors import InputError
-from model.maps.quantities import DURATION, Distances, Speed, TurnTime
+from model.maps.quantities import Distances, Speed, TurnTime, as_round_length
 from model.support.options import Option, choice
 
 MISSES_ON_A_MAP = 0.3  # nobody who searches real streets sees everyone that they pass
@@ -150,7 +150,7 @@ class ModelKeywords(MotionKeywords, SensorKeywords, MapKeywords, total=False):
             "How long a round lasts, such as 90s or 5min.",
             "DURATION",
             default_text="1min on a map with lengths",
-            check=DURATION.number,
+            check=as_round_length,
         ),
     ]
     time_zone: Annotated[Any, Option("The zone of times that name none, such as Europe/Paris.", "ZONE")]

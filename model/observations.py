@@ -55,7 +55,8 @@ def suited(model: Model, evidences: list[Evidence]) -> tuple[Model, list[Evidenc
     by_range = isinstance(model.expansion.median.emissions, Detections)
     if model.space.raster is None or has_vectors or not by_range:  # a user's own vectors name the cells
         return model, evidences
-    evidences = [each if each.log is None else replace(each, log=log_table(each.log)) for each in evidences]
+    table = partial(log_table, target=model.keywords.get("target"))
+    evidences = [each if each.log is None else replace(each, log=table(each.log)) for each in evidences]
     fixes = np.vstack([read_fixes(log_table(each.log), model.space) for each in evidences])
     if model.checkpoint is None:
         return model.with_fixes(fixes), evidences
@@ -102,7 +103,15 @@ def _read_log(model: Model, evidence: Evidence, source: Any, reported: bool = Tr
     if untimed and not model.chain.never_moves:
         raise InputError(f"{untimed[0]}: has no times, which only a target that is still can do without")
     timing = Timing(model.round_length, evidence.since, evidence.until, model.time_zone)
-    read = partial(read_log, source, model.space, reports=model.reports, reported=reported, tracks=tracks)
+    read = partial(
+        read_log,
+        source,
+        model.space,
+        reports=model.reports,
+        reported=reported,
+        tracks=tracks,
+        target=model.keywords.get("target"),
+    )
     checkpoint = model.checkpoint
     if checkpoint is None:
         return read(timing=timing)

@@ -16,10 +16,12 @@ from inference.recursions.hmm import ImpossibleEvidence
 from inference.tracking import track
 from model.compiled import probably_brief
 from model.description import Model
+from model.maps.motions import endless_note
 from model.maps.reach import OutOfReach
 from model.maps.stored import stored_time
 from model.maps.summary import RADIUS, extent, likeliest_places
 from model.support.arrays import Floats
+from model.support.display import number
 
 _TOP_NODES, _LAST_ROUNDS = 5, 20
 
@@ -91,7 +93,7 @@ def print_beliefs(model: Model, beliefs: xr.Dataset) -> None:
     when = f"at {stored_time(beliefs, last)} (round {last})" if "time" in beliefs else f"after round {last}"
     if graph is model.map:
         order = np.argsort(-now.values.round(12), kind="stable")[:_TOP_NODES]
-        rows = [(graph.labels[node], f"{now.values[node]:.4g}") for node in order if now.values[node] > 0]
+        rows = [(graph.labels[node], number(now.values[node], 4)) for node in order if now.values[node] > 0]
         print_table(["node", "probability"], rows, title=f"Likeliest nodes {when}")
         print(f"\nEntropy: {entropy(now).item():.2f} bits, of at most {np.log2(len(graph)):.2f}")
     else:
@@ -103,6 +105,8 @@ def print_beliefs(model: Model, beliefs: xr.Dataset) -> None:
         print(
             f"A look was taken to miss {misses:.0%} of the time, unless its row says; see --false-negative."
         )
+    if endless := endless_note(model.motion):
+        print(endless)
     if "restarted" in beliefs:
         print(
             f"Estimated with {beliefs.attrs['particles']:,} particles; restarts: {beliefs.attrs['restarts']}"
@@ -122,7 +126,7 @@ def _print_areas(model: Model, belief: Floats, when: str) -> None:
         columns["lat,lon" if space.plane.on_earth else "x,y"] = [place.where for place in places]
     if any(place.street for place in places):
         columns["street"] = [place.street for place in places]
-    rows = zip(*columns.values(), [f"{place.probability:.3g}" for place in places], strict=True)
+    rows = zip(*columns.values(), [number(place.probability) for place in places], strict=True)
     title = f"Likeliest places {when}, each with all that is within {RADIUS:g} m"
     print_table([*columns, "probability"], list(rows), title=title, text_columns=len(columns))
     print(f"\n{extent(space, belief)}")
@@ -132,7 +136,7 @@ def _print_rounds(model: Model, beliefs: xr.Dataset) -> None:
     labels = beliefs["node"].values
     best = [likeliest(model.space.density(belief)) for belief in beliefs.belief.values]
     rows = [
-        (round, labels[top], f"{belief[top]:.4g}", node)
+        (round, labels[top], number(belief[top], 4), node)
         for round, top, belief, node in zip(
             beliefs["round"].values, best, beliefs.belief.values, beliefs["path"].values, strict=True
         )

@@ -11,7 +11,7 @@ from model.core.prey_and_predator import LazyWalk
 from model.core.space import Space
 from model.errors import InputError
 from model.maps.map import Map
-from model.maps.quantities import CROSSING, DURATION, Crossing, Distances, Speed, TurnTime
+from model.maps.quantities import CROSSING, DURATION, Crossing, Distances, Speed, TurnTime, categories
 from model.maps.roads import RoadSpace
 from model.maps.space import FindStart, MapSpace
 
@@ -62,6 +62,7 @@ class Person(Motion):
 
     speed: the pace on a road, in km/h; by default 4.8.
     distances: the km from the start within which 25, 50, 75 and 95% stop for good. By default nobody does.
+        `OneOf` several such means a person of any of those kinds.
     crossing: the share of steps into water, or over a motorway, railway or cliff, that go through.
     """
 
@@ -72,10 +73,22 @@ class Person(Motion):
     def space(self, map: Map, find_start: FindStart | None = None) -> MapSpace:
         from model.maps.person import person_space
 
-        return person_space(map, find_start, self.distances)
+        kinds = [each.distances for each in categories(self.distances) if each.distances]
+        return person_space(map, find_start, max(kinds, key=max, default=None))
 
     def chain(self, space: Any, round_length: float | None) -> Chain:
-        from model.maps.person import person_chain
+        from model.maps.person import any_of, person_chain
 
         assert round_length is not None
-        return person_chain(space, self.speed, self.distances, round_length, self.crossing)
+        kinds = categories(self.distances)
+        chains = [
+            person_chain(space, self.speed, each.distances, round_length, self.crossing) for each in kinds
+        ]
+        return any_of(chains, [each.weight for each in kinds])
+
+
+def endless_note(motion: Motion) -> str:
+    """What a user should know about a person who has no `distances`; for any other motion, nothing."""
+    if isinstance(motion, Person) and motion.distances is None:
+        return "The person was taken never to stop for good; for someone who is lost, give --distances."
+    return ""

@@ -15,6 +15,7 @@ import shapely
 from scipy import sparse
 
 from model.core.chain import Chain
+from model.core.mixtures import side_by_side
 from model.errors import InputError
 from model.maps import stopping
 from model.maps.crossing import HEADINGS, across
@@ -94,7 +95,7 @@ def person_chain(
     distances: Sequence[float] | None,
     round_length: float,
     crossing: float = CROSSING,
-) -> Chain:
+) -> PersonChain:
     """The person's chain, at `speed` km/h on a road, in rounds of `round_length` seconds.
 
     `distances` are the kilometres within which 25, 50, 75 and 95% stop for good. With none, nobody does.
@@ -133,6 +134,18 @@ def person_chain(
     chain.space = space
     chain.substeps = substeps
     chain.spot = spot
+    return chain
+
+
+def any_of(chains: Sequence[PersonChain], weights: Sequence[float]) -> PersonChain:
+    """A person of any of several kinds, who go at one pace. Their states lie end to end."""
+    if len(chains) == 1:
+        return chains[0]
+    every = side_by_side(chains, weights)
+    chain = PersonChain(every.graph, "person", every.moves, every.node, every.share)
+    chain.space = chains[0].space
+    chain.substeps = every.substeps
+    chain.spot = every.spot
     return chain
 
 

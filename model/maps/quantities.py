@@ -1,11 +1,12 @@
 """The parameters that have units: durations, speeds and distances. It imports no heavy library."""
 
 import re
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any
 
 from model.core.parameters import PROBABILITY, Quantity
-from model.core.priors import as_text
+from model.core.priors import OneOf, as_text, one_of
 from model.errors import InputError
 from model.support.options import Option
 
@@ -20,6 +21,7 @@ _UNITS = {
 }
 _AMOUNT = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) *([a-z]+) *")
 _FARTHEST = 200  # km
+_SHORTEST_ROUND = 0.1  # seconds
 
 
 def as_seconds(name: str, duration: Duration) -> float:
@@ -56,7 +58,43 @@ class _Duration(Quantity):
         return text.strip()
 
 
-def _check_distances(name: str, value: Any) -> tuple[float, ...]:
+def as_round_length(name: str, value: Any) -> float:
+    seconds = DURATION.number(name, value)
+    if seconds < _SHORTEST_ROUND:
+        raise InputError(f"{name} must be at least {_SHORTEST_ROUND}s, not {seconds}; 1min is usual on a map")
+    return seconds
+
+
+@dataclass(frozen=True)
+class Category:
+    """A kind of lost person: their `distances`, if they ever stop, and the chance that the target is one."""
+
+    distances: tuple[float, ...] | None
+    weight: float = 1.0
+
+    def __str__(self) -> str:
+        return f"({as_text(self.distances)} at {self.weight:.6g})"
+
+
+def categories(distances: Any) -> tuple[Category, ...]:
+    """From `distances=`, once it has been checked."""
+    return distances if distances and isinstance(distances[0], Category) else (Category(distances),)
+
+
+def _check_distances(name: str, value: Any) -> tuple[Any, ...]:
+    """Four numbers or, from `OneOf` several such, a `Category` for each."""
+    if isinstance(value, OneOf):
+        return tuple(map(Category, [_four_distances(name, each) for each in value.values], value.weights))
+    is_checked = isinstance(value, tuple) and value and all(isinstance(each, Category) for each in value)
+    return value if is_checked else _four_distances(name, value)
+
+
+def _gather_distances(texts: list[str]) -> Any:
+    """A file of options may list the four numbers, where the command line repeats the option."""
+    return one_of(texts) if any("," in text for text in texts) else ",".join(texts)
+
+
+def _four_distances(name: str, value: Any) -> tuple[float, ...]:
     """From four numbers, or from text such as 0.3,1.1,3.2,12.6."""
     meaning = "the km within which 25, 50, 75 and 95% are found, such as 0.3,1.1,3.2,12.6"
     try:
@@ -93,10 +131,12 @@ Crossing = Annotated[
 Distances = Annotated[
     Any,
     Option(
-        "The km from the start within which 25, 50, 75 and 95% of such people are found.",
+        "The km from the start within which 25, 50, 75 and 95% of such people are found. Repeat it for any "
+        "of several kinds.",
         "A,B,C,D",
         default_text="a person does not stop for good",
         check=_check_distances,
         parse=str,
+        gather=_gather_distances,
     ),
 ]
