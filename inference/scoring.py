@@ -82,7 +82,7 @@ def _from_records(beliefs: Any, truth: Any) -> tuple[xr.Dataset, Any]:
     if truth is None:
         raise InputError("expected the truth too: the true node in each round, or a table such as simulate's")
     if games.is_stored(truth):
-        game = require_result(truth, games.KIND)
+        game = require_result(truth, games.KIND, expected="the true nodes, or a chase's record")
         is_open = game.attrs["hidden"] == "both" and "target" in game.dims
         role = games.about_one(game, target if is_open else None)["target"].item()
         truth = {"round": game["round"].values, "truth": game.position.sel(role=role).values}
@@ -136,7 +136,7 @@ def _read_truth(space: MapSpace, rounds: Integers, truth: Any) -> tuple[Integers
 
 
 def _truth_table(rounds: Integers, truth: Any) -> Table:
-    if isinstance(truth, list | tuple | np.ndarray | pd.Series | xr.DataArray):
+    if isinstance(truth, list | tuple | range | np.ndarray | pd.Series | xr.DataArray):
         labels = list(getattr(truth, "values", truth))
         if len(labels) != len(rounds):
             raise InputError(

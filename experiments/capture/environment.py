@@ -103,6 +103,8 @@ class CaptureEnv(AECEnv):
 
     def step(self, action: int | None) -> None:
         """An illegal action raises IllegalMove, and changes nothing."""
+        if not hasattr(self, "agent_selection"):
+            raise InputError("no game is under way; call reset()")
         name = self.agent_selection
         referee = self._referee
         if self.terminations[name]:

@@ -1,6 +1,6 @@
 """The keywords of each capture call, which are also its command's options."""
 
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from experiments.runner.options import (
     ClusterOptions,
@@ -39,7 +39,7 @@ class GameOptions(Conditions, SeedOption, HostOptions, total=False):
 
 class PlayOptions(GameOptions, ClusterOptions, OverwriteOption, total=False):
     games: Annotated[int, Option("How many games to play.", default=1, check=counting(1, 1_000_000))]
-    out: Annotated[OutPath, Option("Record the first game here.", "game.nc")]
+    out: Annotated[OutPath, Option("Record the first game as .nc, or replay it as .html or .gif.", "FILE")]
 
 
 class TournamentOptions(GameOptions, StudyOptions, total=False):
@@ -58,7 +58,7 @@ class TrainingOptions(SeedOption, HostOptions, OverwriteOption, total=False):
         float, Option("The share of moves made at random.", default=0.05, check=check_probability)
     ]
     opponent: Annotated[Team, Option(TEAM_HELP, "TEAM", "baseline")]
-    init: Annotated[OutPath, Option("Start from these weights, and not from zero.", "weights.json")]
+    init: Annotated[Any, Option("Start from these weights, and not from zero.", "weights.json")]
     test_mazes: Annotated[
         int, Option("Unseen mazes behind each point of the curve.", default=10, check=counting(1, 10_000))
     ]

@@ -64,7 +64,7 @@ def record_game(match: Match) -> tuple[Result, xr.Dataset]:
     if 4 * moves * maze.walls.size > _MAX_BELIEFS:
         raise InputError(
             f"{moves:,} moves on {maze.name} are too many to record; "
-            f"expected --moves of at most {_MAX_BELIEFS // (4 * maze.walls.size):,}"
+            f"expected `moves=` of at most {_MAX_BELIEFS // (4 * maze.walls.size):,}"
         )
     recorder = Recorder(match)
     result = play_game(match, recorder)

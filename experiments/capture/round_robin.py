@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, product
-from os import PathLike
+from numbers import Integral
+from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -144,10 +145,10 @@ def _enter_all(teams: str | Sequence[AgentSpec]) -> dict[str, Entrant]:
     entrants: dict[str, Entrant] = {}
     for entrant in (enter(team) for item in listed(teams) for team in _expand(item)):
         if entrant.name in entrants:
-            raise InputError(f"--teams lists {entrant.name} twice")
+            raise InputError(f"`teams=` lists {entrant.name} twice")
         entrants[entrant.name] = entrant
     if len(entrants) < 2:
-        raise InputError("--teams must list at least two teams, with commas between them")
+        raise InputError("`teams=` must list at least two teams, with commas between them")
     return entrants
 
 
@@ -163,12 +164,17 @@ def _list_mazes(layouts: Layouts, seed: int) -> list[Maze | str]:
     """Files are read now, to fail before any game. Generated mazes stay names until their turn."""
     mazes: list[Maze | str] = []
     generated = 0
-    items = [layouts] if isinstance(layouts, int | str | Maze | PathLike) else layouts
+    items: list[Any] = [layouts] if _is_one_layout(layouts) else listed(layouts)
     for item in items:
-        if isinstance(item, int) or (isinstance(item, str) and item.lstrip("-").isdecimal()):
-            count = check_count("--layouts", int(item), 1, _MAZES_A_SEED - generated)
+        if isinstance(item, Integral) or (isinstance(item, str) and item.lstrip("-").isdecimal()):
+            count = check_count("`layouts=`", int(item), 1, _MAZES_A_SEED - generated)
             mazes += [f"random:{seed * _MAZES_A_SEED + generated + index}" for index in range(count)]
             generated += count
         else:
-            mazes += map(load_maze, FIXED_MAZES if item == "fixed" else [item])
+            mazes += map(load_maze, FIXED_MAZES if str(item) == "fixed" else [item])
     return mazes
+
+
+def _is_one_layout(layouts: Any) -> bool:
+    """Whether it is one, though it could be taken apart: a file with a comma in its name, or a record."""
+    return isfile(layouts) if isinstance(layouts, str) else isinstance(layouts, Maze | Mapping)

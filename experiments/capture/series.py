@@ -72,7 +72,11 @@ def play(
     """
     options = with_defaults(keywords, PlayOptions)
     match, compute = new_match(red, blue, layout, options)
-    outputs = Outputs(options["out"])
+    outputs = Outputs()
+    if options["out"] is not None:
+        from experiments.capture.report import KINDS
+
+        outputs = Outputs(options["out"], kind=KINDS["capture-game"])
     seeds = (match.seed, *(derive_seed(match.seed, game) for game in range(1, options["games"])))
     play_one = partial(_play, match, options["out"] is not None)
     tasks = run_tasks(play_one, seeds, len(seeds), compute, hosted=bool(match.plugins), share=GAMES_A_WORKER)

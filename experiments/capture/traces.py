@@ -4,7 +4,6 @@ import gzip
 import json
 import zlib
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from model.capture.maze import Maze
 from model.capture.rules import is_legal, step
 from model.capture.state import ACTIONS, CAPSULE, DOT, ITEM, MOVER, OVER, State
 from model.errors import InputError, check_count
-from model.io.text import FilePath
+from model.io.text import FilePath, as_path
 from model.support.arrays import Flags
 
 _MAX_MEGABYTES = 64
@@ -107,8 +106,9 @@ def _require(value: Any, keys: tuple[str, ...], place: str) -> None:
 
 
 def _read_json(path: FilePath) -> Any:
+    path = as_path(path)
     try:
-        with (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb") as file:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             content = file.read((_MAX_MEGABYTES << 20) + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 
-from agents.capture.classic.learner import FEATURES, VERSION, Learning, read_weights
+from agents.capture.classic.learner import FEATURES, VERSION, Learning, as_weights, read_weights
 from agents.capture.classic.teams import QLearningTeam
 from agents.capture.registry import TeamSpec, Tracking
 from experiments.capture.entrants import enter, plugins_of
@@ -23,7 +23,9 @@ from experiments.runner.intervals import rate_interval
 from model.capture.generator import random_maze
 from model.capture.state import BLUE, RED
 from model.errors import InputError
+from model.io.datasets import require_result
 from model.io.text import FilePath
+from model.io.vectors import source_name
 from model.support.arrays import Floats
 from model.support.options import documents, with_defaults
 from model.support.terminal import progress
@@ -48,7 +50,7 @@ def train(*, out: FilePath | None = None, **keywords: Unpack[TrainingOptions]) -
     games = options["games"]
     seed = options["seed"]
     init = options["init"]
-    start = np.zeros(len(FEATURES)) if init is None else read_weights(init)
+    start = first_weights(init)
     opponent = enter(options["opponent"])
     checkpoints = {0, *np.geomspace(1, games, _CHECKPOINTS).round().astype(int).tolist()}
 
@@ -80,7 +82,8 @@ def train(*, out: FilePath | None = None, **keywords: Unpack[TrainingOptions]) -
     parameters = {
         name: options[name] for name in ("games", "alpha", "gamma", "epsilon", "test_mazes", "seed")
     }
-    result.attrs = stamp("capture-training", **parameters, opponent=opponent.name, init=init and str(init))
+    parameters |= {"opponent": opponent.name, "init": None if init is None else source_name(init)}
+    result.attrs = stamp("capture-training", **parameters)
     if out is not None:
         save_figure(learning_curve(result), curve_path(out))
         save_json(summarise_training(result), out, indent=2)
@@ -100,7 +103,7 @@ def _score(match: Match, side: int) -> int:
 
 def _check_finite(weights: Floats, played: int) -> None:
     if not np.abs(weights).max() < 1e12:
-        raise InputError(f"the weights diverged in game {played}; try a lower --alpha or --gamma")
+        raise InputError(f"the weights diverged in game {played}; try a lower `alpha=` or `gamma=`")
 
 
 def _as_dataset(played: list[int], weights: Floats, scores: Floats) -> xr.Dataset:
@@ -122,3 +125,10 @@ def summarise_training(result: xr.Dataset) -> dict[str, object]:
         "weights": dict(zip(FEATURES, result["weights"].values[-1].tolist(), strict=True)),
         "curve": {key: result[key].values.tolist() for key in ("played", "win_rate", "mean_score")},
     }
+
+
+def first_weights(init: Any) -> Floats:
+    """From a file, a mapping from feature to weight, or what `train` returned. By default all are 0."""
+    if isinstance(init, xr.Dataset):
+        init = require_result(init, "capture-training").weights.isel(played=-1).to_series().to_dict()
+    return as_weights(init or {}, "`init=`") if isinstance(init, dict | None) else read_weights(init)

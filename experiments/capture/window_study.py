@@ -47,7 +47,7 @@ def values(
     out, overwrite: A picture to draw, and whether it may replace any file.
     """
     match, compute = new_match(red, blue, layout, with_defaults(keywords, GameOptions))
-    check_count("--move", move, 0)
+    check_count("`move=`", move, 0)
     outputs = Outputs(picture=out, draw=window_chart)
     if not any(issubclass(getattr(team, "kind", object), HybridTeam) for team in (match.red, match.blue)):
         raise InputError("neither team has a value-iteration attacker; expected mdp, particle or hybrid")
@@ -72,7 +72,7 @@ def _watch(match: Match, move: int) -> xr.Dataset:
     if not found:
         ending = f"a forfeit ({result.reason})" if result.forfeit else "its last move"
         raise InputError(
-            f"--move {move} is too late: the game ended with {ending} after {result.moves} moves"
+            f"`move={move}` is too late: the game ended with {ending} after {result.moves} moves"
         )
     return found[0]
 

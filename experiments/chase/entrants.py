@@ -72,5 +72,10 @@ def _split(agents: Agents) -> Iterator[AgentSpec]:
             yield agent
         elif (span := re.fullmatch(r"([1-8])\s*-\s*([1-8])", str(agent))) and span[1] <= span[2]:
             yield from map(str, range(int(span[1]), int(span[2]) + 1))
+        elif callable(agent) or hasattr(agent, "move"):
+            raise InputError(
+                f"expected an agent's name or its class, not a {type(agent).__name__} object; "
+                "for a trained policy, use from_policy"
+            )
         else:
             yield str(agent).lower()

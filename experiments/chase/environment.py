@@ -133,8 +133,9 @@ class ChaseEnv(_Chase, gymnasium.Env[Observation, Any]):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         batch = self._episodes.batch
         if batch.status.item(OUTCOME) != ONGOING:
-            raise ResetNeeded("the game is over; call reset()")
-        if not 0 <= int(action) < len(self.nodes):
+            raise ResetNeeded("no game is under way; call reset()")
+        action = action.item() if getattr(action, "size", 0) == 1 else action
+        if hasattr(action, "__len__") or action not in range(len(self.nodes)):
             raise InvalidAction(f"expected an index from 0 to {len(self.nodes) - 1}, not {action}")
         self._action[0] = action
         self._episodes.step(self._action)

@@ -54,7 +54,7 @@ class SettingOption(TypedDict, total=False):
 class PlayOptions(OneGraph, SettingOption, HostOptions, OverwriteOption, total=False):
     game: Annotated[int, Option("Which game on that graph, from 0.", default=0, check=counting(0, MAX_GAMES))]
     positions: Annotated[Any, Option("Start on these nodes.", "AGENT,PREY,PREDATOR", default_text="random")]
-    out: Annotated[OutPath, Option("Store the game here.", "FILE.nc")]
+    out: Annotated[OutPath, Option("Store the game as .nc, or replay it as .html or .gif.", "FILE")]
 
 
 class SolveOptions(OneGraph, OverwriteOption, total=False):

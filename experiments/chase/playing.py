@@ -13,6 +13,7 @@ from agents.chase.referee import Steps, direct_steps
 from experiments.chase.entrants import Entrant, parse_entrants, parse_settings
 from experiments.chase.options import WORLD, PlayOptions
 from experiments.chase.players import seat
+from experiments.chase.report import KINDS
 from experiments.chase.scenario import Scenario, split_keywords
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
@@ -52,8 +53,8 @@ def play(agent: AgentSpec | int, **keywords: Any) -> xr.Dataset:
     if others:
         raise InputError("play takes one agent and one setting")
     if keywords.get("hidden") and parse_settings(options["hidden"]) != [entrant.hidden]:
-        raise InputError(f"agent {entrant.name} plays only with --hidden {entrant.hidden}")
-    outputs = Outputs(options["out"])
+        raise InputError(f"agent {entrant.name} plays only with `hidden={entrant.hidden!r}`")
+    outputs = Outputs(options["out"], kind=KINDS["chase-game"])
     which = {"graph_index": options["graph_index"], "game": options["game"]}
     job = partial(_record, entrant, scenario, **which)
     if entrant.name in CLASSICS and not entrant.plugin and scenario.nodes <= _BRIEF_NODES:
@@ -135,7 +136,7 @@ class _Recorder:
     def _open_round(self) -> None:
         now = self._match.beliefs.now
         if len(self._beliefs) * now.shape[1] >= MAX_NODE_ROUNDS:
-            raise InputError(f"this game is too long to record: pass --rounds {len(self._beliefs)} or fewer")
+            raise InputError(f"this game is too long to record: pass `rounds={len(self._beliefs)}` or fewer")
         self._beliefs.append(np.full((3, *now.shape), np.nan))
         components = 1 + max(states.component.max() for states in self._match.arena.states)
         self._components.append(np.full((3, 2, components), np.nan))

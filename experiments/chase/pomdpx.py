@@ -24,7 +24,7 @@ from model.core.transitions import matrix_for
 from model.errors import InputError
 from model.io.text import FilePath
 from model.support.arrays import Floats, owners
-from model.support.options import documents
+from model.support.options import documents, note_unused
 
 MAX_PAIRS = 15_000_000  # of a state and an action, each of which is a row of a solver's matrices
 
@@ -38,6 +38,7 @@ def export(out: FilePath, **keywords: Any) -> None:
 
     out: the name of a .pomdpx file.
     """
+    note_unused(keywords, ["rounds"], "the exported game has a discount, and no limit on rounds")
     options, scenario = split_keywords(keywords, ExportOptions)
     check_writable(out, ".pomdpx")
     _check_size(scenario.nodes, scenario.nodes, scenario.nodes)

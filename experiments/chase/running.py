@@ -8,6 +8,7 @@ Each lists its scenarios, and `_conduct` does the rest:
 """
 
 import threading
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from experiments.chase.entrants import Agents, Entrant, parse_entrants
+from experiments.chase.entrants import Agents, Entrant, parse_entrants, parse_settings
 from experiments.chase.options import WORLD, RingOptions, RunOptions, SettingOption, SettingsOption
 from experiments.chase.players import Player, seat
 from experiments.chase.report import csv_rows, draw_results
@@ -29,6 +30,7 @@ from experiments.report.results import folder_files
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.intervals import difference_interval, rate_interval
+from experiments.runner.plugins import listed
 from experiments.runner.study import Study, leave_out
 from experiments.runner.watchdog import Stopped
 from model.chase.game import OUTCOMES, WIN
@@ -38,7 +40,7 @@ from model.core.nodes import node_coordinate
 from model.core.priors import as_text, is_prior
 from model.errors import InputError, check_count
 from model.support.arrays import Integers
-from model.support.options import declared, documents
+from model.support.options import declared, documents, note_unused
 
 MAX_KEPT_GAMES = 10_000_000  # with `per_game`, for all agents together
 FILES = folder_files("win_rates.png", draw_results, results=csv_rows)
@@ -74,6 +76,7 @@ def sweep(vary: Variation, agents: Agents = "1-8", **keywords: Any) -> xr.Datase
     agents: as for `run`.
     """
     name, values = _parse_variation(vary, _VARIABLE)
+    note_unused(keywords, [name], "it is varied")
     options, base = split_keywords(keywords, SettingsOption, RunOptions)
     scenarios = [base.but({name: value}) for value in values.values()]
     return _conduct(agents, options, base, {name: list(values)}, scenarios, **{name: None})
@@ -96,6 +99,7 @@ def cross(
     """
     name, truths = _parse_variation(vary, _OF_MODEL)
     beliefs = truths if assumed is None else _labelled(name, assumed)
+    note_unused(keywords, [name], "it is varied")
     options, base = split_keywords(keywords, SettingOption, RunOptions)
     assume = base.rules.assume or {}
     if name in assume:
@@ -117,6 +121,7 @@ def drone(agents: Agents = "7,8,planner", **keywords: Any) -> xr.Dataset:
 
     agents: as for `run`.
     """
+    note_unused(keywords, ["assume_perfect_drone"], "drone plays both with and without it")
     options, base = split_keywords(keywords, RunOptions)
     if base.rules.sensor is not None:
         raise InputError("drone compares error rates, so it cannot take `sensor=`")
@@ -141,6 +146,8 @@ def _conduct(
 ) -> xr.Dataset:
     """There is a scenario for each combination of the labels on the `axes`. `facts` amend the attributes."""
     entrants = parse_entrants(agents, options["hidden"])
+    if options["hidden"] and not {each.hidden for each in entrants} & set(parse_settings(options["hidden"])):
+        warnings.warn("a numbered agent plays only its own setting, whatever is to be hidden", stacklevel=3)
     graphs = 1 if base.own_graph else options["graphs"]
     games = options["games"]
     per_game = bool(options["per_game"])
@@ -355,15 +362,15 @@ def _stacked(datasets: list[xr.Dataset], axes: dict[str, list[Any]]) -> xr.Datas
 def _parse_variation(vary: Variation, variable: Sequence[str]) -> tuple[str, dict[Any, Any]]:
     """The parameter, and its values by their labels."""
     if isinstance(vary, str):
-        name, _, listed = vary.partition("=")
-        vary = {name: listed}
-    if len(vary) != 1:
-        raise InputError("--vary takes exactly one parameter")
+        name, _, text = vary.partition("=")
+        vary = {name: text}
+    if not isinstance(vary, Mapping) or len(vary) != 1:
+        raise InputError("`vary=` takes exactly one parameter and its values, as in distraction=0,0.4")
     [(name, values)] = vary.items()
-    parameter = name.strip().lower().lstrip("-").replace("-", "_")
+    parameter = str(name).strip().lower().lstrip("-").replace("-", "_")
     if parameter not in variable:
         names = ", ".join(known.replace("_", "-") for known in variable)
-        raise InputError(f"--vary: cannot vary {name!r}; expected one of {names}")
+        raise InputError(f"`vary=`: cannot vary {name!r}; expected one of {names}")
     return parameter, _labelled(name, values)
 
 
@@ -372,11 +379,9 @@ def _labelled(name: str, values: Any) -> dict[Any, Any]:
     if isinstance(values, str):
         words = [word.strip() for word in values.split(",") if word.strip()]
         values = [int(word) if word.isdigit() else read_number(word) for word in words]
-    values = [
-        each.item() if isinstance(each, np.generic) else each for each in np.array(values, object, ndmin=1)
-    ]
+    values = [each.item() if isinstance(each, np.generic) else each for each in listed(values)]
     if not values or not all(isinstance(each, Real | str | Motion) or is_prior(each) for each in values):
-        raise InputError(f"--vary: expected values, as in {name}=V1,V2,…")
+        raise InputError(f"`vary=`: expected values, as in {name}=V1,V2,…")
     if all(isinstance(each, Real) for each in values):
         return {each: each for each in values}
     labelled = {as_text(as_attribute(each)): each for each in values}

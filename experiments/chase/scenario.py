@@ -34,7 +34,7 @@ from model.keywords import MapKeywords
 from model.maps.map import Map
 from model.motions.named import MOTIONS
 from model.sensors import Detector, Sensor
-from model.support.options import checked, declared, only, require_known, with_defaults
+from model.support.options import checked, declared, note_unused, only, require_known, with_defaults
 
 _UNUSED_DISTRACTION = (
     "`distraction=` has no effect here: it applies only to an animal that moves by pursue, with no "
@@ -131,7 +131,7 @@ class Scenario:
         return len(self.own_graph) if self.own_graph else self.ring["nodes"]
 
     def graph(self, index: int) -> Map:
-        check_count("--graph-index", index, 0, 0 if self.own_graph else MAX_GRAPHS - 1)
+        check_count("`graph_index=`", index, 0, 0 if self.own_graph else MAX_GRAPHS - 1)
         return self._ring(index) if index else self._first_graph
 
     @cached_property
@@ -255,7 +255,10 @@ def split_keywords(keywords: Mapping[str, Any], *groups: type) -> tuple[dict[str
     """A call's own options, with their defaults, and the scenario that its other keywords describe."""
     own = declared(*groups)
     world = {name: value for name, value in keywords.items() if name not in own}
-    return with_defaults(only(keywords, *groups), *groups), Scenario.of(*groups, **world)
+    scenario = Scenario.of(*groups, **world)
+    if scenario.own_graph and keywords.get("graphs") != 1:
+        note_unused(keywords, ["graphs"], "all the `games=` are on the one graph that is given")
+    return with_defaults(only(keywords, *groups), *groups), scenario
 
 
 def as_attribute(value: Any) -> Any:

@@ -11,6 +11,7 @@ from agents.chase import solver
 from agents.chase.bellman import EQUALLY_SURE
 from experiments.chase.entrants import Agents, parse_entrants
 from experiments.chase.options import WORLD, ExactOptions, SolveOptions
+from experiments.chase.report import KINDS
 from experiments.chase.scenario import Scenario, split_keywords
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
@@ -18,11 +19,12 @@ from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from inference.tensors import node_index
 from model.chase.game import Arena
+from model.chase.rules import DETECTOR
 from model.core.nodes import node_coordinate
 from model.errors import InputError
 from model.maps.map import Map
 from model.support.arrays import Flags, Floats
-from model.support.options import documents
+from model.support.options import documents, note_unused
 
 _ROUNDS_COMMENT = "Until a win or a loss. Compare only the moves with the highest move_win_probability."
 _OPTIMUM_STATES = 120**3
@@ -40,13 +42,14 @@ def solve(**keywords: Any) -> xr.Dataset:
     A loss ends a game too, so the fewest `move_expected_rounds` may be a step onto the predator.
     Rank moves by `move_win_probability` first, and by the rounds only among the surest, as `move` does.
     """
+    _note_unused(keywords)
     options, scenario = split_keywords(keywords, SolveOptions)
     if scenario.rules.assume:
         raise InputError("solve has no agent to mislead; leave out `assume=`, or give it to exact")
     solver.check_size(scenario.nodes, scenario.nodes, scenario.nodes)
     graph_index = options["graph_index"]
     graph = scenario.graph(graph_index)
-    outputs = Outputs(options["out"])
+    outputs = Outputs(options["out"], kind=KINDS["chase-values"])
     arena = scenario.arena(graph, "none")
     if any(states.component.any() for states in arena.states):
         raise InputError("solve needs a game with nothing hidden, and a prior or a mixture hides its draw")
@@ -80,6 +83,11 @@ def solve(**keywords: Any) -> xr.Dataset:
         stamp("chase-values", **summary, graph_index=graph_index, **parameters),
     )
     return outputs.save(values)
+
+
+def _note_unused(keywords: dict[str, Any]) -> None:
+    note_unused(keywords, ["rounds"], "these games have no limit on rounds")
+    note_unused(keywords, [*DETECTOR, "sensor", "predator_start"], "nothing is hidden in these games")
 
 
 def optima(scenario: Scenario, settings: list[str]) -> list[float]:
@@ -128,6 +136,7 @@ def exact(agents: Agents, **keywords: Any) -> xr.Dataset:
     """
     from experiments.chase.memoryless import Absorption, absorb, check_size, move_probabilities
 
+    _note_unused(keywords)
     options, scenario = split_keywords(keywords, ExactOptions)
     compute = Compute.of(options)
     entrants = parse_entrants(agents, "none")

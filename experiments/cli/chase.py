@@ -59,9 +59,10 @@ def play(
     **options: Any,
 ) -> None:
     """Play one game, and show what the agent believed."""
-    from experiments.chase.report import game_summary
+    from experiments.chase.report import KINDS, game_summary
 
-    outputs = Outputs(out, out and out.parent / f"{out.stem}.png", chase.draw_game)
+    picture = out.with_suffix(".png") if out and out.suffix.lower() == ".nc" else None
+    outputs = Outputs(out, picture, chase.draw_game, KINDS["chase-game"])
     record = chase.play(agent, **options)
     outputs.save(record)
     if as_json:
@@ -71,7 +72,8 @@ def play(
         print_json(record.attrs | {"rounds": record.sizes["round"], "positions": positions} | steps)
         return
     print_summary(game_summary(record))
-    print(f"Wrote {out}, {outputs.picture}" if out else "Add --out game.nc for its beliefs and heat map.")
+    written = f"{out}, {picture}" if picture else out
+    print(f"Wrote {written}" if out else "Add --out game.nc for its beliefs and heat map.")
 
 
 @app.command()

@@ -9,6 +9,7 @@ import re
 import shlex
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache, update_wrapper
 from pathlib import Path
@@ -17,6 +18,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 from typer import Option
+from typer.core import TyperCommand
 
 from experiments.cli.options_file import read_options, source_of
 from experiments.cli.tables import print_table
@@ -41,10 +43,23 @@ OptionsFiles = Annotated[
 ]
 
 
+class _Command(TyperCommand):
+    def parse_args(self, context: Any, words: list[str]) -> list[str]:
+        """Of an option that is typed twice the last counts, as is usual. A list would lose its first part."""
+        _, _, typed = self.make_parser(context).parse_args(list(words))
+        for option, count in Counter[Any](typed).items():
+            if count > 1 and not (option.multiple or option.is_flag):
+                if re.search("LIST|,…", option.metavar or ""):
+                    form = option.metavar.replace("LIST", "a list with commas")
+                    raise InputError(f"{option.opts[0]} is given twice; give it once, as {form}")
+                note(f"note: {option.opts[0]} is given twice, and the last counts")
+        return super().parse_args(context, words)
+
+
 class _App(typer.Typer):
     def command(self, *arguments: Any, **settings: Any) -> Any:
         """Each gets --options. One that writes files gets --overwrite, and cannot replace its inputs."""
-        register = super().command(*arguments, **settings)
+        register = super().command(*arguments, cls=_Command, **settings)
 
         def add(command: Command) -> Command:
             names = inspect.signature(command).parameters.keys()

@@ -68,7 +68,8 @@ def may_overwrite() -> bool:
 
 def check_replaceable(path: Path) -> None:
     allowed, inputs = _terms.get()
-    if any(os.path.isfile(name) and path.samefile(name) for name in set(_file_names(inputs))):
+    names = set(map(os.path.expanduser, _file_names(inputs)))
+    if any(os.path.isfile(name) and path.samefile(name) for name in names):
         raise InputError(f"{path}: is also an input; choose another name for the output")
     if not (allowed or path.stat().st_size == 0 or is_as_written(path)):
         raise InputError(

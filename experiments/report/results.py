@@ -13,6 +13,8 @@ from experiments.report.storage import check_writable, save_csv, save_dataset
 from experiments.report.tables import ReportTable
 from model.io.text import FilePath
 
+_PICTURES = (".png", ".svg", ".pdf")
+
 Records = list[dict[Any, Any]]
 
 if TYPE_CHECKING:
@@ -63,15 +65,21 @@ class Outputs:
     dataset: FilePath | None = None
     picture: FilePath | None = None
     draw: Draw | None = None
+    kind: Kind | None = None  # with it, `dataset` may name a page, a GIF or a figure instead
 
     def __post_init__(self) -> None:
         if self.dataset is not None:
-            check_writable(self.dataset, ".nc")
+            shown = (".html", *[".gif"] * bool(self.kind.scene), *_PICTURES) if self.kind else ()
+            check_writable(self.dataset, ".nc", *shown)
         if self.picture is not None:
-            check_writable(self.picture, ".png", ".svg", ".pdf")
+            check_writable(self.picture, *_PICTURES)
 
     def save(self, result: xr.Dataset) -> xr.Dataset:
-        if self.dataset:
+        if self.dataset and self.kind and not str(self.dataset).lower().endswith(".nc"):
+            from experiments.report.showing import Replay
+
+            Replay(result, self.kind).save(self.dataset)
+        elif self.dataset:
             save_dataset(result, self.dataset)
         if self.picture and self.draw:
             save_figure(self.draw(result), self.picture)

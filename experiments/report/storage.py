@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from experiments.report.protection import MARK, add_checksum, check_replaceable
 from model.errors import InputError
 from model.io.datasets import STORED_SLASH, with_names_respelt
-from model.io.text import FilePath
+from model.io.text import FilePath, as_path
 from model.support.formats import FORMAT_VERSION
 
 if TYPE_CHECKING:
@@ -26,9 +26,10 @@ if TYPE_CHECKING:
 
 def check_writable(path: FilePath, *suffixes: str) -> Path:
     """Make sure, before any long work, that this file can and may be written. It creates the folder."""
-    path = Path(path)
+    path = as_path(path)
     if suffixes and path.suffix.lower() not in suffixes:
-        raise InputError(f"{path}: expected a file name ending in {' or '.join(suffixes)}")
+        endings = " or ".join(filter(None, (", ".join(suffixes[:-1]), suffixes[-1])))
+        raise InputError(f"{path}: expected a file name ending in {endings}")
     try:
         if path.is_file():
             check_replaceable(path)

@@ -15,7 +15,7 @@ from experiments.runner.parallel import Key
 from experiments.runner.sources import OUR_PACKAGES
 from experiments.runner.workers import Outcome
 from model.errors import InputError
-from model.io.text import FilePath, read_text
+from model.io.text import FilePath, as_path, read_text
 from model.support.formats import VERSION
 
 RECORD = "run.json"
@@ -34,7 +34,9 @@ class RunFolder(ExitStack):
 
     def __init__(self, path: FilePath, record: Mapping[str, Any], outputs: Iterable[str]) -> None:
         super().__init__()
-        self.path = Path(path)
+        self.path = as_path(path)
+        if self.path.suffix.lower() in (".nc", ".csv", ".json", ".png", ".html") and not self.path.is_dir():
+            raise InputError(f"{path}: expected a folder, in which the run writes results.nc and more")
         self.record = json.loads(json.dumps({**record, "pursuit": our_version()}))
         self._outputs = [self.path / name for name in outputs]
         self.earlier: dict[Key, Outcome] = {}  # the finished tasks to keep
@@ -56,7 +58,7 @@ class RunFolder(ExitStack):
         return self
 
     def refuse(self, conflict: str) -> NoReturn:
-        raise InputError(f"{self.path} holds {conflict}; choose another --out, or pass --overwrite")
+        raise InputError(f"{self.path} holds {conflict}; choose another `out=`, or pass `overwrite=True`")
 
     @property
     def unfinished(self) -> bool:

@@ -73,9 +73,9 @@ class Plugin:
             if not file or not class_name.isidentifier():
                 raise InputError(f"{spec}: expected file.py:Class, then any options as +name=value")
             return cls(spec, file, class_name, read_text(file, max_megabytes=16), options)
-        given = spec if isinstance(spec, partial) else partial(spec)
-        if not isinstance(given.func, type):
+        if not isinstance(spec.func if isinstance(spec, partial) else spec, type):
             raise InputError(f"expected a class, or a functools.partial of one, not {spec!r:.100}")
+        given = spec if isinstance(spec, partial) else partial(spec)
         words = [*map(_brief, given.args), *(f"{key}={_brief(each)}" for key, each in given.keywords.items())]
         return cls(getattr(spec, "__name__", "+".join([given.func.__name__, *words])), given=given)
 

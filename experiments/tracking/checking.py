@@ -92,7 +92,7 @@ def check(
         raise InputError("your filter is told no parameters and no behaviour, so give one value for each")
     plugin, compute = Plugin.of(filter), Compute(workers, None, patience)
     trial = _Trial(
-        plugin, options, check_probability("--tolerance", tolerance), check_count("--seed", seed, 0)
+        plugin, options, check_probability("`tolerance=`", tolerance), check_count("`seed=`", seed, 0)
     )
     return Verdict(
         plugin.name, target, tolerance, *hosted(trial.run, [plugin], compute), transition and str(motion)

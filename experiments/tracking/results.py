@@ -38,6 +38,8 @@ def _save(beliefs: xr.Dataset, path: FilePath) -> None:
 
 
 def _save_last(beliefs: xr.Dataset, path: FilePath, suffix: str) -> None:
+    if "belief" not in beliefs:
+        raise InputError(f"{path}: expected the result of track, with its belief")
     now = beliefs.isel(round=-1) if "round" in beliefs.dims else beliefs
     if suffix == ".csv":
         names = ("lon", "lat") if "x" in now and now.x.attrs["degrees"] else ("x", "y")

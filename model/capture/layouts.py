@@ -1,5 +1,6 @@
 """Mazes by name: a `.lay` file, `random:SEED`, or one of our own."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,10 +19,15 @@ FIXED_MAZES = tuple(sorted(file.stem for file in _FOLDER.glob("*.lay")))
 
 
 def load_maze(layout: Maze | FilePath) -> Maze:
+    """From a name, a .lay file or its text, or the record of a game."""
     if isinstance(layout, Maze):
         return layout
+    if "layout_text" in (recorded := getattr(layout, "attrs", {})):
+        return parse_layout(recorded["layout_text"], recorded["layout"])
     name = str(layout)
-    if Path(name).is_file():
+    if name.lstrip().startswith("%") and "\n" in name:
+        return parse_layout(name, "the layout")
+    if os.path.isfile(os.path.expanduser(name)):
         return parse_layout(read_text(name, max_megabytes=1), name)
     if name.lower() in FIXED_MAZES:
         return parse_layout(read_text(_FOLDER / f"{name.lower()}.lay"), name.lower())
@@ -33,7 +39,7 @@ def load_maze(layout: Maze | FilePath) -> Maze:
     if match := re.fullmatch(r"random:(\d{1,18})", name, re.IGNORECASE):
         return random_maze(int(match[1]))
     raise InputError(
-        f"{name}: no such layout; expected a .lay file, random:SEED with a whole number, "
+        f"{name:.200}: no such layout; expected a .lay file, random:SEED with a whole number, "
         f"or one of {', '.join(FIXED_MAZES)}"
     )
 

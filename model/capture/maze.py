@@ -118,13 +118,13 @@ class Maze:
         state[POSITION : POSITION + 4] = self.starts
         state[HEADING : HEADING + 4] = STOP
         state[MOVER] = first
-        state[MOVES_LEFT] = check_count("--moves", moves, 1, MAX_MOVES)
+        state[MOVES_LEFT] = check_count("`moves=`", moves, 1, MAX_MOVES)
         return state
 
 
 def check_rules(rules: str) -> str:
     if rules not in RULES:
-        raise InputError(f"--rules must be {' or '.join(RULES)}, not {rules!r}")
+        raise InputError(f"`rules=` must be {' or '.join(RULES)}, not {rules!r}")
     return rules
 
 

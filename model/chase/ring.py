@@ -10,9 +10,9 @@ MAX_REACH, MAX_DEGREE = 1000, 50
 
 
 def check_ring(nodes: int, reach: int, max_degree: int) -> None:
-    check_count("--nodes", nodes, 3, MAX_NODES)
-    check_count("--reach", reach, 1, MAX_REACH)
-    check_count("--max-degree", max_degree, 2, MAX_DEGREE)
+    check_count("`nodes=`", nodes, 3, MAX_NODES)
+    check_count("`reach=`", reach, 1, MAX_REACH)
+    check_count("`max_degree=`", max_degree, 2, MAX_DEGREE)
 
 
 def ring_with_chords(nodes: int = 50, *, reach: int = 5, max_degree: int = 3, seed: int | str = 0) -> Map:

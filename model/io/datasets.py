@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from model.errors import InputError
-from model.io.text import FilePath
+from model.io.text import FilePath, as_path
 from model.support.formats import NEWEST_FORMAT
 
 if TYPE_CHECKING:
@@ -26,9 +25,10 @@ def load_dataset(path: FilePath) -> xr.Dataset:
     import h5py
     import xarray as xr
 
-    if Path(path).is_dir():
-        raise InputError(f"{path}: is a folder; expected a file, such as {Path(path, 'results.nc')}")
-    if not Path(path).is_file():
+    path = as_path(path)
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; expected a file, such as {path / 'results.nc'}")
+    if not path.is_file():
         raise InputError(f"{path}: no such file")
     try:
         if h5py.is_hdf5(path):
@@ -47,13 +47,16 @@ def load_dataset(path: FilePath) -> xr.Dataset:
         raise InputError(f"{path}: is damaged, or cannot be read: {error!s:.200}") from None
 
 
-def require_result(source: Any, *kinds: str) -> xr.Dataset:
-    """A result of ours, or the file that holds one. It must be of one of these `kinds`, if any are given."""
+def require_result(source: Any, *kinds: str, expected: str = "") -> xr.Dataset:
+    """A result of ours, or the file that holds one. It must be of one of these `kinds`, if any are given.
+
+    expected: what a message asks for, if there is more to say than the kinds.
+    """
     import xarray as xr
 
     is_file = isinstance(source, str | os.PathLike)
     result = load_dataset(source) if is_file else source
-    expected = f"a result of the kind {' or '.join(kinds)}" if kinds else "a result"
+    expected = expected or (f"a result of the kind {' or '.join(kinds)}" if kinds else "a result")
     if not isinstance(result, xr.Dataset):
         raise InputError(f"expected {expected}, as a whole Dataset, not a {type(result).__name__}")
     kind = result.attrs.get("kind")

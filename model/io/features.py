@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from model.errors import InputError
-from model.io.text import FilePath, parse_json, read_bytes, read_text
+from model.io.text import FilePath, as_path, parse_json, read_bytes, read_text
 from model.maps.plane import WGS_84, to_earth
 
 GIS_SUFFIXES = (".geojson", ".shp", ".gpkg")
@@ -42,7 +41,7 @@ def read_features(path: FilePath, *, many_layers_of_lines: bool = False) -> Feat
 
     many_layers_of_lines: allow them. A map must not, since one may be of trails and the next of streams.
     """
-    if Path(path).suffix.lower() in (".shp", ".gpkg"):
+    if as_path(path).suffix.lower() in (".shp", ".gpkg"):
         return _read_layers(path, many_layers_of_lines)
     return _read_geojson(path)
 
@@ -87,7 +86,7 @@ def _read_layers(path: FilePath, many_layers_of_lines: bool) -> Features:
     if not read_bytes(path).startswith((b"\0\0\x27\x0a", b"SQLite format 3")):  # GDAL would try other formats
         raise InputError(f"{path}: expected a shapefile or a GeoPackage")
     try:
-        kinds = dict(pyogrio.list_layers(Path(path).resolve()).tolist())
+        kinds = dict(pyogrio.list_layers(as_path(path).resolve()).tolist())
         layers = {name: _read_layer(path, name, named=len(kinds) > 1) for name in kinds}
     except (RuntimeError, UnicodeError, shapely.errors.ShapelyError) as error:
         raise InputError(f"{path}: cannot be read: {error!s:.200}") from None
@@ -116,7 +115,7 @@ def _read_layer(path: FilePath, name: str, *, named: bool) -> Features:
 
     # Only as text does a time keep its zone.
     about, rows, shapes, columns = pyogrio.raw.read(
-        Path(path).resolve(), layer=name, force_2d=True, datetime_as_string=True, return_fids=True
+        as_path(path).resolve(), layer=name, force_2d=True, datetime_as_string=True, return_fids=True
     )
     fields = dict(zip(about["fields"], columns, strict=True))
     return Features(

@@ -15,15 +15,18 @@ if TYPE_CHECKING:
 
 KIND = "chase-game"
 
+_A_LOG = "a log, or a chase's record. To go on from beliefs, give them as `start=`"
+
 
 def is_stored(source: Any) -> bool:
-    """Whether it is a dataset, or the name of a file that holds one."""
-    is_file = isinstance(source, str | PathLike)
-    return Path(source).suffix.lower() == ".nc" if is_file else hasattr(source, "data_vars")
+    """Whether it is a result of ours, or the name of a file that holds one."""
+    if isinstance(source, str | PathLike):
+        return Path(source).suffix.lower() == ".nc"
+    return hasattr(source, "data_vars") and "kind" in source.attrs
 
 
 def game_graph(source: Any) -> Graph:
-    game = require_result(source, KIND)
+    game = require_result(source, KIND, expected="a graph, or a chase's record")
     labels = game["node"].values.tolist()
     position = {label: index for index, label in enumerate(labels)}
     return Graph(labels, [position[label] for label in game.edges.values.ravel().tolist()])
@@ -31,7 +34,7 @@ def game_graph(source: Any) -> Graph:
 
 def game_log(source: Any, target: str | None = None) -> dict[str, Any]:
     """The columns of the agent's log about one hidden animal."""
-    game = about_one(require_result(source, KIND), target)
+    game = about_one(require_result(source, KIND, expected=_A_LOG), target)
     reports = game.get("report", game.found)
     return {
         "round": game["round"].values,

@@ -177,7 +177,7 @@ def _from_features(path: str | PathLike[str]) -> Table:
     rows = {}
     shapes = []
     left_out = []
-    ignored = {}
+    ignored: dict[str, str] = {}
     for number, shape, properties in zip(
         features.numbers, features.in_lon_lat(), features.properties, strict=True
     ):

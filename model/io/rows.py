@@ -9,13 +9,12 @@ from contextlib import closing, suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import repeat
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from model.errors import InputError
-from model.io.text import MAX_MEGABYTES, FilePath, read_text
+from model.io.text import MAX_MEGABYTES, FilePath, as_path, read_text
 from model.support.arrays import Floats
 from model.support.numbers import as_number
 
@@ -49,9 +48,9 @@ class Header(NamedTuple):
 
 def read_sheet(path: FilePath, score: Score) -> str:
     """A workbook gives the sheet whose header scores best, a row a line, with tabs between cells."""
-    if Path(path).suffix.lower() not in (".xlsx", ".xlsm"):
+    if as_path(path).suffix.lower() not in (".xlsx", ".xlsm"):
         return read_text(path)
-    sheets = {name: text for name, text in _read_workbook(path).items() if text.strip()}
+    sheets = {name: text for name, text in _read_workbook(as_path(path)).items() if text.strip()}
     if len(sheets) < 2:
         return "".join(sheets.values())
     scores = {name: find_header(text.split("\n"), score).score for name, text in sheets.items()}

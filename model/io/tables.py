@@ -191,9 +191,12 @@ def _with_rows(table: Table) -> Table:
 
 def _from_frame(source: Any, layout: Layout) -> Table:
     try:
+        source = source.to_dataframe() if hasattr(source, "data_vars") else source
         frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
     except (ValueError, TypeError) as error:
-        raise InputError(f"{layout.name} must be a DataFrame or the path of a CSV file: {error}") from None
+        raise InputError(
+            f"{layout.name} must be a DataFrame, a dict of columns or a file's name: {error}"
+        ) from None
     if any(layout.match(frame.index.names)) and set(frame.index.names).isdisjoint(frame.columns):
         frame = frame.reset_index()
     header = frame.columns.tolist()

@@ -3,6 +3,7 @@
 import io
 import json
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,23 @@ _NOT_READ = {
 }
 
 
+def as_path(name: Any) -> Path:
+    """Every name of a file that a user gives comes through here. No shell expands the ~ in --out=~/a.nc."""
+    if not isinstance(name, str | PathLike) or name == "" or "\0" in str(name):
+        shown = repr(name) if isinstance(name, str | int | None) else f"a {type(name).__name__}"
+        raise InputError(f"expected the name of a file, not {shown}")
+    return Path(expanduser(name))
+
+
 def read_bytes(path: FilePath, *, max_megabytes: int = MAX_MEGABYTES) -> bytes:
+    file = as_path(path)
     for suffixes, problem in _NOT_READ.items():
-        if Path(path).suffix.lower() in suffixes:
+        if file.suffix.lower() in suffixes:
             raise InputError(f"{path}: {problem}")
     try:
-        if Path(path).stat().st_size > max_megabytes << 20:
+        if file.stat().st_size > max_megabytes << 20:
             raise InputError(f"{path}: larger than the limit of {max_megabytes} MiB")
-        return Path(path).read_bytes()
+        return file.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
 

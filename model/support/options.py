@@ -5,6 +5,7 @@ imports no heavy library, so that `--help` is instant.
 """
 
 import re
+import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -61,7 +62,7 @@ def checked(given: Mapping[str, Any], *groups: type) -> dict[str, Any]:
     require_known(given, options)
     values = {}
     for name, value in given.items():
-        check = options[name].check
+        check = options[name].check or (check_switch if options[name].type is bool else None)
         if value is not None:
             values[name] = value if check is None else check(f"`{name}=`", value)
     return values
@@ -87,6 +88,13 @@ def require_known(names: Iterable[str], known: Collection[str], kind: str = "key
         raise InputError(f"there is no {kind} {unknown[0]!r}; {hint}")
 
 
+def note_unused(given: Mapping[str, Any], names: Iterable[str], reason: str) -> None:
+    """Say so if any of these keywords was given. It is no error, as one file of options serves many calls."""
+    for name in names:
+        if given.get(name) is not None:
+            warnings.warn(f"`{name}=` has no effect here: {reason}", stacklevel=3)
+
+
 def documents(*groups: type) -> Callable[[Documented], Documented]:
     """Add a line for each keyword of these groups to a docstring."""
 
@@ -110,6 +118,13 @@ def choice(*allowed: str) -> Callable[[str, Any], str]:
         return value
 
     return check
+
+
+def check_switch(name: str, value: Any) -> bool:
+    """Text such as "no" would count as true."""
+    if hasattr(value, "__len__") or value not in (False, True):
+        raise InputError(f"{name} must be True or False, not {value!r:.80}")
+    return bool(value)
 
 
 def counting(low: int = 1, high: int = 2**63 - 1) -> Callable[[str, Any], int]:

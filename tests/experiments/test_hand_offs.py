@@ -3,9 +3,12 @@
 import networkx as nx
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 
-from experiments import chase, tracking
+from agents.capture.classic.learner import FEATURES
+from experiments import capture, chase, tracking
+from experiments.capture.training import first_weights
 from inference import score, track
 from model import Mixture, OneOf, Still, Walk
 from model.errors import InputError
@@ -43,7 +46,7 @@ def test_a_record_says_which_animal_it_can_speak_of(game, tmp_path):
     assert score(tmp_path / "game.nc").identical(score(one))
     with pytest.raises(InputError, match="no reports on the predator"):
         track(RING, one.sel(target="predator"))
-    with pytest.raises(InputError, match="holds beliefs; expected a result of the kind chase-game"):
+    with pytest.raises(InputError, match=r"holds beliefs; expected a log.*`start=`"):
         track(RING, track(RING, LOG))
 
 
@@ -98,3 +101,24 @@ def test_moves_rank_by_their_chance_of_a_win_and_then_by_their_rounds():
 def test_a_partial_reset_is_refused_with_the_way_to_have_one():
     with pytest.raises(InputError, match='vectorization_mode="sync"'):
         chase.ChaseVectorEnv(2).reset(options={"reset_mask": np.array([True, False])})
+
+
+def test_a_record_gives_its_maze_and_a_training_its_weights():
+    record = capture.record("random", "random", "random:3", moves=4, workers=1)
+    for layout in record, record.attrs["layout_text"]:
+        assert str(capture.load_maze(layout)) == str(capture.load_maze("random:3"))
+    assert capture.tournament("random,baseline", record, moves=4, workers=1).layout[0] == "random:3"
+    training = xr.Dataset({"weights": (("played", "feature"), [[0.0], [2.5]])}, {"feature": ["threat"]})
+    for init in training, {"threat": 2.5}:
+        assert first_weights(init)[FEATURES.index("threat")] == first_weights(init).sum() == 2.5
+
+
+def test_a_game_is_written_as_the_page_that_show_makes_of_it(pursuit, tmp_path):
+    for play in ("chase", "play", "--agent", 8, "--nodes", 10), ("capture", "play", "--moves", 4):
+        for command in (
+            (*play, "--out", "a.html"),
+            (*play, "--out", "a.nc"),
+            ("show", "a.nc", "--out", "b.html"),
+        ):
+            assert pursuit(*command).status == 0
+        assert (tmp_path / "a.html").read_text() == (tmp_path / "b.html").read_text()

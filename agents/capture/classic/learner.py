@@ -6,8 +6,9 @@ Dividing by the features' size keeps any α up to 1 from overshooting.
 """
 
 import math
+from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -197,7 +198,11 @@ def _pick(
 
 def read_weights(path: FilePath) -> Floats:
     """What `train` writes, or a bare object from feature to weight. A feature that is left out has 0."""
-    document = parse_json(path, read_text(path, max_megabytes=16), parse_int=float)
+    return as_weights(parse_json(path, read_text(path, max_megabytes=16), parse_int=float), path)
+
+
+def as_weights(document: Any, path: FilePath) -> Floats:
+    """From what such a file holds. `path` names it in a message."""
     named = document.get("weights", document) if isinstance(document, dict) else None
     if not isinstance(named, dict):
         raise InputError(
@@ -210,6 +215,6 @@ def read_weights(path: FilePath) -> Floats:
     for name, weight in named.items():
         if name not in FEATURES:
             raise InputError(f"{path}: no feature is called {name!r}; expected {', '.join(FEATURES)}")
-        if not (isinstance(weight, float) and math.isfinite(weight)):
+        if not (isinstance(weight, Real) and not isinstance(weight, bool) and math.isfinite(weight)):
             raise InputError(f"{path}: expected a number for {name}, not {weight!r}")
-    return np.array([named.get(name, 0.0) for name in FEATURES])
+    return np.array([named.get(name, 0.0) for name in FEATURES], float)
