@@ -126,7 +126,7 @@ def read_log(
     )
     if not surveyed.all():
         surveys = surveys.take(surveyed)
-    sweeps = [sweep(track, space.plane, line.clock, steps) for track in line.tracks]
+    sweeps = [sweep(track, space.plane, line.clock, steps, line.until) for track in line.tracks]
     return Log(
         first_round=line.first_round,
         steps=steps,

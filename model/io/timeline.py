@@ -45,6 +45,7 @@ class Timeline(NamedTuple):
     row_last_step: Integers  # (rows,) the same, unless the row took a while
     clock: Clock | None
     tracks: Sequence[Track]  # those that count, with their times on that clock
+    until: float | None = None  # in steps, if it was given
 
 
 def timeline(table: Table, timing: Timing, tracks: Sequence[Track] = ()) -> Timeline:
@@ -122,7 +123,8 @@ def _by_the_clock(table: Table, timed: bool, timing: Timing, tracks: Sequence[Tr
         last = max([int(last_step.max(initial=0)), *walked])
     elif (last := clock.step(until)) < 0:
         raise InputError(f"`until=` is earlier than the first track, which begins at {show_time(since)}")
-    return Timeline(timing.since_round, last + 1, step, last_step, clock, tracks)
+    ending = None if until is None else seconds_between(since, until) / clock.round_length
+    return Timeline(timing.since_round, last + 1, step, last_step, clock, tracks, ending)
 
 
 def _moments(

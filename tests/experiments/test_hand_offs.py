@@ -115,10 +115,6 @@ def test_a_record_gives_its_maze_and_a_training_its_weights():
 
 def test_a_game_is_written_as_the_page_that_show_makes_of_it(pursuit, tmp_path):
     for play in ("chase", "play", "--agent", 8, "--nodes", 10), ("capture", "play", "--moves", 4):
-        for command in (
-            (*play, "--out", "a.html"),
-            (*play, "--out", "a.nc"),
-            ("show", "a.nc", "--out", "b.html"),
-        ):
-            assert pursuit(*command).status == 0
+        for command, out in (play, "a.html"), (play, "a.nc"), (("show", "a.nc"), "b.html"):
+            assert pursuit(*command, "--out", out).status == 0
         assert (tmp_path / "a.html").read_text() == (tmp_path / "b.html").read_text()
