@@ -9,11 +9,12 @@ import numpy as np
 from agents.search.continuous.drawing import draw_sample
 from agents.search.continuous.links import Links, Navigator, Route, bar_ground, road_links, with_ground
 from agents.search.continuous.planning import Planner, Team, default_budget
+from agents.search.continuous.square import expanding_square
 from experiments.search.briefing import briefing_variables
 from experiments.search.given import Guide, drawn_lines, is_drawn, read_stops, through_stops
 from experiments.search.lines import Line, line_of, line_variables
 from experiments.search.places import Places, locate, where_they_may_walk
-from experiments.search.safety import read_barriers, shows_hazards, tell_of_hazards
+from experiments.search.safety import limit_variables, read_barriers, shows_hazards, tell_of_hazards
 from experiments.search.setting import (
     Findings,
     begin,
@@ -29,13 +30,14 @@ from model.description import Model
 from model.errors import InputError
 from model.evidence import Evidence
 from model.keywords import MISSES_ON_A_MAP
-from model.maps.barriers import hazard_variables
 from model.maps.looks import SEARCHER_RANGE, Searcher
+from model.maps.shapes import interpolate
 from model.sensors import Detector
 from model.support.arrays import Floats, Integers
 from model.support.terminal import progress
 
 _LEAST_REACH = 12.0  # metres. The planner's paths and arcs are no truer than this, so it plans for no less.
+_SCORED_TEAMS = (1, 2, 3, 4, 5, 6, 12, 24, 48)
 _AMPLE = 30  # the lattice covers the likeliest ground, so many times as much as the team could sweep
 
 
@@ -62,12 +64,13 @@ class SearchOnMap:
         self._misses = self._by_state("searcher_false_negative", MISSES_ON_A_MAP, miss_rates)
         self._reach = self._means(self._ranges).round(6)
 
+        self._spacing = 2 * max(self._reach.min(), _LEAST_REACH)  # of the lattice on open ground
         self._links, places = self._lay_links(given_places)
         places = where_they_may_walk(given_places, places, self._links, self._barriers)
         self._navigators = _navigators(self._links, self._speed)
-        self._ends = places[count:]
+        self._starts, self._ends = np.split(places, [count])
         ways = list(map(self._way_home, range(count), places, places[-count:]))
-        self._given_routes, self._given = self._read_routes(places[:count])
+        self._given_routes, self._given = self._read_routes(self._starts)
 
         chain = self.beginning.model.chain
         miss = np.array([chain.on_nodes(misses * chain.share)[self._links.cell] for misses in self._misses])
@@ -90,19 +93,20 @@ class SearchOnMap:
             self._planner.run(draw, self.budget, lambda share: advance(99 * share))
 
     def findings(self) -> Findings:
-        """Every chance here comes from the exact filter."""
+        """The chances come from the exact filter."""
         routes = self._planner.routes()
         lines = [line_of(self._space, self._links, route) for route in routes]
-        with progress(len(lines) + bool(self._given), "Scoring") as advance:
+        with progress(doing="Scoring"):
             outcome = self._score(lines, history=True)
-            advance()
+            if square := self._square():
+                line = line_of(self._space, self._links, square)
+                its_outcome = self._score([line], history=True)
+                if self._worth(its_outcome) > self._worth(outcome):
+                    routes, lines, outcome = [square], [line], its_outcome
             given = self._score(self._given, history=True) if self._given else None
             if given and self._given_routes and self._is_better(given, outcome):
                 routes, lines, outcome = self._given_routes, self._given, given
-            found_with = []
-            for count in range(1, len(lines)):
-                found_with.append(self._score(lines[:count]).found)
-                advance()
+            found_with = self._found_with(lines, outcome)
         assert outcome.history is not None
         variables = {
             "speed": ("searcher", self._speed[:, 0] * 3.6),
@@ -112,12 +116,14 @@ class SearchOnMap:
             **line_variables(self._space, self._given, "given_"),
             **briefing_variables(self._space, self._links, routes, self.beginning.clock),
         }
-        if self._barriers is not None and not self._barriers.avoided.is_empty:
-            variables |= hazard_variables(self._space.graph.replace(hazards=self._barriers.hazards))
+        if self._barriers is not None:
+            variables |= limit_variables(
+                self._space, self._barriers, keep_to_roads=not self._speed[:, 1].any()
+            )
         if self._space.raster is not None:
             variables["ground_speed"] = ("searcher", self._speed[:, 1] * 3.6)
         return Findings(
-            np.array([*found_with, outcome.found]),
+            found_with,
             outcome.history,
             np.array(list(map(self._stops, lines))),
             np.vstack([self._way(number, line) for number, line in enumerate(lines, 1)]),
@@ -155,8 +161,7 @@ class SearchOnMap:
             return links, cells
         on_ground = space.square_metres[cells] > 0
         points = np.where(on_ground[:, None], places.points, links.xy[cells])
-        reach = max(self._reach.min(), _LEAST_REACH)
-        links = with_ground(links, space, points, self._ground_box(points, reach), 2 * reach)
+        links = with_ground(links, space, points, self._ground_box(points, self._spacing / 2), self._spacing)
         links = bar_ground(links, self._barriers, bounded=shows_hazards(space))
         if not self._speed[:, 1].any():
             links = links._replace(barred=links.barred | links.off_road)
@@ -226,14 +231,39 @@ class SearchOnMap:
         ]
         return find_chances(model, belief, searchers, self.length.rounds, history=history)
 
+    def _found_with(self, lines: list[Line], whole: Outcome) -> Floats:
+        """(searchers, rounds) the chance of a find, with the searchers up to each.
+
+        Scoring each part of a large team would take the square of its size. So the planner's sample
+        shares out the gain from one part that is scored to the next, which is twice as large.
+        """
+        sizes = np.arange(1, len(lines) + 1)
+        is_scored = np.isin(sizes, _SCORED_TEAMS) | (sizes == len(lines)) | (lines is self._given)
+        parts = [self._score(lines[:size]).found for size in sizes[is_scored][:-1]]
+        if is_scored.all():
+            return np.array([*parts, whole.found])
+        sampled = self._planner.found_with() + 1e-12 * sizes
+        return interpolate(sampled, sampled[is_scored], np.array([*parts, whole.found]))
+
     def _is_better(self, given: Outcome, ours: Outcome) -> bool:
-        worth = self._options["discount"] ** np.arange(self.length.rounds)
         ends_right = all(
             route.place[-1] == end for route, end in zip(self._given_routes, self._ends, strict=False)
         )
         links = np.concatenate([route.link for route in self._given_routes])
         is_safe = not self._links.barred[links[links >= 0] // 2].any()
-        return ends_right and is_safe and given.found @ worth > ours.found @ worth
+        return ends_right and is_safe and self._worth(given) > self._worth(ours)
+
+    def _worth(self, outcome: Outcome) -> float:
+        return float(outcome.found @ self._options["discount"] ** np.arange(self.length.rounds))
+
+    def _square(self) -> Route | None:
+        """It may do better where few of the planner's paths are met, since a route is fitted to those."""
+        if len(self._speed) > 1 or len(self._ends):
+            return None
+        speed = self._speed[0, 1]
+        return expanding_square(
+            self._links, self._starts[0], self._spacing, speed, self._horizon, self._planner.most_legs
+        )
 
     def _way(self, number: int, line: Line) -> Integers:
         """(passes, 3) the searcher's number, the round and the node. Each round has at least one."""

@@ -19,12 +19,15 @@ from experiments.search.on_maps import SearchOnMap
 from experiments.search.options import SearchOptions
 from inference.hidden import hidden_now
 from inference.tensors import dataset, node_index
+from inference.tracking import evidence_variables
 from model.core.nodes import node_coordinate
 from model.description import Model, ModelSource
 from model.evidence import Evidence
 from model.io.text import FilePath
 from model.keywords import ModelKeywords
+from model.maps.log import Log
 from model.maps.looks import looks_apply
+from model.maps.reach import reach_variables
 from model.maps.stored import clock_attributes, round_times
 from model.observations import model_and_evidence
 from model.sensors import Detector
@@ -89,6 +92,16 @@ def _is_continuous(model: Model, options: dict[str, Any]) -> bool:
     return looks_apply(model.space, model.expansion.median.chain) and by_range and options["moves"] is None
 
 
+def _evidence(model: Model, log: Log) -> dict[str, Any]:
+    """As `track` stores it, for the pictures. Its rounds count back from the search's round 0."""
+    variables = evidence_variables(model, log)
+    variables["survey_found"] = variables.pop("found")  # a plan has a `found` of its own
+    for name in {"survey_round", "survey_last_round", "walked_round"} & variables.keys():
+        dimension, rounds = variables[name]
+        variables[name] = (dimension, rounds - (log.first_round + len(log) - 1))
+    return variables
+
+
 def _as_dataset(search: SearchOnMap | SearchInRounds, evidence: Evidence, discount: float) -> xr.Dataset:
     model, start, log, clock = search.beginning
     findings = search.findings()
@@ -114,6 +127,10 @@ def _as_dataset(search: SearchOnMap | SearchInRounds, evidence: Evidence, discou
         **hidden_now(model, start),
         **findings.variables,
     }
+    if "unreached" in variables:
+        variables |= reach_variables(model.space, belief, variables["unreached"][1])
+    if log is not None and model.graph.coordinates is not None:
+        variables |= _evidence(model, log)
     value = float(findings.found_with[-1] @ worth)
     is_optimal = findings.bound <= value + TOLERANCE
     attributes = stamp(

@@ -13,7 +13,7 @@ from model.errors import InputError
 from model.io.features import read_features
 from model.io.text import FilePath
 from model.io.tracks import read_lines
-from model.maps.barriers import Barriers, Shape, meets
+from model.maps.barriers import Barriers, Shape, hazard_variables, meets
 from model.maps.map import Hazards, Map, Mark
 from model.maps.plane import NO_COORDINATES, Plane
 from model.maps.shapes import leg_lengths, subdivide
@@ -66,7 +66,7 @@ def read_barriers(space: MapSpace, avoid: Any) -> Barriers | None:
     import shapely
 
     shapes = [shape for path in paths for shape in _avoided(path, space.plane)]
-    return Barriers(space.plane, shapely.GeometryCollection(shapes) if shapes else None)
+    return Barriers(space.plane, shapely.GeometryCollection(shapes)) if shapes else space.barriers
 
 
 def _avoided(path: FilePath, plane: Plane) -> list[Shape]:
@@ -96,6 +96,18 @@ def _avoided(path: FilePath, plane: Plane) -> list[Shape]:
     is_ring = shapely.is_closed(own) & (shapely.get_num_points(own) > 3)
     own[is_ring] = [shapely.Polygon(ring) for ring in own[is_ring]]
     return list(shapely.get_parts(shapely.get_parts(shapely.make_valid(own))))
+
+
+def limit_variables(space: MapSpace, barriers: Barriers, *, keep_to_roads: bool) -> dict[str, Any]:
+    """For a plan's dataset, in place of the map's own: the hazards, and where these teams are not sent."""
+    if not space.shows_reach:
+        return {}
+    unreached = space.unreached.copy()
+    closed = barriers.closed(space.rectangles) if barriers is not space.barriers else 0.0
+    closed = np.maximum(closed, keep_to_roads & (space.square_metres > 0))
+    unreached[:, 2] = np.maximum(unreached[:, 2], closed * (1 - unreached[:, :2].sum(axis=1)))
+    hazards = hazard_variables(space.graph.replace(hazards=barriers.hazards))
+    return hazards | {"unreached": (("node", "why"), unreached)}
 
 
 def tell_of_hazards(source: str, lines: list[Line], barriers: Barriers) -> None:

@@ -8,6 +8,7 @@ import xarray as xr
 from experiments.report.results import Summary
 from experiments.report.tables import ReportTable
 from experiments.tracking.parameters import hidden_summary
+from model.maps.reach import OutOfReach
 from model.support.display import percent
 
 _ROWS = 20  # a longer search shows some of its rounds
@@ -48,12 +49,15 @@ def outcome(plan: xr.Dataset) -> Summary:
     """What the plan achieves, and what it assumes of the target and the searchers."""
     lines = []
     if "searcher_range" in plan:
-        off_road = f" on roads and {_each(plan.ground_speed)} km/h off them" if "ground_speed" in plan else ""
         lines.append(
-            f"Searchers walk at {_each(plan.speed)} km/h{off_road}. "
+            f"Searchers walk at {_each(plan.speed)} km/h{_off_road(plan)}. "
             f"They have a range of {_each(plan.searcher_range)} m, "
             f"and a miss rate of {_each(plan.searcher_false_negative)}."
         )
+    if "in_water" in plan and (
+        shares := OutOfReach(*(float(plan[name][0]) for name in OutOfReach._fields)).text()
+    ):
+        lines.append(f"Of the belief as the search begins, {shares}.")
     if plan.sizes["searcher"] > 1:
         added = ", ".join(percent(chance, 2) for chance in _added(plan))
         lines.append(f"What each searcher adds to those before it: {added}")
@@ -62,6 +66,14 @@ def outcome(plan: xr.Dataset) -> Summary:
         chance = percent(float(plan.given_found[-1]), 2)
         lines.append(f"With your routes, the chance of a find is {chance}{worth}.")
     return [*hidden_summary(plan), "\n".join([*lines, verdict(plan)])]
+
+
+def _off_road(plan: xr.Dataset) -> str:
+    if "ground_speed" not in plan:
+        return ""
+    if not plan.ground_speed.any():
+        return ", and keep to the roads (see --searcher-ground-speed)"
+    return f" on roads and {_each(plan.ground_speed)} km/h off them"
 
 
 def as_document(plan: xr.Dataset) -> dict[str, Any]:
@@ -80,6 +92,7 @@ def as_document(plan: xr.Dataset) -> dict[str, Any]:
         document["briefings"] = [_legs(plan, searcher) for searcher in searchers]
         for name in "speed", "ground_speed", "searcher_range", "searcher_false_negative":
             document |= {name: plan[name].values} if name in plan else {}
+    document |= {name: plan[name].values for name in OutOfReach._fields if name in plan}
     if "given_found" in plan:
         given = {"stops": _as_text(plan.given_route.values), "found": plan.given_found.values[1:]}
         document["given"] = given | {"value": plan.attrs["given_value"]}

@@ -14,6 +14,7 @@ import numpy as np
 
 from model.core.graph import Graph
 from model.errors import InputError
+from model.io.games import game_graph, is_stored
 from model.io.graphs import declared
 from model.io.graphs.coordinates import (
     checked_against_lengths,
@@ -25,7 +26,7 @@ from model.io.graphs.headed_rows import header_score
 from model.io.graphs.listing import Listing, in_order
 from model.io.graphs.roads import LENGTH_UNITS, build_graph
 from model.io.graphs.typed import parse_typed
-from model.io.rows import read_sheet
+from model.io.rows import has_log_header, read_sheet
 from model.io.text import FilePath
 from model.maps.map import Coordinates, Map, as_map
 
@@ -98,6 +99,8 @@ def read_graph(
         raise InputError(f"`one_way=` must be follow or ignore, not {one_way!r}")
     if length_unit not in (None, *LENGTH_UNITS):
         raise InputError(f"`length_unit=` must be one of {', '.join(LENGTH_UNITS)}, not {length_unit!r}")
+    if is_stored(source):
+        source = game_graph(source)
     if isinstance(source, Graph):
         return _adjusted(as_map(source), ignore_lengths, one_way, nodes_file, crs)
     is_file = isinstance(source, str | PathLike)
@@ -137,6 +140,8 @@ def _parse(path: FilePath, graph_format: str | None, crs: Any) -> Listing | Map:
         raise InputError(f"{path}: {_NOT_READ}")
     text = "" if suffix in ("osm", "pbf", "geojson", "shp", "gpkg") else read_sheet(path, header_score)
     top = text[:20_000].lstrip()
+    if has_log_header(top):
+        raise InputError(f"{path}: looks like a log; expected the graph or map first, and then the log")
     if suffix in ("osm", "pbf") or re.match(rf"{_XML}osm\b", top):
         from model.io.graphs.osm import read_osm
 

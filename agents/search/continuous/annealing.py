@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agents.search.continuous.proposals import Routes, cosine, propose
+from agents.search.continuous.proposals import Routes, compass_legs, cosine, propose
 from agents.search.continuous.sample import Sample, entrants
 from model.compiled import kernel
 from model.compiled.records import Record
@@ -20,7 +20,6 @@ REVERSAL = -0.75  # the cosine of the least turn that is one
 _LOOP = 60.0  # metres: a walk this long that ends near its own start is a shuffle
 # The prices of these, as multiples of that of turning back:
 _SHUFFLE = 30.0  # turning back again within that distance
-_NEW_BEARING = 2.0  # across open ground
 _HOLD = 1.0
 
 
@@ -41,6 +40,8 @@ class Prices(NamedTuple):
     second: float  # when no time is spare
     ease: float  # the spare seconds for which the price of a second falls by a factor of e
     turn: Floats  # (searchers,) of turning back once
+    leg: Floats  # (searchers,) of a compass leg
+    most_legs: int  # of a route
     noise: float  # × √(what some steps find): a loss from moving them in time that is put down to the sample
 
 
@@ -105,7 +106,7 @@ def turning(routes: Routes, row: int, first: int, last: int) -> float:
                 continue
             bend = cosine(network, earlier, earliest)
             if walked == network.metres[arc]:
-                turns += ((1 - bend) / 2) ** 3 + _NEW_BEARING * network.off_road[arc] * (bend < 0.99)
+                turns += ((1 - bend) / 2) ** 3
                 turns_back = bend < REVERSAL
             else:
                 turns += _SHUFFLE * (turns_back and bend < REVERSAL)
@@ -132,11 +133,18 @@ def anneal(
         first, last, new_last = propose(routes, searcher, likely, stream)
         if first < 0:
             continue
+        legs = compass_legs(routes, searcher)
+        new_legs = compass_legs(routes, -1)
+        if new_legs > max(legs, prices.most_legs):
+            continue
         spare = routes.horizon - routes.clock[searcher, routes.steps[searcher]]
         new_spare = routes.horizon - routes.clock[-1, routes.steps[-1]]
         time = prices.ease * (math.exp(-new_spare / prices.ease) - math.exp(-spare / prices.ease))
         turns = turning(routes, -1, first, new_last) - turning(routes, searcher, first, last)
         needed = prices.second * time + prices.turn[searcher] * turns
+        needed += prices.leg[searcher] * (new_legs - legs)
+        if legs > max(new_legs, prices.most_legs):  # the quickest way to an end may have too many
+            needed = -math.inf
         needed += prices.temperature * math.log(uniform(stream))  # Metropolis's rule
         if _earns(search, searcher, first, last, new_last, needed, prices.noise):
             for step in range(first, routes.steps[-1]):

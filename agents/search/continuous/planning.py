@@ -11,7 +11,7 @@ from agents.search.budget import UNIT
 from agents.search.continuous.annealing import REVERSAL, Prices, Search, anneal, look, turning
 from agents.search.continuous.links import Links, Route
 from agents.search.continuous.network import build_network
-from agents.search.continuous.proposals import Routes
+from agents.search.continuous.proposals import Routes, compass_legs
 from agents.search.continuous.sample import Sample, in_range_at_start
 from model.core.random import new_stream
 from model.support.arrays import Floats, Integers
@@ -22,6 +22,9 @@ _COLDEST = 2.0
 _SECOND = 2.0
 _TURN = 3.0  # at least; it rises for a searcher who turns back too often
 _MOST_REVERSALS = 8.0  # an hour
+_LEG = 6.0  # of a compass leg, at least; it rises for a searcher who has all that are allowed
+_MOST_LEGS = 15.0  # an hour
+_FIRST_LEG = 30.0  # while the first routes are made, so that they do not use up all that are allowed
 _EASE = (0.15, 0.02)  # shares of the search's length, when hottest and coldest
 _NOISE = 0.5  # standard deviations
 _WARM = 0.35  # how far the second, finer annealing begins from the hottest
@@ -65,6 +68,8 @@ class Planner:
         self._stops = np.union1d(self._network.head[: len(self._parts)], [way.place[0] for way in team.way])
         self._tree = KDTree(links.xy[self._stops])
         self._turn = np.full(len(team.way), _TURN)
+        self._leg = np.full(len(team.way), _LEG)
+        self.most_legs = max(int(_MOST_LEGS * horizon / 3600 + 1e-9), 1)
         self._best: Routes | None = None
 
     @property
@@ -84,6 +89,7 @@ class Planner:
         paths = min(2000 + 10 * budget, 200_000)
         small = draw(paths // 5, int(self._random.integers(2**62)))
         large = draw(paths, int(self._random.integers(2**62)))
+        self._large = large
         everyone = np.arange(len(self._turn))
         for_one = _ROUGH_HOUR * self._horizon / 3600
         spent = min(for_one * len(everyone), _ROUGH * budget)
@@ -104,6 +110,12 @@ class Planner:
         """The best so far. Each searcher holds for any time that is left."""
         assert self._best is not None
         return [self._route(self._best, searcher) for searcher in range(len(self._turn))]
+
+    def found_with(self) -> Floats:
+        """How much of the sample the best routes find, with the searchers up to each."""
+        assert self._best is not None
+        search = self._unsearched(self._best, self._large)
+        return np.cumsum([self._walk(search, searcher) for searcher in range(len(self._turn))])
 
     def _route(self, routes: Routes, searcher: int) -> Route:
         goal = self._links.ends[:, ::-1].ravel()
@@ -183,15 +195,24 @@ class Planner:
         return routes
 
     def _search(self, routes: Routes, sample: Sample) -> Search:
+        search = self._unsearched(routes, sample)
+        for searcher in range(len(self._turn)):
+            self._walk(search, searcher)
+        return search
+
+    def _unsearched(self, routes: Routes, sample: Sample) -> Search:
         reach = self._team.reach
         sight = (reach[:, None] == reach).argmax(axis=1)
-        search = Search(routes, sample, reach, sight, self._team.miss.clip(min=0.02), sample.weight.copy())
-        for searcher, steps in enumerate(routes.steps[:-1]):
-            start = routes.start[searcher]
-            near = in_range_at_start(sample, self._network.xy[start], reach[searcher])
-            search.unfound[near] *= search.miss[searcher, start]
-            look(search, searcher, searcher, 0, steps, 1)
-        return search
+        return Search(routes, sample, reach, sight, self._team.miss.clip(min=0.02), sample.weight.copy())
+
+    def _walk(self, search: Search, searcher: int) -> float:
+        """Make all of a searcher's looks, and return what they find."""
+        before = search.unfound.sum()
+        start = search.routes.start[searcher]
+        near = in_range_at_start(search.sample, self._network.xy[start], search.reach[searcher])
+        search.unfound[near] *= search.miss[searcher, start]
+        look(search, searcher, searcher, 0, search.routes.steps[searcher], 1)
+        return float(before - search.unfound.sum())
 
     def _fill(self, search: Search, searchers: Integers, work: float) -> None:
         """Lower the price of time until the routes take most of it. So what pays best comes first."""
@@ -199,7 +220,10 @@ class Planner:
         likely = self._likely(search)
         rate = 3 * search.unfound.sum() / self._horizon + 1e-30
         for _ in range(40):
-            prices = Prices(5 * rate, rate, 10 * self._horizon, rate * self._turn, math.inf)
+            leg = np.full_like(self._leg, rate * _FIRST_LEG)
+            prices = Prices(
+                5 * rate, rate, 10 * self._horizon, rate * self._turn, leg, self.most_legs, math.inf
+            )
             anneal(search, searchers, prices, likely, int(work * UNIT / 15), self._stream)
             if routes.clock[searchers, routes.steps[searchers]].mean() > 0.75 * self._horizon:
                 break
@@ -215,12 +239,17 @@ class Planner:
             rate = self._rate(search)
             too_many = self._reversals(search.routes) > max(_MOST_REVERSALS * self._horizon / 3600, 1)
             self._turn = np.clip(self._turn * np.where(too_many, 1.3, 0.95), _TURN, 1000)
+            legs = np.array([compass_legs(search.routes, searcher) for searcher in searchers])
+            change = np.where(legs >= self.most_legs, 1.3, 0.9)
+            self._leg[searchers] = np.clip(self._leg[searchers] * change, _LEG, 1000)
             fading = min(1, (1.001 - cooled) / 0.15)
             prices = Prices(
                 temperature=fading * rate * _HOTTEST * (_COLDEST / _HOTTEST) ** cooled,
                 second=fading * rate * _SECOND,
                 ease=self._horizon * _EASE[0] * (_EASE[1] / _EASE[0]) ** cooled,
                 turn=rate * self._turn,
+                leg=fading * rate * self._leg,
+                most_legs=self.most_legs,
                 noise=fading * _NOISE * math.sqrt(search.sample.moving_weight),
             )
             anneal(search, searchers, prices, likely, int(work * UNIT / stages), self._stream)

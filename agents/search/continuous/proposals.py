@@ -4,6 +4,7 @@ import heapq
 import math
 from dataclasses import dataclass
 
+from agents.search.continuous.links import NO_STEP
 from agents.search.continuous.network import Network
 from model.compiled import jitable, kernel
 from model.compiled.records import Record
@@ -13,6 +14,8 @@ from model.support.arrays import Floats, Integers
 _SHORTEST_HOLD = 20.0  # seconds
 # A* overstates the time that is left by this much: its ways are nearly shortest, and soon found.
 _GREED = 1.15
+_BEND = 30.0  # seconds by which A* shuns a new bearing off the roads
+_SAME_BEARING = 0.9999  # a cosine
 _NO_CHANGE = -1, 0, 0
 
 
@@ -148,9 +151,11 @@ def _seconds_held(routes: Routes, searcher: int, first: int, last: int) -> float
 def _make_detour(
     routes: Routes, searcher: int, first: int, last: int, held: float, likely: Integers, stream: Stream
 ) -> None:
-    """Extend the draft in one of four ways. One time in five it adds nothing, which makes a short cut."""
+    """Extend the draft in one of five ways. One time in five it adds nothing, which makes a short cut."""
     kind = uniform(stream)
-    if kind < 0.45:
+    if kind < 0.45 and _may_stride(routes, searcher) and uniform(stream) < 0.6:
+        _stride(routes, searcher, last - first + 8, stream)
+    elif kind < 0.45:
         most_steps = last - first + held / 100 + 8
         _wander(routes, searcher, _log_uniform(stream, most_steps), stream)
     elif kind < 0.6:
@@ -253,6 +258,60 @@ def _wander(routes: Routes, searcher: int, steps: int, stream: Stream) -> None:
 
 
 @kernel(inline=True)
+def _may_stride(routes: Routes, searcher: int) -> bool:
+    """Whether the draft ends by open ground that the searcher may cross, and not on a road beside it."""
+    step = routes.steps[-1]
+    is_off_road = step == 0 or routes.network.off_road[routes.arc[-1, step - 1]] == 1
+    return is_off_road and routes.pace[searcher, 1] < math.inf  # type: ignore[no-any-return]
+
+
+@kernel
+def _stride(routes: Routes, searcher: int, most_steps: int, stream: Stream) -> None:
+    """Walk a few straight legs across open ground, each of a random bearing and length."""
+    network = routes.network
+    for _ in range(1 + below(stream, 3)):
+        place = _draft_end(routes, searcher)
+        choices = network.first_arc[place + 1] - network.first_arc[place]
+        if not choices:
+            return
+        arc = network.first_arc[place] + below(stream, choices)
+        for _ in range(_log_uniform(stream, most_steps)):
+            if not _append(routes, arc, _seconds(routes, searcher, arc)):
+                return
+            arc = _straight_on(network, arc)
+            if arc < 0:
+                break
+
+
+@kernel(inline=True)
+def _straight_on(network: Network, arc: int) -> int:
+    """The arc that goes on from this one on its bearing across open ground, or −1."""
+    for onward in range(network.first_arc[network.head[arc]], network.first_arc[network.head[arc] + 1]):
+        if network.off_road[onward] and not _is_new_bearing(network, arc, onward):
+            return onward
+    return -1
+
+
+@kernel(inline=True)
+def _is_new_bearing(network: Network, before: int, arc: int) -> bool:
+    """Whether an arc begins a compass leg."""
+    goes_on = network.off_road[before] and cosine(network, before, arc) > _SAME_BEARING
+    return network.off_road[arc] == 1 and network.metres[arc] >= NO_STEP and not goes_on  # type: ignore[no-any-return]
+
+
+@kernel
+def compass_legs(routes: Routes, row: int) -> int:
+    """How many lines of a route's briefing give a bearing."""
+    legs = 0
+    before = routes.network.first_hold
+    for step in range(routes.steps[row]):
+        arc = routes.arc[row, step]
+        legs += _is_new_bearing(routes.network, before, arc)
+        before = arc if routes.network.metres[arc] >= NO_STEP else routes.network.first_hold
+    return legs
+
+
+@kernel(inline=True)
 def cosine(network: Network, arc: int, other: int) -> float:
     """Of the angle between two arcs."""
     return (
@@ -310,6 +369,7 @@ def _go_to(routes: Routes, searcher: int, goal: int, stream: Stream) -> bool:
     routes.reached_in[-1] += 1
     routes.reached_in[origin] = routes.reached_in[-1]
     routes.seconds_to[origin] = 0.0
+    routes.arc_to[origin] = routes.arc[-1, drafted - 1] if drafted else network.first_hold
     frontier = [(0.0, origin)]
     while frontier:
         place = heapq.heappop(frontier)[1]
@@ -319,8 +379,13 @@ def _go_to(routes: Routes, searcher: int, goal: int, stream: Stream) -> bool:
         for arc in range(network.first_arc[place], network.first_arc[place + 1]):
             far = network.head[arc]
             seconds = routes.seconds_to[place] + _seconds(routes, searcher, arc)
+            seconds += _BEND * _is_new_bearing(network, routes.arc_to[place], arc)
             is_new = routes.reached_in[far] != routes.reached_in[-1]
-            if arc != banned and seconds <= spare and (is_new or seconds < routes.seconds_to[far] - 1):
+            if (
+                arc != banned
+                and seconds <= spare + 2 * _BEND
+                and (is_new or seconds < routes.seconds_to[far] - 1)
+            ):
                 routes.reached_in[far] = routes.reached_in[-1]
                 routes.seconds_to[far] = seconds
                 routes.arc_to[far] = arc
@@ -330,7 +395,7 @@ def _go_to(routes: Routes, searcher: int, goal: int, stream: Stream) -> bool:
 
 @kernel
 def _retrace(routes: Routes, searcher: int, origin: int, goal: int) -> bool:
-    """Add the way that A* has found to the draft."""
+    """Add the way that A* has found to the draft, if there is time and room."""
     first = last = routes.steps[-1]
     place = goal
     while place != origin:
@@ -344,5 +409,7 @@ def _retrace(routes: Routes, searcher: int, origin: int, goal: int) -> bool:
         place = routes.network.tail[routes.arc_to[place]]
     for step in range(first, last):
         routes.clock[-1, step + 1] = routes.clock[-1, step] + _seconds(routes, searcher, routes.arc[-1, step])
+    if routes.clock[-1, last] > routes.horizon:
+        return False
     routes.steps[-1] = last
     return True
