@@ -14,9 +14,10 @@ def pixels(path):
         return np.asarray(image.convert("RGB")).astype(int)
 
 
-def share_of(path, colour):
-    """Of a picture's pixels, those that have about this colour."""
-    return (np.abs(pixels(path) - 255 * np.array(to_rgb(colour))).max(axis=2) < 12).mean()
+def shows(path, *colours):
+    """Whether it has a patch, or a line, of each of these colours."""
+    image = pixels(path)
+    return all((np.abs(image - 255 * np.array(to_rgb(each))).max(axis=2) < 12).sum() > 30 for each in colours)
 
 
 def drawn(path):

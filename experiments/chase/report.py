@@ -21,12 +21,12 @@ from experiments.report.figures import (
     ORANGE,
     PALETTE,
     RED,
+    draws,
     is_upright,
     new_figure,
     short_names,
     shorten,
     side_by_side,
-    styled,
 )
 from experiments.report.player.scene import Unknown
 from experiments.report.results import Kind, Records, Summary, from_attributes, records
@@ -227,7 +227,7 @@ def _family_colours(results: xr.Dataset) -> dict[str, str]:
     return {family: _OUR_COLOURS.get(family) or next(spare) for family in families}
 
 
-@styled()
+@draws("run, sweep or cross", "win_rate interval timeouts")
 def draw_results(results: xr.Dataset) -> Figure:
     """The share of games not won, on a logarithmic scale, with intervals: a row for each agent of a run,
     and a line for each agent of a sweep. Of a cross, it is a heat map of the games won.
@@ -351,13 +351,13 @@ def _draw_point(axes: Axes, x: Any, y: float, colour: str, *, hollow: bool) -> N
     axes.plot([x], [y], "o", ms=5, color=colour, markerfacecolor=face, clip_on=False, zorder=3)
 
 
-@styled()
+@draws("play", "belief position surveyed survey found")
 def draw_game(game: xr.Dataset) -> Figure:
     """Each animal's belief after the survey, by node and round, under its true path."""
     learnt = [unknown for unknown in unknowns(game) if unknown.estimate is not None]
     figure = new_figure(12, 6.6 + 1.8 * bool(learnt))
     grid = figure.add_gridspec(1 + bool(learnt), height_ratios=(6, 1.4)[: 1 + bool(learnt)])
-    panels = grid[0].subgridspec(1, 2).subplots(sharey=True)
+    panels = list(grid[0].subgridspec(1, 2).subplots(sharey=True, squeeze=False).flat)
     if learnt:
         _draw_learning(game, learnt, grid[1].subgridspec(1, len(learnt)).subplots(squeeze=False).flat)
     for axes, target in zip(panels, ("prey", "predator"), strict=True):
@@ -419,7 +419,7 @@ def _draw_marks(axes: Axes, game: xr.Dataset, target: str, hidden: bool) -> None
         )
 
 
-@styled()
+@draws("solve", "win_probability expected_rounds prey")
 def draw_values(values: xr.Dataset) -> Figure:
     """From each pair of nodes, averaged over the third: how long the hunt takes, and how often it fails."""
     from matplotlib.patches import Patch

@@ -127,10 +127,8 @@ def unknowns(game: xr.Dataset) -> Iterator[Unknown]:
         values = one["parameter_value"].dropna("point").values
         if len(values) < 2:
             continue
-        from inference.hidden import INTERVAL, quantiles
-
         belief = _by_moment(one["parameter_belief"])[:, : len(values)]
-        ends = [quantiles(values, belief, share, discrete=True) for share in INTERVAL]
+        ends = [values[(belief.cumsum(axis=1) >= share).argmax(axis=1)] for share in (0.025, 0.975)]
         title = "Belief about the " + name.replace(".", "'s ", 1).replace("_", " ")
         labels = distinct_numbers(values.tolist())
         unknown = Unknown(

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 from experiments.report.names import abbreviate
 from experiments.report.protection import MARK
 from experiments.report.storage import whole_file
+from model.errors import InputError
 from model.io.text import FilePath
 
 if TYPE_CHECKING:
+    import xarray as xr
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    Draw = Callable[[xr.Dataset], Figure]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
@@ -61,6 +65,28 @@ def styled() -> Iterator[None]:
 
     with matplotlib.rc_context({**_STYLE, "axes.prop_cycle": cycler(color=PALETTE)}):
         yield
+
+
+def draws(maker: str, needs: str) -> Callable[[Draw], Draw]:
+    """For a public function that draws, `styled`, what `maker` returns. It `needs` these variables."""
+
+    def decorate(draw: Draw) -> Draw:
+        @wraps(draw)
+        def checked(*given: Any, **named: Any) -> Figure:
+            import xarray as xr
+
+            for result in [*given, *named.values()]:
+                expected = f"{draw.__name__} takes the whole result of {maker}"
+                if not isinstance(result, xr.Dataset):
+                    raise InputError(f"{expected}, which is a Dataset, not a {type(result).__name__}")
+                if missing := [name for name in needs.split() if name not in result.variables]:
+                    raise InputError(f"{expected}, but this lacks {', '.join(missing)}")
+            with styled():
+                return draw(*given, **named)
+
+        return checked
+
+    return decorate
 
 
 def new_figure(width: float, height: float) -> Figure:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import xarray as xr
 
-from experiments.report.figures import GREY, RED, SEARCHER_COLOURS
+from experiments.report.figures import GREY, RED, SEARCHER_COLOURS, draws
 from experiments.report.results import Kind
 from experiments.search.scene import plan_scene
 from experiments.search.summary import outcome, verdict
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _MOST_NAMED = 10  # searchers in the chart's legend
 
 
+@draws("plan", "route found found_with belief way")
 def draw_plan(plan: xr.Dataset) -> Figure:
     """The routes of a `plan` over the belief that remains, and the chance of a find against time."""
     from experiments.report.player.painter import draw_still

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from experiments.report.figures import BLUE, GREY, new_figure, short_names, side_by_side, styled
+from experiments.report.figures import BLUE, GREY, draws, new_figure, short_names, side_by_side
 from experiments.report.player.scene import Unknown
 from experiments.report.results import Summary
 from experiments.report.tables import ReportTable
@@ -117,18 +117,18 @@ def _draw_bars(axes: Axes, labels: list[Any], chances: Floats) -> None:
 
 def posterior_summary(found: xr.Dataset) -> Summary:
     rows = [
-        _row(str(name), draws.mean().item(), *draws.quantile([0.025, 0.975]).values)
-        for name, draws in found.data_vars.items()
+        _row(str(name), drawn.mean().item(), *drawn.quantile([0.025, 0.975]).values)
+        for name, drawn in found.data_vars.items()
     ]
     return [ReportTable(_HEADER, rows, 1), f"Log evidence: {found.attrs['log_evidence']:z.3f}"]
 
 
-@styled()
+@draws("posterior", "draw")
 def draw_posterior(found: xr.Dataset) -> Figure:
     """The result of `posterior`: each parameter's marginal distribution."""
     figure, panels = side_by_side(max(len(found), 1), 1 + 2.6 * len(found), 2.8)
-    for axes, (name, draws) in zip(panels, found.data_vars.items(), strict=False):
-        values = draws.values.ravel()
+    for axes, (name, drawn) in zip(panels, found.data_vars.items(), strict=False):
+        values = drawn.values.ravel()
         _draw_parameter(axes, values, np.full(len(values), 1 / len(values)), discrete=True)
         axes.set_xlabel(_with_unit(str(name)))
     figure.suptitle("The parameters, given the logs")
@@ -142,7 +142,7 @@ def score_summary(scores: xr.Dataset) -> Summary:
     return [ReportTable(header, [[*row, percent(half, 1), percent(most, 1)]], 0)]
 
 
-@styled()
+@draws("score", "coverage")
 def draw_calibration(scores: xr.Dataset) -> Figure:
     """The result of `score`. A curve below the diagonal means that the model is too sure of itself."""
     from matplotlib.ticker import PercentFormatter

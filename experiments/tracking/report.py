@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from experiments.report.charts import draw_estimate, draw_heatmap, node_rows
-from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, styled
+from experiments.report.figures import BLUE, GREEN, GREY, ORANGE, RED, draws, new_figure
 from experiments.report.results import Kind, Summary, from_attributes, records
 from experiments.report.tables import ReportTable
 from experiments.tracking.parameters import (
@@ -23,23 +23,18 @@ from experiments.tracking.parameters import (
     unknowns,
 )
 from experiments.tracking.scene import beliefs_scene, beliefs_title
-from model.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_BELIEFS = "belief survey_round survey found edges"
 _MARKED_ROUNDS = 200  # past this, marks for every round would hide the beliefs
 
 
+@draws("track", _BELIEFS)
 def draw_beliefs(beliefs: xr.Dataset) -> Figure:
     """The result of `track`: a map of the last belief if there are coordinates, and otherwise a heat map."""
-    if not isinstance(beliefs, xr.Dataset) or "belief" not in beliefs:
-        raise InputError(
-            "expected the whole result of `track`, as in draw_beliefs(result) and not "
-            f"draw_beliefs(result.belief), but got a {type(beliefs).__name__} without its log and its graph"
-        )
-    beliefs = _with_rounds(beliefs)
     return draw_belief_map(beliefs) if "x" in beliefs else draw_belief_history(beliefs)
 
 
@@ -74,11 +69,12 @@ def draw_belief_map(beliefs: xr.Dataset) -> Figure:
     return draw_still(beliefs_scene(now), f"Where the target is {when}{estimate}", chart)
 
 
-@styled()
+@draws("track", _BELIEFS)
 def draw_belief_history(beliefs: xr.Dataset) -> Figure:
     """A heat map of nodes by rounds, with the log's marks on it, above the entropy."""
     from inference.queries import entropy
 
+    beliefs = _with_rounds(beliefs)
     uncertain = bool(uncertain_parts(beliefs))
     learnt = {
         name: unknown.estimate
@@ -94,8 +90,8 @@ def draw_belief_history(beliefs: xr.Dataset) -> Figure:
         below.sharex(heat)
         above.tick_params(labelbottom=False)
     *estimates, spread = by_round
-    for axes, (name, estimate) in zip(estimates, learnt.items(), strict=True):
-        draw_estimate(axes, beliefs["round"].values, estimate)
+    for axes, (name, summary) in zip(estimates, learnt.items(), strict=True):
+        draw_estimate(axes, beliefs["round"].values, summary)
         axes.set_title(f"{name}: mean and 95% interval", fontsize=9, pad=2)
     draw_heatmap(heat, beliefs.belief)
     _mark(heat, beliefs)
@@ -155,7 +151,7 @@ def _mark(axes: Axes, beliefs: xr.Dataset) -> None:
         )
 
 
-@styled()
+@draws("particle_error", "error particles")
 def draw_particle_error(errors: xr.Dataset) -> Figure:
     """The result of `particle_error`, beside the slope that sampling error alone would have."""
     from matplotlib.ticker import FuncFormatter, LogLocator
@@ -195,9 +191,7 @@ def error_summary(errors: xr.Dataset) -> Summary:
 
 
 KINDS = {
-    "beliefs": Kind(
-        "belief survey_round survey found edges", beliefs_title, draw_beliefs, scene=beliefs_scene
-    ),
+    "beliefs": Kind(_BELIEFS, beliefs_title, draw_beliefs, scene=beliefs_scene),
     "posterior": Kind("chain draw", lambda _: "A model's parameters", draw_posterior, posterior_summary),
     "score": Kind(
         "log_score mean_error coverage",

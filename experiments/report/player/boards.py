@@ -224,7 +224,7 @@ class StreetMap(Board):
         return np.flatnonzero(self.streets != "")
 
     @cached_property
-    def _named_points(self) -> NDArray[np.complex128]:
+    def _named_points(self) -> Any:
         return self.points[self._named] @ [1, 1j]
 
     @cached_property

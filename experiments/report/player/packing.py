@@ -121,12 +121,7 @@ def _board(board: Board) -> dict[str, Any]:
             "lakes": board.lakes,
             "outlines": board.outlines,
             "is_road": board.space.square_metres == 0,
-            "sizes": _written(
-                np.where(board.space.square_metres > 0, board.space.square_metres, board.space.metres).round(
-                    1
-                ),
-                number,
-            ),
+            "sizes": _written((board.space.square_metres + np.asarray(board.space.metres)).round(1), number),
             "density": board.density(np.ones(len(board.labels))).astype(np.float32),
         }
     return packed

@@ -56,6 +56,11 @@ Chart = Callable[[Axes], object]
 def draw_still(scene: Scene, title: str, chart: Chart | None = None) -> Figure:
     """A scene's last frame, with a scale for its belief, and above a `chart` if there is one."""
     scene = scene.in_phase()
+    if isinstance(scene.board, StreetMap):
+        from model.maps.reach import out_of_reach
+
+        if shares := out_of_reach(scene.board.space, scene.heats[0].belief[-1]).text():
+            title += f"\nOf this belief, {shares}"
     painter = Painter(scene, title, scale_frame=len(scene) - 1, chart=chart)
     painter.add(painter.frame(len(scene) - 1))
     return painter.figure
@@ -397,7 +402,7 @@ class Painter:
         line.set(transform=self.axes.transData, rasterized=len(points) > 200_000)
         return line
 
-    def _patch(self, rings: Sequence[Floats], fill: str | None, edge: str) -> Artist:
+    def _patch(self, rings: Sequence[Floats], fill: str | None, edge: str) -> PathPatch:
         outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
         return PathPatch(
             outline, facecolor=fill or "none", edgecolor=edge, lw=1.4, transform=self.axes.transData

@@ -7,10 +7,10 @@ from pettingzoo.test import api_test, seed_test
 
 from experiments import capture
 from experiments.capture.environment import PLANES
+from experiments.report.figures import BLUE, ORANGE, RED
 from model.capture.referee import IllegalMove
 from model.capture.state import ACTIONS, EAST, NORTH, SOUTH, WEST
-
-PNG = b"\x89PNG"
+from tests.pictures import shows
 
 
 def test_training_from_zero_learns_to_win(pursuit):
@@ -19,7 +19,7 @@ def test_training_from_zero_learns_to_win(pursuit):
     assert json.loads(outcome.out).items() <= saved.items()
     assert saved["curve"]["win_rate"][0] < 0.2 < 0.8 < saved["curve"]["win_rate"][-1]
     assert saved["weights"]["delivers"] > 0 > saved["weights"]["threat"]
-    assert Path("w-curve.png").read_bytes().startswith(PNG)
+    assert shows("w-curve.png", BLUE)
     assert capture.play("qlearning+weights=w.json", "random").red_wins == 1
     kept = capture.train(init="w.json", alpha=0, games=1, test_mazes=1)
     assert kept.weights.values[-1].tolist() == list(saved["weights"].values())
@@ -41,12 +41,12 @@ def test_the_exact_tracker_is_calibrated_and_few_particles_lose_the_opponent(pur
     exact, particle = study["lost"]
     assert max(exact) == 0 < particle[0] + 0.1 < particle[-1]
     assert study["error"][0][-1] < study["error"][1][-1]
-    assert Path("t.png").read_bytes().startswith(PNG)
+    assert shows("t.png", BLUE, ORANGE)  # a line for each tracker
 
 
 def test_the_picture_shows_why_the_agent_moved(pursuit):
     assert pursuit("capture", "values", "--move", 200, "--out", "v.png").status == 0
-    assert Path("v.png").read_bytes().startswith(PNG)
+    assert shows("v.png", RED, BLUE)  # both teams
     snapshot = capture.values(move=200)
     x, y = snapshot.position.sel(agent=snapshot.attrs["mover"]).values
     around = snapshot.value.values[[y + 1, y - 1, y, y, y], [x, x, x + 1, x - 1, x]]

@@ -8,6 +8,8 @@ import xarray as xr
 
 from experiments import chase
 from experiments.chase import running
+from experiments.report.figures import BLUE, GREY
+from tests.pictures import shows
 
 SMALL = ("--graphs", 3, "--games", 40)
 
@@ -40,7 +42,7 @@ def test_a_run_prints_and_stores_the_same_results(pursuit, tmp_path):
         "predator_start": "known",
     }.items() <= stored.attrs.items()
     assert "3 graphs" in chase.draw_results(stored).get_suptitle()
-    assert (tmp_path / "r/win_rates.png").read_bytes().startswith(b"\x89PNG")
+    assert shows(tmp_path / "r/win_rates.png", BLUE, GREY)
     assert "Wrote r/results.nc" in pursuit("chase", "run", *SMALL, "--out", "r").out
 
 

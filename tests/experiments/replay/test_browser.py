@@ -1,6 +1,5 @@
-"""The pages in real browsers, opened from files. BROWSERS names the engines, with spaces between."""
+"""The pages in real browsers, opened from files."""
 
-import os
 import re
 from functools import cache
 from itertools import combinations
@@ -11,10 +10,10 @@ import pytest
 
 from experiments.replay import show
 from experiments.report.figures import BLUE, GREEN, RED, SEARCHER_COLOURS
-from experiments.report.player.style import map_shades
+from experiments.report.player.style import SHORE, WATER, map_shades
 from inference import track
 from model.io.datasets import load_dataset
-from tests.experiments.replay.browsers import DESKTOP, ENGINES, PHONE, SIDEWAYS, Page
+from tests.experiments.replay.browsers import DESKTOP, PHONE, SIDEWAYS
 from tests.experiments.replay.samples import (
     MARKUP,
     NAMES,
@@ -38,39 +37,6 @@ PIXELS = """((colour) => {
     }
     return found;
 })(%s)"""
-
-
-@pytest.fixture(scope="module", params=os.environ.get("BROWSERS", "chromium").split())
-def browser(request):
-    """From whether it is a phone's to a browser, which starts when it is first asked for."""
-    started = {}
-
-    def start(phone):
-        if phone not in started:
-            started[phone] = ENGINES[request.param](phone)
-        return started[phone]
-
-    yield start
-    for each in started.values():
-        each.quit()
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a page. The test fails if a page asks for anything, or reports an error."""
-    pages = []
-
-    def check():
-        assert not pages or pages[-1].js("window.faults ?? []") == []
-
-    def open_page(text, size=DESKTOP):
-        check()
-        phone = size != DESKTOP
-        pages.append(Page(browser(phone), text, tmp_path / f"{len(pages)}.html", size, touch=phone))
-        return pages[-1]
-
-    yield open_page
-    check()
 
 
 @cache
@@ -454,6 +420,104 @@ def test_one_tap_shows_one_searcher_s_route_alone_with_its_times(visit):
     )
     page.reload()
     assert len(pixels(page, first)) == 0 and len(pixels(page, second)) > 50
+
+
+def on_screen(page, selector, height=PHONE[1]):
+    """Whether it is there, and nothing lies over it."""
+    x, y, wide, tall = page.boxes(selector)[0]
+    on_top = "one(%s).contains(document.elementFromPoint(%s, %s))"
+    return y >= -1 and y + tall <= height + 1 and page.js(on_top, selector, x + wide / 2, y + tall / 2)
+
+
+def long_plan():
+    """Its first searcher's briefing has every line six times."""
+    plan = sample("search-plan-streets")
+    return plan.isel(leg=np.arange(plan.sizes["leg"]).repeat(np.where(plan.leg_searcher == 1, 6, 1)))
+
+
+@pytest.mark.parametrize("size", [PHONE, SIDEWAYS])
+def test_a_searcher_follows_their_briefing_leg_by_leg(size, visit):
+    plan = sample("search-plan-streets")
+    page = visit(html("search-plan-streets"), size)
+    page.js("location.hash = '#searcher-2', await until(() => one('.alone'))")
+    legs = plan.isel(leg=plan.leg_searcher == 2)
+    for time, text in zip(legs.leg_time.values, legs.leg_text.values, strict=True):
+        page.click("#next-leg")
+        assert (clock(page), page.text("#caption")) == (time, text)
+        for each in ("#status", "#board", "#next-leg", ".chosen"):
+            assert on_screen(page, each, size[1]), each
+        streets = {street for street in plan.street_name.values if street and street in text}
+        assert streets <= {label["text"] for label in page.js("written")}
+    assert page.js("one('#next-leg').disabled")
+    page.press("Home")
+    assert page.text("#caption") == legs.leg_text.values[0]  # the instruction follows the time
+
+
+def test_a_long_briefing_is_whole_and_a_tap_keeps_one_s_place(visit):
+    page = visit(show(long_plan()).html(), PHONE)
+    page.choose("route", "1")
+    assert page.js(
+        "all('#briefings, #briefings *').every((each) => each.scrollHeight <= each.clientHeight + 1)"
+    )
+    page.js("all('[data-trail] tbody tr')[15].scrollIntoView({block: 'end'}), scrollBy(0, 80)")
+    before = page.js("scrollY")
+    page.click("[data-trail='0'] tbody tr", 15)
+    assert page.js("scrollY") == before > 300 and on_screen(page, "#board") and on_screen(page, ".chosen")
+
+
+def test_paper_holds_the_whole_route_and_every_line(visit):
+    plan = long_plan()
+    text = show(plan).html().replace("@media print", "@media all").replace("screen and", "print and")
+    page = visit(text, PHONE)
+    page.press("r")
+    whole = picture(page)
+    page.press("j", "j")
+    page.js("dispatchEvent(new Event('beforeprint'))")
+    assert picture(page) == whole and not page.visible("button")
+    lines = page.js("all('#briefings td:nth-child(2)').map((cell) => cell.offsetHeight && cell.innerText)")
+    assert list(filter(None, lines)) == plan.leg_text.values[plan.leg_searcher == 1].tolist()
+
+
+def test_a_finger_scrolls_past_a_map_until_it_is_magnified(visit):
+    page = visit(html("beliefs-ground"), PHONE)
+    action = "getComputedStyle(one('#board')).touchAction"
+    assert page.js(action) == "pan-y"
+    page.click("#zoom-in")
+    assert page.js(action) == "none"
+
+
+def test_a_phone_shows_chips_caption_and_beliefs_with_the_step_buttons(visit):
+    page = visit(html("chase-game"), PHONE)
+    page.js("one('#kinds').scrollIntoView(), scrollBy(0, -one('header').offsetHeight - 30)")
+    assert all(on_screen(page, each) for each in ("#kinds", "#status", "#likeliest", "#forward"))
+
+
+def test_every_likeliest_place_has_its_letter_on_the_map(visit):
+    page = visit(html("beliefs-ground"), PHONE)
+    assert set("ABCDE") <= {label["text"] for label in page.js("written")}
+    assert "within 100 m" in page.text("#likeliest")
+
+
+def test_belief_in_the_water_is_not_painted_over(visit):
+    beliefs = sample("beliefs-ground").isel(round=[-1], report=slice(0))
+    area = beliefs.square_metres + 40 * beliefs.metres
+    page = visit(show(beliefs.assign(belief=beliefs.belief * 0 + area / area.sum())).html())
+    assert len(pixels(page, WATER)) == 0 < len(pixels(page, SHORE.colour))
+
+
+@pytest.mark.parametrize("name", ["chase-game", "evacuation-run", "capture-game"])
+def test_hiding_the_truth_hides_the_future_even_if_all_is_in_sight(name, visit):
+    page = visit(show(sample(name).assign_attrs(hidden="none"), hide_truth=True).html())
+    assert not page.visible("#summary, #events button[title*='end'], [data-spoiler]")
+    assert page.js("one('#scrubber').max") == "20"
+    page.click("#truth")
+    assert page.visible("#kinds button") and page.js("one('#scrubber').max") != "20"
+
+
+def test_switching_the_truth_off_leaves_the_layer_that_has_both_teams_beliefs(visit):
+    page = visit(show(sample("capture-game"), layer="both").html())
+    page.press("t")
+    assert page.texts("#likeliest h2") == ["Belief: blue 1", "Belief: blue 3"]
 
 
 @pytest.mark.parametrize("name", sorted(set(NAMES) - set(PLAYABLE)))

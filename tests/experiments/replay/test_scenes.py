@@ -1,5 +1,7 @@
 """A scene says what its file says, also after it is cut or thinned."""
 
+import re
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from experiments import capture, chase
+from experiments.capture.scene import _heading
 from experiments.replay import show
 from experiments.report import page
 from experiments.report.names import abbreviate
@@ -171,6 +174,41 @@ def test_without_the_truth_a_page_does_not_depend_on_what_was_hidden():
     other.final_position.values[2] = 1
     assert show(other, truth=False).html() == show(game, truth=False).html()
     assert packed(show(other).html()) != packed(show(game).html())
+
+
+def test_without_the_truth_a_page_does_not_depend_on_the_true_model():
+    game = sample("chase-game").assign_attrs(assume="distraction=0.2, start=3, range=0")
+    one = game.assign_attrs(distraction=0.9, start="5", start_digest="ab", range=0)
+    other = game.assign_attrs(distraction="0..1", start="7", prey="flee", prey_digest="cd", range=2)
+    assert show(one, truth=False).html() == show(other, truth=False).html()
+    assert "assume distraction=0.2" in show(one).title and "start 5" in show(one).html()
+
+
+def test_without_the_truth_a_pacman_s_heading_does_not_tell_where_it_came_from():
+    visible = np.array([False, True, True])
+    from_west, from_north = (_heading(np.array([before, 0, 1j]), visible) for before in (-1, 1j))
+    assert from_west[1:].tolist() == from_north[1:].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("view", [{"truth": False}, {"hide_truth": True}])
+def test_both_teams_beliefs_cannot_hide_the_truth(view):
+    with pytest.raises(InputError, match="choose red or blue"):
+        show(sample("capture-game"), layer="both", **view).html()
+
+
+def test_a_sighting_within_the_true_range_is_no_false_alarm():
+    game = sample("chase-game").assign_attrs(range="OneOf([0, 99])")
+    truth = xr.DataArray([99.0, 99.0], {"parameter": ["prey.range", "predator.range"]})
+    game = game.assign(parameter_truth=truth, found=game.found | True)
+    assert times(show(game).scene(), "prey found") and not times(show(game).scene(), "false alarm")
+
+
+def test_a_page_lists_every_round_of_its_span():
+    game = sample("chase-game")
+    long = game.isel(round=np.arange(70) % game.sizes["round"]).assign_coords(round=np.arange(1, 71))
+    for span, rounds in {(None, None): range(1, 71), (3, 5): range(3, 6)}.items():
+        listed = re.findall(r'<td[^>]*"round">(\d+)', show(long, span=span).html())
+        assert listed == list(map(str, rounds))
 
 
 def test_without_the_truth_a_team_s_page_has_neither_unseen_opponents_nor_their_beliefs():

@@ -4,24 +4,29 @@ import gc
 import re
 import subprocess
 import sys
+import zlib
 from html.parser import HTMLParser
 from pathlib import Path
+from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
 import pytest
 import xarray as xr
+from matplotlib.colors import to_hex
 from PIL import Image
 
 import experiments
-from experiments import capture, chase, evacuation
+from experiments import capture, chase, evacuation, search, tracking
 from experiments.replay import KINDS, show
 from experiments.report import showing
 from experiments.report.figures import save_figure
+from experiments.report.player.style import CREW
 from experiments.report.storage import save_dataset
 from inference import track
 from model.errors import InputError
 from tests.experiments.replay.samples import MARKUP, NAMES, PLAYABLE, markup_beliefs, path, sample
+from tests.pictures import drawn, shows
 
 
 class Page(HTMLParser):
@@ -65,7 +70,7 @@ def test_each_file_becomes_a_page_that_refers_to_nothing_outside(name, pursuit):
 @pytest.mark.parametrize("name", PLAYABLE)
 def test_each_game_becomes_a_figure(name, pursuit):
     assert pursuit("show", path(name), "--out", "figure.png").status == 0
-    assert np.asarray(Image.open("figure.png").convert("L")).std() > 5
+    assert drawn("figure.png")
 
 
 def test_a_figure_is_the_one_that_its_world_draws(tmp_path):
@@ -74,12 +79,42 @@ def test_a_figure_is_the_one_that_its_world_draws(tmp_path):
     assert (tmp_path / "shown.png").read_bytes() == (tmp_path / "drawn.png").read_bytes()
 
 
+def test_the_name_chooses_the_format_and_each_holds_the_routes(pursuit):
+    for out in ("a.SVG", "new/a.pdf", "a.Gif"):
+        assert pursuit("show", path("evacuation-game"), "--out", out).status == 0
+    strokes = " ".join(each.get("style", "") for each in ElementTree.parse("a.SVG").iter())
+    streams = re.findall(rb"FlateDecode[^>]*>>\nstream\n(.*?)endstream", Path("new/a.pdf").read_bytes(), re.S)
+    inks = re.findall(rb"([\d.]+)\s([\d.]+)\s([\d.]+)\sRG", zlib.decompress(streams[0]))
+    for colour in CREW[:2]:
+        assert f"stroke: {colour.lower()}" in strokes
+        assert colour.lower() in {to_hex(np.array(ink, float)) for ink in inks}
+    assert Image.open("a.Gif").format == "GIF" and shows("a.Gif", *CREW[:2])
+
+
 @pytest.mark.parametrize(
-    ("out", "start"), [("a.SVG", b"<?xml"), ("new/a.pdf", b"%PDF"), ("a.Gif", b"GIF89a")]
+    ("draw", "name"),
+    [
+        (tracking.draw_beliefs, "beliefs"),
+        (tracking.draw_belief_history, "beliefs"),
+        (tracking.draw_calibration, "score"),
+        (tracking.draw_particle_error, "particle-error"),
+        (tracking.draw_posterior, "posterior"),
+        (chase.draw_game, "chase-game"),
+        (chase.draw_results, "chase-results"),
+        (chase.draw_values, "chase-values"),
+        (search.draw_plan, "search-plan"),
+    ],
 )
-def test_the_name_chooses_the_format(out, start, pursuit):
-    assert pursuit("show", path("evacuation-game"), "--out", out).status == 0
-    assert Path(out).read_bytes().startswith(start)
+def test_a_drawing_says_what_it_takes(draw, name):
+    for wrong in (next(iter(sample(name).values())), sample("evacuation-run"), str(path(name))):
+        with pytest.raises(InputError, match=f"{draw.__name__} takes the whole result of"):
+            draw(wrong)
+
+
+def test_one_round_of_beliefs_can_be_drawn():
+    one = sample("beliefs").sel(round=3)
+    [image] = tracking.draw_beliefs(one).axes[0].images
+    np.testing.assert_array_equal(image.get_array()[:, 0], one.belief)
 
 
 def test_a_table_holds_the_file_s_figures():
