@@ -23,6 +23,7 @@ class Searcher(Agent):
         self._goal = 0  # its score once the route is driven
         self._timetable = _Timetable()
         self._blocked = 0  # roads, as its last action left them
+        self._unseen = 0
         self._waiting = -1  # and people
 
     @abstractmethod
@@ -42,6 +43,7 @@ class Searcher(Agent):
         after = world.alone()
         after.apply(action)
         self._blocked = len(world.blocked)
+        self._unseen = world.unseen
         self._waiting = int(after.waiting.sum())
         self._timetable.note_action(world.clock, after.clock)
         return action
@@ -49,7 +51,7 @@ class Searcher(Agent):
     def _must_plan(self, world: Simulation) -> bool:
         if world.waiting.sum() != self._waiting or not self._route:
             return world.waiting.sum() != self._waiting or not self.idle
-        if len(world.vehicles) == 1:
+        if len(world.vehicles) == 1 and len(world.blocked) == self._blocked:
             return False
         if not all(
             _is_open(world, *road) for road in zip([world.vertex, *self._route], self._route, strict=False)
@@ -90,7 +92,7 @@ class AStar(Searcher):
         self.plans: list[Plan] = []
 
     def _plan(self, world: Simulation, rescue: Rescue) -> list[int]:
-        if self.plans and len(world.vehicles) == 1:
+        if self.plans and len(world.vehicles) == 1 and not world.belief:
             return []
         expansions = self._budget.allowance(rescue.stops)
         if not all(plan.optimal for plan in self.plans):

@@ -1,4 +1,4 @@
-"""Hurricane evacuation: runs, two-vehicle games, and comparisons of the agents."""
+"""Hurricane evacuation: runs, two-vehicle games, comparisons of the agents, and floods."""
 
 from typing import TYPE_CHECKING
 
@@ -9,15 +9,21 @@ if TYPE_CHECKING:
     from experiments.evacuation.games import GameResult, game
     from experiments.evacuation.report import draw_comparison, draw_routes
     from experiments.evacuation.runs import Run, run
+    from experiments.evacuation.solutions import Solution, solve
+    from model.evacuation.floods import Floods
     from model.evacuation.generator import generate
+    from model.evacuation.network import beliefs, probability, to_pgmpy
     from model.evacuation.scenario import Scenario, format_scenario, parse_scenario, read_scenario
     from model.evacuation.state import State
 
 __all__ = [
+    "Floods",
     "GameResult",
     "Run",
     "Scenario",
+    "Solution",
     "State",
+    "beliefs",
     "compare",
     "draw_comparison",
     "draw_routes",
@@ -25,7 +31,10 @@ __all__ = [
     "game",
     "generate",
     "parse_scenario",
+    "probability",
     "read_scenario",
     "run",
+    "solve",
+    "to_pgmpy",
 ]
 __getattr__ = lazy_exports(__name__)

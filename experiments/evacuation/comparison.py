@@ -16,7 +16,6 @@ from experiments.evacuation.entrants import Entrant, Placed, read_entrants
 from experiments.evacuation.options import ComparisonOptions, Conditions
 from experiments.evacuation.report import draw_comparison, mean_rows
 from experiments.evacuation.runs import play_out
-from experiments.evacuation.simulator import as_scenario
 from experiments.report.protection import writes_files
 from experiments.report.results import folder_files
 from experiments.report.storage import stamp
@@ -25,8 +24,10 @@ from experiments.runner.plugins import digest, listed
 from experiments.runner.study import Study, leave_out
 from experiments.runner.watchdog import Stopped, blame
 from model.errors import InputError, check_count
+from model.evacuation.belief import Belief
 from model.evacuation.generator import generate
-from model.evacuation.scenario import Scenario
+from model.evacuation.scenario import Scenario, as_scenario
+from model.evacuation.variables import Given, Values, format_values, read_values
 from model.io.text import FilePath
 from model.support.options import documents, only, with_defaults
 
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 
 _FILES = folder_files("comparison.png", draw_comparison, results=mean_rows)
 _FIGURES = {"saved": np.int64, "expansions": np.int64, "time": float, "optimal": bool}
+_AGENTS = ("greedy", "greedy-search", "realtime", "astar")
+_FLOOD_AGENTS = ("planner", "astar", "cautious")
 _MOST_VERTICES = 10_000_000  # of all the generated maps
 
 _generate_latest = lru_cache(maxsize=4)(generate)
@@ -44,48 +47,57 @@ _generate_latest = lru_cache(maxsize=4)(generate)
 @documents(ComparisonOptions)
 def compare(
     scenarios: Sequence[Scenario | FilePath] | int = 20,
-    agents: str | Sequence[Placed] = ("greedy", "greedy-search", "realtime", "astar"),
+    agents: str | Sequence[Placed] | None = None,
     *,
     size: tuple[int, int, int] = (60, 12, 2),
+    reports: Given = None,
     **keywords: Unpack[ComparisonOptions],
 ) -> xr.Dataset:
     """Run each agent alone on the same scenarios. An agent that hangs or crashes is left out.
 
     scenarios: A list, or how many to generate, with the seeds `seed`, `seed` + 1 and so on.
-    agents: As for `run`.
+    agents: As for `run`. Default: greedy, greedy-search, realtime and astar; with floods, planner, astar and
+        cautious.
     size: The vertices, sites and shelters of a generated scenario.
+    reports: As for `run`. With floods, each figure is a mean over the worlds of `seed`, `seed` + 1 and so on.
     """
     options = with_defaults(keywords, ComparisonOptions)
     conditions = only(options, Conditions)
     compute = Compute.of(options)
     weights = list(options["f"])
-    entrants = _enter_all(agents)
     labels, cases = _cases(scenarios, size, options["seed"])
-    trials = _Trials(entrants, labels, cases, tuple(size), conditions)
-    for index, entrant in product(range(1 if isinstance(scenarios, int) else len(cases)), entrants.values()):
-        scenario = trials.scenario(index)
-        with trials.blaming(index):
-            entrant.start_in(scenario)
+    flooded = [isinstance(case, Scenario) and case.floods is not None for case in cases]
+    if keywords.get("worlds") is not None and not any(flooded):
+        raise InputError("`worlds=` needs a scenario with floods; without them, every world is the same")
+    worlds = [options["worlds"] if floods else 1 for floods in flooded]
+    entrants = _enter_all((_FLOOD_AGENTS if any(flooded) else _AGENTS) if agents is None else agents)
+    trials = _Trials(entrants, labels, cases, tuple(size), conditions, reports)
+    for index in range(1 if isinstance(scenarios, int) else len(cases)):
+        known = trials.check(index)
     generated = list(size) if isinstance(scenarios, int) else None
     parameters = {**conditions, "patience": compute.patience, "size": generated}
+    parameters |= {"worlds": options["worlds"]} if any(flooded) else {}
+    parameters |= {"reports": format_values(known)} if known else {}
     plugins = [entrant.plugin for entrant in entrants.values() if entrant.plugin]
 
-    def summarise(played: Iterator[tuple[tuple[int, str], Any]]) -> xr.Dataset:
+    def summarise(played: Iterator[tuple[tuple[int, str, int], Any]]) -> xr.Dataset:
         figures: dict[str, list[Any]] = {name: [] for name in entrants}
         stopped: dict[str, str] = {}
-        for (_, name), result in played:
+        for (_, name, _), result in played:
             if isinstance(result, str):
                 stopped.setdefault(name, result)
             figures[name].append(result)
         attributes = stamp("evacuation-comparison", **parameters, **leave_out(stopped, entrants))
         kept = {name: rows for name, rows in figures.items() if name not in stopped}
-        return _label(kept, labels, weights).assign_attrs(attributes)
+        return _label(kept, labels, weights, worlds if any(flooded) else None).assign_attrs(attributes)
 
     maps = digest(*map(_content, cases), *(plugin.fingerprint for plugin in plugins))
     return Study(
         parameters=parameters | {"agents": list(entrants), "f": weights, "scenarios": maps},
-        tasks=product(range(len(cases)), entrants),
-        count=len(cases) * len(entrants),
+        tasks=(
+            task for index, count in enumerate(worlds) for task in product([index], entrants, range(count))
+        ),
+        count=sum(worlds) * len(entrants),
         play=trials.play,
         summarise=summarise,
         files=_FILES,
@@ -124,7 +136,8 @@ def _cases(
 def _content(case: Scenario | int) -> object:
     if isinstance(case, int):
         return f"{case},"
-    return case.vertices, case.roads, case.people, sorted(case.shelters), case.deadline
+    added = [each for each in (case.start, case.floods) if each is not None]
+    return case.vertices, case.roads, case.people, sorted(case.shelters), case.deadline, *added
 
 
 @dataclass(frozen=True)
@@ -134,6 +147,7 @@ class _Trials:
     cases: Sequence[Scenario | int]
     size: tuple[int, ...]
     conditions: Conditions
+    reports: Given
 
     def scenario(self, index: int) -> Scenario:
         case = self.cases[index]
@@ -141,12 +155,28 @@ class _Trials:
             _generate_latest(*self.size, k=self.conditions["k"], seed=case) if isinstance(case, int) else case
         )
 
-    def play(self, task: tuple[int, str]) -> list[float] | str:
+    def check(self, index: int) -> Values:
+        """Refuse bad starts and reports before anything is played. Returns the reports."""
+        scenario = self.scenario(index)
+        with self.blaming(index):
+            for entrant in self.entrants.values():
+                scenario.start_at(entrant.start)
+            known = read_values(scenario, self.reports)
+            if known:
+                Belief(scenario, known)
+        return known
+
+    def play(self, task: tuple[int, str, int]) -> list[float] | str:
         """The `_FIGURES`, the people, and a checksum of the path; or a report on a hang or a crash."""
-        scenario = self.scenario(task[0])
+        index, name, world = task
+        scenario = self.scenario(index)
+        conditions = self.conditions.copy()
+        conditions["seed"] += world
         try:
-            with self.blaming(task[0]):
-                run = play_out(scenario, [self.entrants[task[1]]], self.conditions)
+            with self.blaming(index):
+                run = play_out(
+                    scenario, [self.entrants[name]], conditions, read_values(scenario, self.reports)
+                )
         except Stopped as stop:
             return str(stop)
         [agent] = run.agents
@@ -162,14 +192,23 @@ class _Trials:
             raise blame(error, f"scenario {self.labels[index]}: {error}") from error.__cause__
 
 
-def _label(figures: dict[str, list[Any]], labels: list[str], weights: list[float]) -> xr.Dataset:
+def _label(
+    figures: dict[str, list[Any]], labels: list[str], weights: list[float], worlds: list[int] | None
+) -> xr.Dataset:
+    """`worlds` says how many runs each scenario had, if any has floods."""
     import xarray as xr
 
     table = np.array(list(figures.values()))
-    variables = {
-        name: (("agent", "scenario"), table[..., index].astype(kind))
-        for index, (name, kind) in enumerate(_FIGURES.items())
-    }
+    kinds = _FIGURES
+    columns = {}
+    if worlds:
+        runs = np.split(table, np.cumsum(worlds)[:-1], axis=1)
+        table = np.stack([each.mean(axis=1) for each in runs], axis=1)
+        kinds = dict.fromkeys(_FIGURES, float)
+        errors = [each[..., 0].std(axis=1) / np.sqrt(max(each.shape[1] - 1, 1)) for each in runs]
+        columns["saved_error"] = np.stack(errors, axis=1)
+    columns |= {name: table[..., index].astype(kind) for index, (name, kind) in enumerate(kinds.items())}
+    variables = {name: (("agent", "scenario"), column) for name, column in columns.items()}
     results = xr.Dataset(variables, {"agent": list(figures), "scenario": labels, "f": weights})
     results["people"] = "scenario", table[0, :, len(_FIGURES)].astype(np.int64)
     results["performance"] = results.saved * results.f + results.expansions

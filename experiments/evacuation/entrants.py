@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from agents.evacuation.agent import Agent, Greedy, Human, Vandal
+from agents.evacuation.floods.agents import Cautious, Planner
 from agents.evacuation.planner import Budget
 from agents.evacuation.searchers import AStar, GreedySearch, RealTime
 from experiments.evacuation.options import Conditions
@@ -20,7 +21,7 @@ from model.evacuation.scenario import Scenario
 from model.evacuation.state import observe
 from model.evacuation.world import Action, Simulation
 
-NAMES = ("human", "greedy", "vandal", "greedy-search", "astar", "realtime")
+NAMES = ("human", "greedy", "vandal", "greedy-search", "astar", "realtime", "planner", "cautious")
 
 Placed = AgentSpec | tuple[AgentSpec, int]  # an agent, perhaps with its start
 
@@ -48,9 +49,6 @@ class Entrant:
         plugin = Plugin.of(who)
         return cls(plugin.name, start, plugin)
 
-    def start_in(self, scenario: Scenario) -> int:
-        return scenario.vertices[0] if self.start is None else scenario.check_vertex(self.start, "start")
-
 
 def read_entrants(agents: Placed | Sequence[Placed]) -> list[Entrant]:
     is_pair = isinstance(agents, tuple) and len(agents) == 2 and isinstance(agents[1], Real)
@@ -77,6 +75,10 @@ def new_agent(
             return GreedySearch(budget)
         case "realtime":
             return RealTime(budget, conditions["expansions"])
+        case "planner" if scenario.floods:
+            return Planner(budget)
+        case "cautious" if scenario.floods:
+            return Cautious(budget)
     return AStar(budget)
 
 

@@ -11,13 +11,13 @@ from agents.evacuation.agent import Human
 from agents.evacuation.players import MAX_DEPTH, MODES, Contestant, SharedSearch, default_budget
 from experiments.evacuation.options import GameOptions
 from experiments.evacuation.report import draw_routes
-from experiments.evacuation.simulator import Record, Show, as_scenario, simulate
+from experiments.evacuation.simulator import Record, Show, simulate
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from model.errors import InputError
 from model.evacuation.rules import SAVED
-from model.evacuation.scenario import Scenario
+from model.evacuation.scenario import Scenario, as_scenario
 from model.evacuation.world import Simulation
 from model.io.text import FilePath
 from model.support.options import documents, require_known, with_defaults
@@ -61,6 +61,10 @@ def game(
     """
     options = with_defaults(keywords, GameOptions)
     scenario = as_scenario(scenario)
+    if scenario.floods:
+        raise InputError(
+            "a game takes no chances (B, F, #W, #CUT or #LEAK); `run` lets two agents share them"
+        )
     mode = str(mode).lower()
     require_known([mode], MODES, "mode")
     if len(starts) != 2:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from numbers import Real
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from experiments.runner.options import HostOptions, OutPath, OverwriteOption, SeedOption, StudyOptions
 from model.errors import InputError
@@ -27,10 +27,18 @@ def _check_weights(name: str, weights: Sequence[float] | str) -> list[float]:
     return list(dict.fromkeys(_check_weight(name, weight) for weight in weights))
 
 
-class _World(SeedOption, total=False):
+class _Drag(TypedDict, total=False):
     k: Annotated[
         float, Option("A road of weight w takes w·(1 + K·people on board).", "K", 0.0, check=check_amount)
     ]
+
+
+class _World(SeedOption, _Drag, total=False):
+    pass
+
+
+class _Memory(TypedDict, total=False):
+    memory: Annotated[int, Option("MiB for the nodes of one search.", "MIB", 1024, check=counting(1, 65_536))]
 
 
 class _Files(OverwriteOption, total=False):
@@ -38,7 +46,7 @@ class _Files(OverwriteOption, total=False):
     route_map: Annotated[OutPath, Option("Draw the routes here: PNG, SVG or PDF.", python_only=True)]  # --map
 
 
-class Conditions(_World, total=False):
+class Conditions(_World, _Memory, total=False):
     """All that decides a run, besides its scenario and its agents."""
 
     vandal_wait: Annotated[int, Option("No-ops before each block.", "V", 1, check=counting(0))]
@@ -48,12 +56,11 @@ class Conditions(_World, total=False):
     budget: Annotated[
         int | None,
         Option(
-            "Expansions in a search of astar or greedy-search.",
+            "Expansions in a search of astar, greedy-search or planner.",
             default_text="by the size",
             check=counting(1, 10**12),
         ),
     ]
-    memory: Annotated[int, Option("MiB for the nodes of one search.", "MIB", 1024, check=counting(1, 65_536))]
     max_steps: Annotated[int, Option("Stop after this many actions.", default=100_000, check=counting())]
 
 
@@ -68,6 +75,17 @@ class ComparisonOptions(Conditions, StudyOptions, total=False):
         Sequence[float] | str,
         Option("The weights in P.", "LIST", (-1.0, -100.0, -10_000.0), "-1,-100,-10000", _check_weights),
     ]
+    worlds: Annotated[
+        int,
+        Option("With floods, how many worlds to draw of each scenario.", "N", 100, check=counting(1, 10**6)),
+    ]
+
+
+class SolveOptions(_Drag, _Memory, total=False):
+    start: Annotated[
+        int | None, Option("Where the vehicle starts.", "VERTEX", default_text="as the file says")
+    ]
+    budget: Annotated[int, Option("Expansions for the proof.", default=10_000_000, check=counting(1, 10**12))]
 
 
 class GameOptions(_World, _Files, total=False):

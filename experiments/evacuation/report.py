@@ -28,20 +28,34 @@ def mean_rows(results: xr.Dataset) -> Records:
     """Each agent's means over the scenarios."""
     means = results.mean("scenario")
     by_weight = {f"P at f={plain(f)}": means.performance.sel(f=f, drop=True) for f in results.f.values}
-    return records(means[["saved", "expansions"]].assign(by_weight))
+    columns = means[["saved", "expansions"]].assign(by_weight)
+    if "saved_error" in results:  # scenarios share their seeds, so their errors may add up in full
+        columns["saved_error"] = means.saved_error
+    return records(columns)
 
 
 def means_table(results: xr.Dataset) -> ReportTable:
     rows = mean_rows(results)
-    cells = [[name, *(f"{mean:,.1f}" for mean in means)] for name, *means in map(dict.values, rows)]
-    title = f"Means over {results.sizes['scenario']} scenarios of {float(results.people.mean()):.1f} people."
+    errors = [row.pop("saved_error") for row in rows if "saved_error" in row]
+    digits = 2 if errors else 1
+    cells = [[name, *(f"{mean:,.{digits}f}" for mean in means)] for name, *means in map(dict.values, rows)]
+    title = f"Means over {_extent(results)} of {float(results.people.mean()):.1f} people."
+    if errors and results.attrs["worlds"] > 1:
+        title += f" The standard errors of saved are at most {max(errors):.2f}."
     return ReportTable(list(rows[0]), cells, 1, title)
+
+
+def _extent(results: xr.Dataset) -> str:
+    count = results.sizes["scenario"]
+    if "worlds" not in results.attrs:
+        return f"{count:,} scenarios"
+    return f"{results.attrs['worlds']:,} worlds of {'a scenario' if count == 1 else f'{count:,} scenarios'}"
 
 
 def draw_comparison(results: xr.Dataset) -> Figure:
     """Each agent's means, from the Dataset of `compare`. In each panel the best is blue."""
     figure = draw_table(means_table(results), [np.max, *[np.min] * (1 + results.sizes["f"])])
-    figure.supxlabel(f"Means over {results.sizes['scenario']} scenarios; the best is in blue", size=9)
+    figure.supxlabel(f"Means over {_extent(results)}; the best is in blue", size=9)
     return figure
 
 
@@ -56,7 +70,7 @@ KINDS = {
     "evacuation-game": _RUN,
     "evacuation-comparison": Kind(
         "saved expansions performance",
-        lambda results: f"Evacuation: means over {results.sizes['scenario']:,} scenarios",
+        lambda results: f"Evacuation: means over {_extent(results)}",
         draw_comparison,
         lambda results: [means_table(results)],
     ),

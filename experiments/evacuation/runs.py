@@ -9,18 +9,23 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
+
 from agents.evacuation.agent import Agent
+from agents.evacuation.floods.agents import Cautious, Planner
 from agents.evacuation.searchers import AStar
 from experiments.evacuation.entrants import Entrant, Placed, new_agent, read_entrants
 from experiments.evacuation.options import Conditions, RunOptions
 from experiments.evacuation.report import draw_routes
-from experiments.evacuation.simulator import Record, Show, StoppingRule, as_scenario, simulate
+from experiments.evacuation.simulator import Record, Show, StoppingRule, simulate
 from experiments.report.protection import writes_files
 from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute, hosted
+from model.evacuation.belief import Belief
 from model.evacuation.rules import SAVED
-from model.evacuation.scenario import Scenario
+from model.evacuation.scenario import Scenario, as_scenario
+from model.evacuation.variables import Given, Values, format_values, read_values
 from model.evacuation.world import Simulation
 from model.io.text import FilePath
 from model.support.options import documents, only, with_defaults
@@ -37,7 +42,7 @@ class AgentResult:
     expansions: int
     performance: float  # f·saved + expansions
     path: list[int]
-    optimal: bool | None  # for astar: whether each plan that it made was proved best for a vehicle left alone
+    optimal: bool | None  # for astar and planner: whether each plan was proved best for a vehicle left alone
     upper_bound: int | None  # for astar without another rescuer: nobody could save more
 
 
@@ -68,6 +73,7 @@ def run(
     scenario: Scenario | FilePath,
     agents: Placed | Sequence[Placed] = "astar",
     *,
+    reports: Given = None,
     show: Show | None = None,
     **keywords: Unpack[RunOptions],
 ) -> Run:
@@ -75,11 +81,14 @@ def run(
 
     scenario: A Scenario, or its file.
     agents: Each is a name, file.py:Class or a class; its start follows as `:START`, or second in a pair.
+    reports: With floods, what is known at the start, such as {"blocked 2 7": False}.
     show: Is given the world as text after every step; `print`, say.
     """
     options = with_defaults(keywords, RunOptions)
     entrants = read_entrants(agents)
-    play = partial(play_out, as_scenario(scenario), entrants, only(options, Conditions), options["f"])
+    scenario = as_scenario(scenario)
+    known = read_values(scenario, reports)
+    play = partial(play_out, scenario, entrants, only(options, Conditions), known, options["f"])
     outputs = Outputs(options["out"], options["route_map"], draw_routes)
     callbacks = [_read_line, show] if show else [_read_line]
     outcome = hosted(play, [entrant.plugin for entrant in entrants], Compute.of(options), *callbacks)
@@ -96,14 +105,20 @@ def play_out(
     scenario: Scenario,
     entrants: list[Entrant],
     conditions: Conditions,
+    reports: Values,
     f: float = 0,
     read_line: Callable[[], str] = _read_line,
     show: Show | None = None,
 ) -> Run:
-    starts = [entrant.start_in(scenario) for entrant in entrants]
+    starts = [scenario.start_at(entrant.start) for entrant in entrants]
     vandals = [number for number, entrant in enumerate(entrants) if entrant.name == "vandal"]
-    world = Simulation(scenario, conditions["k"], starts, vandals)
-    record = Record(world, [entrant.name for entrant in entrants])
+    belief = Belief(scenario, reports) if scenario.floods or reports else None
+    world = Simulation(scenario, conditions["k"], starts, vandals, belief)
+    storm = np.random.default_rng(
+        np.random.SeedSequence(conditions["seed"], spawn_key=[0])
+    )  # no agent's stream
+    truth = belief.draw(world.seen, storm, 1) if belief else None
+    record = Record(world, [entrant.name for entrant in entrants], truth)
     ending = StoppingRule(world)
     players = [
         new_agent(each, number, scenario, conditions, read_line) for number, each in enumerate(entrants)
@@ -112,6 +127,7 @@ def play_out(
     results = [_result(record, number, player, f) for number, player in enumerate(players)]
     saved = sum(result.saved for result in results)
     parameters = {"deadline": scenario.deadline, "f": f, **conditions}
+    parameters |= {"reports": format_values(reports)} if reports else {}
     return Run(saved, record.last_delivery, results, ending.repeated, record, parameters)
 
 
@@ -119,7 +135,9 @@ def _result(record: Record, number: int, agent: Agent, f: float) -> AgentResult:
     world = record.world
     saved = int(world.vehicles[number, SAVED])
     optimal = upper_bound = None
-    if isinstance(agent, AStar):
+    if isinstance(agent, Planner):
+        optimal = agent.optimal is not False
+    elif isinstance(agent, AStar) and not isinstance(agent, Cautious):
         optimal = all(plan.optimal for plan in agent.plans)
         if len(world.vehicles) - len(world.vandals) == 1:
             upper_bound = agent.plans[0].upper_bound if agent.plans else 0

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from experiments.report.figures import GREEN, GREY, ORANGE, RED
+from experiments.evacuation.flood_scene import BLOCKED, with_floods
+from experiments.report.figures import GREEN, GREY, ORANGE
 from experiments.report.player.boards import Nodes
 from experiments.report.player.scene import Curve, Event, Marks, Scene, Token, Trail
-from experiments.report.player.style import CREW, WHITE, Style
+from experiments.report.player.style import CREW, Style
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -20,7 +21,6 @@ _SHELTER = Style("shelter", "square", "#9FE0CC", GREEN, 1.15)
 _PEOPLE = Style("people waiting", "disc", "#FBDC9A", ORANGE, 1.1)
 _EMPTIED = Style("people picked up", "disc", None, ORANGE, 1.1)
 _END = Style("the end", "square", GREY, size=0.8)
-_BLOCKED = Style("blocked road", "cross", RED, WHITE, 0.7)
 _PICKED_UP = Style("picked up", "disc", ORANGE)
 _RESCUED = Style("rescued", "star", GREEN)
 
@@ -61,11 +61,11 @@ def run_scene(run: xr.Dataset) -> Scene:
             steps,
             text=[f"{count} picked up" for count in waiting[0]] if len(sites) <= 20 else "",
         ),
-        Marks.on_nodes(_BLOCKED, near, when, steps, offset=(board.points[far] - board.points[near]) / 2),
+        Marks.on_nodes(BLOCKED, near, when, steps, offset=(board.points[far] - board.points[near]) / 2),
     ]
     marks = [each for each in marks if len(each.node)]
     events = [*_events(run, nodes), Event(_END, int(run["step"][-1]), outcome(run))]
-    return Scene(
+    scene = Scene(
         board,
         "step",
         run["step"].values,
@@ -77,6 +77,7 @@ def run_scene(run: xr.Dataset) -> Scene:
         trails=trails,
         pace=2,
     )
+    return with_floods(scene, run, nodes.find(run["roads"].values)) if "belief" in run else scene
 
 
 def outcome(run: xr.Dataset) -> str:
@@ -110,7 +111,7 @@ def _events(run: xr.Dataset, nodes: Nodes) -> Iterator[Event]:
             text = "{} blocks the road between {} and {}".format(
                 vehicle, *run["roads"].values[blocked[frame]]
             )
-            yield Event(_BLOCKED._replace(name="blocked", size=1), time, text, int(node[after]))
+            yield Event(BLOCKED._replace(name="blocked", size=1), time, text, int(node[after]))
 
 
 def _people(count: int) -> str:

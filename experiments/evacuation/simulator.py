@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from agents.evacuation.agent import Agent
+from model.evacuation.belief import Worlds
+from model.evacuation.floods import WEATHERS
 from model.evacuation.rules import LOAD, ROUNDING, SAVED, VERTEX
-from model.evacuation.scenario import Scenario, read_scenario
+from model.evacuation.scenario import road_labels
 from model.evacuation.state import observe
 from model.evacuation.world import Action, Simulation
-from model.io.text import FilePath
+from model.support.arrays import Integers
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -34,13 +36,18 @@ class Step(NamedTuple):
 
 
 class Record:
-    def __init__(self, world: Simulation, names: Sequence[str]) -> None:
+    """With floods, it alone holds the `truth`, and shows the world each road that comes into sight."""
+
+    def __init__(self, world: Simulation, names: Sequence[str], truth: Worlds | None = None) -> None:
         self.world = world
+        self._truth = truth
         self.names = list(names)
         self.starts = [world.label(vertex) for vertex in world.vehicles[:, VERTEX]]
         self.steps: list[Step] = []
         self.last_delivery = 0.0
         self._emptied: dict[int, int] = {}  # from a site to the step that emptied it
+        self._sights: dict[int, Integers] = {0: world.seen}  # from each step that saw a road to all then seen
+        self._look()
 
     def __len__(self) -> int:
         return len(self.steps)
@@ -65,6 +72,12 @@ class Record:
             self._emptied.setdefault(site, len(self))
         if vehicle[SAVED] > saved:
             self.last_delivery = world.time
+        self._look()
+
+    def _look(self) -> None:
+        if self._truth and len(roads := self.world.in_sight()):
+            self.world.see(roads, self._truth.blocked[roads, 0])
+            self._sights[len(self)] = self.world.seen
 
     def actions(self, agent: int) -> int:
         return sum(step.agent == agent for step in self.steps)
@@ -119,7 +132,20 @@ class Record:
             "agent": np.arange(1, len(self.names) + 1),
             "step": steps,
         }
-        return xr.Dataset(variables, coordinates, attributes)
+        dataset = xr.Dataset(variables, coordinates, attributes)
+        return self._with_floods(dataset, self._truth) if self._truth else dataset
+
+    def _with_floods(self, run: xr.Dataset, truth: Worlds) -> xr.Dataset:
+        belief = self.world.belief
+        assert belief is not None
+        latest = np.searchsorted(list(self._sights), run["step"].values, "right") - 1
+        sights = self._sights.values()
+        return run.assign_coords(road=road_labels(self.world.scenario), kind=list(WEATHERS)).assign(
+            belief=(("step", "road"), np.array(list(map(belief.chances, sights)))[latest]),
+            weather=(("step", "kind"), np.array(list(map(belief.weather, sights)))[latest]),
+            truly_blocked=("road", truth.blocked[:, 0]),
+            true_weather=WEATHERS[truth.weather[0]],
+        )
 
     def _vehicles(self) -> Any:
         """(3, steps, agents): each vehicle's vertex, load and score."""
@@ -129,10 +155,6 @@ class Record:
             table[index] = table[index - 1]
             table[index, step.agent] = step.vertex, step.load, step.saved
         return table.transpose(2, 0, 1)
-
-
-def as_scenario(scenario: Scenario | FilePath) -> Scenario:
-    return scenario if isinstance(scenario, Scenario) else read_scenario(scenario)
 
 
 def simulate(
@@ -175,8 +197,8 @@ class StoppingRule:
         if world.scenario.deadline is not None:
             all_saved = waiting + carried == 0 and len(world.vandals) < len(world.vehicles)
             return all_saved or world.clock >= world.network.deadline * (1 - 2 * ROUNDING)
-        if (waiting, carried, len(world.blocked)) != self._progress:
-            self._progress = (waiting, carried, len(world.blocked))
+        if (waiting, carried, len(world.blocked), world.unseen) != self._progress:
+            self._progress = (waiting, carried, len(world.blocked), world.unseen)
             self._seen.clear()
             if not world.anyone_in_reach():
                 return True

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from model.evacuation.belief import BLOCKED, UNSEEN, Belief
+from model.evacuation.floods import Road
 from model.evacuation.paths import distances_to
 from model.evacuation.rules import (
     LOAD,
@@ -20,8 +22,8 @@ from model.evacuation.rules import (
     on_board,
     pick_up,
 )
-from model.evacuation.scenario import Road, Scenario
-from model.support.arrays import Flags
+from model.evacuation.scenario import Scenario
+from model.support.arrays import Flags, Floats, Integers, owners
 
 
 class Action(NamedTuple):
@@ -32,10 +34,18 @@ class Action(NamedTuple):
 
 
 class Simulation:
-    """Vertices are positions here, and time is in ticks; `label` and `time` give them as users know them."""
+    """Vertices are positions here, and time is in ticks; `label` and `time` give them as users know them.
+
+    It holds only what the vehicles know, so an agent cannot learn more from it. An unseen road looks open.
+    """
 
     def __init__(
-        self, scenario: Scenario, k: float, starts: Sequence[int], vandals: Sequence[int] = ()
+        self,
+        scenario: Scenario,
+        k: float,
+        starts: Sequence[int],
+        vandals: Sequence[int] = (),
+        belief: Belief | None = None,
     ) -> None:
         """`starts` holds labels; `vandals` says which of the vehicles, by number, carry no one."""
         self.scenario = scenario
@@ -49,6 +59,18 @@ class Simulation:
         self.blocked: list[Road] = []  # as labels, in the order of their blocking
         self.clock = 0.0
         self.turn = 0
+        self.belief = belief
+        self.seen = np.zeros(0, np.int64)  # with a belief, each road's UNSEEN, OPEN or BLOCKED
+        self.unseen = 0  # how many roads
+        if belief:
+            self.roads = list(scenario.roads)
+            ends = np.sort([owners(self.network.start), self.network.neighbour], axis=0).astype(np.int64)
+            self.road = np.unique(ends[0] * len(scenario.vertices) + ends[1], return_inverse=True)[
+                1
+            ]  # by edge
+            self.seen = np.full(len(self.roads), UNSEEN)
+            certain = np.flatnonzero(belief.at_first != UNSEEN)
+            self.see(certain, belief.at_first[certain])
 
     def label(self, vertex: int) -> int:
         return self.scenario.vertices[vertex]
@@ -100,6 +122,33 @@ class Simulation:
             edge = NO_OP
         self.clock = drive(self.network, self.clock, vehicle, edge)
         self.turn = (self.turn + 1) % len(self.vehicles)
+
+    def in_sight(self) -> Integers:
+        """The unseen roads at the vehicles' vertices."""
+        start = self.network.start
+        roads = np.concatenate([self.road[start[at] : start[at + 1]] for at in self.vehicles[:, VERTEX]])
+        return np.unique(roads[self.seen[roads] == UNSEEN])
+
+    def see(self, roads: Integers, blocked: Flags | Integers) -> None:
+        """Learn of these roads. Copies of the world do not learn it too."""
+        self.seen = self.seen.copy()
+        self.seen[roads] = blocked
+        self.unseen = int((self.seen == UNSEEN).sum())
+        length = np.where(self.seen[self.road] == BLOCKED, np.inf, self.network.length)
+        self.network = self.network._replace(length=length)
+        self.blocked = self.blocked + [self.roads[road] for road in roads[self.seen[roads] == BLOCKED]]
+
+    def supposing(self, blocked: Flags) -> Simulation:
+        """A copy in which every road is seen. Of those now unseen, the ones flagged here are blocked."""
+        supposed = copy.copy(self)
+        roads = np.flatnonzero(self.seen == UNSEEN)
+        supposed.see(roads, blocked[roads])
+        return supposed
+
+    def chances(self) -> Floats:
+        """Each road's chance of having been blocked by the storm."""
+        assert self.belief is not None
+        return self.belief.chances(self.seen)
 
     def alone(self) -> Simulation:
         """A copy to try moves in, with only the vehicle whose turn it is, and its score at zero."""

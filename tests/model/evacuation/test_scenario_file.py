@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 
 from model.errors import InputError
+from model.evacuation.floods import Floods
 from model.evacuation.generator import generate
 from model.evacuation.scenario import Scenario, format_scenario, parse_scenario, read_scenario
+from tests.agents.evacuation.flood_oracles import flooded_scenarios
 from tests.agents.evacuation.oracles import scenarios
 
 CLEAN = "#V 3\n#E 1 2 W3\n#E 2 3 W1.5\n#V 3 P 4\n#V 1 S\n#D 20\n"
@@ -23,6 +25,7 @@ EXPECTED = Scenario(range(1, 4), {(1, 2): 3, (2, 3): 1.5}, {3: 4}, [1], 20)
         CLEAN.replace("#V 3\n", "# T 3\n").replace("W", "W "),
         CLEAN.replace("#E 1", "#E1 1").replace("#E 2", "#e12 2"),
         "\n".join(reversed(CLEAN.splitlines())),
+        CLEAN.replace("P 4", "Ev4").replace("#D", "#Deadline").replace("#V 1 S", "#Shelter 1"),
         CLEAN + "#E 2 1 W7\n#V 1 P 5\n#V 2 P 0\n#V 3\n",
     ],
 )
@@ -43,11 +46,19 @@ def test_vertices_may_count_from_zero_and_the_deadline_may_be_missing():
         ("#E1 3 W1", "WEIGHT"),
         ("#E 1 1 3 2", "WEIGHT"),
         ("#V2 D5 P1", "unsupported statement"),
-        ("#E 1 3 W1 B 0.5", "unsupported statement"),
+        ("#E 1 3 W1 B 1.5", "B must be a chance from 0 to 1"),
+        ("#E 2 1 W3 B0.5", "repeated with a different B"),
+        ("#W 0.5 0.3 0.3", "sum to 1"),
+        ("#W 0.5 0.5", "three weathers"),
+        ("#CUT -1", "CUT must be"),
+        ("#LEAK 2", "LEAK must be"),
+        ("#V 2 F 0.2 F 0.3", "already given as 0.2"),
+        ("#V5 F 0.2", "unsupported statement"),
+        ("#Start 4", "outside the declared count"),
         ("#E 1 3", "WEIGHT"),
         ("#E 1 3 W1,5", "W1.5"),
         ("#E 1 3 Wnan", "unsupported statement"),
-        ("#V 2 F 0.2", "unsupported statement"),
+        ("#V 2 F 20", "F must be a chance"),
         ("#V 2 P 1.5", "whole numbers"),
         ("# my map", "a comment after ';'"),
         ("#E 1 3 W-1", "must be positive"),
@@ -87,7 +98,15 @@ def test_a_missing_shelter_is_pointed_out():
         parse_scenario("#V 2")
 
 
-@given(scenarios())
+def test_chances_share_lines_and_have_defaults():
+    scenario = parse_scenario("#V 3\n#E 2 1 W3 B0.3\n#E 2 3 1\n#V 3 F 0.2 P 4\n#V 1 S F.1\n#Start 2")
+    floods = Floods({(1, 2): 0.3}, {1: 0.1, 3: 0.2}, (1, 0, 0), cut=0.6, leak=0.001)
+    assert scenario == Scenario(range(1, 4), {(1, 2): 3, (2, 3): 1}, {3: 4}, [1], start=2, floods=floods)
+    assert (scenario.start_at(None), scenario.start_at(3)) == (2, 3)
+    assert parse_scenario(CLEAN + "#E 1 3 W1 B 0.5").floods.leak == 0
+
+
+@given(scenarios() | flooded_scenarios())
 def test_a_scenario_survives_writing_and_pickling(scenario):
     assert parse_scenario(format_scenario(scenario)) == scenario == pickle.loads(pickle.dumps(scenario))
 

@@ -1,0 +1,1 @@
+"""Planning for roads that may be blocked."""
