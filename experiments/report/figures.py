@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial, wraps
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from experiments.report.names import abbreviate
@@ -68,21 +69,19 @@ def styled() -> Iterator[None]:
 
 
 def draws(maker: str, needs: str) -> Callable[[Draw], Draw]:
-    """For a public function that draws, `styled`, what `maker` returns. It `needs` these variables."""
+    """For a public function that draws, `styled`, the result of `maker` or its file, which `needs` these."""
 
     def decorate(draw: Draw) -> Draw:
         @wraps(draw)
         def checked(*given: Any, **named: Any) -> Figure:
-            import xarray as xr
+            from model.io.datasets import require_result
 
-            for result in [*given, *named.values()]:
-                expected = f"{draw.__name__} takes the whole result of {maker}"
-                if not isinstance(result, xr.Dataset):
-                    raise InputError(f"{expected}, which is a Dataset, not a {type(result).__name__}")
-                if missing := [name for name in needs.split() if name not in result.variables]:
-                    raise InputError(f"{expected}, but this lacks {', '.join(missing)}")
+            [source] = signature(draw).bind(*given, **named).args
+            result = require_result(source, expected=f"the result of {maker}")
+            if missing := [name for name in needs.split() if name not in result.variables]:
+                raise InputError(f"expected the result of {maker}, but this lacks {', '.join(missing)}")
             with styled():
-                return draw(*given, **named)
+                return draw(result)
 
         return checked
 

@@ -8,8 +8,10 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import xarray as xr
 
 from experiments.report.figures import save_figure, shorten
@@ -128,7 +130,10 @@ class Replay:
 
 def _rounds(span: Span, dataset: xr.Dataset) -> tuple[int | None, int | None]:
     """A span's ends as rounds, moves or steps. Each may be given as a time of day."""
-    first, last = _ends(span, dataset) if isinstance(span, str) else span
+    ends = _ends(span, dataset) if isinstance(span, str) else span
+    if np.shape(ends) != (2,) or not all(end is None or isinstance(end, Integral | str) for end in ends):
+        raise InputError(f"`span=` must be the first and the last to keep, such as (10, None), not {span!r}")
+    first, last = ends
     first = _round_at(first, dataset, None) if isinstance(first, str) else first
     return first, _round_at(last, dataset, first) if isinstance(last, str) else last
 

@@ -73,7 +73,7 @@ def plan_scene(plan: xr.Dataset) -> Scene:
         drawn = np.insert(board.flat(plan["given_line_xy"].values), breaks, np.nan, axis=0)
         trails.append(Trail(_GIVEN, drawn, np.zeros(len(drawn), np.int64)))
     logged = plan.drop_vars("found").rename(survey_found="found") if "survey_found" in plan else plan
-    evidence = Evidence.on_map(logged, nodes, board)
+    evidence = Evidence.on_map(logged, nodes, board, start_size=1.6)  # it shows behind a searcher
 
     def caption(frame: int) -> str:
         if frame == 0:

@@ -22,7 +22,7 @@ from experiments.tracking.parameters import (
     uncertain_parts,
     unknowns,
 )
-from experiments.tracking.scene import beliefs_scene, beliefs_title
+from experiments.tracking.scene import beliefs_scene, beliefs_title, with_rounds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,30 +38,12 @@ def draw_beliefs(beliefs: xr.Dataset) -> Figure:
     return draw_belief_map(beliefs) if "x" in beliefs else draw_belief_history(beliefs)
 
 
-def _with_rounds(beliefs: xr.Dataset) -> xr.Dataset:
-    """A user may have selected one round, which drops that dimension."""
-    if "round" in beliefs.dims:
-        return beliefs
-    by_round = [
-        "belief",
-        "agent",
-        "path",
-        "behaviour_belief",
-        "parameter_mean",
-        "parameter_low",
-        "parameter_high",
-    ]
-    by_round += [f"{name}_belief" for name in uncertain_parts(beliefs)]
-    arrays = {name: beliefs[name].expand_dims("round") for name in by_round if name in beliefs}
-    return beliefs.drop_vars("round").assign(arrays)
-
-
 def draw_belief_map(beliefs: xr.Dataset) -> Figure:
     """The belief on the map, with the start and the evidence so far. Of several rounds, the last."""
     from experiments.report.player.painter import draw_still
     from model.maps.stored import stored_time
 
-    now = _with_rounds(beliefs).isel(round=[-1]).drop_vars("path", errors="ignore")
+    now = with_rounds(beliefs).isel(round=[-1]).drop_vars("path", errors="ignore")
     round = now["round"].item()
     when = f"at {stored_time(now, round)}" if "since" in now.attrs else f"after round {round}"
     estimate = f", from {now.attrs['particles']:,} particles" if "particles" in now.attrs else ""
@@ -74,7 +56,7 @@ def draw_belief_history(beliefs: xr.Dataset) -> Figure:
     """A heat map of nodes by rounds, with the log's marks on it, above the entropy."""
     from inference.queries import entropy
 
-    beliefs = _with_rounds(beliefs)
+    beliefs = with_rounds(beliefs)
     uncertain = bool(uncertain_parts(beliefs))
     learnt = {
         name: unknown.estimate

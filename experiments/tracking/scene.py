@@ -15,7 +15,7 @@ from experiments.report.player.boards import Nodes, StreetMap
 from experiments.report.player.evidence import ROW_STYLES, Evidence, Rows
 from experiments.report.player.scene import PLACES_LISTED, Event, Heat, Layer, Scene, Token, pace_for
 from experiments.report.player.style import Style
-from experiments.tracking.parameters import unknowns
+from experiments.tracking.parameters import uncertain_parts, unknowns
 from model.support.arrays import Flags, Floats, Integers
 
 _TOKENS = {
@@ -28,7 +28,26 @@ _MOST_TOLD = 4  # rows in a caption
 _MOST_COVERED = 50_000_000
 
 
+def with_rounds(beliefs: xr.Dataset) -> xr.Dataset:
+    """A user may have selected one round, which drops that dimension."""
+    if "round" in beliefs.dims:
+        return beliefs
+    by_round = [
+        "belief",
+        "agent",
+        "path",
+        "behaviour_belief",
+        "parameter_mean",
+        "parameter_low",
+        "parameter_high",
+    ]
+    by_round += [f"{name}_belief" for name in uncertain_parts(beliefs)]
+    arrays = {name: beliefs[name].expand_dims("round") for name in by_round if name in beliefs}
+    return beliefs.drop_vars("round").assign(arrays)
+
+
 def beliefs_scene(beliefs: xr.Dataset) -> Scene:
+    beliefs = with_rounds(beliefs)
     nodes = Nodes(beliefs["node"].values)
     board = nodes.board(beliefs)
     if isinstance(board, StreetMap) and len(board.ground):  # most of which holds far less than the roads do

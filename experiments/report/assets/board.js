@@ -40,6 +40,7 @@ class BoardView {
     const { pen, camera } = this;
     const moment = momentOf(view);
     [camera.canvas.width, camera.canvas.height] = camera.size.map((side) => Math.round(side * devicePixelRatio));
+    byId("stage").style.setProperty("--drawn", camera.size[0] / camera.size[1]);
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { fillStyle: white, lineJoin: "round", lineCap: "round" });
     pen.fillRect(0, 0, ...camera.size);
@@ -304,7 +305,7 @@ class BoardView {
     const { camera } = this;
     const most = Math.min(140, camera.size[0] / 4) / camera.scale;
     const [length, text] = theme.scale_bars.findLast(([metres]) => metres <= most) ?? theme.scale_bars[0];
-    Object.assign(byId("scale"), { hidden: false, textContent: text }).style.width = `${length * camera.scale}px`;
+    Object.assign(byId("scale"), { hidden: false, textContent: text }).style.width = `${(100 * length * camera.scale) / camera.size[0]}%`;
   }
 
   drawShape(style, [x, y], turn = 0) {

@@ -40,7 +40,7 @@ class Evidence(NamedTuple):
     trails: list[Trail]
 
     @classmethod
-    def on_map(cls, stored: xr.Dataset, nodes: Nodes, board: Board) -> Evidence:
+    def on_map(cls, stored: xr.Dataset, nodes: Nodes, board: Board, start_size: float = 1) -> Evidence:
         """A board without coordinates gets none."""
         if board.space is None:
             return cls([], [], [])
@@ -48,7 +48,10 @@ class Evidence(NamedTuple):
         marks, areas = Rows(stored, nodes).on_map(board, frames) if "survey_xy" in stored else ([], [])
         for name in [name for name in ("start_xy", "ground_start_xy") if name in stored][:1]:
             offset = board.flat(stored[name].values.reshape(-1, 2)) - board.points[0]
-            marks.insert(0, Marks.on_nodes(_START, [0] * len(offset), 0, frames, offset=offset))
+            marks.insert(
+                0,
+                Marks.on_nodes(_START._replace(size=start_size), [0] * len(offset), 0, frames, offset=offset),
+            )
         return cls(marks, areas, [_tracks(stored, board)] if "walked_xy" in stored else [])
 
     def points(self, board: Board) -> Floats:

@@ -47,6 +47,7 @@ _PATHS = {name: Path(np.vstack([line, line[:1]]), closed=True) for name, line in
 _MOST_BESIDE = 150  # labels beside their nodes: more would hide the board
 _MOST_ON_STREETS = 40
 _CROWDED = 5000  # nodes in view, past which their labels are not even worked out
+_MARK_ROOM = (70, 35)  # across and up
 _ROUTE = 2.6  # a route's width
 
 Chart = Callable[[Axes], object]
@@ -313,6 +314,7 @@ class Painter:
             return []
         named = [node for node in board.written if self._in_view[node]]
         if has_names:
+            named = self._clear_of_marks(named)
             _, firsts = np.unique([board.written[node] for node in named], return_index=True)
             named = [named[index] for index in np.sort(firsts)[: _MOST_ON_STREETS // 2]]
         if not self._inside and len(named) > (_MOST_ON_STREETS if on_streets else _MOST_BESIDE):
@@ -323,6 +325,13 @@ class Painter:
         placed, places = self._place(texts, board.points[named], size, clearance)
         halo = 2.5 if self._scene.trails or not self._inside else 0
         return self._writing([texts[each] for each in placed], places, size, INK, halo)
+
+    def _clear_of_marks(self, nodes: list[int]) -> list[int]:
+        """Those whose labels would not run into a mark that has words of its own."""
+        points = self._board.points
+        marks = [(points[each.node] + each.offset)[each.text != ""] for each in self._scene.marks]
+        gaps = abs(points[nodes, None] - np.vstack([np.empty((0, 2)), *marks])) * self._scale
+        return np.array(nodes, int)[~(gaps < _MARK_ROOM).all(axis=2).any(axis=1)].tolist()
 
     def _place(
         self, texts: Sequence[str], points: Floats, size: float, clearance: float
@@ -411,7 +420,7 @@ class Painter:
 
 def _icon(style: Style) -> Line2D:
     look: dict[str, Any] = {"markerfacecolor": style.fill or "none", "markeredgecolor": style.edge}
-    size = 14 * (1 if style.shape in ("dash", "line") else min(style.size, 1))
+    size = 14 * (1 if style.shape == "dash" else min(style.size, 1))
     return Line2D([], [], linestyle="", marker=_PATHS[style.shape], markersize=size, **look)
 
 

@@ -44,7 +44,7 @@ class Stroke(NamedTuple):
 
     @property
     def key(self) -> Style:
-        return Style(self.name, "line", self.colour, self.colour)
+        return Style(self.name, "dashes" if self.dashes else "line", self.colour, "#0000")
 
 
 # These lie over the belief, so they are thin, and of no colour that it takes.
@@ -123,7 +123,8 @@ _OUTLINES = {
     "cat": _with_ears([0.95 + 1.35j], 15, 72),
     "star": [(1.35, 0.6)[n % 2] * 1j ** (1 + 0.4 * n) for n in range(10)],
     "dash": [1.2 + 0.3j, -1.2 + 0.3j, -1.2 - 0.3j, 1.2 - 0.3j],
-    "line": [1.2 + 0.06j, -1.2 + 0.06j, -1.2 - 0.06j, 1.2 - 0.06j],
+    "line": [1.2 + 0.12j, -1.2 + 0.12j, -1.2 - 0.12j, 1.2 - 0.12j],
+    "dashes": [x + step for x in (-1.2, 0.3) for step in (0, 0.24j, 0.9 + 0.24j, 0.9)],
     "van": [-1.1 + 0.7j, 0.55 + 0.7j, 1.1 + 0.05j, 1.1 - 0.55j, *_WHEELS, -1.1 - 0.55j],
     "ghost": [*_arc(0, 180, 0.9, 0.1j), *_HEM],
     **{f"pacman {turn}": [point * 1j**turn for point in _PACMAN] for turn in range(4)},

@@ -106,8 +106,8 @@ def test_the_name_chooses_the_format_and_each_holds_the_routes(pursuit):
     ],
 )
 def test_a_drawing_says_what_it_takes(draw, name):
-    for wrong in (next(iter(sample(name).values())), sample("evacuation-run"), str(path(name))):
-        with pytest.raises(InputError, match=f"{draw.__name__} takes the whole result of"):
+    for wrong in (next(iter(sample(name).values())), sample("evacuation-run"), path("capture-values")):
+        with pytest.raises(InputError, match="expected the result of"):
             draw(wrong)
 
 
@@ -115,6 +115,13 @@ def test_one_round_of_beliefs_can_be_drawn():
     one = sample("beliefs").sel(round=3)
     [image] = tracking.draw_beliefs(one).axes[0].images
     np.testing.assert_array_equal(image.get_array()[:, 0], one.belief)
+    assert show(one).scene().times.tolist() == [3]
+
+
+@pytest.mark.parametrize("span", [2, (1, 2, 3), (1.5, None)])
+def test_a_wrong_span_is_not_blamed_on_the_file(span):
+    with pytest.raises(InputError, match="`span=` must be"):
+        show(sample("beliefs"), span=span).html()
 
 
 def test_a_table_holds_the_file_s_figures():

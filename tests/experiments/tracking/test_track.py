@@ -10,7 +10,7 @@ import xarray as xr
 
 import inference
 from experiments.report.charts import draw_heatmap, node_rows
-from experiments.report.figures import BLUE, ORANGE, new_figure
+from experiments.report.figures import ORANGE, new_figure
 from model.io import matrices
 from tests.pictures import shows
 
@@ -59,7 +59,7 @@ def test_the_file_holds_all_that_a_replay_needs(track, rows):
         if "agent" in saved:
             assert saved.agent.values.tolist() == ["=1+1", "=1+1", "<b>"]
             assert (saved.survey_round.item(), saved.survey.item(), saved.found.item()) == (1, "[red]", False)
-    assert shows("b.png", BLUE, ORANGE)  # the entropy, and the best path
+    assert shows("b.png", ORANGE)  # the best path
 
 
 @pytest.mark.parametrize(
