@@ -112,12 +112,11 @@ def save_dataset(dataset: xr.Dataset, path: FilePath) -> None:
 
 
 def with_plain_attributes(dataset: xr.Dataset) -> xr.Dataset:
-    """netCDF gives Python's numbers back as NumPy's."""
+    """netCDF gives Python's numbers and lists back as NumPy's."""
     import numpy as np
 
-    return dataset.assign_attrs(
-        {key: value.item() for key, value in dataset.attrs.items() if isinstance(value, np.generic)}
-    )
+    stored = [key for key, value in dataset.attrs.items() if isinstance(value, np.generic | np.ndarray)]
+    return dataset.assign_attrs({key: dataset.attrs[key].tolist() for key in stored})
 
 
 def save_csv(header: Sequence[str], rows: Iterable[Sequence[object]], path: FilePath) -> None:

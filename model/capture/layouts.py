@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -55,6 +56,9 @@ def parse_layout(text: str, name: str = "layout") -> Maze:
         line = lines[first + row]
         indent = len(line) - len(line.lstrip())
         raise InputError.at(name, first + row + 1, problem, column=indent + column + 1)
+    if cut := [number for number, line in enumerate(lines, 1) if len(line.strip()) > width]:
+        problem = "is longer than the first row, and is cut there, as the contest's engine would"
+        warnings.warn(f"{name}, line {cut[0]}: {problem}", stacklevel=2)
     return Maze(rows, name)
 
 

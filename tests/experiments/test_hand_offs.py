@@ -33,6 +33,7 @@ def test_tracking_a_chase_s_record_gives_the_agent_s_beliefs_and_their_score(gam
     assert_allclose(tracked.belief, believed, atol=1e-12)
     path = game.position.sel(role=target)
     expected = np.log(believed.sel(node=path)).mean()
+    assert track(game, game, target=target, start=start, **ERRORS).belief.equals(tracked.belief)
     for scored in score(game.sel(target=target)), score(game, path), score(tracked, game):
         assert_allclose(scored.log_score, expected)
 

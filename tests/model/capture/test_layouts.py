@@ -86,3 +86,8 @@ def test_our_mazes_are_fair_and_connected(name):
 def test_a_seed_names_one_maze_for_good():
     assert random_maze(0).rows[3] == "%    .     .%       . %. .   % %"
     assert len({str(random_maze(seed)) for seed in range(20)}) == 20
+
+
+def test_a_row_that_is_cut_gets_a_notice():
+    with pytest.warns(UserWarning, match="longer than the first row"):
+        parse_layout(CLEAN.replace("2%", "2%%% cut off"))
