@@ -24,6 +24,8 @@ Belief = xr.DataArray | Mapping[Hashable, float]
 
 
 def _as_array(belief: Belief) -> xr.DataArray:
+    if isinstance(belief, xr.Dataset):  # which is a mapping too
+        raise InputError("expected a belief, not a whole result; give such as beliefs.belief[-1]")
     if isinstance(belief, Mapping):
         return xr.DataArray(list(belief.values()), {"node": node_index(list(belief))}, "node")
     if "node" not in getattr(belief, "dims", ()):

@@ -1,7 +1,7 @@
 """Evidence about the past: a clue, or a sighting at some time within a span.
 
 Each says that the target has *visited* an area. So the hidden state is augmented with a bit for each, set
-once the target has been there. A state s with the bits b₁ … bₖ has the number s·2ᵏ + b₁b₂…bₖ in binary.
+once the target has been there.
 """
 
 from __future__ import annotations
@@ -13,10 +13,11 @@ from model.core.chain import Chain
 from model.core.likelihoods import Likelihoods
 from model.core.sensors import Detections, survey_likelihoods
 from model.description import Model
-from model.expansion import MAX_STATES
 from model.maps.areas import area_likelihoods, areas
 from model.maps.log import Log
 from model.support.arrays import Floats, Integers
+
+MAX_SIZE = 50_000_000  # the augmented chain's transitions, and its states twice over: about 2.5 GB
 
 
 class Visits:
@@ -28,19 +29,20 @@ class Visits:
         self._areas = _visited_areas(model, log)  # each bit's nodes, and the first step in which they count
         if watched is not None:
             self._areas.append((watched, 0))
-        self._chains: dict[tuple[bool, ...], Chain] = {}
+        self._latest: dict[tuple[bool, ...], Chain] = {}
         self.bits = len(self._areas)
         self.first_steps = [since for _, since in self._areas]
 
     def chain_at(self, step: int) -> Chain:
         """The augmented chain of the move into `step`."""
+        if not self.bits:
+            return self._chain
         counting = tuple(since <= step for since in self.first_steps)
-        if counting not in self._chains:
-            chain = self._chain
-            for (nodes, _), counts in zip(self._areas, counting, strict=True):
-                chain = Augmented(chain, nodes if counts else [])
-            self._chains[counting] = chain
-        return self._chains[counting]
+        if counting not in self._latest:
+            self._latest.clear()  # each is large
+            areas = [nodes if since <= step else [] for nodes, since in self._areas]
+            self._latest[counting] = Augmented(self._chain, areas)
+        return self._latest[counting]
 
     def likelihood(self, survey: int) -> Likelihoods:
         """One row: a survey of the states whose bit is set, which says yes."""
@@ -70,10 +72,12 @@ def _visited_areas(model: Model, log: Log) -> list[tuple[Integers, int]]:
     area_likelihoods(log, sensor, which)  # it refuses a sensor that cannot take them
     assert isinstance(sensor, Detections)
     surveys = log.surveys.take(which)
-    most = int(np.log2(max(MAX_STATES / model.chain.states, 1)))
+    since = np.where(surveys.clue, 0, surveys.step)
+    size = len(model.chain.moves.destination) + 2 * model.chain.states
+    held = 2 if since.any() else 1  # the first step's chain, and that of a span which begins later
+    most = int(np.log2(max(MAX_SIZE / size / held, 1)))
     if len(which) > most:
         problem = "each clue, and each sighting with a span of time, doubles the hidden states"
         raise log.error(surveys.row[most], f"{problem}, and this model has room for {most}")
     start, cover = areas(log, surveys, sensor)
-    since = np.where(surveys.clue, 0, surveys.step)
     return list(zip(np.split(cover.cell, start[1:-1]), since.tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""The augmented state, which remembers whether the target has visited some nodes."""
+"""The augmented state, which remembers which of some areas the target has visited."""
 
 from collections.abc import Sequence
 
@@ -6,21 +6,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from model.core.chain import Chain
-from model.core.matrices import CSR, csr_from_entries
-from model.support.arrays import Floats, owners
+from model.core.matrices import CSR
+from model.support.arrays import Floats, select_rows
 
 
 class Augmented(Chain):
-    """A chain whose state s becomes 2s until the target has been on one of `nodes`, and then 2s + 1."""
+    """A chain with a bit for each of k `areas`, which is set once the target has been on one of its nodes.
 
-    def __init__(self, chain: Chain, nodes: ArrayLike) -> None:
-        super().__init__(chain.graph, chain.name, chain.moves, chain.node.repeat(2))
+    The state s with the bits b₁ … bₖ has the number s·2ᵏ + b₁b₂…bₖ in binary.
+    """
+
+    def __init__(self, chain: Chain, areas: Sequence[ArrayLike]) -> None:
+        self._copies = 2 ** len(areas)
+        super().__init__(chain.graph, chain.name, chain.moves, chain.node.repeat(self._copies))
         self._chain = chain
-        self._visits = np.isin(chain.node, nodes)
+        self._sets = np.zeros(chain.states, np.uint32)  # the bits of the areas that each state lies in
+        for nodes in areas:
+            self._sets = 2 * self._sets + np.isin(chain.node, nodes)
         self.reacts = chain.reacts
         self.varies = chain.varies
         self.substeps = chain.substeps
-        self.component = chain.component.repeat(2)
+        self.component = chain.component.repeat(self._copies)
         self.switch = chain.switch and self._flagged(chain.switch)
         if not (self.reacts or self.varies):
             self.moves = self._flagged(chain.matrix())
@@ -30,15 +36,17 @@ class Augmented(Chain):
         return self._chain.components
 
     def augment(self, belief: Floats) -> Floats:
-        belief = self._chain.augment(belief)
-        return np.column_stack([belief * ~self._visits, belief * self._visits]).ravel()
+        augmented = np.zeros((len(belief), self._copies))
+        augmented[np.arange(len(belief)), self._sets] = belief
+        return augmented.ravel()
 
     def matrix(self, agent: int = -1, round: int = 0) -> CSR:
         return self._flagged(self._chain.matrix(agent, round)) if self.reacts or self.varies else self.moves
 
     def _flagged(self, moves: CSR) -> CSR:
-        near = 2 * owners(moves.start)
-        far = 2 * moves.destination.astype(np.int64)
-        source = np.append(near, near + 1)
-        destination = np.append(far + self._visits[moves.destination], far + 1)
-        return csr_from_entries(self.states, source, destination, np.tile(moves.probability, 2))
+        """Each state's row, once for every value of the bits. A move keeps those, and may set more."""
+        state, bits = np.divmod(np.arange(self.states, dtype=np.uint32), self._copies)
+        start, entry = select_rows(moves.start, state)
+        arrival = (moves.destination * self._copies + self._sets[moves.destination]).astype(np.uint32)
+        destination = arrival[entry] | bits.repeat(np.diff(start))
+        return CSR(start.astype(np.uint32), destination, moves.probability[entry])

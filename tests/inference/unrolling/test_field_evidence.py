@@ -177,5 +177,5 @@ def test_a_sighting_that_is_all_but_impossible_gets_a_notice_and_a_likely_one_no
 
 
 def test_too_many_clues_are_refused_before_any_work():
-    with pytest.raises(InputError, match=r"row 22: .*room for 22"):
+    with pytest.raises(InputError, match=r"row 21: .*room for 21"):
         track(LINE, {"round": range(30), "survey": 0, "found": "clue"})

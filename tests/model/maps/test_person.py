@@ -197,6 +197,7 @@ def test_in_a_mixture_a_walker_keeps_to_the_roads():
         ({"start": 122, "distances": "1,2,3"}, "four numbers"),
         ({"start": 122, "distances": "300,1100,3200,12600"}, "kilometres, not metres"),
         ({"distances": "1,2,3,4"}, "give that place"),
+        ({"round_length": "0.001s"}, "at least 0.1s"),
         ({"start": "54.05,3"}, "off the map"),
         ({"start": "3,54"}, "swapped"),
         ({"transition": "person", "ignore_lengths": True}, "has no lengths"),
@@ -243,3 +244,11 @@ def test_a_town_cut_small_keeps_under_twice_as_much_within_it_as_the_whole_town(
         return belief[(np.abs(model.space.plane.nodes) <= 710).all(axis=1)].sum()
 
     assert 1 < within_the_cut(5) / within_the_cut(20) < 2
+
+
+def test_several_kinds_of_person_are_their_weighted_mean():
+    kinds = [(0.3, 0.6, 1, 2), (0.5, 1, 1.5, 2)]
+    options = {"start": "j", "since": "14:00", "until": "14:20", "history": False}
+    either = track(fork(), distances=OneOf(kinds, [1, 3]), **options).belief
+    first, second = (track(fork(), distances=each, **options).belief for each in kinds)
+    assert_allclose(either, 0.25 * first + 0.75 * second, atol=1e-12)
