@@ -27,6 +27,7 @@ from model.support.options import require_known, split_options
 
 _SPIKE = 10  # times a track's usual speed
 _SLOWEST = 1.0  # m/s: the least that counts as usual, since a guard's track stands still
+_SLOWEST_WITH_OWN_RATE = 5.0  # a drone may hover for most of its time
 _GAP_SECONDS = 600
 _GAP_METRES = 100
 _SIGHT = {"range": DISTANCE, "false_negative": PROBABILITY}
@@ -60,7 +61,8 @@ def _with_sight(source: FilePath) -> list[Track]:
         own = {name: _SIGHT[name].number(name, _SIGHT[name].parse(text)) for name, text in options.items()}
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-    return [track._replace(sight=Sight(**own)) for track in read_tracks(path)]
+    slowest = _SLOWEST_WITH_OWN_RATE if "false_negative" in own else _SLOWEST
+    return [track._replace(sight=Sight(**own)) for track in read_tracks(path, slowest)]
 
 
 def _each_once(tracks: list[Track]) -> list[Track]:
@@ -85,9 +87,9 @@ def _timed_points(track: Track) -> set[tuple[object, ...]]:
     return set(zip(moments, *track.lon_lat.round(5).T.tolist(), strict=True))
 
 
-def read_tracks(path: FilePath) -> list[Track]:
+def read_tracks(path: FilePath, slowest: float = _SLOWEST) -> list[Track]:
     """The tracks in a GPX file, without the points that cannot be right. Only tracks were really walked."""
-    tracks, routes = _read_gpx(path)
+    tracks, routes = _read_gpx(path, slowest)
     if not tracks:
         found = "only routes, which are plans and not evidence" if routes else "no track"
         raise InputError(f"{path}: has {found}; expected GPX with a track that a searcher recorded")
@@ -127,7 +129,7 @@ def _read_drawn(path: FilePath) -> tuple[list[Track], int]:
     return lines, int(shapely.is_geometry(features.shapes).sum()) - len(lines)
 
 
-def _read_gpx(path: FilePath) -> tuple[list[Track], list[Track]]:
+def _read_gpx(path: FilePath, slowest: float = _SLOWEST) -> tuple[list[Track], list[Track]]:
     """Its tracks and its routes. ElementTree honours a declared encoding, which gpxpy does not."""
     try:
         root = ElementTree.fromstring(
@@ -140,7 +142,10 @@ def _read_gpx(path: FilePath) -> tuple[list[Track], list[Track]]:
     ]
     routes = [[way.findall("{*}rtept")] for way in root.findall("{*}rte")]
     return (
-        [_cleaned(_points(f"{path}, track {n}", way)) for n, way in enumerate(filter(any, tracks), 1)],
+        [
+            _cleaned(_points(f"{path}, track {n}", way), slowest)
+            for n, way in enumerate(filter(any, tracks), 1)
+        ],
         [_untimed(_points(f"{path}, route {n}", way)) for n, way in enumerate(filter(any, routes), 1)],
     )
 
@@ -181,7 +186,7 @@ def _untimed(points: _Points) -> Track:
     return Track(points.source, points.lon_lat, None, (np.diff(points.segment, prepend=-1) == 0).tolist())
 
 
-def _cleaned(points: _Points) -> Track:
+def _cleaned(points: _Points, slowest: float) -> Track:
     """Without the points that are untimed, out of order or spikes, and with a break at each gap."""
     times = {index: moment for index, moment in enumerate(points.times) if moment}
     if not times:
@@ -189,7 +194,7 @@ def _cleaned(points: _Points) -> Track:
     seconds = np.array([in_zone(moment, UTC).timestamp() if moment else np.nan for moment in points.times])
     timed = np.array(list(times))
     ordered = timed[_longest_in_order(seconds[timed].tolist())]
-    spike, fastest = _spikes(points.lon_lat[ordered], seconds[ordered])
+    spike, fastest = _spikes(points.lon_lat[ordered], seconds[ordered], slowest)
     kept = ordered[~spike]
     for count, why in (
         (len(seconds) - len(timed), "have no time"),
@@ -225,7 +230,7 @@ def _longest_in_order(values: list[float]) -> list[int]:
     return chain[::-1]
 
 
-def _spikes(lon_lat: Floats, seconds: Floats) -> tuple[Flags, float]:
+def _spikes(lon_lat: Floats, seconds: Floats, slowest: float) -> tuple[Flags, float]:
     """Which points are reached and left at ten times the track's usual speed, and that limit in m/s."""
     spike = np.zeros(len(seconds), bool)
     if len(seconds) < 3:
@@ -234,6 +239,6 @@ def _spikes(lon_lat: Floats, seconds: Floats) -> tuple[Flags, float]:
     lasts = np.maximum(np.diff(seconds), resolution)
     speed = geodesic(lon_lat) / lasts
     usual = np.quantile(speed, 0.5, weights=lasts, method="inverted_cdf")
-    fastest = _SPIKE * max(float(usual), _SLOWEST)
+    fastest = _SPIKE * max(float(usual), slowest)
     spike[1:-1] = (speed[:-1] > fastest) & (speed[1:] > fastest)
     return spike, fastest

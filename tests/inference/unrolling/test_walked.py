@@ -43,7 +43,7 @@ WALK = recorded([(0, 100, 0), (300, 400, 0)], 20)
 
 @pytest.mark.parametrize("every", [1, 12, 36])
 def test_a_driven_stretch_is_left_out_unless_the_track_has_its_own_rate(gpx, every):
-    path = gpx(recorded([(0, 100, 0), (180, 300, 0), (216, 800, 0), (324, 900, 0)], every))
+    path = gpx(recorded([(0, 100, 0), (180, 300, 0), (252, 800, 0), (360, 900, 0)], every))
     with pytest.warns(UserWarning, match="500 m of its 800 m went by at over 15 km/h"):
         assert cleared(walked=path) == pytest.approx(300, abs=20)
     assert cleared(walked=f"{path}+range=60+false_negative=0.5") == pytest.approx((800 + 120) / 2, abs=10)
@@ -52,7 +52,15 @@ def test_a_driven_stretch_is_left_out_unless_the_track_has_its_own_rate(gpx, eve
 @pytest.mark.parametrize("options", [{}, {"ignore_lengths": True, "round_length": "1min"}])
 def test_a_track_that_was_all_driven_clears_nothing(gpx, options):
     with pytest.warns(UserWarning, match="over 15 km/h"):
-        assert cleared(walked=gpx(recorded([(0, 0, 0), (72, 1000, 0)], 2)), **options) == pytest.approx(0)
+        assert cleared(walked=gpx(recorded([(0, 0, 0), (72, 1000, 0)], 2)), **options) == pytest.approx(
+            0, abs=1e-9
+        )
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_flight_of_a_drone_that_mostly_hovers_is_no_spike(gpx):
+    path = gpx(recorded([(0, 100, 0), (300, 100, 0), (340, 900, 0)], 2))
+    assert cleared(walked=f"{path}+false_negative=0.5") == pytest.approx(400, abs=10)
 
 
 @pytest.mark.filterwarnings("error")
