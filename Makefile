@@ -7,13 +7,17 @@ SCRIPTS := bin
 endif
 BIN := .venv/$(SCRIPTS)
 
-.PHONY: run test install lint test-browser test-browsers test-lowest test-install test-faults test-random benchmark
+.PHONY: run test install lint test-laws test-browser test-browsers test-lowest test-install test-faults test-random benchmark
 
 run: install
 	$(BIN)/pursuit chase run --agents 1-8,planner --out results/default
 
 test: .venv/test-tools
 	$(BIN)/pytest -q -n auto --dist loadfile
+
+# The laws that every belief obeys, by name.
+test-laws: .venv/test-tools
+	$(BIN)/pytest --verbose --no-header tests/test_laws.py
 
 install: .venv/installed
 

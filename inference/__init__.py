@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from inference.recursions.arrays import hmm_filter, hmm_smoother, hmm_viterbi
     from inference.recursions.hmm import ImpossibleEvidence
     from inference.scoring import score
-    from inference.tensors import transition_matrix
+    from inference.tensors import load_beliefs, transition_matrix
     from inference.tracking import best_path, sample_paths, track, visit_probability
     from model.motions.own import as_motion
 
@@ -29,6 +29,7 @@ __all__ = [
     "hmm_filter",
     "hmm_smoother",
     "hmm_viterbi",
+    "load_beliefs",
     "posterior",
     "sample_paths",
     "score",

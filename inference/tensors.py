@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from model.core.matrices import CSR, as_matrix
 from model.core.nodes import node_coordinate
 from model.description import ModelSource, as_model
 from model.errors import InputError
+from model.io.datasets import require_result
+from model.io.text import FilePath
 from model.support.arrays import Floats, Integers
 
 MAX_MATRIX_NODES = 10_000
@@ -28,7 +31,29 @@ def node_index(labels: Sequence[Hashable]) -> Any:
     return pd.Index(values, values.dtype, tupleize_cols=False)
 
 
-class _AnyLabelsArray(xr.DataArray):
+class _ByText:
+    """A label and its text select alike, since a file holds such labels as text."""
+
+    __slots__ = ()
+
+    def sel(self: Any, indexers: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        if "node" in keywords and "node" in self.indexes:
+            keywords["node"] = _among(self.indexes["node"], keywords["node"])
+        if indexers and "node" in indexers and "node" in self.indexes:
+            indexers = {**indexers, "node": _among(self.indexes["node"], indexers["node"])}
+        return super().sel(indexers, *arguments, **keywords)  # type: ignore[misc]
+
+
+def _among(labels: pd.Index, wanted: Any) -> Any:
+    if isinstance(wanted, list):
+        return [_among(labels, each) for each in wanted]
+    if not isinstance(wanted, str | Real | tuple) or wanted in labels:
+        return wanted
+    text = labels.map(str)
+    return labels[text.get_loc(str(wanted))] if str(wanted) in text else wanted
+
+
+class _AnyLabelsArray(_ByText, xr.DataArray):
     """xarray can neither plot nor store labels such as tuples. For those two jobs they become text."""
 
     __slots__ = ()
@@ -45,7 +70,7 @@ class _AnyLabelsArray(xr.DataArray):
         )
 
 
-class _AnyLabelsDataset(xr.Dataset):
+class _AnyLabelsDataset(_ByText, xr.Dataset):
     __slots__ = ()
 
     def __getitem__(self, key: Any) -> Any:
@@ -77,6 +102,12 @@ def dataset(variables: dict[str, Any], coordinates: dict[str, Any], attributes: 
         found |= index.create_variables()
     kind = _AnyLabelsDataset if any(map(_has_other_labels, found.values())) else xr.Dataset
     return kind._construct_direct(found, set(axes), attrs=attributes, indexes=indexes)
+
+
+def load_beliefs(path: FilePath) -> xr.Dataset:
+    """A stored result of `track`. Its nodes answer to their labels, though the file may hold them as text."""
+    stored = require_result(path, "beliefs")
+    return _AnyLabelsDataset(stored.data_vars, stored.coords, stored.attrs)
 
 
 def data_array(*arguments: Any) -> xr.DataArray:
