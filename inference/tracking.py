@@ -35,7 +35,7 @@ from model.maps.ways import passed_nodes
 from model.observations import Observations, model_and_evidence, observe
 from model.support.arrays import Floats, Integers
 from model.support.formats import format_version
-from model.support.options import documents
+from model.support.options import check_switch, documents
 
 
 @documents(Evidence, ModelKeywords)
@@ -62,6 +62,13 @@ def track(
         and not met the target. The next move starts from it.
     particles: estimate the beliefs with this many particles, drawn from `seed`.
     """
+    for name, value in {
+        "smooth": smooth,
+        "path": path,
+        "history": history,
+        "after_entry": after_entry,
+    }.items():
+        check_switch(f"`{name}=`", value)
     if smooth and particles is not None:
         raise InputError("the particle filter does not smooth; choose smoothing or particles")
     check_count("the seed", seed, 0)
@@ -157,7 +164,7 @@ def sample_paths(
     """
     check_count("the seed", seed, 0)
     hmm = unroll(graph, log, options)
-    kept = hmm.chain.schedule().most if every_node else 1
+    kept = hmm.chain.schedule().most if check_switch("`every_node=`", every_node) else 1
     check_count("the number of samples", samples, 1, max(1, MAX_HISTORY // 2 // hmm.steps // kept))
     history = hmm.new_history(hmm.chain.states)
     semiring, filtered = exact_forward(hmm, history)

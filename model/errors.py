@@ -30,7 +30,8 @@ def check_probability(name: str, value: float) -> float:
 
 def check_count(name: str, value: int, low: int = 1, high: int = 2**63 - 1) -> int:
     if not (isinstance(value, Integral) and low <= value <= high):
-        bounds = f"of at least {low:,}" if high == 2**63 - 1 else f"from {low:,} to {high:,}"
+        is_open = high == 2**63 - 1 and not (isinstance(value, Integral) and int(value) > high)
+        bounds = f"of at least {low:,}" if is_open else f"from {low:,} to {high:,}"
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}")
     return int(value)
 

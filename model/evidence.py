@@ -1,6 +1,9 @@
 """What was seen, apart from the model that explains it."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
+from datetime import datetime
+from numbers import Real
 from os import PathLike
 from typing import Annotated, Any
 
@@ -43,12 +46,17 @@ class Evidence:
     until: Annotated[Any, Option("Track up to this time.", "TIME", default_text="the last row's time")] = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.log, list | tuple | Evidence):
+        if isinstance(self.log, Evidence) or is_several(self.log):
             raise InputError("expected one log, of one target; only fit and posterior take a list of them")
         if isinstance(self.log, str | PathLike) and str(self.log).lower().endswith(".gpx"):
             raise InputError(f"{self.log}: is a track, not a log; give each track as its own `walked=`")
         walked = [self.walked] if isinstance(self.walked, str | PathLike) else self.walked or ()
-        object.__setattr__(self, "walked", tuple(walked))
+        walked = tuple(walked) if isinstance(walked, Iterable) else (walked,)
+        if not all(isinstance(each, str | PathLike) for each in walked):
+            raise InputError(
+                f"`walked=` must be the name of a file, or a list of them, not {self.walked!r:.80}"
+            )
+        object.__setattr__(self, "walked", walked)
 
     @property
     def spans_time(self) -> bool:
@@ -64,6 +72,16 @@ class Evidence:
 
 
 documents(Evidence)(Evidence)
+
+
+def is_several(logs: Any) -> bool:
+    """Whether it lists logs. A list of rows, each a dict with one round or time, is one log."""
+
+    def is_row(each: Any) -> bool:
+        when = each.get("round", each.get("time")) if isinstance(each, Mapping) else None
+        return isinstance(when, str | Real | datetime)
+
+    return isinstance(logs, list | tuple) and not (logs and all(map(is_row, logs)))
 
 
 def as_evidence(log: Any, keywords: dict[str, Any]) -> Evidence:

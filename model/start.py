@@ -14,7 +14,7 @@ from model.core.chain import Chain
 from model.core.priors import OneOf, priors_text
 from model.errors import InputError
 from model.io.checkpoints import Checkpoint, is_result, last_round
-from model.io.datasets import load_dataset
+from model.io.datasets import require_result
 from model.io.vectors import as_belief
 from model.maps.map import Map
 from model.maps.places import as_coordinates
@@ -32,12 +32,7 @@ def opened(start: Any) -> Any:
         raise InputError(
             "an earlier result is a whole start, so it cannot be one of several; give `start=` once"
         )
-    if not _is_stored(start):
-        return start
-    stored = load_dataset(start)
-    if stored.attrs["kind"] != "beliefs":
-        raise InputError(f"{start}: holds {stored.attrs['kind']}; as a start, expected beliefs")
-    return stored
+    return require_result(start, "beliefs") if _is_stored(start) or is_result(start) else start
 
 
 def _is_stored(start: Any) -> bool:
@@ -48,6 +43,8 @@ def start_belief(space: MapSpace, start: Any) -> Floats:
     """A probability for each cell, from anything that `start=` takes."""
     if is_result(start):
         return as_belief(space, last_round(start).belief, _ROLE)
+    if "round" in getattr(start, "dims", ()) and start.sizes["round"] > 1:
+        raise InputError("the start has a belief for each round; give the whole result, or one round of it")
     if isinstance(start, OneOf):
         return np.average([start_belief(space, place) for place in start.values], 0, start.weights)
     if as_coordinates(start, space.finder) is not None:

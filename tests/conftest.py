@@ -5,12 +5,13 @@ import warnings
 from typing import NamedTuple
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("exploring", settings.get_profile("seeded"), derandomize=False, print_blob=True)
+settings.register_profile("mutating", settings.get_profile("seeded"), phases=[Phase.generate])
 PROFILE = os.environ.get("HYPOTHESIS_PROFILE", "seeded")
 settings.load_profile(PROFILE)
 

@@ -112,7 +112,7 @@ def listed_prior(draw, story):
 
 
 def continuous_prior(draw, story):
-    if not isinstance(story.keywords["transition"], Person):
+    if story.graph is not TOWN:  # there its hundred points would take most of the laws' time
         story.keywords["false_negative"] = Between(0.1, 0.8)
 
 
@@ -158,7 +158,7 @@ def stories(draw, features=tuple(FEATURES), always=()):
     keywords = {"transition": Walk(), "false_negative": 0.3, "false_positive": 0.1}
     story = Story(draw(connected_graphs(3, 6)), keywords, [])
     for feature in features:
-        if feature in always or draw(st.sampled_from([False, True, False])):
+        if feature in always or draw(st.booleans()):
             feature(draw, story)
     story.rows += [
         story.survey(draw, found) for found in draw(st.lists(st.sampled_from(["no", "yes"]), max_size=6))

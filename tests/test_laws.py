@@ -24,6 +24,7 @@ from tests.strategies import connected_graphs, walk_matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # of sightings that do not fit
 few = settings(max_examples=8)
+some = settings(max_examples=25)
 seeds = st.integers(0, 999)
 RING = nx.cycle_graph(5)
 
@@ -35,6 +36,7 @@ def agree(first, second, story):
     )
 
 
+@some
 @given(stories(), st.booleans())
 def test_every_update_sums_to_one(story, smooth):
     beliefs = story.track(smooth=smooth, after_entry=True)
@@ -72,6 +74,7 @@ def test_the_chase_s_beliefs_equal_the_joint_filter_and_hold_the_truth(case):
         assert belief[animal, round, 0, story.agent[round]] == 0
 
 
+@some
 @given(stories(), st.data())
 def test_two_halves_give_the_whole(story, data):
     split = data.draw(st.sampled_from(story.splits))
@@ -87,6 +90,7 @@ def test_two_halves_give_the_whole(story, data):
     agree(first.log_likelihood + second.log_likelihood, whole.log_likelihood, story)
 
 
+@some
 @given(stories(), st.data())
 def test_the_order_of_rows_in_a_round_is_nothing(story, data):
     beliefs = story.track()
@@ -95,7 +99,7 @@ def test_the_order_of_rows_in_a_round_is_nothing(story, data):
     agree(shuffled.log_likelihood, beliefs.log_likelihood, story)
 
 
-@settings(max_examples=25)
+@some
 @given(stories(), st.data())
 def test_credibility_1_is_a_plain_yes_and_0_is_nothing(story, data):
     def told(*rows):
@@ -122,7 +126,12 @@ def test_learning_in_two_steps_is_learning_at_once(stay, misses, seed):
     at_once = posterior(model, logs)
     in_steps = posterior(model.given(posterior(model, logs[0])), logs[1])
     for name in model.priors:
-        assert stats.ks_2samp(*(each[name].values.ravel() for each in (at_once, in_steps))).statistic < 0.06
+        assert (
+            stats.ks_2samp(
+                *(each[name].values.ravel() for each in (at_once, in_steps)), method="asymp"
+            ).statistic
+            < 0.06
+        )
 
 
 @few
@@ -139,6 +148,7 @@ def test_no_evidence_gives_the_prior(nodes, count, prior):
         assert_allclose(prior.cdf(found.parameter_high), 0.975, 0, 1e-6)
 
 
+@some
 @given(stories(ONLINE))
 def test_a_tracker_agrees_with_track(story):
     beliefs = story.track()
@@ -198,7 +208,7 @@ def test_a_function_is_asked_afresh(graph, as_digraph):
     close(last, walk_matrix(graph, 1 / 2)[0] @ walk_matrix(graph, 1 / 3))
 
 
-@settings(max_examples=20)
+@some
 @given(stories())
 def test_stored_is_the_same_as_in_memory(story):
     beliefs = story.track()

@@ -63,7 +63,7 @@ class Histories:
         self.most_points = max(1, min(_MOST_STATES, _MOST_ENTRIES // (rows + 1)) // chain.states)
 
     def log_likelihoods(self, model: Model) -> Floats:
-        """At each point of the model's grid, whose weights must be even."""
+        """At each point of the model's grid."""
         points = model.expansion.points
         first = starts(np.array([point.chain.states for point in points]))
         chain = model.chain

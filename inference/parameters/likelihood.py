@@ -44,12 +44,12 @@ class Likelihood:
         """Its log at each point: −∞ if any log is impossible. Batches of points bound the memory."""
         size = max(1, MAX_POINTS // self.model.expansion.median.chain.states)
         size = min(size, self._histories.most_points) if self._histories else size
-        grid = grid._replace(weights=np.full(grid.size, 1 / size))
         batches = (grid.select(slice(first, first + size)) for first in range(0, grid.size, size))
-        return np.concatenate([self._of_batch(self.model.on_grid(batch)) for batch in batches])
+        return np.concatenate([self._of_batch(batch) for batch in batches])
 
-    def _of_batch(self, model: Model) -> Floats:
-        total = np.zeros(model.expansion.grid.size)
+    def _of_batch(self, grid: Grid) -> Floats:
+        model = self.model.on_grid(grid._replace(weights=np.full(grid.size, 1 / grid.size)))
+        total = np.zeros(grid.size)
         for seen in self._others:
             for index, point in enumerate(model.expansion.points):
                 total[index] += exact_forward(Unrolled(model.at_point(point), seen), None)[

@@ -7,14 +7,14 @@ from inference.parameters.likelihood import Likelihood
 from inference.parameters.refining import with_chances
 from model.description import ModelSource
 from model.errors import InputError
-from model.evidence import Evidence, as_evidence
+from model.evidence import Evidence, as_evidence, is_several
 from model.observations import model_and_evidence, observe, suited
 from model.support.options import only
 
 
 def read_logs(graph: ModelSource, logs: Any, keywords: Mapping[str, Any]) -> Likelihood:
     """Evidence in the keywords goes with each log."""
-    listed = list(logs) if isinstance(logs, list | tuple) else [logs]
+    listed = list(logs) if is_several(logs) else [logs]
     if not listed:
         raise InputError("expected at least one log")
     model, _ = model_and_evidence(graph, None, keywords)

@@ -137,7 +137,7 @@ def _from_digraph(digraph: Any, graph: Graph) -> Entries:
 
 
 def _from_matrix(matrix: Any, graph: Graph) -> Entries:
-    if hasattr(matrix, "dims") and matrix.ndim == 2:
+    if hasattr(matrix, "dims") and getattr(matrix, "ndim", 0) == 2:
         matrix = matrix.T if matrix.dims in (("destination", "source"), ("to", "from")) else matrix
         matrix = matrix.to_pandas() if all(dim in matrix.coords for dim in matrix.dims) else matrix.values
     try:
