@@ -40,7 +40,7 @@ class Visits:
         counting = tuple(since <= step for since in self.first_steps)
         if counting not in self._latest:
             self._latest.clear()  # each is large
-            areas = [nodes if since <= step else [] for nodes, since in self._areas]
+            areas = [nodes if since <= step else nodes[:0] for nodes, since in self._areas]
             self._latest[counting] = Augmented(self._chain, areas)
         return self._latest[counting]
 

@@ -51,7 +51,7 @@ def across(space: GroundSpace, step: float, run: Floats, crossing: float) -> spa
         on_land += _moves(through, side.neighbour, ahead) + _moves(tries - through, own, side.mirrored)
         on_land -= sparse.diags_array(tries.ravel())
     wet = space.wet[space.raster.first : space.raster.beyond]
-    leaves_water = step / _IN_WATER * wet.repeat(len(HEADINGS))
+    leaves_water = np.where(wet, step / _IN_WATER, 0.0).repeat(len(HEADINGS))
     in_water = rows_summing_to(_ways_out(sides, wet), leaves_water) - sparse.diags_array(leaves_water)
     change = sparse.diags_array(1.0 * (leaves_water == 0)) @ on_land + in_water
     return sparse.eye_array(len(leaves_water)) + change

@@ -214,7 +214,7 @@ class GroundSpace(Ground, RoadSpace):
         if np.array_equal(fixes, self.fixes, equal_nan=True):
             return self
         raster = self._raster_for(self.plane, fixes)
-        if all(map(np.array_equal, raster, self.raster)):
+        if np.array_equal(raster.x, self.raster.x) and np.array_equal(raster.y, self.raster.y):
             return self
         return GroundSpace(self.map, self.starts, self._reach, self.cell_length, fixes)
 
