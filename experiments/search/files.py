@@ -14,6 +14,7 @@ from experiments.report.protection import MARK, writes_files
 from experiments.report.storage import check_writable, save_csv, save_dataset, save_json, save_text
 from experiments.search.lines import route_lines
 from model.errors import InputError
+from model.io.datasets import require_result
 from model.io.text import FilePath
 from model.maps.clock import gpx_time
 from model.maps.map import Map
@@ -62,6 +63,7 @@ def save_plan(plan: xr.Dataset, out: FilePath, *, overwrite: bool = False) -> No
 
     overwrite: replace a file that is not as pursuit wrote it.
     """
+    plan = require_result(plan, "search-plan")
     graph = stored_map(plan) if "x" in plan else None
     path = check_output(out, graph)
     suffix = path.suffix.lower()

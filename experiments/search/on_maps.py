@@ -1,5 +1,6 @@
 """A search on a map with lengths, in continuous time."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -64,6 +65,7 @@ class SearchOnMap:
         self._misses = self._by_state("searcher_false_negative", MISSES_ON_A_MAP, miss_rates)
         self._reach = self._means(self._ranges).round(6)
 
+        _tell_of_long_cells(model.space.cell_length, self._reach.min())
         self._spacing = 2 * max(self._reach.min(), _LEAST_REACH)  # of the lattice on open ground
         self._links, places = self._lay_links(given_places)
         places = where_they_may_walk(given_places, places, self._links, self._barriers)
@@ -280,6 +282,16 @@ class SearchOnMap:
         """The last node that has been passed by the end of each round."""
         _, round, node = self._way(0, line).T
         return node[np.diff(round, append=-1) != 0]
+
+
+def _tell_of_long_cells(cell_length: float | None, reach: float) -> None:
+    """Whoever has stopped is taken to be at a cell's node, and routes are fitted to that."""
+    if cell_length and cell_length > 2 * max(reach, SEARCHER_RANGE):
+        warnings.warn(
+            f"the map is so large that its roads are cut into cells of {cell_length:.0f} m, so the chance of "
+            "a find may be some points too high; use a smaller map",
+            stacklevel=2,
+        )
 
 
 def _navigators(links: Links, speeds: Floats, anywhere: bool = False) -> list[Navigator]:

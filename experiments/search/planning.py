@@ -22,11 +22,14 @@ from inference.tensors import dataset, node_index
 from inference.tracking import evidence_variables
 from model.core.nodes import node_coordinate
 from model.description import Model, ModelSource
+from model.errors import InputError
 from model.evidence import Evidence
+from model.io.datasets import require_result
 from model.io.text import FilePath
 from model.keywords import ModelKeywords
 from model.maps.log import Log
 from model.maps.looks import looks_apply
+from model.maps.motions import endless_note
 from model.maps.reach import reach_variables
 from model.maps.stored import clock_attributes, round_times
 from model.observations import model_and_evidence
@@ -52,6 +55,8 @@ def plan(graph: ModelSource, log: Any = None, **keywords: Any) -> xr.Dataset:
     log: what has been seen so far, as for `track`. The search begins where it ends.
     """
     options = with_defaults(only(keywords, SearchOptions), SearchOptions)
+    if isinstance(options["routes"], xr.Dataset | xr.DataArray):
+        options |= _from_plan(options)
     others = {name: value for name, value in keywords.items() if name not in options}
     # The graph may be in parts, of which the searchers reach only some.
     model, evidence = model_and_evidence(graph, log, others, connected=False)
@@ -83,6 +88,21 @@ def plan(graph: ModelSource, log: Any = None, **keywords: Any) -> xr.Dataset:
     dataset = finish(interrupted=True)
     warnings.warn("interrupted, so this is the best plan so far", stacklevel=3)
     return dataset
+
+
+def _from_plan(options: dict[str, Any]) -> dict[str, Any]:
+    """An earlier plan, or its `route`, gives the routes, and by default the starts and the rounds."""
+    route = options["routes"]
+    if isinstance(route, xr.Dataset):
+        route = require_result(route, "search-plan").route
+    if route.dims != ("searcher", "round"):
+        raise InputError("`routes=` must be a plan, or its route(searcher, round)")
+    found: dict[str, Any] = {"routes": route.to_dataframe("node").reset_index()}
+    if options["searchers"] is None:
+        found["searchers"] = route.values[:, 0]
+    if options["rounds"] is None and options["duration"] is None:
+        found["rounds"] = int(route["round"][-1])
+    return found
 
 
 def _is_continuous(model: Model, options: dict[str, Any]) -> bool:
@@ -139,6 +159,8 @@ def _as_dataset(search: SearchOnMap | SearchInRounds, evidence: Evidence, discou
     attributes |= {"value": value, "upper_bound": value if is_optimal else findings.bound}
     attributes["optimal"] = int(is_optimal)
     attributes["format_version"] = format_version(variables)
+    if note := endless_note(model.motion):
+        attributes["motion_note"] = note
     if log is not None:
         attributes["log"] = log.places.source
     if model.round_length is not None:

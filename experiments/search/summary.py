@@ -58,6 +58,8 @@ def outcome(plan: xr.Dataset) -> Summary:
         shares := OutOfReach(*(float(plan[name][0]) for name in OutOfReach._fields)).text()
     ):
         lines.append(f"Of the belief as the search begins, {shares}.")
+    if "motion_note" in plan.attrs:
+        lines.append(plan.attrs["motion_note"])
     if plan.sizes["searcher"] > 1:
         added = ", ".join(percent(chance, 2) for chance in _added(plan))
         lines.append(f"What each searcher adds to those before it: {added}")

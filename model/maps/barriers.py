@@ -22,7 +22,9 @@ NEAR_EDGE = 50.0  # metres inside the edge, within which a line's end is taken t
 
 _SHORTEST_CUT = 500.0  # metres: a shorter line is taken to be whole
 _FAR = 200_000.0  # metres
-_BERTH = 1.0  # metres that a searcher's leg keeps from a hazard, so that rounding never puts it over one
+# The metres that a searcher keeps from:
+_BERTH = 1.0  # an area, so that rounding never puts a leg inside it
+_LINE_BERTH = 6.0  # a line, which is only the middle of a river, a railway or a carriageway
 _HALF_ROAD = 4.0  # metres
 _PROBES = 4  # along each side of a cell of ground
 _STORED = {"barriers": "barriers", "bounds": "map_bounds", "avoided": "avoided"}
@@ -71,13 +73,14 @@ class Barriers:
     def barred(self, tails: Floats, heads: Floats, searcher: bool = False) -> Flags:
         """Whether each straight step, between two of these (steps, 2) points, meets water or a barrier.
 
-        A `searcher` also keeps a metre clear of those, and of obstacles and what is avoided.
+        A `searcher` also keeps well clear of those, and of obstacles and what is avoided.
         """
         import shapely
 
         steps = shapely.linestrings(np.stack([tails, heads], axis=1))
         if searcher:
-            return meets(steps, [self.water, self.lines, self.obstacles, self.avoided], _BERTH)
+            parts = _parts([self.water, self.lines, self.obstacles, self.avoided])
+            return meets(steps, parts, np.where(shapely.get_dimensions(parts) == 2, _BERTH, _LINE_BERTH))
         return meets(steps, [self.water, self.lines, self._run_on])
 
     def in_water(self, points: Floats) -> Flags:
@@ -157,13 +160,13 @@ class Barriers:
         return shapely.GeometryCollection() if shape is None else shapely.transform(shape, self._plane.flat)
 
 
-def meets(shapes: Any, collections: list[Shape], within: float = 0.0) -> Flags:
+def meets(shapes: Any, collections: list[Shape], within: Floats | float | None = None) -> Flags:
     """Which of an array of `shapes` meet anything in these `collections`, or come `within` some metres."""
     import shapely
 
     met = np.zeros(len(shapes), bool)
     if len(parts := _parts(collections)):
-        test = ("dwithin", within) if within else ("intersects",)
+        test = ("intersects",) if within is None else ("dwithin", within)
         met[shapely.STRtree(shapes).query(parts, *test)[1]] = True
     return met
 

@@ -19,6 +19,8 @@ from model.maps.space import MapSpace
 from model.support.arrays import Flags, Floats, Integers, members, starts
 
 _CELL = 25 / 3  # metres: at any whole or half km/h, a minute is a whole number of cells
+_SEEN_CELL = 4 * _CELL  # the longest that a searcher sees whole; longer ones flatter a plan
+_LARGE_LENGTH = 10_000_000  # metres of road whose cells are no longer than that
 _AMPLE_LENGTH = 150_000  # metres of road that can be cut that finely
 _MOST_CELLS = 1_000_000
 _SHORTEST = 0.01  # metres: even a road of length 0 takes a moment to cross
@@ -101,6 +103,8 @@ def finest_useful_cell(graph: Map) -> float:
     degree = np.bincount(graph.roads.ends.ravel())
     streets = max(degree[degree != 2].sum() / 2, 1)
     affordable = _CELL * max(total / _AMPLE_LENGTH, 1) ** 0.5
+    if total <= _LARGE_LENGTH:
+        affordable = min(affordable, _SEEN_CELL)
     useful = max(min(affordable, total / streets / 2), total / _MOST_CELLS)
     return float(_CELL * 2 ** np.round(np.log2(useful / _CELL)))
 

@@ -34,11 +34,19 @@ def model():
     return country()
 
 
-def test_a_plan_on_open_ground_beats_an_expanding_square(model, tmp_path):
-    sides = np.arange(13)
+def square(folder):
+    sides = np.arange(14)
     corners = np.append(0, np.cumsum(40 * (sides // 2 + 1) * 1j**sides))
-    square = drawn(tmp_path / "square.geojson", np.column_stack([corners.real, corners.imag]) / DEGREE)
-    plan = search.plan(model, searchers=["0.0,0.0"], routes=square, budget=600, **LOST)
+    return drawn(folder / "square.geojson", np.column_stack([corners.real, corners.imag]) / DEGREE)
+
+
+def compass_legs(plan):
+    return sum("bearing" in text for text in plan.leg_text.values)
+
+
+def test_a_plan_on_open_ground_beats_an_expanding_square(model, tmp_path):
+    plan = search.plan(model, searchers=["0.0,0.0"], routes=square(tmp_path), budget=600, **LOST)
+    assert compass_legs(plan) <= 15
     assert plan.attrs["value"] >= plan.attrs["given_value"] > 0.1
     [(seconds, points)] = lines(plan)
     assert points[0] == pytest.approx([0, 0], abs=1e-9)
@@ -86,3 +94,14 @@ def test_a_step_onto_the_lattice_needs_no_line_of_a_briefing(model):
 def test_searchers_who_always_miss_are_told_so(model):
     with pytest.warns(match="the chance of a find is 0: the searchers' `false_negative=` is 1"):
         search.plan(model, searchers=["north"], searcher_false_negative=1, duration="9min", budget=0, **LOST)
+
+
+def test_a_plan_with_no_budget_is_still_as_good_as_an_expanding_square(model, tmp_path):
+    plan = search.plan(model, searchers=["0.0,0.0"], routes=square(tmp_path), budget=0, **LOST)
+    assert plan.attrs["value"] >= plan.attrs["given_value"] - 1e-4
+    assert compass_legs(plan) <= 15
+
+
+def test_the_way_to_an_end_across_the_lattice_has_few_legs(model):
+    team = {"searchers": ["0.0,0.0"], "end": "0.0014,0.0033", "duration": "16min"}
+    assert compass_legs(search.plan(model, budget=0, **team, **LOST)) <= 4

@@ -348,3 +348,35 @@ def test_a_road_may_cross_the_180th_meridian():
     assert plan.sizes["node"] > 10
     assert np.abs(plan.x.values) == pytest.approx(179.9995, abs=0.000501)
     assert np.abs(plan.x.values).max() <= 180
+
+
+def test_gpx_times_run_on_when_the_clocks_go_back(tmp_path):
+    night = {"since": "2026-10-25 01:55", "time_zone": "Europe/Vienna", "duration": "80min"}
+    search.plan(TOWN, transition="still", searchers=[122], budget=0, out=tmp_path / "p.gpx", **night)
+    times = [point.time for point, *_ in gpxpy.parse((tmp_path / "p.gpx").read_text()).walk()]
+    assert times == sorted(times)
+    assert (times[-1] - times[0]).total_seconds() == 80 * 60
+
+
+def test_a_slow_target_does_not_slow_the_searchers():
+    plan = search.plan(straight_road(900), speed=2, searchers=["west"], duration="5min", budget=0)
+    assert plan.speed.values == pytest.approx([4])
+
+
+def test_what_each_of_a_large_team_adds_is_near_its_exact_share(monkeypatch):
+    options = {"transition": "still", "searchers": [0] * 11, "duration": "4min", "budget": 20}
+    shared_out = search.plan(streets(), **options).found_with.values[:, -1]
+    monkeypatch.setattr("experiments.search.on_maps._SCORED_TEAMS", range(11))
+    exact = search.plan(streets(), **options).found_with.values[:, -1]
+    assert shared_out[[0, 1, 2, 3, 4, 5, 10]] == pytest.approx(exact[[0, 1, 2, 3, 4, 5, 10]], abs=1e-12)
+    assert shared_out == pytest.approx(exact, abs=0.005)
+
+
+def test_a_plan_serves_as_routes_and_node_0_as_an_end():
+    options = {"transition": "walk", "start": 8}
+    plan = search.plan(nx.path_graph(9), searchers=[4], rounds=4, **options)
+    for routes in plan, plan.route:
+        again = search.plan(nx.path_graph(9), routes=routes, **options)
+        assert again.attrs["given_value"] == pytest.approx(plan.attrs["value"])
+    with pytest.raises(InputError, match="`end=` needs a map with lengths"):
+        search.plan(nx.path_graph(9), searchers=[4], rounds=4, end=0, **options)

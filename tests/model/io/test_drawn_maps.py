@@ -1,5 +1,7 @@
 """OpenStreetMap extracts and GIS lines as maps."""
 
+import bz2
+import gzip
 import json
 
 import networkx as nx
@@ -12,6 +14,9 @@ from pyproj import Geod, Transformer
 
 from model.errors import InputError
 from model.io.graph_files import read_graph
+from model.maps.barriers import Barriers
+from model.maps.map import Mark
+from model.maps.plane import Plane
 
 # Node 23 is in column 2 and row 3 of a lattice, with steps of 0.001°.
 NODES = "".join(
@@ -154,3 +159,115 @@ def test_a_map_that_cannot_be_read_gets_one_message(tmp_path):
     ]:
         with pytest.raises(InputError, match=f"{path.name}: .*{message}"):
             read_graph(path)
+
+
+def barriers_of(path):
+    graph = read_graph(path)
+    plane = Plane(graph)
+
+    def at(*nodes):
+        return plane.flat(np.array([[8 + n // 10 / 1000, 47 + n % 10 / 1000] for n in nodes]))
+
+    return Barriers(plane), at
+
+
+KINDS = [
+    ({"highway": "motorway"}, None, "barrier"),
+    ({"highway": "primary", "motorroad": "yes"}, None, "barrier"),
+    ({"highway": "motorway", "bridge": "yes"}, None, "obstacle"),
+    ({"highway": "motorway", "tunnel": "yes"}, None, None),
+    ({"highway": "trunk_link"}, Mark.UNSAFE, "obstacle"),
+    ({"highway": "trunk", "sidewalk": "separate"}, Mark.UNSAFE, "obstacle"),
+    ({"highway": "trunk", "sidewalk": "left"}, 0, "obstacle"),
+    ({"highway": "path", "sac_scale": "alpine_hiking"}, Mark.UNSAFE, "obstacle"),
+    ({"highway": "via_ferrata"}, Mark.UNSAFE, "obstacle"),
+    ({"highway": "path", "sac_scale": "mountain_hiking", "bridge": "yes"}, Mark.BRIDGE, None),
+    ({"highway": "primary", "tunnel": "yes"}, Mark.TUNNEL | Mark.UNSAFE, None),
+    ({"highway": "primary", "tunnel": "yes", "foot": "yes"}, Mark.TUNNEL, None),
+    ({"highway": "footway", "tunnel": "yes"}, Mark.TUNNEL, None),
+    ({"highway": "service", "access": "private", "tunnel": "no"}, Mark.PRIVATE, None),
+    ({"railway": "rail"}, None, "barrier"),
+    ({"railway": "abandoned"}, None, None),
+    ({"natural": "cliff"}, None, "barrier"),
+    ({"waterway": "river"}, None, "barrier"),
+    ({"barrier": "fence"}, None, "obstacle"),
+]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("tags", "marks", "bars"), KINDS)
+def test_tags_mean_the_same_in_every_kind_of_file(tmp_path, tags, marks, bars):
+    """The tagged line is in two parts of 76 m, so only the whole of it is a long tunnel."""
+    ways = [([11, 13], {"highway": "residential"}), ([13, 23], tags), ([23, 33], tags)]
+    xy = {node: (8 + node // 10 / 1000, 47 + node % 10 / 1000) for node in (11, 13, 23, 33)}
+    osm = write_osm(tmp_path / "m.osm", NODES + "".join(way(n + 1, w, **t) for n, (w, t) in enumerate(ways)))
+    sources = [osm]
+    for name, wrap in ("flat", dict), ("nested", lambda tags: {"tags": tags}):
+        shapes = [({"type": "LineString", "coordinates": [xy[a], xy[b]]}, wrap(t)) for (a, b), t in ways]
+        features = [{"type": "Feature", "geometry": line, "properties": about} for line, about in shapes]
+        sources.append(tmp_path / f"{name}.geojson")
+        sources[-1].write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    if marks is not None:
+        sources.append(
+            nx.Graph([(*ends, t | {"length": metres(*ends)}) for ends, t in ways], crs="epsg:4326")
+        )
+        nx.set_node_attributes(sources[-1], {node: {"x": x, "y": y} for node, (x, y) in xy.items()})
+    for source in sources:
+        assert read_graph(source).roads.marks.tolist() == ([0] if marks is None else [0, marks, marks])
+        barriers, at = barriers_of(source)
+        assert barriers.barred(at(22), at(24)) == (bars == "barrier")
+        assert barriers.barred(at(22), at(24), searcher=True) == (bars is not None)
+
+
+QUAY = NODES + way(1, [22, 42], highway="residential")
+CUT_LAKE = (
+    '<relation id="1"><member type="way" ref="2" role="outer"/><member type="way" ref="77" role="outer"/>'
+    '<member type="way" ref="3" role="inner"/><tag k="natural" v="water"/></relation>'
+)
+
+
+@pytest.mark.parametrize("lake", [False, True])
+def test_the_sea_and_a_cut_lake_lie_beyond_their_shores_and_round_their_islands(tmp_path, lake):
+    tags = {} if lake else {"natural": "coastline"}
+    shores = way(2, [53, 33, 13], **tags) + way(3, [24, 44, 45, 25, 24], **tags) + CUT_LAKE * lake
+    barriers, at = barriers_of(write_osm(tmp_path / "m.osm", QUAY + shores))
+    island = at(24, 45).mean(axis=0)
+    assert barriers.in_water(np.vstack([at(14, 38, 31), island])).tolist() == [True, True, False, False]
+
+
+def test_nobody_walks_round_the_cut_end_of_a_river(tmp_path):
+    ends = '<node id="1" lon="7.99" lat="47.003"/><node id="2" lon="8.02" lat="47.003"/>'
+    barriers, at = barriers_of(write_osm(tmp_path / "m.osm", ends + QUAY + way(2, [1, 2], waterway="river")))
+    assert barriers.barred(at(32) + np.array([5000, -2000]), at(32) + np.array([5000, 2000]))
+    assert not barriers.barred(at(32), at(32) + np.array([5000, -2000]))
+
+
+def test_a_packed_extract_is_read_with_its_bounds(tmp_path):
+    bounds = '<bounds minlon="8.0015" minlat="47.0015" maxlon="8.0045" maxlat="47.0035"/>'
+    plain = write_osm(tmp_path / "m.osm", bounds + QUAY).read_bytes()
+    for name, pack in ("m.osm.gz", gzip.compress), ("m.osm.bz2", bz2.compress):
+        (tmp_path / name).write_bytes(pack(plain))
+        barriers, at = barriers_of(tmp_path / name)
+        assert barriers.past_edge(at(33, 34, 13)).tolist() == [False, True, True]
+
+
+def test_what_a_map_lacks_is_told(tmp_path):
+    with pytest.warns(match="1 of 2 ways have nodes that are missing"):
+        read_graph(write_osm(tmp_path / "m.osm", QUAY + way(2, [42, 99], highway="path")))
+    with pytest.warns(match="in 2 pieces that do not join, and the largest has 67%"):
+        read_graph(write_osm(tmp_path / "m.osm", QUAY + way(2, [25, 35], highway="path")))
+    (tmp_path / "m.json").write_text('{"version": 0.6, "elements": [{"type": "node", "id": 1}]}')
+    with pytest.raises(InputError, match=r"OpenStreetMap's JSON.*\[out:xml\]"):
+        read_graph(tmp_path / "m.json")
+
+
+def test_trails_are_named_by_their_own_column(tmp_path):
+    def names(**properties):
+        line = {"type": "LineString", "coordinates": [[8, 47], [8.001, 47]]}
+        feature = {"type": "Feature", "geometry": line, "properties": properties}
+        (tmp_path / "t.geojson").write_text(json.dumps(feature))
+        return read_graph(tmp_path / "t.geojson").roads.name.tolist()
+
+    assert names(PARK_NAME="Marsh", TRAIL_NAME="Heron Loop") == ["Heron Loop"]
+    with pytest.warns(match="if PARK_NAME holds them"):
+        assert names(PARK_NAME="Marsh") == [""]
