@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import networkx as nx
@@ -14,6 +15,7 @@ from inference import track
 from model.io.datasets import load_dataset
 
 GRID = nx.convert_node_labels_to_integers(nx.grid_2d_graph(4, 4))
+VALLEY = Path(__file__).parents[2] / "examples/evacuation/valley.txt"
 
 
 class Job(NamedTuple):
@@ -50,6 +52,8 @@ JOBS = {
     "capture tournament": study(partial(capture.tournament, "random,baseline", 2, moves=20)),
     "evacuation run": Job(evacuation_run),
     "evacuation comparison": study(partial(evacuation.compare, 2, "greedy,astar", size=(12, 3, 1))),
+    "floods run": Job(lambda **keywords: evacuation.run(VALLEY, "cautious", **keywords).to_dataset()),
+    "floods comparison": study(partial(evacuation.compare, [VALLEY], "astar,cautious", worlds=3)),
     "search": Job(partial(search.plan, GRID, searchers=[0, 15], rounds=4)),
     "tracking": Job(tracked),
 }
