@@ -18,6 +18,7 @@ from experiments.report.player.style import Style
 from model.chase.rules import MODEL_KEYWORDS
 from model.support.arrays import Flags, Floats
 from model.support.display import distinct_numbers, percent
+from model.support.numbers import as_number
 
 _AGENT = Style("agent", "disc", GREEN, size=1.1)
 _ANIMALS = {"prey": Style("prey", "mouse", BLUE), "predator": Style("predator", "cat", RED)}
@@ -154,11 +155,14 @@ def _hidden(game: xr.Dataset) -> list[str]:
     return [name for name in _ANIMALS if game.attrs["hidden"] in (name, "both")]
 
 
+def _assumed_sensor(game: xr.Dataset) -> dict[str, str]:
+    """The `range` and the `sensor` that the agent was given in place of the true ones, if any."""
+    return dict(re.findall(r"(?:^|, )(range|sensor)=(.*?)(?=, |$)", game.attrs.get("assume", "")))
+
+
 def _range(game: xr.Dataset) -> int:
     """As the agent takes it. Of a range with a prior, only the surveyed node is sure to be covered."""
-    assumed = dict(re.findall(r"(?:^|, )(range|sensor)=(\S*?)(?=, |$)", game.attrs.get("assume", "")))
-    reach = assumed.get("range", "0" if assumed else str(game.attrs.get("range", 0)))
-    return int(reach) if reach.isdigit() else 0
+    return int(as_number((_assumed_sensor(game) or game.attrs).get("range", 0)) or 0)
 
 
 def _true_range(game: xr.Dataset, animal: str) -> int:
@@ -178,9 +182,9 @@ def _reports(asked: xr.Dataset, nodes: Nodes, name: str, there: Flags) -> Iterat
         survey = f"a survey {surveys.surveyed_area(place, _range(asked))}"
         if reported:
             told = f"the report on the {name} favours {place}" if "report" in asked else None
-            yield event(
-                Style(f"{name} found", "diamond", colour), text=told or f"{survey} reports the {name}"
-            )
+            secret = bool(told) and "sensor" in _assumed_sensor(asked)  # the true sensor says what it favours
+            style = Style(f"{name} found", "diamond", colour)
+            yield event(style, text=told or f"{survey} reports the {name}", secret=secret)
         if reported == present or "report" in asked:
             continue
         if present:

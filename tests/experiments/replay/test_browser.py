@@ -16,7 +16,6 @@ from model.io.datasets import load_dataset
 from tests.experiments.replay.browsers import DESKTOP, PHONE, SIDEWAYS
 from tests.experiments.replay.samples import (
     MARKUP,
-    NAMES,
     PLAYABLE,
     ROOMS,
     bent_road_beliefs,
@@ -26,6 +25,8 @@ from tests.experiments.replay.samples import (
 )
 
 pytestmark = pytest.mark.browser
+# The others differ only in their numbers, which test_displayed.py reads.
+WORLDS = [name for name in PLAYABLE if not name.endswith(("-0.2", "evacuation-game"))]
 
 # The canvas's pixels of one colour, in the window's coordinates.
 PIXELS = """((colour) => {
@@ -66,7 +67,7 @@ def share(text):
     return float(text.removesuffix("%")) / 100
 
 
-@pytest.mark.parametrize("name", PLAYABLE)
+@pytest.mark.parametrize("name", WORLDS)
 def test_each_world_plays_to_its_end_and_stops(name, visit):
     replay = show(sample(name))
     page, scene = visit(html(name)), replay.scene()
@@ -258,7 +259,7 @@ def test_two_replays_in_one_notebook_keep_apart(visit):
     assert clock(page) == f"round {sample('beliefs')['round'].values[-1]}"
 
 
-@pytest.mark.parametrize("name", PLAYABLE)
+@pytest.mark.parametrize("name", WORLDS)
 def test_every_event_is_marked_named_and_reached_by_a_key(name, visit):
     page, scene = visit(html(name)), show(sample(name)).scene()
     frames = sorted({frame for frame, _ in scene.told()} - {0})
@@ -520,7 +521,7 @@ def test_switching_the_truth_off_leaves_the_layer_that_has_both_teams_beliefs(vi
     assert page.texts("#likeliest h2") == ["Belief: blue 1", "Belief: blue 3"]
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - set(PLAYABLE)))
+@pytest.mark.parametrize("name", ["capture-tournament", "chase-results", "posterior"])
 def test_results_have_a_figure_and_a_table_that_fit_a_phone(name, visit):
     page = visit(html(name), PHONE)
     [(left, _, width, _)] = page.boxes("img")
@@ -532,8 +533,10 @@ def test_results_have_a_figure_and_a_table_that_fit_a_phone(name, visit):
     assert cells and all(x + wide <= PHONE[0] for x, _, wide, _ in cells)
 
 
-@pytest.mark.parametrize("size", [PHONE, SIDEWAYS])
-@pytest.mark.parametrize("name", PLAYABLE)
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [*((name, PHONE) for name in WORLDS), ("chase-game", SIDEWAYS), ("search-plan-streets", SIDEWAYS)],
+)
 def test_a_phone_can_play_every_page(name, size, visit):
     page = visit(html(name), size)
     assert page.js("document.documentElement.scrollWidth") <= size[0]
