@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import bz2
+import gzip
 import warnings
+import zlib
 from collections.abc import Iterator
 from itertools import chain, groupby
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,13 +18,13 @@ from model.errors import InputError
 from model.io.graphs.hazards import Shape, with_hazards
 from model.io.graphs.streets import build_streets, line_name
 from model.io.graphs.tags import HAZARD_KEYS, Hazard, as_tags, meaning
-from model.io.text import FilePath, read_bytes
+from model.io.text import MAX_MEGABYTES, FilePath, as_path, read_bytes
 from model.maps.map import Coordinates, Map
 from model.maps.plane import WGS_84
 
 WITH_NODES = "from Overpass, ask for [out:xml] and end the query with (._;>;); out;"
 
-_PACKED = {b"\x1f\x8b": "osm.gz", b"BZ": "osm.bz2"}  # by a file's first bytes
+_PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 _AREAS = (Hazard.LAKE, Hazard.PREMISES)
 
 NodeIds = list[int]  # of one of OpenStreetMap's ways
@@ -38,10 +40,10 @@ class _Extract(NamedTuple):
 
 def read_osm(path: FilePath) -> Map:
     """The ways that can be walked, the water and the hazards. Nodes keep their ids."""
-    top = read_bytes(path)[:1000].lstrip(b"\xef\xbb\xbf \r\n")
-    form = "osm" if top.startswith(b"<") else _PACKED.get(top[:2], "pbf")
+    data = _unpacked(path)
+    is_xml = data[:1000].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<")
     try:
-        file = osmium.io.File(str(Path(path).resolve()), form)
+        file = osmium.io.FileBuffer(data, "osm" if is_xml else "pbf")
         extract = _read_extract(file)
         bounds = _bounds(file)
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
@@ -66,7 +68,23 @@ def read_osm(path: FilePath) -> Map:
     return with_hazards(graph, _shapes(extract), bounds, complete=True)
 
 
-def _read_extract(file: osmium.io.File) -> _Extract:
+def _unpacked(path: FilePath) -> bytes:
+    unpack = _PACKED.get(as_path(path).suffix.lower())
+    if unpack is None:
+        return read_bytes(path)
+    try:
+        with unpack(as_path(path)) as file:
+            data: bytes = file.read((MAX_MEGABYTES << 20) + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+    if len(data) > MAX_MEGABYTES << 20:
+        raise InputError(
+            f"{path}: unpacks to more than the limit of {MAX_MEGABYTES} MiB; save it as .osm.pbf"
+        )
+    return data
+
+
+def _read_extract(file: osmium.io.FileBuffer) -> _Extract:
     """In several passes, since a file may list its objects in any order.
 
     osmium's filter of ids would be quicker, but takes a gigabyte for today's ids and refuses negative ones.
@@ -99,7 +117,7 @@ def _read_extract(file: osmium.io.File) -> _Extract:
     return found
 
 
-def _objects(file: osmium.io.File, kind: Any, keys: Any = None) -> Any:
+def _objects(file: osmium.io.FileBuffer, kind: Any, keys: Any = None) -> Any:
     objects = osmium.FileProcessor(file, kind)
     return objects.with_filter(keys) if keys else objects
 
@@ -108,7 +126,7 @@ def _nodes(way: Any) -> NodeIds:
     return [node.ref for node in way.nodes]
 
 
-def _bounds(file: osmium.io.File) -> Shape:
+def _bounds(file: osmium.io.FileBuffer) -> Shape:
     with osmium.io.Reader(file, osmium.osm.NOTHING) as reader:
         box = reader.header().box()
     if not box.valid() or not box.size():

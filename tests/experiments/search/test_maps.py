@@ -15,11 +15,13 @@ from hypothesis import strategies as st
 
 from agents.search.continuous import planning
 from experiments import search
+from experiments.report.figures import SEARCHER_COLOURS
 from experiments.report.showing import Replay
 from experiments.search.scene import plan_scene
 from inference import track
 from model import Model, OneOf
 from model.errors import InputError
+from tests.pictures import shows
 
 TOWN = Path(__file__).parents[3] / "examples" / "town.graphml"
 STORY = [TOWN, "--transition", "walk", "--speed", 2, "--start", 122, "--since", "2026-05-09 14:00"]
@@ -248,7 +250,8 @@ def test_the_files_agree_and_a_team_can_plan_walk_and_plan_again(pursuit):
         assert walk.get_time_bounds().start_time.isoformat() == "2026-05-09T12:10:00+00:00"
         assert walk.get_duration() == 16 * 60
     assert features[0]["properties"]["stroke"] != features[1]["properties"]["stroke"]
-    assert Path("plan.png").stat().st_size > 20_000 < Path("plan.html").stat().st_size
+    assert shows("plan.png", *SEARCHER_COLOURS[:2])
+    assert Path("plan.html").stat().st_size > 20_000
 
     for routes, error in ("plan.gpx", 0.003), ("plan.csv", 0.03):
         scored = json.loads(pursuit(*first, "--routes", routes, "--json").out)
