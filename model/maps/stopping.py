@@ -7,13 +7,14 @@ import warnings
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import bicgstab
+from scipy.sparse.linalg import LinearOperator, bicgstab
 from scipy.spatial import KDTree
 from scipy.special import ndtr, ndtri
 
+from model.compiled import kernel
 from model.maps.ground import GroundSpace
 from model.maps.walk import one_each
-from model.support.arrays import Floats, Integers
+from model.support.arrays import Floats, Indices, Integers
 
 QUANTILES = np.array([0.25, 0.5, 0.75, 0.95])
 REACH = 1.5  # people stop within this many times the last distance, or not at all
@@ -68,7 +69,7 @@ def fit_stops(
     for _ in range(_PASSES):
         stops = in_ring @ -np.expm1(-rate)
         system = sparse.eye_array(len(start)) - arrivals @ sparse.diags_array(1 - stops)
-        visits, _ = bicgstab(system, start, visits, rtol=1e-5, M=sparse.diags_array(1 / system.diagonal()))
+        visits, _ = bicgstab(system, start, visits, rtol=1e-5, M=_gauss_seidel(system))
         achieved = np.cumsum((visits * stops) @ in_ring)
         if np.abs(achieved - wanted).max() < 0.002:
             break
@@ -81,6 +82,31 @@ def fit_stops(
             stacklevel=2,
         )
     return np.asarray(stops)
+
+
+def _gauss_seidel(system: sparse.csr_array) -> LinearOperator:
+    """The symmetric Gauss–Seidel preconditioner. One sweep carries people the whole length of a straight way."""
+    inverse = 1 / system.diagonal()
+    start, column = system.indptr.astype(np.uint32), system.indices.astype(np.uint32)
+
+    def solve(right: Floats) -> Floats:
+        solution = np.zeros(len(right))
+        _sweep_both_ways(start, column, system.data, inverse, right, solution)
+        return solution
+
+    return LinearOperator(system.shape, solve, dtype=float)
+
+
+@kernel
+def _sweep_both_ways(
+    start: Indices, column: Indices, value: Floats, inverse: Floats, right: Floats, solution: Floats
+) -> None:
+    for turn in range(2 * len(right)):
+        row = min(turn, 2 * len(right) - 1 - turn)
+        residual = right[row]
+        for entry in range(start[row], start[row + 1]):
+            residual -= value[entry] * solution[column[entry]]
+        solution[row] += residual * inverse[row]
 
 
 def _rings(distances: Floats) -> tuple[Floats, Floats]:
