@@ -14,10 +14,12 @@ def pixels(path):
         return np.asarray(image.convert("RGB")).astype(int)
 
 
-def shows(path, *colours):
-    """Whether it has a patch, or a line, of each of these colours."""
+def shows(path, *colours, least=30):
+    """Whether it has a patch, or a line, of each of these colours: over `least` pixels."""
     image = pixels(path)
-    return all((np.abs(image - 255 * np.array(to_rgb(each))).max(axis=2) < 12).sum() > 30 for each in colours)
+    return all(
+        (np.abs(image - 255 * np.array(to_rgb(each))).max(axis=2) < 12).sum() > least for each in colours
+    )
 
 
 def drawn(path):

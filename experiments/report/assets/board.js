@@ -57,7 +57,9 @@ class BoardView {
     for (const route of streets ? routes : []) this.drawRoute(route, view);
     const marks = shownMarks(view);
     const taken = new Boxes();
-    for (const mark of marks) this.drawMark(mark, taken);
+    for (const mark of marks) this.drawMark(mark);
+    this.writeMarks(marks, taken);
+    for (const token of streets ? shownTokens(view) : []) taken.add([...this.standing(token, view), 10, 10]);
     const named = view.route === null ? new Set() : this.drawBriefing(routes[0], view, taken);
     const notable = [
       ...shownTokens(view).map((token) => token.node[moment]),
@@ -124,7 +126,7 @@ class BoardView {
       groups[shade[cell]]?.push(boardLines[index]);
     });
     this.strokeLines(inView, line, 0.5 * width);
-    for (const [{ colour, width, dashes }, points] of streets.outlines) this.strokeLines([points], colour, width, dashes);
+    for (const [stroke, points] of streets.outlines) this.outline(points, stroke);
     pen.globalAlpha = strength;
     groups.forEach((group, step) => this.strokeLines(group, colours[step], width * sizes[step]));
     // A likely cell would be easy to miss as a few metres of road.
@@ -134,8 +136,12 @@ class BoardView {
     pen.globalAlpha = 1;
     if (!streets.ground.length) return;
     this.strokeLines(inView, theme.OVER_GROUND, view.route === null ? 0.6 : 1);
-    const over = theme.OVER_BAND;
-    for (const { walked } of walkedTrails(view)) this.strokeLines([walked], over.colour, over.width, over.dashes);
+    for (const { walked } of walkedTrails(view)) this.outline(walked, theme.OVER_BAND);
+  }
+
+  outline(points, { colour, width, dashes }) {
+    this.strokeLines([points], theme.HALO, width + 1.4, dashes);
+    this.strokeLines([points], colour, width, dashes);
   }
 
   drawBands(width, view) {
@@ -197,7 +203,6 @@ class BoardView {
   drawBriefing(route, view, taken) {
     const named = new Set();
     const chosen = route.stops.slice(view.stop ?? 0, view.stop === null ? 0 : view.stop + 2);
-    for (const token of shownTokens(view)) taken.add([...this.standing(token, view), 10, 10]);
     if (chosen.length) this.drawStreetName(chosen[0], 14, named, taken, true);
     this.drawStops(route, view, taken);
     const longest = [...route.stops].sort((one, other) => other.metres - one.metres);
@@ -241,9 +246,14 @@ class BoardView {
     }
   }
 
-  drawMark({ style, node, offset, reach, badge, text }, taken) {
+  placeOf({ node, offset }) {
+    return this.camera.place(board.points[node].map((coordinate, axis) => coordinate + offset[axis]));
+  }
+
+  drawMark(mark) {
     const { pen, camera } = this;
-    const at = camera.place(board.points[node].map((coordinate, axis) => coordinate + offset[axis]));
+    const { style, reach, badge } = mark;
+    const at = this.placeOf(mark);
     if (reach) {
       pen.beginPath();
       pen.arc(...at, reach * camera.scale, 0, 2 * Math.PI);
@@ -252,10 +262,26 @@ class BoardView {
     }
     this.drawShape(style, at);
     this.drawBadge(badge, at, 1, { fill: ink, ink: white });
-    const below = [at[0], at[1] + camera.piece * style.size + 9, 3.5 * text.length, 7];
-    if (!text || taken.meets(below)) return;
-    this.write(text, below, 11, style.fill ?? style.edge, 600, true);
-    taken.add(below);
+  }
+
+  /** Each mark's words go on its first side that has room, clear of other words and of labelled nodes. */
+  writeMarks(marks, taken) {
+    const { camera } = this;
+    const worded = marks.filter(({ text }) => text);
+    const nodes = new Boxes();
+    for (const point of worded.length && labelsInside(camera) ? camera.points : []) {
+      if (camera.sees(point)) nodes.add([...point, 0.8 * camera.radius, 0.8 * camera.radius]);
+    }
+    for (const mark of worded) {
+      const { style, text } = mark;
+      const [[x, y], gap, half] = [this.placeOf(mark), camera.piece * style.size + 2, [3.5 * text.length, 7]];
+      const boxes = SIDES.map(([across, down]) => [x + across * (gap + half[0]), y + down * (gap + half[1]), ...half]);
+      const box = boxes.find((each) => !taken.meets(each) && !nodes.meets(each));
+      if (!box) continue;
+      this.write(text, box, 11, style.fill ?? style.edge, 600, true);
+      taken.add(box);
+    }
+    for (const mark of streets ? marks : []) if (mark.style.size > 0.5) taken.add([...this.placeOf(mark), 7, 7]);
   }
 
   drawLabels(notable, taken, named) {

@@ -66,7 +66,15 @@ def pack(scene: Scene, *, hide_truth: bool) -> dict[str, str]:
             },
             **{
                 name: getattr(style, name)
-                for name in ("SMALLEST_PIECE", "SMALLEST_TEXT", "LIFT", "OVER_BAND", "SHORE", "ESTIMATE")
+                for name in (
+                    "SMALLEST_PIECE",
+                    "SMALLEST_TEXT",
+                    "LIFT",
+                    "OVER_BAND",
+                    "SHORE",
+                    "HALO",
+                    "ESTIMATE",
+                )
             },
             "scale_bars": scale_bars(),
         },

@@ -23,6 +23,7 @@ from experiments.report.player.boards import StreetMap, scale_bars
 from experiments.report.player.scene import NOWHERE, Heat, Marks, Scene, Trail
 from experiments.report.player.style import (
     FAINT,
+    HALO,
     INK,
     LIFT,
     LINE,
@@ -274,8 +275,9 @@ class Painter:
                 yield trail.style, np.where((trail.first <= frame)[:, None], trail.points, np.nan)
 
     def _stroke(self, stroke: Stroke, points: Floats) -> Artist:
-        line = self._line(points, stroke.colour, 0.8 * stroke.width)
+        line = self._line(points, stroke.colour, stroke.width)
         line.set(dashes=[length / stroke.width for length in stroke.dashes] or (None, None))
+        line.set_path_effects([withStroke(linewidth=stroke.width + 1, foreground=HALO)])
         return line
 
     def _route(self, trail: Trail, frame: int) -> Iterator[Artist]:

@@ -52,7 +52,8 @@ SHORE = Stroke("shore or river", "#2F86D0", 1.1)
 BARRIER = Stroke("motorway, railway or cliff", INK, 1.5)
 AVOIDED = Stroke("to be avoided", "#00838F", 1.8, (2, 3))
 EDGE = Stroke("edge of the map", FAINT, 1.5, (8, 5))
-OVER_BAND = Stroke("", "#00875A", 1.6, (4, 3))
+OVER_BAND = Stroke("", "#00A86B", 2, (4, 3))
+HALO = "#FFFFFF99"  # on either side of a stroke, which would otherwise vanish in the darkest belief
 
 
 class Sizing(NamedTuple):
