@@ -101,7 +101,9 @@ def on_ground(name: str, folder: Path) -> list[str]:
     road = nx.Graph([("a", "b", {"length": 110.6})])
     nx.set_node_attributes(road, {"a": {"lon": 0.0135, "lat": 0}, "b": {"lon": 0.0135, "lat": 0.001}})
     story = {"start": "0.0,0.0", "since": "8:00", "until": "14:00", "distances": distances}
-    plan = partial(search.plan, road, searchers=["0.0,0.0"], duration=f"{hours}h", **story)
+    plan = partial(
+        search.plan, road, searchers=["0.0,0.0"], searcher_ground_speed=2, duration=f"{hours}h", **story
+    )
     patterns = []
     for line in expanding_square(40), np.vstack([[0, 0], parallel_sweeps(40, 2000 * hours)]):
         path = folder / "pattern.geojson"
@@ -109,7 +111,8 @@ def on_ground(name: str, folder: Path) -> list[str]:
         patterns.append(plan(routes=path, budget=0).attrs["given_value"])
     seconds, ours = cpu_seconds(plan)
     chances = [f"{100 * chance:.1f}" for chance in (*patterns, ours.attrs["value"])]
-    return [name, f"{hours} h", *chances, f"{seconds:.1f}"]
+    legs = sum("bearing" in text for text in ours.leg_text.values)
+    return [name, f"{hours} h", *chances, f"{legs / hours:.1f}", f"{seconds:.1f}"]
 
 
 def main() -> None:
@@ -121,7 +124,11 @@ def main() -> None:
             on_streets,
             ["km", "team", "budget 100", "default", "turns back an hour", "seconds", "page"],
         ),
-        (GROUND, on_ground, ["time", "expanding square", "parallel sweeps", "ours", "seconds"]),
+        (
+            GROUND,
+            on_ground,
+            ["time", "expanding square", "parallel sweeps", "ours", "compass legs an hour", "seconds"],
+        ),
     ]
     with tempfile.TemporaryDirectory() as folder:
         for cases, measure, header in tables:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,9 @@ def with_hazards(
     land = _Land(graph, bounds)
     water = [part for shape in drawn[Hazard.LAKE] for part in land.lake(shape)]
     water += drawn[Hazard.RIVER] + land.sea(drawn[Hazard.COAST])
-    premises = [part for shape in drawn[Hazard.PREMISES] for part in _areas_and_lines(shape)]
+    outlines = np.array(drawn[Hazard.PREMISES], object)
+    is_area = shapely.get_dimensions(outlines) == 2
+    premises = [*shapely.get_parts(outlines[is_area]), *chain(*map(_areas_and_lines, outlines[~is_area]))]
     hazards = Hazards(
         barriers=shapely.GeometryCollection(_lines(drawn[Hazard.BARRIER])),
         obstacles=shapely.GeometryCollection([*_lines(drawn[Hazard.FENCE]), *premises]),

@@ -7,7 +7,8 @@ import gzip
 import warnings
 import zlib
 from collections.abc import Iterator
-from itertools import chain, groupby
+from contextlib import suppress
+from itertools import chain, groupby, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class _Extract(NamedTuple):
     names: list[str]  # of the roads
     marks: list[int]
     hazards: list[tuple[Hazard, list[NodeIds]]]  # an area's outline may be in several ways
+    buildings: list[str]  # the outlines of most, as well-known binary
     place: dict[int, tuple[float, float]]  # the longitude and latitude of those ways' nodes
 
 
@@ -89,9 +91,19 @@ def _read_extract(file: osmium.io.FileBuffer) -> _Extract:
 
     osmium's filter of ids would be quicker, but takes a gigabyte for today's ids and refuses negative ones.
     """
-    found = _Extract([], [], [], [], {})
+    found = _Extract([], [], [], [], [], {})
     keys = osmium.filter.KeyFilter("highway", *HAZARD_KEYS)
-    for way in _objects(file, osmium.osm.WAY, keys):
+    locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
+    locations.ignore_errors()
+    with osmium.io.Reader(file, osmium.osm.NODE) as nodes:
+        osmium.apply(nodes, locations)
+    outlines = osmium.geom.WKBFactory()
+    for way in _objects(file, osmium.osm.WAY, keys).with_filter(locations):
+        # Most ways of a town are buildings, and osmium draws those five times as fast, if it has their nodes.
+        if way.tags.get("building", "no") != "no" and "highway" not in way.tags and way.is_closed():
+            with suppress(osmium.InvalidLocationError, RuntimeError):
+                found.buildings.append(outlines.create_linestring(way))
+                continue
         tags = dict(way.tags)
         is_road, marks, hazard = meaning(as_tags(tags))
         if is_road:
@@ -138,8 +150,9 @@ def _tell_of_missing_nodes(path: FilePath, extract: _Extract) -> None:
     """An extract may cut a few ways off at its edge."""
     ways = [*extract.roads, *(way for _, ways in extract.hazards for way in ways)]
     if cut := sum(not all(node in extract.place for node in way) for way in ways):
+        count = len(ways) + len(extract.buildings)
         warnings.warn(
-            f"{path}: {cut:,} of {len(ways):,} ways have nodes that are missing from the file, and those "
+            f"{path}: {cut:,} of {count:,} ways have nodes that are missing from the file, and those "
             f"stretches are left out; to have them, save the extract with complete ways ({WITH_NODES})",
             stacklevel=2,
         )
@@ -147,6 +160,11 @@ def _tell_of_missing_nodes(path: FilePath, extract: _Extract) -> None:
 
 def _shapes(extract: _Extract) -> Iterator[tuple[Hazard, Shape]]:
     """A way breaks where its nodes are missing."""
+    points, outline = shapely.get_coordinates(shapely.from_wkb(extract.buildings), return_index=True)
+    if len(points):
+        yield from zip(
+            repeat(Hazard.PREMISES), shapely.polygons(shapely.linearrings(points, indices=outline))
+        )
     place = extract.place
     for hazard, ways in extract.hazards:
         runs = (list(run) for way in ways for is_known, run in groupby(way, place.__contains__) if is_known)

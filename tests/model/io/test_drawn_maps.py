@@ -242,6 +242,16 @@ def test_nobody_walks_round_the_cut_end_of_a_river(tmp_path):
     assert not barriers.barred(at(32), at(32) + np.array([5000, -2000]))
 
 
+@pytest.mark.parametrize("corner", ["24", "-7"])
+def test_buildings_bar_searchers_however_they_are_drawn(tmp_path, corner):
+    ways = way(2, [24, 44, 45, 25, 24], building="yes") + way(3, [11, 12, 11], building="shed")
+    ways += way(4, [51, 51], building="yes") + way(5, [53, 54, 55, 53], building="no")
+    barriers, at = barriers_of(write_osm(tmp_path / "m.osm", (ways + QUAY).replace('"24"', f'"{corner}"')))
+    indoors = at(24, 45).mean(axis=0, keepdims=True)
+    assert barriers.barred(indoors, indoors + 1, searcher=True)
+    assert not barriers.barred(at(53), at(54), searcher=True)
+
+
 def test_a_packed_extract_is_read_with_its_bounds(tmp_path):
     bounds = '<bounds minlon="8.0015" minlat="47.0015" maxlon="8.0045" maxlat="47.0035"/>'
     plain = write_osm(tmp_path / "m.osm", bounds + QUAY).read_bytes()
