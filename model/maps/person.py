@@ -39,7 +39,7 @@ from model.maps.walk import (
 from model.support.arrays import Flags, Floats, Integers, owners
 
 _STEP = 30.0  # metres
-_LONGEST_STEP = 50.0  # on maps of over 3,000 km
+_LONGEST_STEP = 40.0  # on maps of over 3,000 km; a longer cell would outreach a searcher on both sides
 _STEP_CHANCE = 2 / 3  # in each sub-step, so that people differ in how far they have got
 _WALK_TIME = 12 * 60.0  # seconds, on average
 _REST_TIME = 8 * 60.0

@@ -85,7 +85,7 @@ def fit_stops(
 
 
 def _gauss_seidel(system: sparse.csr_array) -> LinearOperator:
-    """The symmetric Gauss–Seidel preconditioner. One sweep carries people the whole length of a straight way."""
+    """The symmetric Gauss–Seidel preconditioner. A sweep carries people all along a straight way."""
     inverse = 1 / system.diagonal()
     start, column = system.indptr.astype(np.uint32), system.indices.astype(np.uint32)
 

@@ -1,5 +1,6 @@
 """A belief on a map, summed up: its likeliest places, and how far it is spread."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +68,12 @@ def _likeliest_ground(space: MapSpace, left: Floats, taken: list[int]) -> tuple[
     cell = cells[-1]
     if left[roads].sum() > left[cell]:
         cell = roads[left[roads].argmax()]
-    return int(cell), space.around(space.plane.nodes[cell], RADIUS)
+    return int(cell), _surroundings(space, int(cell))
+
+
+@lru_cache(maxsize=256)  # a page asks for the same few cells in round after round
+def _surroundings(space: MapSpace, cell: int) -> Cover:
+    return space.around(space.plane.nodes[cell], RADIUS)
 
 
 def _greatest(values: Floats, count: int) -> Integers:
