@@ -48,13 +48,9 @@ def with_values(part: Part, values: Mapping[str, Any]) -> Part:
 
 
 def at_values(part: Part, values: Mapping[str, float]) -> Part:
-    """`with_values`, for numbers that an algorithm chose: each becomes the nearest that is allowed."""
-    changes = {
-        address: part.quantity(address).nearest(value)
-        for name, value in values.items()
-        for address in part.named_by(name)
-    }
-    return part.replace(**changes)
+    """With numbers that an algorithm chose for some parameters. Each becomes the nearest that is allowed."""
+    own = part.parameters
+    return part.replace(**{name: part.quantity(name).nearest(values[name]) for name in own if name in values})
 
 
 def merged(map: Map, keywords: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from model.core.motion import Motion
 from model.core.nodes import NodeFinder
 from model.core.parameters import Quantity, is_same
 from model.core.priors import OneOf, as_text, is_prior, medians, priors_text
-from model.core.sensors import Emissions
+from model.core.sensors import Emissions, Tabulated
 from model.errors import InputError
 from model.expansion import Expansion, Point
 from model.io.checkpoints import Checkpoint, is_result, read_checkpoint
@@ -296,7 +296,9 @@ def _expand(described: Point, checkpoint: Checkpoint | None) -> Expansion:
     """It builds one chain and one sensor now, so that parts that do not fit together show before any job."""
     has_priors = bool(described.motion.priors or described.sensor.priors)
     expansion = Expansion(described, checkpoint.grid if checkpoint and has_priors else None)
-    _ = expansion.median.chain, expansion.median.emissions
+    _ = expansion.median.chain
+    if isinstance(expansion.median.emissions, Tabulated):
+        expansion.median.emissions.likelihoods(np.zeros(1, int), np.zeros(1, int))
     if expansion.grid.values.keys() != expansion.priors.keys():
         names = ", ".join(expansion.grid.values)
         raise InputError(f"the start was tracked with priors on {names}; give this model the same")

@@ -27,7 +27,7 @@ from model.maps.space import MapSpace
 from model.motions.building import build_chain
 from model.sensors import Sensor
 
-MAX_STATES = 20_000_000  # those of the motion × the points that stand for its priors
+MAX_STATES = 10_000_000  # those of the motion × the points that stand for its priors
 MAX_POINTS = 100_000
 
 _AMPLE_STATES = 100_000  # the points for continuous priors are as many as keep a model about this size

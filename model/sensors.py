@@ -41,7 +41,6 @@ class Sensor(Parameterised):
                     )
             return as_distributions(np.reshape(rows, (-1, *shape)), f"the sensor {self}", labels, space.graph)
 
-        probabilities(np.arange(1))  # a fault shows now, before any work
         return Tabulated(space, tuple(self.reports), probabilities)
 
     def __str__(self) -> str:

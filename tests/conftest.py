@@ -1,3 +1,4 @@
+import math
 import os
 import runpy
 import sys
@@ -17,11 +18,12 @@ settings.load_profile(PROFILE)
 
 
 def pytest_collection_modifyitems(items):
-    """Exploring tries 20 times the examples. No profile can do that for a test that sets its own number."""
-    if PROFILE == "exploring":
+    """These two change the number of examples. No profile can do that for a test that sets its own."""
+    if factor := {"exploring": 20, "mutating": 0.4}.get(PROFILE):
         for test in {item.function for item in items}:
             if own := getattr(test, "_hypothesis_internal_use_settings", None):
-                test._hypothesis_internal_use_settings = settings(own, max_examples=20 * own.max_examples)
+                examples = math.ceil(factor * own.max_examples)
+                test._hypothesis_internal_use_settings = settings(own, max_examples=examples)
 
 
 class Outcome(NamedTuple):

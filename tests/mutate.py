@@ -1,4 +1,4 @@
-"""Do the tests bite? Make small wrong changes to the core, one at a time, and count those that a test catches.
+"""Do the tests bite? Make small wrong changes to the core, one at a time, and count those that are caught.
 
 python -m tests.mutate [EVERY]    tries every EVERYth mutant, and prints those that survive
 """
@@ -18,24 +18,28 @@ EXACTNESS = "tests/inference/test_exactness.py"
 TESTS_OF = {
     "model/core/prey_and_predator.py": [ENUMERATION, API],
     "model/core/sensors.py": [ENUMERATION, API, "tests/model/core/test_emissions.py"],
-    "inference/recursions/forward.py": [ENUMERATION, COMPONENTS, ARRAYS],
-    "inference/recursions/smoothing.py": [ENUMERATION, COMPONENTS, ARRAYS, EXACTNESS],
+    "inference/recursions/forward.py": [COMPONENTS, ARRAYS, ENUMERATION, EXACTNESS],
+    "inference/recursions/smoothing.py": [COMPONENTS, ARRAYS, ENUMERATION, EXACTNESS],
     "inference/recursions/viterbi.py": [COMPONENTS, ARRAYS, EXACTNESS],
     "inference/recursions/sightings.py": ["tests/inference/unrolling/test_field_evidence.py"],
     "inference/online.py": [
         "tests/inference/test_tracker.py",
         ENUMERATION,
+        COMPONENTS,
         "tests/inference/test_going_on.py",
     ],
 }
-PATIENCE = 300  # seconds of CPU, after which a mutant counts as caught in an endless loop
+TOO_SLOW = (
+    "million or particles_and or many_particles or particle_tracker or a_fit or large_sparse or last_belief"
+)
+PATIENCE = 60  # seconds of CPU, after which a mutant counts as caught in an endless loop
 
 PAIRS = [(ast.Add, ast.Sub), (ast.Mult, ast.Div), (ast.Lt, ast.GtE), (ast.Gt, ast.LtE), (ast.Eq, ast.NotEq)]
 SWAPS = {old: new for pair in [*PAIRS, (ast.And, ast.Or)] for old, new in (pair, pair[::-1])}
 
 
 def mutate(node):
-    """Swap its operator, add 1 to its number, or skip its statement. Return whether there was anything to do."""
+    """Swap its operator, add 1 to its number, or skip its statement. Say whether there was anything to do."""
     if isinstance(node, ast.Compare) and type(node.ops[0]) in SWAPS:
         node.ops[0] = SWAPS[type(node.ops[0])]()
     elif isinstance(node, ast.BinOp | ast.AugAssign | ast.BoolOp) and type(node.op) in SWAPS:
@@ -74,7 +78,9 @@ def survives(path, tree):
     signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
     for stream in 1, 2:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    os._exit(pytest.main(["-x", "--tb=no", "-p", "no:cacheprovider", *TESTS_OF[path]]))
+    os._exit(
+        pytest.main(["-x", "--tb=no", "-p", "no:cacheprovider", "-k", f"not ({TOO_SLOW})", *TESTS_OF[path]])
+    )
 
 
 def main(every=1):

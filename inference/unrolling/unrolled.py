@@ -26,7 +26,7 @@ from model.observations import Observations
 from model.support.arrays import Floats, Integers, owners
 from model.support.terminal import progress
 
-MAX_HISTORY = 500_000_000  # rounds × states that may be held in memory
+MAX_HISTORY = 400_000_000  # rounds × states that may be held in memory
 MAX_WORK = 100_000_000_000  # rounds × states in all
 MAX_TIMED_WORK = 20_000_000_000  # less by the clock, where one slip in a date adds a year
 
@@ -147,8 +147,9 @@ class Unrolled:
         return size
 
     def new_history(self, width: int) -> Floats:
+        room = MAX_HISTORY - 9 * len(self.chain.moves.destination)  # a transition takes about 70 bytes
         self._refuse_above(
-            MAX_HISTORY, width, " when every round's belief is kept; the last belief alone needs no such room"
+            room, width, " when every round's belief is kept; the last belief alone needs no such room"
         )
         return np.empty((self.steps, width))
 

@@ -33,6 +33,8 @@ def selected(likelihoods: Likelihoods, rows: Integers) -> Likelihoods:
 
 
 def concatenate(parts: Sequence[Likelihoods]) -> Likelihoods:
+    if len(parts) == 1:
+        return parts[0]
     own_starts, *others = zip(*parts, strict=True)
     lengths = np.concatenate(list(map(np.diff, own_starts)))
     return Likelihoods(starts(lengths), *map(np.concatenate, others))

@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from model.core.likelihoods import Likelihoods, as_vectors, concatenate, selected
+from model.core.likelihoods import Likelihoods, as_vectors, concatenate
 from model.core.space import Space
 from model.support.arrays import Flags, Floats, Integers
 
@@ -112,19 +112,20 @@ class Tabulated(Emissions):
         self._probabilities = probabilities
 
     def likelihoods(self, surveyed: Integers, report: Integers) -> Likelihoods:
-        distinct, which = np.unique(surveyed, return_inverse=True)
         parts = []
-        for batch in _batches(distinct, len(self.space) * len(self.reports)):
-            rows = self._probabilities(batch).transpose(0, 2, 1).reshape(-1, len(self.space))
+        for pairs in _batches(np.arange(len(surveyed)), len(self.space) * len(self.reports)):
+            distinct, which = np.unique(surveyed[pairs], return_inverse=True)
+            rows = self._probabilities(distinct)[which, :, report[pairs]]
             # A value that most nodes share is their median. Only the others are listed.
             middle = (len(self.space) - 1) // 2
             parts.append(_sparse(rows, np.partition(rows, middle)[:, middle]))
-        return selected(concatenate(parts), which * len(self.reports) + report)
+        return concatenate(parts)
 
 
 def _batches(nodes: Integers, width: int) -> list[Integers]:
     """The nodes in groups whose dense rows, each of this `width`, fit in memory."""
-    return np.array_split(nodes, 1 + len(nodes) * width // _DENSE_ENTRIES)
+    size = max(1, _DENSE_ENTRIES // width)
+    return [nodes[first : first + size] for first in range(0, max(len(nodes), 1), size)]
 
 
 def _sparse(rows: Floats, default: Floats) -> Likelihoods:
