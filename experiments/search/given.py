@@ -38,8 +38,8 @@ class Guide(NamedTuple):
     def speed(self) -> Floats:
         return self.anywhere.speed
 
-    def quickest(self, origin: int, goal: int, limit: float = np.inf) -> Route | None:
-        return self.safe.quickest(origin, goal, limit) or self.anywhere.quickest(origin, goal, limit)
+    def quickest(self, origin: int, goals: int | Integers, limit: float = np.inf) -> Route | None:
+        return self.safe.quickest(origin, goals, limit) or self.anywhere.quickest(origin, goals, limit)
 
 
 class Stops(NamedTuple):
@@ -128,25 +128,24 @@ def through_stops(
     """
     space = stops.space
     usable = np.unique(links.ends)
-    is_free = np.isin(usable, links.ends[~links.barred])
     routes = []
     for searcher, guide in enumerate(guides):
         parts = [Route(starts[[searcher]], np.empty(0, np.int64), np.zeros(1))]
         speeds = guide.speed[guide.speed > 0]
         for round, node in enumerate(stops.node[searcher, 1:], 1):
             origin = parts[-1].place[-1]
-            goal = origin if links.cell[origin] == node else node
-            if goal != origin and space.square_metres[node] and len(usable):
-                gaps = np.hypot(*(links.xy[usable] - links.xy[node]).T)
-                goal = usable[np.lexsort((gaps, ~(is_free & (links.cell[usable] == node))))[0]]
+            goals = origin if links.cell[origin] == node else node
+            if goals != origin and space.square_metres[node] and len(usable):
+                nearest = usable[np.hypot(*(links.xy[usable] - links.xy[node]).T).argsort()]
+                goals = np.append(nearest[links.cell[nearest] == node], nearest[0])
             sides = np.sqrt(space.square_metres[stops.node[searcher, round - 1 : round + 1]]).sum()
             slack = (2 * (space.cell_length or 0) + sides) / speeds.min(initial=np.inf)
-            way = guide.quickest(origin, goal, round_length + slack)
+            way = guide.quickest(origin, goals, round_length + slack)
             if way is None:
                 raise stops.impossible(searcher, round, guide.speed[0] * 3.6)
             since = parts[-1].seconds[-1]
             until = max(round * round_length, since + way.seconds[-1])
-            if goal == origin:
+            if not len(way.link):
                 parts.append(Route(way.place, np.array([-1]), np.array([until])))
             else:
                 seconds = np.interp(way.seconds[1:], [0, way.seconds[-1]], [since, until])
@@ -170,15 +169,16 @@ def is_drawn(source: Any) -> bool:
 
 def drawn_lines(
     path: Any, space: MapSpace, links: Links, guides: list[Guide], starts: Integers, horizon: float
-) -> list[Line]:
+) -> tuple[list[Line], list[Floats]]:
     """Each searcher goes to their line, walks it at their own speeds, and waits at its end.
 
-    Of a line's own times, only its waits count.
+    Of a line's own times, only its waits count. Also return each way as drawn, before it is put on the roads.
     """
     tracks = read_lines(path)
     if len(tracks) != len(starts):
         raise InputError(f"{path}: has {len(tracks)} line(s); expected {len(starts)}: one for each searcher")
     lines = []
+    as_drawn = []
     for track, guide, start in zip(tracks, guides, starts, strict=True):
         xy, seconds = _walked(track, space, guide.speed)
         usable = np.unique(links.ends[~links.off_road | (guide.speed[1] > 0)])
@@ -199,7 +199,8 @@ def drawn_lines(
         times = np.append(seconds[seconds < horizon], horizon)
         xy = interpolate(times, seconds, np.vstack([before.xy, xy]))
         lines.append(Line(times, xy, space.nearest(xy)))
-    return lines
+        as_drawn.append(np.vstack([before.xy, space.plane.flat(space.plane.from_lon_lat(track.lon_lat))]))
+    return lines, as_drawn
 
 
 def _walked(track: Track, space: MapSpace, speed: Floats) -> tuple[Floats, Floats]:

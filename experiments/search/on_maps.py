@@ -214,14 +214,15 @@ class SearchOnMap:
         guides = list(map(Guide, self._navigators, anywhere))
         routes = []
         if is_drawn(source):
-            lines = drawn_lines(source, space, self._links, guides, starts, self._horizon)
+            lines, ways = drawn_lines(source, space, self._links, guides, starts, self._horizon)
         else:
             stops = read_stops(source, space, self._links.cell[starts], self.length.rounds)
             routes = through_stops(stops, self._links, guides, starts, self._round_length, self._horizon)
             lines = [line_of(space, self._links, route) for route in routes]
+            ways = [line.xy for line in lines if line.xy is not None]
             source = stops.table.places.source
         if self._barriers is not None:
-            tell_of_hazards(source, lines, self._barriers)
+            tell_of_hazards(source, ways, self._barriers)
         return routes, lines
 
     def _score(self, lines: Sequence[Line], history: bool = False) -> Outcome:

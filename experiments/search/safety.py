@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
-from experiments.search.lines import Line
 from model.errors import InputError
 from model.io.features import read_features
 from model.io.text import FilePath
@@ -18,10 +17,11 @@ from model.maps.map import Hazards, Map, Mark
 from model.maps.plane import NO_COORDINATES, Plane
 from model.maps.shapes import leg_lengths, subdivide
 from model.maps.space import MapSpace
-from model.support.arrays import Integers
+from model.support.arrays import Floats, Integers
 
 _STEP = 5.0  # metres between the points at which a user's route is checked
-_ON_ROAD = 5.0  # metres
+_ON_ROAD = 4.0  # metres
+_ALONG = 5  # steps in a row on a road: fewer may only cross it
 
 
 def shows_hazards(space: MapSpace) -> bool:
@@ -110,22 +110,22 @@ def limit_variables(space: MapSpace, barriers: Barriers, *, keep_to_roads: bool)
     return hazards | {"unreached": (("node", "why"), unreached)}
 
 
-def tell_of_hazards(source: str, lines: list[Line], barriers: Barriers) -> None:
-    """A user's own routes may go anywhere, but not unawares."""
+def tell_of_hazards(source: str, ways: list[Floats], barriers: Barriers) -> None:
+    """A user's own routes may go anywhere, but not unawares. Each is (points, 2) on the plane."""
     import shapely
 
     roads = barriers.road_shapes
     closed = barriers.closed_roads
-    for searcher, line in enumerate(lines, 1):
-        assert line.xy is not None
-        xy = subdivide(line.xy, (leg_lengths(line.xy) // _STEP + 1).astype(np.int64))[0]
+    for searcher, way in enumerate(ways, 1):
+        xy = subdivide(way, (leg_lengths(way) // _STEP + 1).astype(np.int64))[0]
         middles = shapely.points((xy[:-1] + xy[1:]) / 2)
         astray = ~meets(middles, list(roads[~closed]), _ON_ROAD) & (leg_lengths(xy) > 0)
         steps = shapely.linestrings(np.stack([xy[:-1], xy[1:]], axis=1))
+        on_closed = astray & meets(middles, list(roads[closed]), _ON_ROAD)
         found = {
             "crosses water": meets(steps[astray], [barriers.water]),
             "crosses a motorway, a railway or a cliff": meets(steps[astray], [barriers.lines]),
-            "takes a road where no team is sent": meets(middles[astray], list(roads[closed]), _ON_ROAD),
+            "takes a road where no team is sent": np.convolve(on_closed, np.ones(_ALONG)) == _ALONG,
             "meets a building, a fence or a fast road": meets(steps[astray], [barriers.obstacles]),
             "enters what `avoid=` marks": meets(steps, [barriers.avoided]),
             "goes past the map's edge": barriers.past_edge(xy[1:][astray]),

@@ -107,10 +107,11 @@ class Navigator:
         self._matrix = csr_array((self._seconds[usable], pairs), (size, size))
         self._link = csr_array((usable, pairs), (size, size))
 
-    def quickest(self, origin: int, goal: int, limit: float = np.inf) -> Route | None:
-        """None if no way takes `limit` seconds or fewer."""
+    def quickest(self, origin: int, goals: int | Integers, limit: float = np.inf) -> Route | None:
+        """To the first of the `goals` that can be reached in `limit` seconds; None if there is none."""
         seconds, before = dijkstra(self._matrix, indices=origin, limit=limit, return_predecessors=True)
-        if seconds[goal] == np.inf:
+        goal = next((goal for goal in np.atleast_1d(goals) if seconds[goal] < np.inf), None)
+        if goal is None:
             return None
         backward = [goal]
         while backward[-1] != origin:

@@ -142,6 +142,14 @@ def test_a_user_s_route_may_go_anywhere_with_a_notice(village, tmp_path, line, n
     assert plan.given_line_xy.values[-1] * DEGREE == pytest.approx(line[-1], abs=20)
 
 
+@pytest.mark.filterwarnings("error:.*the route of searcher")
+def test_a_plan_s_own_line_gets_no_notice_as_a_user_s_route(village, tmp_path):
+    options = {"searchers": [place(0, 0)], "budget": 20, **LOST}
+    plan = search.plan(village[0], out=tmp_path / "plan.geojson", **options)
+    again = search.plan(village[0], routes=tmp_path / "plan.geojson", **options)
+    assert again.attrs["given_value"] == pytest.approx(plan.attrs["value"], abs=0.03)
+
+
 def osmnx_fork():
     """From the middle a trunk road leads east, and a street west."""
     graph = nx.MultiDiGraph(crs="epsg:4326")
