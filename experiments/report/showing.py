@@ -5,13 +5,12 @@ from __future__ import annotations
 import html
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from contextlib import contextmanager
 from datetime import timedelta
 from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 import xarray as xr
 
 from experiments.report.figures import save_figure, shorten
@@ -131,7 +130,8 @@ class Replay:
 def _rounds(span: Span, dataset: xr.Dataset) -> tuple[int | None, int | None]:
     """A span's ends as rounds, moves or steps. Each may be given as a time of day."""
     ends = _ends(span, dataset) if isinstance(span, str) else span
-    if np.shape(ends) != (2,) or not all(end is None or isinstance(end, Integral | str) for end in ends):
+    is_pair = isinstance(ends, Sized) and len(ends) == 2
+    if not is_pair or not all(end is None or isinstance(end, Integral | str) for end in ends):
         raise InputError(f"`span=` must be the first and the last to keep, such as (10, None), not {span!r}")
     first, last = ends
     first = _round_at(first, dataset, None) if isinstance(first, str) else first

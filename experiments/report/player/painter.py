@@ -192,7 +192,7 @@ class Painter:
             if area.first <= frame < area.stop:
                 artists.append(self._patch(area.rings, area.style.fill, area.style.edge))
         if not self._inside:
-            artists += [*self._labels, *routes]
+            artists += [*routes, *self._labels]
         for marks in scene.marks:
             artists += self._marks(marks.only((marks.first <= frame) & (frame < marks.stop)))
         if self._inside:
@@ -333,7 +333,7 @@ class Painter:
         points = self._board.points
         marks = [(points[each.node] + each.offset)[each.text != ""] for each in self._scene.marks]
         gaps = abs(points[nodes, None] - np.vstack([np.empty((0, 2)), *marks])) * self._scale
-        return np.array(nodes, int)[~(gaps < _MARK_ROOM).all(axis=2).any(axis=1)].tolist()
+        return [node for node, gap in zip(nodes, gaps, strict=True) if (gap >= _MARK_ROOM).any(axis=1).all()]
 
     def _place(
         self, texts: Sequence[str], points: Floats, size: float, clearance: float
