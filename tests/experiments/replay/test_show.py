@@ -185,7 +185,7 @@ def refusal(pursuit, *arguments):
     ("name", "options", "message"),
     [
         ("absent", "--out a.html", "no such file"),
-        ("chase-game", "--out a.mp4", "ending in .html or .gif or .png"),
+        ("chase-game", "--out a.mp4", "ending in .html, .gif, .png"),
         ("chase-results", "--out a.gif", "ask for a .html or a .png"),
         ("chase-game", "--out a.gif --layer red", "one of both, prey, predator"),
         ("beliefs", "--out a.html --phase prior", "no phases"),
