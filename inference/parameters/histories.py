@@ -7,37 +7,40 @@ are laid end to end, and one kernel call takes them all through the chains of al
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from inference.recursions.forward import filter_block
-from inference.recursions.hmm import Block, Updates, new_batch
+from inference.recursions.hmm import Block, Updates
 from inference.recursions.semirings import LOG_SUM, SUM, TINY, copy, lift, plus
 from inference.recursions.underflow import Guard
-from inference.unrolling.updates import LogUpdates
-from inference.unrolling.visits import Visits
+from inference.unrolling.unrolled import Unrolled
 from model.compiled import kernel
 from model.description import Model
 from model.io.vectors import RoundVectors
-from model.maps.log import Surveys
+from model.maps.log import Log, Surveys
 from model.observations import Observations
-from model.support.arrays import Floats, Integers, starts
+from model.support.arrays import Flags, Floats, Integers, starts
 
-_MOST_WORK = 2000  # rounds × states, in a log that is short
-_MOST_ENTRIES = 2_000_000  # of likelihoods and matrices, at once
+_MOST_WORK = 5000  # rounds × states, in a log that is short
+_MOST_ENTRIES = 4_000_000  # of likelihoods and matrices, at once
 _MOST_STATES = 2000  # side by side, so that they stay in the processor's cache
 
 
 def is_history(model: Model, seen: Observations) -> bool:
-    """Whether a log is short, and holds nothing but plain surveys and likelihoods."""
+    """Whether a log is short, and holds nothing but an observer, plain surveys and likelihoods."""
     log = seen.log
-    is_short = len(log) * model.expansion.median.chain.states <= _MOST_WORK
-    is_plain = log.surveys.is_plain.all() and not (log.sweeps or log.has_observer or model.checkpoint)
-    return bool(is_short and is_plain and not model.expansion.median.chain.reacts)
+    chain = model.expansion.median.chain
+    is_short = 1 < len(log) <= _MOST_WORK / chain.states
+    is_plain = log.surveys.is_plain.all() and not (log.sweeps or model.checkpoint)
+    return bool(is_short and is_plain and (log.has_observer or not chain.reacts))
 
 
 class Histories:
+    """Either all of the `logs` have an observer, or none has."""
+
     def __init__(self, model: Model, logs: Sequence[Observations]) -> None:
         chain = model.expansion.median.chain
         alike: dict[Hashable, list[Observations]] = {}
@@ -47,71 +50,57 @@ class Histories:
         self._counts = np.array([len(equal) for equal in alike.values()], float)
         self._start = starts(np.array([len(seen.log) for seen in distinct]))
         self._joined = _end_to_end(distinct, self._start)
-
-        # A log's first step makes no move, and borrows the matrix of another.
-        rounds = np.concatenate([seen.log.rounds for seen in distinct])
-        moves = np.delete(rounds, self._start[:-1])
-        self._rounds = np.unique(moves if chain.varies else moves[:1])
-        self._matrix = np.searchsorted(self._rounds, rounds) * chain.varies
-
-        log, vectors, _ = self._joined
-        rows = (
-            len(log.index.distinct)
-            + (len(vectors.rounds) if vectors else 0)
-            + len(self._rounds) * chain.states
+        self._first_agents, self._prior = np.unique(
+            self._joined.log.agent_at(self._start[:-1]), return_inverse=True
         )
-        self.most_points = max(1, min(_MOST_STATES, _MOST_ENTRIES // (rows + 1)) // chain.states)
+
+        whole = Unrolled(model.at_point(model.expansion.median), self._joined).block(
+            0, self._start[-1], SUM, False
+        )
+        entries = len(whole.batch.other) + whole.updates.vectors.size
+        entries += len(whole.updates.likelihoods.state) + len(self._joined.log.index.distinct) * chain.states
+        self.most_points = max(1, min(_MOST_STATES // chain.states, _MOST_ENTRIES // entries))
 
     def log_likelihoods(self, model: Model) -> Floats:
         """At each point of the model's grid."""
-        points = model.expansion.points
-        first = starts(np.array([point.chain.states for point in points]))
-        chain = model.chain
-        prior = model.prior()
-        matrices = [chain.transposed(-1, int(round)) for round in self._rounds] or [chain.moves]
-        updates = LogUpdates(model, self._joined, Visits(model, self._joined.log))
+        hmm = Unrolled(model, self._joined)
+        first = starts(np.array([point.chain.states for point in model.expansion.points]))
+        priors = np.array([model.prior(agent) for agent in self._first_agents])
+        room = np.empty((4, hmm.chain.states)), np.empty(hmm.steps), Guard(0.0, np.ones(1), np.zeros(1))
         for semiring in (SUM, LOG_SUM):
-            schedule = chain.schedule(logarithms=semiring != SUM)
-            of_steps, _ = updates.of_steps(0, len(self._matrix), semiring)
-            block = Block(0, self._matrix, new_batch(matrices, semiring), schedule, None, of_steps)
-            guard = Guard(0.0, np.ones(1), np.zeros(1))
-            found = np.zeros(len(points))
-            room = np.empty((4, chain.states)), np.empty(len(self._matrix))
-            least = prior[prior > 0].min()
-            if _sum_logs(
-                semiring,
-                block,
-                self._start,
-                self._counts,
-                lift(semiring, prior),
-                least,
-                first,
-                guard,
-                *room,
-                found,
-            ):
+            logs = _Logs(
+                self._start, self._counts, self._prior, lift(semiring, priors), priors[priors > 0].min()
+            )
+            found = np.zeros(len(first) - 1)
+            if _sum_logs(semiring, hmm.block(0, hmm.steps, semiring, False), logs, first, *room, found):
                 break
         return found - self._counts.sum() * np.log(model.expansion.grid.weights)
+
+
+class _Logs(NamedTuple):
+    start: Integers  # (logs + 1,) where each one's steps begin
+    counts: Floats
+    prior: Integers  # each one's row of
+    priors: Floats
+    least: float  # of their probabilities above 0
 
 
 @kernel
 def _sum_logs(
     semiring: int,
     block: Block,
-    start: Integers,
-    counts: Floats,
-    prior: Floats,
-    least: float,
+    logs: _Logs,
     first: Integers,
-    guard: Guard,
     beliefs: Floats,
     log_evidence: Floats,
+    guard: Guard,
     found: Floats,
 ) -> bool:
     """Add to `found` the log of P(each point, each log). Give up if anything may have underflowed."""
+    start, counts, prior, priors, least = logs
     for log in range(len(counts)):
         begin, end = start[log], start[log + 1]
-        copy(prior, beliefs[0])
+        copy(priors[prior[log]], beliefs[0])
         guard.floor[0] = least
         filter_block(semiring, _part(block, begin, end), beliefs, None, beliefs[:0], log_evidence, guard)
         if guard.floor[0] < TINY:
@@ -147,22 +136,63 @@ def _part(block: Block, begin: int, end: int) -> Block:
 
 def _identity(seen: Observations, by_round: bool) -> Hashable:
     log, vectors, _ = seen
-    arrays = [log.surveys.step, log.surveys.node, log.surveys.report]
+    arrays = [log.surveys.step, log.surveys.node, log.surveys.report, log.arrival_step, log.arrival_node]
     if vectors:
         arrays += [vectors.rounds - log.first_round, vectors.table]
-    return log.first_round * by_round, len(log), *(each.tobytes() for each in arrays)
+    return log.first_round * by_round, len(log), log.caught, *(each.tobytes() for each in arrays)
+
+
+@dataclass(frozen=True)
+class _JoinedLog(Log):
+    """Each step keeps its own round, and any of them may be a first step or a capture."""
+
+    round: Integers
+    is_first: Flags
+    ends_in_capture: Flags
+
+    def round_at(self, steps: Any) -> Any:
+        return self.round[steps]
+
+    def with_moves(self, steps: Integers) -> Integers:
+        return steps + self.is_first[steps]
+
+    def is_capture(self, steps: Any) -> Any:
+        return self.ends_in_capture[steps]
 
 
 def _end_to_end(logs: Sequence[Observations], start: Integers) -> Observations:
     surveys = []
     vectors = []
+    by_step = []
+    arrivals = []
     for (log, own, _), first in zip(logs, start, strict=False):
-        step = log.surveys.step + first
-        surveys.append(log.surveys._replace(step=step, last_step=step))
+        steps = np.arange(len(log))
+        by_step.append((log.rounds, steps == 0, log.is_capture(steps)))
+        arrivals.append((log.arrival_step + first, log.arrival_node))
+        surveys.append(
+            log.surveys._replace(step=log.surveys.step + first, last_step=log.surveys.step + first)
+        )
         if own:
-            vectors.append(RoundVectors(own.rounds - log.first_round + first, own.table))
-    joined = Surveys(*map(np.concatenate, zip(*surveys, strict=True)))
-    log = replace(logs[0].log, first_round=0, steps=int(start[-1]), surveys=joined)
-    return Observations(
-        log, RoundVectors(*map(np.concatenate, zip(*vectors, strict=True))) if vectors else None
+            vectors.append((own.rounds - log.first_round + first, own.table))
+    arrival_step, arrival_node = _concatenated(arrivals)
+    rounds, is_first, captures = _concatenated(by_step)
+    joined = _JoinedLog(
+        first_round=0,
+        steps=len(rounds),
+        clock=None,
+        arrival_step=arrival_step,
+        arrival_node=arrival_node,
+        surveys=Surveys(*_concatenated(surveys)),
+        sweeps=(),
+        caught=captures.any(),
+        places=logs[0].log.places,
+        row_step=logs[0].log.row_step,
+        round=rounds,
+        is_first=is_first,
+        ends_in_capture=captures,
     )
+    return Observations(joined, RoundVectors(*_concatenated(vectors)) if vectors else None)
+
+
+def _concatenated(parts: Sequence[tuple[Any, ...]]) -> list[Any]:
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]

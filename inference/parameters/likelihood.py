@@ -36,14 +36,21 @@ class Likelihood:
     def __init__(self, model: Model, logs: Sequence[Observations]) -> None:
         self.model = model
         self.logs = logs
-        short = [seen for seen in logs if is_history(model, seen)]
-        self._histories = Histories(model, short) if len(short) >= _FEWEST_HISTORIES else None
-        self._others = [seen for seen in logs if not (self._histories and is_history(model, seen))]
+        groups: dict[bool | None, list[Observations]] = {}
+        for seen in logs:
+            groups.setdefault(seen.log.has_observer if is_history(model, seen) else None, []).append(seen)
+        self._others = groups.pop(None, [])
+        self._histories = []
+        for group in groups.values():
+            if len(group) < _FEWEST_HISTORIES:
+                self._others += group
+            else:
+                self._histories.append(Histories(model, group))
 
     def __call__(self, grid: Grid) -> Floats:
         """Its log at each point: −∞ if any log is impossible. Batches of points bound the memory."""
         size = max(1, MAX_POINTS // self.model.expansion.median.chain.states)
-        size = min(size, self._histories.most_points) if self._histories else size
+        size = min([size, *(each.most_points for each in self._histories)])
         batches = (grid.select(slice(first, first + size)) for first in range(0, grid.size, size))
         return np.concatenate([self._of_batch(batch) for batch in batches])
 
@@ -55,7 +62,7 @@ class Likelihood:
                 total[index] += exact_forward(Unrolled(model.at_point(point), seen), None)[
                     1
                 ].log_evidence.sum()
-        return total + self._histories.log_likelihoods(model) if self._histories else total
+        return sum((each.log_likelihoods(model) for each in self._histories), total)
 
     def averaged(self, values: Mapping[str, Floats], others: Grid, log_factor: Any = None) -> Floats:
         """At these `values` of some parameters, averaged over a grid of the `others`."""

@@ -57,7 +57,7 @@ class Unrolled:
         """That of the move into `step`. A target that the observer catches by walking in does not move."""
         chain = self.visits.chain_at(step)
         agent = int(self.log.agent_at(step))
-        round = self.log.first_round + step
+        round = int(self.log.round_at(step))
         if not self.log.is_capture(step):
             return chain.matrix(agent, round) if by_rows else chain.transposed(agent, round)
         start, destination, probability = chain.matrix(agent, round)
@@ -109,14 +109,17 @@ class Unrolled:
         return Block(first, matrix, new_batch(matrices, semiring), schedule, None, updates)
 
     def _distinct_matrices(self, first: int, stop: int) -> tuple[list[int], Integers]:
-        """A step that uses each, and which of them each step uses. Step 0 borrows the next one's."""
-        steps = np.arange(first, stop).clip(1)
+        """A step that uses each, and which of them each step uses."""
+        log, chain = self.log, self.chain
+        steps = log.with_moves(np.arange(first, stop))
         if stop == 1:
             return [], np.zeros_like(steps)
-        if not (self.chain.reacts or self.chain.varies or self.log.caught):
+        if not (chain.reacts or chain.varies or log.caught):
             return [int(steps[0])], np.zeros_like(steps)
-        keys = steps if self.chain.varies else self.log.agent_at(steps) * self.chain.reacts
-        keys = np.where(self.log.is_capture(steps), -2, keys)
+        captures = log.is_capture(steps)
+        rounds = np.unique(log.round_at(steps), return_inverse=True)[1] if chain.varies else 0
+        agents = (log.agent_at(steps) + 1) * (captures | chain.reacts)
+        keys = (rounds * (len(chain.graph) + 1) + agents) * 2 + captures
         _, examples, matrix = np.unique(keys, return_index=True, return_inverse=True)
         return steps[examples].tolist(), matrix
 

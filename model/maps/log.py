@@ -118,6 +118,13 @@ class Log:
         """A problem with one of the rows, if there are any."""
         return self.places.error(row, problem) if len(self.row_step) else InputError(problem)
 
+    def round_at(self, steps: Any) -> Any:
+        return self.first_round + steps
+
+    def with_moves(self, steps: Integers) -> Integers:
+        """The same steps, but that the first, which makes no move, borrows the next one's."""
+        return steps.clip(1)
+
     def is_capture(self, steps: Any) -> Any:
         """Whether the observer caught the target in a step, or in each of several."""
         return (steps == self.steps - 1) & self.caught

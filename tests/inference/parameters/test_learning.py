@@ -13,7 +13,19 @@ from scipy import stats
 from experiments.tracking import simulate
 from inference import Tracker, fit, posterior, track
 from inference.parameters.logs import read_logs
-from model import Between, Evidence, Mixture, Model, OneOf, Parametric, Probability, Sensor, Still, Walk
+from model import (
+    Between,
+    Evidence,
+    Mixture,
+    Model,
+    OneOf,
+    Parametric,
+    Probability,
+    Pursue,
+    Sensor,
+    Still,
+    Walk,
+)
 from model.errors import InputError
 from tests.inference.parameters.test_priors import RING, coin, flipping
 
@@ -104,7 +116,7 @@ def by_season(round, stay):
     return Walk(stay=stay / round)
 
 
-@settings(max_examples=10)
+@settings(max_examples=12)
 @given(
     st.sampled_from(
         [
@@ -113,6 +125,7 @@ def by_season(round, stay):
                 {"roaming": Walk(stay=OneOf([0.1, 0.6])), "hiding": Still()}, switch=[[0.7, 0.3], [0.2, 0.8]]
             ),
             Parametric(by_season, stay=OneOf([0.2, 0.9])),
+            Pursue(distraction=OneOf([0, 0.5])),
         ]
     ),
     st.sampled_from([1, 1e-200]),
@@ -120,9 +133,13 @@ def by_season(round, stay):
 )
 def test_short_logs_together_give_the_sum_of_each_alone(motion, least, seed):
     model = Model(RING, transition=motion, false_negative=OneOf([0, 0.4]))
-    logs = [simulate(model, 1 + each % 4, observer=False, seed=seed + each // 2) for each in range(12)]
+    watched = [model.chain.reacts or each % 2 for each in range(20)]
+    logs = [
+        simulate(model, 1 + each % 7, observer=bool(watched[each]), seed=seed + each) for each in range(20)
+    ]
     logs = [log.assign(round=log["round"] + each % 3) for each, log in enumerate(logs)] + logs[:3]
-    logs.append(Evidence(likelihood=np.where(np.eye(8)[[0, 4, 0, 4]], 1, least / 2)))
+    stays = {"round": [1, 4], "agent": [2, 2]}
+    logs.append(Evidence(stays, likelihood=np.where(np.eye(8)[[0, 4, 0, 4]], 1, least / 2)))
     grid = model.expansion.grid
     alone = sum(read_logs(model, log, {})(grid) for log in logs)
     assert_allclose(read_logs(model, logs, {})(grid), alone, 1e-12)
