@@ -16,8 +16,8 @@ from experiments.capture.game import (
     play_game,
 )
 from experiments.capture.options import Conditions, GameOptions, PlayOptions
+from experiments.report.outputs import Outputs
 from experiments.report.protection import writes_files
-from experiments.report.results import Outputs
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.parallel import run_tasks
 from experiments.runner.plugins import AgentSpec

@@ -14,8 +14,8 @@ from experiments.capture.game import Match, derive_seed, play_fairly
 from experiments.capture.options import TrackerOptions
 from experiments.capture.report import tracker_chart
 from experiments.capture.series import GAMES_A_WORKER
+from experiments.report.outputs import Outputs
 from experiments.report.protection import writes_files
-from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from experiments.runner.parallel import run_tasks

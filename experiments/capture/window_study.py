@@ -16,8 +16,8 @@ from experiments.capture.options import GameOptions
 from experiments.capture.recording import board_dataset
 from experiments.capture.report import window_chart
 from experiments.capture.series import new_match
+from experiments.report.outputs import Outputs
 from experiments.report.protection import writes_files
-from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import hosted
 from experiments.runner.plugins import AgentSpec

@@ -15,8 +15,8 @@ from experiments.chase.options import WORLD, PlayOptions
 from experiments.chase.players import seat
 from experiments.chase.report import KINDS
 from experiments.chase.scenario import Scenario, split_keywords
+from experiments.report.outputs import Outputs
 from experiments.report.protection import writes_files
-from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute, hosted
 from experiments.runner.plugins import AgentSpec

@@ -13,8 +13,8 @@ from experiments.chase.entrants import Agents, parse_entrants
 from experiments.chase.options import WORLD, ExactOptions, SolveOptions
 from experiments.chase.report import KINDS
 from experiments.chase.scenario import Scenario, split_keywords
+from experiments.report.outputs import Outputs
 from experiments.report.protection import writes_files
-from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute
 from inference.tensors import node_index

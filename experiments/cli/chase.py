@@ -18,7 +18,8 @@ from experiments.chase.options import (
     SolveOptions,
 )
 from experiments.cli.console import Json, new_app, print_json, print_summary, taking
-from experiments.report.results import Outputs, records
+from experiments.report.outputs import Outputs
+from experiments.report.results import records
 
 app = new_app("Hunt a prey on a graph while a predator hunts you.")
 

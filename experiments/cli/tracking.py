@@ -15,7 +15,8 @@ from experiments.cli.console import (
     read_numbers,
     taking,
 )
-from experiments.report.results import Outputs, records
+from experiments.report.outputs import Outputs
+from experiments.report.results import records
 from experiments.report.storage import check_writable
 from experiments.runner.options import ClusterOptions, HostOptions, SeedOption
 from model.evidence import Evidence

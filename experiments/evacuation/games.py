@@ -12,8 +12,8 @@ from agents.evacuation.players import MAX_DEPTH, MODES, Contestant, SharedSearch
 from experiments.evacuation.options import GameOptions
 from experiments.evacuation.report import draw_routes
 from experiments.evacuation.simulator import Record, Show, simulate
+from experiments.report.outputs import Outputs
 from experiments.report.protection import writes_files
-from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from model.errors import InputError
 from model.evacuation.rules import SAVED

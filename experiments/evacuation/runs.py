@@ -18,8 +18,8 @@ from experiments.evacuation.entrants import Entrant, Placed, new_agent, read_ent
 from experiments.evacuation.options import Conditions, RunOptions
 from experiments.evacuation.report import draw_routes
 from experiments.evacuation.simulator import Record, Show, StoppingRule, simulate
+from experiments.report.outputs import Outputs
 from experiments.report.protection import writes_files
-from experiments.report.results import Outputs
 from experiments.report.storage import stamp
 from experiments.runner.hosting import Compute, hosted
 from model.evacuation.belief import Belief

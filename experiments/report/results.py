@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from experiments.report.figures import save_figure
-from experiments.report.storage import check_writable, save_csv, save_dataset
+from experiments.report.storage import save_csv, save_dataset
 from experiments.report.tables import ReportTable
 from model.io.text import FilePath
-
-_PICTURES = (".png", ".svg", ".pdf")
 
 Records = list[dict[Any, Any]]
 
@@ -56,34 +53,6 @@ def records(dataset: xr.Dataset) -> Records:
     places = product(*(dataset[dim].values.tolist() for dim in dims))
     keys = [*dims, *dataset]
     return [dict(zip(keys, (*at, *row), strict=True)) for at, *row in zip(places, *columns, strict=True)]
-
-
-@dataclass(frozen=True)
-class Outputs:
-    """The files that a call is asked for. Made before the work, so that a bad name costs none."""
-
-    dataset: FilePath | None = None
-    picture: FilePath | None = None
-    draw: Draw | None = None
-    kind: Kind | None = None  # with it, `dataset` may name a page, a GIF or a figure instead
-
-    def __post_init__(self) -> None:
-        if self.dataset is not None:
-            shown = (".html", *[".gif"] * bool(self.kind.scene), *_PICTURES) if self.kind else ()
-            check_writable(self.dataset, ".nc", *shown)
-        if self.picture is not None:
-            check_writable(self.picture, *_PICTURES)
-
-    def save(self, result: xr.Dataset) -> xr.Dataset:
-        if self.dataset and self.kind and not str(self.dataset).lower().endswith(".nc"):
-            from experiments.report.showing import Replay
-
-            Replay(result, self.kind).save(self.dataset)
-        elif self.dataset:
-            save_dataset(result, self.dataset)
-        if self.picture and self.draw:
-            save_figure(self.draw(result), self.picture)
-        return result
 
 
 def folder_files(picture: str, draw: Draw, **tables: Tabulate) -> dict[str, Write]:
