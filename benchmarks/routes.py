@@ -116,7 +116,7 @@ def on_ground(name: str, folder: Path) -> list[str]:
 
 
 def main() -> None:
-    warnings.filterwarnings("ignore", ".* min count")  # the patterns run on past the time
+    warnings.filterwarnings("ignore", ".*pattern.geojson")  # the patterns run on past the time and the one road
     wanted = tuple(sys.argv[1:]) or ""
     tables = [
         (

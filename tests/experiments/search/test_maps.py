@@ -106,7 +106,7 @@ def test_the_claimed_chance_is_that_of_a_simulation(speeds, stop, round_length):
         duration="6min",
         budget=100,
     )
-    assert plan.attrs["value"] > 0.25
+    assert plan.attrs["value"] > 0.37
     assert plan.attrs["value"] == pytest.approx(
         simulated_chance(roads, plan, 0, 1800, speeds, stop), abs=0.02
     )
