@@ -14,6 +14,7 @@ from experiments import evacuation
 from experiments.cli.console import Json, new_app, note, print_json, print_table, read_numbers, taking
 from experiments.evacuation.options import ComparisonOptions, GameOptions, RunOptions, SolveOptions
 from experiments.report.storage import save_text
+from model.errors import InputError
 from model.evacuation.scenario import plain
 from model.support.display import percent
 from model.support.terminal import progress
@@ -45,6 +46,7 @@ Reports = Annotated[
 ]
 
 _LONGEST_PATH = 40
+_OTHER_FORMATS = (".nc", ".html", ".gif", ".png", ".svg", ".pdf", ".csv", ".json", ".geojson", ".gpx")
 
 
 @app.command()
@@ -171,6 +173,8 @@ def generate(
     out: Annotated[Path | None, Option(metavar="FILE", show_default="standard output")] = None,
 ) -> None:
     """Write a random scenario."""
+    if out and out.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"{out}: a scenario is plain text; expected a name such as town.txt")
     with progress(doing="Generating"):
         scenario = evacuation.generate(vertices, sites, shelters, k=k, slack=slack, floods=floods, seed=seed)
         text = f"; the deadline is set for --k {k:g}\n{evacuation.format_scenario(scenario)}"

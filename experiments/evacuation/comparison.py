@@ -29,7 +29,7 @@ from model.evacuation.generator import generate
 from model.evacuation.scenario import Scenario, as_scenario
 from model.evacuation.variables import Given, Values, format_values, read_values
 from model.io.text import FilePath
-from model.support.options import documents, only, with_defaults
+from model.support.options import documents, note_unused, only, with_defaults
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -67,8 +67,8 @@ def compare(
     weights = list(options["f"])
     labels, cases = _cases(scenarios, size, options["seed"])
     flooded = [isinstance(case, Scenario) and case.floods is not None for case in cases]
-    if keywords.get("worlds") is not None and not any(flooded):
-        raise InputError("`worlds=` needs a scenario with floods; without them, every world is the same")
+    if not any(flooded):
+        note_unused(keywords, ["worlds"], "no scenario has floods")
     worlds = [options["worlds"] if floods else 1 for floods in flooded]
     entrants = _enter_all((_FLOOD_AGENTS if any(flooded) else _AGENTS) if agents is None else agents)
     trials = _Trials(entrants, labels, cases, tuple(size), conditions, reports)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from agents.evacuation.agent import Human
 from agents.evacuation.players import MAX_DEPTH, MODES, Contestant, SharedSearch, default_budget
 from experiments.evacuation.options import GameOptions
-from experiments.evacuation.report import draw_routes
+from experiments.evacuation.report import KINDS, draw_routes
 from experiments.evacuation.simulator import Record, Show, simulate
 from experiments.report.outputs import Outputs
 from experiments.report.protection import writes_files
@@ -69,7 +69,7 @@ def game(
     require_known([mode], MODES, "mode")
     if len(starts) != 2:
         raise InputError(f"a game needs two starts, such as 2,1; {len(starts)} were given")
-    outputs = Outputs(options["out"], options["route_map"], draw_routes)
+    outputs = Outputs(options["out"], options["route_map"], draw_routes, KINDS["evacuation-game"])
     world = Simulation(scenario, options["k"], starts)
     depth = options["depth"]
     max_steps = options["max_steps"]

@@ -42,7 +42,7 @@ class _Memory(TypedDict, total=False):
 
 
 class _Files(OverwriteOption, total=False):
-    out: Annotated[OutPath, Option("Store every step here.", "run.nc")]
+    out: Annotated[OutPath, Option("Store every step here, or show them: .nc, .html or .gif.", "run.nc")]
     route_map: Annotated[OutPath, Option("Draw the routes here: PNG, SVG or PDF.", python_only=True)]  # --map
 
 

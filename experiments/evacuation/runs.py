@@ -16,7 +16,7 @@ from agents.evacuation.floods.agents import Cautious, Planner
 from agents.evacuation.searchers import AStar
 from experiments.evacuation.entrants import Entrant, Placed, new_agent, read_entrants
 from experiments.evacuation.options import Conditions, RunOptions
-from experiments.evacuation.report import draw_routes
+from experiments.evacuation.report import KINDS, draw_routes
 from experiments.evacuation.simulator import Record, Show, StoppingRule, simulate
 from experiments.report.outputs import Outputs
 from experiments.report.protection import writes_files
@@ -89,7 +89,7 @@ def run(
     scenario = as_scenario(scenario)
     known = read_values(scenario, reports)
     play = partial(play_out, scenario, entrants, only(options, Conditions), known, options["f"])
-    outputs = Outputs(options["out"], options["route_map"], draw_routes)
+    outputs = Outputs(options["out"], options["route_map"], draw_routes, KINDS["evacuation-run"])
     callbacks = [_read_line, show] if show else [_read_line]
     outcome = hosted(play, [entrant.plugin for entrant in entrants], Compute.of(options), *callbacks)
     if outputs.dataset or outputs.picture:

@@ -160,8 +160,9 @@ def parse_scenario(text: str, source: FilePath = "the scenario") -> Scenario:
     return Scenario(vertices, draft.roads, draft.people, draft.shelters, draft.deadline, draft.start, floods)
 
 
-def format_scenario(scenario: Scenario) -> str:
+def format_scenario(scenario: Scenario | FilePath) -> str:
     """The text of a file for this scenario."""
+    scenario = as_scenario(scenario)
     lines = [f"#V {len(scenario.vertices)}"]
     if scenario.vertices[0] not in (0, 1):
         raise InputError(f"a scenario file counts vertices from 0 or 1, not from {scenario.vertices[0]}")

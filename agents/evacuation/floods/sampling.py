@@ -1,11 +1,22 @@
 """The next drive on a large map: draw worlds from the belief, and find a tour that does well in them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from agents.evacuation.annealing import anneal
-from agents.evacuation.floods.tours import CAUTIONS, WORD, Outlook, improve, mean_saved, next_drive
+from agents.evacuation.floods.tours import (
+    CAUTIONS,
+    MANNERS,
+    WARY,
+    WORD,
+    Outlook,
+    improve,
+    mean_saved,
+    next_drive,
+)
 from agents.evacuation.stops import find_stops, set_origin
 from model.compiled import kernel
 from model.core.random import new_stream
@@ -23,11 +34,12 @@ _WARINESS = 3  # at the middle caution, a road that is surely blocked costs this
 _WORK = 300_000  # steps of the rollouts, for each decision
 _FIRST = 8  # the first decision matters most, and gets this many times the effort
 _TRIALS = 15  # of the annealing, for each pair of sites
-_HINDSIGHTS = 1  # sampled worlds whose best tours are seeds
 _MOST_TRIALS = 30_000
+_SPLICES = 5
 _TESTS = 64  # batches of worlds, to measure a tour
 
-Leg = tuple[int, int]  # a vertex or HOME, and a caution
+Leg = tuple[int, int]  # a vertex or HOME, and a manner
+Legs = tuple[Leg, ...]
 
 
 class TourSearch:
@@ -46,17 +58,12 @@ class TourSearch:
         outlook = _survey(world, time_left, blocked[world.seen == UNSEEN])
         if len(outlook.target) == 1:
             return []
-        nothing = np.zeros(len(blocked), bool)
-        candidates = [self.legs] if self.legs else []
-        for supposed in (~nothing, nothing, *blocked.T[: _HINDSIGHTS * effort]):
-            stops = self._best_stops(world.supposing(supposed), time_left, effort)
-            candidates += [[(stop, caution) for stop in (*stops, HOME)] for caution in range(CAUTIONS)[::-1]]
-        seeds = np.array([_as_tour(legs, outlook) for legs in dict.fromkeys(map(tuple, candidates))])
+        seeds = np.array([_as_tour(legs, outlook) for legs in self._seeds(world, blocked, time_left, effort)])
         tours = np.empty((2, seeds.shape[1]), np.int64)
         improve(outlook, seeds, tours, _WORK * effort, new_stream(self._decisions))
         first, steps = next_drive(outlook, tours[0], 0, world.vertex, world.load, 0.0, -1)
-        targets, cautions = np.divmod(tours[0, min(first, tours[0, -1] - 1) : tours[0, -1]], CAUTIONS)
-        self.legs = list(zip(outlook.target[targets].tolist(), cautions.tolist(), strict=True))
+        targets, manners = np.divmod(tours[0, min(first, tours[0, -1] - 1) : tours[0, -1]], MANNERS)
+        self.legs = list(zip(outlook.target[targets].tolist(), manners.tolist(), strict=True))
         return outlook.neighbour[outlook.route[:steps]].tolist()
 
     def assured(self, world: Simulation, time_left: float) -> float:
@@ -73,6 +80,20 @@ class TourSearch:
         means = [mean_saved(replace(outlook, blocked=_as_words(blocked)), tour, -1.0) for blocked in draws]
         return max(0.0, float(np.mean(means) - 4 * np.std(means, ddof=1) / np.sqrt(_TESTS)))
 
+    def _seeds(self, world: Simulation, blocked: Flags, time_left: float, effort: int) -> Iterable[Legs]:
+        """The tour so far, and the best ones if unseen roads are all blocked, all open, or as sampled."""
+        nothing = np.zeros(len(blocked), bool)
+        worlds = [~nothing, nothing, *blocked.T[:effort]]
+        plans = [self._best_stops(world.supposing(each), time_left, effort) for each in worlds]
+        seeds = [tuple(self.legs)] if self.legs else []
+        for stops, caution in product(plans, reversed(range(CAUTIONS))):
+            seeds.append(_legs([*stops, HOME], caution))
+        fallback = _legs([*plans[0], HOME], WARY)
+        for stops in plans[1:]:  # begin a bold plan, try for the rest of it, and fall back on the safe one
+            for sure in range(0, len(stops), len(stops) // _SPLICES + 1):
+                seeds.append(_legs(stops[:sure], WARY) + _legs(stops[sure:], WARY + CAUTIONS) + fallback)
+        return dict.fromkeys(seeds)
+
     def _best_stops(self, world: Simulation, time_left: float, effort: int) -> list[int]:
         """The sites and shelters of a good plan, in a world that is fully known."""
         stops = find_stops(world)
@@ -85,9 +106,13 @@ class TourSearch:
         return stops.vertex[anneal(stops, order, time_left, trials)[:-1]].tolist()
 
 
-def _as_tour(legs: tuple[Leg, ...], outlook: Outlook) -> Integers:
+def _legs(stops: list[int], manner: int) -> Legs:
+    return tuple((stop, manner) for stop in stops)
+
+
+def _as_tour(legs: Legs, outlook: Outlook) -> Integers:
     number = {vertex: target for target, vertex in enumerate(outlook.target.tolist())}
-    kept = [number[vertex] * CAUTIONS + caution for vertex, caution in legs if vertex in number]
+    kept = [number[vertex] * MANNERS + manner for vertex, manner in legs if vertex in number]
     tour = np.zeros(2 * len(number) + 2, np.int64)
     kept = kept[1 - len(tour) :]
     tour[: len(kept)] = kept
@@ -136,7 +161,7 @@ def _survey(world: Simulation, time_left: float, blocked: Flags) -> Outlook:
         people=people,
         target=target,
         cost=cost,
-        crowd_cost=far * (network.drag > 0),
+        crowd_cost=np.array([far, 0, far]) * (network.drag > 0),  # at the middle one, they are taken along
         field=field,
         onward=onward,
         road=np.where(unseen, np.cumsum(unseen) - 1, -1)[world.road],

@@ -11,11 +11,16 @@ import numpy as np
 
 from agents.evacuation.floods.exact import Solver
 from agents.evacuation.floods.sampling import HOME, Leg
+from agents.evacuation.floods.tours import CAUTIONS
 from model.evacuation.belief import BLOCKED, OPEN
 from model.evacuation.world import Action, Simulation
 
 _MOST_BRANCHES = 3000
 _WAYS = ("by the shortest way", "by a way that weighs length against risk", "by the safest way")
+_RECOURSE = (
+    'At a blocked road, turn aside; or, during a "try for", give it up with those that follow it.\n'
+    "Skip any site that would leave no time to reach shelter. End by the safest way to one that is in time."
+)
 
 
 class _Rule(NamedTuple):
@@ -90,7 +95,9 @@ def _lines(rules: Sequence[_Rule], vertex: int, indent: str) -> Iterator[str]:
 
 
 def tell_tour(legs: Sequence[Leg], world: Simulation) -> str:
-    places = ["a shelter" if vertex == HOME else world.label(vertex) for vertex, _ in legs]
-    lines = [f"go to {place} {_WAYS[caution]}" for place, (_, caution) in zip(places, legs, strict=True)]
-    rule = "(turn aside at a blocked road, and skip a site that would leave no time to reach shelter)"
-    return "\n".join([*lines, rule]) if lines else "stop"
+    lines = []
+    for vertex, manner in legs:
+        optional, caution = divmod(manner, CAUTIONS)
+        place = "a shelter" if vertex == HOME else world.label(vertex)
+        lines.append(f"{'try for' if optional else 'go to'} {place} {_WAYS[caution]}")
+    return "\n".join([*lines, _RECOURSE]) if lines else "stop"

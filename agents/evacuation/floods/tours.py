@@ -2,7 +2,8 @@
 
 The policy is a *tour*: a list of legs, each with a target and a degree of caution about unseen roads. The
 vehicle drives each leg by the cheapest way, turns aside at a blocked road, and skips a site that no longer
-fits. It never uses what it has not seen, so, unlike the best plan in hindsight, it overrates no gamble.
+fits. If a leg is *optional*, a blocked road makes it give up that leg and the optional ones right after it.
+It never uses what it has not seen, so, unlike the best plan in hindsight, it overrates no gamble.
 """
 
 from dataclasses import dataclass
@@ -15,7 +16,10 @@ from model.core.random import Stream, below
 from model.evacuation.rules import pace
 from model.support.arrays import Floats, Integers
 
-CAUTIONS = 3  # a leg is target × CAUTIONS + caution. A tour's last entry says how many legs it has.
+# A leg is target × MANNERS + manner, and a tour's last entry says how many legs it has.
+CAUTIONS = 3  # the shortest way, one that weighs length against risk, and the safest
+WARY = 1  # the middle one
+MANNERS = 2 * CAUTIONS  # a caution, plus CAUTIONS if the leg is optional
 WORD = 32  # worlds in each integer
 
 
@@ -37,7 +41,7 @@ class Outlook(Record):
     people: Integers  # (vertices,)
     target: Integers  # (targets,) vertices
     cost: Floats  # (cautions, edges)
-    crowd_cost: float  # of passing people who would slow the vehicle down
+    crowd_cost: Floats  # (cautions,) of passing people who would slow the vehicle down
     field: Floats  # (cautions, targets, vertices) the least cost to each target
     onward: Integers  # and the edge that begins that way, or −1
     road: Integers  # (edges,) its row of `blocked`, or −1 if it has been seen
@@ -83,10 +87,10 @@ def _mutate(outlook: Outlook, tour: Integers, stream: Stream) -> None:
     kind = below(stream, 8) if stops else 7
     place = below(stream, stops + (kind < 2)) if stops else 0
     other = below(stream, stops + 1)
-    if kind < 2:  # another caution, for one leg or for several
-        caution = below(stream, CAUTIONS)
+    if kind < 2:  # another manner, for one leg or for several
+        manner = below(stream, MANNERS)
         for leg in range(place, max(place, other * kind) + 1):
-            tour[leg] += caution - tour[leg] % CAUTIONS
+            tour[leg] += manner - tour[leg] % MANNERS
     elif kind == 2:
         first, last = min(place, other), min(max(place, other), stops - 1)
         for step in range((last - first + 1) // 2):
@@ -96,7 +100,7 @@ def _mutate(outlook: Outlook, tour: Integers, stream: Stream) -> None:
     if kind > 3:  # a stop is added or moved, perhaps in the place of another
         target = below(stream, len(outlook.target) - 1)
         for leg in range(tour[-1] - 2, -1, -1):
-            if tour[leg] // CAUTIONS == target and not outlook.shelter[outlook.target[target]]:
+            if tour[leg] // MANNERS == target and not outlook.shelter[outlook.target[target]]:
                 _remove(tour, leg)
         if tour[-1] < len(tour) - 1:
             _insert(outlook, tour, target, stream)
@@ -112,12 +116,12 @@ def _remove(tour: Integers, place: int) -> None:
 @kernel
 def _insert(outlook: Outlook, tour: Integers, target: int, stream: Stream) -> None:
     """Where the detour is short, though not always the shortest."""
-    field = outlook.field[1]
+    field = outlook.field[WARY]
     here = outlook.origin
     place = 0
     least = np.inf
     for leg in range(tour[-1]):
-        after = tour[leg] // CAUTIONS
+        after = tour[leg] // MANNERS
         detour = field[target, here] + field[after, outlook.target[target]] - field[after, here]
         detour *= 4 + below(stream, 8)
         if detour < least:
@@ -126,9 +130,8 @@ def _insert(outlook: Outlook, tour: Integers, target: int, stream: Stream) -> No
         here = outlook.target[after]
     for leg in range(tour[-1], place, -1):
         tour[leg] = tour[leg - 1]
-    tour[place] = target * CAUTIONS + (
-        tour[place] % CAUTIONS if below(stream, 2) else below(stream, CAUTIONS)
-    )
+    manner = tour[place] % MANNERS if below(stream, 2) else below(stream, MANNERS)
+    tour[place] = target * MANNERS + manner
     tour[-1] += 1
 
 
@@ -137,7 +140,7 @@ def mean_saved(outlook: Outlook, tour: Integers, to_beat: float) -> float:
     """One rollout serves all the worlds that agree on the roads that it tries. It gives up once beaten."""
     most = outlook.load
     for leg in range(tour[-1] - 1):
-        most += outlook.people[outlook.target[tour[leg] // CAUTIONS]]
+        most += outlook.people[outlook.target[tour[leg] // MANNERS]]
     outlook.work[0] += tour[-1]
     outlook.left[:] = (1 << WORD) - 1
     worlds = WORD * len(outlook.left)
@@ -172,6 +175,8 @@ def _roll_out(outlook: Outlook, tour: Integers, world: int) -> float:
         for edge in outlook.route[:steps]:
             if _is_blocked(outlook, outlook.road[edge], world):
                 outlook.met[outlook.road[edge]] = stamp
+                while leg < tour[-1] and tour[leg] % MANNERS >= CAUTIONS:
+                    leg += 1
                 break
             time += outlook.length[edge] * pace(outlook, load)
             if time > outlook.time_left:
@@ -210,8 +215,11 @@ def next_drive(
     """The first leg from `first` on that is worth driving, and how many edges it has put in `route`."""
     home = len(outlook.target) - 1
     last = tour[tour[-1] - 1]
-    for leg in range(first, tour[-1] + 1):
-        target, caution = divmod(tour[leg], CAUTIONS) if leg < tour[-1] else (home, 0)  # a last dash
+    for leg in range(first, tour[-1] + CAUTIONS):
+        if leg < tour[-1]:
+            target, caution = tour[leg] // MANNERS, tour[leg] % CAUTIONS
+        else:  # the safest way home that is in time
+            target, caution = home, tour[-1] + CAUTIONS - 1 - leg
         goal = outlook.target[target]
         back = 0.0
         if target < home and not outlook.shelter[goal]:
@@ -221,7 +229,7 @@ def next_drive(
             back *= pace(outlook, load + outlook.people[goal])
         elif not load:
             continue
-        steps, length = _lay_route(outlook, vertex, target, caution, outlook.crowd_cost, stamp)
+        steps, length = _lay_route(outlook, vertex, target, caution, outlook.crowd_cost[caution], stamp)
         if steps and time + length * pace(outlook, load) + back <= outlook.time_left:
             return leg, steps
     return 0, 0

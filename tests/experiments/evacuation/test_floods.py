@@ -94,8 +94,8 @@ def test_generate_adds_floods_to_the_same_map(pursuit):
 def test_what_does_not_apply_is_refused():
     with pytest.raises(InputError, match="a game takes no chances"):
         evacuation.game(VALLEY, "semi", (1, 2))
-    with pytest.raises(InputError, match="needs a scenario with floods"):
-        evacuation.compare(2, worlds=5)
+    with pytest.warns(UserWarning, match="no scenario has floods"):
+        evacuation.compare(1, "greedy", worlds=5)
     with pytest.raises(InputError, match="cannot all be true"):
         evacuation.run(VALLEY.with_name("village.txt"), reports={"blocked 1 2": True})
 
