@@ -25,7 +25,7 @@ _RISKS = (  # each from its chance up
     (0.5, Style("50% or more", "diamond", _DEEP, _DEEP, 0.52)),
 )
 _WORDS = Style("", "disc", _DEEP, size=0)
-_ASIDE = 0.22  # of the nodes' spacing, from a road to its chance
+_ASIDE = 0.26  # of the nodes' spacing, from a road to its chance
 _MOST_WRITTEN = 15  # roads in doubt, whose chances are written beside them
 _MOST_WEIGHTS = 60  # roads, past which their weights are too crowded to keep clear of
 
@@ -48,7 +48,8 @@ def with_floods(scene: Scene, run: xr.Dataset, ends: Integers) -> Scene:
     levels = risk[first, roads]
     marks = [on_roads(style, roads, first, stop).only(levels == n) for n, (_, style) in enumerate(_RISKS, 1)]
     if written:
-        across = along[:, ::-1] * [1, -1] * np.where(along[:, :1] < 0, -1, 1)  # the road's lower side
+        across = along[:, ::-1] * [1, -1]
+        across *= np.where(across @ [[1], [-1]] < 0, -1, 1)  # the lower side, on a phone's turned board too
         beside = (
             along + _ASIDE * scene.board.spacing * across / np.maximum(np.hypot(*across.T), 1e-9)[:, None]
         )
@@ -65,7 +66,7 @@ def with_floods(scene: Scene, run: xr.Dataset, ends: Integers) -> Scene:
         found = known[doubted[known] == frame]
         names = ", ".join("{}–{}".format(*road) for road in run["roads"].values[found[:8]])
         text = names + f" and {len(found) - 8} more" * (len(found) > 8)
-        style = BLOCKED._replace(name="found blocked", size=1)
+        style = BLOCKED._replace(name="known to be blocked", size=1)
         events.append(Event(style, int(run["step"][frame]), text, int(ends[found[0], 0])))
     weather = run["weather"].transpose("step", "kind").values
     unknown = Unknown(

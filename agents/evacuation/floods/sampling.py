@@ -1,8 +1,7 @@
 """The next drive on a large map: draw worlds from the belief, and find a tour that does well in them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from agents.evacuation.floods.tours import (
 )
 from agents.evacuation.stops import find_stops, set_origin
 from model.compiled import kernel
-from model.core.random import new_stream
+from model.core.random import Stream, new_stream
 from model.errors import InputError
 from model.evacuation.belief import UNSEEN
 from model.evacuation.paths import shortest_paths
@@ -46,7 +45,7 @@ class TourSearch:
     """It keeps its tour from one decision to the next. Its random numbers owe nothing to the run's seed."""
 
     def __init__(self) -> None:
-        self.legs: list[Leg] = []
+        self.legs: Legs = ()
         self._decisions = 0
 
     def route(self, world: Simulation, time_left: float) -> list[int]:
@@ -58,12 +57,15 @@ class TourSearch:
         outlook = _survey(world, time_left, blocked[world.seen == UNSEEN])
         if len(outlook.target) == 1:
             return []
-        seeds = np.array([_as_tour(legs, outlook) for legs in self._seeds(world, blocked, time_left, effort)])
-        tours = np.empty((2, seeds.shape[1]), np.int64)
-        improve(outlook, seeds, tours, _WORK * effort, new_stream(self._decisions))
-        first, steps = next_drive(outlook, tours[0], 0, world.vertex, world.load, 0.0, -1)
-        targets, manners = np.divmod(tours[0, min(first, tours[0, -1] - 1) : tours[0, -1]], MANNERS)
-        self.legs = list(zip(outlook.target[targets].tolist(), manners.tolist(), strict=True))
+        stream = new_stream(self._decisions)
+        families = self._seeds(world, blocked, time_left, effort)
+        work = _WORK * effort // 2
+        seeds = [[_as_tour(legs, outlook) for legs in family] for family in families]
+        climbed = [_climb(outlook, family, work // len(seeds), stream) for family in seeds]
+        tour = _climb(outlook, climbed, work, stream)
+        first, steps = next_drive(outlook, tour, 0, world.vertex, world.load, 0.0, -1)
+        targets, manners = np.divmod(tour[min(first, tour[-1] - 1) : tour[-1]], MANNERS)
+        self.legs = tuple(zip(outlook.target[targets].tolist(), manners.tolist(), strict=True))
         return outlook.neighbour[outlook.route[:steps]].tolist()
 
     def assured(self, world: Simulation, time_left: float) -> float:
@@ -76,23 +78,26 @@ class TourSearch:
             world.belief.draw(world.seen, rng, _WORLDS).blocked[world.seen == UNSEEN] for _ in range(_TESTS)
         ]
         outlook = replace(_survey(world, time_left, draws[0]), haste=0.0)
-        tour = _as_tour(tuple(self.legs), outlook)
+        tour = _as_tour(self.legs, outlook)
         means = [mean_saved(replace(outlook, blocked=_as_words(blocked)), tour, -1.0) for blocked in draws]
         return max(0.0, float(np.mean(means) - 4 * np.std(means, ddof=1) / np.sqrt(_TESTS)))
 
-    def _seeds(self, world: Simulation, blocked: Flags, time_left: float, effort: int) -> Iterable[Legs]:
-        """The tour so far, and the best ones if unseen roads are all blocked, all open, or as sampled."""
+    def _seeds(
+        self, world: Simulation, blocked: Flags, time_left: float, effort: int
+    ) -> Iterator[list[Legs]]:
+        """The tour so far; then a family for each best plan: with unseen roads blocked, open, or as sampled."""
         nothing = np.zeros(len(blocked), bool)
         worlds = [~nothing, nothing, *blocked.T[:effort]]
         plans = [self._best_stops(world.supposing(each), time_left, effort) for each in worlds]
-        seeds = [tuple(self.legs)] if self.legs else []
-        for stops, caution in product(plans, reversed(range(CAUTIONS))):
-            seeds.append(_legs([*stops, HOME], caution))
         fallback = _legs([*plans[0], HOME], WARY)
-        for stops in plans[1:]:  # begin a bold plan, try for the rest of it, and fall back on the safe one
+        if self.legs:
+            yield [self.legs]
+        for stops in dict.fromkeys(map(tuple, plans)):
+            family = [_legs([*stops, HOME], caution) for caution in reversed(range(CAUTIONS))]
+            # Begin this plan, try for the rest of it, and fall back on the safe one.
             for sure in range(0, len(stops), len(stops) // _SPLICES + 1):
-                seeds.append(_legs(stops[:sure], WARY) + _legs(stops[sure:], WARY + CAUTIONS) + fallback)
-        return dict.fromkeys(seeds)
+                family.append(_legs(stops[:sure], WARY) + _legs(stops[sure:], WARY + CAUTIONS) + fallback)
+            yield family
 
     def _best_stops(self, world: Simulation, time_left: float, effort: int) -> list[int]:
         """The sites and shelters of a good plan, in a world that is fully known."""
@@ -101,20 +106,26 @@ class TourSearch:
         sites = {int(stops.vertex[site]): int(site) for site in np.flatnonzero(stops.people[: stops.sites])}
         if not sites:
             return []
-        order = [sites[vertex] for vertex, _ in self.legs if vertex in sites]
+        order = [sites[vertex] for vertex in dict(self.legs) if vertex in sites]
         trials = min(_TRIALS * len(sites) ** 2, _MOST_TRIALS * effort) * effort
         return stops.vertex[anneal(stops, order, time_left, trials)[:-1]].tolist()
 
 
-def _legs(stops: list[int], manner: int) -> Legs:
+def _climb(outlook: Outlook, seeds: list[Integers], work: int, stream: Stream) -> Integers:
+    tours = np.zeros((2, len(seeds[0])), np.int64)
+    improve(outlook, np.array(seeds), tours, work, stream)
+    return np.array(tours[0])
+
+
+def _legs(stops: Sequence[int], manner: int) -> Legs:
     return tuple((stop, manner) for stop in stops)
 
 
 def _as_tour(legs: Legs, outlook: Outlook) -> Integers:
     number = {vertex: target for target, vertex in enumerate(outlook.target.tolist())}
     kept = [number[vertex] * MANNERS + manner for vertex, manner in legs if vertex in number]
-    tour = np.zeros(2 * len(number) + 2, np.int64)
-    kept = kept[1 - len(tour) :]
+    tour = np.zeros(3 * len(number) + 2, np.int64)
+    del kept[len(tour) - 2 : -1]
     tour[: len(kept)] = kept
     tour[-1] = len(kept)
     return tour

@@ -61,8 +61,9 @@ class Outlook(Record):
 def improve(outlook: Outlook, seeds: Integers, tours: Integers, work: int, stream: Stream) -> float:
     """Climb from the best of the seeds, for so much work. The best tour is left in `tours[0]`."""
     best = -1.0
+    until = outlook.work[0] + work
     for trial in range(len(seeds) + work):
-        if trial >= len(seeds) and outlook.work[0] >= work:
+        if trial >= len(seeds) and outlook.work[0] >= until:
             break
         _copy(seeds[trial] if trial < len(seeds) else tours[0], tours[1])
         if trial >= len(seeds):
