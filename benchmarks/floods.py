@@ -120,12 +120,12 @@ def play(maps: dict[str, tuple[Scenario, float]], worlds: int) -> None:
 
 
 def planner() -> None:
-    play({name: (scenario, k) for name, scenario, k in list(cases())[12:]}, 200)
-    play({f"seed {seed}": fresh_map(seed) for seed in range(100, 116)}, 50)  # it was tuned on seeds under 100
+    play({name: (scenario, k) for name, scenario, k in list(cases())[12:]}, 150)
+    play({f"seed {seed}": fresh_map(seed) for seed in range(100, 112)}, 30)  # it was tuned on seeds under 100
 
 
 def large() -> None:
-    play({f"seed {seed}": fresh_map(seed, 1000, 100, 500) for seed in (100, 101)}, 3)
+    play({f"seed {seed}": fresh_map(seed, 1000, 100, 500) for seed in (100,)}, 2)
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB")
 
 

@@ -23,8 +23,8 @@ class Belief:
     """Roads are numbered as the scenario lists them. It holds no truth, and serves one thread."""
 
     def __init__(self, scenario: Scenario, reports: Values) -> None:
-        self.reports = reports
         fixed, factors = _factors(scenario, reports)
+        self.known = reports | {name: bool(value) for name, value in fixed.items()}
         possible = all(table.any() for _, table in factors)
         number, self.buckets = build_buckets([factor for factor in factors if factor[0]])
         if not (possible and calibrate(self.buckets, np.full(len(number), UNKNOWN))):

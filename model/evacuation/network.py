@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,15 +73,14 @@ def beliefs(scenario: Scenario | FilePath, reports: Given = None) -> xr.Dataset:
     found = {
         name: np.array([state == value for state in states(name)], float) for name, value in known.items()
     }
-    # pgmpy's time goes on preparing a query, so each asks about several variables that lie together.
+    # pgmpy's time goes on preparing a query, so each asks about several variables.
     near = {vertex: [f"flooded {vertex}", f"evacuees {vertex}"] for vertex in scenario.vertices}
     for road in scenario.roads:
         near[road[0]].append(blocked_name(road))
-    for together in [["weather"], *near.values()]:
-        for names in _in_groups([name for name in together if name not in known]):
-            joint = inference.query(names, known, show_progress=False)
-            for axis, name in enumerate(joint.variables):
-                found[name] = np.moveaxis(joint.values, axis, 0).reshape(len(states(name)), -1).sum(axis=1)
+    for names in _in_groups([name for name in chain(["weather"], *near.values()) if name not in known]):
+        joint = inference.query(names, known, show_progress=False)
+        for axis, name in enumerate(joint.variables):
+            found[name] = np.moveaxis(joint.values, axis, 0).reshape(len(states(name)), -1).sum(axis=1)
     chances = {
         "blocked": ("road", [found[blocked_name(road)][1] for road in scenario.roads]),
         "flooded": ("vertex", [found[f"flooded {vertex}"][1] for vertex in scenario.vertices]),
@@ -92,8 +92,9 @@ def beliefs(scenario: Scenario | FilePath, reports: Given = None) -> xr.Dataset:
 
 
 def _prepare(scenario: Scenario, reports: Given) -> tuple[Any, Values]:
-    known = read_values(scenario, reports)
-    Belief(scenario, known)  # pgmpy would answer impossible reports with NaN, or with a plausible number
+    """pgmpy's engine, and what is known. To tell it what cannot happen changes no answer, and saves it time."""
+    # This refuses impossible reports, which pgmpy would answer with NaN, or with a plausible number.
+    known = Belief(scenario, read_values(scenario, reports)).known
     network = to_pgmpy(scenario)
 
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about pgmpy's own imports

@@ -11,7 +11,7 @@ from model.evacuation.world import Simulation
 
 _FIRST_PROOF = 10**10  # over the cube of the vertices: the default expansions for the first decision
 _MOST_EXPANSIONS = 2_000_000
-_LATER_PROOF = 1000  # expansions, for each later one
+_LATER_PROOF = 700  # expansions, for each later one
 
 
 class Cautious(AStar):

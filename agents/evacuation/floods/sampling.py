@@ -30,7 +30,7 @@ MOST_FIELD = 5_000_000  # vertices × (sites + shelters)
 HOME = -1
 _WORLDS = 8 * WORD
 _WARINESS = 3  # at the middle caution, a road that is surely blocked costs this many typical roads more
-_WORK = 300_000  # steps of the rollouts, for each decision
+_WORK = 220_000  # steps of the rollouts, for each decision
 _FIRST = 8  # the first decision matters most, and gets this many times the effort
 _TRIALS = 15  # of the annealing, for each pair of sites
 _MOST_TRIALS = 30_000
@@ -156,6 +156,8 @@ def _survey(world: Simulation, time_left: float, blocked: Flags) -> Outlook:
     onward = np.full(field.shape, -1)
     for caution in range(CAUTIONS):
         _fill_fields(network._replace(length=cost[caution]), target, field[caution], onward[caution])
+    span = np.empty_like(field)
+    _fill_spans(network, field, onward, span)
     words = _as_words(blocked)
     return Outlook(
         start=network.start.astype(np.int64),
@@ -174,6 +176,7 @@ def _survey(world: Simulation, time_left: float, blocked: Flags) -> Outlook:
         cost=cost,
         crowd_cost=np.array([far, 0, far]) * (network.drag > 0),  # at the middle one, they are taken along
         field=field,
+        span=span,
         onward=onward,
         road=np.where(unseen, np.cumsum(unseen) - 1, -1)[world.road],
         blocked=words,
@@ -181,6 +184,8 @@ def _survey(world: Simulation, time_left: float, blocked: Flags) -> Outlook:
         left=np.empty(words.shape[1], np.int64),
         work=np.zeros(1, np.int64),
         emptied=np.zeros(vertices, np.int64),
+        dropped=np.zeros(vertices, np.int64),
+        counted=np.zeros(vertices, np.int64),
         met=np.zeros(len(words) + 1, np.int64),
         route=np.empty(vertices, np.int64),
         reached=np.empty(vertices),
@@ -205,3 +210,18 @@ def _fill_fields(network: Network, targets: Integers, field: Floats, onward: Int
             for edge in range(network.start[vertex], network.start[vertex + 1]):
                 if network.neighbour[edge] == toward[vertex]:
                     onward[number, vertex] = edge
+
+
+@kernel
+def _fill_spans(network: Network, field: Floats, onward: Integers, span: Floats) -> None:
+    for caution, target, origin in np.ndindex(field.shape):
+        length = 0.0 if field[caution, target, origin] < np.inf else np.inf
+        vertex = origin
+        while onward[caution, target, vertex] >= 0:
+            edge = onward[caution, target, vertex]
+            length += network.length[edge]
+            vertex = np.int64(network.neighbour[edge])
+            if vertex < origin:  # the rest is known
+                length += span[caution, target, vertex]
+                break
+        span[caution, target, origin] = length

@@ -1,8 +1,9 @@
 """A policy for maps too large to solve, its value over sampled worlds, and a local search for a better one.
 
 The policy is a *tour*: a list of legs, each with a target and a degree of caution about unseen roads. The
-vehicle drives each leg by the cheapest way, turns aside at a blocked road, and skips a site that no longer
-fits. If a leg is *optional*, a blocked road makes it give up that leg and the optional ones right after it.
+vehicle drives each leg by the cheapest way, and skips a site that no longer fits. At a blocked road it turns
+aside, and may drop a site to make up the time.
+ If a leg is *optional*, a blocked road makes it give up that leg and the optional ones right after it.
 It never uses what it has not seen, so, unlike the best plan in hindsight, it overrates no gamble.
 """
 
@@ -20,6 +21,7 @@ from model.support.arrays import Floats, Integers
 CAUTIONS = 3  # the shortest way, one that weighs length against risk, and the safest
 WARY = 1  # the middle one
 MANNERS = 2 * CAUTIONS  # a caution, plus CAUTIONS if the leg is optional
+_DROPPABLE = 10  # legs ahead
 WORD = 32  # worlds in each integer
 
 
@@ -43,13 +45,16 @@ class Outlook(Record):
     cost: Floats  # (cautions, edges)
     crowd_cost: Floats  # (cautions,) of passing people who would slow the vehicle down
     field: Floats  # (cautions, targets, vertices) the least cost to each target
-    onward: Integers  # and the edge that begins that way, or −1
+    span: Floats  # the length of that way
+    onward: Integers  # and the edge that begins it, or −1
     road: Integers  # (edges,) its row of `blocked`, or −1 if it has been seen
     blocked: Integers  # (unseen roads, words) a bit for each world
     alike: Integers  # (words,) the worlds in which this rollout has gone the same so far
     left: Integers  # (words,) those not yet rolled out
     work: Integers  # (1,) steps so far, which also stamp each rollout
     emptied: Integers  # (vertices,) stamps
+    dropped: Integers  # (vertices,) stamps
+    counted: Integers  # (vertices,) stamps of `_foresee`
     met: Integers  # (unseen roads + 1,) stamps of those found blocked
     route: Integers  # (vertices,) edges
     reached: Floats  # (vertices,) for A*
@@ -178,6 +183,7 @@ def _roll_out(outlook: Outlook, tour: Integers, world: int) -> float:
                 outlook.met[outlook.road[edge]] = stamp
                 while leg < tour[-1] and tour[leg] % MANNERS >= CAUTIONS:
                     leg += 1
+                _make_up_time(outlook, tour, leg, vertex, load, time, stamp)
                 break
             time += outlook.length[edge] * pace(outlook, load)
             if time > outlook.time_left:
@@ -191,6 +197,59 @@ def _roll_out(outlook: Outlook, tour: Integers, world: int) -> float:
             outlook.emptied[vertex] = stamp
         leg, steps = next_drive(outlook, tour, leg, vertex, load, time, stamp)
     return score
+
+
+@kernel
+def _make_up_time(
+    outlook: Outlook, tour: Integers, leg: int, vertex: int, load: int, time: float, stamp: int
+) -> None:
+    """After a blocked road, drop the site whose loss does the rest of the tour the most good, if any does."""
+    if leg >= tour[-1]:
+        return
+    detour = _lay_route(outlook, vertex, tour[leg] // MANNERS, tour[leg] % CAUTIONS, 0.0, stamp)[1]
+    best = -1
+    choice = -1
+    for ahead in range(leg - 1, min(leg + _DROPPABLE, tour[-1] - 1)):
+        without = outlook.target[tour[ahead] // MANNERS] if ahead >= leg else -1
+        saved = _foresee(outlook, tour, leg, vertex, load, time, detour, without, stamp)
+        if saved > best:
+            best = saved
+            choice = without
+    if choice >= 0:
+        outlook.dropped[choice] = stamp
+
+
+@kernel(inline=True)
+def _foresee(
+    outlook: Outlook,
+    tour: Integers,
+    first: int,
+    vertex: int,
+    load: int,
+    time: float,
+    detour: float,
+    without: int,
+    stamp: int,
+) -> int:
+    """Roughly, the people that the tour goes on to collect if its `first` leg is a `detour` long."""
+    mark = outlook.work[0] = outlook.work[0] + 1 + (tour[-1] - first) // 2
+    home = outlook.span[tour[tour[-1] - 1] % CAUTIONS, -1]
+    collected = 0
+    for leg in range(first, tour[-1] - 1):
+        target = tour[leg] // MANNERS
+        goal = outlook.target[target]
+        people = _waiting(outlook, goal, stamp) * (goal != without)
+        people *= outlook.counted[goal] != mark and outlook.dropped[goal] != stamp
+        length = detour if leg == first else outlook.span[tour[leg] % CAUTIONS, target, vertex]
+        later = time + length * pace(outlook, load)
+        in_time = later + home[goal] * pace(outlook, load + people) <= outlook.time_left
+        if in_time and (people or load * outlook.shelter[goal]):
+            outlook.counted[goal] = mark
+            collected += people
+            load = load + people if people else 0
+            vertex = goal
+            time = later
+    return collected
 
 
 @kernel(inline=True)
@@ -224,7 +283,7 @@ def next_drive(
         goal = outlook.target[target]
         back = 0.0
         if target < home and not outlook.shelter[goal]:
-            if not _waiting(outlook, goal, stamp):
+            if not _waiting(outlook, goal, stamp) or outlook.dropped[goal] == stamp:
                 continue
             back = _lay_route(outlook, goal, home, last % CAUTIONS, 0.0, stamp)[1]
             back *= pace(outlook, load + outlook.people[goal])
