@@ -34,7 +34,9 @@ def with_floods(scene: Scene, run: xr.Dataset, ends: Integers) -> Scene:
     """`ends` holds each road's two nodes."""
     belief = run["belief"].transpose("step", "road").values
     steps = len(belief)
-    along = np.diff(scene.board.points[ends], axis=1)[:, 0] * (0.5 if len(ends) > _MOST_WEIGHTS else 0.34)
+    is_site = run["roads"].isin(run["site"].values).values
+    share = np.where(is_site[:, :1] > is_site[:, 1:], 0.66, 0.34)  # clear of the weight, and of people
+    along = np.diff(scene.board.points[ends], axis=1)[:, 0] * (0.5 if len(ends) > _MOST_WEIGHTS else share)
 
     def on_roads(style: Style, roads: Integers, first: Integers | int, stop: Integers | int) -> Marks:
         return Marks.on_nodes(style, ends[roads, 0], first, stop, offset=along[roads])

@@ -8,6 +8,7 @@ import numpy as np
 
 from experiments.evacuation.scene import outcome, run_scene, run_title
 from experiments.report.charts import draw_table
+from experiments.report.figures import draws
 from experiments.report.results import Kind, Records, records
 from experiments.report.tables import ReportTable
 from model.evacuation.scenario import plain
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@draws("run", "roads position")
 def draw_routes(run: xr.Dataset) -> Figure:
     """The roads, the people and each vehicle's route, from the Dataset of a run or a game."""
     from experiments.report.player.painter import draw_still
@@ -52,6 +54,7 @@ def _extent(results: xr.Dataset) -> str:
     return f"{results.attrs['worlds']:,} worlds of {'a scenario' if count == 1 else f'{count:,} scenarios'}"
 
 
+@draws("compare", "saved performance")
 def draw_comparison(results: xr.Dataset) -> Figure:
     """Each agent's means, from the Dataset of `compare`. In each panel the best is blue."""
     figure = draw_table(means_table(results), [np.max, *[np.min] * (1 + results.sizes["f"])])

@@ -92,7 +92,7 @@ def beliefs(scenario: Scenario | FilePath, reports: Given = None) -> xr.Dataset:
 
 
 def _prepare(scenario: Scenario, reports: Given) -> tuple[Any, Values]:
-    """pgmpy's engine, and what is known. To tell it what cannot happen changes no answer, and saves it time."""
+    """pgmpy's engine, and what is known. Telling it what cannot happen changes no answer, and is quicker."""
     # This refuses impossible reports, which pgmpy would answer with NaN, or with a plausible number.
     known = Belief(scenario, read_values(scenario, reports)).known
     network = to_pgmpy(scenario)

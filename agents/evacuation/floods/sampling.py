@@ -85,7 +85,7 @@ class TourSearch:
     def _seeds(
         self, world: Simulation, blocked: Flags, time_left: float, effort: int
     ) -> Iterator[list[Legs]]:
-        """The tour so far; then a family for each best plan: with unseen roads blocked, open, or as sampled."""
+        """The tour so far; then a family for each best plan: with unseen roads blocked, open or sampled."""
         nothing = np.zeros(len(blocked), bool)
         worlds = [~nothing, nothing, *blocked.T[:effort]]
         plans = [self._best_stops(world.supposing(each), time_left, effort) for each in worlds]
@@ -214,14 +214,15 @@ def _fill_fields(network: Network, targets: Integers, field: Floats, onward: Int
 
 @kernel
 def _fill_spans(network: Network, field: Floats, onward: Integers, span: Floats) -> None:
-    for caution, target, origin in np.ndindex(field.shape):
+    cautions, targets, vertices = field.shape
+    for caution, target, origin in np.ndindex(cautions, targets, vertices):
         length = 0.0 if field[caution, target, origin] < np.inf else np.inf
         vertex = origin
         while onward[caution, target, vertex] >= 0:
             edge = onward[caution, target, vertex]
-            length += network.length[edge]
+            length += float(network.length[edge])
             vertex = np.int64(network.neighbour[edge])
             if vertex < origin:  # the rest is known
-                length += span[caution, target, vertex]
+                length += float(span[caution, target, vertex])
                 break
         span[caution, target, origin] = length

@@ -9,7 +9,9 @@ import pytest
 import xarray as xr
 
 from experiments.evacuation import compare, draw_comparison, draw_routes, read_scenario, run
+from experiments.report.player.style import CREW
 from model.errors import InputError
+from tests.pictures import shows
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "evacuation"
 VILLAGE = EXAMPLES / "village.txt"
@@ -37,7 +39,7 @@ def test_run_prints_json_alone_and_stores_a_replay(pursuit):
 def test_run_says_whether_the_plan_is_proved(pursuit):
     command = ["evacuate", "run", VILLAGE, "--agent", "astar", "--k", "0.25"]
     assert "This plan is proved optimal" in pursuit(*command, "--map", "map.png").out
-    assert Path("map.png").read_bytes().startswith(b"\x89PNG")
+    assert shows("map.png", CREW[0])
     pursuit("evacuate", "generate", "--vertices", 100, "--sites", 30, "--out", "large.txt")
     assert len(read_scenario("large.txt").people) == 30
     assert (

@@ -13,6 +13,7 @@ from model.io.datasets import load_dataset
 STORED = Path(__file__).parent / "stored"
 NAMES = sorted(path.stem for path in STORED.glob("*.nc"))
 PLAYABLE = ["beliefs", "capture-game", "chase-game", "evacuation-game", "evacuation-run", "search-plan"]
+PLAYABLE += ["evacuation-floods"]
 PLAYABLE += ["beliefs-ground", "search-plan-streets", "beliefs-streets-0.2", "search-plan-streets-0.2"]
 ROOMS = [f"Main Building, Second Floor, East Wing, Room {number}" for number in range(201, 206)]
 MARKUP = ["<b>bold</b>", "</script>", "$x$", "$\\oops{$", "<!--", '"&amp;', "${title}", "{0}"]
