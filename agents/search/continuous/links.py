@@ -81,8 +81,9 @@ def bar_ground(links: Links, barriers: Barriers, *, bounded: bool) -> Links:
     places, ends = np.unique(links.ends[ground], return_inverse=True)
     xy = links.xy[places]
     is_shut = barriers.by_tunnel_or_bridge(xy) | (bounded and barriers.past_edge(xy))
+    tails, heads = xy[ends.T]
     barred = links.barred.copy()
-    barred[ground] = is_shut[ends].any(axis=1) | barriers.barred(*xy[ends.T], searcher=True)
+    barred[ground] = is_shut[ends].any(axis=1) | barriers.barred(tails, heads, searcher=True)
     return links._replace(barred=barred)
 
 
