@@ -168,9 +168,60 @@ def districts(town: Path) -> None:
     print(f"The most probability that is ever over 25 m ahead of the target's speed: {lead:.4f}")
 
 
+def open_ground(people: int = 100_000, tick: int = 3) -> None:
+    """The chance of a find in half an hour far from any road, against people who walk in continuous space."""
+    from inference import track
+    from inference.searching import find_chances
+    from model import Model
+    from model.maps.looks import Searcher
+
+    far_road = Map(
+        "ab", [(0, 1)], length=[30], coordinates=Coordinates(np.array([[0, -1900.0], [30, -1900]]))
+    )
+    model = Model(far_road, transition="person", start=(0, 0))
+    turns = np.arange(40)
+    corners = {
+        "an expanding square": np.append(0, np.cumsum(40 * (turns // 2 + 1) * 1j**turns)),
+        "a straight line": np.array([-600 + 13j, 3000 + 50j]),
+        "to and fro": np.tile([-150 + 20j, 150 + 30j], 8),
+    }
+    seconds = np.arange(0.0, 1801, tick)
+    rows = []
+    for lead in 5, 15, 60:
+        belief = track(model, {"round": [1, lead + 1]}, history=False).state_belief.values
+        places = _walkers_on_ground(people, tick, 60 * lead, len(seconds))
+        for name, route in corners.items():
+            at = np.interp(seconds * 2.4 / 3.6, np.append(0, np.abs(np.diff(route)).cumsum()), route)
+            near = np.abs(places - at[:, None].astype(np.complex64)) <= 20
+            simulated = np.mean(1 - 0.3 ** (near[0] + (near[1:] & ~near[:-1]).sum(axis=0)))
+            searcher = Searcher(seconds, np.column_stack([at.real, at.imag]), None, 20, 0.3)
+            claimed = find_chances(model, belief, [searcher], 30).found.sum()
+            rows.append((lead, name, f"{claimed:.2%}", f"{simulated:.2%}", f"{claimed / simulated - 1:+.0%}"))
+    print_table(["minutes after the start", "route", "claimed", "simulated", "error"], rows)
+
+
+def _walkers_on_ground(people: int, tick: int, lead: int, moments: int) -> Any:
+    """(moments, people) places as complex numbers, from `lead` seconds after they all left 0."""
+    random = np.random.default_rng(0)
+    stride = 0.7 * 4.8 / 3.6 * tick
+    turns = stride / (600 * (1 - np.cos(np.pi / 4)))
+    heading = np.exp(1j * np.pi / 4 * (random.integers(8, size=people) + 0.5))
+    resting = np.zeros(people, bool)
+    place = np.zeros(people, complex)
+    places = np.empty((moments, people), np.complex64)
+    for moment in range(-lead // tick, moments):
+        places[max(moment, 0)] = place
+        resting ^= random.random(people) < tick / np.where(resting, 480, 720)
+        place += stride * heading * ~resting
+        turn = random.choice([1, -1, 0], people, p=[turns, turns, 1 - 2 * turns])
+        heading *= np.exp(1j * np.pi / 4 * turn * ~resting)
+    return places
+
+
 if __name__ == "__main__":
     chosen = Path(sys.argv[1]).resolve() if sys.argv[1:] else TOWN
     costs(chosen)
     person(chosen, sys.argv[2] if sys.argv[2:] else "122", "0.3,1.1,3.2,12.6")
     straight_roads()
+    open_ground()
     districts(chosen)

@@ -33,15 +33,15 @@ def on_todays_cells(space: MapSpace, result: Any) -> Any:
 
     Then its belief moves to the cells at the same places, and the rest of its hidden state is left behind.
     """
-    if "unreached" in result or "metres" not in result or "x" not in result or space.cell_length is None:
+    is_old = "start_round" not in result.attrs
+    if not (is_old and "metres" in result and "x" in result and space.cell_length):
         return result
     labels = list(map(str, result["node"].values.tolist()))
     shared = set(labels).intersection(map(str, space.map.labels))
     if labels == list(map(str, space.graph.labels)) or len(shared) < _LEAST_SHARED * len(space.map):
         return result
     warnings.warn(
-        "the start was stored by an earlier version, with other cells; it goes on by node, so the rest of "
-        "the hidden state, such as a heading, starts afresh",
+        "the start was stored by an earlier version, with other cells, so it goes on by node",
         stacklevel=5,
     )
     now = result.isel(round=[-1]) if "round" in result.dims else result.expand_dims("round")

@@ -12,7 +12,7 @@ from model.errors import InputError
 from model.maps.map import Coordinates, Map
 from model.maps.raster_layout import lay_out_raster
 from model.maps.stored import stored_space
-from tests.model.maps.test_person import after, fork
+from tests.model.maps.test_person import LENGTHS, after, fork
 
 ORIGIN = np.zeros((1, 2))
 FAR = st.floats(-40_000, 40_000)
@@ -69,3 +69,19 @@ def test_the_last_known_point_is_no_hole():
     model = Model(fork(), start=(40, -900), distances=(0.2, 0.6, 1.5, 6.6))
     belief = after(model.chain, model.start.argmax(), 720)
     assert belief.argmax() == model.start.argmax()
+
+
+@pytest.mark.filterwarnings("ignore:this start is a belief by node")
+def test_an_old_result_on_other_cells_goes_on_by_place():
+    """Version 0.3 took some ways for roads that are barriers now."""
+    old = track(fork(), since="14:00", until="14:10", transition="person", start="j")
+    del old.attrs["start_round"]
+    places = Coordinates(fork().coordinates.xy[:3])
+    fewer = Map("jab", [(0, 1), (0, 2)], length=LENGTHS[:2], coordinates=places)
+    with pytest.warns(UserWarning, match=r"earlier version.*by node"):
+        later = track(fewer, until="14:11", transition="person", start=old)
+    assert later["round"].values.tolist() == [11, 12]
+    for axis in "xy":
+        assert (later.belief[0] * later[axis]).sum() == pytest.approx(
+            (old.belief[-1] * old[axis]).sum(), abs=5
+        )
