@@ -6,8 +6,10 @@ import re
 import site
 import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 _ROOT = Path(__file__).parents[2]
@@ -31,17 +33,26 @@ def imported_sources(file: str | Path) -> list[bytes]:
     first = Path(file).absolute()
     folders = {Path(entry).absolute() for entry in sys.path}
     contents: dict[Path, bytes] = {}
-    names: set[str] = set()
+    names: dict[str, set[str]] = defaultdict(set)  # by their first part
+    modules_in, files_of = cache(_modules_in), cache(_files_of)
     unread = {first}
     while unread:
         for path in unread:
             contents[path] = _content(path)
             own = set(_names_in(contents[path]))
-            names |= own
+            for name in own:
+                names[name.partition(".")[0]].add(name)
             places = [place for name in own for place in (path.parent / name, Path(name).absolute())]
             folders.update(Path(os.path.normpath(place)) for place in places if os.path.isdir(place))
             folders.update(path.parents[:2])
-        found = {path for folder in folders for name in names for path in _files_of(name, folder)}
+        # A large project has many folders and many names, and few of those pairs are modules.
+        pairs = (
+            (name, folder)
+            for folder in folders
+            for top in modules_in(folder) & names.keys()
+            for name in names[top]
+        )
+        found = {path for pair in pairs for path in files_of(*pair)}
         unread = found - contents.keys()
     return sorted(content for path, content in contents.items() if path != first)
 
@@ -65,12 +76,21 @@ def _names_in(source: bytes) -> Iterator[str]:
                 yield node.value
 
 
-def _files_of(name: str, folder: Path) -> Iterator[Path]:
+def _modules_in(folder: Path) -> set[str]:
+    """The names that might be imported from it."""
+    with suppress(OSError):
+        return {name.removesuffix(".py") for name in os.listdir(folder)}
+    return set()
+
+
+def _files_of(name: str, folder: Path) -> list[Path]:
     """The user's files that importing this dotted name from a folder would run."""
+    files: list[Path] = []
     for part in name.split("."):
         folder = folder / part
         if not (part.isidentifier() and is_users_file(os.path.join(folder, ""))):
-            return
-        yield from filter(os.path.isfile, (folder.with_suffix(".py"), folder / "__init__.py"))
+            break
+        files += filter(os.path.isfile, (folder.with_suffix(".py"), folder / "__init__.py"))
         if not os.path.isdir(folder):
-            return
+            break
+    return files
