@@ -106,9 +106,9 @@ def test_a_replay_shows_the_belief_about_a_parameter(pursuit, tmp_path):
     played = pursuit("chase", "play", "--agent", 8, "--assume", "distraction=0..1", "--out", "game.nc")
     assert "predator.distraction" in played.out
     game = load_dataset(tmp_path / "game.nc")
-    [bars] = game_scene(game).bars
+    [bars] = game_scene(game).unknowns
     assert bars.belief.shape[0] == 3 * game.sizes["round"] + 3
-    assert float(bars.labels[bars.truth]) == pytest.approx(0.4, abs=0.07)
+    assert bars.true_value == 0.4
     np.testing.assert_allclose(bars.belief.sum(axis=1), 1)
     assert pursuit("show", "game.nc", "--out", "game.html").status == 0
 
