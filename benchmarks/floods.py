@@ -121,7 +121,7 @@ def play(maps: dict[str, tuple[Scenario, float]], worlds: int) -> None:
 
 def planner() -> None:
     play({name: (scenario, k) for name, scenario, k in list(cases())[12:]}, 150)
-    play({f"seed {seed}": fresh_map(seed) for seed in range(100, 112)}, 30)  # it was tuned on seeds under 100
+    play({f"seed {seed}": fresh_map(seed) for seed in range(100, 120)}, 30)  # it was tuned on seeds under 100
 
 
 def large() -> None:

@@ -138,7 +138,8 @@ def _result(record: Record, number: int, agent: Agent, f: float) -> AgentResult:
     if isinstance(agent, Planner):
         optimal = agent.optimal is not False
     elif isinstance(agent, AStar) and not isinstance(agent, Cautious):
-        optimal = all(plan.optimal for plan in agent.plans)
+        # With floods, a plan that is best on open roads may be a poor policy.
+        optimal = None if world.scenario.floods else all(plan.optimal for plan in agent.plans)
         if len(world.vehicles) - len(world.vandals) == 1:
             upper_bound = agent.plans[0].upper_bound if agent.plans else 0
     name = record.names[number]

@@ -16,6 +16,8 @@ from agents.evacuation.floods.tours import (
     mean_saved,
     next_drive,
 )
+from agents.evacuation.planner import default_expansions
+from agents.evacuation.search import new_rescue, search, visits_to
 from agents.evacuation.stops import find_stops, set_origin
 from model.compiled import kernel
 from model.core.random import Stream, new_stream
@@ -32,6 +34,8 @@ _WORLDS = 8 * WORD
 _WARINESS = 3  # at the middle caution, a road that is surely blocked costs this many typical roads more
 _WORK = 220_000  # steps of the rollouts, for each decision
 _FIRST = 8  # the first decision matters most, and gets this many times the effort
+_EXPANSIONS = 1000  # of A*, for a seed
+_SEARCH_BYTES = 64 << 20
 _TRIALS = 15  # of the annealing, for each pair of sites
 _MOST_TRIALS = 30_000
 _SPLICES = 5
@@ -100,12 +104,16 @@ class TourSearch:
             yield family
 
     def _best_stops(self, world: Simulation, time_left: float, effort: int) -> list[int]:
-        """The sites and shelters of a good plan, in a world that is fully known."""
+        """The sites and shelters of a plan for a world that is fully known: by A*, or else by annealing."""
         stops = find_stops(world)
         set_origin(stops, world)
         sites = {int(stops.vertex[site]): int(site) for site in np.flatnonzero(stops.people[: stops.sites])}
         if not sites:
             return []
+        expansions = min(_EXPANSIONS * effort, default_expansions(stops) // 100)
+        found, space = search(new_rescue(stops, time_left), expansions, _SEARCH_BYTES)
+        if found.is_goal:
+            return stops.vertex[visits_to(space, found.node)[:-1]].tolist()
         order = [sites[vertex] for vertex in dict(self.legs) if vertex in sites]
         trials = min(_TRIALS * len(sites) ** 2, _MOST_TRIALS * effort) * effort
         return stops.vertex[anneal(stops, order, time_left, trials)[:-1]].tolist()
