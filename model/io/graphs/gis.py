@@ -29,6 +29,8 @@ _OWN_NAME = re.compile(r"(trail|trl|path|track|route|road|rd|street|str?|way|ful
 def read_gis(path: FilePath, crs: str | None) -> Map:
     """Lines, joined where they share a vertex or one ends on another. Those that only cross are not."""
     features = read_features(path)
+    degrees, crs = reference_system(str(path), features.crs, crs)
+    features._replace(crs=crs).in_lon_lat()  # refuses a file with no crs, or whose numbers do not fit it
     properties = list(map(_unpacked, features.properties))
     meanings = _meanings(properties)
     parts, feature = shapely.get_parts(features.shapes, return_index=True)
@@ -47,8 +49,6 @@ def read_gis(path: FilePath, crs: str | None) -> Map:
         warnings.warn(
             f"{path}: {left:,} line(s) have no highway tag for walkers, and are left out", stacklevel=2
         )
-    degrees, crs = reference_system(str(path), features.crs, crs)
-    features._replace(crs=crs).in_lon_lat()  # refuses a file with no crs, or whose numbers do not fit it
     points, line = shapely.get_coordinates(parts[is_road], return_index=True)
     flat = Plane(Map([], [], coordinates=Coordinates(points, degrees, crs))).nodes
     vertex, line = _joined(flat, line)
