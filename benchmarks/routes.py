@@ -116,7 +116,7 @@ def on_ground(name: str, folder: Path) -> list[str]:
 
 
 def main() -> None:
-    warnings.filterwarnings("ignore", ".*pattern.geojson")  # the patterns run on past the time and the one road
+    warnings.filterwarnings("ignore", ".*pattern.geojson")  # they run on past the time, and off the map
     wanted = tuple(sys.argv[1:]) or ""
     tables = [
         (
