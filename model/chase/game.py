@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.chase.rules import ANIMALS, Rules
+from model.chase.rules import ANIMALS, DETECTOR, Rules
 from model.compiled import kernel
 from model.compiled.records import Record
 from model.core.graph import Adjacency
@@ -129,6 +129,8 @@ def _motions(prey: Model, predator: Model, floor: float) -> tuple[Transitions, T
         try:
             motions.append(new_transitions(model.chain, floor))
         except InputError as error:
+            if any(f"`{keyword}=`" in str(error) for keyword in DETECTOR):  # priors build the sensor too
+                raise
             raise InputError(f"`{name}=`: {error}") from None
     return motions[PREY], motions[PREDATOR]
 

@@ -8,6 +8,7 @@ from gymnasium.error import InvalidAction
 
 from experiments import capture, chase, tracking
 from inference import track
+from model import Between
 from model.errors import InputError
 
 RING = nx.cycle_graph(8)
@@ -35,6 +36,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
         (lambda: chase.run(lambda view: view.node, **ONE), "not a function object"),
         (lambda: tracking.check(3), "expected a class"),
         (lambda: chase.sweep(None, 8, **ONE), "`vary=` takes exactly one"),
+        (lambda: chase.run(8, range=Between(0, 2), **ONE), "^the map has no lengths, so `range=`"),
         (lambda: chase.run(8, nodes=2), "`nodes=` must be"),
         (lambda: capture.tournament("random,baseline", None), "None: no such layout"),
         (lambda: capture.CaptureEnv("cellar").step(0), "call reset"),
