@@ -125,7 +125,7 @@ def planner() -> None:
 
 
 def large() -> None:
-    play({f"seed {seed}": fresh_map(seed, 1000, 100, 500) for seed in (100,)}, 2)
+    play({f"seed {seed}": fresh_map(seed, 1000, 100, 500) for seed in (100,)}, 3)
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB")
 
 

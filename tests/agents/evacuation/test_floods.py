@@ -131,6 +131,17 @@ def test_sampled_tours_come_near_the_optimum_without_a_proof():
     assert EXPECTED["02-roads-load.txt"]["reference"]["cautious"] < rushed.expected_saved < 4.962706
 
 
+def test_an_unproved_policy_is_no_worse_than_the_cautious_plan():
+    best = solve(CASES / "13-large.txt", budget=10)
+    reference = EXPECTED["13-large.txt"]["reference"]
+    assert (
+        reference["cautious"]["mean"]
+        <= best.expected_saved
+        < reference["clairvoyant"]["mean"]
+        < best.upper_bound
+    )
+
+
 def test_the_planner_beats_both_baselines_on_a_large_map():
     saved = compare([CASES / "14-large-load.txt"], k=0.1, worlds=10, workers=1).saved.squeeze()
     assert saved.sel(agent="planner") > max(saved.sel(agent=["astar", "cautious"])) + 1
