@@ -38,8 +38,9 @@ def test_every_link_resolves(page):
         assert not anchor or anchor in anchors(file), f"{file.name}#{anchor}"
 
 
-def test_the_readme_lists_every_page_and_every_picture_is_shown():
-    assert set(PAGES[1:]) <= {file for file, _ in links(PAGES[0])}
+def test_the_index_lists_every_page_and_every_picture_is_shown():
+    index = ROOT / "docs/README.md"
+    assert set(PAGES[1:]) - {index} <= {file for file, _ in links(index)}
     assert set(ROOT.glob("docs/images/*")) <= {file for page in PAGES for file, _ in links(page)}
 
 
