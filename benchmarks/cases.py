@@ -50,6 +50,9 @@ for side in (20, 200):  # a raw extract of side × 20 junctions, 100 m apart
 for vertices in (30, 300):
     town = evacuation.generate(vertices, sites=vertices // 10 + 5)
     Path(f"town{vertices}.txt").write_text(evacuation.format_scenario(town))
+for vertices in (100, 1000):
+    delta = evacuation.generate(vertices, sites=vertices // 10, floods=0.2)
+    Path(f"delta{vertices}.txt").write_text(evacuation.format_scenario(delta))
 for nodes in (50, 500):
     chase.play(8, nodes=nodes, out=f"game{nodes}.nc")
 """
@@ -96,6 +99,24 @@ _POSTERIOR = """
 from inference import posterior
 from model import Between
 posterior("graph.txt", "logSIZE.csv", stay=Between(0, 1), false_negative=Between(0, 1))
+"""
+_MANY_LOGS = """
+from experiments.tracking import simulate
+from inference import posterior
+from model import Between, Model
+import networkx as nx
+model = Model(nx.random_regular_graph(3, 60, seed=2), target="predator", false_negative=0.2)
+games = [simulate(model, 30, seed=seed) for seed in range(SIZE)]
+posterior(model, games, distraction=Between(0, 1), false_negative=Between(0, 1))
+"""
+_CLUES = """
+from inference import track
+track("graph.txt", [{"round": 100 + 9 * clue, "survey": 1 + clue, "found": "clue"} for clue in range(SIZE)])
+"""
+_TEAM = """
+from experiments.search import plan
+story = {"start": "54.0023,2.9938", "since": "14:00", "until": "15:00", "duration": "30min"}
+plan("town.osm", searchers=[130] * SIZE, workers=1, **story)
 """
 _SCORE = """
 from experiments.tracking import simulate
@@ -232,8 +253,11 @@ CASES = [
     Case("track", "command, person", 400, "junctions", f"track {_LOST} --out lost.geojson"),
     Case("hmm_filter", "Python", 5000, "rounds", _ARRAYS),
     Case("posterior", "Python", 5000, "rounds", _POSTERIOR),
+    Case("posterior", "Python, many logs", 200, "games", _MANY_LOGS),
+    Case("track", "Python, clues", 1, "clues", _CLUES),
     Case("simulate and score", "Python", 5000, "rounds", _SCORE),
     Case("search", "command, person", 400, "junctions", f"search {_LOST} {_ROUTES}"),
+    Case("search", "Python, large team", 3, "searchers", _TEAM),
     Case("search", "command", 10, "rounds", f"search graph.txt {_SEARCH}"),
     Case("search", "command, fleeing", 10, "rounds", f"search graph.txt {_SEARCH} --transition flee"),
     Case("search", "command, street map", 12, "rounds", _STREET_SEARCH),
@@ -272,6 +296,10 @@ CASES = [
         30,
         "vertices",
         "evacuate game townSIZE.txt --mode adversarial --starts 1,2",
+    ),
+    Case("evacuate ask", "command, floods", 100, "vertices", "evacuate ask deltaSIZE.txt"),
+    Case(
+        "evacuate planner", "command, floods", 100, "vertices", "evacuate run deltaSIZE.txt --agent planner"
     ),
     Case("evacuate compare", "command", 5, "maps", "evacuate compare --scenarios SIZE --workers 1"),
     Case("capture play", "command", 10, "games", "capture play --red hybrid --blue baseline --games SIZE"),
