@@ -4,12 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from inference.intervals import interpolated_interval, listed_interval, scattered_interval
+from inference.intervals import (
+    interpolated_interval,
+    is_unresolved,
+    listed_interval,
+    scattered_interval,
+    tempered,
+)
 from model.core.chain import sum_by
 from model.core.grid import MOST_AXES, continuous
-from model.core.priors import OneOf, priors_text
+from model.core.priors import OneOf, learnt_text, priors_text
 from model.description import Model
-from model.support.arrays import Floats, Integers
+from model.support.arrays import Flags, Floats, Integers
 
 Variables = dict[str, tuple[Any, ...]]
 
@@ -56,10 +62,11 @@ def _parameter_variables(model: Model, points: Floats) -> Variables:
 
     grid = model.expansion.grid
     require_near(model.priors, grid.values, points)
+    described = {"priors": priors_text(model.priors), "learnt_means": learnt_text(model.priors)}
     variables: Variables = {
         "parameter": ("parameter", list(grid.values)),
         "point_value": (("parameter", "point"), np.array(list(grid.values.values()))),
-        "point_weight": ("point", grid.weights, {"priors": priors_text(model.priors)}),
+        "point_weight": ("point", grid.weights, described),
         "point_belief": ("point", points[-1]),
     }
     summaries = []
@@ -73,11 +80,30 @@ def _parameter_variables(model: Model, points: Floats) -> Variables:
         elif len(continuous(model.priors)) > MOST_AXES:
             ends = scattered_interval(column, grid.weights, points)
         else:
-            ends = interpolated_interval(prior, values, marginal(column, grid.weights)[1], chances)
+            ends = _grid_interval(model, name, points)
         summaries.append([chances @ values, *ends])
     for name, table in zip(("mean", "low", "high"), np.transpose(summaries, (1, 2, 0)), strict=True):
         variables[f"parameter_{name}"] = (("round", "parameter"), table)
     return variables
+
+
+def _grid_interval(model: Model, name: str, points: Floats) -> Floats:
+    """Where another parameter is stuck on one of its points, this one seems better known than it is."""
+    grid = model.expansion.grid
+    others = [grid.values[other] for other in continuous(model.priors) if other != name]
+
+    def is_too_sharp(chances: Floats) -> Flags:
+        sharp = [is_unresolved(marginal(column, chances)[1]) for column in others]
+        return np.any(np.reshape(sharp, (len(others), len(chances))), axis=0)
+
+    values, weights = marginal(grid.values[name], grid.weights)
+    ends = interpolated_interval(model.priors[name], values, weights, marginal(grid.values[name], points)[1])
+    stuck = np.flatnonzero(is_too_sharp(points))
+    if len(stuck):
+        _, chances = marginal(grid.values[name], tempered(points[stuck], grid.weights, is_too_sharp))
+        low, high = interpolated_interval(model.priors[name], values, weights, chances)
+        ends[:, stuck] = np.minimum(ends[0, stuck], low), np.maximum(ends[1, stuck], high)
+    return ends
 
 
 def marginal(column: Floats, points: Floats) -> tuple[Floats, Floats]:

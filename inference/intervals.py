@@ -5,19 +5,25 @@ normal scores, where it is nearly a parabola. Where the points are too few for t
 on the wide side.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from model.compiled import kernel
 from model.core.priors import quantile
-from model.support.arrays import Floats
+from model.support.arrays import Flags, Floats
 
 INTERVAL = (0.025, 0.975)
-MOST_CONCENTRATED = 0.45  # Σp², which a normal density has on a lattice of 1.6 standard deviations
 
+_MOST_CONCENTRATED = 0.45  # Σp², which a normal density has on a lattice of 1.6 standard deviations
 _SLICES = 16  # from one point to the next
 _FEWEST_EFFECTIVE = 200  # scattered points
+
+
+def is_unresolved(chances: Floats) -> Flags:
+    """Whether, in each round, one of an axis's values dominates."""
+    return np.asarray((chances**2).sum(axis=1) > _MOST_CONCENTRATED)
 
 
 def listed_interval(values: Floats, chances: Floats) -> Floats:
@@ -41,7 +47,7 @@ def interpolated_interval(prior: Any, values: Floats, weights: Floats, chances: 
     _interpolate(knots, shares, likelihoods, np.empty(len(knots)), np.empty(shares.shape), ends)
 
     # Where one point dominates, all that is known is that the peak lies between its neighbours.
-    unresolved = (chances**2).sum(axis=1) > MOST_CONCENTRATED
+    unresolved = is_unresolved(chances)
     peak = likelihoods[unresolved].argmax(axis=1)
     ends[unresolved, 0] = np.minimum(ends[unresolved, 0], shares[peak, 0])
     ends[unresolved, 1] = np.maximum(ends[unresolved, 1], shares[peak + 1, -1])
@@ -108,16 +114,22 @@ def _gentler(first: float, second: float) -> float:
 
 
 def scattered_interval(values: Floats, weights: Floats, chances: Floats) -> Floats:
-    """(2, rounds), from a weighted sample. Evidence that favours too few of its points counts for less."""
-    order = np.argsort(values)
+    """(2, rounds), from a weighted sample."""
     needed = min(_FEWEST_EFFECTIVE, 0.5 / (weights @ weights))
-    ends = np.empty((2, len(chances)))
-    for round, shares in enumerate(chances):
-        for _ in range(40):
-            if shares @ shares * needed <= 1:
-                break
-            shares = shares**0.8 * weights**0.2
-            shares /= shares.sum()
-        shares = shares[order]
-        ends[:, round] = np.interp(INTERVAL, shares.cumsum() - shares / 2, values[order])
-    return ends
+    chances = tempered(chances, weights, lambda each: (each**2).sum(axis=1) * needed > 1)
+    order = np.argsort(values)
+    ends = [np.interp(INTERVAL, each.cumsum() - each / 2, values[order]) for each in chances[:, order]]
+    return np.transpose(ends)
+
+
+def tempered(chances: Floats, weights: Floats, is_too_sharp: Callable[[Floats], Any]) -> Floats:
+    """The (rounds, points) chances, with evidence that favours too few of the points counting for less."""
+    chances = chances.copy()
+    rounds = np.arange(len(chances))
+    for _ in range(40):
+        rounds = rounds[is_too_sharp(chances[rounds])]
+        if not len(rounds):
+            break
+        softer = chances[rounds] ** 0.8 * weights**0.2
+        chances[rounds] = softer / softer.sum(axis=1, keepdims=True)
+    return chances

@@ -25,10 +25,10 @@ def moved_belief(chain: Chain, belief: Floats, agent: int = -1, round: int = 2, 
 
 
 def moved_state(
-    chain: Chain, state: int, stream: Stream, agent: int = -1, round: int = 2, step: int = 1
+    chain: Chain, state: int, stream: Stream, agent: int = -1, round: int = 2, step: float = 1
 ) -> int:
     """A target's hidden state after a round's move. The last three arguments are those of `moved_belief`."""
     states = np.array([state], np.uint32)
-    schedule = chain.schedule(by_rows=True)
-    draw_moves(chain.matrix(agent, round), schedule, None, step, stream, states, NO_WEIGHTS, NO_TRAIL)
+    schedule = chain.schedule(by_rows=True)._replace(elapsed=float(step - 1))
+    draw_moves(chain.matrix(agent, round), schedule, None, 1, stream, states, NO_WEIGHTS, NO_TRAIL)
     return int(states[0])

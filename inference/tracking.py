@@ -25,6 +25,7 @@ from model.core.random import new_stream
 from model.description import Model, ModelSource
 from model.errors import InputError, check_count
 from model.evidence import Evidence
+from model.io.checkpoints import LIKELIHOOD, TRACKS
 from model.keywords import ModelKeywords
 from model.maps.areas import radii
 from model.maps.log import Log
@@ -98,6 +99,8 @@ def track(
         "start_round": read.first_round - model.elapsed,
         "end_round": read.first_round + hmm.steps - 1,
     }
+    if unlisted := _unlisted_evidence(hmm):
+        attributes["unlisted_evidence"] = unlisted
     if particles is not None:
         totals = _new_totals(hmm, history)
         log_evidence, by_round["restarted"] = forward_particles(hmm, particles, new_stream(seed), totals)
@@ -345,6 +348,17 @@ def _viterbi(hmm: Unrolled) -> tuple[Integers, float]:
     states, score = viterbi(hmm, hmm.new_history(hmm.chain.states))
     require_possible(hmm, score)
     return hmm.chain.node[states], score
+
+
+def _unlisted_evidence(hmm: Unrolled) -> str:
+    """What the last round holds besides this log's surveys, for whoever goes on from it."""
+    last = hmm.steps - 1
+    names = set(hmm.model.checkpoint.seen if hmm.model.checkpoint and last == 0 else ())
+    if last in hmm.updates.vector_step:
+        names.add(LIKELIHOOD)
+    if hmm.updates.walked and last in hmm.updates.walked.step:
+        names.add(TRACKS)
+    return "\n".join(sorted(names))
 
 
 def _after_entry(hmm: Unrolled, beliefs: Floats, steps: Integers) -> Floats:

@@ -312,7 +312,11 @@ def _exact_shares(found: Any, priors: Mapping[str, Any]) -> dict[tuple[float, ..
         return {}
     combinations = itertools.product(*(prior.values for prior in listed.values()))
     shares = np.atleast_1d(found.attrs["listed_shares"])
-    return {each: share for each, share in zip(combinations, shares, strict=True) if share > 0}
+    totals: dict[tuple[float, ...], float] = {}
+    for combination, share in zip(combinations, shares, strict=True):  # a list may repeat a value
+        if share > 0:
+            totals[combination] = totals.get(combination, 0) + share
+    return totals
 
 
 def _frozen(values: Floats) -> Floats:

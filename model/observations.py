@@ -13,7 +13,7 @@ from model.core.sensors import Detections
 from model.description import Model, ModelSource, as_model
 from model.errors import InputError
 from model.evidence import Evidence, as_evidence
-from model.io.checkpoints import WHOLE_LOG, going_on, later_timing
+from model.io.checkpoints import WHOLE_LOG, going_on, later_timing, refuse_earlier_likelihood
 from model.io.logs import log_table, read_fixes, read_log
 from model.io.timeline import Timing
 from model.io.tracks import read_walked
@@ -78,6 +78,7 @@ def observe(model: Model, evidence: Evidence, *, reported: bool = True) -> Obser
         log = _read_log(model, evidence, {"round": [vectors.rounds.min(), vectors.rounds.max()]})
     if model.checkpoint is not None:
         log = going_on(model.checkpoint, log, model.space)
+        refuse_earlier_likelihood(model.checkpoint, vectors.rounds if vectors else ())
     if vectors is not None:
         outside = vectors.rounds[
             (vectors.rounds < log.first_round) | (vectors.rounds >= log.first_round + len(log))

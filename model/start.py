@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from model.core.chain import Chain
-from model.core.priors import OneOf, priors_text
+from model.core.priors import OneOf, learnt_text, priors_text
 from model.errors import InputError
 from model.io.checkpoints import Checkpoint, is_result, last_round
 from model.io.datasets import require_result
@@ -116,6 +116,8 @@ def _difference(result: Any, chain: Chain, behaviours: Sequence[str], priors: Ma
     its_priors = result.point_weight.priors if "point_weight" in result else ""
     if its_priors != priors_text(priors):
         return f"the priors {its_priors or 'none'}, and this model has {priors_text(priors) or 'none'}"
+    if priors and result.point_weight.attrs.get("learnt_means") not in (None, learnt_text(priors)):
+        return "another posterior than the one that this model was given"
     if result.sizes["state"] != chain.states:
         return f"{result.sizes['state']:,} hidden states, and this motion has {chain.states:,}"
     its_behaviours = result["behaviour"].values.tolist() if "behaviour" in result else []

@@ -12,6 +12,7 @@ import pandas as pd
 from hypothesis import assume
 from hypothesis import strategies as st
 
+from experiments.tracking import save_beliefs
 from inference import ImpossibleEvidence, Tracker, track
 from model import Between, Mixture, Model, OneOf, Person, Still, Walk
 from tests.inference.unrolling.test_looks import NOON, lon_lat, road_map
@@ -78,6 +79,12 @@ class Story:
 
 def moment(round, seconds=0):
     return NOON + timedelta(minutes=round - 1, seconds=seconds)
+
+
+def stored(beliefs):
+    path = f"{FOLDER.name}/beliefs.nc"
+    save_beliefs(beliefs, path, overwrite=True)
+    return path
 
 
 def any_motion(draw, story):

@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from experiments.tracking import save_beliefs, simulate
+from experiments.tracking import simulate
 from inference import Tracker, fit, load_beliefs, posterior, to_pgmpy, track
 from model import Between, Model, OneOf
 from model.errors import InputError
 from tests.agents.chase import oracles as games
 from tests.inference.oracles import ANY_CASE, FIRST_ROUND, close, marginal
-from tests.stories import FEATURES, FOLDER, ONLINE, stories, street_map, tracks
+from tests.stories import FEATURES, ONLINE, stored, stories, street_map, tracks
 from tests.strategies import connected_graphs, walk_matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # of sightings that do not fit
@@ -218,9 +218,3 @@ def test_stored_is_the_same_as_in_memory(story):
         if beliefs[name].dtype == float:
             close(loaded[name], beliefs[name])
     close(loaded.belief.sel(node=2), beliefs.belief.sel(node=2))
-
-
-def stored(beliefs):
-    path = f"{FOLDER.name}/beliefs.nc"
-    save_beliefs(beliefs, path, overwrite=True)
-    return path

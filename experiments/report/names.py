@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-
-import numpy as np
+from itertools import accumulate
 
 # A capital begins a word, as in the name of a class.
 _WORD = re.compile(r"[\W_]{0,4}(?=[^\W_])[A-Z]{0,8}[^\W_A-Z]{0,15}[\W_]{0,4}|[\W_]{1,16}")
@@ -28,7 +27,7 @@ def abbreviate(labels: Sequence[str], longest: int = 24) -> list[str]:
 def _rarest_words(words: list[str], uses: Counter[str], room: int) -> str:
     """Of words that are as rare, the later ones go first: names tend to end in their particulars."""
     ranked = sorted(range(len(words)), key=lambda at: (uses[words[at]], -at))
-    fitting = int(np.searchsorted(np.cumsum([len(words[at]) for at in ranked]), room))
+    fitting = sum(length < room for length in accumulate(len(words[at]) for at in ranked))
     kept = set(ranked[: max(1, fitting)])
     text = "".join(word if at in kept else "\0" for at, word in enumerate(words))
     return re.sub("[ ,]*\0+", "…", text)

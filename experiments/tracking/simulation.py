@@ -96,11 +96,22 @@ def _first_state(true: Model, agent: int, draws: np.random.Generator) -> int:
 
 def _next_state(true: Model, state: int, agent: int, round: int, step: int, stream: Stream) -> int:
     """A target that the observer has walked onto does not move."""
-    return (
-        state
-        if true.chain.node[state] == agent
-        else moved_state(true.chain, state, stream, agent, round, step)
-    )
+    if true.chain.node[state] == agent:
+        return state
+    return moved_state(true.chain, state, stream, agent, round, true.elapsed + step)
+
+
+def _first_agent(model: Model, true: Model, observer: bool, stream: Stream) -> int:
+    """A start that is a result of `track` goes on with its own observer, or with none."""
+    if model.checkpoint and model.checkpoint.agent is not None:
+        if not observer:
+            raise InputError("the start is a result with an observer, who goes on; leave `observer=` out")
+        return model.finder.require(model.checkpoint.agent)
+    if model.checkpoint or not observer:
+        return NOWHERE
+    size = len(model.graph)
+    agent = int(below(stream, size))
+    return agent if true.prior(agent)[true.chain.node != agent].any() else (agent + 1) % size
 
 
 def _adaptive(
@@ -109,9 +120,8 @@ def _adaptive(
     labels = model.graph.labels
     size = len(labels)
     node = true.chain.node
-    agent = int(below(stream, size)) if observer else NOWHERE
-    if observer and not true.prior(agent)[node != agent].any():
-        agent = (agent + 1) % size
+    agent = _first_agent(model, true, observer, stream)
+    observer = agent != NOWHERE
     rough = model.on_grid(product(prior_axes(model.priors, 1))) if model.priors else model
     tracker = Tracker(rough, agent=labels[agent] if observer else None)
     state = _first_state(true, agent, draws)
@@ -122,11 +132,13 @@ def _adaptive(
         likelihoods = true.emissions.likelihoods(np.full_like(reports, survey), reports)
         return as_vectors(likelihoods, size)[:, truth].cumsum()
 
-    for round in range(1, rounds + 1):
-        if round > 1:
+    began = tracker.round
+    first = began + 1 if model.checkpoint else began  # a result's last round is over
+    for round in range(first, first + rounds):
+        if round > began:
             if observer:
                 agent = _step_away(model.graph, agent, likeliest(tracker.to_numpy()), stream)
-            state = _next_state(true, state, agent, round, round - 1, stream)
+            state = _next_state(true, state, agent, round, round - began, stream)
             if node[state] == agent:
                 yield round, agent, NOWHERE, CAUGHT, state
                 return

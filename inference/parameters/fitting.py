@@ -16,6 +16,7 @@ from inference.parameters.baum_welch import PSEUDO_COUNT, baum_welch
 from inference.parameters.likelihood import Likelihood
 from inference.parameters.logs import read_logs
 from inference.parameters.profiles import EDGE, maximise
+from inference.parameters.refining import with_chances
 from model.core.learnt import first_priors
 from model.core.parameters import DISTANCE
 from model.core.priors import OneOf, is_prior, median, quantile
@@ -68,9 +69,8 @@ def fit(
     names = _chosen(model, parameters)
     if names == ["transition"]:
         iterations = check_count("`iterations=`", iterations)
-        return baum_welch(
-            model, likelihood.logs, iterations, DISTANCE.number("`pseudo_count=`", pseudo_count)
-        )
+        pseudo_count = DISTANCE.number("`pseudo_count=`", pseudo_count)
+        return baum_welch(model, with_chances(likelihood).logs, iterations, pseudo_count)
     table, best = _estimates(likelihood, model, names)
     if not table.informed.all():  # the optimiser's guess at the others means nothing
         given = {name: _given(model, name) for name in table.index[~table.informed]}

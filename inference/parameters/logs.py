@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from inference.parameters.likelihood import Likelihood
-from inference.parameters.refining import with_chances
 from model.description import ModelSource
 from model.errors import InputError
 from model.evidence import Evidence, as_evidence, is_several
@@ -19,4 +18,4 @@ def read_logs(graph: ModelSource, logs: Any, keywords: Mapping[str, Any]) -> Lik
         raise InputError("expected at least one log")
     model, _ = model_and_evidence(graph, None, keywords)
     model, evidences = suited(model, [as_evidence(log, only(keywords, Evidence)) for log in listed])
-    return Likelihood(model, with_chances(model, [observe(model, evidence) for evidence in evidences]))
+    return Likelihood(model, [observe(model, evidence) for evidence in evidences])

@@ -11,6 +11,7 @@ from scipy.special import logsumexp, softmax
 from inference.parameters.likelihood import Likelihood, ScoreLikelihood, at_scores, check_within_priors
 from inference.parameters.logs import read_logs
 from inference.parameters.quadrature import Unresolved, integrate
+from inference.parameters.refining import with_chances
 from model.core.grid import MOST_AXES, Grid, continuous, discrete_axes, product
 from model.core.learnt import require_near
 from model.core.priors import as_text, priors_text
@@ -44,7 +45,7 @@ def posterior(graph: ModelSource, logs: Any, *, seed: int = 0, **keywords: Any) 
     logs: an `Evidence` or a log, as `track` takes, or a list of independent ones.
     seed: fixes the draws.
     """
-    likelihood = read_logs(graph, logs, keywords)
+    likelihood = with_chances(read_logs(graph, logs, keywords))
     model = likelihood.model
     generator = np.random.default_rng(check_count("`seed=`", seed, 0))
     smooth = continuous(model.priors)

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import logsumexp, ndtri, softmax
 
 from inference.hidden import marginal
-from inference.intervals import MOST_CONCENTRATED
+from inference.intervals import is_unresolved
 from inference.parameters.likelihood import Likelihood, ScoreLikelihood, at_scores, check_within_priors
 from inference.parameters.quadrature import Lattice, integrate
 from inference.recursions.forward import exact_forward
@@ -97,16 +97,16 @@ def resolves(model: Model, components: Floats) -> bool:
     priors = continuous(model.priors)
     if len(priors) > MOST_AXES and model.checkpoint:
         return bool((points**2).sum(axis=1).max() < 1 / _FEWEST_SCATTERED)
-    for name in priors:
-        _, chances = marginal(model.expansion.grid.values[name], points)
-        if (chances**2).sum(axis=1).max() > MOST_CONCENTRATED:
-            return False
-    return True
+    values = model.expansion.grid.values
+    return not any(is_unresolved(marginal(values[name], points)[1]).any() for name in priors)
 
 
-def with_chances(model: Model, logs: list[Observations]) -> list[Observations]:
+def with_chances(likelihood: Likelihood) -> Likelihood:
     """A doubtful sighting is weighed against the whole model's chance of it, not against each point's."""
-    return _in_turn(next(grids(model, logs)), logs) if any(map(_is_doubtful, logs)) else logs
+    model, logs = likelihood.model, list(likelihood.logs)
+    if not any(map(_is_doubtful, logs)):
+        return likelihood
+    return Likelihood(model, _in_turn(next(grids(model, logs)), logs))
 
 
 def _in_turn(model: Model, logs: list[Observations]) -> list[Observations]:

@@ -26,7 +26,7 @@ class Visits:
     def __init__(self, model: Model, log: Log, watched: Integers | None = None) -> None:
         self._chain = model.chain
         self._log = log
-        self._areas = _visited_areas(model, log)  # each bit's nodes, and the first step in which they count
+        self._areas = _visited_areas(model, log)  # each bit's nodes, and the first step that watches them
         if watched is not None:
             self._areas.append((watched, 0))
         self._latest: dict[tuple[bool, ...], Chain] = {}
@@ -41,7 +41,7 @@ class Visits:
         if counting not in self._latest:
             self._latest.clear()  # each is large
             areas = [nodes if since <= step else nodes[:0] for nodes, since in self._areas]
-            self._latest[counting] = Augmented(self._chain, areas)
+            self._latest[counting] = Augmented(self._chain, areas, on_leaving=any(self.first_steps))
         return self._latest[counting]
 
     def likelihood(self, survey: int) -> Likelihoods:
@@ -72,7 +72,8 @@ def _visited_areas(model: Model, log: Log) -> list[tuple[Integers, int]]:
     area_likelihoods(log, sensor, which)  # it refuses a sensor that cannot take them
     assert isinstance(sensor, Detections)
     surveys = log.surveys.take(which)
-    since = np.where(surveys.clue, 0, surveys.step)
+    # The move into a span's first round comes before the span, so the watch begins as that round is left.
+    since = np.where(surveys.clue | (surveys.step == 0), 0, surveys.step + 1)
     size = len(model.chain.moves.destination) + 2 * model.chain.states
     held = 2 if since.any() else 1  # the first step's chain, and that of a span which begins later
     most = int(np.log2(max(MAX_SIZE / size / held, 1)))

@@ -9,7 +9,7 @@ from model.chase.rules import ANIMALS, DETECTOR, Rules
 from model.compiled import kernel
 from model.compiled.records import Record
 from model.core.graph import Adjacency
-from model.core.grid import prior_axes, product
+from model.core.grid import prior_axes, prior_grid
 from model.core.likelihoods import Likelihoods, sample_report
 from model.core.matrices import csr_from_entries, draw_move
 from model.core.mixtures import by_component
@@ -88,7 +88,7 @@ def animal_model(graph: Map, rules: Rules, animal: int) -> Model:
     start = rules.start if animal == PREY else None
     model = Model(graph, transition=motion, start=start, **rules.sensor_keywords)
     if model.priors and model.checkpoint is None:
-        return model.on_grid(product(prior_axes(model.priors, PRIOR_POINTS)))
+        return model.on_grid(prior_grid(model.priors, prior_axes(model.priors, PRIOR_POINTS)))
     return model
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from model.core.chain import Chain
-from model.core.matrices import CSR
+from model.core.matrices import CSR, csr_from_entries
 from model.support.arrays import Floats, select_rows
 
 
@@ -14,9 +14,10 @@ class Augmented(Chain):
     """A chain with a bit for each of k `areas`, which is set once the target has been on one of its nodes.
 
     The state s with the bits b₁ … bₖ has the number s·2ᵏ + b₁b₂…bₖ in binary.
+    A move sets the bits of where it arrives and, if `on_leaving`, also those of where its round began.
     """
 
-    def __init__(self, chain: Chain, areas: Sequence[ArrayLike]) -> None:
+    def __init__(self, chain: Chain, areas: Sequence[ArrayLike], on_leaving: bool = False) -> None:
         self._copies = 2 ** len(areas)
         super().__init__(chain.graph, chain.name, chain.moves, chain.node.repeat(self._copies))
         self._chain = chain
@@ -27,7 +28,8 @@ class Augmented(Chain):
         self.varies = chain.varies
         self.substeps = chain.substeps
         self.component = chain.component.repeat(self._copies)
-        self.switch = chain.switch and self._flagged(chain.switch)
+        switch = chain.switch or (_identity(chain.states) if on_leaving else None)
+        self.switch = switch and self._flagged(switch)
         if not (self.reacts or self.varies):
             self.moves = self._flagged(chain.matrix())
 
@@ -50,3 +52,7 @@ class Augmented(Chain):
         arrival = (moves.destination * self._copies + self._sets[moves.destination]).astype(np.uint32)
         destination = arrival[entry] | bits.repeat(np.diff(start))
         return CSR(start.astype(np.uint32), destination, moves.probability[entry])
+
+
+def _identity(states: int) -> CSR:
+    return csr_from_entries(states, np.arange(states), np.arange(states), np.ones(states))

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri, softmax
 
-from model.core.priors import Between, Learnt, OneOf, is_prior, quantile
+from model.core.priors import Between, Learnt, OneOf, quantile
 from model.errors import InputError
 from model.support.arrays import Floats
 
@@ -23,6 +23,7 @@ LIMIT = 8.0  # the normal score past which a prior's quantile cannot be told fro
 
 _MOST_COMPONENTS = 6
 _FEWEST_DRAWS = 20  # for each continuous parameter, that are given a mixture of their own
+_CHANCE = 0.04  # five standard errors of a share of 4,000 draws
 _FRINGE = 0.0025  # the share of the draws whose density is lowest
 _MOST_ON_FRINGE = 0.3  # of a later posterior
 
@@ -54,9 +55,10 @@ class Posterior:
         self.bases = {name: _base(priors[name], draws[name]) for name in draws if name not in self.listed}
         scores = self._scores(draws)
         rows = _columns(draws, self.listed)
-        if not shares:
-            distinct, counts = np.unique(rows, axis=0, return_counts=True)
-            shares = dict(zip(map(tuple, distinct.tolist()), counts / len(rows), strict=True))
+        distinct, counts = np.unique(rows, axis=0, return_counts=True)
+        counted = dict(zip(map(tuple, distinct.tolist()), counts / len(rows), strict=True))
+        if any(abs(shares.get(each, -1) - share) > _CHANCE for each, share in counted.items()):
+            shares = counted  # there are none, or the draws have been edited since
         pooled = _mixture(scores)
         self.mixtures: dict[tuple[float, ...], list[_Normal]] = {}
         for combination, share in shares.items():
@@ -190,13 +192,15 @@ def _columns(values: Values, names: Sequence[str]) -> Floats:
 
 
 def _is_listed(prior: Any, draws: Floats) -> bool:
-    return isinstance(prior, OneOf) or len(np.unique(draws)) < max(len(draws) / 100, 2)
+    if isinstance(prior, OneOf) and np.isin(draws, prior.values).all():
+        return True
+    return len(np.unique(draws)) < max(len(draws) / 100, 2)
 
 
 def _base(prior: Any, draws: Floats) -> Any:
     """The first prior, if the model has one that holds the draws; or else their range."""
     prior = first_priors({"": prior})[""]
-    if is_prior(prior) and np.abs(normal_scores(prior, draws)).max() < LIMIT:
+    if hasattr(prior, "cdf") and np.abs(normal_scores(prior, draws)).max() < LIMIT:
         return prior
     margin = np.ptp(draws) / len(draws)
     return Between(draws.min() - margin, draws.max() + margin)

@@ -105,6 +105,8 @@ def as_prior(name: str, prior: Any) -> Any:
         low, high = (float(quantile(prior, share)) for share in (_TAIL, 1 - _TAIL))
     except (TypeError, AttributeError):
         low = high = math.nan
+    except RuntimeError:  # scipy gave up its search along an endless list
+        raise InputError(f"{name} has a prior whose tail is too long; give OneOf its likely values") from None
     if not low <= high:
         raise InputError(
             f"{name} needs a distribution of one number, with valid parameters, as beta(2, 2) is"
@@ -113,9 +115,8 @@ def as_prior(name: str, prior: Any) -> Any:
 
 
 def _is_discrete(prior: Any) -> bool:
-    """Whether its quantiles stand still beside the median. Not all of scipy's classes can say."""
-    below, middle, above = (quantile(prior, 0.5 + step) for step in (-1e-5, 0, 1e-5))
-    return middle in (below, above)
+    """scipy's newer classes have both a mass and a density."""
+    return hasattr(prior, "pmf") and (not hasattr(prior, "pdf") or prior.pmf(quantile(prior, 0.5)) > 0)
 
 
 def _listed(name: str, prior: Any, low: float, high: float) -> OneOf:
@@ -132,6 +133,12 @@ def _listed(name: str, prior: Any, low: float, high: float) -> OneOf:
 
 def priors_text(priors: Mapping[str, Any]) -> str:
     return "; ".join(f"{name}={as_text(priors[name])}" for name in sorted(priors))
+
+
+def learnt_text(priors: Mapping[str, Any]) -> str:
+    """What tells one posterior from another, as their own text does not."""
+    learnt = {name: prior.draws for name, prior in sorted(priors.items()) if isinstance(prior, Learnt)}
+    return "; ".join(f"{name}={math.fsum(draws) / len(draws):.12g}" for name, draws in learnt.items())
 
 
 def one_of(values: Sequence[Any]) -> Any:

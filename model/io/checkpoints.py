@@ -6,7 +6,7 @@ refused: it would count twice, or would need to know where the target has been.
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ from model.maps.space import MapSpace
 from model.support.arrays import Floats
 
 WHOLE_LOG = "track the whole log from the first start instead"
+LIKELIHOOD, TRACKS = "likelihood", "tracks"  # evidence that a result does not list by round
 
 
 class Checkpoint(NamedTuple):
@@ -34,6 +35,7 @@ class Checkpoint(NamedTuple):
     agent: Hashable | None
     states: Floats | None  # the belief over hidden states, if there were more of those than nodes
     grid: Grid | None  # the points that stood for its priors
+    seen: frozenset[str]  # names the evidence that it has of that round
     result: Any  # the dataset, in that round
 
     @property
@@ -74,7 +76,25 @@ def read_checkpoint(result: Any) -> Checkpoint:
         if "point_weight" in now:
             names = now["parameter"].values.tolist()
             grid = Grid(dict(zip(names, now.point_value.values, strict=True)), now.point_weight.values)
-    return Checkpoint(round, elapsed, clock, agent, states, grid, now)
+    return Checkpoint(round, elapsed, clock, agent, states, grid, _seen(now, round), now)
+
+
+def _seen(result: Any, round: int) -> frozenset[str]:
+    is_end = round == result.attrs.get("end_round")
+    seen = result.attrs.get("unlisted_evidence", "").splitlines() if is_end else []
+    if "survey_round" in result:
+        first = result.survey_round.values
+        last = result.get("survey_last_round", result.survey_round).values
+        places = result.get("survey_xy", result.survey).values
+        seen += [
+            _survey_name(places[each], first[each], last[each]) for each in np.flatnonzero(last == round)
+        ]
+    return frozenset(seen)
+
+
+def _survey_name(place: Any, first: int, last: int) -> str:
+    """Its place is its coordinates or, on a map without any, its node."""
+    return f"{place.tolist() if isinstance(place, np.ndarray) else place} from {first} to {last}"
 
 
 def later_timing(checkpoint: Checkpoint, timing: Timing) -> Timing:
@@ -143,18 +163,25 @@ def _refuse_earlier_surveys(checkpoint: Checkpoint, log: Log, space: MapSpace) -
         problem = "a clue is about where the target has been, which the start does not remember"
         raise log.error(surveys.row[surveys.clue.argmax()], f"{problem}; {WHOLE_LOG}")
     new = surveys.take(surveys.step == 0)
-    result = checkpoint.result
-    if not len(new.row) or "survey_round" not in result:
-        return
-    shared = result.get("survey_last_round", result.survey_round).values == checkpoint.round
-    seen = [space.finder.find(label) for label in result.survey.values[shared].tolist()]
-    repeated = np.isin(new.node, seen)
-    if repeated.any():
-        problem = f"the start has a survey of this place in round {checkpoint.round} already"
-        raise log.error(new.row[repeated.argmax()], f"{problem}; leave this row out, or {WHOLE_LOG}")
-    if seen and (new.credibility < 1).any():
-        problem = "a doubtful sighting is weighed before its round's other surveys, and the start has some"
-        raise log.error(new.row[(new.credibility < 1).argmax()], f"{problem}; {WHOLE_LOG}")
+    places: Any = [space.graph.labels[node] for node in new.node]
+    if space.graph.coordinates is not None:
+        places = np.where(np.isnan(new.xy), space.graph.coordinates.xy[new.node], new.xy)
+    for row, place, last_step in zip(new.row, places, new.last_step, strict=True):
+        if _survey_name(place, checkpoint.round, checkpoint.round + last_step) in checkpoint.seen:
+            problem = f"the start has a survey of this place in round {checkpoint.round} already"
+            raise log.error(row, f"{problem}; if this is that one, leave it out, and otherwise {WHOLE_LOG}")
+    doubtful = (new.credibility < 1) & (new.last_step == 0)
+    if checkpoint.seen and doubtful.any():
+        problem = "a doubtful sighting is weighed before its round's other evidence, and the start has some"
+        raise log.error(new.row[doubtful.argmax()], f"{problem}; {WHOLE_LOG}")
+
+
+def refuse_earlier_likelihood(checkpoint: Checkpoint, rounds: Container[int]) -> None:
+    if LIKELIHOOD in checkpoint.seen and checkpoint.round in rounds:
+        raise InputError(
+            f"the start has a likelihood for round {checkpoint.round} already; give only later rounds, "
+            f"or {WHOLE_LOG}"
+        )
 
 
 def _refuse_earlier_tracks(checkpoint: Checkpoint, log: Log, space: MapSpace) -> None:
@@ -166,4 +193,7 @@ def _refuse_earlier_tracks(checkpoint: Checkpoint, log: Log, space: MapSpace) ->
     for sweep in log.sweeps:
         own = {tuple(point) for line in sweep.lines for point in line.points.round(2).tolist()}
         if sweep.begins < -1e-6 or (np.isnan(sweep.begins) and own <= points):
-            raise InputError(f"a track begins before the start ends; give only later tracks, or {WHOLE_LOG}")
+            ends = f" at {show_time(checkpoint.time)}" if checkpoint.time else ""
+            raise InputError(
+                f"a track begins before the start ends{ends}; give only later tracks, or {WHOLE_LOG}"
+            )

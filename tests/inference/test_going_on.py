@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 from experiments.tracking import simulate
-from inference import Tracker, sample_paths, track
+from inference import Tracker, load_beliefs, posterior, sample_paths, track
 from model import Between, Model, Walk
 from model.errors import InputError
 from tests.inference.oracles import close
-from tests.stories import TOWN
+from tests.inference.unrolling.test_looks import lon_lat
+from tests.stories import TOWN, stored
 
 RING = nx.cycle_graph(6)
 SLOW = Model(TOWN, transition=Walk(speed=1), start=0, round_length="10s")
@@ -89,3 +90,47 @@ def test_evidence_too_sharp_for_the_stored_points_is_refused():
     for job in track, sample_paths:
         with pytest.raises(InputError, match=r"says more of stay .* track the whole log"):
             job(model, later, start=first)
+
+
+def test_the_shared_round_remembers_its_evidence_over_any_number_of_calls():
+    first = track(
+        RING, {"round": [1, 3], "survey": [2, 3], "found": ["no", "no"]}, likelihood={3: [1, 2] * 3}
+    )
+    second = track(RING, [{"round": 3, "survey": 4, "found": "no"}], start=first)
+    for start in first, second, load_beliefs(stored(second)):
+        with pytest.raises(InputError, match="a survey of this place in round 3 already"):
+            track(RING, [{"round": 3, "survey": 3, "found": "no"}], start=start)
+        with pytest.raises(InputError, match="a likelihood for round 3 already"):
+            track(RING, likelihood={3: [1, 2] * 3}, start=start)
+    witness = [{"round": 3, "survey": 4, "found": "yes", "credibility": 0.5}]
+    with pytest.raises(InputError, match="a doubtful sighting"):
+        track(RING, witness, start=track(RING, likelihood={3: [1, 2] * 3}))
+
+
+def test_new_rows_in_the_shared_round_may_be_at_or_near_an_old_one_s_place():
+    rows = pd.DataFrame({"round": [1, 3, 3, 3], "until": [3, 3, 5, 3], "range": 9, "found": "no"})
+    rows[["lon", "lat"]] = lon_lat([(0, 0), (90, 0), (0, 0), (91, 0)])
+    model = SLOW.replace(start=None, false_negative=0.3)
+    first = track(model, rows[:2])
+    close(track(model, rows[2:], start=first).belief, track(model, rows).belief[2:])
+    with pytest.raises(InputError, match="already"):
+        track(model, rows[1:], start=first)
+
+
+def test_a_result_goes_on_only_with_the_posterior_that_it_was_given():
+    model = Model(RING, stay=Between(0, 1))
+    logs = [simulate(RING, 30, observer=False, stay=stay) for stay in (0.2, 0.8)]
+    learnt, other = (model.given(posterior(model, log)) for log in logs)
+    first = load_beliefs(stored(track(learnt, {"round": [1, 2]})))
+    assert track(learnt, {"round": [3]}, start=first).sizes["round"] == 2
+    with pytest.raises(InputError, match="another posterior"):
+        track(other, {"round": [3]}, start=first)
+
+
+@pytest.mark.parametrize("start", [HALF, track(RING, {"round": [1, 3]})])
+def test_a_simulation_goes_on_from_a_result(start):
+    log = simulate(RING, 4, start=start, seed=1)
+    beliefs = track(RING, log, start=start)
+    assert log["round"][0] == 4
+    assert ("agent" in beliefs) == ("agent" in start)
+    assert all(beliefs.belief.sel(round=row.round, node=row.truth) > 0 for row in log.itertuples())

@@ -250,7 +250,7 @@ def _chain(problem: Problem, at: Position) -> int:
     for field in at:
         mixed = (mixed ^ np.uint64(field)) * np.uint64(0x9E3779B97F4A7C15)
         mixed ^= mixed >> np.uint64(29)
-    return int(np.int64(mixed >> np.uint64(1))) & (len(problem.heads) - 1)
+    return int(np.int64(mixed >> np.uint64(1)) & (len(problem.heads) - 1))
 
 
 @kernel

@@ -55,6 +55,22 @@ def test_a_tracker_with_few_points_errs_on_the_wide_side(heads, tails, monkeypat
     assert 0.93 <= held(found, stats.beta(1 + heads, 1 + tails)) <= (0.98 if heads + tails < 5 else 1)
 
 
+@pytest.mark.parametrize(("heads", "tails"), [(30, 70), (150, 350), (300, 200), (100, 700)])
+def test_a_tracker_s_interval_holds_where_two_parameters_trade_off(heads, tails, monkeypatch):
+    monkeypatch.setattr("model.expansion._AMPLE_STATES", 50)
+    tracker = Tracker(
+        PAIR, transition=Parametric(lambda a, b: flipping(np.sqrt(a * b)), a=UNKNOWN, b=UNKNOWN)
+    )
+    for likelihood in coin(heads, tails).likelihood:
+        tracker.observe(likelihood)
+        tracker.predict()
+    found = tracker.hidden().isel(parameter=0)
+    values = np.linspace(0, 1, 1001)[1:-1]
+    exact = stats.binom.pmf(heads, heads + tails, np.outer(values, values)).sum(axis=1)
+    inside = (found.parameter_low.item() <= values) & (values <= found.parameter_high.item())
+    assert exact[inside].sum() >= 0.93 * exact.sum()
+
+
 def test_four_priors_have_their_own_intervals_before_any_evidence():
     motion = Mixture({"slow": Walk(stay=UNKNOWN), "fast": Walk(stay=UNKNOWN)})
     found = Tracker(
@@ -110,6 +126,43 @@ def test_a_witness_in_a_later_log_is_weighed_by_what_the_earlier_ones_taught():
     witness = Evidence({"round": [1, 2], "survey": [0, 0], "found": ["yes"] * 2, "credibility": [None, 0.5]})
     in_steps = posterior(model.given(posterior(model, coin(2, 0))), witness)
     assert_allclose(posterior(model, [coin(2, 0), witness]).listed_shares, in_steps.listed_shares)
+
+
+def test_a_fit_with_a_witness_does_not_depend_on_the_value_that_was_given():
+    log = simulate(RING, 30, observer=False, stay=0.6, false_negative=0.2)
+    log["credibility"] = np.where(log.found == "yes", 0.7, np.nan)
+    fits = [fit(RING, log, "stay", stay=stay, false_negative=0.2) for stay in (0.1, 0.9)]
+    assert_allclose(*(each.estimate for each in fits))
+    best = track(RING, log, stay=fits[0].estimate.item(), false_negative=0.2)
+    assert_allclose(fits[0].log_likelihood, best.log_likelihood)
+
+
+def test_a_listed_value_that_is_repeated_keeps_all_its_weight():
+    model = Model(PAIR, stay=OneOf([0.2, 0.2, 0.8]))
+    assert_allclose(model.given(posterior(model, coin(1, 1))).priors["stay"].weights, [2 / 3, 1 / 3])
+
+
+def test_draws_that_were_edited_are_taken_as_they_are():
+    model = Model(PAIR, stay=OneOf([0.2, 0.5, 0.8]))
+    found = posterior(model, coin(1, 1))
+    found["stay"].values[found["stay"] == 0.2] = 0.5
+    assert model.given(found).priors["stay"].values == (0.5, 0.8)
+
+
+def test_continuous_draws_stay_continuous_in_a_model_that_listed_its_values():
+    found = posterior(Model(PAIR, stay=UNKNOWN), coin(70, 30))
+    learnt = Model(PAIR, stay=OneOf([0.2, 0.8])).given(found)
+    assert learnt.priors["stay"].ppf(0.5) == pytest.approx(0.7, abs=0.01)
+
+
+@pytest.mark.parametrize("prior", [stats.beta(1, 0.01), stats.beta(0.0005, 1)])
+def test_a_prior_that_crowds_against_one_end_is_still_continuous(prior):
+    assert Model(PAIR, stay=prior).priors["stay"] is prior
+
+
+def test_a_list_without_end_is_refused():
+    with pytest.raises(InputError, match=r"range has a prior (whose tail|with over)"):
+        Model(RING, range=stats.zipf(1.5))
 
 
 def by_season(round, stay):

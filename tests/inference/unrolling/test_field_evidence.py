@@ -85,6 +85,16 @@ def test_spans_clues_and_credibility_equal_enumeration(said):
     assert_allclose(visited, weight @ (PATHS == 3).any(axis=1) / weight.sum(), atol=1e-12)
 
 
+@pytest.mark.parametrize("round_length", ["1min", "1s"])
+def test_a_span_does_not_begin_before_its_time(round_length):
+    """Whatever the sub-steps in a round, from none to several, it is the same as a watch from that time."""
+    model = Model(TOWN, transition=Walk(speed=4), start=0, round_length=round_length)
+    before = track(model, {"round": [1, 2]})
+    seen = track(model, [{"round": 1}, {"round": 2, "until": 3, "survey": 0, "found": "yes"}])
+    watched = visit_probability(model, {"round": [2, 3]}, [0], start=before)
+    assert_allclose(np.exp(seen.log_likelihood), watched[-1])
+
+
 def test_pgmpy_takes_a_doubtful_clue():
     from pgmpy.inference import VariableElimination
 
