@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from inference.intervals import (
+    MOST_CONCENTRATED,
     interpolated_interval,
-    is_unresolved,
     listed_interval,
     scattered_interval,
     tempered,
 )
 from model.core.chain import sum_by
-from model.core.grid import MOST_AXES, continuous
+from model.core.grid import MOST_AXES, continuous, discrete_axes, product
 from model.core.priors import OneOf, learnt_text, priors_text
 from model.description import Model
 from model.support.arrays import Flags, Floats, Integers
@@ -88,17 +88,22 @@ def _parameter_variables(model: Model, points: Floats) -> Variables:
 
 
 def _grid_interval(model: Model, name: str, points: Floats) -> Floats:
-    """Where another parameter is stuck on one of its points, this one seems better known than it is."""
+    """Where each of its values leaves the others stuck on one point, it seems better known than it is."""
     grid = model.expansion.grid
-    others = [grid.values[other] for other in continuous(model.priors) if other != name]
+    others = len(continuous(model.priors)) - 1
+    listed = product(discrete_axes(model.priors)).size  # those axes come first
 
     def is_too_sharp(chances: Floats) -> Flags:
-        sharp = [is_unresolved(marginal(column, chances)[1]) for column in others]
-        return np.any(np.reshape(sharp, (len(others), len(chances))), axis=0)
+        squares = chances.reshape(len(chances), listed, -1).sum(axis=1) ** 2
+        column = grid.values[name]
+        given_each = marginal(column[: squares.shape[1]], squares)[1] / marginal(column, chances)[1].clip(
+            1e-300
+        )
+        return np.asarray(given_each.sum(axis=1) > MOST_CONCENTRATED**others)
 
     values, weights = marginal(grid.values[name], grid.weights)
     ends = interpolated_interval(model.priors[name], values, weights, marginal(grid.values[name], points)[1])
-    stuck = np.flatnonzero(is_too_sharp(points))
+    stuck = np.flatnonzero(is_too_sharp(points) if others else [])
     if len(stuck):
         _, chances = marginal(grid.values[name], tempered(points[stuck], grid.weights, is_too_sharp))
         low, high = interpolated_interval(model.priors[name], values, weights, chances)

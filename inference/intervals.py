@@ -16,14 +16,14 @@ from model.support.arrays import Flags, Floats
 
 INTERVAL = (0.025, 0.975)
 
-_MOST_CONCENTRATED = 0.45  # Σp², which a normal density has on a lattice of 1.6 standard deviations
+MOST_CONCENTRATED = 0.45  # Σp², which a normal density has on a lattice of 1.6 standard deviations
 _SLICES = 16  # from one point to the next
 _FEWEST_EFFECTIVE = 200  # scattered points
 
 
 def is_unresolved(chances: Floats) -> Flags:
     """Whether, in each round, one of an axis's values dominates."""
-    return np.asarray((chances**2).sum(axis=1) > _MOST_CONCENTRATED)
+    return np.asarray((chances**2).sum(axis=1) > MOST_CONCENTRATED)
 
 
 def listed_interval(values: Floats, chances: Floats) -> Floats:

@@ -99,6 +99,8 @@ class Posterior:
 
 
 class _Listed(Learnt, OneOf):
+    posterior: Posterior
+
     def __init__(self, posterior: Posterior, name: str) -> None:
         values = np.unique([each[posterior.listed.index(name)] for each in posterior.mixtures])
         OneOf.__init__(self, values, np.exp(posterior.log_density({name: values})))

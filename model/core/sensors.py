@@ -118,7 +118,7 @@ class Tabulated(Emissions):
             rows = self._probabilities(distinct)[which, :, report[pairs]]
             # A value that most nodes share is their median. Only the others are listed.
             middle = (len(self.space) - 1) // 2
-            parts.append(_sparse(rows, np.partition(rows, middle)[:, middle]))
+            parts.append(_sparse(rows, np.partition(rows, middle)[:, middle].copy()))
         return concatenate(parts)
 
 

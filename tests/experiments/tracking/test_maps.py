@@ -65,7 +65,7 @@ def test_the_picture_is_true_to_scale_and_shades_by_the_metre():
     assert [text.get_text() for text in axes.texts] == [f"{np.ptp(scale_bar.get_xdata()):g} m"]
     assert (colour_bar.get_ylabel(), colour_bar.get_yticklabels()[-1].get_text()) == (
         "probability per km of road",
-        "5%",
+        "5.00%",
     )
 
 

@@ -66,7 +66,7 @@ def test_a_tracker_s_interval_holds_where_two_parameters_trade_off(heads, tails,
         tracker.predict()
     found = tracker.hidden().isel(parameter=0)
     values = np.linspace(0, 1, 1001)[1:-1]
-    exact = stats.binom.pmf(heads, heads + tails, np.outer(values, values)).sum(axis=1)
+    exact = stats.binom.pmf(tails, heads + tails, np.outer(values, values)).sum(axis=1)
     inside = (found.parameter_low.item() <= values) & (values <= found.parameter_high.item())
     assert exact[inside].sum() >= 0.93 * exact.sum()
 
