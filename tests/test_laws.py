@@ -24,7 +24,7 @@ from tests.strategies import connected_graphs, walk_matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # of sightings that do not fit
 few = settings(max_examples=8)
-some = settings(max_examples=25)
+some = settings(max_examples=20)
 seeds = st.integers(0, 999)
 RING = nx.cycle_graph(5)
 

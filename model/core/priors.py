@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -102,33 +101,37 @@ def as_prior(name: str, prior: Any) -> Any:
     if isinstance(prior, OneOf | Between | Learnt):
         return prior
     try:
-        low, high = (float(quantile(prior, share)) for share in (_TAIL, 1 - _TAIL))
+        low = float(quantile(prior, _TAIL))
     except (TypeError, AttributeError):
-        low = high = math.nan
-    except RuntimeError:  # scipy gave up its search along an endless list
-        raise InputError(f"{name} has a prior whose tail is too long; give OneOf its likely values") from None
-    if not low <= high:
+        low = math.nan
+    if math.isnan(low):
         raise InputError(
             f"{name} needs a distribution of one number, with valid parameters, as beta(2, 2) is"
         )
-    return _listed(name, prior, low, high) if _is_discrete(prior) else prior
+    return _listed(name, prior, low) if _is_discrete(prior) else prior
 
 
 def _is_discrete(prior: Any) -> bool:
-    """scipy's newer classes have both a mass and a density."""
-    return hasattr(prior, "pmf") and (not hasattr(prior, "pdf") or prior.pmf(quantile(prior, 0.5)) > 0)
+    """scipy's newer classes all have a density, which is infinite on a discrete one's values."""
+    return hasattr(prior, "pmf") and (
+        not hasattr(prior, "pdf") or prior.pdf(quantile(prior, 0.5)) == math.inf
+    )
 
 
-def _listed(name: str, prior: Any, low: float, high: float) -> OneOf:
-    """Its values need not be whole, nor evenly spaced."""
-    values = [low]
-    below = [0.0, float(prior.cdf(low))]
-    while values[-1] < high:
-        if len(values) >= _MOST_VALUES:
-            raise InputError(f"{name} has a prior with over {_MOST_VALUES:,} values; give a continuous one")
-        values.append(float(quantile(prior, below[-1] + _TAIL / 10)))
-        below.append(float(prior.cdf(values[-1])))
-    return OneOf(values, [after - before for before, after in pairwise(below)])
+def _listed(name: str, prior: Any, low: float) -> OneOf:
+    """Its values are 1 apart, unless they were given to `rv_discrete`."""
+    import numpy as np
+
+    given = getattr(prior, "dist", prior)
+    if hasattr(given, "xk"):
+        values, chances = given.xk + (prior.support()[0] - given.xk[0]), given.pk
+    else:
+        values = low + np.arange(_MOST_VALUES)
+        chances = prior.pmf(values)
+    if chances.sum() < 1 - 1e-8 or len(values) > _MOST_VALUES:
+        raise InputError(f"{name} has a prior with over {_MOST_VALUES:,} values; give a continuous one")
+    kept = (chances > 0) & (chances[::-1].cumsum()[::-1] > _TAIL)
+    return OneOf(values[kept].astype(float), chances[kept])
 
 
 def priors_text(priors: Mapping[str, Any]) -> str:

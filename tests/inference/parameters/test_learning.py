@@ -161,7 +161,7 @@ def test_a_prior_that_crowds_against_one_end_is_still_continuous(prior):
 
 
 def test_a_list_without_end_is_refused():
-    with pytest.raises(InputError, match=r"range has a prior (whose tail|with over)"):
+    with pytest.raises(InputError, match="has a prior with over 10,000 values"):
         Model(RING, range=stats.zipf(1.5))
 
 
