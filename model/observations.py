@@ -14,6 +14,7 @@ from model.description import Model, ModelSource, as_model
 from model.errors import InputError
 from model.evidence import Evidence, as_evidence
 from model.io.checkpoints import WHOLE_LOG, going_on, later_timing, refuse_earlier_likelihood
+from model.io.games import game_keywords, is_stored
 from model.io.logs import log_table, read_fixes, read_log
 from model.io.timeline import Timing
 from model.io.tracks import read_walked
@@ -42,14 +43,24 @@ def model_and_evidence(
     graph: ModelSource, log: Any, keywords: Mapping[str, Any], *, connected: bool = True
 ) -> tuple[Model, Evidence]:
     """From the arguments that every job on a log takes."""
-    seen = only(keywords, Evidence)
-    evidence = as_evidence(log, seen)
-    rest = {name: value for name, value in keywords.items() if name not in seen}
-    model, (evidence,) = suited(as_model(graph, rest, connected=connected), [evidence])
+    evidence = as_evidence(log, only(keywords, Evidence))
+    model, (evidence,) = model_for(graph, [evidence], keywords, connected=connected)
     return model, evidence
 
 
-def suited(model: Model, evidences: list[Evidence]) -> tuple[Model, list[Evidence]]:
+def model_for(
+    graph: ModelSource, evidences: list[Evidence], keywords: Mapping[str, Any], *, connected: bool = True
+) -> tuple[Model, list[Evidence]]:
+    """The model that suits some evidence. A game's record supplies what the keywords leave out."""
+    seen = only(keywords, Evidence)
+    rest = {name: value for name, value in keywords.items() if name not in seen}
+    records = [each.log for each in evidences if is_stored(each.log)]
+    if records and not isinstance(graph, Model):
+        rest = game_keywords(records, rest)
+    return _suited(as_model(graph, rest, connected=connected), evidences)
+
+
+def _suited(model: Model, evidences: list[Evidence]) -> tuple[Model, list[Evidence]]:
     """The model on cells that suit the fixes in the logs; and the evidence, with those logs read."""
     has_vectors = any(each.likelihood is not None or each.log_likelihood is not None for each in evidences)
     by_range = isinstance(model.expansion.median.emissions, Detections)

@@ -193,12 +193,15 @@ def values_summary(values: xr.Dataset) -> Summary:
     figures = optimal_figures(values)
     if not figures.get("endless_probability"):
         figures.pop("endless_probability", None)
-    rows = [(name.replace("_", " "), f"{value:.6f}") for name, value in figures.items()]
+    rows = [
+        (name.replace("_", " "), percent(value, 4) if name.endswith("probability") else f"{value:.6f}")
+        for name, value in figures.items()
+    ]
     return [ReportTable(["optimal play", ""], rows, 1)]
 
 
 def exact_table(answers: xr.Dataset) -> ReportTable:
-    columns = {"win probability": "{win_probability:.6f}", "expected rounds": "{expected_rounds:.4f}"}
+    columns = {"win probability": "{win_probability:.4%}", "expected rounds": "{expected_rounds:.4f}"}
     return ReportTable.of(records(answers), {"agent": "{agent}"} | columns)
 
 

@@ -7,7 +7,7 @@ from inference.parameters.likelihood import Likelihood
 from model.description import ModelSource
 from model.errors import InputError
 from model.evidence import Evidence, as_evidence, is_several
-from model.observations import model_and_evidence, observe, suited
+from model.observations import model_for, observe
 from model.support.options import only
 
 
@@ -16,6 +16,7 @@ def read_logs(graph: ModelSource, logs: Any, keywords: Mapping[str, Any]) -> Lik
     listed = list(logs) if is_several(logs) else [logs]
     if not listed:
         raise InputError("expected at least one log")
-    model, _ = model_and_evidence(graph, None, keywords)
-    model, evidences = suited(model, [as_evidence(log, only(keywords, Evidence)) for log in listed])
+    model, evidences = model_for(
+        graph, [as_evidence(log, only(keywords, Evidence)) for log in listed], keywords
+    )
     return Likelihood(model, [observe(model, evidence) for evidence in evidences])

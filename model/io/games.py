@@ -1,7 +1,8 @@
-"""The record of a game with hidden animals, as a graph, a log and the truth."""
+"""The record of a game with hidden animals, as a graph, a model, a log and the truth."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 KIND = "chase-game"
 
+_UNRECORDED = object()  # a matrix, a function or a prior, of which a record keeps only a name
 _A_LOG = "a log, or a chase's record. To go on from beliefs, give them as `start=`"
 
 
@@ -42,6 +44,43 @@ def game_log(source: Any, target: str | None = None) -> dict[str, Any]:
         "survey": _where_surveyed(game, game.survey),
         "found": _where_surveyed(game, reports),
     }
+
+
+def game_keywords(sources: Sequence[Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords that are `given` and, for the others, what some records say of their games' model."""
+    given = {name: value for name, value in given.items() if value is not None}
+    recorded = [_recorded(source, given) for source in sources]
+    keywords = {}
+    for name in {name for each in recorded for name in each} - given.keys():
+        values = {each.get(name) for each in recorded}
+        if _UNRECORDED in values:
+            raise InputError(f"the record cannot hold its game's `{name}=`; give that again")
+        if len(values) == 1:
+            keywords[name] = values.pop()
+        elif name != "start":  # which is then anywhere
+            raise InputError(f"these records differ in `{name}=`; give one value for them all")
+    return keywords | given
+
+
+def _recorded(source: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    game = about_one(require_result(source, KIND, expected=_A_LOG), given.get("target"))
+    animal = game["target"].item()
+    rules = game.attrs
+    numbers = [] if "sensor" in given else ["sensor", "range", "false_negative", "false_positive"]
+    keywords = {"target": animal}
+    if "transition" not in given:
+        motion = rules.get(animal, "pursue" if animal == "predator" else "walk")
+        keywords["transition"] = _UNRECORDED if f"{animal}_digest" in rules else motion
+        if animal == "predator" and motion.startswith("pursue") and "distraction" not in motion:
+            numbers.append("distraction")
+    for name in rules.keys() & numbers:
+        keywords[name] = _UNRECORDED if isinstance(rules[name], str) else float(rules[name])
+    if animal == "predator" and rules.get("predator_start", "known") == "known":
+        keywords["start"] = game.position.sel(role=animal)[0].item()
+    elif animal == "prey" and "start" in rules:
+        labels = {str(label): label for label in game["node"].values.tolist()}
+        keywords["start"] = labels.get(str(rules["start"]), _UNRECORDED)
+    return keywords
 
 
 def about_one(game: xr.Dataset, target: str | None = None) -> xr.Dataset:

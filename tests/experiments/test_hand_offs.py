@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from agents.capture.classic.learner import FEATURES
 from experiments import capture, chase, tracking
 from experiments.capture.training import first_weights
-from inference import score, track
+from inference import fit, score, track
 from model import Mixture, OneOf, Still, Walk
 from model.errors import InputError
 from model.io.datasets import load_dataset
@@ -119,3 +119,19 @@ def test_a_game_is_written_as_the_page_that_show_makes_of_it(pursuit, tmp_path):
         for command, out in (play, "a.html"), (play, "a.nc"), (("show", "a.nc"), "b.html"):
             assert pursuit(*command, "--out", out).status == 0
         assert (tmp_path / "a.html").read_text() == (tmp_path / "b.html").read_text()
+
+
+@pytest.mark.parametrize("target", ["prey", "predator"])
+@pytest.mark.parametrize("rules", [{"prey": "flee", "start": 7, "distraction": 0.7}, {"range": 1, **ERRORS}])
+def test_a_record_is_tracked_under_its_own_rules(target, rules):
+    game = chase.play(8, nodes=12, game=1, **rules)
+    played = game.belief.sel(target=target, phase="survey")
+    assert_allclose(track(game, game, target=target).belief, played, atol=1e-12)
+
+
+def test_what_a_record_cannot_hold_is_asked_for():
+    game = chase.play(4, nodes=12, prey=Walk(stay=OneOf([0.2, 0.6])))
+    with pytest.raises(InputError, match="cannot hold its game's `transition=`"):
+        track(game, game)
+    with pytest.raises(InputError, match="differ in `false_negative=`"):
+        fit(game, [chase.play(4, nodes=12, false_negative=each) for each in (0.1, 0.2)], "stay")
