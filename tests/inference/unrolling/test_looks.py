@@ -195,9 +195,9 @@ def test_every_algorithm_heeds_a_guard(gpx):
     assert exact.belief[:, east > 200].sum() == 0
     assert past.isdisjoint(sample_paths(model, every_node=True, **evidence).values.flat)
     assert past.isdisjoint(best_path(model, **evidence).values)
-    estimate = track(model, particles=20_000, **evidence)
+    estimate = track(model, particles=320_000, **evidence)  # of which about 1,000 survive
     assert estimate.belief[:, east > 200].sum() == 0
-    assert estimate.log_likelihood == pytest.approx(exact.log_likelihood.item(), abs=0.4)  # about 60 survive
+    assert estimate.log_likelihood == pytest.approx(exact.log_likelihood.item(), abs=0.1)
 
 
 def test_sampled_paths_can_show_every_node_passed():
