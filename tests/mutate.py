@@ -29,8 +29,9 @@ TESTS_OF = {
         "tests/inference/test_going_on.py",
     ],
 }
-TOO_SLOW = (
-    "million or particles_and or many_particles or particle_tracker or a_fit or large_sparse or last_belief"
+TOO_SLOW = (  # without compiling
+    "million or particles_and or many_particles or particle_tracker or a_fit or large_sparse or last_belief "
+    "or a_faded_node or 1e_minus_476 or sampled_paths_follow or too_sharp"
 )
 PATIENCE = 60  # seconds of CPU, after which a mutant counts as caught in an endless loop
 

@@ -9,18 +9,20 @@ from __future__ import annotations
 from collections.abc import Container, Hashable
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from model.core.grid import Grid
 from model.errors import InputError
-from model.io.timeline import Timing
 from model.io.times import read_times
 from model.maps.clock import NO_DATE, Clock, seconds_between, show_time
 from model.maps.log import Log
 from model.maps.space import MapSpace
 from model.support.arrays import Floats
+
+if TYPE_CHECKING:  # it loads pandas, which a game does without
+    from model.io.timeline import Timing
 
 WHOLE_LOG = "track the whole log from the first start instead"
 LIKELIHOOD, TRACKS = "likelihood", "tracks"  # evidence that a result does not list by round
