@@ -74,6 +74,11 @@ def test_a_batch_of_tasks_that_turn_out_dear_is_shared_out_again(batches):
     assert sum(sizes) == 1500 and sizes.count(1) > 490
 
 
+def test_an_environment_loads_no_library_of_tables():
+    script = "import sys, experiments.chase as chase; chase.ChaseEnv().reset(); print(*sys.modules)"
+    assert "pandas" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+
 def test_help_loads_no_heavy_library():
     script = "import sys, experiments.cli.app; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
