@@ -14,13 +14,16 @@ ENUMERATION = "tests/inference/test_enumeration.py"
 ARRAYS = "tests/inference/recursions/test_arrays.py"
 COMPONENTS = "tests/inference/recursions/test_components.py"
 API = "tests/inference/test_api.py"
+LOOKS = (
+    "tests/inference/unrolling/test_looks.py::test_sampled_paths_dodge_a_moving_searcher_as_the_smoother_says"
+)
 EXACTNESS = "tests/inference/test_exactness.py"
 TESTS_OF = {
     "model/core/prey_and_predator.py": [ENUMERATION, API],
     "model/core/sensors.py": [ENUMERATION, API, "tests/model/core/test_emissions.py"],
-    "inference/recursions/forward.py": [COMPONENTS, ARRAYS, ENUMERATION, EXACTNESS],
+    "inference/recursions/forward.py": [COMPONENTS, ARRAYS, ENUMERATION, EXACTNESS, LOOKS],
     "inference/recursions/smoothing.py": [COMPONENTS, ARRAYS, ENUMERATION, EXACTNESS],
-    "inference/recursions/viterbi.py": [COMPONENTS, ARRAYS, EXACTNESS],
+    "inference/recursions/viterbi.py": [COMPONENTS, ARRAYS, EXACTNESS, LOOKS],
     "inference/recursions/sightings.py": ["tests/inference/unrolling/test_field_evidence.py"],
     "inference/online.py": [
         "tests/inference/test_tracker.py",

@@ -97,6 +97,19 @@ def test_particles_and_sampled_paths_follow_the_posterior(dense, monkeypatch):
         assert counts[path] / 50_000 == pytest.approx(chance, abs=0.01)
 
 
+def test_paths_go_back_through_every_sub_step_of_a_conveyor(monkeypatch):
+    """Each part turns a ring by one node in a sub-step, so its path is known."""
+    monkeypatch.setattr("inference.recursions.viterbi._AMPLE", 0)
+    ring = nx.cycle_graph(40)
+    parts = [chain_of(ring, np.roll(np.eye(40), way, axis=1)) for way in (1, -1)]
+    parts[0].substeps, parts[1].substeps = 9.4, 2
+    chain = side_by_side(parts, [0.6, 0.4], np.eye(2))
+    log = {"round": [1, 4]}
+    assert best_path(ring, log, transition=chain, start=0).values.tolist() == [0, 9, 19, 28]
+    paths = sample_paths(ring, log, 20, every_node=True, transition=chain, start=0).values.tolist()
+    assert {tuple(dict.fromkeys(path)) for path in paths} == {tuple(range(29)), (0, *range(39, 33, -1))}
+
+
 def test_visits_are_counted_in_every_part(dense):
     visited = visit_probability(GRAPH, LOG, 2, transition=dense.chain, **SENSOR)
     elsewhere = dense.joint[np.ix_(*[NODE != 2] * 4)].sum() / dense.joint.sum()

@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from pyproj import Proj
 
 from inference import best_path, sample_paths, track
@@ -198,6 +199,18 @@ def test_every_algorithm_heeds_a_guard(gpx):
     estimate = track(model, particles=320_000, **evidence)  # of which about 1,000 survive
     assert estimate.belief[:, east > 200].sum() == 0
     assert estimate.log_likelihood == pytest.approx(exact.log_likelihood.item(), abs=0.1)
+
+
+def test_sampled_paths_dodge_a_moving_searcher_as_the_smoother_says(gpx, monkeypatch):
+    monkeypatch.setattr("inference.recursions.viterbi._AMPLE", 0)
+    trail = road_map([(0, 0), (100, 0)], [(0, 1)])
+    kinds = Mixture({"slow": Walk(speed=3), "fast": Walk(speed=5)}, switch=[[0.8, 0.2], [0.3, 0.7]])
+    model = Model(trail, transition=kinds, turn_time="30s", range=5, false_negative=0)
+    evidence = gpx(np.array([(0, 10, 0), (60, 70, 0), (120, 10, 0)], float))
+    smoothed = track(model, smooth=True, **evidence).belief
+    paths = sample_paths(model, samples=10_000, **evidence)
+    assert_allclose((paths == smoothed.node).mean("sample").T, smoothed, 0, 0.02)  # four standard errors
+    assert (smoothed.sel(node=paths) > 0).all()
 
 
 def test_sampled_paths_can_show_every_node_passed():

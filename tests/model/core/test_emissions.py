@@ -1,6 +1,8 @@
 """A sensor on a whole space, against its table."""
 
+import networkx as nx
 import numpy as np
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,3 +24,10 @@ def test_a_sensor_s_rows_and_its_chances_of_a_find_are_its_table(graph, data):
         finds = [True]
         expected = as_vectors(Model(graph, **keywords | {"false_positive": 0}).emissions.table(), size)[1::2]
     close(as_vectors(emissions.finding(np.arange(size), finds), size), expected)
+
+
+def test_a_node_without_a_receiver_finds_nobody():
+    axes = {"surveyed": [1], "node": [0, 1, 2], "report": ["quiet", "heard"]}
+    table = xr.DataArray([[[0.9, 0.1], [0.2, 0.8], [1, 0]]], axes, list(axes))
+    finding = Model(nx.path_graph(3), sensor=table).emissions.finding(np.arange(2), ["heard"])
+    assert as_vectors(finding, 3).tolist() == [[0, 0, 0], [0.1, 0.8, 0]]
