@@ -8,7 +8,7 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, groupby, repeat
+from itertools import chain, groupby, islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,7 +104,7 @@ def _read_extract(file: osmium.io.FileBuffer) -> _Extract:
             with suppress(osmium.InvalidLocationError, RuntimeError):
                 found.buildings.append(outlines.create_linestring(way))
                 continue
-        tags = dict(way.tags)
+        tags = dict(islice(way.tags, len(way.tags)))  # osmium is slow to find the end itself
         is_road, marks, hazard = meaning(as_tags(tags))
         if is_road:
             found.roads.append(_nodes(way))

@@ -88,7 +88,13 @@ def is_usual_highway(tags: Tags) -> bool:
 
 
 def meaning(tags: Tags) -> Meaning:
+    return _meaning(frozenset(tags.items()))
+
+
+@lru_cache(4096)  # most ways are tagged alike
+def _meaning(items: frozenset[tuple[str, frozenset[str]]]) -> Meaning:
     """In a tunnel, nothing bars the way. On a bridge, a barrier bars only searchers."""
+    tags = dict(items)
     is_there = _is(tags, "highway") and not tags["highway"] <= _NOT_THERE
     is_road, marks, hazard = _as_highway(tags) if is_there else Meaning()
     hazard = hazard or next((kind for kind, key, values in _HAZARDS if _is(tags, key, values)), None)
