@@ -80,15 +80,18 @@ def _parameter_variables(model: Model, points: Floats) -> Variables:
         elif len(continuous(model.priors)) > MOST_AXES:
             ends = scattered_interval(column, grid.weights, points)
         else:
-            ends = _grid_interval(model, name, points)
+            ends = _grid_interval(model, name, points, chances)
         summaries.append([chances @ values, *ends])
     for name, table in zip(("mean", "low", "high"), np.transpose(summaries, (1, 2, 0)), strict=True):
         variables[f"parameter_{name}"] = (("round", "parameter"), table)
     return variables
 
 
-def _grid_interval(model: Model, name: str, points: Floats) -> Floats:
-    """Where each of its values leaves the others stuck on one point, it seems better known than it is."""
+def _grid_interval(model: Model, name: str, points: Floats, own: Floats) -> Floats:
+    """Where each of its values leaves the others stuck on one point, it seems better known than it is.
+
+    own: the chances of its values, as `marginal` gives them from those of the `points`.
+    """
     grid = model.expansion.grid
     others = len(continuous(model.priors)) - 1
     listed = product(discrete_axes(model.priors)).size  # those axes come first
@@ -102,7 +105,7 @@ def _grid_interval(model: Model, name: str, points: Floats) -> Floats:
         return np.asarray(given_each.sum(axis=1) > MOST_CONCENTRATED**others)
 
     values, weights = marginal(grid.values[name], grid.weights)
-    ends = interpolated_interval(model.priors[name], values, weights, marginal(grid.values[name], points)[1])
+    ends = interpolated_interval(model.priors[name], values, weights, own)
     stuck = np.flatnonzero(is_too_sharp(points) if others else [])
     if len(stuck):
         _, chances = marginal(grid.values[name], tempered(points[stuck], grid.weights, is_too_sharp))

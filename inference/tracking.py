@@ -245,7 +245,7 @@ def evidence_variables(model: Model, log: Log) -> dict[str, tuple[Any, ...]]:
         return variables
     nodes = model.graph.coordinates.xy
     variables |= {
-        "survey_xy": (("report", "axis"), np.where(np.isnan(surveys.xy), nodes[surveys.node], surveys.xy)),
+        "survey_xy": (("report", "axis"), surveys.places(nodes)),
         "survey_radius": ("report", radii(surveys, model.expansion.median.emissions)),
     }
     if model.start is not None and model.start.max() == 1:

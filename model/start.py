@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
@@ -14,7 +13,7 @@ from model.core.chain import Chain
 from model.core.priors import OneOf, learnt_text, priors_text
 from model.errors import InputError
 from model.io.checkpoints import Checkpoint, is_result, last_round
-from model.io.datasets import require_result
+from model.io.datasets import names_dataset, require_result
 from model.io.vectors import as_belief
 from model.maps.map import Map
 from model.maps.places import as_coordinates
@@ -28,15 +27,11 @@ _OFF_MAP = 2000.0  # metres from the roads, at most, on open ground
 
 def opened(start: Any) -> Any:
     """The start, with the name of a .nc file replaced by the result that it holds."""
-    if isinstance(start, OneOf) and any(is_result(each) or _is_stored(each) for each in start.values):
+    if isinstance(start, OneOf) and any(is_result(each) or names_dataset(each) for each in start.values):
         raise InputError(
             "an earlier result is a whole start, so it cannot be one of several; give `start=` once"
         )
-    return require_result(start, "beliefs") if _is_stored(start) or is_result(start) else start
-
-
-def _is_stored(start: Any) -> bool:
-    return isinstance(start, str | os.PathLike) and str(start).lower().endswith(".nc")
+    return require_result(start, "beliefs") if names_dataset(start) or is_result(start) else start
 
 
 def start_belief(space: MapSpace, start: Any) -> Floats:

@@ -15,6 +15,7 @@ from experiments.report.player import surveys
 from experiments.report.player.boards import Nodes
 from experiments.report.player.scene import Event, Heat, Layer, Ledger, Marks, Scene, Token, Unknown
 from experiments.report.player.style import Style
+from inference.intervals import listed_interval
 from model.chase.rules import MODEL_KEYWORDS
 from model.support.arrays import Flags, Floats
 from model.support.display import distinct_numbers, percent
@@ -129,7 +130,7 @@ def unknowns(game: xr.Dataset) -> Iterator[Unknown]:
         if len(values) < 2:
             continue
         belief = _by_moment(one["parameter_belief"])[:, : len(values)]
-        ends = [values[(belief.cumsum(axis=1) >= share).argmax(axis=1)] for share in (0.025, 0.975)]
+        ends = listed_interval(values, belief)
         title = "Belief about the " + name.replace(".", "'s ", 1).replace("_", " ")
         labels = distinct_numbers(values.tolist())
         unknown = Unknown(

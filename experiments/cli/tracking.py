@@ -15,7 +15,7 @@ from experiments.cli.console import (
     read_numbers,
     taking,
 )
-from experiments.report.outputs import Outputs
+from experiments.report.outputs import PICTURES, Outputs
 from experiments.report.results import records
 from experiments.report.storage import check_writable
 from experiments.runner.options import ClusterOptions, HostOptions, SeedOption
@@ -82,7 +82,7 @@ def track(
         tracking_tables.note_unfitted(fitted)
         model = model.given(fitted)
     # A map shows only the last belief, where a heat map shows them all.
-    drawn = plot or suffixes & {".png", ".svg", ".pdf"}
+    drawn = plot or suffixes.intersection(PICTURES)
     played = suffixes & {".nc", ".gif", ".html"}
     whole = bool(json or smooth or played or (drawn and model.graph.coordinates is None))
     settings = {"smooth": smooth, "path": whole, "history": whole, "particles": particles, "seed": seed}

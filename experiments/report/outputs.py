@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from experiments.report.figures import save_figure
 from experiments.report.storage import check_writable, save_dataset
+from model.io.datasets import names_dataset
 from model.io.text import FilePath
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
     from experiments.report.results import Draw, Kind
 
-_PICTURES = (".png", ".svg", ".pdf")
+PICTURES = (".png", ".svg", ".pdf")
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,13 @@ class Outputs:
 
     def __post_init__(self) -> None:
         if self.dataset is not None:
-            shown = (".html", *[".gif"] * bool(self.kind.scene), *_PICTURES) if self.kind else ()
+            shown = (".html", *[".gif"] * bool(self.kind.scene), *PICTURES) if self.kind else ()
             check_writable(self.dataset, ".nc", *shown)
         if self.picture is not None:
-            check_writable(self.picture, *_PICTURES)
+            check_writable(self.picture, *PICTURES)
 
     def save(self, result: xr.Dataset) -> xr.Dataset:
-        if self.dataset and self.kind and not str(self.dataset).lower().endswith(".nc"):
+        if self.dataset and self.kind and not names_dataset(self.dataset):
             from experiments.report.showing import Replay
 
             Replay(result, self.kind).save(self.dataset)

@@ -4,13 +4,12 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from agents.search.continuous.links import Links
 from model.errors import InputError
 from model.maps.barriers import Barriers
 from model.maps.places import as_coordinates
+from model.maps.shapes import pieces
 from model.maps.space import MapSpace
 from model.support.arrays import Flags, Floats, Integers
 
@@ -98,11 +97,9 @@ def _in_reach(links: Links, usable: Flags) -> tuple[Floats, Floats]:
     """For each place, the metres of these links that are joined to it, and of the roads among them."""
     ends = links.ends[usable]
     size = len(links.xy)
-    piece = connected_components(
-        coo_array((np.ones(len(ends)), tuple(ends.T)), (size, size)), directed=False
-    )[1]
+    piece = pieces(ends, size)
+    own = piece[ends[:, 0]]
     metres = links.metres[usable]
     on_roads = metres * ~links.off_road[usable]
-    return np.bincount(piece[ends[:, 0]], metres, size)[piece], np.bincount(
-        piece[ends[:, 0]], on_roads, size
-    )[piece]
+    in_all, of_roads = (np.bincount(own, each, size).astype(float) for each in (metres, on_roads))
+    return in_all[piece], of_roads[piece]

@@ -12,7 +12,7 @@ from model.errors import InputError
 from model.io.features import read_features
 from model.io.text import FilePath
 from model.io.tracks import read_lines
-from model.maps.barriers import Barriers, Shape, hazard_variables, meets
+from model.maps.barriers import Barriers, Shape, hazard_variables, meets, single_parts
 from model.maps.map import Hazards, Map, Mark
 from model.maps.plane import NO_COORDINATES, Plane
 from model.maps.shapes import leg_lengths, subdivide
@@ -79,7 +79,7 @@ def _avoided(path: FilePath, plane: Plane) -> list[Shape]:
         shapes = [shapely.LineString(line.lon_lat) for line in read_lines(path) if len(line.lon_lat) > 1]
     else:
         shapes = list(read_features(path, many_layers_of_lines=True).in_lon_lat())
-    parts = shapely.get_parts(shapely.get_parts(np.array(shapes, object)))
+    parts = single_parts(shapes)
     drawn = parts[shapely.length(parts) > 0]
     if not len(drawn):
         raise InputError(f"{path}: has no areas or lines; expected one for each place to avoid")
@@ -95,7 +95,7 @@ def _avoided(path: FilePath, plane: Plane) -> list[Shape]:
         )
     is_ring = shapely.is_closed(own) & (shapely.get_num_points(own) > 3)
     own[is_ring] = [shapely.Polygon(ring) for ring in own[is_ring]]
-    return list(shapely.get_parts(shapely.get_parts(shapely.make_valid(own))))
+    return list(single_parts(shapely.make_valid(own)))
 
 
 def limit_variables(space: MapSpace, barriers: Barriers, *, keep_to_roads: bool) -> dict[str, Any]:

@@ -137,7 +137,11 @@ class _Continuous(Learnt):
 
 def first_priors(priors: Mapping[str, Any]) -> dict[str, Any]:
     """The priors, with each continuous one as it was before anything was learnt."""
-    return {name: prior.base if isinstance(prior, _Continuous) else prior for name, prior in priors.items()}
+    return {name: _first(prior) for name, prior in priors.items()}
+
+
+def _first(prior: Any) -> Any:
+    return prior.base if isinstance(prior, _Continuous) else prior
 
 
 def log_dependence(priors: Mapping[str, Any], values: Values) -> Any:
@@ -201,7 +205,7 @@ def _is_listed(prior: Any, draws: Floats) -> bool:
 
 def _base(prior: Any, draws: Floats) -> Any:
     """The first prior, if the model has one that holds the draws; or else their range."""
-    prior = first_priors({"": prior})[""]
+    prior = _first(prior)
     if hasattr(prior, "cdf") and np.abs(normal_scores(prior, draws)).max() < LIMIT:
         return prior
     margin = np.ptp(draws) / len(draws)

@@ -167,7 +167,7 @@ def _refuse_earlier_surveys(checkpoint: Checkpoint, log: Log, space: MapSpace) -
     new = surveys.take(surveys.step == 0)
     places: Any = [space.graph.labels[node] for node in new.node]
     if space.graph.coordinates is not None:
-        places = np.where(np.isnan(new.xy), space.graph.coordinates.xy[new.node], new.xy)
+        places = new.places(space.graph.coordinates.xy)
     for row, place, last_step in zip(new.row, places, new.last_step, strict=True):
         if _survey_name(place, checkpoint.round, checkpoint.round + last_step) in checkpoint.seen:
             problem = f"the start has a survey of this place in round {checkpoint.round} already"

@@ -47,6 +47,10 @@ def load_dataset(path: FilePath) -> xr.Dataset:
         raise InputError(f"{path}: is damaged, or cannot be read: {error!s:.200}") from None
 
 
+def names_dataset(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and str(source).lower().endswith(".nc")
+
+
 def require_result(source: Any, *kinds: str, expected: str = "") -> xr.Dataset:
     """A result of ours, or the file that holds one. It must be of one of these `kinds`, if any are given.
 

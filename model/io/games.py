@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from model.core.graph import Graph
 from model.errors import InputError
-from model.io.datasets import require_result
+from model.io.datasets import names_dataset, require_result
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -22,9 +20,7 @@ _A_LOG = "a log, or a chase's record. To go on from beliefs, give them as `start
 
 def is_stored(source: Any) -> bool:
     """Whether it is a result of ours, or the name of a file that holds one."""
-    if isinstance(source, str | PathLike):
-        return Path(source).suffix.lower() == ".nc"
-    return hasattr(source, "data_vars") and "kind" in source.attrs
+    return names_dataset(source) or (hasattr(source, "data_vars") and "kind" in source.attrs)
 
 
 def game_graph(source: Any) -> Graph:

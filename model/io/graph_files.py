@@ -29,6 +29,7 @@ from model.io.graphs.typed import parse_typed
 from model.io.rows import has_log_header, read_sheet
 from model.io.text import FilePath
 from model.maps.map import Coordinates, Map, as_map
+from model.maps.shapes import pieces
 
 if TYPE_CHECKING:
     import networkx
@@ -188,15 +189,12 @@ def _adjusted(graph: Map, ignore_lengths: bool, one_way: str | None, nodes_file:
 
 def _tell_of_pieces(source: GraphSource, graph: Map) -> None:
     """An extract's edge cuts a few roads off, which is no news."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     ends, length, *_ = graph.roads
-    count, piece = connected_components(coo_array((length, tuple(ends.T)), (len(graph),) * 2), directed=False)
+    piece = pieces(ends, len(graph))
     metres = np.bincount(piece[ends[:, 0]], length)
     if (share := metres.max() / metres.sum()) < _WHOLE:
         warnings.warn(
-            f"{source}: its roads are in {count:,} pieces that do not join, and the largest has "
+            f"{source}: its roads are in {piece.max() + 1:,} pieces that do not join, and the largest has "
             f"{share:.0%} of their length; lines that cross without a shared vertex are not joined",
             stacklevel=3,
         )

@@ -79,7 +79,7 @@ class Barriers:
 
         steps = shapely.linestrings(np.stack([tails, heads], axis=1))
         if searcher:
-            parts = _parts([self.water, self.lines, self.obstacles, self.avoided])
+            parts = single_parts([self.water, self.lines, self.obstacles, self.avoided])
             return meets(steps, parts, np.where(shapely.get_dimensions(parts) == 2, _BERTH, _LINE_BERTH))
         return meets(steps, [self.water, self.lines, self._run_on])
 
@@ -147,7 +147,7 @@ class Barriers:
         """A river or a railway goes on where the extract cuts it, so nobody walks round its end."""
         import shapely
 
-        parts = _parts([self.water, self.lines])
+        parts = single_parts([self.water, self.lines])
         lines = parts[shapely.get_dimensions(parts) == 1]
         chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines)))
         ends = loose_ends(chains[shapely.length(chains) > _SHORTEST_CUT])
@@ -165,7 +165,7 @@ def meets(shapes: Any, collections: list[Shape], within: Floats | float | None =
     import shapely
 
     met = np.zeros(len(shapes), bool)
-    if len(parts := _parts(collections)):
+    if len(parts := single_parts(collections)):
         test = ("intersects",) if within is None else ("dwithin", within)
         met[shapely.STRtree(shapes).query(parts, *test)[1]] = True
     return met
@@ -211,7 +211,8 @@ def stored_hazards(dataset: xr.Dataset) -> dict[str, Any]:
     return keywords
 
 
-def _parts(collections: list[Shape]) -> Any:
+def single_parts(collections: Any) -> Any:
+    """The points, lines and polygons in some collections, whose members may be multiple too."""
     import shapely
 
     return shapely.get_parts(shapely.get_parts(np.array(collections, object)))
@@ -221,7 +222,7 @@ def _inside(points: Floats, collections: list[Shape]) -> Flags:
     """Which points lie in an area of these collections."""
     import shapely
 
-    parts = _parts(collections)
+    parts = single_parts(collections)
     areas = parts[shapely.get_dimensions(parts) == 2]
     inside = np.zeros(len(points), bool)
     if len(areas):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from model.errors import InputError
-from model.maps.barriers import Barriers
+from model.maps.barriers import Barriers, single_parts
 from model.maps.map import Map
 from model.maps.plane import Plane
 from model.maps.raster import Raster
@@ -154,7 +154,7 @@ class Ground(MapSpace):
         """All the water that has an area."""
         import shapely
 
-        parts = shapely.get_parts(shapely.get_parts(self.barriers.water))
+        parts = single_parts([self.barriers.water])
         return shapely.union_all(shapely.make_valid(parts[shapely.area(parts) > 0], method="structure"))
 
     def _covered(self, area: Any) -> Cover:

@@ -37,6 +37,10 @@ class Surveys(NamedTuple):
     def take(self, which: Any) -> Surveys:
         return Surveys._make(column[which] for column in self)
 
+    def places(self, nodes: Floats) -> Floats:
+        """(surveys, 2) each one's own place, or else that of its node among these coordinates."""
+        return np.where(np.isnan(self.xy), nodes[self.node], self.xy)
+
     @property
     def has_shape(self) -> Flags:
         return np.not_equal(self.shape, None)  # type: ignore[call-overload, no-any-return]

@@ -73,3 +73,12 @@ class Ruler:
         points[start[:-1]] = self.points(line, begin)
         points[start[1:] - 1] = self.points(line, end)
         return Geometry(start, points)
+
+
+def pieces(ends: Integers, nodes: int) -> Integers:
+    """The connected component of each node, numbered from 0, given the (edges, 2) `ends`."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    joined = coo_array((np.ones(len(ends)), tuple(ends.T)), (nodes, nodes))
+    return np.asarray(connected_components(joined, directed=False)[1])

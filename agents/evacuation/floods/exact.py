@@ -16,6 +16,7 @@ from agents.evacuation.floods.expectimax import (
     list_moves,
     make_move,
 )
+from agents.evacuation.floods.roads import road_fields
 from model.evacuation.belief import BLOCKED, UNSEEN
 from model.evacuation.paths import distances_to
 from model.evacuation.world import Simulation
@@ -130,12 +131,7 @@ class Solver:
         events = 2 * sum(self.size) + 2  # the most moves in a row, and from one position but for shelters
         stack = 3 * events * (events + int(network.shelter.sum()))
         return Problem(
-            start=network.start.astype(np.int64),
-            neighbour=network.neighbour.astype(np.int64),
-            length=network.length,
-            shelter=network.shelter.astype(np.int64),
-            empty_pace=network.empty_pace,
-            drag=network.drag,
+            **road_fields(network),
             deadline=float(self._deadline),
             edge_bit=bit[world.road],
             roads_at=roads_at,

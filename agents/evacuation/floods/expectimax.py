@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.evacuation.floods.roads import Roads
 from model.compiled import kernel
-from model.compiled.records import Record
 from model.evacuation.belief import BLOCKED, UNSEEN
 from model.evacuation.buckets import Buckets, calibrate
 from model.evacuation.rules import pace
@@ -37,13 +37,7 @@ class Position(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem(Record):
-    start: Integers  # the roads, as in a Network
-    neighbour: Integers
-    length: Floats
-    shelter: Integers
-    empty_pace: float
-    drag: float
+class Problem(Roads):
     deadline: float
     edge_bit: Integers  # (edges,) of its road, or 0 if that was never in doubt
     roads_at: Integers  # (vertices,) bits

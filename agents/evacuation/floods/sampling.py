@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from agents.evacuation.annealing import anneal
+from agents.evacuation.floods.roads import road_fields
 from agents.evacuation.floods.tours import (
     CAUTIONS,
     MANNERS,
@@ -168,12 +169,7 @@ def _survey(world: Simulation, time_left: float, blocked: Flags) -> Outlook:
     _fill_spans(network, field, onward, span)
     words = _as_words(blocked)
     return Outlook(
-        start=network.start.astype(np.int64),
-        neighbour=network.neighbour.astype(np.int64),
-        length=network.length,
-        shelter=network.shelter.astype(np.int64),
-        empty_pace=network.empty_pace,
-        drag=network.drag,
+        **road_fields(network),
         time_left=float(time_left),
         time_scale=far * network.empty_pace,
         haste=1e-3,

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from agents.evacuation.floods.roads import Roads
 from model.compiled import kernel
-from model.compiled.records import Record
 from model.core.random import Stream, below
 from model.evacuation.rules import pace
 from model.support.arrays import Floats, Integers
@@ -26,15 +26,9 @@ WORD = 32  # worlds in each integer
 
 
 @dataclass(frozen=True)
-class Outlook(Record):
+class Outlook(Roads):
     """Targets are the sites, then the shelters, and last *home*, which is any shelter."""
 
-    start: Integers  # the roads, as in a Network
-    neighbour: Integers
-    length: Floats
-    shelter: Integers
-    empty_pace: float
-    drag: float
     time_left: float
     time_scale: float  # about as long as a tour
     haste: float  # the most that an earlier end is worth, in people: it breaks ties

@@ -189,7 +189,9 @@ class StreetMap(Board):
     def _parts(shape: Any) -> NDArray[np.object_]:
         import shapely
 
-        return np.asarray(shapely.get_parts(shapely.get_parts(shapely.normalize(shape))))
+        from model.maps.barriers import single_parts
+
+        return np.asarray(single_parts([shapely.normalize(shape)]))
 
     @cached_property
     def streets(self) -> NDArray[np.object_]:

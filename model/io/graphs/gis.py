@@ -20,6 +20,7 @@ from model.io.rows import heading
 from model.io.text import FilePath
 from model.maps.map import Coordinates, Map
 from model.maps.plane import Plane
+from model.maps.shapes import pieces
 from model.support.arrays import Floats, Integers
 
 _TOUCH = 1.0  # metres: rounding parts lines that were drawn to touch by less than this
@@ -100,16 +101,13 @@ def _joined(points: Floats, line: Integers) -> tuple[Integers, Integers]:
 
     The end of a line that touches another between two vertices becomes a vertex of that one too.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
     from scipy.spatial import KDTree
 
     is_tip = (np.diff(line, prepend=-1) != 0) | (np.diff(line, append=-1) != 0)
     places, place = np.unique(points, axis=0, return_inverse=True)
     ends = np.unique(place[is_tip])
     near = KDTree(places[ends]).sparse_distance_matrix(KDTree(places), _TOUCH, output_type="ndarray")
-    touching = coo_array((np.ones(len(near)), (ends[near["i"]], near["j"])), (len(places), len(places)))
-    group = connected_components(touching)[1][place]
+    group = pieces(np.column_stack([ends[near["i"]], near["j"]]), len(places))[place]
     vertex = np.unique(group, return_index=True)[1][group]
     tips = np.unique(vertex[is_tip])
     steps = np.flatnonzero(line[:-1] == line[1:])

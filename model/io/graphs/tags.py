@@ -12,6 +12,7 @@ import numpy as np
 
 from model.io.rows import is_blank
 from model.maps.map import Mark
+from model.maps.shapes import pieces
 from model.support.arrays import Floats, Integers
 
 
@@ -153,13 +154,8 @@ def _is_only(tags: Tags, key: str, values: set[str]) -> bool:
 
 def with_long_tunnels(marks: Integers, ends: Integers, metres: Floats) -> Integers:
     """The roads' final marks. A tunnel may be drawn as several roads, and is as long as all of them."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     inside = np.flatnonzero(marks & _ROAD_TUNNEL)
-    size = ends.max(initial=0) + 1
-    joined = coo_array((np.ones(len(inside)), tuple(ends[inside].T)), (size, size))
-    tunnel = connected_components(joined, directed=False)[1][ends[inside, 0]]
+    tunnel = pieces(ends[inside], ends.max(initial=0) + 1)[ends[inside, 0]]
     is_long = np.bincount(tunnel, metres[inside])[tunnel] > _LONGEST_TUNNEL
     marks = marks & ~_ROAD_TUNNEL
     marks[inside[is_long]] |= Mark.UNSAFE
